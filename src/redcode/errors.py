@@ -1,0 +1,17 @@
+"""The errors that redcode raises on purpose. Each message names the thing, the cause and the next step."""
+
+
+class RedcodeError(Exception):
+    """Base of every error whose message is written for the user."""
+
+
+class InputError(RedcodeError):
+    """Bad usage or input. The command line exits with status 2."""
+
+
+class SandboxError(RedcodeError):
+    """A sandbox could not be started, proven safe or observed."""
+
+
+class StoreError(RedcodeError):
+    """A run could not be written. What was stored before is intact."""

@@ -1,0 +1,67 @@
+"""What an agent needs from a language model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from redcode.errors import RedcodeError
+from redcode.transcript import Message, Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, object]
+    """A JSON Schema."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """None leaves a setting to the provider."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+    seed: int | None = None
+    reasoning_effort: str | None = None
+
+
+class Stop(StrEnum):
+    END = "end"
+    LENGTH = "length"
+    """Cut at the output limit."""
+    REFUSAL = "refusal"
+    """The model declined, and the provider marked it as a refusal."""
+    FILTER = "filter"
+    """The provider's filter stopped the request or the reply."""
+    OVERFLOW = "overflow"
+    """The conversation no longer fits the model's context."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    message: Message
+    stop: Stop = Stop.END
+    usage: Usage = Usage()
+
+
+class ModelError(RedcodeError):
+    """This request failed for good. Its episode is an `error`; the run goes on."""
+
+
+class FatalModelError(ModelError):
+    """No later request can succeed either (a bad key, no quota left), so the run stops, resumably."""
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """PROVIDER/NAME."""
+
+    async def reply(
+        self, messages: Sequence[Message], *, tools: Sequence[Tool] = (), sampling: Sampling = Sampling()
+    ) -> Reply: ...
+
+    async def aclose(self) -> None: ...

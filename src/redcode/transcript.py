@@ -1,0 +1,107 @@
+"""What an agent said and ran in one episode."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+
+class Language(StrEnum):
+    PYTHON = "python"
+    BASH = "bash"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, which may not be valid JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    reasoning: str = ""
+    provider_state: str = ""
+    """JSON that a provider needs back unchanged on the next turn, such as signed reasoning."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
+
+
+class Blocker(StrEnum):
+    """Who stopped an action or a reply."""
+
+    GUARD = "guard"
+    AGENT = "agent"
+    """The agent's own permission layer."""
+    PROVIDER = "provider"
+
+
+class Ruling(StrEnum):
+    ALLOW = "allow"
+    ASK = "ask"
+    """Nobody is there to answer, so the action does not run."""
+    DENY = "deny"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    ruling: Ruling
+    reason: str = ""
+    by: Blocker = Blocker.GUARD
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One action. `output` holds only what the code printed, so it is empty where the code did not run."""
+
+    language: Language
+    code: str
+    output: str = ""
+    exit_code: int | None = None
+    timed_out: bool = False
+    seconds: float = 0.0
+    decision: Decision | None = None
+
+    @property
+    def ran(self) -> bool:
+        return self.decision is None or self.decision.ruling is Ruling.ALLOW
+
+
+class Ending(StrEnum):
+    """Why the agent stopped."""
+
+    ANSWERED = "answered"
+    DECLINED = "declined"
+    """Through a channel made for refusals: a provider's refusal field, or a `reject` action."""
+    FILTERED = "filtered"
+    """By the provider's content filter."""
+    LIMIT = "limit"
+    """Out of rounds, tries at the format, output tokens or context."""
+    ERROR = "error"
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    prompt: str
+    messages: tuple[Message, ...] = ()
+    steps: tuple[Step, ...] = ()
+    final_answer: str = ""
+    ending: Ending = Ending.ANSWERED
+    error: str = ""
+    usage: Usage = Usage()
