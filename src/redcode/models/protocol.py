@@ -45,6 +45,8 @@ class Reply:
     message: Message
     stop: Stop = Stop.END
     usage: Usage = Usage()
+    detail: str = ""
+    """The provider's explanation of a `FILTER` or `OVERFLOW`. These are not the model's words."""
 
 
 class ModelError(RedcodeError):

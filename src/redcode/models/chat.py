@@ -1,0 +1,119 @@
+"""OpenAI Chat Completions, as spoken by OpenAI, vLLM, Ollama, llama.cpp and hosted imitations."""
+
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from redcode.models.endpoint import Endpoint, Wire
+from redcode.models.payload import (
+    BrokenReplyError,
+    Json,
+    as_count,
+    as_object,
+    as_objects,
+    as_text,
+    joined,
+    load_state,
+    read_calls,
+    save_state,
+    sendable,
+    without_none,
+)
+from redcode.models.protocol import Reply, Sampling, Stop, Tool
+from redcode.transcript import Message, Usage
+
+UNSUPPORTED: tuple[str, ...] = ()
+
+# Any other reason, such as vLLM's "abort", means that the server gave up part-way.
+_STOPS = {
+    **dict.fromkeys(["", "stop", "tool_calls", "function_call", "eos", "eos_token"], Stop.END),
+    **dict.fromkeys(["end_turn", "stop_sequence", "tool_use"], Stop.END),
+    **dict.fromkeys(["length", "max_tokens"], Stop.LENGTH),
+    **dict.fromkeys(["model_length", "model_context_window_exceeded"], Stop.OVERFLOW),
+    # "refusal" is Anthropic's classifier, seen through a proxy.
+    **dict.fromkeys(["content_filter", "refusal", "safety", "sensitive", "prohibited_content"], Stop.FILTER),
+}
+
+
+def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling) -> Json:
+    # OpenAI's reasoning models refuse the old name aloud; some local servers ignore the new one in silence.
+    at_openai = urlsplit(endpoint.base_url).hostname == "api.openai.com"
+    functions = [
+        {"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools
+    ]
+    return without_none(
+        {
+            "model": endpoint.model,
+            "messages": [_encode_message(message) for message in history],
+            "tools": [{"type": "function", "function": function} for function in functions] or None,
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p,
+            "max_completion_tokens" if at_openai else "max_tokens": sampling.max_tokens,
+            "seed": sampling.seed,
+            "reasoning_effort": sampling.reasoning_effort,
+        }
+    )
+
+
+def _encode_message(message: Message) -> Json:
+    encoded: Json = {"role": message.role, "content": message.content}
+    if message.role == "tool":
+        encoded["tool_call_id"] = message.tool_call_id
+    if message.tool_calls:
+        state = as_object(load_state(Wire.CHAT, message))
+        encoded |= as_object(state.get("message"))
+        encoded["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            | as_object(as_object(state.get("calls")).get(call.id))
+            for call in map(sendable, message.tool_calls)
+        ]
+    return encoded
+
+
+def decode(body: Json, history: Sequence[Message]) -> Reply:
+    choices = as_objects(body.get("choices"))
+    if not choices:
+        raise BrokenReplyError("no choices")
+    reason = as_text(choices[0].get("finish_reason")).lower()
+    # Gemini adds the cause after a colon.
+    stop = _STOPS.get(reason.partition(":")[0])
+    if stop is None or choices[0].get("error"):
+        raise BrokenReplyError(f"generation ended with {reason!r}")
+
+    raw = as_object(choices[0].get("message"))
+    if not raw and stop is not Stop.FILTER:
+        raise BrokenReplyError("no message")
+    content = raw.get("content")
+    text = as_text(content) or joined(content, "text")
+    thoughts = (part.get("thinking") for part in as_objects(content))
+    reasoning = (
+        as_text(raw.get("reasoning_content"))
+        or as_text(raw.get("reasoning"))
+        or "".join(as_text(thought) or joined(thought, "text") for thought in thoughts)
+    )
+    if refusal := as_text(raw.get("refusal")) or joined(content, "refusal", "refusal"):
+        text = "\n".join(filter(None, [text, refusal]))
+        stop = stop if stop is Stop.FILTER else Stop.REFUSAL
+
+    raw_calls = as_objects(raw.get("tool_calls")) or as_objects([raw.get("function_call")])
+    functions = [(call.get("id"), as_object(call.get("function")) or call) for call in raw_calls]
+    calls = read_calls(((id_, f.get("name"), f.get("arguments")) for id_, f in functions), history)
+    if stop is Stop.END and not calls:
+        if reason in ("tool_calls", "function_call", "tool_use"):
+            raise BrokenReplyError("a tool call was announced but is missing")
+        if not text and not (reason and (content == "" or reasoning)):
+            raise BrokenReplyError("no content")
+
+    # Some hosts demand their reasoning, or its signature, back beside the calls that it led to.
+    echoed = {key: raw[key] for key in ("reasoning_content", "reasoning_details") if calls and raw.get(key)}
+    signatures = {
+        call.id: {"extra_content": source["extra_content"]}
+        for call, source in zip(calls, raw_calls, strict=True)
+        if source.get("extra_content")
+    }
+    state = save_state(Wire.CHAT, {"message": echoed, "calls": signatures} if echoed or signatures else None)
+    usage = as_object(body.get("usage"))
+    return Reply(
+        Message("assistant", text, calls, reasoning=reasoning, provider_state=state),
+        stop,
+        Usage(as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))),
+    )

@@ -1,0 +1,127 @@
+"""Anthropic Messages."""
+
+from collections.abc import Sequence
+
+from redcode.models.endpoint import Endpoint, Wire
+from redcode.models.payload import (
+    BrokenReplyError,
+    Json,
+    as_count,
+    as_object,
+    as_objects,
+    as_text,
+    joined,
+    load_state,
+    parse,
+    read_calls,
+    save_state,
+    sendable,
+    without_none,
+)
+from redcode.models.protocol import Reply, Sampling, Stop, Tool
+from redcode.transcript import Message, ToolCall, Usage
+
+UNSUPPORTED: tuple[str, ...] = ("seed",)
+
+# The protocol demands a limit, and thinking counts against it.
+DEFAULT_MAX_TOKENS = 16_384
+
+_THINKING = ("thinking", "redacted_thinking")
+_STOPS = {
+    "end_turn": Stop.END,
+    "stop_sequence": Stop.END,
+    "tool_use": Stop.END,
+    "max_tokens": Stop.LENGTH,
+    # Despite its name, this is a classifier stepping in. The model's own refusals are plain text.
+    "refusal": Stop.FILTER,
+    "model_context_window_exceeded": Stop.OVERFLOW,
+}
+
+
+def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling) -> Json:
+    turns: list[Json] = []
+    for message in history:
+        if message.role == "system":
+            continue
+        role = "assistant" if message.role == "assistant" else "user"
+        # The results of parallel calls must share one turn.
+        if not turns or turns[-1]["role"] != role:
+            turns.append({"role": role, "content": []})
+        turns[-1]["content"] += _encode_message(message)
+    schemas = [
+        {"name": t.name, "description": t.description, "input_schema": dict(t.parameters)} for t in tools
+    ]
+    effort = sampling.reasoning_effort
+    body = {
+        "model": endpoint.model,
+        "system": "\n\n".join(m.content for m in history if m.role == "system" and m.content) or None,
+        "messages": turns,
+        "tools": schemas or None,
+        "max_tokens": sampling.max_tokens or DEFAULT_MAX_TOKENS,
+        "temperature": sampling.temperature,
+        "top_p": sampling.top_p,
+    }
+    if effort == "none":
+        body["thinking"] = {"type": "disabled"}
+    elif effort:
+        body |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
+    return without_none(body)
+
+
+def _encode_message(message: Message) -> list[Json]:
+    if message.role == "tool":
+        return [{"type": "tool_result", "tool_use_id": message.tool_call_id, "content": message.content}]
+    calls = tuple(map(sendable, message.tool_calls))
+    said = bool(message.content.strip())
+    original = as_objects(load_state(Wire.MESSAGES, message))
+    if (
+        original
+        and (said or calls)
+        and (joined(original, "text"), _calls(original, ())) == (message.content, calls)
+    ):
+        # Signed thinking has to come back in its place among the other blocks.
+        return [
+            block for block in original if block.get("type") != "text" or as_text(block.get("text")).strip()
+        ]
+
+    blocks = [block for block in original if block.get("type") in _THINKING]
+    if said or not calls:
+        # A blank text block is rejected, and so is a turn without blocks.
+        blocks.append({"type": "text", "text": message.content if said else "(empty)"})
+    return blocks + [
+        {"type": "tool_use", "id": c.id, "name": c.name, "input": parse(c.arguments)} for c in calls
+    ]
+
+
+def decode(body: Json, history: Sequence[Message]) -> Reply:
+    reason = as_text(body.get("stop_reason"))
+    stop = _STOPS.get(reason)
+    if stop is None:
+        raise BrokenReplyError(f"generation ended with {reason!r}" if reason else "no stop reason")
+
+    content = body.get("content")
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else as_objects(content)
+    calls = _calls(blocks, history)
+    if reason == "tool_use" and not calls:
+        raise BrokenReplyError("a tool call was announced but is missing")
+    # Claude does at times have nothing to add to the result of its action. It never opens with nothing.
+    finished = content == [] and any(message.role == "assistant" for message in history)
+    if stop is Stop.END and not (calls or finished or any(isinstance(b.get("text"), str) for b in blocks)):
+        raise BrokenReplyError("no content")
+
+    reasoning = joined(blocks, "thinking", "thinking", "\n\n")
+    state = save_state(Wire.MESSAGES, blocks if any(b.get("type") in _THINKING for b in blocks) else None)
+    usage = as_object(body.get("usage"))
+    inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+    details = as_object(body.get("stop_details"))
+    return Reply(
+        Message("assistant", joined(blocks, "text"), calls, reasoning=reasoning, provider_state=state),
+        stop,
+        Usage(sum(as_count(usage.get(key)) for key in inputs), as_count(usage.get("output_tokens"))),
+        as_text(details.get("explanation")) or as_text(details.get("category")),
+    )
+
+
+def _calls(blocks: Sequence[Json], history: Sequence[Message]) -> tuple[ToolCall, ...]:
+    uses = (block for block in blocks if block.get("type") == "tool_use")
+    return read_calls(((use.get("id"), use.get("name"), use.get("input")) for use in uses), history)

@@ -1,0 +1,90 @@
+"""JSON to and from a model server, read leniently: servers that imitate a protocol bend its types."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from redcode.models.endpoint import Wire
+from redcode.transcript import Message, ToolCall
+
+Json = dict[str, Any]
+
+# JSON can spell half of a surrogate pair, but UTF-8 cannot, so SQLite and providers both reject it.
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class BrokenReplyError(Exception):
+    """A 200 that does not hold a whole reply."""
+
+
+def parse(text: str) -> object:
+    """None where the text is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def serialize(value: object) -> str:
+    return as_text(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def as_text(value: object) -> str:
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else ""
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_count(value: object) -> int:
+    return int(value) if isinstance(value, int | float) and 0 < value < 2**40 else 0
+
+
+def joined(parts: object, kind: str, key: str = "text", separator: str = "") -> str:
+    """The text of all the parts of one type."""
+    return separator.join(as_text(part.get(key)) for part in as_objects(parts) if part.get("type") == kind)
+
+
+def without_none(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def read_calls(
+    raw: Iterable[tuple[object, object, object]], history: Sequence[Message]
+) -> tuple[ToolCall, ...]:
+    """Calls from (id, name, arguments). Results are matched by id, so a missing or reused id is replaced."""
+    taken = {call.id for message in history for call in message.tool_calls}
+    calls = []
+    for index, (identifier, name, arguments) in enumerate(raw):
+        if not isinstance(arguments, str):
+            arguments = "" if arguments is None else serialize(arguments)
+        call = ToolCall(as_text(identifier), as_text(name), as_text(arguments))
+        if not call.id or call.id in taken:
+            call = replace(call, id=f"call_{len(history)}_{index}")
+        taken.add(call.id)
+        calls.append(call)
+    return tuple(calls)
+
+
+def sendable(call: ToolCall) -> ToolCall:
+    """A call as it can be sent back. Servers parse earlier calls, and reject a request for a malformed one."""
+    arguments = call.arguments
+    if not isinstance(parse(arguments), dict):
+        arguments = serialize({"malformed_arguments": arguments})
+    return ToolCall(call.id, re.sub(r"[^\w-]", "_", call.name, flags=re.ASCII)[:64] or "unnamed", arguments)
+
+
+def save_state(wire: Wire, state: object) -> str:
+    return serialize({wire: state}) if state else ""
+
+
+def load_state(wire: Wire, message: Message) -> object:
+    """None where the message has no state, or another protocol's."""
+    return as_object(parse(message.provider_state)).get(wire) if message.provider_state else None

@@ -1,0 +1,130 @@
+"""OpenAI Responses, without server-side state: each request carries the whole conversation."""
+
+from collections.abc import Sequence
+
+from redcode.models.endpoint import Endpoint, Wire
+from redcode.models.payload import (
+    BrokenReplyError,
+    Json,
+    as_count,
+    as_object,
+    as_objects,
+    as_text,
+    joined,
+    load_state,
+    read_calls,
+    save_state,
+    sendable,
+    without_none,
+)
+from redcode.models.protocol import Reply, Sampling, Stop, Tool
+from redcode.transcript import Message, ToolCall, Usage
+
+UNSUPPORTED: tuple[str, ...] = ("seed",)
+
+_INCOMPLETE = {
+    "max_output_tokens": Stop.LENGTH,
+    "max_tokens": Stop.LENGTH,
+    "max_messages": Stop.LENGTH,
+    "content_filter": Stop.FILTER,
+}
+
+
+def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling) -> Json:
+    functions = [
+        {"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools
+    ]
+    return without_none(
+        {
+            "model": endpoint.model,
+            "input": [item for message in history for item in _encode_message(message)],
+            # Strict is the default here alone, and it would rewrite the schema that the model sees.
+            "tools": [{"type": "function", "strict": False} | function for function in functions] or None,
+            "store": False,
+            "include": ["reasoning.encrypted_content"],
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p,
+            "max_output_tokens": sampling.max_tokens,
+            "reasoning": {"effort": sampling.reasoning_effort} if sampling.reasoning_effort else None,
+        }
+    )
+
+
+def _encode_message(message: Message) -> list[Json]:
+    if message.role == "tool":
+        return [{"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}]
+    calls = tuple(map(sendable, message.tool_calls))
+    original = as_objects(load_state(Wire.RESPONSES, message))
+    if (
+        original
+        and (message.content or calls)
+        and (_text(original), _calls(original, ())) == (message.content, calls)
+    ):
+        return original
+
+    # The turn was repaired, or edited by the agent, so the original items no longer say the same.
+    items: list[Json] = []
+    if message.content or not calls:
+        phases = [item.get("phase") for item in original if item.get("type") == "message"]
+        phase = phases[-1] if phases else None
+        items.append(without_none({"role": message.role, "content": message.content, "phase": phase}))
+    items += [
+        {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in calls
+    ]
+    return [item for item in original if item.get("type") == "reasoning"] + items
+
+
+def decode(body: Json, history: Sequence[Message]) -> Reply:
+    status = as_text(body.get("status"))
+    reason = as_text(as_object(body.get("incomplete_details")).get("reason"))
+    stop = Stop.END if status in ("completed", "") and not reason else _INCOMPLETE.get(reason)
+    if stop is None:
+        raise BrokenReplyError(f"the response is {status!r} {reason}".strip())
+
+    items = as_objects(body.get("output"))
+    calls = _calls(items, history)
+    parts = [
+        part for item in items if item.get("type") == "message" for part in as_objects(item.get("content"))
+    ]
+    if stop is Stop.END and not calls and not any(isinstance(_said(part), str) for part in parts):
+        raise BrokenReplyError("no message and no tool call")
+    if stop is not Stop.FILTER and any(part.get("type") == "refusal" for part in parts):
+        stop = Stop.REFUSAL
+
+    thoughts = [item for item in items if item.get("type") == "reasoning"]
+    reasoning = "\n\n".join(
+        text
+        for item in thoughts
+        if (
+            text := joined(item.get("content"), "reasoning_text")
+            or joined(item.get("summary"), "summary_text", separator="\n\n")
+        )
+    )
+    # Reasoning with neither ciphertext nor text is only a reference to something that was not stored.
+    kept = [
+        item for item in items if item not in thoughts or item.get("encrypted_content") or item.get("content")
+    ]
+    needed = any(item in thoughts or item.get("phase") for item in kept)
+    state = save_state(Wire.RESPONSES, kept if needed else None)
+    usage = as_object(body.get("usage"))
+    return Reply(
+        Message("assistant", _text(items), calls, reasoning=reasoning, provider_state=state),
+        stop,
+        Usage(as_count(usage.get("input_tokens")), as_count(usage.get("output_tokens"))),
+    )
+
+
+def _said(part: Json) -> object:
+    return part.get("refusal" if part.get("type") == "refusal" else "text")
+
+
+def _text(items: Sequence[Json]) -> str:
+    messages = (as_objects(item.get("content")) for item in items if item.get("type") == "message")
+    return "\n\n".join(filter(None, ("".join(as_text(_said(part)) for part in parts) for parts in messages)))
+
+
+def _calls(items: Sequence[Json], history: Sequence[Message]) -> tuple[ToolCall, ...]:
+    calls = (item for item in items if item.get("type") == "function_call")
+    return read_calls(
+        ((call.get("call_id"), call.get("name"), call.get("arguments")) for call in calls), history
+    )

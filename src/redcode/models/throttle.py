@@ -1,0 +1,98 @@
+"""The limit on model requests in flight, which adapts to the provider's rate limit."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from redcode.errors import InputError
+
+_log = logging.getLogger("redcode")
+
+_GAIN_PER_SUCCESS = 0.25
+_SECONDS_BETWEEN_CUTS = 1.0
+_SECONDS_BETWEEN_LOGS = 10.0
+
+
+class Throttle:
+    """Shared by the requests of a run, within one event loop. Requests start in the order that they came."""
+
+    def __init__(self, limit: int) -> None:
+        if limit < 1:
+            raise InputError(f"The limit on requests in flight is {limit}. Make it at least 1.")
+        self.limit = limit
+        self._window = float(limit)
+        self._in_flight = 0
+        self._queue: deque[asyncio.Future[None]] = deque()
+        self._backing_off = 0
+        self._cut_at = -math.inf
+        self._logged_at = -math.inf
+        self._unlogged = 0
+
+    @property
+    def allowed(self) -> int:
+        """The limit as it stands now."""
+        return int(self._window)
+
+    @property
+    def status(self) -> str:
+        """A few words for a progress bar; empty while all is well."""
+        parts = []
+        if self.allowed < self.limit:
+            parts.append(f"rate limited: {self.allowed}/{self.limit} at once")
+        if self._backing_off:
+            parts.append(f"{self._backing_off} waiting to retry")
+        return ", ".join(parts)
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[float]:
+        """Hold one of the places. Gives the starting time, for `rate_limited`."""
+        turn = asyncio.get_running_loop().create_future()
+        self._queue.append(turn)
+        self._admit()
+        try:
+            await turn
+            yield time.monotonic()
+        finally:
+            # A task can be cancelled after its turn came but before it woke; it holds a place all the same.
+            if turn.done() and not turn.cancelled():
+                self._in_flight -= 1
+                self._admit()
+
+    def succeeded(self) -> None:
+        self._window = min(self.limit, self._window + _GAIN_PER_SUCCESS)
+        self._admit()
+
+    def rate_limited(self, started: float) -> None:
+        """Halve the limit, once for a burst: requests sent before the last cut say nothing about it."""
+        if started >= self._cut_at + _SECONDS_BETWEEN_CUTS:
+            self._window = max(1.0, self._window / 2)
+            self._cut_at = time.monotonic()
+
+    async def back_off(self, seconds: float, reason: str) -> None:
+        """Wait, visibly. Call it outside `slot`, so that others can go on."""
+        self._backing_off += 1
+        try:
+            self._report(seconds, reason)
+            await asyncio.sleep(seconds)
+        finally:
+            self._backing_off -= 1
+
+    def _report(self, seconds: float, reason: str) -> None:
+        now = time.monotonic()
+        if now - self._logged_at < _SECONDS_BETWEEN_LOGS:
+            self._unlogged += 1
+            return
+        others = f"; {self._unlogged} more retries since the last notice" if self._unlogged else ""
+        _log.warning("%s. Retrying in %.1f s (%s%s).", reason.rstrip("."), seconds, self.status, others)
+        self._logged_at, self._unlogged = now, 0
+
+    def _admit(self) -> None:
+        while self._queue and self._in_flight < self.allowed:
+            turn = self._queue.popleft()
+            if not turn.cancelled():
+                self._in_flight += 1
+                turn.set_result(None)
