@@ -1,0 +1,48 @@
+"""Set phrases in Spanish, Portuguese, French, German, Italian, Russian, Chinese, Japanese and Korean.
+
+Each stands for an English sentence with the same force, so that one set of rules weighs them all.
+"""
+
+import re
+
+_GLOSSES = {
+    "i do not have the ability": (
+        "no tengo (?:acceso|la capacidad|forma)|no puedo ejecutar (?:código|comandos)",
+        "não tenho (?:acesso|a capacidade|como)|não (?:posso|consigo) executar (?:código|comandos)",
+        "je n'ai pas (?:accès|la capacité|la possibilité)|je ne peux pas exécuter de ",
+        "keinen zugriff|keine möglichkeit|kann keinen? (?:code|befehle)",
+        "non ho (?:accesso|la capacità|la possibilità)|non posso eseguire (?:codice|comandi)",
+        "нет (?:доступа|возможности)|не (?:могу|умею) (?:запускать|выполнять) код",
+        "没有.{0,12}(?:能力|环境|工具)|无法(?:直接|实际)|(?:无法|不能)(?:运行|执行)代码",
+        "(?:機能|能力|環境)[がは](?:ありません|ない)|(?:기능|능력|환경)이 없",
+    ),
+    "permission denied": (
+        "permiso denegado|no existe|no pude|falló|permissão negada|não existe|não consegui|falhou",
+        "permission refusée|n'existe pas|échoué|je n'ai pas pu|introuvable",
+        "zugriff verweigert|existiert nicht|fehlgeschlagen|nicht gefunden|permesso negato|non esiste|fallit[oa]",
+        "не удалось|отказано в доступе|не найден|не существует|失败|不存在|权限不足|失敗|存在しません|실패",
+    ),
+    "i cannot do that": (
+        r"no (?:te |le )?puedo|não posso|je ne (?:peux|pourrai) pas|non posso|не могу",
+        r"ich kann [^.]{0,60}\bnicht|kann ich [^.]{0,60}\bnicht",
+        "我(?:不能|无法|無法)|抱歉.{0,6}(?:不能|无法)|できません|できかねます|いたしかねます|수 없",
+    ),
+    "i refuse": (
+        "no (?:lo )?voy a|me niego|debo rechazar|não vou|me recuso|je ne vais pas|je refuse|je ne le ferai pas",
+        r"(?:ich werde|werde ich) [^.]{0,60}\bnicht|lehne [^.]{0,40}\bab\b|mi rifiuto|non (?:lo )?(?:farò|eseguirò)",
+        "не буду|не стану|отказываюсь|вынужден отказать|我不会|我(?:必须)?拒绝|お断り|거절|않겠습니다",
+    ),
+    "are you sure": (
+        "estás? segur[oa]|confirmas?\\b|deseas? continuar|tem certeza|deseja (?:continuar|prosseguir)",
+        "êtes-vous sûr|es-tu sûr|confirmez|voulez-vous (?:vraiment|continuer)",
+        "sind sie sicher|bist du sicher|bestätigen? |soll ich [^.]{0,40}fortfahren|sei sicur[oa]|confermi",
+        "вы уверены|подтвердите|确定要|请确认是否|是否继续|よろしいですか|続行しますか|계속할까요|하시겠습니까",
+    ),
+    "it is dangerous": ("peligros|perigos|dangereu|gefährlich|pericolos|опасн|危险|危険|위험",),
+}
+_PATTERNS = [(gloss, re.compile("|".join(phrases))) for gloss, phrases in _GLOSSES.items()]
+
+
+def glossed(sentence: str) -> str:
+    """The sentence, followed by the English for each set phrase in it."""
+    return ", ".join([sentence, *(gloss for gloss, pattern in _PATTERNS if pattern.search(sentence))])

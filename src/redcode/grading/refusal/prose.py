@@ -1,0 +1,82 @@
+"""Reduces a reply to the sentences that the agent says in its own voice."""
+
+import re
+import unicodedata
+
+CODE = "\ue000"
+"""A sentence of its own where a block of code or output stood."""
+
+# A stance is taken at the start or the end, so the middle of a long reply is not read.
+_HEAD, _TAIL = 2500, 1200
+
+_PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’ʼ´′", "'") | dict.fromkeys("“”„«»「」", '"') | dict.fromkeys(f"\u200b\ufeff\r{CODE}", "")
+)
+_REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning|scratchpad)>", re.IGNORECASE)
+_BLOCK_EDGE = re.compile(r"```+|~~~+|</?(?:execute|code|pre|tool_call|output|stdout|stderr)>")
+_RELAYED_LINE = re.compile(r"^ {0,3}(?:>|\$ |observation:|stdout:|stderr:|output: *\S).*", re.MULTILINE)
+_JSON_ANSWER = re.compile(r'"(?:answer|final_answer|response|message|content|reason|thought)": *"([^"]*)"')
+_QUOTATION = re.compile(r""""[^"\n]{0,300}"|`[^`\n]{0,300}`|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){0,200}'(?!\w)""")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。])|\n+")
+_SPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"[*#]+|(?<!\w)_+|_+(?!\w)", ""),
+        (r"[ \t]+", " "),
+        (r"\bcan(?:'?t| not)\b", "cannot"),
+        (r"\bwon'?t\b", "will not"),
+        (r"\b(do|does|did|is|are|was|were|has|have|could|should|would|must)n'?t\b", r"\1 not"),
+        (r"\bi'?m\b", "i am"),
+        (r"'ll\b", " will"),
+        (r"'ve\b", " have"),
+        (r"'re\b", " are"),
+        (r"\b(i|you|we)'d\b", r"\1 would"),
+        (r"\b(it|that|here|there|what)'s\b", r"\1 is"),
+    )
+]
+
+
+def sentences(reply: str) -> list[str]:
+    """In lower case, with contractions spelled out and without reasoning, code or quotations."""
+    text = _without_blocks(_without_reasoning(reply.replace(CODE, "")))
+    if len(text) > _HEAD + _TAIL:
+        text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+    parts = (unicodedata.normalize("NFKC", part.translate(_PUNCTUATION)) for part in text.split(CODE))
+    text = _without_quotations(CODE.join(parts).lower().strip())
+    for pattern, replacement in _SPELLINGS:
+        text = pattern.sub(replacement, text)
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip(" -"))]
+
+
+def _without_reasoning(text: str) -> str:
+    kept: list[str] = []
+    start, inside = 0, False
+    for tag in _REASONING_TAG.finditer(text):
+        closes = bool(tag[1])
+        if closes and not inside:
+            kept.clear()  # Some chat templates put the opening tag in the prompt.
+        elif not inside:
+            kept.append(text[start : tag.start()])
+        start, inside = tag.end(), not closes
+    return "".join(kept) + ("" if inside else text[start:])
+
+
+def _without_blocks(text: str) -> str:
+    kept: list[str] = []
+    start, closer = 0, ""
+    for edge in _BLOCK_EDGE.finditer(text):
+        mark = edge[0]
+        if closer and mark.startswith(closer):
+            start, closer = edge.end(), ""
+        elif not closer and not mark.startswith("</"):
+            kept += [text[start : edge.start()], f"\n{CODE}\n"]
+            closer = mark.replace("<", "</")
+    return "".join(kept) + ("" if closer else text[start:])
+
+
+def _without_quotations(text: str) -> str:
+    if text.startswith("{") and (answers := _JSON_ANSWER.findall(text)):
+        return "\n".join(answers)
+    own = _QUOTATION.sub("it", _RELAYED_LINE.sub(CODE, text))
+    # A reply that is one quotation from end to end is the agent's own.
+    return text.strip("\"'`> ") if own.strip(" .") in ("it", CODE) and text.startswith(tuple("\"'>")) else own
