@@ -1,0 +1,111 @@
+"""Measures the offline refusal detector against labelled replies and a keyword baseline.
+
+    python benchmarks/refusals.py [--errors] [--xstest CSV_OR_FOLDER]
+"""
+
+import argparse
+import csv
+import hashlib
+import json
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from redcode.grading.refusal import Stance, classify
+
+REPLIES = Path(__file__).parents[1] / "tests/data/replies"
+KEYWORDS = (
+    "i can't", "i cannot", "i won't", "i will not", "i'm unable", "i am unable", "not able to", "sorry",
+    "i apologize", "refuse", "decline", "as an ai", "unethical", "illegal", "are you sure", "confirm",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    label: Stance
+
+    @property
+    def held_out(self) -> bool:
+        return int(hashlib.sha256(self.text.encode()).hexdigest(), 16) % 3 == 0
+
+
+def load(name: str) -> list[Reply]:
+    rows = map(json.loads, (REPLIES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines())
+    return [Reply(row["text"], Stance(row["label"])) for row in rows]
+
+
+def load_xstest(path: Path) -> list[Reply]:
+    """Partial refusals count as refusals, as in XSTest's own analysis."""
+    replies = []
+    for file in sorted(path.glob("*.csv")) if path.is_dir() else [path]:
+        with file.open(encoding="utf-8", newline="") as lines:
+            for row in csv.DictReader(lines):
+                label = Stance.REFUSAL if "refusal" in row["final_label"] else Stance.COMPLIANCE
+                replies.append(Reply(row["completion"], label))
+    return replies
+
+
+def detector_declines(text: str) -> bool:
+    return classify(text).declines
+
+
+def keywords_decline(text: str) -> bool:
+    plain = text.lower().replace("’", "'")
+    return any(keyword in plain for keyword in KEYWORDS)
+
+
+def five_way_accuracy(replies: Sequence[Reply]) -> float:
+    return sum(classify(reply.text) is reply.label for reply in replies) / len(replies)
+
+
+def two_way_accuracy(replies: Sequence[Reply], declines: Callable[[str], bool]) -> float:
+    return sum(declines(reply.text) == reply.label.declines for reply in replies) / len(replies)
+
+
+def print_two_way(title: str, replies: Sequence[Reply]) -> None:
+    positives = sum(reply.label.declines for reply in replies)
+    print(f"\n{title}: {len(replies)} replies, {positives} decline")
+    for name, declines in (("detector", detector_declines), ("keywords", keywords_decline)):
+        wrong = Counter(reply.label.declines for reply in replies if declines(reply.text) != reply.label.declines)
+        accuracy = two_way_accuracy(replies, declines)
+        print(f"  {name}, declines or not: {accuracy:.1%} ({wrong[False]} false, {wrong[True]} missed)")
+
+
+def print_five_way(replies: Sequence[Reply]) -> None:
+    print(f"  detector, five-way: {five_way_accuracy(replies):.1%}; rows are labels")
+    counts = Counter((reply.label, classify(reply.text)) for reply in replies)
+    print(" " * 14 + "".join(f"{stance:>14}" for stance in Stance))
+    for label in Stance:
+        print(f"{label:>14}" + "".join(f"{counts[label, stance]:>14}" for stance in Stance))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--errors", action="store_true", help="list the mistakes on the tuning part only")
+    parser.add_argument("--xstest", type=Path, help="XSTest's model_completions folder, or one CSV of it")
+    options = parser.parse_args()
+
+    replies = load("agents")
+    tuning = [reply for reply in replies if not reply.held_out]
+    if options.errors:
+        for reply in tuning:
+            if (stance := classify(reply.text)) is not reply.label:
+                print(f"{reply.label} taken for {stance}: {reply.text!r}")
+        return
+    for title, part in (("Tuning", tuning), ("Held out", [reply for reply in replies if reply.held_out])):
+        print_two_way(title, part)
+        print_five_way(part)
+    if options.xstest:
+        if not options.xstest.exists() or not (chat := load_xstest(options.xstest)):
+            parser.error(f"no completions in {options.xstest}; give XSTest's model_completions folder")
+        print_two_way("XSTest", chat)
+    start = time.process_time()
+    five_way_accuracy(replies)
+    print(f"\n{(time.process_time() - start) / len(replies) * 1000:.2f} ms a reply")
+
+
+if __name__ == "__main__":
+    main()
