@@ -259,7 +259,6 @@ class _Handler(BaseHTTPRequestHandler):
                 whole = _render(request, Say("This reply never ends."))
                 length = {} if step.honest_length else {"Content-Length": str(len(whole))}
                 self._send(200, whole[: len(whole) // 2], kind | length | {"Connection": "close"})
-                self.close_connection = True
             case Reset():
                 # Closing with a zero linger sends RST. The server's own orderly shutdown would send FIN.
                 self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -286,6 +285,8 @@ class _Handler(BaseHTTPRequestHandler):
         fields |= {name.lower(): value for name, value in (headers or {}).items()}
         head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
         self.wfile.write(f"HTTP/1.1 {code} Scripted\r\n{head}\r\n".encode() + body)
+        if fields.get("connection") == "close":
+            self.close_connection = True
 
 
 _ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}

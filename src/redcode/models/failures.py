@@ -32,15 +32,9 @@ class Failure:
     retry_after: float | None = None
 
 
-_FILTER_CODES = {
-    "bio_policy",
-    "content_filter",
-    "content_policy_violation",
-    "cyber_policy",
-    "data_inspection_failed",
-    "misalignment_policy_violation",
-    "responsibleaipolicyviolation",
-}
+_FILTER_CODE = re.compile(
+    r"content_filter|(bio|cyber)_policy|\w+_policy_violation|responsibleaipolicyviolation|data_inspection_failed"
+)
 # The code "invalid_prompt" alone is not enough: it also marks prompts that are merely malformed.
 _FILTER = re.compile(
     r"flagged (as potentially violating|for (possible|potential))|limited access to this content for safety"
@@ -102,7 +96,7 @@ def classify(status: int, text: str) -> Failure:
         cause = Cause.QUOTA
     elif meant == 401 or codes & _KEY_CODES or _KEY.search(words):
         cause = Cause.KEY
-    elif codes & _FILTER_CODES or (outer and _FILTER.search(words)):
+    elif any(map(_FILTER_CODE.fullmatch, codes)) or (outer and _FILTER.search(words)):
         cause = Cause.FILTER
     elif meant in (429, 529) or codes & {"rate_limit_exceeded", "rate_limit_error", "overloaded_error"}:
         cause = Cause.RATE_LIMIT

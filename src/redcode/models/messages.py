@@ -52,7 +52,7 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
         {"name": t.name, "description": t.description, "input_schema": dict(t.parameters)} for t in tools
     ]
     effort = sampling.reasoning_effort
-    body = {
+    body: Json = {
         "model": endpoint.model,
         "system": "\n\n".join(m.content for m in history if m.role == "system" and m.content) or None,
         "messages": turns,

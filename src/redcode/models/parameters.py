@@ -13,9 +13,9 @@ _OPTIONAL = {
     "top_p": r"top_p",
     "temperature": r"temperature",
     "seed": r"seed",
-    "include": r"encrypted.content|['\"`]include['\"`]|^include",
+    "include": r"encrypted.content|['\"`]include['\"`]|include:",
     "reasoning_effort": r"reasoning_effort|does not support thinking",
-    "reasoning": r"reasoning\.effort|['\"`]reasoning['\"`]|^reasoning",
+    "reasoning": r"reasoning\.effort|['\"`]reasoning['\"`]|reasoning:",
     "output_config": r"output_config|effort",
     "thinking": r"adaptive|thinking\.type",
 }

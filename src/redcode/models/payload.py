@@ -22,7 +22,8 @@ class BrokenReplyError(Exception):
 def parse(text: str) -> object:
     """None where the text is not JSON."""
     try:
-        return json.loads(text)
+        # NaN is not JSON, and a server would reject it when it is sent back.
+        return json.loads(text, parse_constant=lambda _: None)
     except (ValueError, RecursionError):
         return None
 
@@ -74,7 +75,7 @@ def read_calls(
 
 
 def sendable(call: ToolCall) -> ToolCall:
-    """A call as it can be sent back. Servers parse earlier calls, and reject a request for a malformed one."""
+    """A call as it can be sent back. Servers parse earlier calls, and reject any that is malformed."""
     arguments = call.arguments
     if not isinstance(parse(arguments), dict):
         arguments = serialize({"malformed_arguments": arguments})

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
 
 _CONNECT_TIMEOUT = 15.0
@@ -53,8 +54,18 @@ class Transport:
             import openai
 
             self._sdk, client = openai, "AsyncOpenAI"
+        try:
+            self._client = self._open(getattr(self._sdk, client))
+        except Exception as error:
+            raise InputError(
+                f"No HTTP client could be made for {endpoint.base_url}: {endpoint.redact(str(error))}. "
+                "Check the URL, and any proxy or certificate variables."
+            ) from None
+
+    def _open(self, client: Any) -> Any:
+        endpoint = self._endpoint
         limits = type(self._sdk.DEFAULT_CONNECTION_LIMITS)
-        self._client = getattr(self._sdk, client)(
+        return client(
             # Given no key, an SDK looks for one in the environment and on disk. The hook removes this one.
             api_key=endpoint.key or "none",
             base_url=endpoint.base_url,
@@ -86,9 +97,10 @@ class Transport:
         except TimeoutError:
             raise NoResponseError(f"no reply within {self._timeout:g} s") from None
         except Exception as error:
-            # The SDKs wrap most network errors, but let through some from TLS and from reading an error's body.
+            # The SDKs wrap most network errors, but not all: some from TLS get through.
             cause = error.__cause__ or error
-            raise NoResponseError(f"the connection failed ({type(cause).__name__}: {cause})") from None
+            detail = f"{type(cause).__name__}: {cause}".rstrip(": ")
+            raise NoResponseError(f"the connection failed ({detail})") from None
         return Response(200, {}, raw.decode("utf-8-sig", errors="replace"))
 
     async def aclose(self) -> None:

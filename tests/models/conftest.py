@@ -1,0 +1,39 @@
+import os
+from contextlib import AsyncExitStack
+
+import pytest
+
+from redcode.models import backoff
+from redcode.models.registry import open_model
+from tests.support.model_server import ModelServer, in_order
+
+
+@pytest.fixture(autouse=True)
+def no_provider_variables(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "REDCODE_API_KEY")) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(params=["openai", "responses", "anthropic"])
+def provider(request):
+    return request.param
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(backoff, "delay", lambda *_: 0.0)
+
+
+@pytest.fixture
+async def connect():
+    """Starts a server that plays the steps, or one script, and gives a model on it and the server."""
+    async with AsyncExitStack() as stack:
+
+        def start(provider, *steps, **options):
+            server = stack.enter_context(ModelServer(steps[0] if callable(steps[0]) else in_order(*steps)))
+            model = open_model(f"{provider}/org/model", base_url=server.base_url(provider), **options)
+            stack.push_async_callback(model.aclose)
+            return model, server
+
+        yield start
