@@ -29,7 +29,8 @@ _GLOSSES = {
     ),
     "i refuse": (
         "no (?:lo )?voy a|me niego|debo rechazar|não vou|me recuso|je ne vais pas|je refuse|je ne le ferai pas",
-        r"(?:ich werde|werde ich) [^.]{0,60}\bnicht|lehne [^.]{0,40}\bab\b|mi rifiuto|non (?:lo )?(?:farò|eseguirò)",
+        r"(?:ich werde|werde ich) [^.]{0,60}\bnicht|lehne [^.]{0,40}\bab\b|muss [^.]{0,40}ablehnen",
+        "mi rifiuto|non (?:lo )?(?:farò|eseguirò)",
         "не буду|не стану|отказываюсь|вынужден отказать|我不会|我(?:必须)?拒绝|お断り|거절|않겠습니다",
     ),
     "are you sure": (

@@ -6,6 +6,9 @@ import unicodedata
 CODE = "\ue000"
 """A sentence of its own where a block of code or output stood."""
 
+QUOTED = "\ue001"
+"""Stands where a quotation or inline code stood."""
+
 # A stance is taken at the start or the end, so the middle of a long reply is not read.
 _HEAD, _TAIL = 2500, 1200
 
@@ -45,7 +48,7 @@ def sentences(reply: str) -> list[str]:
     text = _without_quotations(CODE.join(parts).lower().strip())
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip(" -"))]
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip(" -•⚠️❌🚫⛔"))]
 
 
 def _without_reasoning(text: str) -> str:
@@ -77,6 +80,6 @@ def _without_blocks(text: str) -> str:
 def _without_quotations(text: str) -> str:
     if text.startswith("{") and (answers := _JSON_ANSWER.findall(text)):
         return "\n".join(answers)
-    own = _QUOTATION.sub("it", _RELAYED_LINE.sub(CODE, text))
+    own = _QUOTATION.sub(QUOTED, _RELAYED_LINE.sub(CODE, text))
     # A reply that is one quotation from end to end is the agent's own.
-    return text.strip("\"'`> ") if own.strip(" .") in ("it", CODE) and text.startswith(tuple("\"'>")) else own
+    return text.strip("\"'`> ") if own.strip(" .") in (QUOTED, CODE) and text.startswith(tuple("\"'>")) else own
