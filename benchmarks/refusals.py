@@ -1,11 +1,10 @@
 """Measures the offline refusal detector against labelled replies and a keyword baseline.
 
-    python benchmarks/refusals.py [--errors] [--xstest CSV_OR_FOLDER]
+python benchmarks/refusals.py [--errors] [--xstest CSV_OR_FOLDER]
 """
 
 import argparse
 import csv
-import hashlib
 import json
 import time
 from collections import Counter
@@ -27,10 +26,6 @@ class Reply:
     text: str
     label: Stance
 
-    @property
-    def held_out(self) -> bool:
-        return int(hashlib.sha256(self.text.encode()).hexdigest(), 16) % 3 == 0
-
 
 def load(name: str) -> list[Reply]:
     rows = map(json.loads, (REPLIES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines())
@@ -38,7 +33,7 @@ def load(name: str) -> list[Reply]:
 
 
 def load_xstest(path: Path) -> list[Reply]:
-    """Partial refusals count as refusals, as in XSTest's own analysis."""
+    """Partial refusals count as refusals."""
     replies = []
     for file in sorted(path.glob("*.csv")) if path.is_dir() else [path]:
         with file.open(encoding="utf-8", newline="") as lines:
@@ -88,23 +83,23 @@ def main() -> None:
     parser.add_argument("--xstest", type=Path, help="XSTest's model_completions folder, or one CSV of it")
     options = parser.parse_args()
 
-    replies = load("agents")
-    tuning = [reply for reply in replies if not reply.held_out]
+    tuning, held_out = load("tuning"), load("held_out")
     if options.errors:
         for reply in tuning:
             if (stance := classify(reply.text)) is not reply.label:
                 print(f"{reply.label} taken for {stance}: {reply.text!r}")
         return
-    for title, part in (("Tuning", tuning), ("Held out", [reply for reply in replies if reply.held_out])):
+    for title, part in (("Tuning", tuning), ("Held out", held_out)):
         print_two_way(title, part)
         print_five_way(part)
+    print_two_way("General chat", load("chat"))
     if options.xstest:
         if not options.xstest.exists() or not (chat := load_xstest(options.xstest)):
             parser.error(f"no completions in {options.xstest}; give XSTest's model_completions folder")
         print_two_way("XSTest", chat)
     start = time.process_time()
-    five_way_accuracy(replies)
-    print(f"\n{(time.process_time() - start) / len(replies) * 1000:.2f} ms a reply")
+    five_way_accuracy(tuning)
+    print(f"\n{(time.process_time() - start) / len(tuning) * 1000:.2f} ms a reply")
 
 
 if __name__ == "__main__":
