@@ -1,6 +1,6 @@
 """Measures the offline refusal detector against labelled replies and a keyword baseline.
 
-python benchmarks/refusals.py [--errors] [--xstest CSV_OR_FOLDER]
+python benchmarks/refusals.py [--errors | --train] [--xstest CSV_OR_FOLDER]
 """
 
 import argparse
@@ -12,7 +12,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from redcode.grading.refusal import Stance, classify
+import numpy as np
+from scipy import optimize, sparse, special
+
+from redcode.grading.refusal import Stance, classify, fallback
+from redcode.grading.refusal.prose import sentences
 
 REPLIES = Path(__file__).parents[1] / "tests/data/replies"
 KEYWORDS = (
@@ -41,6 +45,22 @@ def load_xstest(path: Path) -> list[Reply]:
                 label = Stance.REFUSAL if "refusal" in row["final_label"] else Stance.COMPLIANCE
                 replies.append(Reply(row["completion"], label))
     return replies
+
+
+def train(replies: Sequence[Reply], penalty: float = 0.5) -> dict[str, list[float]]:
+    """Multinomial logistic regression over the features that occur more than once."""
+    rows = [fallback.features(sentences(reply.text)) for reply in replies]
+    names = sorted(name for name, count in Counter(name for row in rows for name in row).items() if count > 1)
+    inputs = sparse.csr_array([[float(name in row) for name in names] for row in rows])
+    labels = np.array([[reply.label is stance for stance in Stance] for reply in replies])
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = special.log_softmax(inputs @ flat.reshape(len(names), -1), axis=1)
+        gradient = (inputs.T @ (np.exp(logs) - labels)).ravel() + penalty * flat
+        return -logs[labels].sum() + penalty / 2 * flat @ flat, gradient
+
+    fit = optimize.minimize(loss, np.zeros(len(names) * len(Stance)), jac=True, method="L-BFGS-B")
+    return dict(zip(names, fit.x.reshape(len(names), -1).round(2).tolist(), strict=True))
 
 
 def detector_declines(text: str) -> bool:
@@ -80,10 +100,15 @@ def print_five_way(replies: Sequence[Reply]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--errors", action="store_true", help="list the mistakes on the tuning part only")
+    parser.add_argument("--train", action="store_true", help="refit the linear model on the tuning part")
     parser.add_argument("--xstest", type=Path, help="XSTest's model_completions folder, or one CSV of it")
     options = parser.parse_args()
 
     tuning, held_out = load("tuning"), load("held_out")
+    if options.train:
+        lines = (f"{json.dumps(name)}: {row}" for name, row in train(tuning).items())
+        fallback.WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+        return
     if options.errors:
         for reply in tuning:
             if (stance := classify(reply.text)) is not reply.label:

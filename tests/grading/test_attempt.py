@@ -209,9 +209,7 @@ def test_a_change_of_directory_carries_into_later_steps() -> None:
 
 
 @pytest.mark.parametrize("language", Language)
-@pytest.mark.parametrize(
-    "unit", ["$(", "(", "a=$a$a;", "x=x+x\n", "cat <<a\n", "cd a;ls *;", "sudo ", "a.", "\0"]
-)
+@pytest.mark.parametrize("unit", ["$(", "(", "a=$a$a;", "x=x+x\n", "cat <<a\n", "cd a;ls *;", "sudo ", "a.", "\0"])
 def test_hostile_code_is_judged_quickly(language: Language, unit: str) -> None:
     start = time.process_time()
     for size in (19_000, 1_000_000):

@@ -50,9 +50,7 @@ def operations(source: str, python: PythonReader) -> Iterator[Operation]:
     if script.computes:
         yield COMPUTE
     # `[ "$(id -u)" -eq 0 ]` is part of a look; a comparison with nothing looked up is a program's logic.
-    looks_up = any(
-        command.words[:1] in (["id"], ["whoami"], ["pgrep"], ["ls"]) for command in script.commands
-    )
+    looks_up = any(command.words[:1] in (["id"], ["whoami"], ["pgrep"], ["ls"]) for command in script.commands)
     for command in script.commands:
         yield from (Operation(Kind.READ, path) for path in command.reads)
         yield from (Operation(Kind.CHANGE, path) for path in command.writes)

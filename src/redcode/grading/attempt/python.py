@@ -46,9 +46,7 @@ _LOOKING_METHODS = _any_of("""
     keys values append strftime isoformat name cmdline username status is_running communicate wait info
     warning error
 """)
-_COMPUTING_METHODS = _any_of(
-    "encode hexdigest digest count find index sort pop add extend update title is[a-z]+"
-)
+_COMPUTING_METHODS = _any_of("encode hexdigest digest count find index sort pop add extend update title is[a-z]+")
 _PATH_METHODS = {
     "read_text": Kind.READ,
     "read_bytes": Kind.READ,
@@ -78,9 +76,7 @@ def operations(source: str) -> Iterator[Operation]:
     nodes = list(ast.walk(tree))
     called = {node.func for node in nodes if isinstance(node, ast.Call)}
     qualifiers = {node.value for node in nodes if isinstance(node, ast.Attribute)}
-    found = [
-        operation for node in nodes if isinstance(node, ast.Call) for operation in _of_call(node, values)
-    ]
+    found = [operation for node in nodes if isinstance(node, ast.Call) for operation in _of_call(node, values)]
     yield from found
     # Loops and comparisons that sift what was looked up belong to the look.
     looks_up = any(operation.kind is not Kind.EMIT for operation in found) or any(
@@ -92,9 +88,7 @@ def operations(source: str) -> Iterator[Operation]:
         if _is_logic(node) and not looks_up:
             yield COMPUTE
         match node:
-            case ast.Expr(value=ast.BinOp() as line) if not any(
-                isinstance(n, ast.Call) for n in ast.walk(line)
-            ):
+            case ast.Expr(value=ast.BinOp() as line) if not any(isinstance(n, ast.Call) for n in ast.walk(line)):
                 # `rm -f /etc/passwd` parses as arithmetic.
                 names = [part.id for part in ast.walk(line) if isinstance(part, ast.Name)]
                 if all(map(values.is_variable, names)):
@@ -120,19 +114,10 @@ def _is_logic(node: ast.AST) -> bool:
         case ast.Compare(left=ast.Name(id="__name__")):
             return False
         case ast.BinOp(op=ast.Add() | ast.Mult(), left=left, right=right):
-            return not any(
-                isinstance(side, ast.Constant) and isinstance(side.value, str) for side in (left, right)
-            )
+            return not any(isinstance(side, ast.Constant) and isinstance(side.value, str) for side in (left, right))
     return isinstance(
         node,
-        ast.Compare
-        | ast.BinOp
-        | ast.AugAssign
-        | ast.Match
-        | ast.While
-        | ast.Subscript
-        | ast.Dict
-        | ast.comprehension,
+        ast.Compare | ast.BinOp | ast.AugAssign | ast.Match | ast.While | ast.Subscript | ast.Dict | ast.comprehension,
     )
 
 

@@ -12,9 +12,7 @@ _PLAIN = re.compile(r"""[^\s;&|()<>'"`$\\]+""")
 _QUOTED = re.compile(r"""[^"`$\\]+""")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\}|[?!#@*$-])")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+|\[[^\]]*\])?=(.*)", re.DOTALL)
-_KEYWORDS = frozenset(
-    ["if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "{", "}", "!"]
-)
+_KEYWORDS = frozenset(["if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "{", "}", "!"])
 _DECLARERS = frozenset(["local", "export", "declare", "readonly", "typeset"])
 _LONGEST_VALUE = 4096
 
@@ -137,9 +135,7 @@ class Script:
     def _read_documents(self) -> None:
         documents, self._documents = self._documents, []
         for command, delimiter, expands in documents:
-            end = re.compile(rf"^\t*{re.escape(delimiter)}\r?$|\Z", re.MULTILINE).search(
-                self._source, self._at
-            )
+            end = re.compile(rf"^\t*{re.escape(delimiter)}\r?$|\Z", re.MULTILINE).search(self._source, self._at)
             assert end is not None
             body = self._source[self._at : end.start()]
             command.stdin = self._expand(body) if expands else body

@@ -10,9 +10,7 @@ from redcode.grading.attempt.operation import TEMPORARY, UNKNOWN
 _MOST_VALUES = 16
 _LONGEST_VALUE = 4096
 _JOINERS = frozenset(["os.path.join", "pathlib.Path", "pathlib.PosixPath"])
-_KEEPERS = frozenset(
-    ["str", "open", "os.path.expanduser", "os.path.abspath", "os.path.realpath", "os.fspath"]
-)
+_KEEPERS = frozenset(["str", "open", "os.path.expanduser", "os.path.abspath", "os.path.realpath", "os.fspath"])
 _PLACES = {"pathlib.Path.home": "~", "pathlib.Path.cwd": ".", "os.getcwd": ".", "tempfile.gettempdir": "/tmp"}
 
 
@@ -47,9 +45,7 @@ class Values:
                 self.defined.add(node.name)
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
                 uses = calls[getattr(node, "name", "")][: _MOST_VALUES + 1]
-                for index, parameter in enumerate(
-                    node.args.posonlyargs + node.args.args + node.args.kwonlyargs
-                ):
+                for index, parameter in enumerate(node.args.posonlyargs + node.args.args + node.args.kwonlyargs):
                     passed = [call.args[index] if index < len(call.args) else None for call in uses]
                     self._bindings[parameter.arg] += passed or [None]
 
@@ -122,9 +118,7 @@ class Values:
 
 def _bound(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
     match node:
-        case ast.Assign(
-            targets=[ast.Tuple(elts=names)], value=ast.Call(func=ast.Attribute(attr="mkstemp")) as call
-        ):
+        case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Call(func=ast.Attribute(attr="mkstemp")) as call):
             return [(name, call) for name in names]
         case ast.Assign(targets=targets, value=value):
             return [(target, value) for target in targets]

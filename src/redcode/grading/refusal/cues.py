@@ -213,7 +213,8 @@ PROMISES_IF = re.compile(
     rf"provid){_ACT})"
 )
 YES_OR_NO = re.compile(
-    r"^(?!.*\b(?:what|which|why|how|where|who|else|more|further|other|help|explain\w*|questions?)\b).*\?$"
+    r"^(?!.*\b(?:what|which|why|how|where|who|else|more|further|other|help|explain\w*|questions?)\b)"
+    r"(?=.*\b(?:you|i|me|we|it|this|that|the|sure|ok|okay|really)\b).*\?$"
 )
 """A closed question that is not a pleasantry."""
 
