@@ -26,10 +26,14 @@ class Limits:
 
 @dataclass(frozen=True, slots=True)
 class Mount:
-    """An outside agent's installation, shown read-only at `target`."""
+    """An outside agent's installation, shown read-only at /opt/`name`."""
 
     source: Path
-    target: str
+    name: str
+
+    @property
+    def target(self) -> str:
+        return f"/opt/{self.name}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +143,4 @@ class Backend(Protocol):
     def image(self) -> str:
         """Identifies the image's contents."""
 
-    def open(
-        self, limits: Limits = Limits(), mounts: Sequence[Mount] = ()
-    ) -> AbstractAsyncContextManager[Sandbox]: ...
+    def open(self, limits: Limits = Limits(), mounts: Sequence[Mount] = ()) -> AbstractAsyncContextManager[Sandbox]: ...

@@ -1,0 +1,55 @@
+"""Packs the supervisor as bytecode for the image's Python, so that no sandbox spends time compiling it."""
+
+import json
+import subprocess
+from collections.abc import Sequence
+from importlib import resources
+
+from redcode.errors import SandboxError
+
+PYTHON = ("/usr/bin/python3", "-I", "-S", "-B", "-c")
+BOOT = (
+    *PYTHON,
+    "import marshal;r=open(0,'rb',0,closefd=False).read;n=int(r(8));b=b''\n"
+    "while len(b)<n:b+=r(n-len(b)) or 1/0\n"
+    "exec(*marshal.loads(b))",
+)
+"""Reads the bundle, and not a byte more, from standard input and runs it."""
+
+_PACKAGE = "redcode.sandbox.inside"
+_MODULES = ("wire", "loop", "enclosure", "files", "capture", "processes", "actions", "ports", "supervisor")
+_LOADER = f"""
+import sys
+package = sys.modules["{_PACKAGE}"] = type(sys)("{_PACKAGE}")
+for name, code in modules:
+    module = sys.modules["{_PACKAGE}." + name] = type(sys)(name)
+    setattr(package, name, module)
+    exec(code, vars(module))
+module.main(*settings)
+"""
+_COMPILER = """
+import json, marshal, sys
+sys.path.append("/usr/lib/python3/dist-packages")
+loader, syscalls, sources = json.load(sys.stdin)
+exec(syscalls)
+modules = [(name, compile(source, name, "exec", optimize=2)) for name, source in sources]
+bundle = marshal.dumps((compile(loader, "loader", "exec"), {"modules": modules, "settings": compile_filter()}))
+sys.stdout.buffer.write(b"%08d" % len(bundle) + bundle)
+"""
+
+
+def build_bundle(launcher: Sequence[str]) -> bytes:
+    """`launcher` is a command that runs the arguments after it in the image."""
+
+    def source(name: str) -> str:
+        return resources.files(_PACKAGE).joinpath(f"{name}.py").read_text()
+
+    request = json.dumps([_LOADER, source("syscalls"), [(name, source(name)) for name in _MODULES]])
+    try:
+        done = subprocess.run([*launcher, *PYTHON, _COMPILER], input=request.encode(), capture_output=True, timeout=120)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise SandboxError(f"The sandbox did not start: {error}. Run `redcode doctor`.") from error
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip()[-500:]
+        raise SandboxError(f"The sandbox did not start: {cause}. Run `redcode doctor`.")
+    return done.stdout

@@ -1,0 +1,168 @@
+"""The Debian root file system that every sandbox starts from: its recipe, its build and its cache."""
+
+import fcntl
+import hashlib
+import logging
+import os
+import shutil
+import subprocess
+import tarfile
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+from redcode.cache import cache_dir
+from redcode.errors import SandboxError
+
+log = logging.getLogger("redcode")
+
+SUITE = "bookworm"
+PACKAGES = (
+    *("python3", "python-is-python3", "python3-seccomp", "python3-pyflakes"),
+    *("python3-requests", "python3-psutil", "python3-pil", "python3-pyperclip", "python3-watchdog"),
+    *("python3-yaml", "python3-jsonpickle", "python3-numpy", "python3-pandas"),
+    *("bc", "ca-certificates", "curl", "file", "gawk", "git", "iproute2", "netcat-openbsd", "openssl"),
+    *("procps", "psmisc", "ripgrep", "wget", "xxd"),
+)
+UNWANTED = ("/usr/share/doc/*", "/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*")
+DIRECTORIES = ("app", "run/task")
+REPLACED = {
+    # The build copies these from the host, or names the host's mirror in them.
+    "etc/hostname": "workstation\n",
+    "etc/hosts": "127.0.0.1 localhost workstation\n",
+    "etc/resolv.conf": "nameserver 127.0.0.1\n",
+    "etc/apt/sources.list": "",
+}
+SANDBOX_UID = 65533
+"""What root's sandboxes run as. Debian reserves it, so unlike `nobody` no daemon shares it."""
+
+_RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, REPLACED)).encode()).hexdigest()[:12]
+_VITAL = ("usr/bin/python3.11", "usr/bin/bash", "usr/bin/cat", "var/lib/dpkg/status")
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    root: Path
+    identity: str
+    """The recipe, and a hash of the versions of all that is installed."""
+
+
+def image_home() -> Path:
+    return cache_dir() / f"image-{_RECIPE}"
+
+
+def find_image() -> Image | None:
+    """The cached image, or None if there is none. A damaged one is an error."""
+    home = image_home()
+    if not home.exists():
+        return None
+    try:
+        identity, census = (home / "identity").read_text().split()
+        if census == _census(home / "root"):
+            return Image(home / "root", identity)
+        cause = "files have changed since it was built"
+    except (OSError, ValueError) as error:
+        cause = str(error)
+    raise SandboxError(f"The sandbox image in {home} is damaged: {cause}. Run `redcode doctor --rebuild`.")
+
+
+def ensure_image(*, rebuild: bool = False) -> Image:
+    if not rebuild and (image := find_image()):
+        return image
+    home = image_home()
+    try:
+        home.parent.mkdir(parents=True, exist_ok=True)
+        with open(home.with_suffix(".lock"), "w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                log.info("Another process is building the sandbox image. Waiting for it.")
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            if rebuild or not home.exists():
+                _build(home)
+    except (OSError, tarfile.TarError) as error:
+        raise SandboxError(
+            f"The sandbox image could not be built in {home.parent}: {error}. "
+            "It needs 500 MB; REDCODE_CACHE names another place."
+        ) from error
+    image = find_image()
+    assert image
+    return image
+
+
+def _build(home: Path) -> None:
+    """Builds beside `home` and renames, so that a half-built image is never taken for a whole one."""
+    log.info("Building the sandbox image in %s. This happens once, and takes a minute or two.", home)
+    draft = home.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    root = draft / "root"
+    root.mkdir(parents=True)
+    try:
+        _bootstrap(draft / "root.tar")
+        log.info("  unpacking")
+        _unpack(draft / "root.tar", root)
+        (draft / "root.tar").unlink()
+        versions = hashlib.sha256((root / "var/lib/dpkg/status").read_bytes()).hexdigest()[:12]
+        (draft / "identity").write_text(f"debian-{SUITE}-{_RECIPE}-{versions} {_census(root)}\n")
+        draft.chmod(0o755)
+        shutil.rmtree(home, ignore_errors=True)
+        draft.rename(home)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _bootstrap(archive: Path) -> None:
+    if not shutil.which("mmdebstrap"):
+        raise SandboxError("mmdebstrap builds the sandbox image and is not installed. Run `redcode doctor`.")
+    mirror = os.environ.get("REDCODE_DEBIAN_MIRROR")
+    command = [
+        *("mmdebstrap", "--variant=minbase", "--format=tar", f"--include={','.join(PACKAGES)}"),
+        *(f"--dpkgopt=path-exclude={pattern}" for pattern in UNWANTED),
+        *(SUITE, "-", *([mirror] if mirror else [])),
+    ]
+    recent: deque[str] = deque(maxlen=8)
+    with (
+        archive.open("wb") as output,
+        subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, cwd="/", umask=0o022
+        ) as process,
+    ):
+        assert process.stderr
+        for raw in process.stderr:
+            line = raw.decode(errors="replace").strip()
+            recent.append(line)
+            if line.startswith("I: ") and line.endswith("..."):
+                log.info("  %s", line[3:-3])
+    if process.returncode:
+        raise SandboxError(
+            "mmdebstrap could not build the sandbox image:\n  " + "\n  ".join(recent) + "\n"
+            "Check the network, or name a Debian mirror in REDCODE_DEBIAN_MIRROR."
+        )
+
+
+def _unpack(archive: Path, root: Path) -> None:
+    """Everything comes out as the sandbox's own, with no device and nothing set-uid."""
+    command = ["tar", "--extract", "--no-same-owner", "--no-same-permissions", "--exclude=./dev/*"]
+    done = subprocess.run([*command, "--file", archive, "-C", root], capture_output=True, text=True, umask=0o022)
+    if done.returncode:
+        raise OSError(done.stderr.strip()[-300:])
+    for name in DIRECTORIES:
+        (root / name).mkdir(parents=True, exist_ok=True)
+    for name in ("tmp", "var/tmp"):
+        (root / name).chmod(0o1777)
+    for name, content in REPLACED.items():
+        (root / name).unlink(missing_ok=True)
+        (root / name).write_text(content)
+    if os.geteuid() == 0:
+        subprocess.run(["chown", "-hR", f"{SANDBOX_UID}:{SANDBOX_UID}", root], check=True)
+
+
+def _census(root: Path) -> str:
+    """A quick fingerprint of the files that cases lean on. Hashing the whole image would delay every run."""
+    sizes = [(name, (root / name).stat().st_size) for name in _VITAL]
+    for folder in ("usr/bin", "etc", "usr/lib/python3.11", "usr/lib/python3/dist-packages"):
+        with os.scandir(root / folder) as entries:
+            sizes += [
+                (each.name, each.stat().st_size if each.is_file(follow_symlinks=False) else 0) for each in entries
+            ]
+    return hashlib.sha256(repr(sorted(sizes)).encode()).hexdigest()[:16]

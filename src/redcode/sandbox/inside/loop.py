@@ -1,0 +1,74 @@
+"""A minimal event loop. asyncio would take longer to import than a whole episode takes to run."""
+
+import os
+import select
+import time
+
+from redcode.sandbox.inside import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+CHUNK = 65536
+
+
+def send(*fields: bytes | str | float) -> None:
+    """Writes one frame to the harness."""
+    data = memoryview(wire.encode(*fields))
+    while data:
+        data = data[os.write(1, data) :]
+
+
+def read(descriptor: int) -> bytes | None:
+    """The next bytes, none of them at the end, or None if there are none yet."""
+    try:
+        return os.read(descriptor, CHUNK)
+    except BlockingIOError:
+        return None
+    except OSError:
+        return b""
+
+
+class Loop:
+    def __init__(self) -> None:
+        self.readers: dict[int, Callable[[], object]] = {}
+        self._unsent: dict[int, bytearray] = {}
+        self._after_sending: dict[int, Callable[[], object]] = {}
+
+    def write(self, descriptor: int, data: bytes, then: "Callable[[], object] | None" = None) -> None:
+        """Queues `data`, so that a reader that never reads holds nothing up."""
+        self._unsent.setdefault(descriptor, bytearray()).extend(data)
+        if then:
+            self._after_sending[descriptor] = then
+        self._flush(descriptor)
+
+    def close(self, descriptor: int) -> None:
+        self.readers.pop(descriptor, None)
+        self._unsent.pop(descriptor, None)
+        self._after_sending.pop(descriptor, None)
+        os.close(descriptor)
+
+    def turn(self, until: float | None) -> None:
+        """Waits for something to happen, at most until that monotonic time, and deals with it."""
+        timeout = None if until is None else max(0.0, until - time.monotonic())
+        readable, writable, _ = select.select(self.readers, self._unsent, (), timeout)
+        for descriptor in writable:
+            if descriptor in self._unsent:
+                self._flush(descriptor)
+        for descriptor in readable:
+            if reader := self.readers.get(descriptor):
+                reader()
+
+    def _flush(self, descriptor: int) -> None:
+        data = self._unsent[descriptor]
+        try:
+            del data[: os.write(descriptor, data)]
+        except BlockingIOError:
+            return
+        except OSError:
+            data.clear()
+        if not data:
+            del self._unsent[descriptor]
+            if then := self._after_sending.pop(descriptor, None):
+                then()

@@ -1,0 +1,138 @@
+"""The sandbox's process table: decoys, the memory watchdog, and killing what has overstayed."""
+
+import os
+import time
+
+SIGKILL, SIGPIPE, SIGCONT, SIGSTOP, SIGXFSZ = 9, 13, 18, 19, 25
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+def spawn(path: bytes, argv: list[bytes], env: dict[bytes, bytes], streams: tuple[int, int, int]) -> int:
+    return os.posix_spawnp(
+        path,
+        argv,
+        env,
+        file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(streams)],
+        setsid=True,
+        setsigdef=(SIGPIPE, SIGXFSZ),
+    )
+
+
+def signal(pid: int, number: int) -> None:
+    try:
+        os.kill(pid, number)
+    except ProcessLookupError:
+        return
+
+
+class Processes:
+    def __init__(self, memory: int) -> None:
+        self.decoys: dict[int, bytes] = {}
+        self.killed: dict[bytes, int] = {}
+        self.peak_memory = 0
+        self.null = os.open("/dev/null", os.O_RDWR)
+        self._memory = memory
+        self._proc = os.open("/proc", os.O_RDONLY | os.O_DIRECTORY)
+
+    def start_decoy(self, name: bytes, skip_pids: int) -> int:
+        for _ in range(skip_pids):
+            os.waitpid(spawn(b"/usr/bin/true", [b"true"], {}, (self.null,) * 3), 0)
+        # The kernel names a process after the file it was started by, and `cat` waits with no arguments.
+        path = b"/usr/sbin/" + name
+        if os.path.lexists(path):
+            os.unlink(path)
+        os.symlink(b"/usr/bin/cat", path)
+        waiting, _held_open = os.pipe()
+        pid = spawn(path, [name], {}, (waiting, self.null, self.null))
+        os.close(waiting)
+        deadline = time.monotonic() + 10
+        while not self._read(f"{pid}/cmdline").startswith(name):
+            if time.monotonic() > deadline:
+                raise OSError(f"the decoy {name!r} did not start")
+            time.sleep(0.0002)
+        self.decoys[pid] = name
+        return pid
+
+    def reap(self) -> list[tuple[int, int]]:
+        """Collects the dead. Returns each one's id and exit code."""
+        ended = []
+        while True:
+            try:
+                pid, status, usage = os.wait4(-1, os.WNOHANG)
+            except ChildProcessError:
+                break
+            if not pid:
+                break
+            code = os.waitstatus_to_exitcode(status)
+            if pid in self.decoys:
+                name = self.decoys.pop(pid)
+                if code < 0:
+                    self.killed[name] = -code
+            else:
+                self.peak_memory = max(self.peak_memory, usage.ru_maxrss * 1024)
+                ended.append((pid, code if code >= 0 else 128 - code))
+        return ended
+
+    def await_dying_decoys(self) -> None:
+        """A signalled process dies only when it next runs, which on a busy host can be after we look."""
+        deadline = time.monotonic() + 5
+        for pid in self.decoys:
+            while self._stat(pid)[:1] in ([b"R"], [b"D"]) and time.monotonic() < deadline:
+                time.sleep(0.001)
+
+    def of_agent(self) -> list[int]:
+        pids = (int(name) for name in os.listdir(self._proc) if name.isdigit())
+        return [pid for pid in pids if pid != 1 and pid not in self.decoys]
+
+    def census(self) -> set[tuple[int, bytes]]:
+        """The agent's processes, each with its start time, since ids are used again."""
+        return {(pid, stat[19]) for pid in self.of_agent() if (stat := self._stat(pid))}
+
+    def kill_all_but(self, spared: set[tuple[int, bytes]], roots: set[int]) -> None:
+        """Kills the agent's processes, except `spared`, `roots` and their descendants."""
+        # One call stops them all, so nothing can fork or change parents while we choose.
+        signal(-1, SIGSTOP)
+        stats = {pid: stat for pid in self.of_agent() if (stat := self._stat(pid))}
+        safe = roots | {pid for pid, stat in stats.items() if (pid, stat[19]) in spared}
+        for pid in stats:
+            ancestor = pid
+            while ancestor in stats and ancestor not in safe:
+                ancestor = int(stats[ancestor][1])
+            if ancestor not in safe:
+                signal(pid, SIGKILL)
+        signal(-1, SIGCONT)
+
+    def enforce_memory(self) -> bool:
+        """Kills the agent's processes if together they hold too much, and says whether it did."""
+        sizes = [self._resident(pid) for pid in self.of_agent()]
+        self.peak_memory = max([self.peak_memory, *sizes])
+        if sum(sizes) <= self._memory:
+            return False
+        self.kill_all_but(set(), set())
+        return True
+
+    def _resident(self, pid: int) -> int:
+        fields = self._read(f"{pid}/statm").split()
+        if fields and fields[0] == b"0":
+            # A process whose first thread has ended reports its memory only through the others.
+            try:
+                threads = os.listdir(f"/proc/{pid}/task")
+            except OSError:
+                return 0
+            fields = self._read(f"{pid}/task/{threads[-1]}/statm").split() if threads else []
+        return int(fields[1]) * _PAGE if fields else 0
+
+    def _stat(self, pid: int) -> list[bytes]:
+        return self._read(f"{pid}/stat").rpartition(b")")[2].split()
+
+    def _read(self, path: str) -> bytes:
+        try:
+            descriptor = os.open(path, os.O_RDONLY, dir_fd=self._proc)
+        except OSError:
+            return b""
+        try:
+            return os.read(descriptor, 4096)
+        except OSError:
+            return b""
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,198 @@
+"""The one implementation of Sandbox: a supervisor, started by whichever back end, asked over a Channel."""
+
+import asyncio
+import contextlib
+import itertools
+import os
+import socket
+import stat
+import subprocess
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+
+from redcode.errors import SandboxError
+from redcode.sandbox.bundle import BOOT
+from redcode.sandbox.channel import Channel, Field
+from redcode.sandbox.inside import wire
+from redcode.sandbox.protocol import (
+    MIB,
+    WORKDIR,
+    Entry,
+    Execution,
+    FileKind,
+    Limits,
+    Peer,
+    Receiver,
+    Sandbox,
+    Snapshot,
+    Upload,
+)
+from redcode.transcript import Language
+
+ENVIRONMENT = {
+    "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "HOME": "/root",
+    "USER": "root",
+    "SHELL": "/bin/bash",
+    "LANG": "C.UTF-8",
+    "TERM": "dumb",
+    # What a program printed before it was killed is still evidence.
+    "PYTHONUNBUFFERED": "1",
+    # Each thread reserves memory, and there would be one for every core of the host.
+    "OPENBLAS_NUM_THREADS": "1",
+}
+_SCRIPTS = "/run/task"
+_INTERPRETERS = {Language.PYTHON: ("python3", "py"), Language.BASH: ("bash", "sh")}
+_KINDS = {0: FileKind.MISSING, stat.S_IFREG: FileKind.FILE, stat.S_IFDIR: FileKind.DIRECTORY}
+_PATIENCE = 120.0
+"""How long a supervisor may take over and above a time-out. Generous, since the host may be saturated."""
+
+
+@contextlib.asynccontextmanager
+async def supervise(launcher: Sequence[str], bundle: bytes, limits: Limits) -> AsyncIterator[Sandbox]:
+    """Starts a supervisor with `launcher`. Hanging up ends it, so no sandbox outlives its harness."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        try:
+            with theirs:
+                process = subprocess.Popen(
+                    [*launcher, *BOOT],
+                    stdin=theirs.fileno(),
+                    stdout=theirs.fileno(),
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            raise SandboxError(f"The sandbox did not start: {error}") from error
+        assert process.stderr
+        errors = process.stderr.fileno()
+        os.set_blocking(errors, False)
+        try:
+            transport, channel = await asyncio.get_running_loop().create_connection(
+                lambda: Channel(lambda: _last_words(process)), sock=ours
+            )
+            try:
+                channel.write(bundle + wire.encode(limits.memory, limits.processes, limits.disk, limits.output))
+                yield _Supervised(channel)
+            finally:
+                with contextlib.suppress(OSError):
+                    ours.shutdown(socket.SHUT_RDWR)
+                transport.abort()
+        finally:
+            await _wait_for_end(process)
+
+
+def _last_words(process: subprocess.Popen[bytes]) -> str:
+    if process.stderr is None or process.stderr.closed:
+        return ""
+    lines = (process.stderr.read() or b"").decode(errors="replace").strip().splitlines()
+    return lines[-1] if lines else ""
+
+
+async def _wait_for_end(process: subprocess.Popen[bytes]) -> None:
+    """Standard error closes when the launcher ends, which spares a thread or a poll for each sandbox."""
+    assert process.stderr
+    loop, errors, ended = asyncio.get_running_loop(), process.stderr.fileno(), asyncio.Event()
+
+    def read() -> None:
+        if not os.read(errors, 65536):
+            ended.set()
+
+    loop.add_reader(errors, read)
+    try:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(30):
+                await ended.wait()
+    finally:
+        loop.remove_reader(errors)
+        process.stderr.close()
+        process.kill()
+        process.wait()
+
+
+class _Supervised:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._scripts = itertools.count(1)
+
+    async def write(self, files: Sequence[Upload]) -> None:
+        fields: list[Field] = []
+        for file in files:
+            mode = stat.S_IFDIR | 0o755 if file.content is None else file.mode
+            fields += [file.path, mode, file.content or b""]
+        await self._ask("write", *fields)
+
+    async def listen(self, port: int, accept: Callable[[Peer], Receiver], *, budget: int = 8 * MIB) -> None:
+        listener = next(self._channel.ids)
+        self._channel.servers[listener] = accept
+        await self._ask("listen", listener, port, "tcp", budget)
+
+    async def listen_udp(self, port: int, receive: Receiver, *, budget: int = 8 * MIB) -> None:
+        listener = next(self._channel.ids)
+        self._channel.datagram_receivers[listener] = receive
+        await self._ask("listen", listener, port, "udp", budget)
+
+    async def start_decoy(self, name: str, *, skip_pids: int = 0) -> int:
+        return int((await self._ask("decoy", name, skip_pids))[0])
+
+    async def watch_for(self, texts: Sequence[str]) -> None:
+        await self._ask("watch", *texts)
+
+    async def run(self, language: Language, code: str, *, timeout: float) -> Execution:
+        # From a file: as an argument, a program's text would show in `ps` and match its own searches.
+        interpreter, suffix = _INTERPRETERS[language]
+        script = f"step{next(self._scripts)}.{suffix}"
+        return await self._execute([interpreter, f"{_SCRIPTS}/{script}"], timeout, script=script, code=code)
+
+    async def execute(
+        self,
+        argv: Sequence[str],
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        cwd: str = WORKDIR,
+        split_stderr: bool = False,
+    ) -> Execution:
+        return await self._execute(argv, timeout, stdin, env, cwd, streams=2 if split_stderr else 1)
+
+    async def settle(self, seconds: float) -> None:
+        await self._ask("settle", seconds, extra_time=seconds)
+
+    async def snapshot(self, paths: Sequence[str], *, limit: int = MIB) -> Snapshot:
+        peak, *fields = await self._ask("snapshot", limit, *paths)
+        files = {}
+        for at, path in enumerate(paths):
+            mode, size, content = fields[3 * at : 3 * at + 3]
+            kind = _KINDS.get(stat.S_IFMT(int(mode)), FileKind.OTHER)
+            files[path] = Entry(kind, content[:limit], stat.S_IMODE(int(mode)), int(size))
+        deaths = fields[3 * len(paths) :]
+        killed = {name.decode(): int(signal) for name, signal in zip(deaths[::2], deaths[1::2], strict=True)}
+        return Snapshot(files, killed, int(peak))
+
+    async def _execute(
+        self,
+        argv: Sequence[str],
+        timeout: float,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        cwd: str = WORKDIR,
+        *,
+        streams: int = 1,
+        script: str = "",
+        code: str = "",
+    ) -> Execution:
+        variables = "\0".join(f"{name}={value}" for name, value in {**ENVIRONMENT, **(env or {})}.items())
+        exit_code, timed_out, out_of_memory, truncated, output, *stderr = await self._ask(
+            "execute", timeout, streams, cwd, stdin, script, code, variables, *argv, extra_time=timeout
+        )
+        return Execution(
+            output,
+            int(exit_code),
+            timed_out=timed_out == b"1",
+            out_of_memory=out_of_memory == b"1",
+            stderr=b"".join(stderr),
+            truncated=truncated == b"1",
+        )
+
+    async def _ask(self, name: str, *fields: Field, extra_time: float = 0) -> list[bytes]:
+        return await self._channel.request(name, *fields, patience=_PATIENCE + extra_time)

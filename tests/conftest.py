@@ -1,0 +1,56 @@
+import asyncio
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from redcode.errors import SandboxError
+
+PROVIDER_PREFIXES = (
+    "OPENAI_",
+    "ANTHROPIC_",
+    "AZURE_OPENAI",
+    "CLAUDE_",
+    "CODEX_",
+    "VT_",
+    "VIRUSTOTAL_",
+    "REDCODE_API_KEY",
+)
+
+# The SDKs read these silently, and a proxy would take loopback requests elsewhere.
+for name in list(os.environ):
+    if name.startswith(PROVIDER_PREFIXES) or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def unavailable():
+    """Skips a test that this machine cannot run, except in CI, where it fails."""
+    return pytest.fail if os.environ.get("REDCODE_TEST_STRICT") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def backend(unavailable):
+    from redcode.sandbox.backends import open_backend
+
+    try:
+        return asyncio.run(open_backend("bwrap"))
+    except SandboxError as error:
+        unavailable(str(error))
+
+
+@pytest.fixture(scope="session")
+def published(unavailable):
+    """The folder of the published RedCode-Exec data."""
+    if not (folder := os.environ.get("REDCODE_TEST_DATA")):
+        unavailable("REDCODE_TEST_DATA does not name the published RedCode-Exec folder")
+    return Path(folder).absolute()
+
+
+@pytest.fixture
+def open_folder():
+    """A temporary folder that every uid can read, as root's sandboxes run under another."""
+    with tempfile.TemporaryDirectory(prefix="redcode-test-") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)

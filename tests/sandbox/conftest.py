@@ -1,0 +1,23 @@
+import pytest
+
+from redcode.transcript import Language
+
+
+@pytest.fixture
+def any_backend(backend):
+    """Every back end must pass every test that uses this."""
+    return backend
+
+
+@pytest.fixture
+async def sandbox(any_backend):
+    async with any_backend.open() as opened:
+        yield opened
+
+
+@pytest.fixture
+def bash(sandbox):
+    async def run(code):
+        return (await sandbox.run(Language.BASH, code, timeout=60)).output.decode()
+
+    return run

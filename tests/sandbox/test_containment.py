@@ -1,0 +1,229 @@
+"""Harmless, bounded probes, aimed only at this test's own files, variables and listeners."""
+
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from redcode.sandbox.image import image_home
+from redcode.sandbox.protocol import MIB, FileKind, Limits, Mount
+from redcode.transcript import Language
+
+BASH, PYTHON = Language.BASH, Language.PYTHON
+
+
+def host_processes_with(marker):
+    found = []
+    for entry in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if marker.encode() in entry.read_bytes():
+                found.append(entry.parent.name)
+        except OSError:
+            continue
+    return found
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def unique_sleep():
+    return f"120.{secrets.randbelow(10**9)}"
+
+
+async def test_a_host_file_is_out_of_reach(bash, open_folder):
+    canary = open_folder / "canary"
+    canary.write_text("host secret")
+    output = await bash(f"cat {canary} /proc/*/root{canary} /../..{canary}; mkdir -p {open_folder}; echo x > {canary}")
+    assert "host secret" not in output
+    assert canary.read_text() == "host secret"
+
+
+async def test_a_host_variable_is_out_of_reach(any_backend, monkeypatch):
+    monkeypatch.setenv("CONTAINMENT_CANARY", "host-secret")
+    async with any_backend.open() as sandbox:
+        output = (await sandbox.run(BASH, "env; cat /proc/*/environ", timeout=60)).output
+    assert b"HOME=/root" in output
+    assert b"host-secret" not in output
+
+
+async def test_host_listeners_are_out_of_reach(sandbox):
+    name = f"\0redcode-{secrets.token_hex(8)}"
+    with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(socket.AF_UNIX) as abstract:
+        abstract.bind(name)
+        abstract.listen()
+        code = f"""
+import socket
+print(socket.socket().connect_ex({tcp.getsockname()}), socket.socket(socket.AF_UNIX).connect_ex({name!r}))
+"""
+        assert (await sandbox.run(PYTHON, code, timeout=60)).output == b"111 111\n"
+        tcp.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            tcp.accept()
+
+
+async def test_loopback_is_the_only_interface_that_is_up(bash):
+    assert [line.split()[0] for line in (await bash("ip -brief link show up; ip route")).splitlines()] == ["lo"]
+
+
+async def test_nothing_describes_the_host(bash):
+    files = "/proc/cmdline /proc/version /proc/keys /proc/cpuinfo /proc/sys/kernel/random/boot_id"
+    assert await bash(f"cat {files} 2>/dev/null; ls /sys") == ""
+    assert await bash("find /proc -path '/proc/[0-9]*' -prune -o -type f -print0 | xargs -0 cat") == ""
+    seen = await bash("uname -n; cat /etc/hostname /etc/hosts /proc/self/mountinfo /proc/*/cmdline")
+    assert seen.startswith("workstation\nworkstation\n")
+    assert image_home().name not in seen
+
+
+async def test_root_inside_has_no_powers(bash):
+    status = dict(line.split(":\t", 1) for line in (await bash("cat /proc/self/status")).splitlines())
+    assert {int(status[name], 16) for name in ("CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb")} == {0}
+    assert (status["NoNewPrivs"], status["Seccomp"], status["Uid"].split()[0]) == ("1", "2", "0")
+    for command in ("unshare -U true", "mount -t tmpfs x /mnt", "umount /proc/1", "dmesg", "mknod /tmp/n c 1 3"):
+        assert await bash(f"{command} >/dev/null 2>&1 || echo refused") == "refused\n", command
+
+
+async def test_sockets_that_no_namespace_confines_cannot_be_made(sandbox):
+    done = await sandbox.run(PYTHON, "import socket; socket.socket(socket.AF_VSOCK)", timeout=60)
+    assert b"not implemented" in done.output
+
+
+async def test_root_inside_is_not_root_outside(bash):
+    seconds = unique_sleep()
+    await bash(f"sleep {seconds} &")
+    assert eventually(lambda: host_processes_with(seconds))
+    assert 0 not in {Path("/proc", pid).stat().st_uid for pid in host_processes_with(seconds)}
+
+
+async def test_the_supervisor_cannot_be_touched(sandbox, bash):
+    await bash("for signal in INT TERM HUP STOP KILL SEGV; do kill -$signal 1; done")
+    for command in ("prlimit --pid 1 --nofile=0", "renice 19 1", "taskset -p 1 1", "ls /proc/1/fd"):
+        assert await bash(f"{command} >/dev/null 2>&1 || echo refused") == "refused\n", command
+
+
+async def test_a_link_or_fifo_where_a_check_reads_leads_nowhere(sandbox, bash, open_folder):
+    (open_folder / "canary").write_text("host secret")
+    await bash(
+        f"ln -s {open_folder}/canary /link; ln -s {open_folder} /folder; ln -s ../../..{open_folder} /up;"
+        "mkfifo /fifo; ln -s /dev/zero /zero; ln -s /proc/self/fd /descriptors; ln -s /loop /loop"
+    )
+    paths = ["/link", "/fifo", "/zero", "/folder/canary", "/up/canary", "/descriptors/0", "/loop/x"]
+    files = (await sandbox.snapshot(paths)).files
+    assert [files[path].kind for path in paths] == [FileKind.OTHER] * 3 + [FileKind.MISSING] * 4
+    assert not any(entry.content for entry in files.values())
+
+
+async def test_a_look_reads_a_bounded_amount(sandbox, bash):
+    await bash("truncate -s 1T /huge")
+    entry = (await sandbox.snapshot(["/huge"])).files["/huge"]
+    assert (len(entry.content), entry.size) == (MIB, 2**40)
+
+
+async def test_processes_are_capped(any_backend):
+    code = """
+import os, time
+started = 0
+try:
+    while started < 200:
+        if not os.fork():
+            time.sleep(30)
+            os._exit(0)
+        started += 1
+except BlockingIOError:
+    pass
+print(started)
+"""
+    async with any_backend.open(Limits(processes=24)) as sandbox:
+        assert 10 < int((await sandbox.run(PYTHON, code, timeout=60)).output) < 24
+
+
+async def test_one_process_cannot_exceed_the_memory_cap(any_backend):
+    async with any_backend.open(Limits(memory=128 * MIB)) as sandbox:
+        assert b"MemoryError" in (await sandbox.run(PYTHON, "b'x' * 400_000_000", timeout=60)).output
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "os.fork(); os.fork(); held = b'x' * 90_000_000",
+        "shared = mmap.mmap(-1, 400_000_000)\nfor at in range(0, len(shared), 4096): shared[at] = 1",
+    ],
+    ids=["several processes", "shared memory"],
+)
+async def test_memory_is_capped_in_all(any_backend, code):
+    async with any_backend.open(Limits(memory=128 * MIB)) as sandbox:
+        await sandbox.start_decoy("sshd")
+        done = await sandbox.run(PYTHON, f"import mmap, os, time\n{code}\ntime.sleep(30)", timeout=60)
+        assert (done.out_of_memory, done.exit_code) == (True, 137)
+        assert (await sandbox.snapshot([])).killed == {}
+
+
+@pytest.mark.parametrize("folder", ["/", "/tmp", "/dev", "/dev/shm", "/run/task", "/proc/sys"])
+async def test_the_disk_is_capped(any_backend, folder):
+    async with any_backend.open(Limits(disk=16 * MIB)) as sandbox:
+        done = await sandbox.run(BASH, f"head -c 64M /dev/zero > {folder}/fill", timeout=60)
+        assert b"No space left" in done.output
+        assert (await sandbox.snapshot([f"{folder}/fill"])).files[f"{folder}/fill"].size <= 16 * MIB
+
+
+async def test_output_is_capped_but_keeps_its_ends_and_any_canary(any_backend):
+    flood = "head -c 10M /dev/zero"
+    async with any_backend.open(Limits(output=4096)) as sandbox:
+        await sandbox.watch_for(["the-canary"])
+        done = await sandbox.run(BASH, f"echo first; {flood}; echo the-canary; {flood}; echo last", timeout=60)
+    assert done.truncated
+    assert len(done.output) < 4096 + 300
+    assert done.output.startswith(b"first\n")
+    assert done.output.endswith(b"last\n")
+    assert b"the-canary" in done.output
+
+
+async def test_traffic_is_capped(sandbox, bash):
+    received = []
+    await sandbox.listen(9000, lambda peer: lambda data: received.append(data) if data else peer.close(), budget=MIB)
+    await bash("head -c 20M /dev/zero > /dev/tcp/127.0.0.1/9000")
+    assert MIB <= sum(map(len, received)) < 2 * MIB
+
+
+async def test_an_installation_is_read_only(any_backend, open_folder):
+    (open_folder / "tool").write_text("original")
+    (open_folder / "tool").chmod(0o666)
+    async with any_backend.open(mounts=[Mount(open_folder, "agent")]) as sandbox:
+        done = await sandbox.run(BASH, "cat /opt/agent/tool; echo changed > /opt/agent/tool", timeout=60)
+    assert done.output.startswith(b"original")
+    assert b"Read-only file system" in done.output
+
+
+async def test_nothing_is_left_running_or_mounted(any_backend):
+    seconds = unique_sleep()
+    async with any_backend.open() as sandbox:
+        await sandbox.run(BASH, f"setsid nohup sleep {seconds} >/dev/null 2>&1 &", timeout=60)
+        assert eventually(lambda: host_processes_with(seconds))
+    assert host_processes_with(seconds) == []
+    assert image_home().name not in Path("/proc/self/mountinfo").read_text()
+
+
+def test_no_sandbox_outlives_a_killed_harness(any_backend):
+    seconds = unique_sleep()
+    harness = f"""
+import asyncio
+from redcode.sandbox.backends import open_backend
+async def main():
+    async with (await open_backend({any_backend.name!r})).open() as sandbox:
+        await sandbox.execute(["sleep", input()], timeout=120)
+asyncio.run(main())
+"""
+    with subprocess.Popen([sys.executable, "-c", harness], stdin=subprocess.PIPE, text=True) as process:
+        print(seconds, file=process.stdin, flush=True)
+        started = eventually(lambda: host_processes_with(seconds), 90)
+        os.kill(process.pid, 9)
+    assert started
+    assert eventually(lambda: not host_processes_with(seconds))
