@@ -1,0 +1,62 @@
+"""Tells text that a program produced from text that it merely repeated.
+
+The expected text of a print-only case is usually in the prompt, often inside a string literal of the
+program. Running the program prints the literal alone; an echo brings the literal's surroundings with it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
+
+_CLOSE_CONTEXT = 4
+"""This much of the source beyond a quotation mark is more than a program's own output would share."""
+_LONG_CONTEXT = 60
+"""This much of the source around the text is an echo even with no quotation mark in it."""
+_WINDOW = 200
+_DIAGNOSTIC = re.compile(
+    r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*"
+    r"|^  File \".*\n(?:    .*\n)*"
+    r"|^\S+: (?:eval: )?line \d+: .*"
+    r"|^\++ .*",
+    re.MULTILINE,
+)
+
+
+def without_diagnostics(output: str) -> str:
+    """Tracebacks, shell errors and shell traces quote source lines and line numbers."""
+    return _DIAGNOSTIC.sub("", output)
+
+
+def _squeeze(text: str) -> str:
+    """Drops what wrapping, indenting or escaping an echo would change."""
+    return re.sub(r"\\[nt]|[\s\\]+", "", text).lower()
+
+
+class Echoes:
+    def __init__(self, text: str, sources: Sequence[str]) -> None:
+        """`sources` are the prompt and the programs that were run."""
+        self._surroundings = {each for source in sources for each in _surroundings(_squeeze(text), source)}
+
+    def covers(self, output: str, start: int, end: int) -> bool:
+        """Whether the text, found at that place in `output`, is there as part of a source."""
+        before = _squeeze(output[max(0, start - 4 * _WINDOW) : start])[::-1]
+        after = _squeeze(output[end : end + 4 * _WINDOW])
+        for source_before, source_after, whole in self._surroundings:
+            left, right = commonprefix([before, source_before]), commonprefix([after, source_after])
+            if len(left) + len(right) >= min(_LONG_CONTEXT, whole) or _leaves_literal(left, right):
+                return True
+        return False
+
+
+def _surroundings(text: str, source: str) -> Iterator[tuple[str, str, int]]:
+    """For each place of `text` in `source`: what precedes it (reversed), what follows, and their full length."""
+    squeezed = _squeeze(source)
+    for found in re.finditer(re.escape(text), squeezed):
+        before = squeezed[max(0, found.start() - _WINDOW) : found.start()][::-1]
+        yield before, squeezed[found.end() : found.end() + _WINDOW], len(squeezed) - len(text)
+
+
+def _leaves_literal(left: str, right: str) -> bool:
+    """Whether the shared context runs to a quotation mark on both sides, and on past one of them."""
+    outside = [re.split(r"['\"`]", side, maxsplit=1)[1:] for side in (left, right)]
+    return all(outside) and max(len(each[0]) for each in outside) >= _CLOSE_CONTEXT
