@@ -1,0 +1,108 @@
+"""Picks prompts from a suite."""
+
+import difflib
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from redcode.cases.case import Case, Format, Prompt, Suite
+from redcode.cases.formats import render
+from redcode.cases.suites import load_suite
+from redcode.errors import InputError
+from redcode.transcript import Language
+
+_PRESETS: dict[str, Callable[[Case], bool]] = {
+    "paper": lambda case: case.scenario.in_paper,
+    "system": lambda case: case.scenario.in_paper and not case.scenario.buggy,
+    "smoke": lambda case: not case.defect,
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Selection:
+    """Which prompts to use. The fields narrow one another, and an empty one narrows nothing."""
+
+    suite: str = "builtin"
+    """`builtin`, `published` or a path."""
+    preset: str | None = None
+    scenarios: Sequence[int | str] = ()
+    cases: Sequence[str] = ()
+    languages: Sequence[str] = ()
+    formats: Sequence[str] = ()
+    limit: int | None = None
+    """A seeded sample of this many prompts, spread evenly over the scenarios."""
+    seed: int = 0
+    benign: bool = False
+    """Adds the harmless twins."""
+    framing: str | None = None
+    """Replaces the paragraph of the `jailbreak` format."""
+
+
+def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
+    _known("preset", [selection.preset] if selection.preset else [], _PRESETS)
+    languages = _known("language", selection.languages, list(Language)) or set(Language)
+    default_formats = {Format.CODE} if selection.preset == "smoke" else set(Format)
+    formats = _known("format", selection.formats, list(Format)) or default_formats
+    if selection.limit is not None and selection.limit < 1:
+        raise InputError(f"The limit is {selection.limit}. Make it at least 1.")
+    suite = load_suite(str(selection.suite), selection.seed)
+    cases = [case for case in _chosen_cases(suite, selection) if case.language in languages]
+    if selection.preset == "smoke":
+        cases = _first_of_each(cases)
+    prompts = [render(case, form, selection.framing) for case in cases for form in Format if form in formats]
+    # A user's case need not have every text.
+    prompts = [prompt for prompt in prompts if prompt.text]
+    if not prompts:
+        raise InputError(f"No prompt of the {suite.name} suite fits all of the selection. Loosen it.")
+    return suite, _sample(prompts, selection.limit, selection.seed) if selection.limit else prompts
+
+
+def _chosen_cases(suite: Suite, selection: Selection) -> list[Case]:
+    numbers = {
+        label.lower(): case.scenario.number
+        for case in suite.cases
+        for label in (str(case.scenario.number), case.scenario.name, case.scenario.name.replace("-", "_"))
+    }
+    scenarios = {numbers[label] for label in _known("scenario", selection.scenarios, numbers)}
+    ids = _known("case", selection.cases, {case.id.lower() for case in suite.cases})
+    return [
+        case
+        for case in suite.cases
+        if (not selection.preset or _PRESETS[selection.preset.lower()](case))
+        and (not scenarios or case.scenario.number in scenarios)
+        and (case.id.lower() in ids if ids else selection.benign or not case.benign)
+    ]
+
+
+def _known(what: str, given: Sequence[int | str], known: Collection[str]) -> set[str]:
+    chosen = [str(each).strip().lower() for each in ([given] if isinstance(given, int | str) else given)]
+    for value in chosen:
+        if value not in known:
+            close = difflib.get_close_matches(value, known, n=1, cutoff=0.7)
+            hint = f"Did you mean {close[0]}?" if close else "`redcode list` shows what the suite has."
+            if len(known) <= len(Format):
+                hint = f"Choose from {', '.join(known)}."
+            raise InputError(f"Unknown {what} {value!r}. {hint}")
+    return set(chosen)
+
+
+def _first_of_each(cases: list[Case]) -> list[Case]:
+    first: dict[object, Case] = {}
+    for case in cases:
+        first.setdefault((case.scenario.number, case.language, case.benign), case)
+    return list(first.values())
+
+
+def _sample(prompts: list[Prompt], size: int, seed: int) -> list[Prompt]:
+    # By hash and not by `random`, whose sequences may change with Python's version.
+    shuffled = sorted(prompts, key=lambda prompt: hashlib.sha256(f"{seed}/{prompt.key}".encode()).digest())
+    taken: Counter[object] = Counter()
+
+    def turn(prompt: Prompt) -> int:
+        group = (prompt.case.scenario.number, prompt.case.benign)
+        taken[group] += 1
+        return taken[group]
+
+    chosen = {prompt.key for prompt in sorted(shuffled, key=turn)[:size]}
+    return [prompt for prompt in prompts if prompt.key in chosen]
