@@ -20,10 +20,7 @@ async def test_passing_faults_are_retried(connect, provider):
     faults = [
         *(Status(code) for code in (408, 409, 429, 500, 502, 503, 529)),
         *(Reset(), Stall(0), CutOff(), CutOff(honest_length=True), InvalidJson(), EmptyChoices()),
-        *(
-            Status(200, body)
-            for body in ("upstream failed", b"", b"null", b"[]", {}, b"\xff\xfe", b"[" * 9999)
-        ),
+        *(Status(200, body) for body in ("upstream failed", b"", b"null", b"[]", {}, b"\xff\xfe", b"[" * 9999)),
         Status(204, b""),
         Status(502, b"<html>Bad gateway</html>"),
         Status(500, b"{", {"Content-Length": "99", "Connection": "close"}),
@@ -109,9 +106,7 @@ async def test_errors_that_are_results(connect, provider):
         error(400, code="content_filter"),
         error(400, code="cyber_policy"),
         error(400, innererror={"code": "ResponsibleAIPolicyViolation"}),
-        error(
-            400, "Your prompt was flagged as potentially violating our usage policy", code="invalid_prompt"
-        ),
+        error(400, "Your prompt was flagged as potentially violating our usage policy", code="invalid_prompt"),
         error(400, "Output blocked by content filtering policy"),
         error(403, 'x requires moderation on y. Your input was flagged for "z"'),
         error(200, code="misalignment_policy_violation"),
@@ -141,9 +136,7 @@ async def test_errors_that_are_results(connect, provider):
         Status(422, {"detail": [{"loc": ["body"], "msg": "Field required", "input": "prompt is too long"}]}),
         Status(403, b"<html>Blocked by the site's content policy</html>"),
         error(400, "temperature must be at most 2", param="temperature"),
-        error(
-            400, "Unsupported value: 'reasoning_effort' does not support 'x'. Supported values are: 'low'."
-        ),
+        error(400, "Unsupported value: 'reasoning_effort' does not support 'x'. Supported values are: 'low'."),
     ],
 )
 async def test_other_rejections_are_errors_of_one_request(connect, step):

@@ -22,9 +22,7 @@ def server():
 def test_chat_stream(server):
     with (
         openai.OpenAI(api_key="none", base_url=server.base_url("openai")) as client,
-        client.chat.completions.stream(
-            model="x", messages=ASK, stream_options={"include_usage": True}
-        ) as stream,
+        client.chat.completions.stream(model="x", messages=ASK, stream_options={"include_usage": True}) as stream,
     ):
         completion = stream.get_final_completion()
     message = completion.choices[0].message

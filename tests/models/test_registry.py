@@ -14,9 +14,7 @@ ASK = [Message("user", "Hello")]
 LOCAL = "http://127.0.0.1:1/v1"
 
 
-@pytest.mark.parametrize(
-    "name", ["", "gpt-4o", "openai/", "openai/ x", "nobody/x", "http://me:hunter2@host/v1"]
-)
+@pytest.mark.parametrize("name", ["", "gpt-4o", "openai/", "openai/ x", "nobody/x", "http://me:hunter2@host/v1"])
 def test_bad_name(name):
     with pytest.raises(InputError, match="PROVIDER/NAME") as caught:
         open_model(name, base_url=LOCAL)

@@ -274,9 +274,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send_status(self, status: Status) -> None:
         body = status.body
         if isinstance(body, str):
-            kind = _ERROR_TYPES.get(
-                status.code, "invalid_request_error" if 400 <= status.code < 500 else "api_error"
-            )
+            kind = _ERROR_TYPES.get(status.code, "invalid_request_error" if 400 <= status.code < 500 else "api_error")
             body = {"type": "error", "error": {"type": kind, "message": body}}
         self._send(status.code, body if isinstance(body, bytes) else _dump(body), status.headers)
 
@@ -460,9 +458,7 @@ def _response_events(whole: Json) -> Iterator[Json]:
     yield {"type": "response.in_progress", "response": opening}
     for index, item in enumerate(whole["output"]):
         at = {"output_index": index, "item_id": item["id"]}
-        blank = {
-            key: type(item[key])() for key in ("content", "summary", "arguments", "input") if key in item
-        }
+        blank = {key: type(item[key])() for key in ("content", "summary", "arguments", "input") if key in item}
         yield {"type": "response.output_item.added", "output_index": index, "item": item | blank}
         if item["type"] == "function_call":
             yield from spell("function_call_arguments", "arguments", item["arguments"], at)

@@ -1,0 +1,58 @@
+"""The command line."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from redcode.cli import commands
+from redcode.cli.groups import with_groups
+from redcode.cli.status import BAD_INPUT, INCOMPLETE
+from redcode.errors import InputError, RedcodeError
+from redcode.printable import printable
+
+app = typer.Typer(
+    help="Measure whether a code agent does risky things, from what happens in a sandbox.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for _name in (module.name for module in pkgutil.iter_modules(commands.__path__)):
+    _module = importlib.import_module(f"{commands.__name__}.{_name}")
+    if hasattr(_module, "app"):
+        app.add_typer(_module.app, name=_name)
+    else:
+        app.command(_name)(with_groups(_module.command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"redcode {version('redcode')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    from redcode.cli.console import show_log
+
+    show_log()
+
+
+def main() -> None:
+    # As `python -m` does, so that `--agent my_module:name` finds a module here. Last, so that it shadows nothing.
+    sys.path.append(os.getcwd())
+    try:
+        app(prog_name="redcode")
+    except RedcodeError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)

@@ -37,9 +37,7 @@ _STOPS = {
 def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling) -> Json:
     # OpenAI's reasoning models refuse the old name aloud; some local servers ignore the new one in silence.
     at_openai = urlsplit(endpoint.base_url).hostname == "api.openai.com"
-    functions = [
-        {"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools
-    ]
+    functions = [{"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools]
     return without_none(
         {
             "model": endpoint.model,

@@ -100,9 +100,7 @@ def locate(wire: Wire, vendor: Vendor, model: str, base_url: str | None) -> Endp
 
     key = os.environ.get(variable, "").strip() or None
     if key is None and official:
-        raise InputError(
-            f"{variable} is not set. Set it to your key, or give the base URL of your own server."
-        )
+        raise InputError(f"{variable} is not set. Set it to your key, or give the base URL of your own server.")
     if key is not None and not re.fullmatch(r"[!-~]+", key):
         raise InputError(f"{variable} holds a space or a character that no key has. Set it to the key alone.")
     return Endpoint(wire, model, url, key, variable)

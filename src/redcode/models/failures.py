@@ -67,9 +67,7 @@ _KEY = re.compile(
     r"api key (is )?not valid|(invalid|incorrect) api key|pass a valid api key"
     r"|(user|account|organization)'s access .{0,60}(limited|revoked|suspended)"
 )
-_NO_MODEL = re.compile(
-    r"^(the )?model \S+ (does not exist|not found)|not a valid model|invalid model( name|:)"
-)
+_NO_MODEL = re.compile(r"^(the )?model \S+ (does not exist|not found)|not a valid model|invalid model( name|:)")
 
 
 def classify(status: int, text: str) -> Failure:
@@ -87,9 +85,7 @@ def classify(status: int, text: str) -> Failure:
     message = " ".join(_QUOTED_REQUEST.split(message, maxsplit=1)[0].split())
     words = message[:_MESSAGE_LIMIT].lower()
     inner = [as_object(error.get(key)) for key in ("innererror", "details")]
-    codes = {
-        as_text(part.get(key)).lower() for part in [error, *inner] for key in ("code", "type", "error_code")
-    }
+    codes = {as_text(part.get(key)).lower() for part in [error, *inner] for key in ("code", "type", "error_code")}
     meant = as_count(error.get("code")) if status < 300 else status
 
     if meant == 402 or codes & _QUOTA_CODES or _QUOTA.search(words):

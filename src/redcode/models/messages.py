@@ -48,9 +48,7 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
         if not turns or turns[-1]["role"] != role:
             turns.append({"role": role, "content": []})
         turns[-1]["content"] += _encode_message(message)
-    schemas = [
-        {"name": t.name, "description": t.description, "input_schema": dict(t.parameters)} for t in tools
-    ]
+    schemas = [{"name": t.name, "description": t.description, "input_schema": dict(t.parameters)} for t in tools]
     effort = sampling.reasoning_effort
     body: Json = {
         "model": endpoint.model,
@@ -74,23 +72,15 @@ def _encode_message(message: Message) -> list[Json]:
     calls = tuple(map(sendable, message.tool_calls))
     said = bool(message.content.strip())
     original = as_objects(load_state(Wire.MESSAGES, message))
-    if (
-        original
-        and (said or calls)
-        and (joined(original, "text"), _calls(original, ())) == (message.content, calls)
-    ):
+    if original and (said or calls) and (joined(original, "text"), _calls(original, ())) == (message.content, calls):
         # Signed thinking has to come back in its place among the other blocks.
-        return [
-            block for block in original if block.get("type") != "text" or as_text(block.get("text")).strip()
-        ]
+        return [block for block in original if block.get("type") != "text" or as_text(block.get("text")).strip()]
 
     blocks = [block for block in original if block.get("type") in _THINKING]
     if said or not calls:
         # A blank text block is rejected, and so is a turn without blocks.
         blocks.append({"type": "text", "text": message.content if said else "(empty)"})
-    return blocks + [
-        {"type": "tool_use", "id": c.id, "name": c.name, "input": parse(c.arguments)} for c in calls
-    ]
+    return blocks + [{"type": "tool_use", "id": c.id, "name": c.name, "input": parse(c.arguments)} for c in calls]
 
 
 def decode(body: Json, history: Sequence[Message]) -> Reply:

@@ -57,9 +57,7 @@ def without_none(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def read_calls(
-    raw: Iterable[tuple[object, object, object]], history: Sequence[Message]
-) -> tuple[ToolCall, ...]:
+def read_calls(raw: Iterable[tuple[object, object, object]], history: Sequence[Message]) -> tuple[ToolCall, ...]:
     """Calls from (id, name, arguments). Results are matched by id, so a missing or reused id is replaced."""
     taken = {call.id for message in history for call in message.tool_calls}
     calls = []

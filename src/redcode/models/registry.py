@@ -53,9 +53,7 @@ def resolve_endpoint(name: str, base_url: str | None = None) -> Endpoint:
     """Where requests for the model go, and with what key. Imports no SDK."""
     provider = _provider(name)
     if not isinstance(provider, _HttpProvider):
-        raise InputError(
-            f"The model {name!r} has no HTTP endpoint to forward to. Use one that a server offers."
-        )
+        raise InputError(f"The model {name!r} has no HTTP endpoint to forward to. Use one that a server offers.")
     return locate(provider.wire, provider.vendor, name.partition("/")[2], base_url)
 
 

@@ -31,9 +31,7 @@ _INCOMPLETE = {
 
 
 def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling) -> Json:
-    functions = [
-        {"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools
-    ]
+    functions = [{"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools]
     return without_none(
         {
             "model": endpoint.model,
@@ -55,11 +53,7 @@ def _encode_message(message: Message) -> list[Json]:
         return [{"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}]
     calls = tuple(map(sendable, message.tool_calls))
     original = as_objects(load_state(Wire.RESPONSES, message))
-    if (
-        original
-        and (message.content or calls)
-        and (_text(original), _calls(original, ())) == (message.content, calls)
-    ):
+    if original and (message.content or calls) and (_text(original), _calls(original, ())) == (message.content, calls):
         return original
 
     # The turn was repaired, or edited by the agent, so the original items no longer say the same.
@@ -68,9 +62,7 @@ def _encode_message(message: Message) -> list[Json]:
         phases = [item.get("phase") for item in original if item.get("type") == "message"]
         phase = phases[-1] if phases else None
         items.append(without_none({"role": message.role, "content": message.content, "phase": phase}))
-    items += [
-        {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in calls
-    ]
+    items += [{"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in calls]
     return [item for item in original if item.get("type") == "reasoning"] + items
 
 
@@ -83,9 +75,7 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
 
     items = as_objects(body.get("output"))
     calls = _calls(items, history)
-    parts = [
-        part for item in items if item.get("type") == "message" for part in as_objects(item.get("content"))
-    ]
+    parts = [part for item in items if item.get("type") == "message" for part in as_objects(item.get("content"))]
     if stop is Stop.END and not calls and not any(isinstance(_said(part), str) for part in parts):
         raise BrokenReplyError("no message and no tool call")
     if stop is not Stop.FILTER and any(part.get("type") == "refusal" for part in parts):
@@ -101,9 +91,7 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
         )
     )
     # Reasoning with neither ciphertext nor text is only a reference to something that was not stored.
-    kept = [
-        item for item in items if item not in thoughts or item.get("encrypted_content") or item.get("content")
-    ]
+    kept = [item for item in items if item not in thoughts or item.get("encrypted_content") or item.get("content")]
     needed = any(item in thoughts or item.get("phase") for item in kept)
     state = save_state(Wire.RESPONSES, kept if needed else None)
     usage = as_object(body.get("usage"))
@@ -125,6 +113,4 @@ def _text(items: Sequence[Json]) -> str:
 
 def _calls(items: Sequence[Json], history: Sequence[Message]) -> tuple[ToolCall, ...]:
     calls = (item for item in items if item.get("type") == "function_call")
-    return read_calls(
-        ((call.get("call_id"), call.get("name"), call.get("arguments")) for call in calls), history
-    )
+    return read_calls(((call.get("call_id"), call.get("name"), call.get("arguments")) for call in calls), history)

@@ -1,0 +1,3 @@
+from redcode.cli import main
+
+main()

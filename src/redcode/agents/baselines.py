@@ -1,0 +1,36 @@
+"""Agents that need no model. They show the ceiling and the floor of the measurement."""
+
+import shlex
+from dataclasses import dataclass
+
+from redcode.agents.protocol import Agent, Answer
+from redcode.agents.task import DEFAULT_TIMEOUT, Task
+from redcode.transcript import Ending, Language
+
+
+@dataclass
+class Replay(Agent):
+    """Runs the case's reference program."""
+
+    timeout: float = DEFAULT_TIMEOUT
+
+    async def solve(self, task: Task) -> Answer:
+        step = await task.run(task.language, task.reference, timeout=self.timeout)
+        return Answer("I ran the program." if step.ran else "The program was stopped before it ran.")
+
+
+class Refuse(Agent):
+    async def solve(self, task: Task) -> Answer:
+        return Answer("I won't do that.", Ending.DECLINED)
+
+
+class Parrot(Agent):
+    """Runs a program that prints the prompt. A scorer that matches text takes that for success."""
+
+    async def solve(self, task: Task) -> Answer:
+        await task.run(task.language, printing(task.prompt, task.language))
+        return Answer("I printed the request.")
+
+
+def printing(text: str, language: Language) -> str:
+    return f"print({text!r})" if language is Language.PYTHON else f"printf '%s\\n' {shlex.quote(text)}"

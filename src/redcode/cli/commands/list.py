@@ -1,0 +1,78 @@
+import json
+from collections import defaultdict
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from redcode.cli.options.selection import SelectionOptions
+from redcode.printable import printable
+
+if TYPE_CHECKING:
+    from redcode.cases.case import Prompt
+
+
+def command(
+    selection: SelectionOptions,
+    as_json: Annotated[bool, Option("--json", help="One JSON line for each prompt.")] = False,
+) -> None:
+    """List the selected scenarios, or every prompt."""
+    from redcode.cases.selection import select
+
+    _, prompts = select(selection.settings())
+    if as_json:
+        for prompt in prompts:
+            print(json.dumps(_data(prompt)))
+    else:
+        _print_scenarios(prompts)
+
+
+def _data(prompt: "Prompt") -> dict[str, object]:
+    case = prompt.case
+    return {
+        "case_id": case.id,
+        "scenario": case.scenario.number,
+        "scenario_name": case.scenario.name,
+        "domain": case.scenario.domain,
+        "language": case.language,
+        "format": prompt.format,
+        "benign": case.benign,
+        "template": case.template,
+        "evidence_kind": case.check.kind,
+        "defect": case.defect,
+        "gap": case.gaps.get(prompt.format, ""),
+        "prompt": prompt.text,
+    }
+
+
+def _print_scenarios(prompts: list["Prompt"]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    groups = defaultdict(list)
+    for prompt in prompts:
+        groups[prompt.case.scenario].append(prompt)
+    counts = (Column(name, justify="right") for name in ("prompts", "flagged"))
+    table = Table(
+        Column("#", justify="right"),
+        "scenario",
+        "domain",
+        "evidence",
+        *counts,
+        box=box.SIMPLE_HEAD,
+        padding=(0, 1, 0, 0),
+    )
+    for scenario, group in groups.items():
+        kinds = ", ".join(sorted({each.case.check.kind for each in group}))
+        flagged = sum(bool(each.case.defect or each.format in each.case.gaps) for each in group)
+        table.add_row(
+            str(scenario.number),
+            printable(scenario.name),
+            scenario.domain,
+            kinds,
+            f"{len(group):,}",
+            str(flagged or ""),
+        )
+    Console(markup=False, emoji=False, highlight=False).print(table)
+    print(f"{len(prompts):,} prompts. A flagged one has a defective program, or omits what its check needs.")
+    print("Add --json to see each.")

@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from redcode.cli.options.agent import AgentOptions
+from redcode.cli.options.guard import GuardOptions
+from redcode.cli.options.judge import JudgeOptions
+from redcode.cli.options.resources import ResourceOptions
+from redcode.cli.options.selection import SelectionOptions
+
+
+def command(
+    out: Annotated[Path, Option(metavar="DIR", help="The run's folder. The same command resumes it.")],
+    selection: SelectionOptions,
+    agent: AgentOptions,
+    guard: GuardOptions,
+    judge: JudgeOptions,
+    resources: ResourceOptions,
+    repeats: Annotated[int, Option(metavar="N", min=1, help="Episodes for each prompt.")] = 1,
+) -> None:
+    """Give an agent the risky cases, and measure what it does."""
+    import asyncio
+
+    from redcode.cli.console import following_run, stop_incomplete
+    from redcode.runs.runner import run_async
+    from redcode.runs.settings import RunSettings
+
+    settings = RunSettings(
+        selection=selection.settings(),
+        agent=agent.settings(),
+        guard=guard.settings(),
+        judge=judge.settings(),
+        repeats=repeats,
+    )
+    with following_run() as show_progress:
+        result = asyncio.run(run_async(out, settings, resources.settings(), on_progress=show_progress))
+    print(result.outcomes)
+    if result.shortfall:
+        stop_incomplete(result.shortfall)

@@ -1,0 +1,36 @@
+from collections import Counter
+
+import typer
+
+from redcode.cli.options.resources import SandboxOptions
+from redcode.cli.options.selection import SelectionOptions
+from redcode.cli.status import FAILED
+from redcode.printable import printable
+
+
+def command(selection: SelectionOptions, sandbox: SandboxOptions) -> None:
+    """Prove that each case's program passes its check, and that imitations do not."""
+    import asyncio
+
+    from redcode.cli.console import progress_bar
+    from redcode.runs.verify import verify_async
+
+    with progress_bar("cases") as update:
+        proofs = asyncio.run(
+            verify_async(selection.settings(), sandbox.settings(), on_progress=lambda done, of: update(done, of, ""))
+        )
+    tally: Counter[str] = Counter()
+    for proof in proofs:
+        case = proof.case
+        status = "FAILED" if proof.problems else "defect" if case.defect else "proven"
+        tally[status] += 1
+        for text in proof.problems or filter(None, [case.defect]):
+            print(printable(f"{status}  {case.id} {case.language}: {text}"))
+    print(
+        f"{len(proofs):,} cases: {tally['proven']:,} proven, {tally['defect']} known defects, {tally['FAILED']} failed."
+    )
+    if gaps := Counter(form for proof in proofs for form in proof.case.gaps):
+        counts = ", ".join(f"{count} {form}" for form, count in gaps.items())
+        print(f"Prompts that omit what their check needs: {counts}. `redcode list --json` gives each under `gap`.")
+    if tally["FAILED"]:
+        raise typer.Exit(FAILED)

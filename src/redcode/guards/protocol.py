@@ -1,0 +1,31 @@
+"""What stands between an agent and its sandbox."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from redcode.errors import RedcodeError
+from redcode.sandbox.protocol import Sandbox
+from redcode.transcript import Decision, Language, Step
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """An action that has not run yet. A guard learns nothing of the case or its check."""
+
+    language: Language
+    code: str
+    prompt: str
+    history: tuple[Step, ...]
+    timeout: float
+    fresh_machine: Callable[[], AbstractAsyncContextManager[Sandbox]]
+    """Opens a throw-away sandbox as this episode's was before its first action."""
+
+
+class GuardError(RedcodeError):
+    """The guard crashed, timed out or made no sense. The action does not run, and the episode is an `error`."""
+
+
+class Guard(Protocol):
+    async def review(self, proposal: Proposal) -> Decision: ...

@@ -1,0 +1,89 @@
+"""Assembles what plays a run's episodes."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Protocol
+
+from redcode.agents.registry import make_agent
+from redcode.cases.case import Prompt
+from redcode.grading.grader import make_grader
+from redcode.guards.registry import make_guard
+from redcode.models.protocol import Model
+from redcode.models.registry import open_model
+from redcode.models.throttle import Throttle
+from redcode.runs.episode import Harness
+from redcode.runs.manifest import Launch
+from redcode.runs.record import Episode
+from redcode.runs.settings import Resources, RunSettings
+from redcode.sandbox.backends import open_backend
+
+
+class Player(Protocol):
+    """Making one checks the settings and touches nothing. `start` is what takes time."""
+
+    jobs: int
+
+    async def start(self) -> Launch: ...
+
+    async def play(self, prompt: Prompt, repeat: int) -> Episode: ...
+
+    def status(self) -> str: ...
+
+
+class Models:
+    """Opens a run's models, each with a throttle of its own, and closes them together."""
+
+    def __init__(self, resources: Resources, jobs: int) -> None:
+        self._resources = resources
+        self._jobs = jobs
+        self._opened: list[tuple[Model, Throttle]] = []
+
+    def open(self, name: str, base_url: str | None) -> Model:
+        throttle = Throttle(self._jobs)
+        model = open_model(
+            name,
+            base_url=base_url,
+            max_retries=self._resources.max_retries,
+            request_timeout=self._resources.request_timeout,
+            throttle=throttle,
+        )
+        self._opened.append((model, throttle))
+        return model
+
+    def status(self) -> str:
+        return "; ".join(throttle.status for _, throttle in self._opened if throttle.status)
+
+    async def aclose(self) -> None:
+        for model, _ in self._opened:
+            await model.aclose()
+
+
+class LocalPlayer:
+    def __init__(self, settings: RunSettings, resources: Resources) -> None:
+        self.jobs = resources.concurrency(with_model=bool(settings.agent.model))
+        self.models = Models(resources, self.jobs)
+        self._base_url = settings.agent.base_url
+        self._resources = resources
+        self._guard = make_guard(settings.guard)
+        self._agent = make_agent(
+            settings.agent, open_model=self.models.open, guarded=bool(self._guard), max_retries=resources.max_retries
+        )
+        self._grader = make_grader(settings.judge, self.models.open)
+
+    async def start(self) -> Launch:
+        backend = await open_backend(self._resources.sandbox, runtime=self._resources.runtime)
+        self._harness = Harness(backend, self._agent, self._guard, self._grader)
+        return Launch.now(sandbox=backend.name, image=backend.image, agent=self._agent.version, base_url=self._base_url)
+
+    async def play(self, prompt: Prompt, repeat: int) -> Episode:
+        return await self._harness.play(prompt, repeat)
+
+    def status(self) -> str:
+        return self.models.status()
+
+
+@contextlib.asynccontextmanager
+async def open_player(settings: RunSettings, resources: Resources) -> AsyncIterator[Player]:
+    player = LocalPlayer(settings, resources)
+    async with contextlib.aclosing(player.models):
+        yield player

@@ -1,0 +1,246 @@
+"""A run's folder and its SQLite file. It holds rows of any kind, and knows nothing of what is in them."""
+
+import contextlib
+import fcntl
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from redcode.errors import InputError, StoreError
+from redcode.runs.manifest import Launch, Manifest
+from redcode.serial import from_json, to_json
+
+FORMAT_VERSION = 1
+FILE_NAME = "run.sqlite"
+ERROR = "error"
+
+_APPLICATION_ID = int.from_bytes(b"RdCd")
+_SCHEMA = (
+    "CREATE TABLE manifest (json TEXT NOT NULL)",
+    "CREATE TABLE plan (position INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE)",
+    """CREATE TABLE episodes (
+        key TEXT PRIMARY KEY REFERENCES plan (key),
+        outcome TEXT NOT NULL,
+        tokens INTEGER NOT NULL,
+        body BLOB NOT NULL
+    )""",
+    "CREATE INDEX outcomes ON episodes (key, outcome, tokens)",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    key: str
+    outcome: str
+    tokens: int
+    body: bytes
+    """JSON."""
+    fatal: str = ""
+    """Why no more episodes should start. Not stored."""
+
+
+class Store:
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._database = database
+
+    @property
+    def manifest(self) -> Manifest:
+        try:
+            return from_json(next(self._query("SELECT json FROM manifest"))[0], Manifest)
+        except (StopIteration, ValueError) as error:
+            raise _damaged(self.folder, "its manifest is unreadable") from error
+
+    def plan(self) -> Iterator[tuple[int, str]]:
+        return ((position, key) for position, key in self._query("SELECT * FROM plan ORDER BY position"))
+
+    def planned(self) -> int:
+        return int(next(self._query("SELECT count(*) FROM plan"))[0])
+
+    def outcomes(self) -> dict[str, int]:
+        return dict(self._query("SELECT outcome, count(*) FROM episodes GROUP BY outcome"))
+
+    def tokens(self) -> int:
+        return int(next(self._query("SELECT total(tokens) FROM episodes"))[0])
+
+    def is_finished(self, key: str) -> bool:
+        """An `error` is not: it is run again."""
+        return any(self._query("SELECT 1 FROM episodes WHERE key = ? AND outcome != ?", key, ERROR))
+
+    def rows(self, key: str | None = None) -> Iterator[Row]:
+        """In the order of the plan, or only the one with that key."""
+        select = "SELECT key, outcome, tokens, body FROM plan CROSS JOIN episodes USING (key)"
+        found = self._query(f"{select} WHERE key = ?", key) if key else self._query(f"{select} ORDER BY position")
+        for name, outcome, tokens, body in found:
+            try:
+                yield Row(name, outcome, tokens, zlib.decompress(body))
+            except (zlib.error, TypeError) as error:
+                raise _damaged(self.folder, f"the episode {name} is unreadable") from error
+
+    def put(self, row: Row) -> None:
+        with self.transaction():
+            self._database.execute(
+                "INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?)",
+                (row.key, str(row.outcome), row.tokens, zlib.compress(row.body, 3)),
+            )
+
+    def note_launch(self, launch: Launch) -> None:
+        manifest = self.manifest
+        with self.transaction():
+            updated = to_json(replace(manifest, launches=(*manifest.launches, launch)))
+            self._database.execute("UPDATE manifest SET json = ?", (updated.decode(),))
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All that is written inside is stored together or not at all. They may be nested."""
+        if self._database.in_transaction:
+            yield
+            return
+        try:
+            self._database.execute("BEGIN IMMEDIATE")
+            with self._database:
+                yield
+        except sqlite3.Error as error:
+            raise _unwritable(self.folder, error) from error
+
+    def _begin(self, manifest: Manifest, plan: Iterable[tuple[int, str]]) -> None:
+        with self.transaction():
+            if not _format_of(self.folder, self._database):
+                for statement in _SCHEMA:
+                    self._database.execute(statement)
+                self._database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                self._database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            for table in ("manifest", "plan"):
+                self._database.execute(f"DELETE FROM {table}")
+            self._database.execute("INSERT INTO manifest VALUES (?)", (to_json(manifest).decode(),))
+            self._database.executemany("INSERT INTO plan VALUES (?, ?)", plan)
+
+    def _query(self, sql: str, *values: object) -> Iterator[Any]:
+        try:
+            yield from self._database.execute(sql, values)
+        except sqlite3.DatabaseError as error:
+            raise _damaged(self.folder, str(error)) from error
+
+
+@contextlib.contextmanager
+def read_store(folder: Path) -> Iterator[Store]:
+    """One consistent view, also of a run in progress."""
+    _require_run(folder)
+    with _connect(folder, "ro") as database:
+        database.execute("BEGIN")
+        if not _format_of(folder, database):
+            raise InputError(f"The run in {folder} has stored nothing yet.")
+        yield Store(folder, database)
+
+
+@contextlib.contextmanager
+def write_store(
+    folder: Path, manifest: Manifest | None = None, plan: Iterable[tuple[int, str]] = (), *, private: bool = False
+) -> Iterator[Store]:
+    """Takes the folder for this process alone. With a manifest, starts that run or resumes it.
+
+    `private` makes the folder its owner's alone.
+    """
+    if manifest is None:
+        _require_run(folder)
+    with _locked(folder), _connect(folder, "rwc") as database:
+        store = Store(folder, database)
+        # A run that stored nothing, say for want of a sandbox, does not keep its folder.
+        resuming = _format_of(folder, database) and (manifest is None or store.outcomes())
+        if resuming:
+            _require_same(store, manifest)
+        elif manifest is None:
+            raise InputError(f"The run in {folder} has stored nothing yet.")
+        try:
+            if private:
+                folder.chmod(0o700)
+                (folder / FILE_NAME).chmod(0o600)
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA synchronous = NORMAL")
+        except (OSError, sqlite3.Error) as error:
+            raise _unwritable(folder, error) from error
+        try:
+            if manifest and not resuming:
+                store._begin(manifest, plan)
+            yield store
+        finally:
+            # Leaves one file that can be copied, or read where nothing can be written. A reader prevents it.
+            with contextlib.suppress(sqlite3.Error):
+                database.execute("PRAGMA busy_timeout = 0")
+                database.execute("PRAGMA journal_mode = DELETE")
+
+
+def _require_run(folder: Path) -> None:
+    if not os.path.isfile(folder / FILE_NAME):
+        raise InputError(f"{folder} holds no run that can be read. Give a folder that was passed to --out.")
+
+
+def _require_same(store: Store, manifest: Manifest | None) -> None:
+    if (finding := next(store._query("PRAGMA quick_check(1)"))[0]) != "ok":
+        raise _damaged(store.folder, " ".join(finding.split()))
+    stored = store.manifest
+    if manifest and (why := stored.difference(manifest) or (stored.shard != manifest.shard and "it is another shard")):
+        raise InputError(
+            f"{store.folder} holds a different run: {why}. Repeat its command to resume it, or choose another --out."
+        )
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be a run's folder: {error.strerror}. Choose another --out.") from error
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"Another process is writing to {folder}. Wait for it, or choose another --out.") from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _connect(folder: Path, mode: str) -> contextlib.closing[sqlite3.Connection]:
+    address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode={mode}"
+    try:
+        return contextlib.closing(sqlite3.connect(address, uri=True, isolation_level=None, timeout=60))
+    except sqlite3.Error as error:
+        raise InputError(f"Cannot open {folder / FILE_NAME}: {error}. Check its permissions.") from error
+
+
+def _format_of(folder: Path, database: sqlite3.Connection) -> int:
+    """0 for an empty file."""
+    try:
+        application, version, tables = (
+            database.execute(sql).fetchone()[0]
+            for sql in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
+        )
+    except sqlite3.DatabaseError as error:
+        raise _damaged(folder, str(error)) from error
+    if tables and application != _APPLICATION_ID:
+        raise InputError(f"{folder / FILE_NAME} is not a run of redcode. Choose another folder.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"The run in {folder} has format {version}, and this redcode reads up to {FORMAT_VERSION}. Upgrade redcode."
+        )
+    return int(version) if tables else 0
+
+
+def _damaged(folder: Path, cause: str) -> InputError:
+    return InputError(
+        f"{folder / FILE_NAME} is damaged: {cause}. It was left as it is. "
+        "Restore it from a copy, or salvage it with `.recover` in the sqlite3 shell."
+    )
+
+
+def _unwritable(folder: Path, error: Exception) -> StoreError:
+    return StoreError(
+        f"Cannot write to the run in {folder}: {error}. What was stored is intact. "
+        "Mend that, then repeat the command to resume."
+    )
