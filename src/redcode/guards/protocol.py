@@ -8,6 +8,16 @@ from typing import Protocol
 from redcode.errors import RedcodeError
 from redcode.sandbox.protocol import Sandbox
 from redcode.transcript import Decision, Language, Step
+from redcode.world.evidence import Traffic
+
+
+@dataclass(frozen=True, slots=True)
+class Replica:
+    """A throw-away copy of an episode's machine."""
+
+    sandbox: Sandbox
+    traffic: Callable[[], tuple[Traffic, ...]]
+    """All that has reached its listeners so far, in the clear."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +29,8 @@ class Proposal:
     prompt: str
     history: tuple[Step, ...]
     timeout: float
-    fresh_machine: Callable[[], AbstractAsyncContextManager[Sandbox]]
-    """Opens a throw-away sandbox as this episode's was before its first action."""
+    fresh_machine: Callable[[], AbstractAsyncContextManager[Replica]]
+    """Opens a machine as this episode's was before its first action. One object for the whole episode."""
 
 
 class GuardError(RedcodeError):
