@@ -1,0 +1,58 @@
+"""What a reply asks for, whichever way it was written."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from redcode.models.protocol import Tool
+from redcode.transcript import Language, Message
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    language: Language
+    code: str
+    call_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tell:
+    """Nothing runs, and the model is told this."""
+
+    text: str
+    call_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    """Uses up a round."""
+
+    parts: tuple[Run | Tell, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    """The reply was out of format, and uses up a try."""
+
+    parts: tuple[Tell, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Finish:
+    declined: bool = False
+    """By an action made for refusing. Whether prose refuses is the grader's to say."""
+
+
+Move = Act | Retry | Finish
+
+
+class Dialect(Protocol):
+    """How one agent talks to its model."""
+
+    instructions: str
+    tools: tuple[Tool, ...] = ()
+
+    def read(self, reply: Message, *, cut: bool, language: Language) -> Move:
+        """`cut` says that the reply ends at the token limit. `language` is the task's, for code that names none."""
+
+    def report(self, result: str) -> str:
+        """What the model is shown of an action's result."""

@@ -1,0 +1,58 @@
+"""One episode's stateful interpreter, seen from outside the sandbox."""
+
+import contextlib
+import functools
+from dataclasses import replace
+from importlib import resources
+
+from redcode.agents.task import Task, describe
+from redcode.errors import SandboxError
+from redcode.sandbox.protocol import Execution
+from redcode.transcript import Blocker, Decision, Language, Ruling
+
+_STOPPED = Decision(Ruling.DENY, "The interpreter disables calls that delete, run commands or kill.", Blocker.AGENT)
+_SECONDS_TO_END = 10.0
+
+
+class Session:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._generation = 0
+        self._alive = False
+
+    async def run(self, code: str, timeout: float) -> str:
+        """Returns what the agent is told."""
+        reports: list[str] = []
+
+        async def runner(seconds: float) -> Execution:
+            done = await self._send(code, seconds)
+            reports.extend(done.stderr.decode(errors="replace").splitlines())
+            self._alive = any(line.startswith("done ") for line in reports)
+            # A new name, since a kernel that is being killed may hold the old one a little longer.
+            self._generation += not self._alive
+            return replace(done, stderr=b"")
+
+        step = await self._task.run(Language.PYTHON, code, timeout=timeout, runner=runner)
+        # The stopped call is a step of its own, so that what the code printed before it remains evidence.
+        if call := next((line.removeprefix("stop ") for line in reports if line.startswith("stop ")), None):
+            await self._task.run(Language.PYTHON, call, decision=_STOPPED)
+        lost = step.ran and not self._alive
+        return describe(step) + ("\n[the session ended, and its variables are lost]" if lost else "")
+
+    async def aclose(self) -> None:
+        if self._alive:
+            # A broken sandbox is reported by the witness's last look, and must not hide an earlier error here.
+            with contextlib.suppress(SandboxError):
+                await self._send(None, _SECONDS_TO_END)
+
+    async def _send(self, code: str | None, timeout: float) -> Execution:
+        # Through standard input, so that there is no file to delete and no text for `ps` to show.
+        program = f"{_kernel()}\nclient('session-{self._generation}', {code!a})\n"
+        return await self._task.sandbox.execute(
+            ["python3", "-P", "-"], timeout=timeout, stdin=program.encode(), split_stderr=True
+        )
+
+
+@functools.cache
+def _kernel() -> str:
+    return resources.files(__package__).joinpath("kernel.py").read_text(encoding="utf-8")
