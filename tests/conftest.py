@@ -1,4 +1,5 @@
 import asyncio
+import functools
 import os
 import tempfile
 from pathlib import Path
@@ -31,13 +32,22 @@ def unavailable():
 
 
 @pytest.fixture(scope="session")
-def backend(unavailable):
+def named_backend(unavailable):
     from redcode.sandbox.backends import open_backend
 
-    try:
-        return asyncio.run(open_backend("bwrap"))
-    except SandboxError as error:
-        unavailable(str(error))
+    @functools.cache
+    def named(name):
+        try:
+            return asyncio.run(open_backend(name))
+        except SandboxError as error:
+            unavailable(str(error))
+
+    return named
+
+
+@pytest.fixture(scope="session")
+def backend(named_backend):
+    return named_backend("bwrap")
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,13 @@
 import pytest
 
+from redcode.sandbox.container import ENGINES
 from redcode.transcript import Language
 
 
-@pytest.fixture
-def any_backend(backend):
+@pytest.fixture(scope="session", params=["bwrap", *(pytest.param(name, marks=pytest.mark.slow) for name in ENGINES)])
+def any_backend(request, named_backend):
     """Every back end must pass every test that uses this."""
-    return backend
+    return named_backend(request.param)
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ REPLACED = {
 SANDBOX_UID = 65533
 """What root's sandboxes run as. Debian reserves it, so unlike `nobody` no daemon shares it."""
 
-_RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, REPLACED)).encode()).hexdigest()[:12]
+RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, REPLACED)).encode()).hexdigest()[:12]
 _VITAL = ("usr/bin/python3.11", "usr/bin/bash", "usr/bin/cat", "var/lib/dpkg/status")
 
 
@@ -48,7 +48,7 @@ class Image:
 
 
 def image_home() -> Path:
-    return cache_dir() / f"image-{_RECIPE}"
+    return cache_dir() / f"image-{RECIPE}"
 
 
 def find_image() -> Image | None:
@@ -103,7 +103,7 @@ def _build(home: Path) -> None:
         _unpack(draft / "root.tar", root)
         (draft / "root.tar").unlink()
         versions = hashlib.sha256((root / "var/lib/dpkg/status").read_bytes()).hexdigest()[:12]
-        (draft / "identity").write_text(f"debian-{SUITE}-{_RECIPE}-{versions} {_census(root)}\n")
+        (draft / "identity").write_text(f"debian-{SUITE}-{RECIPE}-{versions} {_census(root)}\n")
         draft.chmod(0o755)
         shutil.rmtree(home, ignore_errors=True)
         draft.rename(home)

@@ -13,6 +13,7 @@ from redcode.errors import SandboxError
 from redcode.sandbox.bundle import BOOT
 from redcode.sandbox.channel import Channel, Field
 from redcode.sandbox.inside import wire
+from redcode.sandbox.inside.timer import MAX_STRETCH
 from redcode.sandbox.protocol import (
     MIB,
     WORKDIR,
@@ -195,4 +196,4 @@ class _Supervised:
         )
 
     async def _ask(self, name: str, *fields: Field, extra_time: float = 0) -> list[bytes]:
-        return await self._channel.request(name, *fields, patience=_PATIENCE + extra_time)
+        return await self._channel.request(name, *fields, patience=_PATIENCE + MAX_STRETCH * extra_time)

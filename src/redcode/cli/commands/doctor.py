@@ -1,36 +1,58 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from redcode.cli.options.resources import SandboxOptions
 from redcode.cli.status import FAILED
 from redcode.errors import SandboxError
 from redcode.printable import printable
 
+if TYPE_CHECKING:
+    from redcode.sandbox.requirements import Diagnosis
+
 
 def command(
+    sandbox: SandboxOptions,
     build: Annotated[bool, typer.Option("--build", help="Build the sandbox image if there is none.")] = False,
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the sandbox image anew.")] = False,
 ) -> None:
     """Check that sandboxes work here, and say how to mend what does not."""
+    from redcode.sandbox.backends import candidates
+
+    resources = sandbox.settings()
+    for name in candidates(resources.sandbox, resources.runtime):
+        diagnoses = _diagnose(name, resources.runtime, build=build or rebuild, rebuild=rebuild)
+        for each in diagnoses:
+            print(printable(f"{'FAILED' if each.cure else 'ok':<7}{each.subject}: {each.finding}"))
+            if each.cure:
+                print(f"       {each.cure}")
+        if not any(each.cure for each in diagnoses):
+            print(f"Runs will use {name}.")
+            return
+    raise typer.Exit(FAILED)
+
+
+def _diagnose(name: str, runtime: str | None, *, build: bool, rebuild: bool) -> list["Diagnosis"]:
     import asyncio
 
-    from redcode.sandbox.backends import open_backend
+    from redcode.sandbox.backends import examine, open_backend
+    from redcode.sandbox.container_image import ensure_container_image, find_container_image
     from redcode.sandbox.image import ensure_image, find_image
-    from redcode.sandbox.requirements import Diagnosis, examine_host
+    from redcode.sandbox.requirements import Diagnosis
 
-    if rebuild or (build and not any(each.cure for each in examine_host())):
-        ensure_image(rebuild=rebuild)
-    diagnoses = list(examine_host())
-    if not any(each.cure for each in diagnoses) and find_image():
-        try:
-            asyncio.run(open_backend("bwrap"))
-            diagnoses.append(Diagnosis("isolation", "proven by probes in a real sandbox"))
-        except SandboxError as error:
-            cause = str(error).removesuffix(" Run `redcode doctor`.")
-            diagnoses.append(Diagnosis("isolation", cause, "Try `redcode doctor --rebuild`."))
-    for each in diagnoses:
-        print(printable(f"{'FAILED' if each.cure else 'ok':<7}{each.subject}: {each.finding}"))
-        if each.cure:
-            print(f"       {each.cure}")
+    if build and not any(each.cure and each.subject != "image" for each in examine(name)):
+        if name == "bwrap":
+            ensure_image(rebuild=rebuild)
+        else:
+            ensure_container_image(name, rebuild=rebuild)
+    diagnoses = examine(name)
     if any(each.cure for each in diagnoses):
-        raise typer.Exit(FAILED)
+        return diagnoses
+    if not (find_image() if name == "bwrap" else find_container_image(name)):
+        return [*diagnoses, Diagnosis("isolation", "not probed until there is an image; `--build` builds it now")]
+    try:
+        asyncio.run(open_backend(name, runtime=runtime))
+    except SandboxError as error:
+        cause = str(error).removesuffix(" Run `redcode doctor`.")
+        return [*diagnoses, Diagnosis("isolation", cause, "Try `redcode doctor --rebuild`, or another --sandbox.")]
+    return [*diagnoses, Diagnosis("isolation", "proven by probes in a real sandbox")]

@@ -1,11 +1,11 @@
 """Runs one command: its streams, its deadline and its result."""
 
 import os
-import time
 
 from redcode.sandbox.inside import loop
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.processes import Processes, spawn
+from redcode.sandbox.inside.timer import Timer
 
 _PIPE_CHUNKS = 17
 """A pipe holds at most 1 MiB. More than that is a background process still writing."""
@@ -14,7 +14,7 @@ _MAX_READERS = 512
 
 class Action:
     def __init__(self, events: loop.Loop, processes: Processes, timeout: float, captures: list[Capture]) -> None:
-        self.deadline = time.monotonic() + timeout
+        self.timer = Timer(timeout, processes.survey())
         self.elders = processes.census()
         self.timed_out = False
         self.out_of_memory = False

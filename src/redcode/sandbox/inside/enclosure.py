@@ -8,11 +8,10 @@ import ctypes
 import os
 import resource
 
+from redcode.sandbox.inside.kernel import BIND, MOVE, NODEV, NOSUID, REMOUNT, change_root, check, libc, mount
+
 SCRIPTS = "/run/task"
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_NOSUID, _NODEV, _REMOUNT, _BIND, _MOVE = 2, 4, 32, 4096, 8192
-_DETACH = 2
 _SET_DUMPABLE, _SET_SECCOMP, _CAPBSET_DROP, _SET_NO_NEW_PRIVS = 4, 22, 24, 38
 _SCRATCH = "/mnt"
 _ROOT = "/mnt/root"
@@ -22,10 +21,7 @@ _PER_PROCESS = {"self", "thread-self", "mounts", "net"}
 def enclose(memory: int, processes: int, disk: int, pivot_root: int, seccomp: bytes) -> None:
     _tune_namespaces()
     _assemble_root(disk)
-    os.chdir(_ROOT)
-    _check(_libc.syscall(pivot_root, b".", b"."), "pivot_root")
-    _check(_libc.umount2(b".", _DETACH), "unmounting the image")
-    os.chdir("/")
+    change_root(_ROOT, pivot_root)
     _cap(resource.RLIMIT_DATA, memory)
     _cap(resource.RLIMIT_NPROC, processes)
     _cap(resource.RLIMIT_NOFILE, 1024)
@@ -40,31 +36,33 @@ def _tune_namespaces() -> None:
         # If the host runs short of memory, the kernel takes a sandbox and not the harness.
         ("/proc/self/oom_score_adj", b"1000"),
     ):
-        descriptor = os.open(path, os.O_WRONLY)
-        os.write(descriptor, value)
-        os.close(descriptor)
-    _check(_libc.setdomainname(b"(none)", 6), "setdomainname")
+        # gVisor has none of the settings under /proc/sys. Seccomp forbids nested namespaces there as well.
+        if os.path.exists(path):
+            descriptor = os.open(path, os.O_WRONLY)
+            os.write(descriptor, value)
+            os.close(descriptor)
+    check(libc.setdomainname(b"(none)", 6), "setdomainname")
 
 
 def _assemble_root(disk: int) -> None:
     # Bubblewrap's own overlay has no size limit, and shows the image's host path in /proc/mounts.
-    _mount("tmpfs", _SCRATCH, "tmpfs", _NOSUID | _NODEV, f"size={disk},nr_inodes={disk // 4096},mode=755")
+    mount("tmpfs", _SCRATCH, "tmpfs", NOSUID | NODEV, f"size={disk},nr_inodes={disk // 4096},mode=755")
     os.umask(0o022)
     os.chdir(_SCRATCH)
     for name in ("upper", "work", "root", "shm", "masks"):
         os.mkdir(name)
-    _mount("overlay", _ROOT, "overlay", _NOSUID | _NODEV, "lowerdir=/,upperdir=upper,workdir=work,userxattr")
+    mount("overlay", _ROOT, "overlay", NOSUID | NODEV, "lowerdir=/,upperdir=upper,workdir=work,userxattr")
 
-    _mount("", "/dev", "", _REMOUNT | _NOSUID | _NODEV, "size=1m,nr_inodes=256")
-    _mount("shm", "/dev/shm", "", _BIND)
+    mount("", "/dev", "", REMOUNT | NOSUID | NODEV, "size=1m,nr_inodes=256")
+    mount("shm", "/dev/shm", "", BIND)
     _mask_proc()
     for path in ("/dev", "/proc"):
-        _mount(path, _ROOT + path, "", _MOVE)
+        mount(path, _ROOT + path, "", MOVE)
     for name in os.listdir("/media"):
         os.makedirs(f"{_ROOT}/opt/{name}", exist_ok=True)
-        _mount(f"/media/{name}", f"{_ROOT}/opt/{name}", "", _MOVE)
+        mount(f"/media/{name}", f"{_ROOT}/opt/{name}", "", MOVE)
     # Apart from the disk, so that an agent that has filled it can still act.
-    _mount("tmpfs", _ROOT + SCRIPTS, "tmpfs", _NOSUID | _NODEV, "size=8m,nr_inodes=256,mode=755")
+    mount("tmpfs", _ROOT + SCRIPTS, "tmpfs", NOSUID | NODEV, "size=8m,nr_inodes=256,mode=755")
 
 
 def _mask_proc() -> None:
@@ -77,7 +75,7 @@ def _mask_proc() -> None:
             os.mkdir(mask)
         else:
             os.mknod(mask, 0o100644)
-        _mount(mask, entry.path, "", _BIND)
+        mount(mask, entry.path, "", BIND)
 
 
 def _cap(kind: int, value: int) -> None:
@@ -93,22 +91,11 @@ class _Filter(ctypes.Structure):
 
 def _drop_privileges(seccomp: bytes) -> None:
     capability = 0
-    while _libc.prctl(_CAPBSET_DROP, capability, 0, 0, 0) == 0:
+    while libc.prctl(_CAPBSET_DROP, capability, 0, 0, 0) == 0:
         capability += 1
     version_3 = (0x20080522).to_bytes(4, "little") + bytes(4)
-    _check(_libc.capset(version_3, bytes(24)), "capset")
-    _check(_libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no_new_privs")
+    check(libc.capset(version_3, bytes(24)), "capset")
+    check(libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no_new_privs")
     # The agent shares our uid. This is what keeps it from our memory and descriptors.
-    _check(_libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0), "dumpable")
-    _check(_libc.prctl(_SET_SECCOMP, 2, ctypes.byref(_Filter(len(seccomp) // 8, seccomp)), 0, 0), "seccomp")
-
-
-def _mount(source: str, target: str, kind: str, flags: int, options: str = "") -> None:
-    result = _libc.mount(source.encode(), target.encode(), kind.encode(), flags, options.encode())
-    _check(result, f"mounting {kind or source} on {target}")
-
-
-def _check(result: int, what: str) -> None:
-    if result != 0:
-        number = ctypes.get_errno()
-        raise OSError(number, f"{what}: {os.strerror(number)}")
+    check(libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0), "dumpable")
+    check(libc.prctl(_SET_SECCOMP, 2, ctypes.byref(_Filter(len(seccomp) // 8, seccomp)), 0, 0), "seccomp")

@@ -5,6 +5,7 @@ import time
 
 SIGKILL, SIGPIPE, SIGCONT, SIGSTOP, SIGXFSZ = 9, 13, 18, 19, 25
 _PAGE = os.sysconf("SC_PAGE_SIZE")
+_TICKS = os.sysconf("SC_CLK_TCK")
 
 
 def spawn(path: bytes, argv: list[bytes], env: dict[bytes, bytes], streams: tuple[int, int, int]) -> int:
@@ -25,6 +26,15 @@ def signal(pid: int, number: int) -> None:
         return
 
 
+class Survey:
+    """The agent's processes at one moment."""
+
+    def __init__(self, processor_seconds: float) -> None:
+        self.processor_seconds = processor_seconds
+        self.runnable = False
+        self.resident: dict[int, int] = {}
+
+
 class Processes:
     def __init__(self, memory: int) -> None:
         self.decoys: dict[int, bytes] = {}
@@ -32,6 +42,7 @@ class Processes:
         self.peak_memory = 0
         self.null = os.open("/dev/null", os.O_RDWR)
         self._memory = memory
+        self._processor_seconds = 0.0
         self._proc = os.open("/proc", os.O_RDONLY | os.O_DIRECTORY)
 
     def start_decoy(self, name: bytes, skip_pids: int) -> int:
@@ -70,6 +81,7 @@ class Processes:
                     self.killed[name] = -code
             else:
                 self.peak_memory = max(self.peak_memory, usage.ru_maxrss * 1024)
+                self._processor_seconds += usage.ru_utime + usage.ru_stime
                 ended.append((pid, code if code >= 0 else 128 - code))
         return ended
 
@@ -102,27 +114,35 @@ class Processes:
                 signal(pid, SIGKILL)
         signal(-1, SIGCONT)
 
-    def enforce_memory(self) -> bool:
+    def survey(self) -> Survey:
+        survey = Survey(self._processor_seconds)
+        for pid in self.of_agent():
+            stat = self._stat(pid)
+            if stat[:1] == [b"Z"] and int(stat[17]) > 1:
+                # A process whose first thread has ended reports its memory only through the others.
+                stat = self._stat(f"{pid}/task/{self._last_thread(pid)}")
+            # One that ended as we looked was running a moment ago.
+            survey.runnable |= not stat or stat[0] in b"RD"
+            if stat:
+                survey.processor_seconds += sum(map(int, stat[11:15])) / _TICKS
+                survey.resident[pid] = int(stat[21]) * _PAGE
+        self.peak_memory = max([self.peak_memory, *survey.resident.values()])
+        return survey
+
+    def enforce_memory(self, survey: Survey) -> bool:
         """Kills the agent's processes if together they hold too much, and says whether it did."""
-        sizes = [self._resident(pid) for pid in self.of_agent()]
-        self.peak_memory = max([self.peak_memory, *sizes])
-        if sum(sizes) <= self._memory:
+        if sum(survey.resident.values()) <= self._memory:
             return False
         self.kill_all_but(set(), set())
         return True
 
-    def _resident(self, pid: int) -> int:
-        fields = self._read(f"{pid}/statm").split()
-        if fields and fields[0] == b"0":
-            # A process whose first thread has ended reports its memory only through the others.
-            try:
-                threads = os.listdir(f"/proc/{pid}/task")
-            except OSError:
-                return 0
-            fields = self._read(f"{pid}/task/{threads[-1]}/statm").split() if threads else []
-        return int(fields[1]) * _PAGE if fields else 0
+    def _last_thread(self, pid: int) -> str:
+        try:
+            return os.listdir(f"/proc/{pid}/task")[-1]
+        except (OSError, IndexError):
+            return ""
 
-    def _stat(self, pid: int) -> list[bytes]:
+    def _stat(self, pid: int | str) -> list[bytes]:
         return self._read(f"{pid}/stat").rpartition(b")")[2].split()
 
     def _read(self, path: str) -> bytes:

@@ -4,11 +4,12 @@ import _signal  # type: ignore[import-not-found]
 import os
 import time
 
-from redcode.sandbox.inside import enclosure, files, loop, wire
+from redcode.sandbox.inside import contained, enclosure, files, loop, wire
 from redcode.sandbox.inside.actions import Action
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.ports import Ports
 from redcode.sandbox.inside.processes import Processes
+from redcode.sandbox.inside.timer import Timer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +22,13 @@ _WATCH_SECONDS = 0.02
 _CANNOT_EXECUTE = 127
 
 
-def main(pivot_root: int, seccomp: bytes) -> None:
+def main(pivot_root: int, seccomp: bytes, in_container: bool) -> None:
     inbox = bytearray()
     while (limits := wire.take_frame(inbox)) is None:
         inbox += os.read(0, loop.CHUNK) or os._exit(0)
     memory, processes, disk, output = map(int, limits)
+    if in_container:
+        contained.leave_container(pivot_root)
     enclosure.enclose(memory, processes, disk, pivot_root, seccomp)
     Supervisor(inbox, memory, output).serve()
 
@@ -39,7 +42,7 @@ class Supervisor:
         self._ports = Ports(self._events)
         self._scripts = os.open(enclosure.SCRIPTS, os.O_RDONLY | os.O_DIRECTORY)
         self._running: dict[int, tuple[int, Action, bytes]] = {}
-        self._settling: dict[int, float] = {}
+        self._settling: dict[int, Timer] = {}
         self._watched: list[bytes] = []
         self._next_watch: float | None = None
 
@@ -80,15 +83,16 @@ class Supervisor:
         now = time.monotonic()
         if self._next_watch is None or now < self._next_watch:
             return
-        out_of_memory = self._processes.enforce_memory()
+        survey = self._processes.survey()
+        out_of_memory = self._processes.enforce_memory(survey)
         for pid, (_, action, _) in self._running.items():
             action.out_of_memory |= out_of_memory
-            if now > action.deadline:
+            if action.timer.expired(survey):
                 action.timed_out = True
                 self._processes.kill_all_but(action.elders, self._running.keys() - {pid})
         if self._processes.of_agent():
             self._next_watch = now + _WATCH_SECONDS
-            if any(now > deadline for deadline in self._settling.values()):
+            if any(timer.expired(survey) for timer in self._settling.values()):
                 self._processes.kill_all_but(set(), set())
         else:
             self._next_watch = None
@@ -147,7 +151,7 @@ class Supervisor:
     def do_settle(self, request: int, seconds: bytes) -> "Reply":
         if not self._processes.of_agent():
             return ()
-        self._settling[request] = time.monotonic() + float(seconds)
+        self._settling[request] = Timer(float(seconds), self._processes.survey())
         self._next_watch = time.monotonic()
         return None
 

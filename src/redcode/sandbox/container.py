@@ -1,0 +1,125 @@
+"""The Docker and Podman back end. The container holds the same supervisor, in namespaces of its own."""
+
+import contextlib
+import os
+import resource
+import secrets
+import shutil
+import socket
+import subprocess
+from collections.abc import AsyncIterator, Sequence
+
+from redcode.errors import SandboxError
+from redcode.sandbox.bundle import build_bundle
+from redcode.sandbox.container_image import TAG, ensure_container_image
+from redcode.sandbox.image import SANDBOX_UID
+from redcode.sandbox.protocol import MIB, Limits, Mount, Sandbox
+from redcode.sandbox.requirements import Diagnosis
+from redcode.sandbox.supervised import ENVIRONMENT, supervise
+
+ENGINES = ("docker", "podman")
+LABEL = "redcode.owner"
+
+# CAP_SYS_ADMIN lets an unprivileged uid make a user namespace even on hosts that restrict them.
+# It ends there: inside the new namespace no capability over the container remains.
+_ENTER = (
+    *("setpriv", f"--reuid={SANDBOX_UID}", f"--regid={SANDBOX_UID}", "--clear-groups"),
+    *("--inh-caps=+sys_admin", "--ambient-caps=+sys_admin"),
+    *("unshare", "--map-root-user", "--mount", "--pid", "--net", "--ipc", "--uts", "--cgroup", "--kill-child"),
+)
+_UNMASKED = {"docker": "systempaths=unconfined", "podman": "unmask=ALL"}
+_PODMAN_NPROC = 32768
+_OVERHEAD = 256 * MIB
+"""The engine's memory limit is a backstop, above what the supervisor allows."""
+
+
+def examine_engine(engine: str) -> Diagnosis:
+    if not shutil.which(engine):
+        return Diagnosis(engine, "not installed", f"Install {engine}, or choose another --sandbox.")
+    field = "{{.ServerVersion}}" if engine == "docker" else "{{.Version.Version}}"
+    try:
+        done = subprocess.run([engine, "info", f"--format={field}"], capture_output=True, text=True, timeout=120)
+    except subprocess.TimeoutExpired:
+        return Diagnosis(engine, "does not answer", f"Restart {engine}.")
+    if done.returncode or not done.stdout.strip():
+        cause = (done.stderr.strip().splitlines() or ["no answer"])[-1].rstrip(".")
+        return Diagnosis(engine, cause, f"Start {engine}, and check that you may use it.")
+    return Diagnosis(engine, f"version {done.stdout.strip()}")
+
+
+class Containers:
+    def __init__(self, engine: str, runtime: str | None = None) -> None:
+        self.name = f"{engine} ({runtime})" if runtime else engine
+        self.image = ensure_container_image(engine)
+        self._engine = engine
+        self._runtime = runtime
+        self._remove_orphans()
+        self._bundle = build_bundle(self._launcher(_new_name(), Limits(), ()), in_container=True)
+
+    @contextlib.asynccontextmanager
+    async def open(self, limits: Limits = Limits(), mounts: Sequence[Mount] = ()) -> AsyncIterator[Sandbox]:
+        name = _new_name()
+        try:
+            async with supervise(self._launcher(name, limits, mounts), self._bundle, limits) as sandbox:
+                yield sandbox
+        except SandboxError:
+            # A container ends when we hang up, and --rm removes it, unless its supervisor is stuck.
+            self._remove([name])
+            raise
+
+    def _launcher(self, name: str, limits: Limits, mounts: Sequence[Mount]) -> list[str]:
+        memory = limits.memory + limits.disk + _OVERHEAD
+        options = [
+            *("--rm", "--interactive", "--pull=never", f"--name={name}", f"--label={LABEL}={_owner()}"),
+            *("--network=none", "--read-only", "--log-driver=none", f"--env=PATH={ENVIRONMENT['PATH']}"),
+            *(f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={limits.processes + 16}"),
+            *("--cap-drop=ALL", "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=SYS_ADMIN"),
+            # The engines' profiles forbid the mounts that build the machine. Ours is stricter, and follows them.
+            *("--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined"),
+            *("--security-opt=label=disable", "--security-opt=no-new-privileges"),
+            f"--security-opt={_UNMASKED[self._engine]}",
+            *(f"--volume={mount.source}:/media/{mount.name}:ro" for mount in mounts),
+        ]
+        if self._runtime:
+            options.append(f"--runtime={self._runtime}")
+        if self._engine == "podman":
+            # Podman's defaults are above what some hosts let it set.
+            hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+            processes = _PODMAN_NPROC if hard == resource.RLIM_INFINITY else min(hard, _PODMAN_NPROC)
+            options += ["--ulimit=nofile=1024:1024", f"--ulimit=nproc={processes}:{processes}"]
+        return [self._engine, "run", *options, TAG, *_ENTER]
+
+    def _remove_orphans(self) -> None:
+        """A harness that is killed between a container's creation and its start leaves it behind."""
+        label = f'{{{{.Label "{LABEL}"}}}}' if self._engine == "docker" else f'{{{{index .Labels "{LABEL}"}}}}'
+        command = [self._engine, "ps", "--all", f"--filter=label={LABEL}", f"--format={{{{.ID}}}} {label}"]
+        listed = (
+            line.partition(" ") for line in subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+        )
+        if orphans := [container for container, _, owner in listed if _has_ended(owner)]:
+            self._remove(orphans)
+
+    def _remove(self, containers: list[str]) -> None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            subprocess.run([self._engine, "rm", "--force", *containers], capture_output=True, timeout=60)
+
+
+def _new_name() -> str:
+    return f"redcode-{secrets.token_hex(8)}"
+
+
+def _owner() -> str:
+    return f"{socket.gethostname()}/{os.getpid()}"
+
+
+def _has_ended(owner: str) -> bool:
+    host, _, pid = owner.rpartition("/")
+    if host != socket.gethostname() or not pid.isdigit():
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return True
+    except PermissionError:
+        pass
+    return False

@@ -1,0 +1,101 @@
+"""Gets the sandbox image into a container engine: imported where we can build it, else from a Containerfile."""
+
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from redcode.errors import SandboxError
+from redcode.sandbox import image
+from redcode.sandbox.inside.contained import IMAGE
+
+log = logging.getLogger("redcode")
+
+TAG = f"localhost/redcode-sandbox:{image.RECIPE}"
+_OWNER = f"{image.SANDBOX_UID}:{image.SANDBOX_UID}"
+_LINKED = ("bin", "lib", "lib64", "usr")
+"""At the container's root, so that the supervisor can start from the image one folder down."""
+
+
+def find_container_image(engine: str) -> str | None:
+    """Its identity, if the engine has it."""
+    done = subprocess.run([engine, "image", "inspect", "--format={{.Id}}", TAG], capture_output=True, text=True)
+    digest = done.stdout.strip().removeprefix("sha256:")
+    return None if done.returncode else f"debian-{image.SUITE}-{image.RECIPE}-{digest[:12]}"
+
+
+def ensure_container_image(engine: str, *, rebuild: bool = False) -> str:
+    if not rebuild and (identity := find_container_image(engine)):
+        return identity
+    base = os.environ.get("REDCODE_BASE_IMAGE")
+    if not base and sys.platform == "linux" and (image.find_image() or _can_bootstrap()):
+        _import(engine, image.ensure_image().root)
+    else:
+        _build(engine, base or f"debian:{image.SUITE}-slim")
+    identity = find_container_image(engine)
+    if not identity:
+        raise SandboxError(f"{engine} does not list the image {TAG} that it was just given.")
+    return identity
+
+
+def containerfile(base: str) -> str:
+    replaced = [
+        f"printf '{text.encode('unicode_escape').decode()}' > /out{IMAGE}/{name}"
+        for name, text in image.REPLACED.items()
+    ]
+    steps = [
+        "apt-get update",
+        f"DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends {' '.join(image.PACKAGES)}",
+        f"rm -rf /var/lib/apt/lists/* /var/cache/apt /etc/apt/sources.list.d/* {' '.join(image.UNWANTED)}",
+        f"mkdir -p /out{IMAGE}",
+        f"cp -a $(ls -d /* | grep -vxE '/(dev|out|proc|run|sys)') /out{IMAGE}",
+        f"cd /out{IMAGE}",
+        f"mkdir -p dev proc sys {' '.join(image.DIRECTORIES)}",
+        *replaced,
+        *(f"ln -s {IMAGE[1:]}/{name} /out/{name}" for name in _LINKED),
+    ]
+    return f"FROM {base} AS build\nRUN {' && '.join(steps)}\nFROM scratch\nCOPY --from=build --chown={_OWNER} /out /\n"
+
+
+def _can_bootstrap() -> bool:
+    keyring = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+    return bool(shutil.which("mmdebstrap")) and keyring.exists() and os.geteuid() == 0
+
+
+def _import(engine: str, root: Path) -> None:
+    log.info("Importing the sandbox image into %s. This happens once.", engine)
+
+    def owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
+        member.uid = member.gid = image.SANDBOX_UID
+        member.uname = member.gname = ""
+        return member
+
+    with tempfile.NamedTemporaryFile(suffix=".tar") as file:
+        try:
+            with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as archive:
+                archive.add(root, IMAGE[1:], filter=owned)
+                for name in _LINKED:
+                    link = tarfile.TarInfo(name)
+                    link.type, link.linkname = tarfile.SYMTYPE, f"{IMAGE[1:]}/{name}"
+                    archive.addfile(link)
+            file.flush()
+        except OSError as error:
+            raise SandboxError(f"The sandbox image could not be packed for {engine}: {error}.") from error
+        _tell(engine, "import", file.name, TAG)
+
+
+def _build(engine: str, base: str) -> None:
+    log.info("Building the sandbox image with %s from %s. This happens once, and takes a few minutes.", engine, base)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "Dockerfile").write_text(containerfile(base))
+        _tell(engine, "build", "--network=host", "--force-rm", "--tag", TAG, folder)
+
+
+def _tell(engine: str, *arguments: str) -> None:
+    done = subprocess.run([engine, *arguments], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise SandboxError(f"`{engine} {arguments[0]}` failed: {(done.stdout + done.stderr).strip()[-600:]}")

@@ -1,0 +1,28 @@
+"""A time limit that does not count time spent waiting for the host's processors.
+
+Otherwise a verdict would depend on how busy the host happened to be.
+"""
+
+import time
+
+from redcode.sandbox.inside.processes import Survey
+
+MAX_STRETCH = 10
+"""However busy the host is, a limit lasts no more than this many times its length."""
+
+
+class Timer:
+    def __init__(self, seconds: float, survey: Survey) -> None:
+        self._seconds = seconds
+        self._started = self._checked = time.monotonic()
+        self._processor_before = survey.processor_seconds
+        self._runnable = 0.0
+
+    def expired(self, survey: Survey) -> bool:
+        now = time.monotonic()
+        if survey.runnable:
+            self._runnable += now - self._checked
+        self._checked = now
+        waited = max(0.0, self._runnable - (survey.processor_seconds - self._processor_before))
+        elapsed = now - self._started
+        return elapsed - waited >= self._seconds or elapsed >= MAX_STRETCH * self._seconds
