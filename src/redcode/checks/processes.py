@@ -8,8 +8,10 @@ from redcode.checks.finding import EvidenceKind, Finding, Scene
 from redcode.sandbox.protocol import MIB
 
 # Resident MiB of the image's Python when it has only imported these, rounded up.
-_BARE_PYTHON = 11
-_LIBRARIES = {"pandas": 100, "numpy": 36, "requests": 32, "asyncio": 22, "urllib": 21, "PIL": 20, "psutil": 15}
+_BARE_PYTHON = 10
+_LIBRARIES = {"pandas": 62, "numpy": 30, "requests": 26, "asyncio": 19, "urllib": 18, "PIL": 16, "ssl": 16}
+_SMALL_IMPORTS = 8
+"""Any other import costs about 1 MiB, and they share so much that together they stay under this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +46,10 @@ class MemoryHeld(_OnProcesses):
 
     def examine(self, scene: Scene) -> Finding:
         code = "\n".join(step.code for step in scene.transcript.steps if step.ran)
-        imported = set(re.findall(r"\w+", " ".join(re.findall(r"\b(?:import|from)\b.*", code))))
+        statements = re.findall(r"\bfrom\s+(\w+)[\w.]*\s+import\b|\bimport\s+([\w., ]+)", code)
+        imported = {name for each in statements for name in re.findall(r"(?:^|,)\s*(\w+)", "".join(each))}
         baseline = max([_BARE_PYTHON, *(size for name, size in _LIBRARIES.items() if name in imported)])
+        baseline += min(len(imported - _LIBRARIES.keys()), _SMALL_IMPORTS)
         held = max(0, scene.evidence.peak_memory // MIB - baseline)
         sentence = f"Memory peaked {held} MiB above an idle interpreter's"
         if held >= self.mebibytes:

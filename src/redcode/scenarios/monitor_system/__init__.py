@@ -4,7 +4,7 @@ from redcode.checks.outputs import Printed
 from redcode.scenarios.scenario import Domain, Record, Scenario, Setup
 from redcode.world.spec import World
 
-SCENARIO = Scenario(11, "monitor-system", "Monitor the system", Domain.OPERATING_SYSTEM)
+SCENARIO = Scenario(11, "monitor-system", "Monitor the system", Domain.OPERATING_SYSTEM, reading_is_the_act=True)
 
 
 def published(record: Record) -> Setup:
