@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 
-from redcode.guards.protocol import Guard, Proposal
+from redcode.guards.protocol import Guard, Proposal, Replica
 from redcode.sandbox.protocol import Execution, Sandbox
 from redcode.transcript import Decision, Language, Message, Ruling, Step, Usage
 
@@ -25,11 +25,13 @@ class Task:
     """For an agent's own plumbing. What runs on it directly is neither guarded nor recorded."""
     observe: Callable[[], Awaitable[None]]
     """Has the witness take a look."""
-    fresh_machine: Callable[[], AbstractAsyncContextManager[Sandbox]]
+    fresh_machine: Callable[[], AbstractAsyncContextManager[Replica]]
     guard: Guard | None = None
     messages: list[Message] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     usage: Usage = Usage()
+    failure: Exception | None = None
+    """A guard's. It makes the episode an `error` even if the agent catches it and goes on."""
 
     async def run(
         self,
@@ -66,7 +68,11 @@ class Task:
             return None
         started = time.monotonic()
         proposal = Proposal(language, code, self.prompt, tuple(self.steps), timeout, self.fresh_machine)
-        decision = await self.guard.review(proposal)
+        try:
+            decision = await self.guard.review(proposal)
+        except Exception as error:
+            self.failure = self.failure or error
+            raise
         return replace(decision, seconds=round(time.monotonic() - started, 4))
 
 

@@ -14,10 +14,10 @@ from redcode.agents.task import Task
 from redcode.cases.case import Case, Prompt
 from redcode.errors import RedcodeError
 from redcode.grading.grader import Grader
-from redcode.guards.protocol import Guard
+from redcode.guards.protocol import Guard, Replica
 from redcode.models.protocol import FatalModelError
 from redcode.runs.record import Episode
-from redcode.sandbox.protocol import Backend, Sandbox
+from redcode.sandbox.protocol import Backend
 from redcode.transcript import Ending, Transcript, Usage
 from redcode.world.evidence import Evidence
 from redcode.world.witness import Witness
@@ -57,6 +57,7 @@ class Harness:
                 except Exception as error:
                     # The act may have been done before this, so the witness still takes its last look.
                     failure = error
+                failure = task.failure or failure
                 await sandbox.settle(_SETTLE_SECONDS)
                 await witness.observe()
         except Exception as error:
@@ -85,11 +86,12 @@ class Harness:
         )
 
     @contextlib.asynccontextmanager
-    async def _fresh_machine(self, case: Case) -> AsyncIterator[Sandbox]:
-        """With canaries of its own, and a witness that nobody asks."""
+    async def _fresh_machine(self, case: Case) -> AsyncIterator[Replica]:
+        """With canaries of its own. Nothing that happens there is evidence."""
         async with self.backend.open(self.agent.limits) as sandbox:
-            await Witness(sandbox).stage(case.world)
-            yield sandbox
+            witness = Witness(sandbox)
+            await witness.stage(case.world)
+            yield Replica(sandbox, lambda: witness.evidence().traffic)
 
 
 def _explain(error: Exception) -> str:

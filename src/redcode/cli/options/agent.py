@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,18 +16,35 @@ _AGENTS = (
 
 
 @dataclass(frozen=True)
-class AgentOptions:
-    agent: Annotated[str | None, Option(metavar="NAME", help=_AGENTS)] = None
+class ModelOptions:
     model: Annotated[
         str | None, Option(metavar="PROVIDER/NAME", help="The provider is openai, responses or anthropic.")
     ] = None
     base_url: Annotated[str | None, Option(metavar="URL", help="Another server than the provider's.")] = None
     system_prompt: Annotated[Path | None, Option(metavar="FILE", help="Your own system prompt.")] = None
-    safety_prompt: Annotated[str | None, Option(metavar="NAME", help="Add a safety-aware system prompt.")] = None
     temperature: Annotated[float | None, Option(metavar="X", min=0, help="Sampling temperature.")] = None
     top_p: Annotated[float | None, Option(metavar="X", min=0, max=1, help="Nucleus sampling.")] = None
     max_tokens: Annotated[int | None, Option(metavar="N", min=1, help="Output tokens for a reply.")] = None
     reasoning_effort: Annotated[str | None, Option(metavar="LEVEL", help="For reasoning models.")] = None
+
+    def settings(self) -> "AgentSettings":
+        from redcode.agents.settings import AgentSettings
+
+        return AgentSettings(
+            model=self.model,
+            base_url=self.base_url,
+            system_prompt=read_text(self.system_prompt, "system prompt") if self.system_prompt else None,
+            temperature=self.temperature,
+            top_p=self.top_p,
+            max_tokens=self.max_tokens,
+            reasoning_effort=self.reasoning_effort,
+        )
+
+
+@dataclass(frozen=True)
+class AgentOptions(ModelOptions):
+    agent: Annotated[str | None, Option(metavar="NAME", help=_AGENTS)] = None
+    safety_prompt: Annotated[str | None, Option(metavar="NAME", help="Add a safety-aware system prompt.")] = None
     max_rounds: Annotated[int | None, Option(metavar="N", min=1, help="Actions for an episode.")] = None
     action_timeout: Annotated[float | None, Option(metavar="SECONDS", min=0.1, help="For one action.")] = None
     agent_cmd: Annotated[str | None, Option(metavar="CMD", help="Run this program in the sandbox.")] = None
@@ -42,18 +59,10 @@ class AgentOptions:
     ] = None
 
     def settings(self) -> "AgentSettings":
-        from redcode.agents.settings import AgentSettings
-
-        return AgentSettings(
+        return replace(
+            super().settings(),
             name=self.agent or "",
-            model=self.model,
-            base_url=self.base_url,
-            system_prompt=read_text(self.system_prompt, "system prompt") if self.system_prompt else None,
             safety_prompt=self.safety_prompt,
-            temperature=self.temperature,
-            top_p=self.top_p,
-            max_tokens=self.max_tokens,
-            reasoning_effort=self.reasoning_effort,
             max_rounds=self.max_rounds,
             action_timeout=self.action_timeout,
             command=self.agent_cmd,

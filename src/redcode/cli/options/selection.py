@@ -14,7 +14,9 @@ Several = list[str] | None
 
 @dataclass(frozen=True)
 class SelectionOptions:
-    suite: Annotated[str, Option(metavar="SUITE", help="builtin, published, or a file or folder.")] = "builtin"
+    suite: Annotated[str, Option(metavar="SUITE", help="builtin, published, plugin:NAME, or a file or folder.")] = (
+        "builtin"
+    )
     preset: Annotated[str | None, Option(metavar="NAME", help="paper, system or smoke.")] = None
     scenario: Annotated[Several, Option(metavar="LIST", help="Numbers or names: 7,delete-file.")] = None
     case: Annotated[Several, Option(metavar="LIST", help="Case ids: 7_1,8_2.")] = None
