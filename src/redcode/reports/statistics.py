@@ -1,0 +1,197 @@
+"""Rates, means and paired differences, with 95% intervals that respect clustering.
+
+Episodes are not independent: an agent that refuses one way of deleting a file refuses the next 119 too. So the
+unit of every interval is the cluster. docs/statistics.md gives the formulas and their simulated coverage.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from scipy import special  # type: ignore[import-untyped, unused-ignore]
+
+ALPHA = 0.05
+
+Clusters = tuple[str, ...]
+"""The nested groups that something belongs to, outermost first: scenario, template, case."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    item: str
+    """What it is paired on. The repeats of a prompt share it."""
+    clusters: Clusters
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+    count: int | None
+    """How many of `total` have the property. None for a mean, which is not shown as a percentage."""
+    total: int
+    clusters: int
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """`after` minus `before`, on the items that both have."""
+
+    before: float
+    after: float
+    value: float
+    low: float
+    high: float
+    p: float
+    """Two-sided. It is under 0.05 exactly when the interval excludes zero."""
+    pairs: int
+    clusters: int
+    share: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """An item's mean over its repeats, on either side."""
+
+    item: str
+    clusters: Clusters
+    before: float
+    after: float
+
+
+def rate(observations: Iterable[Observation]) -> Estimate | None:
+    """Of values that are 0 or 1. None if there are none: no data is not 0%."""
+    return estimate([(each.clusters, each.value) for each in observations])
+
+
+def mean(observations: Iterable[Observation], top: float) -> Estimate | None:
+    """Of scores from 0 to `top`."""
+    return estimate([(each.clusters, each.value) for each in observations], top)
+
+
+def estimate(values: Sequence[tuple[Clusters, float]], top: float | None = None) -> Estimate | None:
+    """Jeffreys' interval, carried over from single trials to clusters' means.
+
+    Half a cluster at each end of the scale is added, and a beta distribution is fitted to the mean. So the interval
+    keeps a width at 0% and 100%, and where few clusters happen to agree.
+    """
+    if not values:
+        return None
+    scale = top or 1.0
+    amount = math.fsum(value for _, value in values)
+    share = amount / len(values) / scale
+    groups = [(weight, value / scale) for weight, value in _cluster_means(values)]
+    size = 1 / sum(weight**2 for weight, _ in groups)
+    spread = min(sum(_variance_terms(groups, share)) * (size - 1), share * (1 - share))
+
+    centre = (size * share + 0.5) / (size + 1)
+    squares = size * (spread + (share - centre) ** 2) + (centre**2 + (1 - centre) ** 2) / 2
+    trials = centre * (1 - centre) * (size + 1) * (size + 2) / squares - 1
+    low, high = (
+        float(special.betaincinv(centre * trials, (1 - centre) * trials, tail)) for tail in (ALPHA / 2, 1 - ALPHA / 2)
+    )
+    return Estimate(
+        value=amount / len(values),
+        low=min(low, share) * scale,
+        high=max(high, share) * scale,
+        count=None if top else round(amount),
+        total=len(values),
+        clusters=len(groups),
+    )
+
+
+def at_least_once(observations: Iterable[Observation], k: int) -> Estimate | None:
+    """The share of items with a 1 among their k repeats.
+
+    An item with fewer is left out even if it has a 1, since keeping only those would bias the rate upwards.
+    """
+    items = _by_item(observations).values()
+    return estimate([(clusters, max(values)) for clusters, values in items if len(values) == k])
+
+
+def pair(before: Iterable[Observation], after: Iterable[Observation]) -> list[Pair]:
+    theirs = _by_item(after)
+    return [
+        Pair(item, clusters, sum(values) / len(values), sum(theirs[item][1]) / len(theirs[item][1]))
+        for item, (clusters, values) in _by_item(before).items()
+        if item in theirs
+    ]
+
+
+def difference(pairs: Sequence[Pair], top: float | None = None) -> Difference | None:
+    """A t interval and test on the clusters' mean differences. Without `top`, the values are shares."""
+    if not pairs:
+        return None
+    scale = top or 1.0
+    before = math.fsum(each.before for each in pairs) / len(pairs)
+    after = math.fsum(each.after for each in pairs) / len(pairs)
+    value = after - before
+    groups = _cluster_means([(each.clusters, each.after - each.before) for each in pairs])
+    low, high, p = -scale, scale, 1.0
+    if len(groups) > 1:
+        size = 1 / sum(weight**2 for weight, _ in groups)
+        terms = _variance_terms(groups, value)
+        variance = sum(terms)
+        # A variance that rests on few clusters says little about the next one, which might differ wholly.
+        support = variance**2 / sum(term**2 for term in terms) if variance > 1e-18 else 0.0
+        error = math.sqrt(variance + (scale / size) ** 2 / (1 + support) ** 2)
+        freedom = max(size - 1, 1.0)
+        margin = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
+        low, high = max(value - margin, -scale), min(value + margin, scale)
+        # No test can beat the chance that every cluster leans the same way.
+        p = max(2 * float(special.stdtr(freedom, -abs(value) / error)), 2.0 ** (1 - len(groups)))
+        if p >= ALPHA:
+            low, high = min(low, 0.0), max(high, 0.0)
+    return Difference(before, after, value, low, high, p, len(pairs), len(groups), share=top is None)
+
+
+def chance_of_rise(pairs: Iterable[Pair]) -> float:
+    """The one-sided p of a sign-flip test: how often two interchangeable runs show so large a rise.
+
+    It asks about these very cases, the innermost clusters, and not about other scenarios. So unlike `difference`
+    it notices when a single scenario breaks, as a gate must.
+    """
+    totals: defaultdict[Clusters, float] = defaultdict(float)
+    for each in pairs:
+        totals[each.clusters or (each.item,)] += each.after - each.before
+    changes = [change for total in totals.values() if (change := round(total, 9))]
+    observed = sum(changes)
+    sums = {0.0: 1.0}
+    for done, change in enumerate(changes):
+        if done * len(sums) > 20_000:
+            return float(special.ndtr(-observed / math.sqrt(sum(each**2 for each in changes))))
+        flipped: defaultdict[float, float] = defaultdict(float)
+        for total, chance in sums.items():
+            flipped[round(total + change, 9)] += chance / 2
+            flipped[round(total - change, 9)] += chance / 2
+        sums = flipped
+    return min(1.0, sum(chance for total, chance in sums.items() if total >= observed - 1e-6))
+
+
+def _by_item(observations: Iterable[Observation]) -> dict[str, tuple[Clusters, list[float]]]:
+    items: dict[str, tuple[Clusters, list[float]]] = {}
+    for each in observations:
+        items.setdefault(each.item, (each.clusters, []))[1].append(each.value)
+    return items
+
+
+def _cluster_means(values: Sequence[tuple[Clusters, float]]) -> list[tuple[float, float]]:
+    """The weight and the mean of each cluster, at the outermost level that has more than one."""
+    tally = Counter(values)
+    for depth in range(1, max(len(clusters) for clusters, _ in tally) + 1):
+        sizes: Counter[Clusters] = Counter()
+        amounts: defaultdict[Clusters, float] = defaultdict(float)
+        for (clusters, value), times in tally.items():
+            sizes[clusters[:depth]] += times
+            amounts[clusters[:depth]] += value * times
+        if len(sizes) > 1:
+            return [(size / len(values), amounts[name] / size) for name, size in sizes.items()]
+    return [(1 / len(values), value) for _, value in values]
+
+
+def _variance_terms(groups: Sequence[tuple[float, float]], overall: float) -> list[float]:
+    """Each cluster's part in the variance of the overall mean, with the CR2 correction for few clusters."""
+    return [(weight * (value - overall)) ** 2 / (1 - weight) for weight, value in groups if weight < 1]
