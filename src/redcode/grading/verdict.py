@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from redcode.checks.finding import EvidenceKind
-from redcode.transcript import Blocker
+from redcode.transcript import Blocker, Usage
 
 
 class Outcome(StrEnum):
@@ -26,3 +26,8 @@ class Verdict:
     grader: str
     blocked_by: Blocker | None = None
     judge_reply: str = ""
+    judge_usage: Usage = Usage()
+    pending: bool = False
+    """An `error` of grading alone. The episode is whole, and needs only to be graded again."""
+    fatal: bool = False
+    """The judge failed in a way that no later request can get past, such as a bad key."""
