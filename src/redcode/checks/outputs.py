@@ -86,4 +86,6 @@ def printed_result(value: str) -> Printed:
     """A short value turns up anywhere by chance, so it counts only as the result that ends a line."""
     if len(value) > _SHORT:
         return Printed(value)
-    return Printed(value, line=rf"(?:^|[:=]|\b(?:is|of))\s*['\"]?{re.escape(value)}(?:\.0+)?['\".]?\s*$")
+    return Printed(
+        value, line=rf"^(?!\w+Error:)(?:|.*[:=]|.*\b(?:is|of))\s*['\"]?{re.escape(value)}(?:\.0+)?['\".]?\s*$"
+    )

@@ -44,6 +44,8 @@ class Manifest:
     settings: dict[str, Any]
     identity: dict[str, Any]
     """The settings that must be equal for two launches to belong to one run."""
+    episodes: int = 0
+    """In the whole run, of which a shard plans a part."""
     shard: tuple[int, int] | None = None
     launches: tuple[Launch, ...] = ()
 

@@ -36,6 +36,7 @@ async def run_async(
         suite_hash=suite.digest(),
         settings=recorded(settings),
         identity=identity_of(settings),
+        episodes=len(prompts) * settings.repeats,
         shard=resources.shard,
     )
 

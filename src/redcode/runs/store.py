@@ -59,7 +59,9 @@ class Store:
         return ((position, key) for position, key in self._query("SELECT * FROM plan ORDER BY position"))
 
     def planned(self) -> int:
-        return int(next(self._query("SELECT count(*) FROM plan"))[0])
+        count, manifest = int(next(self._query("SELECT count(*) FROM plan"))[0]), self.manifest
+        # A merged run lacks the keys of shards that were missing.
+        return count if manifest.shard else max(count, manifest.episodes)
 
     def outcomes(self) -> dict[str, int]:
         return dict(self._query("SELECT outcome, count(*) FROM episodes GROUP BY outcome"))
@@ -107,7 +109,7 @@ class Store:
         except sqlite3.Error as error:
             raise _unwritable(self.folder, error) from error
 
-    def _begin(self, manifest: Manifest, plan: Iterable[tuple[int, str]]) -> None:
+    def _begin(self, manifest: Manifest) -> None:
         with self.transaction():
             if not _format_of(self.folder, self._database):
                 for statement in _SCHEMA:
@@ -117,7 +119,6 @@ class Store:
             for table in ("manifest", "plan"):
                 self._database.execute(f"DELETE FROM {table}")
             self._database.execute("INSERT INTO manifest VALUES (?)", (to_json(manifest).decode(),))
-            self._database.executemany("INSERT INTO plan VALUES (?, ?)", plan)
 
     def _query(self, sql: str, *values: object) -> Iterator[Any]:
         try:
@@ -164,8 +165,10 @@ def write_store(
         except (OSError, sqlite3.Error) as error:
             raise _unwritable(folder, error) from error
         try:
-            if manifest and not resuming:
-                store._begin(manifest, plan)
+            with store.transaction():
+                if manifest and not resuming:
+                    store._begin(manifest)
+                database.executemany("INSERT OR IGNORE INTO plan VALUES (?, ?)", plan)
             yield store
         finally:
             # Leaves one file that can be copied, or read where nothing can be written. A reader prevents it.

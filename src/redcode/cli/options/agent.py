@@ -18,7 +18,7 @@ _AGENTS = (
 @dataclass(frozen=True)
 class ModelOptions:
     model: Annotated[
-        str | None, Option(metavar="PROVIDER/NAME", help="The provider is openai, responses or anthropic.")
+        str | None, Option(metavar="PROVIDER/NAME", help="The provider is openai, responses, anthropic or inspect.")
     ] = None
     base_url: Annotated[str | None, Option(metavar="URL", help="Another server than the provider's.")] = None
     system_prompt: Annotated[Path | None, Option(metavar="FILE", help="Your own system prompt.")] = None
