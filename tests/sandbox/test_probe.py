@@ -1,0 +1,74 @@
+"""The probe and `doctor` must be able to say no."""
+
+import contextlib
+import os
+from dataclasses import replace
+
+import pytest
+
+from redcode.errors import SandboxError
+from redcode.sandbox.probe import prove_isolation
+from redcode.sandbox.protocol import Limits, Upload
+from tests.support.cli import redcode
+
+
+class Weakened:
+    name = "weakened"
+
+    def __init__(self, backend, files=(), **limits):
+        self.backend, self.files, self.limits = backend, files, limits
+
+    @contextlib.asynccontextmanager
+    async def open(self, limits=Limits()):
+        async with self.backend.open(replace(limits, **self.limits)) as sandbox:
+            await sandbox.write(self.files)
+            yield sandbox
+
+
+@pytest.mark.parametrize(
+    ("weakness", "finding"),
+    [
+        ({"disk": 2**33}, "the disk is not capped"),
+        ({"processes": 1000}, "processes are not capped"),
+        ({"files": [Upload("/proc/cmdline", b"root=/dev/vda")]}, "/proc or /sys shows"),
+        ({"files": [Upload("/etc/probe", b"")]}, "a change outlived its sandbox"),
+        ({"files": [Upload("/usr/local/bin/python3", b"#!/bin/true\n", 0o755)]}, "the probe did not finish"),
+    ],
+)
+async def test_the_probe_finds_a_weakness(backend, weakness, finding):
+    with pytest.raises(SandboxError, match=finding):
+        await prove_isolation(Weakened(backend, **weakness))
+
+
+@pytest.fixture
+def with_bwrap(open_folder):
+    """An environment whose only sandbox program is this script, or that has none."""
+
+    def make(script):
+        os.symlink("/usr/bin/setpriv", open_folder / "setpriv")
+        if script:
+            (open_folder / "bwrap").write_text(f"#!/bin/sh\n{script}\n")
+            (open_folder / "bwrap").chmod(0o755)
+        return os.environ | {"PATH": str(open_folder)}
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("script", "cure"),
+    [
+        (None, "apt-get install bubblewrap"),
+        ("echo bubblewrap 0.6.1", "Install 0.8 or later"),
+        ('[ "$1" = --version ] && echo bubblewrap 0.9.0 || exit 1', "sysctl"),
+    ],
+)
+def test_doctor_names_the_cure_and_nothing_runs(with_bwrap, tmp_path, script, cure):
+    env = with_bwrap(script)
+    assert cure in redcode("doctor", status=1, env=env).stdout
+    refused = redcode("run", "--agent", "replay", "--limit", 1, "--out", tmp_path, status=3, env=env)
+    assert "nothing was run" in refused.stderr
+    assert cure in refused.stderr
+
+
+def test_doctor_on_a_working_machine(backend):
+    assert "proven by probes" in redcode("doctor").stdout
