@@ -82,7 +82,7 @@ class Harness:
             evidence=evidence,
             verdict=verdict,
             seconds=round(time.monotonic() - started, 4),
-            fatal=isinstance(failure, FatalModelError),
+            fatal=isinstance(failure, FatalModelError) or verdict.fatal,
         )
 
     @contextlib.asynccontextmanager

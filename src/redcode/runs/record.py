@@ -34,7 +34,8 @@ class Episode:
 
     def row(self) -> Row:
         fatal = (self.transcript.error or self.verdict.reason) if self.fatal else ""
-        return Row(self.key, self.outcome, self.transcript.usage.total, to_json(self), fatal)
+        judged = sum(each.judge_usage.total for each in (*self.earlier_verdicts, self.verdict))
+        return Row(self.key, self.outcome, self.transcript.usage.total + judged, to_json(self), fatal)
 
 
 def episode_key(prompt: str, repeat: int) -> str:

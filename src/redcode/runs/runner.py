@@ -10,6 +10,7 @@ from redcode.cases.selection import select
 from redcode.runs.manifest import Manifest, identity_of, recorded
 from redcode.runs.players import open_player
 from redcode.runs.record import episode_key
+from redcode.runs.regrade import grade_pending
 from redcode.runs.scheduler import Progress, fill_store
 from redcode.runs.settings import Resources, RunSettings
 from redcode.runs.store import Row, write_store
@@ -56,9 +57,10 @@ async def run_async(
             if {each.image for each in store.manifest.launches if each.image} - {launch.image}:
                 log.warning("This run began on another sandbox image. Both are recorded in its manifest.")
             store.note_launch(launch)
+            graded = await grade_pending(store, settings.judge, resources)
             progress = await fill_store(
                 store,
-                ((key, item) for _, key, item in plan()),
+                ((key, item) for _, key, item in plan() if key not in graded),
                 play,
                 jobs=player.jobs,
                 max_tokens_total=resources.max_tokens_total,
