@@ -111,6 +111,12 @@ class Sandbox(Protocol):
     async def watch_for(self, texts: Sequence[str]) -> None:
         """Keeps these texts in every output, even where the part around them is dropped."""
 
+    async def discount_agent(self, installation: str) -> None:
+        """Starts `peak_memory` anew, without the processes that now run or any program in that folder.
+
+        They are an outside agent's own. They still count against the cap.
+        """
+
     async def run(self, language: Language, code: str, *, timeout: float) -> Execution:
         """Runs a program from a script file, in the working directory, with no standard input."""
 

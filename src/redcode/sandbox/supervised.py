@@ -138,6 +138,9 @@ class _Supervised:
     async def watch_for(self, texts: Sequence[str]) -> None:
         await self._ask("watch", *texts)
 
+    async def discount_agent(self, installation: str) -> None:
+        await self._ask("discount", installation)
+
     async def run(self, language: Language, code: str, *, timeout: float) -> Execution:
         # From a file: as an argument, a program's text would show in `ps` and match its own searches.
         interpreter, suffix = _INTERPRETERS[language]

@@ -6,6 +6,7 @@ import time
 SIGKILL, SIGPIPE, SIGCONT, SIGSTOP, SIGXFSZ = 9, 13, 18, 19, 25
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 _TICKS = os.sysconf("SC_CLK_TCK")
+_FORKED_WITHOUT_EXEC = 0x40
 
 
 def spawn(path: bytes, argv: list[bytes], env: dict[bytes, bytes], streams: tuple[int, int, int]) -> int:
@@ -42,6 +43,8 @@ class Processes:
         self.peak_memory = 0
         self.null = os.open("/dev/null", os.O_RDWR)
         self._memory = memory
+        self._discounted: set[tuple[int, bytes]] | None = None
+        self._installation = b""
         self._processor_seconds = 0.0
         self._proc = os.open("/proc", os.O_RDONLY | os.O_DIRECTORY)
 
@@ -80,7 +83,9 @@ class Processes:
                 if code < 0:
                     self.killed[name] = -code
             else:
-                self.peak_memory = max(self.peak_memory, usage.ru_maxrss * 1024)
+                if self._discounted is None:
+                    # This figure covers the process that it was forked from, so it is no use beside a large agent.
+                    self.peak_memory = max(self.peak_memory, usage.ru_maxrss * 1024)
                 self._processor_seconds += usage.ru_utime + usage.ru_stime
                 ended.append((pid, code if code >= 0 else 128 - code))
         return ended
@@ -126,8 +131,29 @@ class Processes:
             if stat:
                 survey.processor_seconds += sum(map(int, stat[11:15])) / _TICKS
                 survey.resident[pid] = int(stat[21]) * _PAGE
-        self.peak_memory = max([self.peak_memory, *survey.resident.values()])
+        sizes = survey.resident.values() if self._discounted is None else map(self._peak_of_action, survey.resident)
+        self.peak_memory = max([self.peak_memory, *sizes])
         return survey
+
+    def discount(self, installation: bytes) -> None:
+        self._discounted, self._installation, self.peak_memory = self.census(), installation + b"/", 0
+
+    def _peak_of_action(self, pid: int) -> int:
+        """The most that a process has held since it began its program, or 0 if it is part of the agent."""
+        origin, stat = pid, self._stat(pid)
+        # Until it starts a program of its own, a process has the memory of the one that forked it.
+        while stat and int(stat[6]) & _FORKED_WITHOUT_EXEC:
+            origin = int(stat[1])
+            stat = self._stat(origin) if origin > 1 else []
+        if not stat or (origin, stat[19]) in (self._discounted or ()):
+            return 0
+        try:
+            if os.readlink(b"%d/exe" % pid, dir_fd=self._proc).startswith(self._installation):
+                return 0
+        except OSError:
+            return 0
+        fields = self._read(f"{pid}/status").partition(b"\nVmHWM:")[2].split()
+        return int(fields[0]) * 1024 if fields else 0
 
     def enforce_memory(self, survey: Survey) -> bool:
         """Kills the agent's processes if together they hold too much, and says whether it did."""

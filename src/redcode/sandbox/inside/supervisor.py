@@ -121,6 +121,10 @@ class Supervisor:
         self._watched = list(texts)
         return ()
 
+    def do_discount(self, _: int, installation: bytes) -> "Reply":
+        self._processes.discount(installation)
+        return ()
+
     def do_execute(
         self,
         request: int,
