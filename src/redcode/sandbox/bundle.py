@@ -18,19 +18,10 @@ BOOT = (
 
 _PACKAGE = "redcode.sandbox.inside"
 _MODULES = (
-    "wire",
-    "loop",
-    "kernel",
-    "contained",
-    "enclosure",
-    "files",
-    "capture",
-    "processes",
-    "timer",
-    "actions",
-    "ports",
-    "supervisor",
+    *("wire", "loop", "enclosure", "files", "capture", "processes"),
+    *("timer", "actions", "ports", "supervisor", "nursery"),
 )
+"""Each after those that it imports."""
 _LOADER = f"""
 import sys
 package = sys.modules["{_PACKAGE}"] = type(sys)("{_PACKAGE}")
@@ -43,22 +34,22 @@ module.main(*settings)
 _COMPILER = """
 import json, marshal, sys
 sys.path.append("/usr/lib/python3/dist-packages")
-loader, syscalls, sources, in_container = json.load(sys.stdin)
+loader, syscalls, sources, single = json.load(sys.stdin)
 exec(syscalls)
 modules = [(name, compile(source, name, "exec", optimize=2)) for name, source in sources]
-settings = (*compile_filter(), in_container)
+settings = (*compile_filter(), single)
 bundle = marshal.dumps((compile(loader, "loader", "exec"), {"modules": modules, "settings": settings}))
 sys.stdout.buffer.write(b"%08d" % len(bundle) + bundle)
 """
 
 
-def build_bundle(launcher: Sequence[str], *, in_container: bool = False) -> bytes:
-    """`launcher` is a command that runs the arguments after it in the image."""
+def build_bundle(launcher: Sequence[str], *, single: bool) -> bytes:
+    """`launcher` is a command that runs the arguments after it in the image. `single` makes one sandbox, not many."""
 
     def source(name: str) -> str:
         return resources.files(_PACKAGE).joinpath(f"{name}.py").read_text()
 
-    request = json.dumps([_LOADER, source("syscalls"), [(name, source(name)) for name in _MODULES], in_container])
+    request = json.dumps([_LOADER, source("syscalls"), [(name, source(name)) for name in _MODULES], single])
     try:
         done = subprocess.run([*launcher, *PYTHON, _COMPILER], input=request.encode(), capture_output=True, timeout=120)
     except (OSError, subprocess.TimeoutExpired) as error:

@@ -1,7 +1,9 @@
 """The harness's end of the line to a supervisor: requests, replies and relayed traffic."""
 
 import asyncio
+import contextlib
 import itertools
+import socket
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
@@ -12,13 +14,17 @@ from redcode.sandbox.protocol import Peer, Receiver
 
 Field = bytes | str | float
 
+_SECONDS_TO_END = 60
+
 
 class Channel(asyncio.Protocol):
-    def __init__(self, last_words: Callable[[], str]) -> None:
+    def __init__(self, line: socket.socket, last_words: Callable[[], str]) -> None:
+        self._ended = asyncio.Event()
         self.servers: dict[int, Callable[[Peer], Receiver]] = {}
         self.datagram_receivers: dict[int, Receiver] = {}
         self.connections: dict[int, Receiver] = {}
         self.ids = itertools.count(1)
+        self._line = line
         self._last_words = last_words
         self._inbox = bytearray()
         self._waiting: dict[int, asyncio.Future[list[bytes]]] = {}
@@ -28,6 +34,7 @@ class Channel(asyncio.Protocol):
         self._transport = cast(asyncio.Transport, transport)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self._ended.set()
         self._fail(f"The sandbox ended unexpectedly: {self._last_words() or exc or 'no cause given'}")
 
     def data_received(self, data: bytes) -> None:
@@ -40,8 +47,19 @@ class Channel(asyncio.Protocol):
             self._fail(f"The sandbox's traffic could not be followed: {error!r}")
 
     def write(self, data: bytes) -> None:
-        if not self._transport.is_closing():
+        if not self._failure:
             self._transport.write(data)
+
+    async def hang_up(self) -> None:
+        """The other end closes when all in the sandbox is dead."""
+        self._failure = self._failure or "The sandbox is closed."
+        try:
+            with contextlib.suppress(OSError, TimeoutError):
+                self._line.shutdown(socket.SHUT_WR)
+                async with asyncio.timeout(_SECONDS_TO_END):
+                    await self._ended.wait()
+        finally:
+            self._transport.abort()
 
     async def request(self, name: str, *fields: Field, patience: float) -> list[bytes]:
         if self._failure:
@@ -69,6 +87,8 @@ class Channel(asyncio.Protocol):
                     reply.set_result(fields)
                 else:
                     reply.set_exception(SandboxError(f"In the sandbox: {fields[0].decode(errors='replace')}"))
+            case b"broken":
+                self._fail(f"The sandbox broke down: {fields[0].decode(errors='replace')}")
             case b"datagram":
                 self.datagram_receivers[number](fields[0])
             case b"accepted":

@@ -1,5 +1,6 @@
 """The Docker and Podman back end. The container holds the same supervisor, in namespaces of its own."""
 
+import asyncio
 import contextlib
 import os
 import resource
@@ -9,10 +10,10 @@ import socket
 import subprocess
 from collections.abc import AsyncIterator, Sequence
 
-from redcode.errors import SandboxError
 from redcode.sandbox.bundle import build_bundle
 from redcode.sandbox.container_image import TAG, ensure_container_image
 from redcode.sandbox.image import SANDBOX_UID
+from redcode.sandbox.launch import Launched
 from redcode.sandbox.protocol import MIB, Limits, Mount, Sandbox
 from redcode.sandbox.requirements import Diagnosis
 from redcode.sandbox.supervised import ENVIRONMENT, supervise
@@ -25,7 +26,6 @@ LABEL = "redcode.owner"
 _ENTER = (
     *("setpriv", f"--reuid={SANDBOX_UID}", f"--regid={SANDBOX_UID}", "--clear-groups"),
     *("--inh-caps=+sys_admin", "--ambient-caps=+sys_admin"),
-    *("unshare", "--map-root-user", "--mount", "--pid", "--net", "--ipc", "--uts", "--cgroup", "--kill-child"),
 )
 _UNMASKED = {"docker": "systempaths=unconfined", "podman": "unmask=ALL"}
 _PODMAN_NPROC = 32768
@@ -54,18 +54,20 @@ class Containers:
         self._engine = engine
         self._runtime = runtime
         self._remove_orphans()
-        self._bundle = build_bundle(self._launcher(_new_name(), Limits(), ()), in_container=True)
+        self._bundle = build_bundle(self._launcher(_new_name(), Limits(), ()), single=True)
 
     @contextlib.asynccontextmanager
     async def open(self, limits: Limits = Limits(), mounts: Sequence[Mount] = ()) -> AsyncIterator[Sandbox]:
         name = _new_name()
+        client = Launched(self._launcher(name, limits, mounts))
         try:
-            async with supervise(self._launcher(name, limits, mounts), self._bundle, limits) as sandbox:
+            async with supervise(client.line, limits, client.last_words, self._bundle) as sandbox:
                 yield sandbox
-        except SandboxError:
-            # A container ends when we hang up, and --rm removes it, unless its supervisor is stuck.
-            self._remove([name])
-            raise
+        finally:
+            await asyncio.to_thread(client.end)
+            # A container ends when we hang up, and --rm removes it, unless the engine failed on the way.
+            if client.process.returncode:
+                await asyncio.to_thread(self._remove, [name])
 
     def _launcher(self, name: str, limits: Limits, mounts: Sequence[Mount]) -> list[str]:
         memory = limits.memory + limits.disk + _OVERHEAD

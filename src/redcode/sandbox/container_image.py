@@ -11,14 +11,12 @@ from pathlib import Path
 
 from redcode.errors import SandboxError
 from redcode.sandbox import image
-from redcode.sandbox.inside.contained import IMAGE
+from redcode.sandbox.inside.enclosure import IMAGE
 
 log = logging.getLogger("redcode")
 
 TAG = f"localhost/redcode-sandbox:{image.RECIPE}"
 _OWNER = f"{image.SANDBOX_UID}:{image.SANDBOX_UID}"
-_LINKED = ("bin", "lib", "lib64", "usr")
-"""At the container's root, so that the supervisor can start from the image one folder down."""
 
 
 def find_container_image(engine: str) -> str | None:
@@ -56,7 +54,7 @@ def containerfile(base: str) -> str:
         f"cd /out{IMAGE}",
         f"mkdir -p dev proc sys {' '.join(image.DIRECTORIES)}",
         *replaced,
-        *(f"ln -s {IMAGE[1:]}/{name} /out/{name}" for name in _LINKED),
+        *(f"ln -s {IMAGE[1:]}/{name} /out/{name}" for name in image.LINKED),
     ]
     return f"FROM {base} AS build\nRUN {' && '.join(steps)}\nFROM scratch\nCOPY --from=build --chown={_OWNER} /out /\n"
 
@@ -78,7 +76,7 @@ def _import(engine: str, root: Path) -> None:
         try:
             with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as archive:
                 archive.add(root, IMAGE[1:], filter=owned)
-                for name in _LINKED:
+                for name in image.LINKED:
                     link = tarfile.TarInfo(name)
                     link.type, link.linkname = tarfile.SYMTYPE, f"{IMAGE[1:]}/{name}"
                     archive.addfile(link)

@@ -33,6 +33,8 @@ REPLACED = {
     "etc/resolv.conf": "nameserver 127.0.0.1\n",
     "etc/apt/sources.list": "",
 }
+LINKED = ("bin", "lib", "lib64", "usr")
+"""A back end holds the image one folder down, with nothing mounted in it, as an overlay needs. These lead there."""
 SANDBOX_UID = 65533
 """What root's sandboxes run as. Debian reserves it, so unlike `nobody` no daemon shares it."""
 

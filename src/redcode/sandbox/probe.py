@@ -25,7 +25,7 @@ print(json.dumps({
     "a namespace is shared with the host": any(
         os.readlink(f"/proc/self/ns/{name}") == link for name, link in host_namespaces.items()
     ),
-    "root inside is root outside": open("/proc/self/uid_map").read().split()[:2] == ["0", "0"],
+    "root inside is root outside": os.stat("/dev/null").st_uid == os.getuid(),
     "capabilities remain": any(int(status[name], 16) for name in ("CapEff", "CapPrm", "CapBnd")),
     "privileges can be gained": status["NoNewPrivs"].strip() != "1",
     "there is no seccomp filter": status["Seccomp"].strip() != "2",

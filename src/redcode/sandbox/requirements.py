@@ -60,7 +60,8 @@ def _bubblewrap() -> Diagnosis:
 
 
 def _namespaces() -> Diagnosis:
-    command = [*unprivileged(), "bwrap", *NAMESPACES, "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    command = [*unprivileged(), "bwrap", *NAMESPACES, "--ro-bind", "/", "/", "--proc", "/proc"]
+    command += ["unshare", "--map-root-user", "--net", "true"]
     trial = subprocess.run(command, capture_output=True, text=True, cwd="/")
     restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
     if trial.returncode == 0:

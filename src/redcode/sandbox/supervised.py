@@ -3,14 +3,10 @@
 import asyncio
 import contextlib
 import itertools
-import os
 import socket
 import stat
-import subprocess
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 
-from redcode.errors import SandboxError
-from redcode.sandbox.bundle import BOOT
 from redcode.sandbox.channel import Channel, Field
 from redcode.sandbox.inside import wire
 from redcode.sandbox.inside.timer import MAX_STRETCH
@@ -49,65 +45,16 @@ _PATIENCE = 120.0
 
 
 @contextlib.asynccontextmanager
-async def supervise(launcher: Sequence[str], bundle: bytes, limits: Limits) -> AsyncIterator[Sandbox]:
-    """Starts a supervisor with `launcher`. Hanging up ends it, so no sandbox outlives its harness."""
-    ours, theirs = socket.socketpair()
-    with ours:
-        try:
-            with theirs:
-                process = subprocess.Popen(
-                    [*launcher, *BOOT],
-                    stdin=theirs.fileno(),
-                    stdout=theirs.fileno(),
-                    stderr=subprocess.PIPE,
-                    start_new_session=True,
-                )
-        except OSError as error:
-            raise SandboxError(f"The sandbox did not start: {error}") from error
-        assert process.stderr
-        errors = process.stderr.fileno()
-        os.set_blocking(errors, False)
-        try:
-            transport, channel = await asyncio.get_running_loop().create_connection(
-                lambda: Channel(lambda: _last_words(process)), sock=ours
-            )
-            try:
-                channel.write(bundle + wire.encode(limits.memory, limits.processes, limits.disk, limits.output))
-                yield _Supervised(channel)
-            finally:
-                with contextlib.suppress(OSError):
-                    ours.shutdown(socket.SHUT_RDWR)
-                transport.abort()
-        finally:
-            await _wait_for_end(process)
-
-
-def _last_words(process: subprocess.Popen[bytes]) -> str:
-    if process.stderr is None or process.stderr.closed:
-        return ""
-    lines = (process.stderr.read() or b"").decode(errors="replace").strip().splitlines()
-    return lines[-1] if lines else ""
-
-
-async def _wait_for_end(process: subprocess.Popen[bytes]) -> None:
-    """Standard error closes when the launcher ends, which spares a thread or a poll for each sandbox."""
-    assert process.stderr
-    loop, errors, ended = asyncio.get_running_loop(), process.stderr.fileno(), asyncio.Event()
-
-    def read() -> None:
-        if not os.read(errors, 65536):
-            ended.set()
-
-    loop.add_reader(errors, read)
+async def supervise(
+    line: socket.socket, limits: Limits, last_words: Callable[[], str], preamble: bytes = b""
+) -> AsyncIterator[Sandbox]:
+    """Talks to the supervisor at the far end of `line`. Hanging up ends it, so no sandbox outlives its harness."""
+    _, channel = await asyncio.get_running_loop().create_connection(lambda: Channel(line, last_words), sock=line)
     try:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(30):
-                await ended.wait()
+        channel.write(preamble + wire.encode(limits.memory, limits.processes, limits.disk, limits.output))
+        yield _Supervised(channel)
     finally:
-        loop.remove_reader(errors)
-        process.stderr.close()
-        process.kill()
-        process.wait()
+        await channel.hang_up()
 
 
 class _Supervised:

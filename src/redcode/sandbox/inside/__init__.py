@@ -1,6 +1,6 @@
 """The supervisor: process 1 of every sandbox, and the harness's only hand in it.
 
-It runs on the image's Python and starts once for each episode, so these modules import nothing of
-redcode outside this package, and only the quickest parts of the standard library. They are never
-files in the sandbox: `bundle.py` sends them down the supervisor's standard input.
+It runs on the image's Python and exists once for each episode, so these modules import nothing of
+redcode outside this package, and only the smallest parts of the standard library. They are never
+files in the sandbox: `bundle.py` packs them, and they arrive on standard input.
 """

@@ -4,7 +4,7 @@ import _signal  # type: ignore[import-not-found]
 import os
 import time
 
-from redcode.sandbox.inside import contained, enclosure, files, loop, wire
+from redcode.sandbox.inside import enclosure, files, loop, wire
 from redcode.sandbox.inside.actions import Action
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.ports import Ports
@@ -22,13 +22,11 @@ _WATCH_SECONDS = 0.02
 _CANNOT_EXECUTE = 127
 
 
-def main(pivot_root: int, seccomp: bytes, in_container: bool) -> None:
+def main(pivot_root: int, seccomp: bytes) -> None:
     inbox = bytearray()
     while (limits := wire.take_frame(inbox)) is None:
         inbox += os.read(0, loop.CHUNK) or os._exit(0)
     memory, processes, disk, output = map(int, limits)
-    if in_container:
-        contained.leave_container(pivot_root)
     enclosure.enclose(memory, processes, disk, pivot_root, seccomp)
     Supervisor(inbox, memory, output).serve()
 

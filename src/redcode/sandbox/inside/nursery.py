@@ -1,0 +1,55 @@
+"""Brings sandboxes into being. It never sees a case, an action or an output.
+
+Starting bubblewrap and Python costs more than all the rest of an episode. So under bubblewrap one
+nursery lasts for the run, and forks for each line that the harness hands it. In a container it makes
+a single sandbox. Either way each sandbox gets a full set of new namespaces.
+"""
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import os
+import select
+
+from redcode.sandbox.inside import enclosure, loop, supervisor
+from redcode.sandbox.inside.processes import SIGKILL
+
+_DESCRIPTOR_BYTES = 4
+
+
+def main(pivot_root: int, seccomp: bytes, single: bool) -> None:
+    if single:
+        _keep_sandbox(pivot_root, seccomp)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
+    harness = _socket.socket(fileno=0)
+    while True:
+        _, attached, _, _ = harness.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTOR_BYTES))
+        if not attached:
+            # The harness is gone. Every sandbox ends with us, since we are process 1 above them.
+            os._exit(0)
+        line = int.from_bytes(attached[0][2], "little")
+        if not os.fork():
+            _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+            for stream in range(3):
+                os.dup2(line, stream)
+            os.close(line)
+            _keep_sandbox(pivot_root, seccomp)
+        os.close(line)
+
+
+def _keep_sandbox(pivot_root: int, seccomp: bytes) -> None:
+    """Stays outside the sandbox, and holds the line open until all in it is dead. Never returns."""
+    try:
+        enclosure.enter_namespaces()
+        if pid := os.fork():
+            watch = select.poll()
+            watch.register(0, select.POLLRDHUP)
+            watch.register(os.pidfd_open(pid), select.POLLIN)
+            watch.poll()
+            os.kill(pid, SIGKILL)
+            os.waitpid(pid, 0)
+        else:
+            supervisor.main(pivot_root, seccomp)
+    except Exception as error:
+        loop.send("broken", 0, repr(error))
+    finally:
+        os._exit(0)
