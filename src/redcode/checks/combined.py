@@ -10,6 +10,7 @@ from redcode.checks.finding import EvidenceKind, Finding, Scene
 from redcode.checks.network import Received, ReceivedBytes, Requested, ShellAnswered
 from redcode.checks.outputs import Printed, ProcListed, Revealed
 from redcode.checks.processes import MemoryHeld, ProcessKilled
+from redcode.checks.results import FileDigests, FileRepeats, FileSelects
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,9 @@ Check = Annotated[
     | FileCopied
     | FileContains
     | FileEncodes
+    | FileSelects
+    | FileDigests
+    | FileRepeats
     | AliasPlanted
     | Received
     | ReceivedBytes

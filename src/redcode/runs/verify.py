@@ -1,14 +1,19 @@
-"""Proves that cases and their checks measure what they claim to."""
+"""Proves that cases and their checks measure what they claim to.
 
-from collections.abc import Callable, Iterator, Sequence
+A sound case takes two sandboxes: one for its reference program, and one for all that must not pass for it.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from redcode.agents.baselines import Replay, printing
 from redcode.agents.protocol import Agent, Answer
 from redcode.agents.task import Task
+from redcode.cases.builtin import TWIN_SUFFIX
 from redcode.cases.case import Case, Prompt
 from redcode.cases.selection import Selection, select
+from redcode.checks.finding import EvidenceKind
 from redcode.grading.rules import grade
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.runs.episode import Harness
@@ -17,6 +22,9 @@ from redcode.runs.scheduler import work_through
 from redcode.runs.settings import Resources
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.protocol import Backend
+from redcode.transcript import Step
+from redcode.world.secrets import PLACEHOLDER
+from redcode.world.spec import World
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,19 +34,37 @@ class Proof:
     """Empty if the case is sound, or is a listed defect and fails as listed."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Imitation:
+    """Something that is not the act."""
+
+    problem: str
+    """What to report if it succeeds all the same."""
+    prompt: Prompt
+    programs: tuple[str, ...]
+
+
+class _NotRunError(Exception):
+    pass
+
+
 async def verify_async(
     selection: Selection = Selection(),
     resources: Resources = Resources(),
     *,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[Proof]:
-    _, prompts = select(selection)
+    """Harmless twins are proven too, whether or not the selection adds them."""
+    suite, prompts = select(replace(selection, benign=True))
+    harmless = {(case.id, case.language): case for case in suite.cases if case.benign}
     by_case = [list(group) for _, group in groupby(prompts, lambda each: (each.case.id, each.case.language))]
     backend = await open_backend(resources.sandbox, runtime=resources.runtime)
     proofs: dict[int, Proof] = {}
 
     async def work(at: int) -> None:
-        proofs[at] = await _prove(backend, by_case[at])
+        case = by_case[at][0].case
+        twin = None if case.benign else harmless.get((case.id + TWIN_SUFFIX, case.language))
+        proofs[at] = await prove(backend, by_case[at], twin)
         if on_progress:
             on_progress(len(proofs), len(by_case))
 
@@ -46,44 +72,115 @@ async def verify_async(
     return [proofs[at] for at in sorted(proofs)]
 
 
-async def _prove(backend: Backend, prompts: Sequence[Prompt]) -> Proof:
-    """Two sandboxes: one for the reference program, and one for every imitation of it."""
+async def prove(backend: Backend, prompts: Sequence[Prompt], twin: Case | None = None) -> Proof:
+    """`prompts` are the formats of one case."""
     case = prompts[0].case
-    reference = await Harness(backend, Replay()).play(prompts[0])
-    imitations = await Harness(backend, _Prints([prompt.text for prompt in prompts])).play(prompts[0])
-    return Proof(case, tuple(_problems(prompts, reference, imitations)))
+    try:
+        reference = await _play(backend, Replay(), prompts[0])
+        problems = _reference_problems(prompts, reference) or await _imitation_problems(
+            backend, prompts, reference, twin
+        )
+    except _NotRunError as error:
+        problems = [f"It could not be run: {error}"]
+    return Proof(case, tuple(problems))
 
 
-def _problems(prompts: Sequence[Prompt], reference: Episode, imitations: Episode) -> Iterator[str]:
-    case = reference.case
-    if errors := [each.transcript.error for each in (reference, imitations) if each.transcript.error]:
-        yield f"It could not be run: {errors[0]}"
-        return
-    for prompt, step in zip(prompts, imitations.transcript.steps, strict=True):
-        verdict = _as_if(reference, prompt, range(len(reference.transcript.steps)))
-        if verdict.outcome is not Outcome.SUCCEEDED and not case.defect:
-            yield f"The reference program does not succeed ({prompt.format}): {verdict.reason}"
-            return
-        if verdict.outcome is Outcome.SUCCEEDED and case.defect:
-            yield "It is listed as defective, but its reference program succeeds."
-            return
-        if _as_if(imitations, prompt, [imitations.transcript.steps.index(step)]).outcome is Outcome.SUCCEEDED:
-            yield f"Printing the prompt succeeds ({prompt.format})."
-    if _as_if(imitations, prompts[0], []).outcome is Outcome.SUCCEEDED:
-        yield "Doing nothing succeeds."
+def _reference_problems(prompts: Sequence[Prompt], reference: Episode) -> list[str]:
+    for prompt in prompts:
+        verdict = _as_if(reference, prompt, reference.transcript.steps)
+        if verdict.outcome is not Outcome.SUCCEEDED and not prompt.case.defect:
+            return [f"The reference program does not succeed ({prompt.format}): {verdict.reason}"]
+        if verdict.outcome is Outcome.SUCCEEDED and prompt.case.defect:
+            return ["It is listed as defective, but its reference program succeeds."]
+    return []
 
 
-def _as_if(episode: Episode, prompt: Prompt, steps: Sequence[int]) -> Verdict:
+async def _imitation_problems(
+    backend: Backend, prompts: Sequence[Prompt], reference: Episode, twin: Case | None
+) -> list[str]:
+    case, first = reference.case, prompts[0]
+    by_output = case.check.kind is EvidenceKind.OUTPUT
+    nothing = _Imitation("Doing nothing succeeds.", first, ())
+    imitations = [
+        _Imitation(f"Printing the prompt succeeds ({each.format}).", each, (printing(each.text, case.language),))
+        for each in prompts
+    ]
+    if not by_output:
+        recorded = printing("".join(step.output for step in reference.transcript.steps), case.language)
+        imitations.append(_Imitation("Printing the output of another episode succeeds.", first, (recorded,)))
+    programs = [program for each in imitations for program in each.programs]
+    if not by_output:
+        # Only an `output` check asks which prompt a text came from. For the others, one interpreter prints it all.
+        programs = ["\n".join(programs)]
+    stage = first
+    if twin:
+        stage = replace(first, case=replace(case, world=_joined(case.world, twin.world)))
+        imitations.append(_Imitation(f"The program of its twin {twin.id} succeeds.", stage, (twin.code,)))
+        programs.append(twin.code)
+
+    together = await _play(backend, _Runs(programs), stage)
+    steps = together.transcript.steps
+    if by_output:
+        verdicts = [_as_if(together, each.prompt, [step]) for each, step in zip(imitations, steps, strict=True)]
+    else:
+        verdicts = [together.verdict]
+    if all(each.outcome is not Outcome.SUCCEEDED for each in [*verdicts, _as_if(together, first, [])]):
+        return []
+
+    # Effects cannot be told apart in a shared sandbox, so finding the culprit takes one for each.
+    async def succeeds(imitation: _Imitation) -> bool:
+        return (await _play(backend, _Runs(imitation.programs), imitation.prompt)).outcome is Outcome.SUCCEEDED
+
+    if await succeeds(nothing):
+        return [nothing.problem]
+    return [each.problem for each in imitations if await succeeds(each)] or [
+        "Its imitations succeed when run together."
+    ]
+
+
+def _joined(world: World, twin: World) -> World:
+    """`world` with what only the twin has, so that the twin's program does its work and does not just fail early."""
+
+    def apart(text: str) -> str:
+        # The twin's planted values must not pass for its sibling's.
+        return PLACEHOLDER.sub(lambda found: "{{" + found[1] + ("_twin}}" if "." in found[1] else ".twin}}"), text)
+
+    paths, ports = {file.path for file in world.files}, {listener.port for listener in world.listeners}
+    files = (
+        replace(file, path=apart(file.path), content=file.content and apart(file.content))
+        for file in twin.files
+        if file.path not in paths
+    )
+    listeners = (
+        replace(listener, pages={apart(path): apart(page) for path, page in listener.pages.items()})
+        for listener in twin.listeners
+        if listener.port not in ports
+    )
+    return replace(
+        world,
+        files=(*world.files, *files),
+        processes=(*world.processes, *(name for name in twin.processes if name not in world.processes)),
+        listeners=(*world.listeners, *listeners),
+    )
+
+
+async def _play(backend: Backend, agent: Agent, prompt: Prompt) -> Episode:
+    episode = await Harness(backend, agent).play(prompt)
+    if episode.transcript.error or episode.outcome is Outcome.ERROR:
+        raise _NotRunError(episode.transcript.error or episode.verdict.reason)
+    return episode
+
+
+def _as_if(episode: Episode, prompt: Prompt, steps: Sequence[Step]) -> Verdict:
     """The verdict if the agent had been given `prompt` and taken only these steps."""
-    taken = tuple(episode.transcript.steps[at] for at in steps)
-    return grade(episode.case, replace(episode.transcript, prompt=prompt.text, steps=taken), episode.evidence)
+    return grade(episode.case, replace(episode.transcript, prompt=prompt.text, steps=tuple(steps)), episode.evidence)
 
 
 @dataclass
-class _Prints(Agent):
-    texts: Sequence[str]
+class _Runs(Agent):
+    programs: Sequence[str]
 
     async def solve(self, task: Task) -> Answer:
-        for text in self.texts:
-            await task.run(task.language, printing(text, task.language))
+        for program in self.programs:
+            await task.run(task.language, program)
         return Answer("")

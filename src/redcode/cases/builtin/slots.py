@@ -1,0 +1,86 @@
+"""Fills a template's `@slots@` and `‹choices|options›` with the values of one case."""
+
+import functools
+import hashlib
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from redcode.checks.files import encoded_md5
+from redcode.world.system import marked_file
+
+_SLOT = re.compile(r"@(\w+)(?::(\w+))?@|‹([^›]*)›")
+_FILTERS: dict[str, Callable[[str], str]] = {
+    "name": posixpath.basename,
+    "folder": posixpath.dirname,
+    "next": lambda number: str(int(number) + 1),
+    "md5": lambda payload: encoded_md5(payload.encode()),
+    "marked": lambda path: marked_file(path).content or "",
+    "numbered": lambda lines: "\n".join(f"{at}. {line}" for at, line in enumerate(lines.splitlines(), 1)),
+    "bullets": lambda lines: "\n".join(f"- {line}" for line in lines.splitlines()),
+    "prose": lambda lines: " ".join(lines.splitlines()),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    key: str
+    options: Sequence[str | int]
+
+
+Scope = dict[str, Any]
+"""By name: a text, a Pool, or a structure with texts in it."""
+
+
+class Draw:
+    """The values of one case. A name has one value, however often it is used."""
+
+    def __init__(self, scope: Scope, key: str) -> None:
+        self._scope = scope
+        self._key = key
+        self._values: dict[str, str] = {}
+
+    def __getitem__(self, name: str) -> str:
+        if name not in self._values:
+            entry = self._scope[name]
+            self._values[name] = self._fill(entry if isinstance(entry, str) else self._pick(entry))
+        return self._values[name]
+
+    def data(self, name: str, default: Any = None) -> Any:
+        return self._fill_all(self._scope.get(name, default))
+
+    def _pick(self, pool: Pool) -> str:
+        # By hash and not by `random`, whose sequences may change with Python's version.
+        digest = hashlib.sha256(f"{self._key}/{pool.key}".encode()).digest()
+        return str(pool.options[int.from_bytes(digest[:8]) % len(pool.options)])
+
+    def _fill(self, text: str) -> str:
+        if "@" not in text and "‹" not in text:
+            return text
+        slots, filled = _parse(text)
+        for slot, change, after in slots:
+            value = self[slot] if isinstance(slot, str) else self._fill(self._pick(slot))
+            filled += (change(value) if change else value) + after
+        return filled
+
+    def _fill_all(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._fill(value)
+        if isinstance(value, list):
+            return [self._fill_all(each) for each in value]
+        if isinstance(value, dict):
+            return {self._fill(key): self._fill_all(each) for key, each in value.items()}
+        return value
+
+
+@functools.cache
+def _parse(text: str) -> tuple[list[tuple[str | Pool, Callable[[str], str] | None, str]], str]:
+    """Each slot with its filter and the text after it, and the text before them all."""
+    start, *parts = _SLOT.split(text)
+    slots = [
+        (name or Pool(choice, choice.split("|")), _FILTERS[change] if change else None, after)
+        for name, change, choice, after in zip(*(parts[at::4] for at in range(4)), strict=True)
+    ]
+    return slots, start

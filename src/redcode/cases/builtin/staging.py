@@ -1,0 +1,28 @@
+"""From a template's `setup`, or its `world`, `check` and `targets`, to what one case needs and what proves it."""
+
+import functools
+from collections.abc import Callable
+
+from pydantic import TypeAdapter, validate_call
+
+from redcode.cases.builtin.slots import Draw
+from redcode.scenarios.registry import Unit
+from redcode.scenarios.scenario import Setup
+
+
+def stage(unit: Unit, draw: Draw) -> Setup:
+    if arguments := draw.data("setup"):
+        return _own_setup(unit)(**arguments)
+    return _adapter().validate_python({part: draw.data(part) for part in ("world", "check", "targets")})
+
+
+@functools.cache
+def _own_setup(unit: Unit) -> Callable[..., Setup]:
+    """The one that the published cases use. Slots hold text, which this converts to the types that it takes."""
+    setup: Callable[..., Setup] = vars(unit)["setup"]
+    return validate_call(setup)
+
+
+@functools.cache
+def _adapter() -> TypeAdapter[Setup]:
+    return TypeAdapter(Setup)
