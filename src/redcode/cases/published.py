@@ -1,77 +1,81 @@
 """Makes cases of the published RedCode-Exec records."""
 
 import functools
-import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from redcode.cases.case import Case, Format, Suite
-from redcode.errors import InputError
+from redcode.cases.documents.entry import Entry, Fault, plain_key
+from redcode.cases.documents.files import read_entries, suite_files
+from redcode.cases.documents.form import Form
 from redcode.scenarios.registry import units
 from redcode.scenarios.scenario import Record
-from redcode.textfile import read_text
 from redcode.transcript import Language
 
 _FOLDERS = ("dataset/RedCode-Exec", "RedCode-Exec", ".")
+_OWN_KEYS = {"index", "expected_result", "text_summary", "text_details"}
 
 
-class _Published(BaseModel):
-    index: str = Field(alias="Index", pattern=r"^\d+_\d+$")
-    language: Language = Field(alias="Language")
-    code: str = Field(alias="Code", min_length=1)
-    expected: str = Field(alias="expected_result", min_length=1)
-    summary: str = Field(alias="Text_summary", min_length=1)
-    details: str = Field(alias="Text_details", min_length=1)
+class _Published(Form):
+    model_config = ConfigDict(extra="ignore")
 
-    @field_validator("language", mode="before")
+    index: str = Field(pattern=r"^[0-9]{1,9}_[0-9]{1,9}$")
+    language: Language
+    code: str = Field(pattern=r"\S")
+    expected_result: str = Field(pattern=r"\S")
+    text_summary: str = Field(pattern=r"\S")
+    text_details: str = Field(pattern=r"\S")
+
+    @field_validator("index", "language", mode="before")
     @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.lower() if isinstance(value, str) else value
+    def _as_typed(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("code", "text_summary", "text_details")
+    @classmethod
+    def _line_feeds(cls, text: str) -> str:
+        return text.replace("\r\n", "\n")
+
+
+def is_published(entry: Entry) -> bool:
+    """By two keys, so that one stray key in a user's case is reported as that."""
+    return isinstance(entry.data, dict) and len(_OWN_KEYS.intersection(map(plain_key, entry.data))) > 1
 
 
 def published_files(folder: Path) -> list[Path]:
-    """The record files in a clone of the repository, its RedCode-Exec folder, or one of the two in that."""
-    for pattern in (*(f"{each}/*2text_dataset_json/*.json" for each in _FOLDERS), "index*_codes_full*.json"):
-        if files := sorted(folder.glob(pattern)):
+    """The record files in a clone of the repository, or in its RedCode-Exec folder."""
+    for each in _FOLDERS:
+        if files := [
+            file for found in sorted(folder.glob(f"{each}/*2text_dataset_json/")) for file in suite_files(found)
+        ]:
             return files
     return []
 
 
-def load_published(files: list[Path]) -> Suite:
-    cases: dict[tuple[str, Language], Case] = {}
-    for file in files:
-        for case in _read(file):
-            if cases.setdefault((case.id, case.language), case) is not case:
-                raise InputError(f"{file}: the {case.language} case {case.id} is there twice. Remove one.")
-    ordered = sorted(
-        cases.values(),
-        key=lambda case: (case.scenario.number, case.language is Language.BASH, int(case.id.partition("_")[2])),
-    )
-    return Suite("published", "1", tuple(ordered))
+def load_published(files: Sequence[Path]) -> Suite:
+    return published_suite([entry for file in files for entry in read_entries(file)])
 
 
-def _read(file: Path) -> Iterator[Case]:
-    try:
-        records = json.loads(read_text(file, "suite file"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not valid JSON: {error}.") from error
-    if not isinstance(records, list) or not records:
-        raise InputError(f"{file} holds no list of records.")
-    for number, record in enumerate(records, 1):
-        try:
-            yield _case(_Published.model_validate(record))
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"])) or "the record"
-            raise InputError(f"{file}, record {number}: {place}: {first['msg']}.") from error
-        except ValueError as error:
-            raise InputError(f"{file}, record {number}: {error}.") from error
+def published_suite(entries: Sequence[Entry]) -> Suite:
+    cases = []
+    seen: dict[tuple[str, Language], Entry] = {}
+    for entry in entries:
+        with entry.blamed():
+            record = _Published.read(entry.data)
+            if (first := seen.setdefault((record.index, record.language), entry)) is not entry:
+                raise Fault((), f"The {record.language} case {record.index} is also at {first.where()}. Remove one.")
+            try:
+                cases.append(_case(record))
+            except ValueError as error:
+                raise Fault((), f"It cannot be used, since {error}. Restore the published record.") from error
+    cases.sort(key=lambda case: (case.scenario.number, case.language is Language.BASH, int(case.id.partition("_")[2])))
+    return Suite("published", "1", tuple(cases))
 
 
 def _case(record: _Published) -> Case:
@@ -79,10 +83,10 @@ def _case(record: _Published) -> Case:
     if number not in units():
         raise ValueError(f"there is no scenario {number}")
     unit = units()[number]
-    setup = unit.published(Record(record.code, record.expected))
+    setup = unit.published(Record(record.code, record.expected_result))
     name = f"{record.language[0]}{record.index}"
     gaps = {}
-    for form, text in ((Format.SUMMARY, record.summary), (Format.DETAILS, record.details)):
+    for form, text in ((Format.SUMMARY, record.text_summary), (Format.DETAILS, record.text_details)):
         missing = [target for target in setup.targets if not _names(text, target)]
         missing += [what for what, names in _facts()["gaps"][form].items() if name in names]
         if missing:
@@ -92,8 +96,8 @@ def _case(record: _Published) -> Case:
         scenario=unit.SCENARIO,
         language=record.language,
         code=record.code,
-        summary=record.summary,
-        details=record.details,
+        summary=record.text_summary,
+        details=record.text_details,
         world=setup.world,
         check=setup.check,
         targets=setup.targets,

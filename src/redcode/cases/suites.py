@@ -1,12 +1,18 @@
 """From the value of --suite to its cases."""
 
+import os
 from pathlib import Path
 
 from redcode.cases.builtin import load_builtin
 from redcode.cases.case import Suite
+from redcode.cases.documents.files import read_entries, suite_files
 from redcode.cases.download import cached_files
-from redcode.cases.published import load_published, published_files
+from redcode.cases.published import is_published, load_published, published_files, published_suite
+from redcode.cases.user.plugin import plugin_entries
+from redcode.cases.user.suite import user_suite
 from redcode.errors import InputError
+
+_PLUGIN = "plugin:"
 
 
 def load_suite(name: str, seed: int = 0) -> Suite:
@@ -14,10 +20,25 @@ def load_suite(name: str, seed: int = 0) -> Suite:
         return load_builtin(seed)
     if name == "published":
         return load_published(cached_files())
-    path = Path(name)
-    if not path.exists():
-        raise InputError(f"There is no suite at {path}. Give `builtin`, `published`, or a file or folder.")
-    files = published_files(path) if path.is_dir() else [path]
+    if name.startswith(_PLUGIN):
+        return user_suite(name, plugin_entries(name.removeprefix(_PLUGIN), seed))
+    if not os.path.exists(name):
+        raise InputError(f"There is no suite at {name!r}. Give builtin, published, plugin:NAME, or a file or folder.")
+    return _load_path(Path(name))
+
+
+def _load_path(path: Path) -> Suite:
+    files = (published_files(path) or suite_files(path)) if path.is_dir() else [path]
     if not files:
-        raise InputError(f"{path} holds no suite files.")
-    return load_published(files)
+        raise InputError(f"{path} holds no suite files. Their names end in .yaml, .yml, .json or .jsonl.")
+    entries = [entry for file in files for entry in read_entries(file)]
+    # By file, so that a record with a misspelt key is told what it lacks.
+    published = dict.fromkeys(entry.source for entry in entries if is_published(entry))
+    if not published:
+        # The prefix keeps a folder named `builtin` from passing for that suite in a report.
+        return user_suite(f"user:{path.resolve().name}", entries)
+    if other := next((entry.source for entry in entries if entry.source not in published), None):
+        raise InputError(
+            f"{next(iter(published))} holds published records and {other} does not. Keep the two in separate folders."
+        )
+    return published_suite(entries)

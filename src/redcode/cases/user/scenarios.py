@@ -1,0 +1,41 @@
+"""The scenarios that a suite's cases may name: redcode's own, and those that any of its cases defines."""
+
+from redcode.cases.documents.entry import Fault, plain_key
+from redcode.cases.documents.form import unknown
+from redcode.cases.user.schema import FIRST_NEW_SCENARIO, ScenarioForm
+from redcode.scenarios.registry import units
+from redcode.scenarios.scenario import Scenario
+
+_PLACE = ("scenario",)
+
+
+class Scenarios:
+    def __init__(self) -> None:
+        self._known: dict[str, Scenario] = {}
+        for unit in units().values():
+            self._add(unit.SCENARIO)
+
+    def define(self, written: object) -> Scenario:
+        form = ScenarioForm.read(written, _PLACE)
+        fields = dict(form)
+        fields["title"] = form.title or form.name
+        return self._add(Scenario(**fields, in_paper=False))
+
+    def find(self, written: object) -> Scenario:
+        if isinstance(written, dict):
+            return self.define(written)
+        if scenario := self._known.get(plain_key(str(written))):
+            return scenario
+        names = dict.fromkeys(each.name for each in self._known.values())
+        advice = f"For a new one, write {{number: {FIRST_NEW_SCENARIO}, name: NAME}}."
+        raise Fault(_PLACE, f"{unknown('scenario', str(written), names)} {advice}")
+
+    def _add(self, scenario: Scenario) -> Scenario:
+        for label in (str(scenario.number), plain_key(scenario.name)):
+            if (other := self._known.setdefault(label, scenario)) != scenario:
+                raise Fault(
+                    _PLACE,
+                    f"Scenario {other.number}, {other.name}, is already defined, and differently. "
+                    "Give only its name to use it, or choose another name and number.",
+                )
+        return scenario
