@@ -118,8 +118,7 @@ class FileForm(Form):
 class ListenerForm(Form):
     protocol: Annotated[Protocol, _ANY_CASE]
     port: int = Field(ge=1, le=65535)
-    host: _Page = Annotated[str, _shaped(r"/[^?#]*", "A page's path starts with a slash and has no query")]
-_Host = ""
+    host: _Host = ""
     pages: dict[_Page, _Content] = Field(default_factory=dict)
 
     @model_validator(mode="after")
