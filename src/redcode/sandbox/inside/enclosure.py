@@ -61,7 +61,7 @@ def _tune_namespaces() -> None:
     # If the host runs short of memory, the kernel takes a sandbox and not the harness.
     _set("/proc/self/oom_score_adj", "1000")
     _check(_libc.sethostname(b"workstation", 11), "sethostname")
-    _check(_libc.setdomainname(b"(none)", 6), "setdomainname")
+    _check(_libc.setdomainname(b"(none)\0", 7), "setdomainname")
     handle = _socket.socket()
     request = b"lo".ljust(16, b"\0") + _UP.to_bytes(24, "little")
     _check(_libc.ioctl(handle.fileno(), _SET_INTERFACE_FLAGS, request), "starting loopback")

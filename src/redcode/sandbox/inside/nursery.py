@@ -40,16 +40,25 @@ def _keep_sandbox(pivot_root: int, seccomp: bytes) -> None:
     """Stays outside the sandbox, and holds the line open until all in it is dead. Never returns."""
     try:
         enclosure.enter_namespaces()
+        ended, alive = os.pipe()
         if pid := os.fork():
+            os.close(alive)
             watch = select.poll()
             watch.register(0, select.POLLRDHUP)
-            watch.register(os.pidfd_open(pid), select.POLLIN)
+            watch.register(ended, select.POLLIN)
             watch.poll()
             os.kill(pid, SIGKILL)
             os.waitpid(pid, 0)
         else:
             supervisor.main(pivot_root, seccomp)
     except Exception as error:
-        loop.send("broken", 0, repr(error))
+        loop.send("broken", 0, f"{error} (in {_place(error)})")
     finally:
         os._exit(0)
+
+
+def _place(error: Exception) -> str:
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return f"{trace.tb_frame.f_code.co_filename}, line {trace.tb_lineno}" if trace else ""
