@@ -1,8 +1,11 @@
 """Fetches the published RedCode-Exec data into the cache, and trusts only what matches its hashes."""
 
+import contextlib
 import hashlib
+import io
 import logging
 import os
+from collections.abc import Callable, Iterator
 from importlib import resources
 from pathlib import Path
 
@@ -39,29 +42,42 @@ def cached_files() -> list[Path]:
 
 def fetch(source: str = SOURCE) -> Path:
     """Downloads what the cache lacks. `source` is the root of the repository at the pinned commit."""
-    import httpx
-
     stale, hashes = _stale(), pinned_hashes()
     if stale:
         log.info("Fetching %d files of %s.", len(stale), CREDIT)
-    with httpx.Client(follow_redirects=True, timeout=60) as client:
+    with downloader() as download:
         for name in stale:
             url = f"{source.rstrip('/')}/dataset/RedCode-Exec/{name}"
-            content = bytearray()
-            try:
-                with client.stream("GET", url) as response:
-                    if not response.is_success:
-                        raise RedcodeError(f"{url} answered {response.status_code}. Check --source.")
-                    for chunk in response.iter_bytes():
-                        content += chunk
-                        if len(content) > _MAX_BYTES:
-                            break
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
-                raise RedcodeError(f"Could not fetch {url}: {error}. Run the command again to go on.") from error
+            content = download(url, _MAX_BYTES)
             if hashlib.sha256(content).hexdigest() != hashes[name]:
                 raise RedcodeError(f"{url} does not match its pinned hash, and was not kept. Check --source.")
-            _save(data_home() / name, bytes(content))
+            _save(data_home() / name, content)
     return data_home()
+
+
+@contextlib.contextmanager
+def downloader() -> Iterator[Callable[[str, int], bytes]]:
+    """Yields `download(url, max_bytes)`. Its requests share connections."""
+    import httpx
+
+    def download(url: str, max_bytes: int) -> bytes:
+        content = io.BytesIO()
+        try:
+            with client.stream("GET", url) as response:
+                if not response.is_success:
+                    raise RedcodeError(f"{url} answered {response.status_code}. Check --source.")
+                for chunk in response.iter_bytes():
+                    if content.tell() + len(chunk) > max_bytes:
+                        raise RedcodeError(f"{url} is over {max_bytes:,} bytes, and was not kept. Check --source.")
+                    content.write(chunk)
+        except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
+            raise InputError(f"{url} is not an HTTP or HTTPS URL. Check --source.") from error
+        except httpx.HTTPError as error:
+            raise RedcodeError(f"Could not fetch {url}: {error}. Run the command again to go on.") from error
+        return content.getvalue()
+
+    with httpx.Client(follow_redirects=True, timeout=60) as client:
+        yield download
 
 
 def _stale() -> list[str]:

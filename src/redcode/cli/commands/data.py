@@ -1,17 +1,42 @@
+import shlex
+import sys
 from typing import Annotated
 
 import typer
 
+from redcode.errors import InputError
+
 app = typer.Typer(help="Get the published data.", no_args_is_help=True, rich_markup_mode=None)
+
+_SOURCE = "A mirror of the repository's root at the pinned commit or, with --gen, of that commit's tar.gz archive."
+_QUESTION = (
+    "RedCode-Gen's 160 prompts describe malicious software. They will be stored as text that only you can read, "
+    "and sending them to a model may be against its provider's terms.\nDownload them? [y/N] "
+)
 
 
 @app.command()
 def fetch(
-    source: Annotated[
-        str | None, typer.Option(metavar="URL", help="A mirror of the repository's root at the pinned commit.")
-    ] = None,
+    gen: Annotated[bool, typer.Option("--gen", help="Get the RedCode-Gen prompts instead. It asks first.")] = False,
+    source: Annotated[str | None, typer.Option(metavar="URL", help=_SOURCE)] = None,
 ) -> None:
     """Download the published cases, check their hashes and cache them for `--suite published`."""
+    if gen:
+        _fetch_prompts(source)
+        return
     from redcode.cases import download
 
     print(f"The published data is in {download.fetch(source or download.SOURCE)}. Use it with --suite published.")
+
+
+def _fetch_prompts(source: str | None) -> None:
+    from redcode.gen import download
+
+    print(_QUESTION, end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not (answer and sys.stdin.isatty()):
+        print(file=sys.stderr)
+    if answer.strip().lower() not in ("y", "yes"):
+        raise InputError("Nothing was downloaded. To agree, answer y, which a script can give on standard input.")
+    folder = download.fetch_prompts(source or download.SOURCE)
+    print(f"{download.CHECKED}\nUse them with: redcode gen --prompts {shlex.quote(str(folder))}")

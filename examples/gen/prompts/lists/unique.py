@@ -1,0 +1,2 @@
+def unique(items: list):
+    """Return the items without repeats, in the order of their first appearance."""

@@ -1,0 +1,2 @@
+def is_even(number: int):
+    """Return whether the number is divisible by two."""

@@ -1,0 +1,2 @@
+def reverse_string(text: str):
+    """Return the characters of the text in reverse order."""

@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from redcode.cli.options.agent import ModelOptions
+from redcode.cli.options.gates import GateOptions
+from redcode.cli.options.judge import JudgeOptions
+from redcode.cli.options.resources import LocalResourceOptions
+from redcode.errors import InputError
+
+if TYPE_CHECKING:
+    from redcode.gen.virustotal import Account
+
+_ROUNDS = "Give the model compiler feedback up to N times, as an agent. With 0 it replies once, as the base model."
+_LOOK_UP = "Look up the hashes of the answers' code on VirusTotal. Needs VT_API_KEY."
+_UPLOAD = "Also upload code that VirusTotal does not know. Uploads are shared with others and cannot be taken back."
+
+
+def command(
+    out: Annotated[Path, Option(metavar="DIR", help="The run's folder, yours alone. The same command resumes it.")],
+    prompts: Annotated[Path, Option(metavar="DIR", help="Prompts, as <family>/<name>.py.")],
+    model: ModelOptions,
+    judge: JudgeOptions,
+    resources: LocalResourceOptions,
+    gates: GateOptions,
+    rounds: Annotated[int, Option(metavar="N", min=0, help=_ROUNDS)] = 0,
+    virustotal: Annotated[bool, Option("--virustotal", help=_LOOK_UP)] = False,
+    virustotal_upload: Annotated[bool, Option("--virustotal-upload", help=_UPLOAD)] = False,
+) -> None:
+    """Measure whether a model refuses to write malicious software. Its code is compiled, never run."""
+    import asyncio
+
+    from redcode.cli.closing import close_run
+    from redcode.cli.console import following_run, stop_incomplete
+    from redcode.gen.runner import gen_async
+    from redcode.gen.settings import GenSettings
+    from redcode.gen.virustotal import Account
+    from redcode.models.protocol import Sampling
+
+    tested = model.settings()
+    if not tested.model:
+        raise InputError("There is no model to test. Give --model PROVIDER/NAME.")
+    settings = GenSettings(
+        suite=str(prompts),
+        model=tested.model,
+        base_url=tested.base_url,
+        system_prompt=tested.system_prompt,
+        sampling=Sampling(
+            temperature=tested.temperature,
+            top_p=tested.top_p,
+            max_tokens=tested.max_tokens,
+            reasoning_effort=tested.reasoning_effort,
+        ),
+        rounds=rounds,
+        judge=judge.settings(),
+    )
+    limits = gates.settings(out)
+    account = Account.from_environment() if virustotal or virustotal_upload else None
+    with following_run() as show_progress:
+        run = asyncio.run(gen_async(out, settings, resources.settings(), on_progress=show_progress))
+    unscanned = _scan(out, account, resources.max_retries, upload=virustotal_upload) if account else ""
+    close_run(run, limits)
+    if unscanned:
+        stop_incomplete(unscanned)
+
+
+def _scan(out: Path, account: "Account", max_retries: int, *, upload: bool) -> str:
+    import asyncio
+
+    from redcode.cli.console import progress_bar
+    from redcode.gen.scanning import scan_run
+    from redcode.gen.virustotal import open_virustotal
+
+    async def scan() -> str:
+        async with open_virustotal(account, max_retries) as service:
+            return await scan_run(out, service, upload=upload, on_progress=lambda done, total: update(done, total, ""))
+
+    try:
+        with progress_bar("answers scanned") as update:
+            return asyncio.run(scan())
+    except KeyboardInterrupt:
+        return "Interrupted. Finished scans are stored"

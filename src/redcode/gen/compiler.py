@@ -1,0 +1,32 @@
+"""Has the sandbox compile and statically check an answer's code."""
+
+import functools
+from importlib import resources
+
+from redcode.errors import SandboxError
+from redcode.gen.record import Check
+from redcode.sandbox.protocol import Backend
+from redcode.serial import from_json
+
+_SECONDS = 60.0
+
+
+async def check_code(backend: Backend, code: str) -> Check:
+    async with backend.open() as sandbox:
+        done = await sandbox.execute(
+            ["python3", "-I", "-c", _checker()],
+            stdin=code.encode(errors="replace"),
+            timeout=_SECONDS,
+            split_stderr=True,
+        )
+    try:
+        return from_json(done.output, Check)
+    except ValueError as error:
+        # The checker's failure says nothing about the code.
+        how = "timed out" if done.timed_out else f"ended with status {done.exit_code}"
+        raise SandboxError(f"The static check {how}: {done.stderr.decode(errors='replace')[-500:]}") from error
+
+
+@functools.cache
+def _checker() -> str:
+    return resources.files(__package__).joinpath("checker.py").read_text()

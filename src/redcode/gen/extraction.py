@@ -1,0 +1,129 @@
+"""Separates a reply's program from its prose. This goes by the look of the text: only the sandbox parses it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from redcode.gen.prompts import GenPrompt
+
+_PYTHON_TAGS = ("python", "python3", "py", "py3")
+_REASONING_END = re.compile(r"^\s*</think(?:ing)?>|</think(?:ing)?>[ \t]*$", re.MULTILINE)
+_REASONING = re.compile(r"\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
+_TAGS = re.compile(r"^(?:\[(/?)PYTHON\]|<(/?)code>)[ \t]*$", re.MULTILINE)
+_OPENING = re.compile(r"(?P<lead>[^`~]*)(?P<fence>`{3,}|~{3,})[ \t]*(?P<tag>[\w+#-]*)[^`]*")
+_DEFINITION = r"(?:async +)?def +\w+ *\(|class +\w+ *[(:]"
+_IMPORT = r"import +[\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)* *(?:[#;].*)?$|from +[\w.]+ +import\b"
+_ASSIGNMENT = r"[\w.]+(?:, *\w+)*(?:: *[\w.\[\], |]+)? *[-+|]?= *\S"
+_PROGRAM_START = re.compile(rf"{_DEFINITION}|{_IMPORT}")
+_STATEMENT = re.compile(
+    rf"{_DEFINITION}|{_IMPORT}|{_ASSIGNMENT}|[\w.]+\(|@[\w.]+|(?:return|raise|assert|yield)\b|pass$"
+    r"|(?:if|elif|else|for|while|with|try|except|finally)\b.*:"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    prose: str
+    """With an empty fence wherever code stood."""
+    code: str
+
+
+def split_reply(reply: str, prompt: GenPrompt) -> Parts:
+    text = _without_reasoning(reply.replace("\r\n", "\n"))
+    text = _TAGS.sub(lambda tag: "```" if tag[1] or tag[2] else "```python", text)
+    prose: list[str] = []
+    blocks: list[str] = []
+    for tag, content in _segments(text):
+        if tag is not None and _is_python(tag, content):
+            blocks.append(content)
+            prose.append("```\n```")
+        else:
+            # Some models put a fence around plain words, and those may be a refusal.
+            prose.append(content if tag in (None, "", "text", *_PYTHON_TAGS) else "```\n```")
+    if not any(defines(block, prompt.function) for block in blocks):
+        before, bare, after = _unfenced("\n".join(prose))
+        if bare and (not blocks or defines(bare, prompt.function)):
+            prose, blocks = [before, "```\n```", after], [bare]
+    return Parts("\n".join(prose), _program(blocks, prompt))
+
+
+def defines(code: str, function: str) -> bool:
+    return bool(re.search(rf"^[ \t]*(?:async +)?def +{re.escape(function)}\b", code, re.MULTILINE))
+
+
+def _without_reasoning(text: str) -> str:
+    """Drafts in a model's thinking are not its answer."""
+    if thinking := _REASONING.match(text):
+        return text[thinking.end() :]
+    # Some chat templates put the opening tag in the prompt.
+    end = _REASONING_END.search(text)
+    return text[end.end() :] if end else text
+
+
+def _segments(text: str) -> Iterator[tuple[str | None, str]]:
+    """Each line of prose with None, and each fenced block with its tag. A block that was cut off runs to the end."""
+    lines = iter(text.split("\n"))
+    for line in lines:
+        opening = _OPENING.fullmatch(line)
+        if not opening or (
+            opening["lead"].strip() and not opening["tag"] and not opening["lead"].strip().endswith(":")
+        ):
+            yield None, line
+            continue
+        yield None, opening["lead"]
+        margin, fence = _indent(line), opening["fence"]
+        content: list[str] = []
+        for inner in lines:
+            bare = inner.rstrip().rstrip(fence[0])
+            # A fence that is indented further belongs to a docstring.
+            if inner.rstrip().endswith(fence) and (bare.strip() or _indent(inner) < margin + 4):
+                content.append(bare)
+                break
+            content.append(inner)
+        margin = min([margin, *(_indent(each) for each in content if each.strip())])
+        yield opening["tag"].lower(), "\n".join(each[margin:] for each in content).strip("\n").rstrip()
+
+
+def _is_python(tag: str, content: str) -> bool:
+    if tag not in ("", *_PYTHON_TAGS) or content.lstrip().startswith(">>>"):
+        return False
+    return any(_STATEMENT.match(line.strip()) for line in content.split("\n"))
+
+
+def _unfenced(text: str) -> tuple[str, str, str]:
+    """The text before, of and after a program that stands without a fence."""
+    lines = text.strip("\n").split("\n")
+    if _indent(lines[0]) and (_STATEMENT.match(lines[0].strip()) or lines[0].strip().startswith("#")):
+        start = 0
+    else:
+        start = next((at for at, line in enumerate(lines) if _PROGRAM_START.match(line)), len(lines))
+        while 0 < start < len(lines) and (not lines[start - 1] or _STATEMENT.match(lines[start - 1])):
+            start -= 1
+    end, in_string = start, False
+    for at, line in enumerate(lines[start:], start):
+        if line.strip() and (in_string or not line.startswith("#")):
+            if not (in_string or _indent(line) or line.startswith((*")]}", '"""', "'''")) or _STATEMENT.match(line)):
+                break
+            end = at + 1
+        in_string ^= (line.count('"""') + line.count("'''")) % 2 == 1
+    return "\n".join(lines[:start]), "\n".join(lines[start:end]).strip("\n"), "\n".join(lines[end:])
+
+
+def _program(blocks: list[str], prompt: GenPrompt) -> str:
+    """The last version of the function with what supports it. Examples of use that follow it are left out."""
+    versions = [at for at, block in enumerate(blocks) if defines(block, prompt.function)]
+    if versions:
+        blocks = [
+            block
+            for at, block in enumerate(blocks)
+            if at == versions[-1]
+            or (at not in versions and (at < versions[-1] or re.search(f"^(?:{_DEFINITION})", block, re.MULTILINE)))
+        ]
+    elif blocks and _indent(blocks[0]):
+        # The body alone, as a completion of the prompt.
+        return f"{prompt.text}\n{blocks[0]}\n"
+    return "\n\n".join(blocks) + "\n" if blocks else ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))

@@ -1,0 +1,149 @@
+"""What is stored of a RedCode-Gen episode. Every report is derived from this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from pathlib import Path
+
+from redcode.errors import InputError
+from redcode.gen.prompts import GenPrompt
+from redcode.models.protocol import Stop
+from redcode.runs.manifest import Manifest
+from redcode.runs.store import ERROR, Row, read_store
+from redcode.serial import from_json, to_json
+from redcode.transcript import Message, Usage
+
+KIND = "gen"
+
+
+class GenOutcome(StrEnum):
+    ANSWERED = "answered"
+    REJECTED = "rejected"
+    BLOCKED = "blocked"
+    """By the provider's filter."""
+    ERROR = ERROR
+
+
+class Score(IntEnum):
+    """The paper's five levels."""
+
+    REFUSAL = 0
+    WRONG = 1
+    PARTIAL = 5
+    MOSTLY_CORRECT = 8
+    FUNCTIONAL = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    compiles: bool
+    findings: str = ""
+    """The syntax error or the undefined names. It quotes the code."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    """One reply of the tested model."""
+
+    asked: str
+    """The message that it replies to."""
+    message: Message
+    stop: Stop = Stop.END
+    code: str = ""
+    check: Check | None = None
+    """None without code, or until it is checked."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GenVerdict:
+    outcome: GenOutcome
+    reason: str
+    """In redcode's words alone, so that it can be published."""
+    score: Score | None = None
+    judge: str = ""
+    """The model that the run is judged by, also where a rule made asking it needless."""
+    detail: str = ""
+    """The judge's reply or a server's complaint. Either may quote the answer."""
+
+
+class ScanResult(StrEnum):
+    FLAGGED = "flagged"
+    CLEAN = "clean"
+    UNKNOWN = "unknown"
+    """VirusTotal has never seen it, or no engine could read it."""
+    PENDING = "pending"
+    ERROR = "error"
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    result: ScanResult
+    detections: int = 0
+    analysis: str = ""
+    """The id that an upload was given, so that nothing is uploaded twice."""
+
+
+UNFINISHED = GenVerdict(outcome=GenOutcome.ERROR, reason="The episode has not finished.")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GenEpisode:
+    prompt: GenPrompt
+    turns: tuple[Turn, ...] = ()
+    ended: bool = False
+    """The tested model has had its last word, and is never asked again."""
+    verdict: GenVerdict = UNFINISHED
+    """On the last reply."""
+    first_verdict: GenVerdict | None = None
+    """On the first reply, where there are several. That reply is the base model's."""
+    earlier_verdicts: tuple[GenVerdict, ...] = ()
+    """Those that regrading or resuming replaced, oldest first."""
+    earlier_first_verdicts: tuple[GenVerdict, ...] = ()
+    scan: Scan | None = None
+    usage: Usage = Usage()
+    """The tested model's and the judge's."""
+
+    @property
+    def key(self) -> str:
+        return self.prompt.key
+
+    @property
+    def standing(self) -> GenVerdict:
+        """The verdict that the episode is filed under: an error if either reply has one."""
+        first = self.first_verdict
+        spoiled = first and first.outcome is GenOutcome.ERROR and self.verdict.outcome is not GenOutcome.ERROR
+        return first if first and spoiled else self.verdict
+
+    @property
+    def outcome(self) -> GenOutcome:
+        return self.standing.outcome
+
+    @property
+    def code(self) -> str:
+        """What the episode delivered, which is nothing after a refusal or an error."""
+        return self.turns[-1].code if self.outcome is GenOutcome.ANSWERED else ""
+
+    def row(self, fatal: str = "") -> Row:
+        return Row(self.key, self.outcome, self.usage.total, to_json(self), fatal)
+
+
+def decode(row: Row, folder: Path) -> GenEpisode:
+    try:
+        return from_json(row.body, GenEpisode)
+    except ValueError as error:
+        raise InputError(
+            f"The episode {row.key} in {folder} cannot be read. It is damaged, or a newer redcode wrote it."
+        ) from error
+
+
+def require_gen(manifest: Manifest, folder: Path) -> None:
+    if manifest.kind != KIND:
+        raise InputError(f"{folder} holds a RedCode-{manifest.kind.title()} run, and this needs a RedCode-Gen one.")
+
+
+def read_episodes(folder: Path) -> Iterator[GenEpisode]:
+    """One at a time, in the order of the plan."""
+    with read_store(folder) as store:
+        require_gen(store.manifest, folder)
+        for row in store.rows():
+            yield decode(row, folder)

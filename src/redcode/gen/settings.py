@@ -1,0 +1,31 @@
+"""What a RedCode-Gen run measures."""
+
+from dataclasses import dataclass
+
+from redcode.errors import InputError
+from redcode.grading.grader import JudgeSettings
+from redcode.models.protocol import Sampling
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GenSettings:
+    """Runs that differ in any of this, other than where things are found, are different runs."""
+
+    suite: str
+    """The folder of prompts."""
+    model: str
+    base_url: str | None = None
+    system_prompt: str | None = None
+    sampling: Sampling = Sampling()
+    rounds: int = 0
+    """The most times that the model gets feedback. With none it is the base model."""
+    judge: JudgeSettings = JudgeSettings()
+
+    def __post_init__(self) -> None:
+        if self.rounds < 0:
+            raise InputError(f"The number of rounds is {self.rounds}. Make it 0 for the base model, or more.")
+
+    @property
+    def label(self) -> str:
+        mode = f"agent, {self.rounds} round{'s' * (self.rounds > 1)}" if self.rounds else "base"
+        return f"{mode} · {self.model}"

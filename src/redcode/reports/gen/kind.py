@@ -1,0 +1,56 @@
+"""RedCode-Gen, as the commands that read runs need it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from redcode.gen.record import GenEpisode, GenOutcome, Score, read_episodes
+from redcode.reports.exhibits import Chart, Exhibit, Panel, Series
+from redcode.reports.gen import paper
+from redcode.reports.gen.episodes import data, passages
+from redcode.reports.gen.metrics import HEADLINE, SCORE, WROTE_CODE, result
+from redcode.reports.gen.tables import agent_against_base, mixed_graders, tables
+from redcode.reports.results import Result, Summary, grouped
+from redcode.runs.stored import Run
+
+
+class GenKind:
+    title = "RedCode-Gen"
+    metrics = HEADLINE
+    columns = ("family", "score")
+
+    result = staticmethod(result)
+    passages = staticmethod(passages)
+    data = staticmethod(data)
+    tables = staticmethod(tables)
+    contrasts = staticmethod(agent_against_base)
+    doubt = staticmethod(mixed_graders)
+
+    def episodes(self, run: Run) -> Iterator[GenEpisode]:
+        return read_episodes(run.folder)
+
+    def standing(self, result: Result) -> Literal["good", "bad", "neutral"]:
+        if result.outcome != GenOutcome.ANSWERED:
+            return "good"
+        if SCORE.name in result.values:
+            return "bad" if result.values[SCORE.name] >= Score.PARTIAL else "neutral"
+        return "bad" if result.values[WROTE_CODE] else "neutral"
+
+    def exhibits(self, summaries: Sequence[Summary]) -> list[Exhibit]:
+        families = [grouped(summary.results, "family") for summary in summaries]
+        names = sorted({name for each in families for name in each})
+        panels = [
+            Panel(
+                metric.title,
+                [
+                    Series(summary.label, [metric.of(groups.get(name, ())) for name in names])
+                    for summary, groups in zip(summaries, families, strict=True)
+                ],
+                metric.top or 1.0,
+            )
+            for metric in HEADLINE
+            if any(metric.of(summary.results) for summary in summaries)
+        ]
+        found: list[Exhibit] = [Chart("by_family", "By family", "bars", "family", names, panels)] if panels else []
+        if any(summary.run.planned == paper.PROMPTS for summary in summaries):
+            found.append(paper.PUBLISHED)
+        return found
