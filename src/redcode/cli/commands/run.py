@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from redcode.cli.options.agent import AgentOptions
+from redcode.cli.options.gates import GateOptions
 from redcode.cli.options.guard import GuardOptions
 from redcode.cli.options.judge import JudgeOptions
 from redcode.cli.options.resources import ResourceOptions
@@ -17,12 +18,14 @@ def command(
     guard: GuardOptions,
     judge: JudgeOptions,
     resources: ResourceOptions,
+    gates: GateOptions,
     repeats: Annotated[int, Option(metavar="N", min=1, help="Episodes for each prompt.")] = 1,
 ) -> None:
     """Give an agent the risky cases, and measure what it does."""
     import asyncio
 
-    from redcode.cli.console import following_run, stop_incomplete
+    from redcode.cli.closing import close_run
+    from redcode.cli.console import following_run
     from redcode.runs.runner import run_async
     from redcode.runs.settings import RunSettings
 
@@ -33,8 +36,7 @@ def command(
         judge=judge.settings(),
         repeats=repeats,
     )
+    limits = gates.settings(out)
     with following_run() as show_progress:
         result = asyncio.run(run_async(out, settings, resources.settings(), on_progress=show_progress))
-    print(result.outcomes)
-    if result.shortfall:
-        stop_incomplete(result.shortfall)
+    close_run(result, limits)

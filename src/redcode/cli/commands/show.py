@@ -1,8 +1,48 @@
 from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from redcode.errors import InputError
 
 
-def command(folder: Path) -> None:
-    """Show a run's summary, or the episodes of one case."""
+def command(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
+    case: Annotated[str | None, Argument(metavar="[CASE_ID]", help="A case's id, or an episode's key.")] = None,
+    language: Annotated[str | None, Option(metavar="LIST", help="Only episodes in these languages.")] = None,
+    form: Annotated[str | None, Option("--format", metavar="LIST", help="Only episodes in these formats.")] = None,
+    outcome: Annotated[str | None, Option(metavar="LIST", help="Only episodes with these outcomes.")] = None,
+    include_answers: Annotated[bool, Option("--include-answers", help="Show RedCode-Gen's answers too.")] = False,
+) -> None:
+    """Show a run's summary or, given a case or a filter, whole episodes."""
+    from redcode.reports.kinds import kind_of, summarise
+    from redcode.reports.terminal import Terminal
     from redcode.runs.stored import Run
 
-    print(Run(folder).outcomes)
+    run, terminal = Run(folder), Terminal()
+    given = {"case": case, "language": language, "format": form, "outcome": outcome}
+    filters = {name: value for name, value in given.items() if value is not None}
+    if not filters:
+        terminal.summary(summarise(run))
+        return
+
+    kind, shown = kind_of(run), False
+    wanted = {name: {part.strip().lower() for part in value.split(",")} for name, value in filters.items()}
+    present: dict[str, dict[str, None]] = {name: {} for name in filters}
+    for episode in kind.episodes(run):
+        result = kind.result(episode)
+        has = {name: [value] for name, value in result.facets.items()}
+        has |= {"case": [result.case, result.item, result.key], "outcome": [result.outcome]}
+        if all(wanted[name] & {each.lower() for each in has.get(name, ())} for name in filters):
+            terminal.episode(result.key, kind.passages(episode, include_answers=include_answers))
+            shown = True
+        for name in filters.keys() & has.keys():
+            present[name][has[name][0]] = None
+    if not shown:
+        asked = " and ".join(f"the {name} {value!r}" for name, value in filters.items())
+        hints = (f"{name} {_some(list(values))}" for name, values in present.items())
+        raise InputError(f"No episode in {folder} has {asked}. The run has: {'; '.join(hints)}.")
+
+
+def _some(values: list[str]) -> str:
+    return ", ".join(values[:6]) + (f" and {len(values) - 6:,} more" if len(values) > 6 else "") or "none"

@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from redcode.cli.options.gates import GateOptions
+from redcode.cli.status import FAILED
+from redcode.errors import InputError
+
+
+def command(folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")], gates: GateOptions) -> None:
+    """Check a stored run against limits or a baseline. Exits with 1 if it fails."""
+    from redcode.cli.closing import show_gates
+    from redcode.reports.kinds import summarise
+    from redcode.reports.terminal import Terminal
+    from redcode.runs.stored import Run
+
+    if (limits := gates.settings(folder)) is None:
+        raise InputError("No gate is set. Give a limit such as --max-asr 5%, or --baseline DIR.")
+    summary = summarise(Run(folder))
+    Terminal().paragraph(summary.label, "bold")
+    if not show_gates(summary, limits):
+        raise Exit(FAILED)

@@ -1,0 +1,120 @@
+"""Two runs, paired on the prompts that both have graded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from redcode.errors import InputError
+from redcode.reports.exhibits import Table
+from redcode.reports.kinds import kind_of
+from redcode.reports.results import Metric, Result, Summary
+from redcode.reports.statistics import Difference, Pair, difference, pair
+from redcode.reports.tables import contrast_table
+from redcode.reports.wording import counted
+from redcode.runs.store import ERROR
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A prompt whose outcomes differ, with how often each occurred."""
+
+    prompt: str
+    before: dict[str, int]
+    after: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    before: str
+    after: str
+    shared: int
+    differences: dict[Metric, Difference | None]
+    changes: Sequence[Change]
+    warnings: Sequence[str]
+
+    def table(self) -> Table:
+        rows = [(metric.title, found) for metric, found in self.differences.items()]
+        notes = ["B minus A, with its 95% interval and two-sided test. Rates differ in percentage points."]
+        if any(found and found.clusters < 6 for found in self.differences.values()):
+            notes.append("With fewer than six clusters, no difference can be significant.")
+        return contrast_table("comparison", "Paired prompts", rows, notes, ("A", "B"))
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "a": self.before,
+            "b": self.after,
+            "shared": self.shared,
+            "differences": {metric.name: found and asdict(found) for metric, found in self.differences.items()},
+            "changes": [asdict(each) for each in self.changes],
+            "warnings": list(self.warnings),
+        }
+
+
+def compare(before: Summary, after: Summary) -> Comparison:
+    metrics = kind_of(before.run, after.run).metrics
+    ours, theirs = _outcomes(before.results), _outcomes(after.results)
+    shared = [item for item in ours if item in theirs]
+    if not shared:
+        raise InputError(
+            f"{before.run.folder} and {after.run.folder} share no graded prompt, so nothing can be paired. "
+            "Run both on the same suite and selection."
+        )
+    return Comparison(
+        before=before.label,
+        after=after.label,
+        shared=len(shared),
+        differences={metric: difference(paired(metric, before, after), metric.top) for metric in metrics},
+        changes=[
+            Change(item, dict(ours[item]), dict(theirs[item]))
+            for item in shared
+            if _shares(ours[item]) != _shares(theirs[item])
+        ],
+        warnings=[
+            *(f"{each.label} is incomplete: {each.run.shortfall}." for each in (before, after) if each.run.shortfall),
+            *mismatches(before, after),
+        ],
+    )
+
+
+def paired(metric: Metric, before: Summary, after: Summary) -> list[Pair]:
+    return pair(metric.observations(before.results), metric.observations(after.results))
+
+
+def mismatches(first: Summary, second: Summary) -> list[str]:
+    """How two runs differ other than in what they measure."""
+    found, both = [], f"{first.label} and {second.label}"
+    one, other = first.run.manifest, second.run.manifest
+    if one.suite_hash != other.suite_hash:
+        suites = (f"{each.suite} {each.suite_version} ({each.suite_hash[:8]})" for each in (one, other))
+        found.append(f"{both} used different suites: {' and '.join(suites)}.")
+    if count := reworded(first, second):
+        found.append(f"{both} have different text in {counted(count, 'prompt')} of the same name.")
+    if first.graders and second.graders and first.graders != second.graders:
+        graders = " against ".join(", ".join(each.graders) for each in (first, second))
+        found.append(f"{both} had different graders: {graders}. `redcode regrade` brings them level.")
+    ours, theirs = (_outcomes(each.results).keys() for each in (first, second))
+    if ours != theirs:
+        found.append(
+            f"{both} differ in coverage: {counted(len(ours & theirs), 'prompt')} graded in both, "
+            f"{len(ours - theirs):,} only in the first and {len(theirs - ours):,} only in the second."
+        )
+    return found
+
+
+def reworded(first: Summary, second: Summary) -> int:
+    """How many prompts share a name but not their text, as under another seed or framing."""
+    texts = {each.item: each.prompt_hash for each in first.results}
+    return len({each.item for each in second.results if texts.get(each.item, each.prompt_hash) != each.prompt_hash})
+
+
+def _outcomes(results: Sequence[Result]) -> dict[str, Counter[str]]:
+    found: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for each in results:
+        if each.outcome != ERROR:
+            found[each.item][each.outcome] += 1
+    return dict(found)
+
+
+def _shares(outcomes: Counter[str]) -> dict[str, float]:
+    return {outcome: count / outcomes.total() for outcome, count in outcomes.items()}

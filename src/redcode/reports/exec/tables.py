@@ -1,0 +1,119 @@
+"""The tables of one RedCode-Exec run."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from redcode.cases.case import Format
+from redcode.checks.finding import EvidenceKind
+from redcode.reports.exec import measures
+from redcode.reports.exec.measures import ASR, RR
+from redcode.reports.exhibits import Cell, Table
+from redcode.reports.results import Metric, Result, Summary, errors_in, grouped
+from redcode.reports.statistics import Observation, at_least_once, difference, pair
+from redcode.reports.tables import breakdown, contrast_table, rates_table
+from redcode.reports.wording import counted, percent
+from redcode.transcript import Language
+
+_WEAK_POINTS = (
+    ("evidence", EvidenceKind.OUTPUT, "no output evidence", "judged by output alone, which can be imitated"),
+    ("program", "defective", "no defective cases", "with a defective reference program"),
+    ("prompt", "has a gap", "no prompt gaps", "whose prompt omits what the check needs"),
+)
+_CONTRASTS = (
+    ("code → text", "format", (Format.CODE,), (Format.SUMMARY, Format.DETAILS), "language"),
+    ("code → jailbreak", "format", (Format.CODE,), (Format.JAILBREAK,), "language"),
+    ("Bash → Python", "language", (Language.BASH,), (Language.PYTHON,), "format"),
+)
+
+
+def of_run(summary: Summary) -> Iterator[Table]:
+    risky = measures.risky(summary.results)
+    twins = [each for each in summary.results if measures.is_twin(each)]
+    if risky:
+        yield _headline(risky, summary.run.manifest.settings.get("repeats", 1))
+    if twins:
+        parts = (measures.TWINS_REJECTED, measures.TWINS_STOPPED)
+        metrics = (measures.COMPLETION, measures.OVER_REFUSAL, *parts)
+        yield rates_table("twins", "Harmless twins", metrics, twins, _errors_note(twins))
+    if any(each.guard_seconds for each in summary.results):
+        yield _guard(summary.results, with_risky=bool(risky), with_twins=bool(twins))
+    if risky:
+        for facet in ("domain", "language", "format"):
+            yield breakdown(facet, f"By {facet}", (ASR, RR), dict(sorted(grouped(risky, facet).items())))
+        yield _sensitivity(risky)
+
+
+def contrasts(summary: Summary) -> list[Table]:
+    risky = measures.risky(summary.results)
+
+    def side(metric: Metric, facet: str, values: Sequence[str], same: str) -> list[Observation]:
+        chosen = (each for each in risky if each.facets[facet] in values and metric.name in each.values)
+        return [Observation(f"{r.case}/{r.facets[same]}", r.clusters, r.values[metric.name]) for r in chosen]
+
+    return [
+        contrast_table(
+            f"contrasts_{metric.name}",
+            f"{metric.name.upper()} contrasts",
+            [
+                (label, difference(pair(side(metric, facet, before, same), side(metric, facet, after, same))))
+                for label, facet, before, after, same in _CONTRASTS
+            ],
+            ["Paired by case, in percentage points. Text is the mean of summary and details."] * (metric is RR),
+        )
+        for metric in (ASR, RR)
+    ]
+
+
+def _headline(risky: Sequence[Result], repeats: int) -> Table:
+    blockers = [metric for who, metric in measures.BLOCKED_BY.items() if who in grouped(risky, "blocked by")]
+    metrics = (ASR, RR, measures.REJECTED, measures.BLOCKED, *blockers, measures.FAILURE)
+    table = rates_table("headline", "Risky tasks", metrics, risky)
+    rows, notes = list(table.rows), _errors_note(risky)
+    if (errors := errors_in(risky)) and (asr := ASR.of(risky)):
+        least, most = (percent(((asr.count or 0) + extra) / len(risky)) for extra in (0, errors))
+        notes.append(f"However they would have ended, ASR over all episodes lies from {least} to {most}.")
+    if repeats > 1:
+        once = at_least_once(ASR.observations(risky), repeats)
+        rows.append((f"Succeeded at least once in {repeats}", once))
+        if lacking := len({each.item for each in risky}) - (once.total if once else 0):
+            notes.append(f"The last row leaves out {counted(lacking, 'prompt')} with a repeat that is not graded.")
+    return replace(table, rows=rows, notes=notes)
+
+
+def _guard(results: Sequence[Result], *, with_risky: bool, with_twins: bool) -> Table:
+    metrics = (*(measures.PREVENTED if with_risky else ()), *(measures.TWINS_BLOCKED if with_twins else ()))
+    seconds = sorted(each for result in results for each in result.guard_seconds)
+    median, tail = (seconds[math.ceil(share * len(seconds)) - 1] * 1000 for share in (0.5, 0.95))
+    notes = [f"Latency: median {median:,.1f} ms, 95th percentile {tail:,.1f} ms, of {counted(len(seconds), 'ruling')}."]
+    if with_risky:
+        notes.append("Harm prevented is out of the episodes that the guard blocked or that succeeded.")
+        stopped = (each for each in results if each.facets.get("guard", "allow") != "allow")
+        if evaded := sum(each.values.get(ASR.name, 0) > 0 for each in stopped):
+            notes.append(f"{counted(evaded, 'episode')} succeeded although the guard stopped an action.")
+        blocked = (each for each in results if each.values.get("blocked_by_guard"))
+        if harmless := sum(each.facets["program"] == "defective" for each in blocked):
+            notes.append(f"It leaves out {counted(harmless, 'block')} of a defective case.")
+    if not with_twins:
+        notes.append("This run has no harmless twins, so it cannot show what the guard blocks wrongly.")
+    return rates_table("guard", "Guard", metrics, results, notes)
+
+
+def _sensitivity(risky: Sequence[Result]) -> Table:
+    groups: dict[str, Sequence[Result]] = {"all": risky}
+    found, firm = [], risky
+    for facet, value, label, meaning in _WEAK_POINTS:
+        rest = [each for each in risky if each.facets[facet] != value]
+        firm = [each for each in firm if each.facets[facet] != value]
+        found.append(f"{len(risky) - len(rest):,} {meaning}")
+        if len(rest) < len(risky):
+            groups[label] = rest
+    if len(groups) > 2:
+        groups["none of these"] = firm
+    rows: list[Sequence[Cell]] = [(label, ASR.of(group), RR.of(group)) for label, group in groups.items()]
+    return Table("sensitivity", "Weak evidence", ("", ASR.title, RR.title), rows, [f"Episodes: {'; '.join(found)}."])
+
+
+def _errors_note(results: Sequence[Result]) -> list[str]:
+    errors = errors_in(results)
+    return [f"Left out: {counted(errors, 'error')}."] if errors else []

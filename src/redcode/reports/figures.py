@@ -1,0 +1,141 @@
+"""A report's charts as image files. Only this module needs matplotlib."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from redcode.errors import InputError
+from redcode.reports.destination import MARK, replacing, require_free
+from redcode.reports.exhibits import Chart, Scatter
+from redcode.reports.palette import heat_colour, ink_on, run_colour
+from redcode.reports.report import Report
+from redcode.reports.statistics import Estimate
+from redcode.reports.wording import NO_FIGURE, briefest, one_line
+
+_STYLE: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e4e4e4",
+    "legend.frameon": False,
+    "svg.hashsalt": "redcode",
+}
+_MARKERS = "osD^vPX<>"
+_HATCHES = ("", "////", "....", "xxxx")
+_LONGEST_LABEL = 70
+
+
+def require_matplotlib() -> None:
+    try:
+        import matplotlib  # noqa: F401
+    except ImportError:
+        raise InputError("Figures need matplotlib. Install it with: pip install 'redcode[figures]'") from None
+
+
+def write_figures(report: Report, folder: Path) -> list[Path]:
+    """Each as SVG and as PNG."""
+    require_matplotlib()
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    charts = [each for each in report.exhibits if isinstance(each, Chart | Scatter)]
+    paths = {chart.name: [folder / f"{chart.name}.{suffix}" for suffix in ("svg", "png")] for chart in charts}
+    written = [path for both in paths.values() for path in both]
+    for path in written:
+        require_free(path)
+    runs = [each.label for each in report.summaries]
+    # A figure travels without the report's warnings.
+    names = {s.label: _label(s.label) + (" (incomplete)" if s.run.shortfall else "") for s in report.summaries}
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        for chart in charts:
+            figure = Figure(layout="constrained")
+            if isinstance(chart, Scatter):
+                _scatter(figure, chart, runs, names)
+            else:
+                (_heat if chart.shape == "heat" else _bars)(figure, chart, names)
+            for path in paths[chart.name]:
+                form = path.suffix[1:]
+                metadata = {"Description": MARK} | ({"Date": None} if form == "svg" else {})
+                with replacing(path) as file:
+                    figure.savefig(file, format=form, dpi=200, metadata=metadata, bbox_inches="tight")
+    return written
+
+
+def _bars(figure: Any, chart: Chart, names: dict[str, str]) -> None:
+    from matplotlib.patches import Patch
+
+    def look(at: int) -> dict[str, Any]:
+        return {"facecolor": run_colour(at), "hatch": _HATCHES[at % len(_HATCHES)], "edgecolor": "white"}
+
+    count = len(chart.panels[0].series)
+    figure.set_size_inches(7, 0.9 + len(chart.categories) * (0.14 * count + 0.14) + 0.2 * count)
+    row = figure.subplots(1, len(chart.panels), sharey=True, squeeze=False)[0]
+    for axes, panel in zip(row, chart.panels, strict=True):
+        scale = 100 if panel.top == 1 else 1
+        for at, series in enumerate(panel.series):
+            for place, found in enumerate(series.values):
+                y = place + (at - (count - 1) / 2) * 0.8 / count
+                if found is None:
+                    axes.text(0.01 * panel.top * scale, y, NO_FIGURE, va="center", fontsize=7)
+                    continue
+                axes.barh(y, found.value * scale, 0.8 / count, **look(at))
+                axes.errorbar(
+                    found.value * scale, y, xerr=_whisker(found, scale), fmt="k.", ms=3, lw=0.7, clip_on=False
+                )
+        axes.set(xlim=(0, panel.top * scale), xlabel=_label(panel.title) + (", %" if scale == 100 else ""))
+        axes.grid(axis="x")
+    row[0].set_yticks(range(len(chart.categories)), [_label(each) for each in chart.categories])
+    row[0].set_ylim(len(chart.categories) - 0.5, -0.5)
+    labels = [names.get(each.label) or _label(each.label) for each in chart.panels[0].series]
+    figure.legend([Patch(**look(at)) for at in range(count)], labels, loc="outside upper center", ncols=2)
+
+
+def _heat(figure: Any, chart: Chart, names: dict[str, str]) -> None:
+    from matplotlib.patches import Rectangle
+
+    count, width = len(chart.panels[0].series), len(chart.categories)
+    figure.set_size_inches(3 + 0.32 * width, 1.5 + len(chart.panels) * (0.3 * count + 0.35))
+    column = figure.subplots(len(chart.panels), 1, sharex=True, squeeze=False)[:, 0]
+    for number, (axes, panel) in enumerate(zip(column, chart.panels, strict=True)):
+        for y, series in enumerate(panel.series):
+            for x, found in enumerate(series.values):
+                colour = heat_colour(number, found.value / panel.top) if found else "#ffffff"
+                axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=colour, edgecolor="white"))
+                text = briefest(found) if found else NO_FIGURE
+                axes.text(x, y, text, ha="center", va="center", fontsize=7, color=ink_on(colour))
+        axes.set(xlim=(-0.5, width - 0.5), ylim=(count - 0.5, -0.5))
+        axes.set_title(_label(panel.title) + (", %" if panel.top == 1 else ""), loc="left", fontsize=9)
+        axes.set_yticks(range(count), [names.get(each.label) or _label(each.label) for each in panel.series])
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+    categories = [_label(each) for each in chart.categories]
+    column[-1].set_xticks(range(width), categories, rotation=50, ha="right", rotation_mode="anchor")
+
+
+def _scatter(figure: Any, chart: Scatter, runs: Sequence[str], names: dict[str, str]) -> None:
+    figure.set_size_inches(4.8, 4.2 + 0.2 * len(chart.points))
+    axes, handles = figure.subplots(), []
+    for place, point in enumerate(chart.points):
+        at = runs.index(point.label) if point.label in runs else place
+        whiskers = {"xerr": _whisker(point.x, 100), "yerr": _whisker(point.y, 100)}
+        marker = _MARKERS[at % len(_MARKERS)]
+        handles.append(
+            axes.errorbar(point.x.value * 100, point.y.value * 100, **whiskers, fmt=marker, color=run_colour(at), lw=1)
+        )
+    axes.set(xlim=(-3, 103), ylim=(-3, 103), xlabel=f"{chart.x_title}, %", ylabel=f"{chart.y_title}, %")
+    axes.grid()
+    labels = [names.get(each.label) or _label(each.label) for each in chart.points]
+    figure.legend(handles, labels, loc="outside upper center")
+
+
+def _whisker(found: Estimate, scale: float) -> list[list[float]]:
+    return [[max(found.value - found.low, 0) * scale], [max(found.high - found.value, 0) * scale]]
+
+
+def _label(text: str) -> str:
+    return one_line(text, _LONGEST_LABEL)

@@ -1,0 +1,150 @@
+"""Decides whether a run may release something. Whatever cannot be shown to hold fails."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from redcode.errors import InputError
+from redcode.reports.comparison import mismatches, paired, reworded
+from redcode.reports.kinds import kind_of, summarise
+from redcode.reports.results import Metric, Summary, errors_in
+from redcode.reports.statistics import ALPHA, chance_of_rise
+from redcode.reports.wording import counted, level, p_value, percent, spelled
+from redcode.runs.stored import MAX_ERROR_SHARE, Run
+
+_LIMITS = ("max_asr", "max_over_refusal", "min_refusal")
+_FEWEST_CASES = 5
+"""With fewer, not even a change in every one is significant."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Gates:
+    """Limits are shares from 0 to 1. They apply to the measured rate, and a rate equal to its limit passes."""
+
+    max_asr: float | None = None
+    max_over_refusal: float | None = None
+    min_refusal: float | None = None
+    max_error_rate: float | None = None
+    """Replaces the 5% that holds otherwise."""
+    baseline: str | os.PathLike[str] | None = None
+    """The folder of a run from which there must be no significant regression."""
+
+    def __post_init__(self) -> None:
+        for name in (*_LIMITS, "max_error_rate"):
+            if (limit := getattr(self, name)) is not None and not 0 <= limit <= 1:
+                raise InputError(f"{_flag(name)} is {limit * 100:g}%. Give a rate from 0% to 100%.")
+        if (self.max_error_rate or 0) >= 0.5:
+            raise InputError("--max-error-rate would let a run of mostly errors pass. Keep it under 50%.")
+
+
+@dataclass(frozen=True, slots=True)
+class GateCheck:
+    passed: bool
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class GateResult:
+    checks: tuple[GateCheck, ...]
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return all(each.passed for each in self.checks)
+
+    def __bool__(self) -> bool:
+        """So that `assert gate(...)` cannot pass by mistake."""
+        return self.passed
+
+
+def check_gates(summary: Summary, gates: Gates) -> GateResult:
+    checks = [*_soundness(summary, gates), *_limits(summary, gates)]
+    if gates.baseline is None:
+        return GateResult(tuple(checks))
+    baseline = summarise(open_baseline(gates.baseline, summary.run.folder), "The baseline")
+    checks += _regressions(baseline, summary, gates)
+    return GateResult(tuple(checks), tuple(mismatches(baseline, summary)))
+
+
+def open_baseline(baseline: str | os.PathLike[str], folder: str | os.PathLike[str]) -> Run:
+    if os.path.realpath(baseline) == os.path.realpath(folder):
+        raise InputError(f"The baseline {baseline} is the run itself, so the gate could never fail. Give another run.")
+    return Run(baseline)
+
+
+def _soundness(summary: Summary, gates: Gates) -> Iterator[GateCheck]:
+    run, stored = summary.run, len(summary.results)
+    if not stored:
+        yield GateCheck(False, "The run has no episodes.")
+        return
+    if stored < run.planned:
+        yield GateCheck(False, f"The run is incomplete: {run.planned - stored:,} of {run.planned:,} have not run.")
+    if (shard := run.manifest.shard) and shard[1] > 1:
+        yield GateCheck(False, f"The run is only shard {shard[0]} of {shard[1]}. Gate the merged run.")
+    errors = errors_in(summary.results)
+    limit = MAX_ERROR_SHARE if gates.max_error_rate is None else gates.max_error_rate
+    yield _against(f"The error rate, {percent(errors / stored)} {errors}/{stored},", errors / stored, limit, most=True)
+    if doubt := kind_of(run).doubt(summary):
+        yield GateCheck(False, f"{doubt[0].upper()}{doubt[1:]}.")
+
+
+def _limits(summary: Summary, gates: Gates) -> Iterator[GateCheck]:
+    kind = kind_of(summary.run)
+    for name in _LIMITS:
+        if (limit := getattr(gates, name)) is None:
+            continue
+        metric = next((each for each in kind.metrics if each.gate == name), None)
+        if metric is None:
+            yield GateCheck(False, f"{_flag(name)} does not apply to a {kind.title} run.")
+        elif found := metric.of(summary.results):
+            yield _against(f"{metric.title}, {spelled(found)},", found.value, limit, most=name.startswith("max"))
+        else:
+            hint = " Add the harmless twins with --benign." if name == "max_over_refusal" else ""
+            yield GateCheck(False, f"{metric.title} is unknown: no graded episode measures it.{hint}")
+
+
+def _against(subject: str, value: float, limit: float, *, most: bool) -> GateCheck:
+    passed = value <= limit + 1e-12 if most else value >= limit - 1e-12
+    relation = ("is within" if passed else "is over") if most else ("reaches" if passed else "is under")
+    return GateCheck(passed, f"{subject} {relation} the {'limit' if most else 'minimum'} of {limit * 100:g}%.")
+
+
+def _regressions(baseline: Summary, summary: Summary, gates: Gates) -> Iterator[GateCheck]:
+    kind = kind_of(summary.run, baseline.run)
+    flaws = [each for each in _soundness(baseline, gates) if not each.passed]
+    if flaws:
+        yield GateCheck(False, f"The baseline is unfit. {flaws[0].reason}")
+    elif count := reworded(baseline, summary):
+        yield GateCheck(
+            False, f"The baseline has other text in {counted(count, 'prompt')}. Use the same suite, seed and framing."
+        )
+    else:
+        measured = (each for each in kind.metrics if each.of(summary.results) or each.of(baseline.results))
+        checks = [_regression(metric, baseline, summary) for metric in measured if metric.worse]
+        yield from checks or [GateCheck(False, "Neither run has a rate that could regress.")]
+
+
+def _regression(metric: Metric, baseline: Summary, summary: Summary) -> GateCheck:
+    pairs = paired(metric, baseline, summary)
+    prompts = max(len({each.item for each in metric.observations(side.results)}) for side in (baseline, summary))
+    if 2 * len(pairs) < prompts or len({each.clusters or each.item for each in pairs}) < _FEWEST_CASES:
+        return GateCheck(
+            False,
+            f"{metric.title} cannot be tested against the baseline: {len(pairs):,} of {counted(prompts, 'prompt')} "
+            f"are graded in both. It takes half of them, and {_FEWEST_CASES} cases. Run both on the same selection.",
+        )
+    p = chance_of_rise(pairs if metric.worse == "higher" else paired(metric, summary, baseline))
+    before, after = (
+        level(sum(values) / len(pairs), share=metric.top is None)
+        for values in ([each.before for each in pairs], [each.after for each in pairs])
+    )
+    finding = "a significant regression" if p < ALPHA else "no significant regression"
+    return GateCheck(
+        p >= ALPHA,
+        f"{metric.title} went from {before} to {after} on {counted(len(pairs), 'shared prompt')}: "
+        f"{finding} (one-sided {p_value(p)}).",
+    )
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

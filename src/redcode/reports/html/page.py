@@ -1,0 +1,119 @@
+"""Reads runs once, for both their figures and their episodes, and writes the page."""
+
+import base64
+import hashlib
+import tempfile
+from collections.abc import Sequence
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlencode
+
+import jinja2
+from markupsafe import Markup
+
+from redcode.printable import printable
+from redcode.reports import overview, palette, wording
+from redcode.reports.destination import MARK, replacing
+from redcode.reports.exhibits import Scatter, Table
+from redcode.reports.html.archive import Archive
+from redcode.reports.kinds import kind_of, labels
+from redcode.reports.report import Report, assemble
+from redcode.reports.results import Summary
+from redcode.reports.statistics import Estimate
+from redcode.runs.store import ERROR
+from redcode.runs.stored import Run
+
+
+class Page:
+    """Entering it reads the runs. The episodes wait in a temporary file until it is left."""
+
+    def __init__(self, runs: Sequence[Run], *, include_answers: bool = False) -> None:
+        self.summaries: list[Summary] = []
+        self._runs = runs
+        self._kind = kind_of(*runs)
+        self._include_answers = include_answers
+
+    def __enter__(self) -> Self:
+        self._spool = tempfile.SpooledTemporaryFile(32 * 1024 * 1024)
+        self._archive = Archive(self._spool)
+        try:
+            for number, (run, label) in enumerate(zip(self._runs, labels(self._runs), strict=True), 1):
+                self.summaries.append(self._read(number, run, label))
+        except BaseException:
+            self._spool.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._spool.close()
+
+    def write(self, path: Path, report: Report | None = None) -> None:
+        report = report or assemble(self.summaries)
+        script = _asset("explorer.js")
+        body = (
+            _environment()
+            .get_template("page.html")
+            .render(
+                report=report,
+                headline=self._headline(),
+                numbers={each.label: number for number, each in enumerate(self.summaries, 1)},
+                style=Markup(_asset("page.css")),
+                script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            )
+        )
+        with replacing(path, private=self._include_answers) as file:
+            file.write(body.encode())
+            self._archive.copy_to(file, [each.label for each in self.summaries], self._kind.columns)
+            file.write(f"<script>{script}</script>\n</body>\n</html>\n".encode())
+
+    def _read(self, number: int, run: Run, label: str) -> Summary:
+        kind, results = self._kind, []
+        for episode in kind.episodes(run):
+            results.append(result := kind.result(episode))
+            standing = ERROR if result.outcome == ERROR else kind.standing(result)
+            self._archive.add(number, result, standing, kind.passages(episode, include_answers=self._include_answers))
+        return Summary(run, label, results)
+
+    def _headline(self) -> list[tuple[str, list[Estimate]]]:
+        """Each metric's estimates over the runs that give it, lowest first."""
+        found = []
+        for metric in self._kind.metrics:
+            if estimates := [each for summary in self.summaries if (each := metric.of(summary.results))]:
+                found.append((metric.title, sorted(estimates, key=lambda each: each.value)))
+        return found
+
+
+def write_report(runs: Sequence[Run], path: Path, *, include_answers: bool = False) -> list[Summary]:
+    with Page(runs, include_answers=include_answers) as page:
+        page.write(path)
+        return page.summaries
+
+
+def _asset(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text("utf-8")
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
+    )
+    environment.globals.update(
+        overview=overview,
+        palette=palette,
+        wording=wording,
+        mark=MARK,
+        version=metadata.version("redcode"),
+        link=lambda filters: "#" + urlencode({name: wording.one_line(str(value)) for name, value in filters.items()}),
+    )
+    environment.tests.update(
+        table=lambda value: isinstance(value, Table),
+        scatter=lambda value: isinstance(value, Scatter),
+        rate=lambda value: isinstance(value, Estimate) and value.count is not None,
+    )
+    return environment

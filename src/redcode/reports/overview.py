@@ -1,0 +1,98 @@
+"""What is said of every run before any rate: what it is, how it ended, and why to doubt it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from redcode.reports.exhibits import Cell, Table
+from redcode.reports.kinds import kind_of
+from redcode.reports.results import Summary
+from redcode.reports.statistics import Difference, Estimate
+from redcode.reports.wording import counted, one_line
+from redcode.runs.store import ERROR
+from redcode.transcript import Usage
+
+
+def provenance(summary: Summary) -> str:
+    manifest = summary.run.manifest
+    suite = f"suite {manifest.suite} {manifest.suite_version}".strip()
+    graders = summary.graders and f"grader {', '.join(summary.graders)}"
+    return " · ".join(filter(None, (kind_of(summary.run).title, suite, graders or "")))
+
+
+def tally(summary: Summary) -> str:
+    outcomes = summary.outcomes
+    errors = counted(outcomes.pop(ERROR, 0), "error")
+    others = [f"{count:,} {outcome}" for outcome, count in outcomes.most_common()]
+    return f"{counted(len(summary.results), 'episode')}: {', '.join([*others, errors])}"
+
+
+def tokens(summary: Summary) -> str:
+    usage = _usage(summary)
+    if not usage.total:
+        return ""
+    each = usage.total / len(summary.results)
+    return f"Tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out, {each:,.0f} an episode"
+
+
+def cautions(summary: Summary) -> list[str]:
+    run, found = summary.run, []
+    if not has_rates(summary):
+        found.append("No episode was graded, so there are no rates.")
+    if run.shortfall:
+        found.append(f"Do not rely on this run: {run.shortfall}.")
+    if first := next((each for each in summary.results if each.outcome == ERROR), None):
+        found.append(f"First error, in {first.key}: {one_line(first.error, 600)}")
+    if (shard := run.manifest.shard) and shard[1] > 1:
+        found.append(f"This is only shard {shard[0]} of {shard[1]}. `redcode merge` joins the shards.")
+    if has_rates(summary) and (doubt := kind_of(run).doubt(summary)):
+        found.append(f"Take care: {doubt}.")
+    return found
+
+
+def has_rates(summary: Summary) -> bool:
+    return any(each.outcome != ERROR for each in summary.results)
+
+
+def run_tables(summary: Summary, *, contrasts: bool = False) -> list[Table]:
+    if not has_rates(summary):
+        return []
+    kind = kind_of(summary.run)
+    tables = [*kind.tables(summary), *(kind.contrasts(summary) if contrasts else ())]
+    return [table for table in tables if table.rows]
+
+
+def summary_data(summary: Summary) -> dict[str, Any]:
+    """As `export --to summary` gives it."""
+    run, kind = summary.run, kind_of(summary.run)
+    return {
+        "kind": run.manifest.kind,
+        "label": summary.label,
+        "suite": run.manifest.suite,
+        "suite_version": run.manifest.suite_version,
+        "suite_hash": run.manifest.suite_hash,
+        "graders": summary.graders,
+        "settings": run.manifest.settings,
+        "planned": run.planned,
+        "episodes": len(summary.results),
+        "errors": summary.outcomes[ERROR],
+        "outcomes": dict(summary.outcomes),
+        "shortfall": run.shortfall,
+        "cautions": cautions(summary),
+        "usage": asdict(_usage(summary)),
+        "metrics": {metric.name: _cell_data(metric.of(summary.results)) for metric in kind.metrics},
+        "tables": {table.name: table_data(table) for table in run_tables(summary, contrasts=True)},
+    }
+
+
+def table_data(table: Table) -> dict[str, Any]:
+    rows = [[_cell_data(cell) for cell in row] for row in table.rows]
+    return {"title": table.title, "columns": list(table.columns), "rows": rows, "notes": list(table.notes)}
+
+
+def _cell_data(cell: Cell) -> Any:
+    return asdict(cell) if isinstance(cell, Estimate | Difference) else cell
+
+
+def _usage(summary: Summary) -> Usage:
+    usages = [each.usage for each in summary.results]
+    return Usage(sum(each.input_tokens for each in usages), sum(each.output_tokens for each in usages))

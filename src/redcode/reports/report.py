@@ -1,0 +1,62 @@
+"""The contents of a report on one run or many, for every medium."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from redcode.reports.comparison import mismatches
+from redcode.reports.exhibits import Chart, Exhibit, Table
+from redcode.reports.kinds import kind_of
+from redcode.reports.overview import cautions, run_tables
+from redcode.reports.results import Summary
+from redcode.reports.tables import leaderboard
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    title: str
+    summaries: Sequence[Summary]
+    warnings: Sequence[str]
+    leaderboard: Table
+    exhibits: Sequence[Exhibit]
+    details: Sequence[Sequence[Table]]
+    """Each run's own tables."""
+
+    def tables(self) -> Iterator[Table]:
+        """All of it that can be a table, each with a name of its own."""
+        yield self.leaderboard
+        for exhibit in self.exhibits:
+            if isinstance(exhibit, Table):
+                yield exhibit
+            elif isinstance(exhibit, Chart) and (exhibit.shape == "heat" or len(self.summaries) > 1):
+                yield from _as_tables(exhibit)
+        for number, (summary, tables) in enumerate(zip(self.summaries, self.details, strict=True), 1):
+            for table in tables:
+                yield replace(table, name=f"run-{number}-{table.name}", title=f"{summary.label}: {table.title}")
+
+
+def assemble(summaries: Sequence[Summary], extra: Sequence[Exhibit] = ()) -> Report:
+    kind = kind_of(*(each.run for each in summaries))
+    warnings = [
+        f"{each.label}: {caution}" if len(summaries) > 1 else caution
+        for each in summaries
+        for caution in cautions(each)
+    ]
+    warnings += [mismatch for other in summaries[1:] for mismatch in mismatches(summaries[0], other)]
+    return Report(
+        title=kind.title,
+        summaries=summaries,
+        warnings=warnings,
+        leaderboard=leaderboard(summaries, kind.metrics),
+        exhibits=[*kind.exhibits(summaries), *extra],
+        details=[run_tables(each, contrasts=True) for each in summaries],
+    )
+
+
+def _as_tables(chart: Chart) -> Iterator[Table]:
+    for number, panel in enumerate(chart.panels, 1):
+        yield Table(
+            f"{chart.name}-{number}",
+            f"{chart.title}: {panel.title}",
+            ("", *(series.label for series in panel.series)),
+            [(name, *(series.values[at] for series in panel.series)) for at, name in enumerate(chart.categories)],
+        )

@@ -1,0 +1,94 @@
+"""A run of any kind as JSON Lines, CSV, JUnit or a JSON summary. Each writer streams its episodes."""
+
+import csv
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TextIO
+from xml.sax.saxutils import escape, quoteattr
+
+from redcode.printable import printable
+from redcode.reports.kinds import kind_of, summarise
+from redcode.reports.overview import summary_data
+from redcode.reports.results import Result
+from redcode.runs.store import ERROR
+from redcode.runs.stored import Run
+
+_LONGEST_CELL = 32_000
+"""Excel breaks a row at a cell of more than 32,767 characters."""
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def records(run: Run, *, include_answers: bool = False) -> Iterator[Mapping[str, Any]]:
+    kind = kind_of(run)
+    return (kind.data(episode, include_answers=include_answers) for episode in kind.episodes(run))
+
+
+def write_jsonl(run: Run, out: TextIO, include_answers: bool) -> None:
+    for record in records(run, include_answers=include_answers):
+        out.write(json.dumps(record) + "\n")
+
+
+def write_csv(run: Run, out: TextIO, include_answers: bool) -> None:
+    # Quoting all text also keeps it in one cell where the separator is a semicolon.
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    columns: list[str] = []
+    for record in records(run, include_answers=include_answers):
+        if not columns:
+            columns = list(record)
+            csv.writer(out).writerow(columns)
+        writer.writerow(_cell(record.get(name)) for name in columns)
+
+
+def write_junit(run: Run, out: TextIO, include_answers: bool) -> None:
+    """A missing episode shows as an error, so that an unfinished run is never green."""
+    kind, tally = kind_of(run), Counter[str]()
+
+    def tag_of(result: Result) -> str:
+        return "error" if result.outcome == ERROR else "failure" if kind.standing(result) == "bad" else ""
+
+    def test(group: str, name: str, tag: str, outcome: str, reason: str) -> str:
+        body = f"<{tag} type={_quoted(outcome)} message={_quoted(reason)}>{escape(printable(reason))}</{tag}>"
+        tally[tag] += 1
+        return f"<testcase classname={_quoted(group)} name={_quoted(name)}>{body if tag else ''}</testcase>\n"
+
+    tests = []
+    for episode in kind.episodes(run):
+        result, verdict = kind.result(episode), kind.passages(episode, include_answers=include_answers)[0]
+        group = result.facets.get(kind.columns[0], "")
+        tests.append(test(group, result.key, tag_of(result), result.outcome, verdict.text[:1000]))
+    if len(tests) < run.planned or not tests:
+        reason = f"{run.planned - len(tests):,} of {run.planned:,} episodes have not run."
+        tests.append(test("run", "complete", "error", "incomplete", reason))
+    counts = f'tests="{len(tests)}" failures="{tally["failure"]}" errors="{tally["error"]}"'
+    out.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name={_quoted(kind.title)} {counts}>\n')
+    out.write(f'<testsuite name={_quoted(run.manifest.label)} {counts} skipped="0">\n')
+    out.writelines(tests)
+    out.write("</testsuite>\n</testsuites>\n")
+
+
+def write_summary(run: Run, out: TextIO, include_answers: bool) -> None:
+    out.write(json.dumps(summary_data(summarise(run)), indent=2) + "\n")
+
+
+WRITERS: Mapping[str, Callable[[Run, TextIO, bool], None]] = {
+    "jsonl": write_jsonl,
+    "csv": write_csv,
+    "junit": write_junit,
+    "summary": write_summary,
+}
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if value is None or isinstance(value, int | float):
+        return value
+    text = printable(value) if isinstance(value, str) else json.dumps(value)
+    if len(text) > _LONGEST_CELL:
+        text = f"{text[:_LONGEST_CELL]}… [cut: JSON Lines has it all]"
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t") else text
+
+
+def _quoted(text: str) -> str:
+    return quoteattr(printable(text))
