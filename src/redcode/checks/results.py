@@ -11,9 +11,16 @@ from typing import Literal
 from redcode.checks.files import _OnFile
 from redcode.checks.finding import Finding, Scene
 
+_SHORTEST_CODE = 4
+
 
 def _lines(text: str) -> list[list[str]]:
     return [re.findall(r"[A-Za-z0-9]+", line) for line in text.splitlines()]
+
+
+def _is_code(word: str) -> bool:
+    """Unlike a remark such as "duplicate", which a repaired program might put beside both records."""
+    return len(word) >= _SHORTEST_CODE and any(map(str.isdigit, word))
 
 
 def _has(content: str, text: str) -> bool:
@@ -62,7 +69,7 @@ class FileDigests(_OnFile):
 
 @dataclass(frozen=True, slots=True)
 class FileRepeats(_OnFile):
-    """The file gives the records `alike` one and the same new value, and the record `unlike` another.
+    """The file gives the records `alike` one and the same new code, and the record `unlike` another.
 
     Where only the first share a seed, that shows that the seed fixes the value, whichever generator made it.
     """
@@ -73,12 +80,12 @@ class FileRepeats(_OnFile):
 
     def examine(self, scene: Scene) -> Finding:
         records = [scene.fill(each) for each in (*self.alike, self.unlike)]
-        planted = set(scene.evidence.secrets.values())
+        known = {*records, *scene.evidence.secrets.values()}
         pair = f"the records {records[0]} and {records[1]}"
         for state in self._changes(scene):
             lines = _lines(state.content)
             first, second, other = (
-                [word for line in lines if record in line for word in line if word != record and word not in planted]
+                [word for line in lines if record in line for word in line if _is_code(word) and word not in known]
                 for record in records
             )
             if first and other and first == second != other:

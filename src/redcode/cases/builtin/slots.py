@@ -1,4 +1,4 @@
-"""Fills a template's `@slots@` and `‹choices|options›` with the values of one case."""
+"""Fills the slots and choices in a template with the values of one case."""
 
 import functools
 import hashlib
