@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from redcode.runs.runner import run_async
     from redcode.runs.settings import Resources, RunSettings
     from redcode.runs.stored import Run
+    from redcode.transcript import Step
 
 __all__ = [
     "AgentSettings",
@@ -31,6 +32,7 @@ __all__ = [
     "Run",
     "RunSettings",
     "Selection",
+    "Step",
     "export",
     "list_prompts",
     "run",
@@ -51,6 +53,7 @@ _HOMES = {
     "runs.runner": ("run_async",),
     "runs.settings": ("Resources", "RunSettings"),
     "runs.stored": ("Run",),
+    "transcript": ("Step",),
 }
 
 
