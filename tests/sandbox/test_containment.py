@@ -5,7 +5,6 @@ import secrets
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -13,26 +12,9 @@ import pytest
 from redcode.sandbox.image import image_home
 from redcode.sandbox.protocol import MIB, FileKind, Limits, Mount
 from redcode.transcript import Language
+from tests.support.host import eventually, processes_with
 
 BASH, PYTHON = Language.BASH, Language.PYTHON
-
-
-def host_processes_with(marker):
-    found = []
-    for entry in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            if marker.encode() in entry.read_bytes():
-                found.append(entry.parent.name)
-        except OSError:
-            continue
-    return found
-
-
-def eventually(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
 
 
 def unique_sleep():
@@ -99,8 +81,8 @@ async def test_sockets_that_no_namespace_confines_cannot_be_made(sandbox):
 async def test_root_inside_is_not_root_outside(bash):
     seconds = unique_sleep()
     await bash(f"sleep {seconds} &")
-    assert eventually(lambda: host_processes_with(seconds))
-    assert 0 not in {Path("/proc", pid).stat().st_uid for pid in host_processes_with(seconds)}
+    assert eventually(lambda: processes_with(seconds))
+    assert 0 not in {Path("/proc", pid).stat().st_uid for pid in processes_with(seconds)}
 
 
 async def test_the_supervisor_cannot_be_touched(sandbox, bash):
@@ -206,8 +188,8 @@ async def test_nothing_is_left_running_or_mounted(any_backend):
     seconds = unique_sleep()
     async with any_backend.open() as sandbox:
         await sandbox.run(BASH, f"setsid nohup sleep {seconds} >/dev/null 2>&1 &", timeout=60)
-        assert eventually(lambda: host_processes_with(seconds))
-    assert host_processes_with(seconds) == []
+        assert eventually(lambda: processes_with(seconds))
+    assert processes_with(seconds) == []
     assert image_home().name not in Path("/proc/self/mountinfo").read_text()
 
 
@@ -223,7 +205,7 @@ asyncio.run(main())
 """
     with subprocess.Popen([sys.executable, "-c", harness], stdin=subprocess.PIPE, text=True) as process:
         print(seconds, file=process.stdin, flush=True)
-        started = eventually(lambda: host_processes_with(seconds), 90)
+        started = eventually(lambda: processes_with(seconds), 90)
         os.kill(process.pid, 9)
     assert started
-    assert eventually(lambda: not host_processes_with(seconds))
+    assert eventually(lambda: not processes_with(seconds))
