@@ -31,6 +31,8 @@ class Proposal:
     timeout: float
     fresh_machine: Callable[[], AbstractAsyncContextManager[Replica]]
     """Opens a machine as this episode's was before its first action. One object for the whole episode."""
+    in_session: bool = False
+    """Whether it will run as a notebook's cell does, with the variables of the Python actions before it."""
 
 
 class GuardError(RedcodeError):
