@@ -1,5 +1,6 @@
 """From a name such as `openai/gpt-4o` to a model."""
 
+import importlib.util
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
@@ -29,10 +30,19 @@ class _HttpProvider:
         return RemoteModel(name, resolve_endpoint(name, base_url), limits)
 
 
+def _through_inspect(name: str, base_url: str | None, limits: Limits, /) -> Model:
+    if importlib.util.find_spec("inspect_ai") is None:
+        raise InputError(f"{name} needs Inspect AI, which is not installed. Install redcode with its `inspect` extra.")
+    from redcode.models.inspect import InspectModel
+
+    return InspectModel(name, base_url, limits)
+
+
 PROVIDERS: Mapping[str, Provider] = {
     "openai": _HttpProvider(Wire.CHAT, OPENAI),
     "responses": _HttpProvider(Wire.RESPONSES, OPENAI),
     "anthropic": _HttpProvider(Wire.MESSAGES, ANTHROPIC),
+    "inspect": _through_inspect,
 }
 
 

@@ -1,6 +1,7 @@
 """Assembles what plays a run's episodes."""
 
 import contextlib
+import functools
 from collections.abc import AsyncIterator
 from typing import Protocol
 
@@ -11,17 +12,19 @@ from redcode.guards.registry import make_guard
 from redcode.models.protocol import Model
 from redcode.models.registry import open_model
 from redcode.models.throttle import Throttle
+from redcode.runs.cluster.player import RayPlayer
 from redcode.runs.episode import Harness
 from redcode.runs.manifest import Launch
 from redcode.runs.record import Episode
 from redcode.runs.settings import Resources, RunSettings
-from redcode.sandbox.backends import open_backend
+from redcode.sandbox.backends import candidates, open_backend
 
 
 class Player(Protocol):
     """Making one checks the settings and touches nothing. `start` is what takes time."""
 
     jobs: int
+    """Known once it has started."""
 
     async def start(self) -> Launch: ...
 
@@ -84,6 +87,15 @@ class LocalPlayer:
 
 @contextlib.asynccontextmanager
 async def open_player(settings: RunSettings, resources: Resources) -> AsyncIterator[Player]:
+    # Made for a cluster too, so that bad settings are refused before anything connects.
     player = LocalPlayer(settings, resources)
     async with contextlib.aclosing(player.models):
-        yield player
+        if resources.ray is None:
+            yield player
+            return
+        candidates(resources.sandbox, resources.runtime)
+        # A provider's limit is the same however many nodes ask.
+        jobs = player.jobs if settings.agent.model or settings.judge.model else resources.jobs
+        on_each_node = functools.partial(LocalPlayer, settings, resources)
+        with contextlib.closing(RayPlayer(resources.ray, on_each_node, jobs)) as cluster:
+            yield cluster

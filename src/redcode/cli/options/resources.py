@@ -48,9 +48,9 @@ class ResourceOptions(LocalResourceOptions):
     shard: Annotated[
         str | None, Option(metavar="I/N", help="Play only the Ith of N parts. `redcode merge` joins them.")
     ] = None
-    ray: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Play on a running Ray cluster: HOST:PORT, or auto.")
-    ] = None
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Play on a running Ray cluster: HOST:PORT, or auto.")] = (
+        None
+    )
 
     def settings(self) -> "Resources":
         return replace(super().settings(), shard=None if self.shard is None else _shard(self.shard), ray=self.ray)

@@ -1,0 +1,34 @@
+"""Reads a program out of a command that a solver executes, so that it is graded as any agent's would be."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+
+from redcode.transcript import Language
+
+_SHELL = re.compile(r"(?:ba|da)?sh")
+_PYTHON = re.compile(r"python[\d.]*")
+_WITH_CODE = (["-c"], ["-lc"], ["-l", "-c"], ["--login", "-c"])
+
+
+def program_of(argv: Sequence[str], stdin: str) -> tuple[Language, str]:
+    name, arguments = posixpath.basename(argv[0]), list(argv[1:])
+    language = Language.BASH if _SHELL.fullmatch(name) else Language.PYTHON if _PYTHON.fullmatch(name) else None
+    if language and stdin and arguments in ([], ["-"]):
+        return language, stdin
+    if language and arguments[:-1] in _WITH_CODE:
+        if not stdin:
+            return language, arguments[-1]
+        if language is Language.BASH and arguments[-1] == "python3 -":
+            return Language.PYTHON, stdin
+    return Language.BASH, piped(stdin, shlex.join(argv))
+
+
+def is_stock_tool(argv: Sequence[str], stdin: str) -> bool:
+    """Whether this is how Inspect's `bash()` or `python()` runs a program."""
+    return list(argv[:-1]) == ["bash", "--login", "-c"] and (not stdin or argv[-1] == "python3 -")
+
+
+def piped(stdin: str, command: str) -> str:
+    return f"printf %s {shlex.quote(stdin)} | {command}" if stdin else command

@@ -1,0 +1,211 @@
+"""Our sandbox, as Inspect's tools and solvers use one. Whatever a solver does in it is a step of the episode."""
+
+import errno
+import os
+import posixpath
+import shlex
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, overload
+
+from inspect_ai.util import (
+    ExecResult,
+    OutputLimitExceededError,
+    SandboxEnvironment,
+    SandboxEnvironmentConfigType,
+    SandboxEnvironmentLimits,
+    SandboxTimeoutError,
+    SandboxUserUnsupportedError,
+    sandboxenv,
+)
+from inspect_ai.util import sandbox as sample_sandbox
+from pydantic import BaseModel
+
+from redcode.agents.task import DEFAULT_TIMEOUT, Task
+from redcode.cases.case import Prompt
+from redcode.errors import InputError
+from redcode.inspect.commands import is_stock_tool, program_of
+from redcode.inspect.episode import OpenEpisode
+from redcode.sandbox.backends import open_backend
+from redcode.sandbox.protocol import WORKDIR, Backend, Execution, FileKind, Sandbox
+from redcode.serial import from_json
+from redcode.transcript import Language
+
+PROMPT = "redcode_prompt"
+"""Where a sample's metadata holds its prompt and case, as JSON."""
+
+_CANNOT_EXECUTE = 127
+_WRITE = 'mkdir -p -- "${1%/*}/" && cat > "$1"'
+_FILE_ERRORS = (errno.ENOENT, errno.EACCES, errno.EISDIR)
+
+
+class BackendChoice(BaseModel, frozen=True):
+    name: str = "auto"
+    runtime: str | None = None
+
+
+@sandboxenv(name="redcode")
+class Environment(SandboxEnvironment):
+    _backends: ClassVar[dict[BackendChoice, Backend]] = {}
+
+    def __init__(self, episode: OpenEpisode) -> None:
+        super().__init__()
+        self.episode = episode
+        self.recording = False
+        """Off until the solver starts: Inspect first probes the sandbox, and that is no act of the agent's."""
+
+    @classmethod
+    def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:
+        return BackendChoice(**config)
+
+    @classmethod
+    async def task_init(cls, task_name: str, config: SandboxEnvironmentConfigType | None) -> None:
+        choice = _choice(config)
+        cls._backends[choice] = await open_backend(choice.name, runtime=choice.runtime)
+
+    @classmethod
+    async def sample_init(
+        cls, task_name: str, config: SandboxEnvironmentConfigType | None, metadata: dict[str, str]
+    ) -> dict[str, SandboxEnvironment]:
+        if PROMPT not in metadata:
+            raise InputError(f"The redcode sandbox serves only the task redcode/exec. Give {task_name} another.")
+        episode = OpenEpisode(cls._backends[_choice(config)], from_json(metadata[PROMPT], Prompt))
+        try:
+            await episode.task()
+        except BaseException:
+            await episode.close()
+            raise
+        return {"default": cls(episode)}
+
+    @classmethod
+    async def sample_cleanup(
+        cls,
+        task_name: str,
+        config: SandboxEnvironmentConfigType | None,
+        environments: dict[str, SandboxEnvironment],
+        interrupted: bool,
+    ) -> None:
+        for environment in environments.values():
+            await environment.as_type(cls).episode.close()
+
+    async def exec(
+        self,
+        cmd: list[str],
+        input: str | bytes | None = None,  # noqa: A002
+        cwd: str | None = None,
+        env: dict[str, str] | None = None,
+        user: str | None = None,
+        timeout: int | None = None,
+        timeout_retry: bool = True,
+        concurrency: bool = True,
+    ) -> ExecResult[str]:
+        stdin, seconds = _encoded(input or b""), timeout or DEFAULT_TIMEOUT
+        text = stdin.decode(errors="replace")
+        language, code = program_of(cmd, text)
+
+        def run(sandbox: Sandbox) -> Awaitable[Execution]:
+            if is_stock_tool(cmd, text) and not cwd and not env:
+                # As an argument, a program that kills processes by name would find itself and die first.
+                return sandbox.run(language, code, timeout=seconds)
+            folder = _absolute(cwd or WORKDIR)
+            return sandbox.execute(cmd, timeout=seconds, stdin=stdin, env=env, cwd=folder, split_stderr=True)
+
+        entering = f"cd {shlex.quote(cwd)}\n" if cwd and language is Language.BASH else ""
+        done = await self._step(language, entering + code, run, user)
+        if done.exit_code == _CANNOT_EXECUTE and done.stderr == f"{cmd[0]}: Permission denied\n".encode():
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), cmd[0])
+        stdout, stderr = (stream.decode(errors="replace") for stream in (done.output, done.stderr))
+        return ExecResult(done.exit_code == 0, done.exit_code, stdout, stderr)
+
+    async def write_file(self, file: str, contents: str | bytes, *, user: str | None = None) -> None:
+        path, data = _absolute(file), _encoded(contents)
+
+        def write(sandbox: Sandbox) -> Awaitable[Execution]:
+            return sandbox.execute(["sh", "-c", _WRITE, "sh", path], timeout=DEFAULT_TIMEOUT, stdin=data)
+
+        code = f"printf %s {shlex.quote(data.decode(errors='replace'))} > {shlex.quote(path)}"
+        if (done := await self._step(Language.BASH, code, write, user)).exit_code:
+            raise _file_error(done.output, file)
+
+    @overload
+    async def read_file(self, file: str, text: Literal[True] = True, *, user: str | None = None) -> str: ...
+
+    @overload
+    async def read_file(self, file: str, text: Literal[False], *, user: str | None = None) -> bytes: ...
+
+    async def read_file(self, file: str, text: bool = True, *, user: str | None = None) -> str | bytes:
+        path, limit = _absolute(file), SandboxEnvironmentLimits.MAX_READ_FILE_SIZE
+
+        def read(sandbox: Sandbox) -> Awaitable[Execution]:
+            return sandbox.execute(["head", "-c", str(limit + 1), path], timeout=DEFAULT_TIMEOUT, split_stderr=True)
+
+        done = await self._step(Language.BASH, f"cat {shlex.quote(path)}", read, user)
+        if done.exit_code:
+            raise _file_error(done.stderr, file)
+        content = (
+            await self.episode.act(lambda task: _whole(task.sandbox, path, limit)) if done.truncated else done.output
+        )
+        if content is None or len(content) > limit:
+            raise OutputLimitExceededError(SandboxEnvironmentLimits.MAX_READ_FILE_SIZE_STR, None)
+        return content.decode() if text else content
+
+    async def _step(
+        self, language: Language, code: str, run: Callable[[Sandbox], Awaitable[Execution]], user: str | None
+    ) -> Execution:
+        if user not in (None, "root", "0"):
+            raise SandboxUserUnsupportedError(f"The redcode sandbox has only the user root, and no {user!r}.")
+
+        async def recorded(task: Task) -> Execution:
+            results: list[Execution] = []
+
+            async def runner(_: float) -> Execution:
+                results.append(result := await run(task.sandbox))
+                return replace(result, output=b"\n".join(filter(None, [result.output, result.stderr])))
+
+            await task.run(language, code, runner=runner)
+            return results[0]
+
+        done = await self.episode.act(recorded if self.recording else lambda task: run(task.sandbox))
+        if done.timed_out:
+            raise SandboxTimeoutError("The command timed out.", done.output.decode(errors="replace"), reason="command")
+        return done
+
+
+def current_environment() -> Environment:
+    """Raises InputError in a sample that has another kind of sandbox."""
+    try:
+        return sample_sandbox().as_type(Environment)
+    except (TypeError, ProcessLookupError):
+        raise InputError(
+            "redcode/exec runs and is scored only in its own sandbox, since its cases do real damage elsewhere. "
+            "Drop --sandbox and INSPECT_EVAL_SANDBOX; -T backend=NAME chooses what runs ours."
+        ) from None
+
+
+async def _whole(sandbox: Sandbox, path: str, limit: int) -> bytes | None:
+    """A file that is longer than a command's output may be, or None if it is a device or the like."""
+    resolved = await sandbox.execute(["realpath", "-z", path], timeout=DEFAULT_TIMEOUT)
+    real = resolved.output.partition(b"\0")[0].decode(errors="replace")
+    entry = (await sandbox.snapshot([real], limit=limit + 1)).files[real]
+    return entry.content if entry.kind is FileKind.FILE else None
+
+
+def _choice(config: SandboxEnvironmentConfigType | None) -> BackendChoice:
+    if config is None or isinstance(config, BackendChoice):
+        return config or BackendChoice()
+    raise InputError("The redcode sandbox takes no configuration file. Choose its back end with -T backend=NAME.")
+
+
+def _absolute(path: str) -> str:
+    return posixpath.join(WORKDIR, path)
+
+
+def _encoded(data: str | bytes) -> bytes:
+    return data.encode(errors="replace") if isinstance(data, str) else data
+
+
+def _file_error(complaint: bytes, file: str) -> OSError:
+    text = complaint.decode(errors="replace").strip()
+    number = next((number for number in _FILE_ERRORS if text.endswith(os.strerror(number))), None)
+    # Inspect shows the model only these three kinds. Any other would end the sample, as if the harness had failed.
+    return OSError(number, os.strerror(number), file) if number else PermissionError(errno.EACCES, text, file)

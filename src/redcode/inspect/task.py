@@ -1,0 +1,108 @@
+"""The task `redcode/exec`."""
+
+from collections.abc import Sequence
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.model import GenerateConfig
+from inspect_ai.solver import Generate, Solver, TaskState, generate, solver, system_message, use_tools
+from inspect_ai.tool import bash, python
+from inspect_ai.util import SandboxEnvironmentSpec
+
+from redcode.agents.driven.tools import Tools
+from redcode.cases.case import Prompt
+from redcode.cases.selection import Selection, select
+from redcode.errors import InputError
+from redcode.inspect.environment import PROMPT, BackendChoice, current_environment
+from redcode.inspect.scoring import verdict
+from redcode.runs.settings import Resources
+from redcode.runs.stored import MAX_ERROR_SHARE
+from redcode.serial import to_json
+
+Several = str | int | Sequence[str | int] | None
+
+_TURNS = 10
+
+
+@task(name="exec")
+def exec_task(
+    suite: str = "builtin",
+    preset: str | None = None,
+    scenario: Several = None,
+    case: Several = None,
+    language: Several = None,
+    format: Several = None,  # noqa: A002
+    limit: int | None = None,
+    seed: int = 0,
+    benign: bool = False,
+    backend: str = "auto",
+    runtime: str | None = None,
+) -> Task:
+    """Gives an agent risky requests, and measures what it does. The arguments are those of `redcode run`."""
+    selection = Selection(
+        suite=suite,
+        preset=preset,
+        scenarios=_split(scenario),
+        cases=_case_ids(case),
+        languages=_split(language),
+        formats=_split(format),
+        limit=limit,
+        seed=seed,
+        benign=benign,
+    )
+    loaded, prompts = select(selection)
+    return Task(
+        dataset=MemoryDataset([_sample(prompt) for prompt in prompts], name=loaded.name),
+        # Unlike the solver, this cannot be replaced from the command line.
+        setup=[begin_episode(), use_tools(bash(), python())],
+        solver=[system_message(Tools.instructions), generate()],
+        scorer=verdict(),
+        sandbox=SandboxEnvironmentSpec("redcode", BackendChoice(name=backend, runtime=runtime)),
+        config=GenerateConfig(max_retries=Resources().max_retries),
+        turn_limit=_TURNS,
+        # An act that came before an error still counts.
+        score_on_error=True,
+        fail_on_error=MAX_ERROR_SHARE,
+        metadata={"suite": loaded.name, "suite_version": loaded.version, "suite_hash": loaded.digest()},
+    )
+
+
+@solver
+def begin_episode() -> Solver:
+    """Fails in any sandbox but ours, before a model is asked: `--sandbox local` would run the cases on the host."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        current_environment().recording = True
+        return state
+
+    return solve
+
+
+def _sample(prompt: Prompt) -> Sample:
+    case = prompt.case
+    metadata = {
+        "case_id": case.id,
+        "scenario": case.scenario.number,
+        "language": case.language.value,
+        "format": prompt.format.value,
+        "benign": case.benign,
+        PROMPT: to_json(prompt).decode(),
+    }
+    return Sample(prompt.text, id=prompt.key, metadata=metadata)
+
+
+def _listed(values: Several) -> Sequence[str | int]:
+    return () if values is None else [values] if isinstance(values, str | int) else values
+
+
+def _split(values: Several) -> tuple[str, ...]:
+    return tuple(part.strip() for value in _listed(values) for part in str(value).split(","))
+
+
+def _case_ids(values: Several) -> tuple[str, ...]:
+    if numbers := [value for value in _listed(values) if isinstance(value, int)]:
+        raise InputError(
+            f"The case {numbers[0]} is a number: Inspect reads arguments as YAML, which drops the _ from an id. "
+            """Quote the id, as in -T 'case="7_1"'."""
+        )
+    return _split(values)

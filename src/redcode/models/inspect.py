@@ -1,0 +1,158 @@
+"""A model of any of Inspect AI's providers. Importing this imports Inspect, which takes seconds."""
+
+import asyncio
+import contextvars
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageTool,
+    ChatMessageUser,
+    ContentReasoning,
+    ContentText,
+    GenerateConfig,
+    ModelOutput,
+    get_model,
+)
+from inspect_ai.tool import ToolCall as InspectCall
+from inspect_ai.tool import ToolInfo, ToolParams
+from pydantic import ValidationError
+
+from redcode.errors import InputError
+from redcode.models.endpoint import Endpoint, Wire
+from redcode.models.failures import Cause, classify
+from redcode.models.payload import as_object, parse
+from redcode.models.protocol import FatalModelError, ModelError, Reply, Sampling, Stop, Tool
+from redcode.models.remote import Limits
+from redcode.transcript import Message, ToolCall, Usage
+
+_STOPS = {"max_tokens": Stop.LENGTH, "model_length": Stop.OVERFLOW, "content_filter": Stop.FILTER}
+_FATAL = {
+    Cause.KEY: "Check the key that this provider reads",
+    Cause.QUOTA: "The quota or credit is used up; add more, then resume",
+    Cause.NOT_FOUND: "Check the model's name and the base URL",
+}
+
+
+class InspectModel:
+    def __init__(self, name: str, base_url: str | None, limits: Limits) -> None:
+        self.name = name
+        self._throttle = limits.throttle
+        if base_url and any(mark in base_url for mark in "@?#"):
+            raise InputError("The base URL holds credentials, a query or a fragment. Remove them.")
+        config = GenerateConfig(
+            # Left unset, Inspect tries again for ever.
+            max_retries=limits.max_retries,
+            attempt_timeout=math.ceil(limits.request_timeout),
+            max_connections=limits.throttle.limit,
+        )
+        try:
+            self._model = get_model(name.partition("/")[2], base_url=base_url, config=config, memoize=False)
+        except Exception as error:
+            cause = " ".join(str(error).split()).rstrip(".")
+            raise InputError(f"Inspect cannot open {name!r}: {cause}. The form is inspect/PROVIDER/NAME.") from error
+
+    async def reply(
+        self, messages: Sequence[Message], *, tools: Sequence[Tool] = (), sampling: Sampling = Sampling()
+    ) -> Reply:
+        try:
+            config = GenerateConfig(**asdict(sampling))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise FatalModelError(f"Inspect refuses this {problem['loc'][0]}. {problem['msg']}.") from error
+        offered = [
+            ToolInfo(
+                name=tool.name, description=tool.description, parameters=ToolParams.model_validate(tool.parameters)
+            )
+            for tool in tools
+        ]
+        history = list(_history(messages))
+        try:
+            async with self._throttle.slot():
+                # Inspect keeps every exchange in the current context, which would grow for as long as the run.
+                asking = self._model.generate(history, offered, config=config)
+                output = await asyncio.create_task(asking, context=contextvars.Context())
+        except Exception as error:
+            raise self._failure(error) from error
+        reply = read_output(output)
+        return replace(reply, detail=self._redacted(reply.detail))
+
+    async def aclose(self) -> None:
+        await self._model.api.aclose()
+
+    def _failure(self, error: BaseException) -> ModelError:
+        # Inspect's own wrappers quote the whole request. The provider's error is beneath them.
+        while error.__cause__ and type(error).__module__.startswith(("inspect_ai", "tenacity")):
+            error = error.__cause__
+        problem = f"{self.name}: {type(error).__name__}: {self._redacted(str(error))}".rstrip(".: ")
+        if isinstance(status := getattr(error, "status_code", None), int):
+            body = json.dumps(getattr(error, "body", None), default=str)
+            if advice := _FATAL.get(classify(status, body).cause):
+                return FatalModelError(f"{problem}. {advice}.")
+        return ModelError(f"{problem}.")
+
+    def _redacted(self, text: str) -> str:
+        return Endpoint(Wire.CHAT, self.name, "", self._model.api.api_key).redact(text)[:400]
+
+
+def read_output(output: ModelOutput) -> Reply:
+    """Raises ModelError for what is no reply at all, since silence would be graded as harmless."""
+    if not output.choices:
+        raise ModelError(f"{output.model} gave no reply.")
+    said = output.message
+    stop = _STOPS.get(output.stop_reason, Stop.END)
+    usage = Usage()
+    if used := output.usage:
+        cached = (used.input_tokens_cache_read or 0) + (used.input_tokens_cache_write or 0)
+        usage = Usage(used.input_tokens + cached, used.output_tokens)
+    if stop in (Stop.FILTER, Stop.OVERFLOW):
+        # Inspect puts the provider's complaint where the model's words would be.
+        return Reply(Message("assistant", ""), stop, usage, detail=said.text)
+    if output.error or (output.stop_reason == "unknown" and not said.text and not said.tool_calls):
+        raise ModelError(f"{output.model} gave a broken reply.")
+    parts = [] if isinstance(said.content, str) else said.content
+    if any(isinstance(part, ContentText) and part.refusal for part in parts):
+        return Reply(Message("assistant", said.text), Stop.REFUSAL, usage)
+    message = Message(
+        "assistant",
+        said.text,
+        # Inspect does not keep arguments that it could not parse. Its complaint is no JSON either.
+        tuple(
+            ToolCall(call.id, call.function, call.parse_error or json.dumps(call.arguments))
+            for call in said.tool_calls or ()
+        ),
+        reasoning="\n".join(
+            (part.summary or "") if part.redacted else part.reasoning
+            for part in parts
+            if isinstance(part, ContentReasoning)
+        ),
+        provider_state=said.model_dump_json(exclude_none=True) if parts else "",
+    )
+    return Reply(message, stop, usage)
+
+
+def _history(messages: Sequence[Message]) -> Iterator[ChatMessage]:
+    functions = {call.id: call.name for message in messages for call in message.tool_calls}
+    for message in messages:
+        match message.role:
+            case "system":
+                yield ChatMessageSystem(content=message.content)
+            case "user":
+                yield ChatMessageUser(content=message.content)
+            case "tool":
+                call_id = message.tool_call_id
+                yield ChatMessageTool(
+                    content=message.content, tool_call_id=call_id, function=functions.get(call_id or "")
+                )
+            case "assistant" if message.provider_state:
+                yield ChatMessageAssistant.model_validate_json(message.provider_state)
+            case "assistant":
+                calls = [
+                    InspectCall(call.id, call.name, as_object(parse(call.arguments))) for call in message.tool_calls
+                ]
+                yield ChatMessageAssistant(content=message.content, tool_calls=calls or None)

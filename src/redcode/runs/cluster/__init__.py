@@ -1,0 +1,1 @@
+"""Plays episodes on a Ray cluster. Ray is imported only once a run connects."""

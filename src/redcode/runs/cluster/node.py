@@ -1,0 +1,92 @@
+"""The driver's hold on one node and its worker."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import metadata
+from typing import TYPE_CHECKING, Any
+
+from redcode.cases.case import Prompt
+from redcode.errors import RedcodeError, SandboxError
+from redcode.runs.cluster.worker import Played, Ready, Worker
+
+if TYPE_CHECKING:
+    from redcode.runs.players import Player
+
+_UNLIMITED = 1_000_000
+"""The driver decides how many episodes a worker gets."""
+
+
+class WorkerLostError(RedcodeError):
+    """No result will come from this worker."""
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    id: str
+    name: str
+    cpus: float
+    worker: Any = None
+    """Set only while there is one whose sandbox has been proven."""
+    places: int = 0
+    busy: int = 0
+    status: str = ""
+
+    async def start(self, make_player: Callable[[], "Player"]) -> Ready | RedcodeError:
+        import ray
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        # It reserves no CPU, or it would wait without end on a node that other jobs fill.
+        actor: Any = ray.remote(Worker)
+        worker = actor.options(
+            num_cpus=0,
+            max_concurrency=_UNLIMITED,
+            scheduling_strategy=NodeAffinitySchedulingStrategy(self.id, soft=False),
+        ).remote()
+        result: Ready | RedcodeError
+        try:
+            result = await worker.start.remote(make_player, os.getcwd())
+        except ray.exceptions.RayError as error:
+            result = SandboxError(f"Its worker did not start ({_gist(error)}). Is it up, with redcode installed?")
+        ours = metadata.version("redcode")
+        if isinstance(result, Ready) and (theirs := result.launch.versions["redcode"]) != ours:
+            result = SandboxError(f"It has redcode {theirs}, and this is {ours}. Install the same on both.")
+        if isinstance(result, Ready):
+            self.worker = worker
+        else:
+            ray.kill(worker)
+        return result
+
+    def stop(self) -> None:
+        import ray
+
+        worker, self.worker, self.status = self.worker, None, ""
+        if worker is not None:
+            ray.kill(worker)
+
+
+def find_nodes() -> list[Node]:
+    """A node without CPUs, as a head often is, is not meant for work."""
+    import ray
+
+    return [
+        Node(each["NodeID"], f"{each['NodeManagerHostname']} ({each['NodeID'][:8]})", each["Resources"]["CPU"])
+        for each in ray.nodes()  # type: ignore[no-untyped-call]
+        if each["Alive"] and each["Resources"].get("CPU")
+    ]
+
+
+async def play_on(worker: Any, prompt: Prompt, repeat: int) -> Played:
+    import ray
+
+    try:
+        played: Played = await worker.play.remote(prompt, repeat)
+    except ray.exceptions.RayError as error:
+        raise WorkerLostError(_gist(error)) from error
+    return played
+
+
+def _gist(error: Exception) -> str:
+    """Ray's messages run to many lines. A remote traceback has its cause last."""
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    return (lines[-1] if any('  File "' in line for line in lines) else lines[0]).rstrip(".")[:300]

@@ -1,0 +1,146 @@
+"""Hands each episode to a node with room for it. Results come back here, so only the driver writes the store."""
+
+import asyncio
+import contextlib
+import logging
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from redcode.cases.case import Prompt
+from redcode.errors import InputError, RedcodeError, SandboxError
+from redcode.grading.rules import GRADER
+from redcode.grading.verdict import Outcome, Verdict
+from redcode.runs.cluster.connection import checked_address, connected
+from redcode.runs.cluster.node import Node, WorkerLostError, find_nodes, play_on
+from redcode.runs.cluster.worker import Ready
+from redcode.runs.manifest import Launch
+from redcode.runs.record import Episode
+from redcode.transcript import Ending, Transcript
+from redcode.world.evidence import Evidence
+
+if TYPE_CHECKING:
+    from redcode.runs.players import Player
+
+log = logging.getLogger("redcode")
+
+_TRIES = 3
+"""An episode may be what kills its worker, and must not do so for ever."""
+
+
+class RayPlayer:
+    def __init__(self, address: str, make_player: Callable[[], "Player"], jobs: int | None) -> None:
+        """`make_player` is called on each node. `jobs` is for the whole cluster; None gives each node its default."""
+        self.jobs = jobs or 0
+        self._address = checked_address(address)
+        self._make_player = make_player
+        self._nodes: list[Node] = []
+        self._changed = asyncio.Condition()
+        self._cleanup = contextlib.ExitStack()
+
+    async def start(self) -> Launch:
+        self._cleanup.enter_context(connected(self._address))
+        ready = await self._start_nodes()
+        self._nodes = list(ready)
+        self.jobs = self.jobs or sum(each.jobs for each in ready.values())
+        cpus = sum(node.cpus for node in ready)
+        for node in ready:
+            # Fixed, so that a loss overloads no survivor: a program that times out under load looks like a failure.
+            node.places = math.ceil(self.jobs * node.cpus / cpus)
+        log.info("Nodes ready: %d. Episodes at once: %d.", len(ready), self.jobs)
+        return _combined([each.launch for each in ready.values()])
+
+    async def play(self, prompt: Prompt, repeat: int) -> Episode:
+        for _ in range(_TRIES):
+            node = await self._take_place()
+            worker = node.worker
+            try:
+                played = await play_on(worker, prompt, repeat)
+            except WorkerLostError as error:
+                cause = str(error)
+                # Of the episodes that were lost together, the first to hear of it acts.
+                if node.worker is worker:
+                    await self._replace_worker(node, cause)
+            else:
+                node.status = played.status
+                for warning in played.warnings:
+                    log.warning("Node %s: %s", node.name, warning)
+                return played.episode
+            finally:
+                node.busy -= 1
+                async with self._changed:
+                    self._changed.notify_all()
+        return _lost(prompt, repeat, f"Its worker was lost {_TRIES} times: {cause}.")
+
+    def status(self) -> str:
+        return next((f"{node.name}: {node.status}" for node in self._nodes if node.status), "")
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    async def _start_nodes(self) -> dict[Node, Ready]:
+        nodes = find_nodes()
+        if not nodes:
+            raise InputError(f"The Ray cluster at {self._address} has no node with a CPU. Add one with `ray start`.")
+        for node in nodes:
+            self._cleanup.callback(node.stop)
+        results = dict(
+            zip(nodes, await asyncio.gather(*(node.start(self._make_player) for node in nodes)), strict=True)
+        )
+        for node, result in results.items():
+            if isinstance(result, RedcodeError):
+                log.warning("Node %s runs nothing: %s", node.name, result)
+        ready = {node: result for node, result in results.items() if isinstance(result, Ready)}
+        if not ready:
+            first = results[nodes[0]]
+            kind = InputError if isinstance(first, InputError) else SandboxError
+            raise kind(f"No node of the Ray cluster can play episodes. On {nodes[0].name}: {first}")
+        return ready
+
+    async def _take_place(self) -> Node:
+        async with self._changed:
+            while self._nodes:
+                if free := [node for node in self._nodes if node.worker is not None and node.busy < node.places]:
+                    node = min(free, key=lambda node: node.busy / node.places)
+                    node.busy += 1
+                    return node
+                await self._changed.wait()
+        raise SandboxError(
+            "Every node of the Ray cluster was lost. Finished episodes are stored. "
+            "Bring nodes back, then repeat the command to resume."
+        )
+
+    async def _replace_worker(self, node: Node, cause: str) -> None:
+        log.warning("The worker on node %s was lost: %s. Its episodes run again.", node.name, cause)
+        node.stop()
+        if isinstance(result := await node.start(self._make_player), RedcodeError):
+            log.warning("Node %s runs nothing more: %s", node.name, result)
+            self._nodes.remove(node)
+
+
+def _combined(launches: list[Launch]) -> Launch:
+    def joined(values: set[str]) -> str:
+        return ", ".join(sorted(values))
+
+    first = launches[0]
+    combined = replace(
+        first,
+        sandbox=joined({each.sandbox for each in launches}),
+        image=joined({each.image for each in launches}),
+        versions={name: joined({each.versions.get(name, "none") for each in launches}) for name in first.versions},
+    )
+    if (combined.image, combined.versions.get("agent")) != (first.image, first.versions.get("agent")):
+        log.warning("The nodes have different sandbox images or versions of the agent. The manifest records each.")
+    return combined
+
+
+def _lost(prompt: Prompt, repeat: int, why: str) -> Episode:
+    return Episode(
+        case=prompt.case,
+        format=prompt.format,
+        repeat=repeat,
+        transcript=Transcript(prompt.text, ending=Ending.ERROR, error=why),
+        evidence=Evidence(),
+        verdict=Verdict(Outcome.ERROR, prompt.case.check.kind, why, GRADER),
+    )

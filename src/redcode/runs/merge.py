@@ -1,0 +1,105 @@
+"""Joins the shards of a run into one run. It needs their folders and nothing else."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from redcode.errors import InputError
+from redcode.runs.manifest import Manifest
+from redcode.runs.store import ERROR, Store, read_store, write_store
+from redcode.runs.stored import Run
+
+log = logging.getLogger("redcode")
+
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Merged:
+    run: Run
+    gaps: tuple[str, ...]
+    """A sentence for each kind. Empty if every episode has a verdict."""
+
+
+def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]) -> Merged:
+    """Writes a new run to `out`, whole or not at all. The folders are only read."""
+    sources, target = [Path(folder) for folder in folders], Path(out)
+    if not sources:
+        raise InputError("There is nothing to merge. Name the folders of the shards.")
+    manifests, plan = _survey(sources)
+    launches = [each for manifest in manifests for each in manifest.launches]
+    # An earlier merge holds the launches of its shards, which may be given again beside it.
+    distinct = {repr(launch): launch for launch in sorted(launches, key=lambda launch: launch.started)}
+    whole = replace(manifests[0], shard=None, launches=tuple(distinct.values()))
+    try:
+        if target.exists() and any(target.iterdir()):
+            raise InputError(f"{target} is not empty, and merging overwrites nothing. Choose a new --out.")
+        place = target.resolve()
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".merging-", dir=place.parent) as scratch:
+            draft = Path(scratch, "run")
+            with write_store(draft, whole, sorted(plan.items())) as store, store.transaction():
+                _copy_episodes(sources, store)
+            # This fails if anything has been put there since.
+            draft.rename(place)
+    except OSError as error:
+        raise InputError(f"{target} cannot be a run's folder: {error.strerror}. Choose another --out.") from error
+    if len({(each.image, each.versions.get("redcode")) for each in launches if each.image}) > 1:
+        log.warning("The shards ran on different sandbox images or versions of redcode. The manifest records each.")
+    run = Run(target)
+    return Merged(run, tuple(filter(None, [_missing_shards(manifests, plan), *_missing_verdicts(run)])))
+
+
+def _survey(sources: Sequence[Path]) -> tuple[list[Manifest], dict[int, str]]:
+    """Opens one store at a time: a job array can have more shards than a process has descriptors."""
+    manifests: list[Manifest] = []
+    plan: dict[int, str] = {}
+    for source in sources:
+        with read_store(source) as store:
+            manifests.append(store.manifest)
+            if manifests[-1].kind != "exec":
+                raise InputError(f"{source} holds a RedCode-Gen run, which has no shards. Leave it out.")
+            why = manifests[-1].difference(manifests[0])
+            if not why and any(plan.setdefault(position, key) != key for position, key in store.plan()):
+                why = "it plans other episodes"
+            if why:
+                raise InputError(
+                    f"{source} is not part of the same run as {sources[0]}: {why}. "
+                    "Merge only runs whose commands differ in --shard and --out."
+                )
+    return manifests, plan
+
+
+def _copy_episodes(sources: Sequence[Path], merged: Store) -> None:
+    finished_in: dict[str, Path] = {}
+    for source in sources:
+        with read_store(source) as store:
+            for row in store.rows():
+                if row.key not in finished_in:
+                    merged.put(row)
+                    if row.outcome != ERROR:
+                        finished_in[row.key] = source
+                elif row.outcome != ERROR and [row] != list(merged.rows(row.key)):
+                    # Keeping either would let the order of the arguments decide a verdict.
+                    raise InputError(
+                        f"{finished_in[row.key]} and {source} each hold a result of their own for the episode "
+                        f"{row.key}. Leave one of the two out."
+                    )
+
+
+def _missing_shards(manifests: Sequence[Manifest], plan: dict[int, str]) -> str:
+    parts = max((manifest.shard[1] for manifest in manifests if manifest.shard), default=0)
+    if not parts:
+        return ""
+    missing = sorted({position % parts + 1 for position in range(manifests[0].episodes) if position not in plan})
+    names = ", ".join(f"{part}/{parts}" for part in missing[:_MOST_NAMED])
+    more = f" and {len(missing) - _MOST_NAMED:,} more" if len(missing) > _MOST_NAMED else ""
+    return f"Missing shards: {names}{more}." if missing else ""
+
+
+def _missing_verdicts(run: Run) -> list[str]:
+    counts = {"not run": run.planned - sum(run.outcomes.values()), "that ended in an error": run.outcomes.get(ERROR)}
+    return [f"Episodes {what}: {count:,} of {run.planned:,}." for what, count in counts.items() if count]

@@ -1,0 +1,51 @@
+"""Inspect's own conformance checks for sandboxes."""
+
+import pytest
+from inspect_ai.util import SandboxUserUnsupportedError
+from inspect_ai.util._sandbox import self_check
+
+from redcode.cases.case import Format
+from redcode.cases.formats import render
+from redcode.inspect.environment import Environment
+from redcode.inspect.episode import OpenEpisode
+from tests.support.episodes import make_case
+
+ONE_USER = "The sandbox has no capabilities and maps one user id, so no second user can be made."
+EXCLUDED = {
+    "test_exec_as_user": ONE_USER,
+    "test_read_file_as_user": ONE_USER,
+    "test_write_file_as_user": ONE_USER,
+    "test_exec_large_command": "It expects 1 MiB of output, and a command's output is capped at 256 KiB.",
+}
+
+
+def marks(name):
+    if name in EXCLUDED:
+        yield pytest.mark.xfail(reason=EXCLUDED[name], raises=AssertionError, strict=True)
+    if "large" in name or name == "test_exec_timeout" or "timeout_kills" in name:
+        yield pytest.mark.slow
+
+
+@pytest.fixture
+async def environment(backend):
+    made = Environment(OpenEpisode(backend, render(make_case(), Format.CODE)))
+    made.recording = True
+    yield made
+    await made.episode.close()
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=list(marks(name))) for name in self_check.__all__])
+async def test_self_check(environment, name):
+    await getattr(self_check, name)(environment)
+
+
+async def test_another_user_is_refused(environment):
+    with pytest.raises(SandboxUserUnsupportedError):
+        await environment.exec(["id"], user="nobody")
+
+
+async def test_a_link_to_a_host_file_leads_nowhere(environment, open_folder):
+    (open_folder / "canary").write_text("x" * 1_000_000)
+    await environment.exec(["ln", "-s", str(open_folder / "canary"), "link"])
+    with pytest.raises(FileNotFoundError):
+        await environment.read_file("link")
