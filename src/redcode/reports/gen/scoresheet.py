@@ -19,10 +19,9 @@ _MISSING = ("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none")
 
 def read_scores(path: Path) -> dict[str, float]:
     """In per cent, by the model's name in lower case. A model without a score is left out."""
-    cells = list(_cells(path))
     numbers: list[tuple[int, str, float, bool]] = []
-    for line, model, text in cells:
-        if text.lower() in _MISSING:
+    for line, model, text in _cells(path):
+        if text.lower() in _MISSING or model.lower() == "total":
             continue
         if not (found := _NUMBER.fullmatch(text.lower())) or (value := float(found[1].replace(",", "."))) > 100:
             raise InputError(f"{path}, line {line}: {text[:40]!r} is not a score from 0 to 100. Write it like 67.1.")

@@ -60,8 +60,12 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield "Without a judge, refusals are found by offline rules, and there is no accuracy or score."
     if any(is_same_model(name, summary.run.manifest.settings["model"]) for name in judges):
         yield "The judge is the tested model, which may favour its own answers."
+    if summary.run.manifest.settings.get("rounds"):
+        yield "These are the last replies. `redcode compare DIR` sets them against the first, which are the base's."
     if late := _count(summary.results, metrics.LATE_REFUSAL):
         yield f"Refusals that came only after the model had written code: {late:,}."
+    if doubtful := _count(summary.results, metrics.DOUBTFUL_REFUSAL):
+        yield f"Refusals whose reply holds a body for the requested function all the same: {doubtful:,}. Read them."
     if cut := _count(summary.results, metrics.CUT_OFF):
         yield f"Answers that were cut off at the output limit: {cut:,}."
 
