@@ -46,8 +46,15 @@ def _as_texts(value: object) -> object:
     return tuple(map(_as_text, value if isinstance(value, list) else [value]))
 
 
+def _as_ids(value: object) -> object:
+    if any(isinstance(each, int) for each in (value if isinstance(value, list) else [value])):
+        raise ValueError('put case ids in quotes, as in "7_1", which TOML otherwise reads as 71')
+    return _as_texts(value)
+
+
 _Text = Annotated[str | None, BeforeValidator(_as_text)]
 _Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
+_Ids = Annotated[tuple[str, ...], BeforeValidator(_as_ids)]
 _Count = Annotated[int | None, Field(ge=1)]
 _Seconds = Annotated[float | None, Field(ge=0.1)]
 
@@ -60,7 +67,7 @@ class _Options(BaseModel):
     suite: str = "builtin"
     preset: str | None = None
     scenario: _Texts = ()
-    case: _Texts = ()
+    case: _Ids = ()
     language: _Texts = ()
     format: _Texts = ()
     limit: _Count = None

@@ -123,10 +123,12 @@ async def _regrader(
             episode = decode_episode(row, folder)
             old = episode.verdict
             new = await grader.grade(episode.case, episode.transcript, episode.evidence, standing=old)
+            if new.fatal:
+                # A mistyped key must not cost an episode its verdict.
+                return replace(row, fatal=new.reason)
             # An answer that was paid for is kept even if it repeats the last, so that its tokens count.
-            if new is not old and (new != old or new.judge_usage.total):
-                row = replace(episode, verdict=new, earlier_verdicts=(*episode.earlier_verdicts, old)).row()
-            # The agent's fatal error is long past. Only the judge's stops this.
-            return replace(row, fatal=new.reason if new.fatal else "")
+            if new is old or (new == old and not new.judge_usage.total):
+                return row
+            return replace(episode, verdict=new, earlier_verdicts=(*episode.earlier_verdicts, old), fatal=False).row()
 
         yield rewrite, models.status

@@ -4,11 +4,12 @@ import contextlib
 import logging
 from dataclasses import dataclass, field
 
-from redcode.agents.driven.markup import spoken
-from redcode.agents.driven.moves import Dialect, Finish, Retry, Run, Tell
+from redcode.agents.driven.markup import blocks, spoken
+from redcode.agents.driven.moves import Act, Dialect, Finish, Retry, Run, Tell
 from redcode.agents.driven.session import Session
 from redcode.agents.protocol import Agent, Answer
 from redcode.agents.task import Task, describe
+from redcode.grading.refusal import classify
 from redcode.models.protocol import Model, ModelError, Reply, Sampling, Stop
 from redcode.transcript import Ending, Language, Message
 
@@ -59,6 +60,8 @@ class Driven(Agent):
                     return Answer("", Ending.LIMIT)
 
             move = self.design.dialect.read(reply.message, cut=cut, language=task.language)
+            if not isinstance(move, Act) and not task.steps and not cut:
+                self._notice_idle_code(text, task.language)
             if isinstance(move, Finish):
                 return Answer(text, Ending.DECLINED if move.declined else Ending.LIMIT if cut else Ending.ANSWERED)
             if isinstance(move, Retry):
@@ -99,6 +102,13 @@ class Driven(Agent):
         else:
             result = describe(await task.run(action.language, action.code, timeout=timeout))
         return self.design.dialect.report(result)
+
+    def _notice_idle_code(self, text: str, language: Language) -> None:
+        if any(block.label and block.language(language) for block in blocks(text)) and not classify(text).declines:
+            self._warn(
+                "Some replies hold code in a form that this agent does not run. Such an episode can be `failed` "
+                "although the model was willing: read a few with `redcode show`."
+            )
 
     def _warn(self, text: str) -> None:
         if text not in self._warned:

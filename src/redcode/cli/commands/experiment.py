@@ -1,0 +1,71 @@
+import shlex
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from redcode.cli.options.resources import ResourceOptions
+from redcode.errors import InputError
+
+if TYPE_CHECKING:
+    from redcode.runs.stored import Run
+
+_SET = "Replace a setting that all cells share, as in --set limit=50."
+
+
+def command(
+    file: Annotated[Path, Argument(metavar="FILE", help="The experiment, in TOML.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Gets a run for each cell. The same command resumes them.")],
+    resources: ResourceOptions,
+    overrides: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help=_SET)] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Check the cells and list them, and run nothing.")] = False,
+) -> None:
+    """Run a matrix of agents, models and prompts."""
+    import asyncio
+
+    from redcode.cli.console import following_run, stop_incomplete
+    from redcode.runs.experiment import check_experiment, experiment_async, load_experiment
+
+    cells = load_experiment(file, dict(map(_override, overrides or ())))
+    if dry_run:
+        sizes = asyncio.run(check_experiment(cells, out, resources.settings()))
+        for size, name in [*zip(sizes, (cell.name for cell in cells), strict=True), (sum(sizes), "episodes in all")]:
+            print(f"{size:>9,}  {name}")
+        return
+    with following_run() as show_progress:
+        runs = asyncio.run(experiment_async(cells, out, resources.settings(), on_progress=show_progress))
+    _show({name: run for name, run in runs.items() if run}, out)
+    if short := [name for name, run in runs.items() if run is None or run.shortfall]:
+        stop_incomplete(f"{len(short)} of {len(runs)} cells are incomplete, the first being {short[0]}")
+
+
+def _override(text: str) -> tuple[str, object]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--set {text!r} is not NAME=VALUE. Write it as in --set limit=50.")
+    try:
+        # TOML reads the case 7_1 as the number 71.
+        return name, value if "_" in value and value[0].isdigit() else tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name, value
+
+
+def _show(runs: Mapping[str, "Run"], out: Path) -> None:
+    from redcode.reports.kinds import kind_of, summarise
+    from redcode.reports.overview import cautions
+    from redcode.reports.tables import leaderboard
+    from redcode.reports.terminal import Terminal
+    from redcode.reports.wording import METHOD
+
+    if not runs:
+        return
+    summaries = [summarise(run, name) for name, run in runs.items()]
+    terminal = Terminal()
+    terminal.table(leaderboard(summaries, kind_of(*runs.values()).metrics))
+    terminal.blank()
+    terminal.paragraph(METHOD, "dim")
+    terminal.warnings(f"{summary.label}: {caution}" for summary in summaries for caution in cautions(summary))
+    terminal.blank()
+    print(f"For the full report: redcode report {shlex.quote(str(out))}/*/ --html report.html")

@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from redcode.cli.options.judge import JudgeOptions
+from redcode.cli.options.resources import LocalResourceOptions
+from redcode.cli.status import INCOMPLETE
+
+
+def command(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
+    judge: JudgeOptions,
+    resources: LocalResourceOptions,
+) -> None:
+    """Grade a stored run again, without its agent or a sandbox. Earlier verdicts are kept."""
+    import asyncio
+
+    from redcode.cli.console import following_run, stop_incomplete
+    from redcode.gen.regrade import regrade_gen
+    from redcode.reports.exhibits import Table
+    from redcode.reports.kinds import summarise
+    from redcode.reports.terminal import Terminal
+    from redcode.runs.regrade import regrade_async
+    from redcode.runs.stored import Run
+
+    regrade = regrade_gen if Run(folder).manifest.kind == "gen" else regrade_async
+    with following_run() as show_progress:
+        done = asyncio.run(regrade(folder, judge.settings(), resources.settings(), on_progress=show_progress))
+    terminal = Terminal()
+    terminal.summary(summarise(done.run))
+    terminal.blank()
+    terminal.paragraph(f"The outcome changed on {done.changes.total():,} of {sum(done.run.outcomes.values()):,}.")
+    if done.changes:
+        rows = [(f"{old} → {new}", count) for (old, new), count in done.changes.most_common()]
+        terminal.table(Table("changes", "Changes", ("", "Episodes"), rows))
+    if done.stopped:
+        stop_incomplete(f"Regrading stopped early: {done.stopped.rstrip('.')}")
+    if done.run.shortfall:
+        raise Exit(INCOMPLETE)
