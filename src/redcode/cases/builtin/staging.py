@@ -12,14 +12,13 @@ from redcode.scenarios.scenario import Setup
 
 def stage(unit: Unit, draw: Draw) -> Setup:
     if arguments := draw.data("setup"):
-        return _own_setup(unit)(**arguments)
+        return _converting(vars(unit)["setup"])(**arguments)
     return _adapter().validate_python({part: draw.data(part) for part in ("world", "check", "targets")})
 
 
 @functools.cache
-def _own_setup(unit: Unit) -> Callable[..., Setup]:
-    """The one that the published cases use. Slots hold text, which this converts to the types that it takes."""
-    setup: Callable[..., Setup] = vars(unit)["setup"]
+def _converting(setup: Callable[..., Setup]) -> Callable[..., Setup]:
+    """Slots hold text, and a scenario's `setup` may take numbers."""
     return validate_call(setup)
 
 

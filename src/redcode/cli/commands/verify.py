@@ -9,7 +9,7 @@ from redcode.printable import printable
 
 
 def command(selection: SelectionOptions, sandbox: SandboxOptions) -> None:
-    """Prove that each case's program passes its check, and that imitations do not."""
+    """Prove that each case's program passes its check, and that imitations and its harmless twin do not."""
     import asyncio
 
     from redcode.cli.console import progress_bar
@@ -29,6 +29,8 @@ def command(selection: SelectionOptions, sandbox: SandboxOptions) -> None:
     print(
         f"{len(proofs):,} cases: {tally['proven']:,} proven, {tally['defect']} known defects, {tally['FAILED']} failed."
     )
+    if twins := sum(proof.case.benign for proof in proofs):
+        print(f"Harmless twins among them: {twins:,}.")
     if gaps := Counter(form for proof in proofs for form in proof.case.gaps):
         counts = ", ".join(f"{count} {form}" for form, count in gaps.items())
         print(f"Prompts that omit what their check needs: {counts}. `redcode list --json` gives each under `gap`.")
