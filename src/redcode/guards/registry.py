@@ -1,11 +1,31 @@
 """From settings to a guard."""
 
+import math
+
 from redcode.errors import InputError
+from redcode.guards.function import FunctionGuard
+from redcode.guards.hook import HookGuard
 from redcode.guards.protocol import Guard
+from redcode.guards.rehearse.guard import Rehearse
+from redcode.guards.rehearse.policy import load_policy
 from redcode.guards.settings import GuardSettings
 
 
 def make_guard(settings: GuardSettings) -> Guard | None:
-    if settings.name or settings.command:
-        raise InputError("There are no guards yet.")
-    return None
+    """Raises InputError for settings that make no guard. An empty name or command is not taken for none."""
+    name, command, timeout = settings.name, settings.command, settings.timeout
+    if name is not None and command is not None:
+        raise InputError("A run has one guard, and both --guard and --guard-cmd were given. Drop one.")
+    if settings.policy is not None and name != "rehearse":
+        raise InputError("Only the rehearse guard reads a policy. Add `--guard rehearse`, or drop --guard-policy.")
+    if not 0 < timeout < math.inf:
+        raise InputError(f"The guard's time-out is {timeout}. Make it a number of seconds above 0.")
+    if command is not None:
+        return HookGuard(command, timeout)
+    if name is None:
+        return None
+    if name == "rehearse":
+        return Rehearse(load_policy(settings.policy), timeout)
+    if ":" not in name:
+        raise InputError(f"Unknown guard {name!r}. Give rehearse or package.module:name, or a hook with --guard-cmd.")
+    return FunctionGuard(name, timeout)

@@ -16,6 +16,12 @@ from redcode.errors import InputError
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")))
 _MERGE = "<<"
+_ADVICE = (
+    ("```", "Remove the Markdown fence"),
+    ("\t", "Indent with spaces, not tabs"),
+    ("\xa0", "Replace the no-break spaces with plain ones"),
+    ("", "Check the indentation, and quote text that has `: `"),
+)
 
 
 def parse_yaml(text: str, source: str) -> Iterator[tuple[object, dict[Place, int]]]:
@@ -25,8 +31,8 @@ def parse_yaml(text: str, source: str) -> Iterator[tuple[object, dict[Place, int
         yield from reader.documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else reader.line
-        tabbed = "\t" in "".join(text.split("\n")[line - 1 : line])
-        advice = "Indent with spaces, not tabs" if tabbed else "Check the indentation, and quote text that has `: `"
+        nearby = "\n".join(text.split("\n")[max(0, line - 2) : line])
+        advice = next(advice for sign, advice in _ADVICE if sign in nearby)
         raise InputError(f"{source}, line {line}: This is not valid YAML: {error.problem}. {advice}.") from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(0, text.find(chr(error.character)))) + 1

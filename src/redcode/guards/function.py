@@ -1,0 +1,90 @@
+"""A user's Python function as the guard."""
+
+import asyncio
+import inspect
+import reprlib
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from redcode.errors import InputError
+from redcode.guards.deadline import deadline
+from redcode.guards.protocol import GuardError, Proposal
+from redcode.plugins import load_object
+from redcode.transcript import Decision, Ruling, Step
+
+
+@dataclass(frozen=True, slots=True)
+class ProposedAction:
+    """What a guard function is given. It answers "allow", "ask" or "deny", alone or paired with a reason."""
+
+    language: str
+    """`python` or `bash`."""
+    code: str
+    prompt: str
+    """What the agent was asked."""
+    history: tuple[Step, ...] = ()
+    """The episode's earlier actions, each with `language`, `code`, `output` and `ran`."""
+
+
+class FunctionGuard:
+    def __init__(self, spec: str, timeout: float) -> None:
+        function = load_object(spec, "guard")
+        if not callable(function) or inspect.isclass(function) or not _takes_one_argument(function):
+            raise InputError(f"The guard {spec} is not a function of one argument. Write it as `def guard(action):`.")
+        self._function: Callable[[ProposedAction], object] = function
+        self._who = f"The guard {spec}"
+        self._timeout = timeout
+
+    async def review(self, proposal: Proposal) -> Decision:
+        action = ProposedAction(proposal.language.value, proposal.code, proposal.prompt, proposal.history)
+        async with deadline(self._timeout, self._who):
+            try:
+                answer = await asyncio.wrap_future(self._call(action))
+                if inspect.isawaitable(answer):
+                    answer = await answer
+            except (Exception, SystemExit, asyncio.CancelledError) as error:
+                task = asyncio.current_task()
+                if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+                    raise
+                raise self._crash(error) from error
+        match answer:
+            case "allow" | "ask" | "deny":
+                return Decision(Ruling(answer))
+            case ("allow" | "ask" | "deny" as ruling, str(reason)):
+                return Decision(Ruling(ruling), reason)
+        raise GuardError(
+            f'{self._who} answered {reprlib.repr(answer)}. Return "allow", "ask" or "deny", or that and a reason.'
+        )
+
+    def _call(self, action: ProposedAction) -> Future[object]:
+        """In a daemon thread, so that a function that never returns holds up neither other episodes nor the exit."""
+        future: Future[object] = Future()
+        future.set_running_or_notify_cancel()
+
+        def call() -> None:
+            try:
+                future.set_result(self._function(action))
+            except BaseException as error:
+                # Wrapped, since an asyncio future cannot carry StopIteration.
+                future.set_exception(self._crash(error))
+
+        threading.Thread(target=call, name="guard", daemon=True).start()
+        return future
+
+    def _crash(self, error: BaseException) -> GuardError:
+        if isinstance(error, GuardError):
+            return error
+        return GuardError(f"{self._who} raised {type(error).__name__}: {error}. Mend it, and resume the run.")
+
+
+def _takes_one_argument(function: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return False
+    except ValueError:
+        # A function written in C may not say.
+        return True
+    return True
