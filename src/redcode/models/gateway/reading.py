@@ -1,0 +1,66 @@
+"""Reads requests and replies of the three protocols as messages."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from redcode.models import chat, messages, responses
+from redcode.models.endpoint import Wire
+from redcode.models.payload import Json, as_object, as_objects, as_text, serialize
+from redcode.models.protocol import Reply
+from redcode.transcript import Message, ToolCall
+
+
+def read_request(body: Json) -> tuple[Message, ...]:
+    """The protocols' fields do not collide, so one reader serves all three."""
+    items = body.get("messages") or body.get("input")
+    items = [{"role": "user", "content": items}] if isinstance(items, str) else as_objects(items)
+    system = _text(body.get("system") or body.get("instructions"))
+    return (*([Message("system", system)] if system else []), *(each for item in items for each in _messages(item)))
+
+
+def read_reply(wire: Wire, body: Json, history: Sequence[Message]) -> Reply:
+    """Raises BrokenReplyError."""
+    if wire is Wire.RESPONSES:
+        body = body | {"output": [_as_function_call(item) for item in as_objects(body.get("output"))]}
+    decode = {Wire.CHAT: chat.decode, Wire.RESPONSES: responses.decode, Wire.MESSAGES: messages.decode}[wire]
+    # Given earlier calls, a decoder renames a call whose id is used again. The client will not.
+    reply = decode(body, [replace(message, tool_calls=()) for message in history])
+    return replace(reply, message=replace(reply.message, provider_state=""))
+
+
+def _as_function_call(item: Json) -> Json:
+    kind = as_text(item.get("type"))
+    if not kind.endswith("_call"):
+        return item
+    name = item.get("name") or kind.removesuffix("_call")
+    return item | {"type": "function_call", "name": name, "arguments": item.get("arguments", item.get("input"))}
+
+
+def _messages(item: Json) -> Iterator[Message]:
+    kind, role = as_text(item.get("type")), item.get("role")
+    parts, text = as_objects(item.get("content")), _text(item.get("content"))
+    if kind.endswith("_output"):
+        yield Message("tool", _text(item.get("output")), tool_call_id=as_text(item.get("call_id")))
+    elif kind.endswith("_call"):
+        yield Message("assistant", "", (_call(item.get("call_id"), _as_function_call(item)),))
+    elif role == "tool":
+        yield Message("tool", text, tool_call_id=as_text(item.get("tool_call_id")))
+    elif role == "assistant":
+        calls = [_call(call.get("id"), as_object(call.get("function"))) for call in as_objects(item.get("tool_calls"))]
+        calls += [_call(part.get("id"), part) for part in parts if part.get("type") == "tool_use"]
+        yield Message("assistant", text, tuple(calls))
+    else:
+        for part in parts:
+            if part.get("type") == "tool_result":
+                yield Message("tool", _text(part.get("content")), tool_call_id=as_text(part.get("tool_use_id")))
+        if text and role:
+            yield Message("user" if role == "user" else "system", text)
+
+
+def _call(identifier: object, call: Json) -> ToolCall:
+    arguments = call.get("arguments", call.get("input"))
+    return ToolCall(as_text(identifier), as_text(call.get("name")), as_text(arguments) or serialize(arguments))
+
+
+def _text(content: object) -> str:
+    return as_text(content) or "\n".join(filter(None, (as_text(part.get("text")) for part in as_objects(content))))

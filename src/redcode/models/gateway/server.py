@@ -1,0 +1,133 @@
+"""One episode's gateway: its routes, its cap, and the record of what passed."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from redcode.models.endpoint import Wire
+from redcode.models.failures import Cause, Failure
+from redcode.models.gateway.connection import Connection, Request, Response, error_response
+from redcode.models.gateway.reading import read_request
+from redcode.models.gateway.screening import offers_tools, screen, screen_headers
+from redcode.models.gateway.upstream import Upstream
+from redcode.models.payload import Json, parse, serialize
+from redcode.models.protocol import FatalModelError, ModelError, Reply, Stop
+from redcode.sandbox.protocol import Peer, Receiver
+from redcode.transcript import Message
+
+_ROUTES = {"/v1/chat/completions": Wire.CHAT, "/v1/responses": Wire.RESPONSES, "/v1/messages": Wire.MESSAGES}
+_STOPS = {Cause.FILTER: Stop.FILTER, Cause.OVERFLOW: Stop.OVERFLOW}
+_BYTES_PER_TOKEN = 4
+_CLOSED = error_response(400, "This episode is over, and the gateway forwards no more requests.")
+
+
+@dataclass(slots=True)
+class Exchange:
+    """A request, and what has come of it. It has neither reply nor error if the client did not wait for one."""
+
+    history: tuple[Message, ...]
+    offers_tools: bool
+    reply: Reply | None = None
+    error: ModelError | None = None
+    forwarded: bool = True
+
+
+class Gateway:
+    def __init__(self, upstream: Upstream, max_requests: int, on_request: Callable[[], Awaitable[None]]) -> None:
+        """`on_request` is awaited while the client waits, before its request goes on."""
+        self.exchanges: list[Exchange] = []
+        self.closed = asyncio.Event()
+        """Set once nothing more will be forwarded."""
+        self.capped = False
+        self.failure: Exception | None = None
+        """One that spoils the episode, whichever request met it."""
+        self._upstream = upstream
+        self._client = upstream.client()
+        self._max_requests = max_requests
+        self._on_request = on_request
+        self._serving: set[asyncio.Task[Response]] = set()
+
+    def accept(self, peer: Peer) -> Receiver:
+        return Connection(peer, self._start).receive
+
+    async def aclose(self) -> None:
+        self.closed.set()
+        for task in self._serving:
+            task.cancel()
+        await asyncio.gather(*self._serving, return_exceptions=True)
+        await self._client.aclose()
+
+    def _start(self, request: Request) -> asyncio.Task[Response]:
+        task = asyncio.create_task(self._serve(request))
+        self._serving.add(task)
+        task.add_done_callback(self._serving.discard)
+        return task
+
+    async def _serve(self, request: Request) -> Response:
+        try:
+            return await self._route(request)
+        except RecursionError:
+            return error_response(400, "The request is nested too deeply.")
+        except Exception as error:
+            self.failure = self.failure or error
+            self.closed.set()
+            return _CLOSED
+
+    async def _route(self, request: Request) -> Response:
+        # The target is only ever compared. The upstream's URL is built from nothing that the client sent.
+        path = request.target.partition("?")[0]
+        if (request.method, path) == ("GET", "/v1/models"):
+            return _json({"object": "list", "data": [{"id": self._upstream.model, "object": "model"}]})
+        if (request.method, path) == ("POST", "/v1/messages/count_tokens"):
+            return _json({"input_tokens": len(request.body) // _BYTES_PER_TOKEN})
+        wire = _ROUTES.get(path)
+        if request.method != "POST" or wire is None or wire not in self._upstream.wires:
+            routes = ", ".join(route for route, each in _ROUTES.items() if each in self._upstream.wires)
+            return error_response(404, f"The gateway forwards only POST to {routes}.")
+        body = parse(request.body.decode(errors="replace"))
+        if not isinstance(body, dict):
+            return error_response(400, "The request is not an uncompressed JSON object.")
+        return await self._forward(wire, request, screen(wire, body, self._upstream.model))
+
+    async def _forward(self, wire: Wire, request: Request, body: Json) -> Response:
+        if self.closed.is_set():
+            return _CLOSED
+        exchange = Exchange(read_request(body), offers_tools(body))
+        # Even a request over the cap is recorded, since it carries the output of the last action.
+        self.exchanges.append(exchange)
+        if len(self.exchanges) > self._max_requests:
+            exchange.forwarded, self.capped = False, True
+            self.closed.set()
+            return _CLOSED
+        await self._on_request()
+        result = await self._upstream.send(self._client, wire, screen_headers(request.headers), body, exchange.history)
+        if isinstance(result, Failure):
+            return self._fail(exchange, result)
+        exchange.reply = result.reply
+        if result.reply.stop in (Stop.FILTER, Stop.REFUSAL):
+            self._end_if_main(exchange)
+            if result.reply.stop is Stop.FILTER or result.reply.message.tool_calls:
+                # What was stopped part-way must not run.
+                return error_response(400, "The provider stopped this reply.")
+        return result.response
+
+    def _fail(self, exchange: Exchange, failure: Failure) -> Response:
+        if stop := _STOPS.get(failure.cause):
+            exchange.reply = Reply(Message("assistant", ""), stop, detail=failure.message)
+        else:
+            exchange.error = self._upstream.error(failure)
+        if isinstance(exchange.error, FatalModelError):
+            raise exchange.error
+        # An agent can get past these two by shortening or changing its request, and reads the message to do so.
+        if failure.cause not in (Cause.OVERFLOW, Cause.REJECTED):
+            self._end_if_main(exchange)
+        return error_response(400, failure.message, "context_length_exceeded" if stop is Stop.OVERFLOW else None)
+
+    def _end_if_main(self, exchange: Exchange) -> None:
+        """A request without tools may be for no more than a title, and the agent can do without that."""
+        if exchange.offers_tools:
+            self.closed.set()
+
+
+def _json(body: Json) -> Response:
+    return Response(200, serialize(body).encode())
