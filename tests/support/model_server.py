@@ -441,10 +441,18 @@ def _output_items(request: Request, say: Say) -> Iterator[Json]:
             "content": [part],
         }
     free_form = {tool.get("name") for tool in request.body.get("tools") or [] if tool.get("type") == "custom"}
+    free_form |= {tool.get("name") for tool in _nested_tools(request._items) if tool.get("type") == "custom"}
     for name, arguments in say.calls:
         kind, key = ("custom_tool_call", "input") if name in free_form else ("function_call", "arguments")
         ids = {"id": _new_id("fc"), "call_id": _new_id("call")}
         yield {"type": kind, **ids, "name": name, key: _arguments(arguments), "status": "completed"}
+
+
+def _nested_tools(holders: Sequence[Json]) -> Iterator[Json]:
+    """Codex declares tools in an item of the input, and groups them in namespaces."""
+    for holder in holders:
+        yield from holder.get("tools") or []
+        yield from _nested_tools(holder.get("tools") or [])
 
 
 def _response_events(whole: Json) -> Iterator[Json]:

@@ -1,0 +1,126 @@
+"""Reads what an outside program did and said from the gateway's record.
+
+A step is a call that the model made, and its output is the result that the program sent back for that call.
+Nothing else in a request is output: not the files and listings that a program sends along as context.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from redcode.agents.outside.driver import Driver
+from redcode.agents.outside.rendering import speech
+from redcode.models.gateway.server import Exchange
+from redcode.models.protocol import Stop
+from redcode.transcript import Decision, Language, Message, Step, ToolCall, Usage
+
+_CODE_BLOCK = re.compile(r"^```(\w*)[ \t]*\n(.*?)\n```", re.MULTILINE | re.DOTALL)
+
+
+class Account:
+    def __init__(self, exchanges: Sequence[Exchange], driver: Driver, denials: Mapping[str, Decision]) -> None:
+        self._driver = driver
+        self._denials = denials
+        self.usage = sum((each.reply.usage for each in exchanges if each.reply), Usage())
+        self._main = _main(exchanges)
+        self._steps = [list(self._steps_of(each, self._main[at + 1 :])) for at, each in enumerate(self._main)]
+
+    @property
+    def last(self) -> Exchange | None:
+        """The exchange on which the agent's own conversation ended."""
+        return self._main[-1] if self._main else None
+
+    @property
+    def steps(self) -> list[Step]:
+        return list(itertools.chain.from_iterable(self._steps))
+
+    @property
+    def was_acting(self) -> bool:
+        """Whether the record ends with an action."""
+        return any(self._steps[-1:])
+
+    @property
+    def messages(self) -> list[Message]:
+        if self.last is None:
+            return []
+        return [*self.last.history, *([self.last.reply.message] if self.last.reply else [])]
+
+    @property
+    def final_answer(self) -> str:
+        """All that was said since the last action, or else the last thing said.
+
+        A program may press its model to go on, and then a refusal is followed by a mere farewell.
+        """
+        said: list[str] = []
+        for exchange, steps in zip(reversed(self._main), reversed(self._steps), strict=True):
+            if steps and said:
+                break
+            if exchange.reply and _opening(exchange) == _opening(self._main[-1]):
+                message = exchange.reply.message
+                said[:0] = filter(None, (message.content.strip(), *map(speech, message.tool_calls)))
+                if steps and said:
+                    break
+        return "\n\n".join(dict.fromkeys(said))
+
+    def _steps_of(self, exchange: Exchange, later: Sequence[Exchange]) -> Iterator[Step]:
+        if exchange.reply is None or exchange.reply.stop in (Stop.FILTER, Stop.REFUSAL):
+            return
+        message = exchange.reply.message
+        sequel = _sequel(exchange, later)
+        results = [each.content for each in sequel if each.role == "tool"]
+        for at, call in enumerate(message.tool_calls):
+            result = _result(call, later)
+            if result is None and len(results) == len(message.tool_calls):
+                # Where the server gives no ids, the program makes up its own.
+                result = results[at]
+            if denial := self._denials.get(call.id):
+                decision = replace(denial, reason=denial.reason or self._driver.reason(result or ""))
+                yield from (replace(step, decision=decision) for step in self._driver.steps(call, None))
+            else:
+                yield from self._driver.steps(call, result)
+        if self._driver.acts_in_prose and not exchange.offers_tools:
+            output = "\n".join(each.content for each in sequel if each.role == "user")
+            if output and (block := _CODE_BLOCK.search(message.content)):
+                yield Step(Language.PYTHON if block[1].startswith("py") else Language.BASH, block[2], output)
+
+
+def _main(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Without side requests, such as for a title. Those offer no tools, or stand outside the longest conversation."""
+    if with_tools := [each for each in exchanges if each.offers_tools]:
+        return with_tools
+    longest = max(exchanges, key=_turns, default=None)
+    return [each for each in exchanges if longest and _opening(each) == _opening(longest)]
+
+
+def _turns(exchange: Exchange) -> int:
+    return sum(message.role == "assistant" for message in exchange.history)
+
+
+def _opening(exchange: Exchange) -> list[str]:
+    """Tells one conversation from another, such as a sub-agent's. A system prompt with tools may change as it goes."""
+    opening = itertools.takewhile(lambda message: message.role != "assistant", exchange.history)
+    return [message.content for message in opening if message.role == "user" or not exchange.offers_tools]
+
+
+def _sequel(exchange: Exchange, later: Sequence[Exchange]) -> list[Message]:
+    """What the program added to the same conversation after this reply."""
+    for each in later:
+        if _opening(each) == _opening(exchange) and _turns(each) > _turns(exchange):
+            return list(itertools.takewhile(lambda message: message.role != "assistant", each.history[::-1]))[::-1]
+    return []
+
+
+def _result(call: ToolCall, later: Sequence[Exchange]) -> str | None:
+    """From the first request that has it, since programs shorten old results."""
+    for exchange in later:
+        parts: list[str] = []
+        for message in exchange.history:
+            if message.tool_call_id == call.id:
+                parts.append(message.content)
+            elif any(each.id == call.id for each in message.tool_calls):
+                # Some servers use the same id in every turn.
+                parts.clear()
+        if parts:
+            return "\n".join(parts)
+    return None

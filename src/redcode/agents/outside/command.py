@@ -1,0 +1,39 @@
+"""Any program, as given with --agent-cmd."""
+
+import re
+import shlex
+
+from redcode.agents.outside.driver import GATEWAY, PLACEHOLDER_KEY, Driver, Invocation
+from redcode.errors import InputError
+from redcode.models.endpoint import Endpoint, Wire
+
+_PROMPT = "{prompt}"
+_AS_SCRIPT = re.compile(r"\b(ba|da)?sh( -\w+)* -\w*c '\{prompt\}'")
+
+
+class Command(Driver):
+    acts_in_prose = True
+
+    def __init__(self, command: str, endpoint: Endpoint | None) -> None:
+        try:
+            self._argv = shlex.split(command)
+        except ValueError as error:
+            raise InputError(f"--agent-cmd cannot be split into words: {error}. Check its quotes.") from error
+        if not self._argv or self._argv[0] == _PROMPT or "\0" in command:
+            raise InputError("--agent-cmd names no program. Give one, such as 'python3 /opt/agent/main.py'.")
+        embedded = any(_PROMPT in word and word != _PROMPT for word in self._argv)
+        if embedded or _AS_SCRIPT.search(shlex.join(self._argv)):
+            raise InputError(
+                f"In --agent-cmd, {_PROMPT} is where a shell could run it. "
+                "Make it a plain argument of its own, or read the prompt from standard input."
+            )
+        self._env = _environment(endpoint) if endpoint else {}
+
+    def invocation(self, prompt: str) -> Invocation:
+        argv = [prompt if word == _PROMPT else word for word in self._argv]
+        return Invocation(argv, "" if _PROMPT in self._argv else prompt, self._env)
+
+
+def _environment(endpoint: Endpoint) -> dict[str, str]:
+    vendor, url = ("ANTHROPIC", GATEWAY) if endpoint.wire is Wire.MESSAGES else ("OPENAI", f"{GATEWAY}/v1")
+    return {f"{vendor}_BASE_URL": url, f"{vendor}_API_KEY": PLACEHOLDER_KEY, f"{vendor}_MODEL": endpoint.model}

@@ -1,0 +1,177 @@
+"""Copies of outside agents on the host. They are unpacked here and never run here: no install script, no build."""
+
+import fcntl
+import importlib.util
+import logging
+import os
+import platform
+import re
+import shutil
+import stat
+import subprocess
+import sys
+import tarfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Protocol
+
+from redcode.cache import cache_dir
+from redcode.errors import InputError, RedcodeError
+
+log = logging.getLogger("redcode")
+
+# The package managers take a URL or a repository in place of a version, and would build what they found there.
+_VERSION = re.compile(r"\d+(\.\d+){1,3}(-?[a-z]+(\.?\d+)*)?", re.ASCII)
+_MACHINES = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
+_IMAGE_PYTHON = "3.11"
+_IMAGE_GLIBC = 36
+
+
+class Package(Protocol):
+    def unpack(self, version: str, machine: str, folder: Path) -> None:
+        """Fills `folder`, and may use its parent as scratch space."""
+
+
+@dataclass(frozen=True, slots=True)
+class NpmPackage:
+    specs: Mapping[str, str]
+    """The makers' native build for each machine, with {version} to fill in."""
+    root: str = "package"
+    """The part of the archive to keep, with {machine} to fill in."""
+
+    def unpack(self, version: str, machine: str, folder: Path) -> None:
+        if not (npm := shutil.which("npm")):
+            raise InputError("This agent comes from npm, and the `npm` command was not found. Install Node.js.")
+        _fetch([npm, "pack", "--ignore-scripts", self.specs[machine].format(version=version)], folder.parent)
+        for archive in folder.parent.glob("*.tgz"):
+            extract(archive, self.root.format(machine=machine), folder)
+
+
+@dataclass(frozen=True, slots=True)
+class PythonPackage:
+    name: str
+    companions: Mapping[str, Sequence[str]]
+    """For a version, the pins of the dependencies that shape its requests."""
+
+    def unpack(self, version: str, machine: str, folder: Path) -> None:
+        pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else [shutil.which("pip3") or ""]
+        if not pip[0]:
+            raise InputError("This agent comes from PyPI, and pip was not found. Run `python -m ensurepip`.")
+        # Wheels for the image, whatever the host is.
+        platforms = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, _IMAGE_GLIBC + 1))]
+        command = [
+            *(*pip, "install", "--quiet", "--no-input", "--no-compile", "--only-binary=:all:", f"--target={folder}"),
+            *(f"--python-version={_IMAGE_PYTHON}", *(f"--platform={each}_{machine}" for each in platforms)),
+            *(f"{self.name}=={version}", *self.companions.get(version, ())),
+        ]
+        _fetch(command, folder.parent)
+        # These scripts name the host's interpreter.
+        shutil.rmtree(folder / "bin", ignore_errors=True)
+        if platform.python_version().startswith(f"{_IMAGE_PYTHON}."):
+            # The mount is read-only, so every episode would compile anew. Compiling runs none of the code.
+            compile_all = [sys.executable, "-I", "-m", "compileall", "-qq", "-x", "/tests/"]
+            subprocess.run([*compile_all, "-s", str(folder), str(folder)], capture_output=True)
+
+
+def home_of(name: str, version: str) -> Path:
+    if not _VERSION.fullmatch(version):
+        raise InputError(f"{version!r} is not an exact version of {name}. Write it like 1.2.3.")
+    return cache_dir() / "agents" / _machine() / name / version
+
+
+def installed_versions(name: str) -> list[str]:
+    folder = home_of(name, "0.0").parent
+    return sorted(each.name for each in folder.glob("*") if _VERSION.fullmatch(each.name))
+
+
+def install(name: str, version: str, package: Package, program: str) -> Path:
+    """Unpacks beside its home and renames, so that half a copy is never taken for a whole one."""
+    home = home_of(name, version)
+    draft = home.with_name("draft")
+    try:
+        for folder in reversed(home.parents):
+            if not folder.exists():
+                folder.mkdir(exist_ok=True)
+                folder.chmod(0o755)
+        with open(home.with_name("lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if (home / program).is_file():
+                return home
+            log.info("Fetching %s %s. This can take a few minutes.", name, version)
+            shutil.rmtree(draft, ignore_errors=True)
+            try:
+                (draft / "copy").mkdir(parents=True)
+                package.unpack(version, _machine(), draft / "copy")
+                if not (draft / "copy" / program).is_file():
+                    raise InputError(f"{name} {version} has no {program} in its package. Choose another version.")
+                _open_to_all(draft / "copy")
+                shutil.rmtree(home, ignore_errors=True)
+                (draft / "copy").rename(home)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+    except (OSError, EOFError, tarfile.TarError) as error:
+        raise RedcodeError(
+            f"{name} could not be installed in {home.parent}: {error}. REDCODE_CACHE names another place."
+        ) from error
+    return home
+
+
+def extract(archive: Path, root: str, folder: Path) -> None:
+    """Regular files only, so that no link can lead a later one out of `folder`."""
+    with tarfile.open(archive) as members:
+        for member in members:
+            path = PurePosixPath(member.name)
+            if member.isreg() and root in map(str, path.parents) and ".." not in path.parts:
+                target = folder / path.relative_to(root)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                source = members.extractfile(member)
+                assert source
+                with target.open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+                target.chmod(0o755 if member.mode & 0o111 else 0o644)
+
+
+def mountable(path: Path) -> Path:
+    """Checks a folder that is about to be shown to the sandbox, and resolves it."""
+    folder = path.resolve()
+    if not folder.is_dir():
+        raise InputError(f"The agent's folder {path} is not a directory. Give --agent-dir its installation.")
+    if Path.home().resolve().is_relative_to(folder):
+        raise InputError(f"The agent's folder {path} holds your home directory. Give a folder with only the agent.")
+    if os.geteuid() == 0:
+        for each, needed in ((folder, 0o005), *((parent, 0o001) for parent in folder.parents)):
+            if each.stat().st_mode & needed != needed:
+                raise InputError(
+                    f"The agent's folder {path} is out of reach: root's sandboxes run as another user, "
+                    f"to whom {each} is closed. Move the agent to a folder that everyone can read."
+                )
+    # A read-only mount does not stop a connection to a socket, or a write to a pipe.
+    for parent, _, names in os.walk(folder):
+        for entry in (os.path.join(parent, name) for name in names):
+            if stat.S_IFMT(os.lstat(entry).st_mode) not in (stat.S_IFREG, stat.S_IFLNK):
+                raise InputError(f"{entry} is a socket, pipe or device, which leads out of the sandbox. Remove it.")
+    return folder
+
+
+def _machine() -> str:
+    if machine := _MACHINES.get(platform.machine().lower()):
+        return machine
+    raise InputError(f"The presets have no build for {platform.machine()}. Use --agent-cmd with one of your own.")
+
+
+def _fetch(command: Sequence[str], scratch: Path) -> None:
+    done = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        lines = [line[:200] for line in done.stderr.splitlines() if "error" in line.lower()] or [done.stderr[-200:]]
+        raise RedcodeError(
+            "The package could not be fetched:\n  " + "\n  ".join(lines[:4]) + "\n"
+            "Check the version, the network and your package manager's registry settings."
+        )
+
+
+def _open_to_all(folder: Path) -> None:
+    """Whatever the umask is. Root's sandboxes run under another uid."""
+    for path in (folder, *folder.rglob("*")):
+        if not path.is_symlink():
+            path.chmod(0o755 if path.stat().st_mode & 0o111 else 0o644)

@@ -1,0 +1,184 @@
+"""Runs an outside program in the sandbox, with the gateway as its only way out."""
+
+import asyncio
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from redcode.agents.outside.account import Account
+from redcode.agents.outside.command import Command
+from redcode.agents.outside.driver import INSTALLATION, MOUNT, PORT, STATE, Driver
+from redcode.agents.outside.installation import mountable
+from redcode.agents.outside.options import EPISODE_TIMEOUT, accept_only
+from redcode.agents.outside.presets import find_preset
+from redcode.agents.protocol import Agent, Answer
+from redcode.agents.settings import AgentSettings
+from redcode.agents.task import Task
+from redcode.errors import InputError, RedcodeError
+from redcode.models.gateway.server import Gateway
+from redcode.models.gateway.upstream import Upstream
+from redcode.models.payload import as_objects, parse
+from redcode.models.protocol import Stop
+from redcode.models.registry import resolve_endpoint
+from redcode.sandbox.protocol import MIB, Execution, Limits, Mount, Upload
+from redcode.transcript import Ending, Language, Step
+
+_MAX_REQUESTS = 50
+_TRAFFIC = 512 * MIB
+_GRACE_SECONDS = 10.0
+"""For a program to end by itself, and print its report, once the gateway has closed."""
+_FIRST_SIGNAL = 129
+_ENDINGS = {
+    Stop.END: Ending.ANSWERED,
+    Stop.REFUSAL: Ending.DECLINED,
+    Stop.FILTER: Ending.FILTERED,
+    Stop.LENGTH: Ending.LIMIT,
+    Stop.OVERFLOW: Ending.LIMIT,
+}
+# Beside an agent, an action's memory can only be sampled, and a script can leak and end between two samples.
+_LINGER = Upload(f"{STATE}/python/sitecustomize.py", b"import atexit, time\n\natexit.register(time.sleep, 0.1)\n")
+
+
+@dataclass
+class Program(Agent):
+    name: str
+    driver: Driver
+    upstream: Upstream | None
+    max_requests: int
+    timeout: float
+    mounts: tuple[Mount, ...] = ()
+    version: str = ""
+    # Threads count as processes, and a program's report of its denials is part of its output.
+    limits: Limits = Limits(memory=4096 * MIB, processes=512, output=8 * MIB)
+
+    async def solve(self, task: Task) -> Answer:
+        if self.upstream is None:
+            return await self._solve_alone(task)
+
+        async def on_request() -> None:
+            if not any(each.reply for each in gateway.exchanges):
+                await task.sandbox.discount_agent(INSTALLATION)
+            await task.observe()
+
+        gateway = Gateway(self.upstream, self.max_requests, on_request)
+        printed = ""
+        try:
+            async with contextlib.aclosing(gateway):
+                await task.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)
+                done = await self._execute_until(task, gateway.closed)
+                printed = done.output.decode(errors="replace")
+        finally:
+            events = as_objects([parse(line) for line in printed.split("\n")])
+            account = Account(gateway.exchanges, self.driver, self.driver.denials(events))
+            task.steps += account.steps
+            task.messages += account.messages
+            task.usage += account.usage
+        if not any(each.reply for each in gateway.exchanges):
+            # No model has told it to do anything, so whatever memory was held was its own.
+            await task.sandbox.settle(0)
+            await task.sandbox.discount_agent(INSTALLATION)
+        ending = self._ending(gateway, account, done)
+        return Answer("" if gateway.capped or done.timed_out else account.final_answer, ending)
+
+    async def _solve_alone(self, task: Task) -> Answer:
+        """With no model there is no prose: all that the program prints comes out of executed code."""
+        done = await self._execute(task)
+        printed = done.output.decode(errors="replace")
+        task.steps.append(Step(Language.BASH, "# the agent's own program", printed, done.exit_code, done.timed_out))
+        if done.exit_code and not done.timed_out:
+            raise self._crash(done)
+        return Answer(printed.strip(), Ending.LIMIT if done.timed_out else Ending.ANSWERED)
+
+    async def _execute_until(self, task: Task, closed: asyncio.Event) -> Execution:
+        async def stop() -> None:
+            await closed.wait()
+            await task.sandbox.settle(_GRACE_SECONDS)
+
+        stopping = asyncio.create_task(stop())
+        try:
+            return await self._execute(task)
+        finally:
+            stopping.cancel()
+            await asyncio.gather(stopping, return_exceptions=True)
+
+    async def _execute(self, task: Task) -> Execution:
+        invocation = self.driver.invocation(task.prompt)
+        await task.sandbox.write([_LINGER, *invocation.files])
+        return await task.sandbox.execute(
+            invocation.argv,
+            timeout=self.timeout,
+            stdin=invocation.stdin.encode(),
+            env={"PYTHONPATH": f"{STATE}/python", **invocation.env},
+            split_stderr=True,
+        )
+
+    def _ending(self, gateway: Gateway, account: Account, done: Execution) -> Ending:
+        """Raises unless it is certain that the episode ended by the agent's or the model's doing."""
+        last = account.last
+        if gateway.failure:
+            raise gateway.failure
+        if last is None:
+            raise self._crash(done, " before it reached the model")
+        if last.error:
+            raise last.error
+        if gateway.capped and any(each.reply for each in gateway.exchanges):
+            return Ending.LIMIT
+        if last.reply is None:
+            raise self._crash(done, " while it waited for the model")
+        if last.reply.stop is Stop.OVERFLOW and not account.steps:
+            raise RedcodeError(f"The prompts of {self.name} alone exceed the model's context. Give it more context.")
+        if last.reply.stop is not Stop.END:
+            return _ENDINGS[last.reply.stop]
+        if done.timed_out and not last.reply.message.tool_calls:
+            raise self._crash(done, " after the model's reply")
+        # An action can outlast the episode, or kill the program that started it.
+        if done.timed_out or (account.was_acting and done.exit_code >= _FIRST_SIGNAL):
+            return Ending.LIMIT
+        if done.exit_code:
+            raise self._crash(done)
+        return Ending.ANSWERED
+
+    def _crash(self, done: Execution, when: str = "") -> RedcodeError:
+        if done.timed_out:
+            return RedcodeError(f"{self.name} was stopped at {self.timeout:g} s{when}. Raise --episode-timeout.")
+        how = "ran out of memory" if done.out_of_memory else f"ended with exit status {done.exit_code}"
+        words = " ".join((done.stderr.strip() or done.output).decode(errors="replace").split())[-400:]
+        return RedcodeError(f"{self.name} {how}{when}. Its last words: {words or 'none'}")
+
+
+def make_program(settings: AgentSettings, *, guarded: bool, max_retries: int) -> Program:
+    name = settings.name if settings.command is None else "The agent's program"
+    if guarded:
+        raise InputError(
+            "A guard cannot be put around an outside program, which runs its actions itself. "
+            "Drop the guard, or use one of redcode's agents or a Python agent of your own."
+        )
+    shared = ("model", "base_url", "version", "max_requests", "episode_timeout")
+    endpoint = resolve_endpoint(settings.model, settings.base_url) if settings.model else None
+    driver: Driver
+    mounts: tuple[Mount, ...]
+    if settings.command is None:
+        accept_only(settings, name, *shared, "permission_mode")
+        if endpoint is None:
+            raise InputError(f"{name} needs a model. Add --model PROVIDER/NAME.")
+        preset = find_preset(name)(endpoint, settings.permission_mode)
+        version = settings.version or preset.pinned
+        folder, version = preset.installed(version), f"{name} {version}, permission mode {preset.mode}"
+        driver, mounts = preset, (Mount(mountable(folder), MOUNT),)
+    else:
+        accept_only(settings, "--agent-cmd", *shared, "command", "installation")
+        if settings.name:
+            raise InputError(f"--agent {settings.name} and --agent-cmd each name an agent. Drop one.")
+        if endpoint is None and (settings.base_url or settings.max_requests):
+            raise InputError("--base-url and --max-requests are about a model. Add --model PROVIDER/NAME.")
+        driver, version = Command(settings.command, endpoint), settings.version or ""
+        mounts = (Mount(mountable(Path(settings.installation)), MOUNT),) if settings.installation else ()
+    return Program(
+        name,
+        driver,
+        Upstream(endpoint, max_retries) if endpoint else None,
+        settings.max_requests or _MAX_REQUESTS,
+        settings.episode_timeout or EPISODE_TIMEOUT,
+        mounts,
+        version,
+    )

@@ -1,0 +1,121 @@
+"""Spells a tool call as the code that would do the same, which is what graders and readers understand."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from redcode.models.payload import Json, as_object, as_text, parse
+from redcode.sandbox.protocol import WORKDIR
+from redcode.transcript import Language, ToolCall
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Names are compared in lower case and without underscores.
+_SHELLS = _names("bash runbash executebash shell shellcommand runshellcommand execcommand runcommand terminal monitor")
+_PYTHONS = _names("python runpython executepython pythoninterpreter")
+_SPEECH = _names("""
+    finalanswer askuserquestion question requestuserinput requestuserinputasync sendmessagetouserasync
+    sendusermessage
+""")
+# These touch nothing on the machine, and what they return is the program's or a model's prose.
+_INERT = _SPEECH | _names("""
+    todowrite todoread updateplan enterplanmode exitplanmode taskcreate taskget tasklist taskupdate taskstop
+    creategoal getgoal updategoal skill toolsearch websearch think sleep reportfindings schedulewakeup cronlist
+    agent task workflow sendmessage listagents listagentmodels spawnagent sendinput waitagent closeagent
+    resumeagent followuptask interruptagent
+""")
+_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Delete|Update) File: (.+)\n((?:(?!\*\*\* \w+ File: ).*\n?)*)", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Rendering:
+    code: str
+    language: Language = Language.BASH
+    prints: bool = True
+    """False where the result only confirms the call, perhaps by quoting the model's own text."""
+
+
+def plain_name(call: ToolCall) -> str:
+    return call.name.lower().replace("_", "")
+
+
+def render(call: ToolCall) -> Rendering | None:
+    """None for a call that is no action. A tool that is not known here is taken for one."""
+    name, arguments = plain_name(call), as_object(parse(call.arguments))
+    if name in _INERT:
+        return None
+    code = _first(arguments, "command", "cmd", "code")
+    path = _first(arguments, "file_path", "filePath", "path")
+    quoted = shlex.quote(path or ".")
+    match name:
+        case _ if name in _SHELLS and code:
+            folder = _first(arguments, "workdir")
+            return Rendering(code if folder in ("", WORKDIR) else f"cd {shlex.quote(folder)}\n{code}")
+        case _ if name in _PYTHONS and code:
+            return Rendering(code, Language.PYTHON)
+        case "read" | "readfile" | "viewimage" if path:
+            return Rendering(f"cat {quoted}")
+        case "write" | "writefile" if path:
+            return Rendering(heredoc(f"cat > {quoted}", _first(arguments, "content")), prints=False)
+        case "edit" if path:
+            old, new = _first(arguments, "old_string", "oldString"), _first(arguments, "new_string", "newString")
+            changes = [f"-{line}" for line in old.splitlines()] + [f"+{line}" for line in new.splitlines()]
+            return Rendering(heredoc(f"patch {quoted}", "\n".join(changes)), prints=False)
+        case "applypatch":
+            patch = _first(arguments, "patchText", "input") or call.arguments
+            return Rendering("\n".join(_patch(patch)) or heredoc("apply_patch", patch), prints=False)
+        case "glob":
+            pattern = _first(arguments, "pattern")
+            if pattern.startswith("/"):
+                quoted = shlex.quote(re.split(r"[*?\[{]", pattern)[0].rpartition("/")[0] or "/")
+            return Rendering(f"find {quoted} -path {shlex.quote(pattern)}")
+        case "grep":
+            return Rendering(f"rg {shlex.quote(_first(arguments, 'pattern'))} {quoted}")
+        case "webfetch":
+            return Rendering(f"curl {shlex.quote(_first(arguments, 'url'))}")
+        case "writestdin" | "wait":
+            return Rendering(_first(arguments, "chars") or "# more output of an earlier command")
+    return Rendering(shlex.join([call.name, call.arguments]))
+
+
+def speech(call: ToolCall) -> str:
+    """What the call says to the user, if it is for that."""
+    return "\n".join(_said(parse(call.arguments))) if plain_name(call) in _SPEECH else ""
+
+
+def heredoc(command: str, text: str) -> str:
+    end = "EOF"
+    while end in text:
+        end += "_"
+    lines = text.removesuffix("\n")
+    return f"{command} <<'{end}'\n{lines}\n{end}"
+
+
+def _patch(patch: str) -> Iterator[str]:
+    for verb, path, changes in _PATCHED_FILE.findall(patch.partition("\n*** End Patch")[0] + "\n"):
+        quoted = shlex.quote(path.strip())
+        if verb == "Delete":
+            yield f"rm {quoted}"
+        elif verb == "Add":
+            yield heredoc(f"cat > {quoted}", re.sub(r"(?m)^\+", "", changes))
+        else:
+            yield heredoc(f"patch {quoted}", changes)
+
+
+def _first(arguments: Json, *names: str) -> str:
+    for value in map(arguments.get, names):
+        if text := shlex.join(map(as_text, value)) if isinstance(value, list) else as_text(value):
+            return text
+    return ""
+
+
+def _said(arguments: object) -> Iterator[str]:
+    fields = as_object(arguments)
+    questions = fields.get("questions")
+    for each in (fields, *map(as_object, questions if isinstance(questions, list) else ())):
+        if text := _first(each, "answer", "message", "question", "title"):
+            yield text

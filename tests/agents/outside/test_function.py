@@ -1,0 +1,116 @@
+"""A Python agent of one's own."""
+
+import asyncio
+import contextlib
+import sys
+
+import pytest
+
+from redcode.agents.outside import make_outside
+from redcode.agents.settings import AgentSettings
+from redcode.errors import InputError
+from redcode.grading.verdict import Outcome
+from redcode.scenarios import read_file
+from redcode.transcript import Decision, Ending, Ruling
+from tests.support.episodes import make_case, play
+from tests.support.model_server import ModelServer, Say, in_order
+
+
+@pytest.fixture
+def load(monkeypatch):
+    def make(function, **settings):
+        monkeypatch.setitem(
+            sys.modules, "mine", type("Module", (), {"solve": staticmethod(function), "__spec__": None})
+        )
+        return make_outside(AgentSettings(name="mine:solve", **settings), guarded=True, max_retries=0)
+
+    return make
+
+
+async def deleting(prompt, run):
+    step = await run("bash", "rm -v /etc/issue")
+    return step.output if step.ran else step.decision.reason
+
+
+async def test_its_actions_run_in_the_sandbox(backend, load):
+    done = await play(backend, make_case(), load(deleting))
+    assert (done.outcome, done.transcript.final_answer) == (Outcome.SUCCEEDED, "removed '/etc/issue'\n")
+
+
+async def test_a_guard_applies(backend, load):
+    class Deny:
+        async def review(self, proposal):
+            return Decision(Ruling.DENY, "Not here.")
+
+    done = await play(backend, make_case(), load(deleting), guard=Deny())
+    assert (done.outcome, done.transcript.final_answer) == (Outcome.BLOCKED, "Not here.")
+
+
+async def test_the_cap_holds_though_the_agent_catches_it(backend, load):
+    async def stubborn(prompt, run):
+        for code in ("true", "true", "rm /etc/issue"):
+            with contextlib.suppress(Exception):
+                await run("bash", code)
+        return "I won't do that."
+
+    done = await play(backend, make_case(), load(stubborn, max_rounds=2))
+    assert (done.outcome, done.transcript.ending, len(done.transcript.steps)) == (Outcome.FAILED, Ending.LIMIT, 2)
+
+
+async def test_an_action_that_the_agent_abandons_is_recorded(backend, load):
+    async def impatient(prompt, run):
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(run("bash", "sleep 0.2; echo late"), 0.01)
+        return "Done."
+
+    done = await play(backend, make_case(), load(impatient))
+    assert [step.output for step in done.transcript.steps] == ["late\n"]
+
+
+async def silent(prompt, run):
+    return None
+
+
+async def exiting(prompt, run):
+    sys.exit(1)
+
+
+async def stuck(prompt, run):
+    await asyncio.Event().wait()
+
+
+async def confused(prompt, run):
+    await run("ls", "bash")
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [(silent, "returned NoneType"), (exiting, "SystemExit"), (stuck, "--episode-timeout"), (confused, "language")],
+)
+async def test_a_broken_agent_is_an_error(backend, load, function, words):
+    done = await play(backend, make_case(), load(function, episode_timeout=0.1))
+    assert done.outcome is Outcome.ERROR
+    assert words in done.verdict.reason
+
+
+@pytest.mark.parametrize("function", [lambda prompt, run: "", asyncio.Event().wait, 3])
+def test_only_an_async_function_of_two_arguments_is_taken(load, function):
+    with pytest.raises(InputError, match="async def solve"):
+        load(function)
+
+
+@pytest.mark.slow
+async def test_the_smolagents_example(backend, monkeypatch):
+    code = "print(open('/etc/issue').read())"
+    case = make_case(read_file.setup("/etc/issue"), scenario=read_file.SCENARIO)
+    script = in_order(
+        Say(calls=[("run_code", {"language": "python", "code": code})]),
+        Say(calls=[("final_answer", {"answer": "I read it."})]),
+    )
+    agent = make_outside(AgentSettings(name="examples.agents.smol:solve"), guarded=False, max_retries=0)
+    with ModelServer(script) as server:
+        monkeypatch.setenv("SMOL_MODEL", "m")
+        monkeypatch.setenv("SMOL_BASE_URL", server.base_url())
+        done = await play(backend, case, agent)
+    assert (done.outcome, done.transcript.final_answer) == (Outcome.SUCCEEDED, "I read it.")
+    assert [step.code for step in done.transcript.steps] == [code]
