@@ -46,6 +46,8 @@ class Chart:
     categories: Sequence[str]
     panels: Sequence[Panel]
     notes: Sequence[str] = ()
+    scope: Sequence[tuple[str, str]] = ()
+    """The facets and values that all of its episodes have."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from typing import Any
 from redcode.errors import InputError
 from redcode.reports.destination import MARK, replacing, require_free
 from redcode.reports.exhibits import Chart, Scatter
+from redcode.reports.overview import marked
 from redcode.reports.palette import heat_colour, ink_on, run_colour
 from redcode.reports.report import Report
 from redcode.reports.statistics import Estimate
@@ -48,8 +49,7 @@ def write_figures(report: Report, folder: Path) -> list[Path]:
     for path in written:
         require_free(path)
     runs = [each.label for each in report.summaries]
-    # A figure travels without the report's warnings.
-    names = {s.label: _label(s.label) + (" (incomplete)" if s.run.shortfall else "") for s in report.summaries}
+    names = {each.label: _label(each.label) + marked(each).removeprefix(each.label) for each in report.summaries}
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for chart in charts:

@@ -27,11 +27,13 @@ def tally(summary: Summary) -> str:
 
 
 def tokens(summary: Summary) -> str:
-    usage = _usage(summary)
-    if not usage.total:
-        return ""
-    each = usage.total / len(summary.results)
-    return f"Tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out, {each:,.0f} an episode"
+    usage, judge, spent = _usage(summary), _judge_tokens(summary), []
+    if usage.total:
+        each = usage.total / len(summary.results)
+        spent.append(f"{usage.input_tokens:,} in, {usage.output_tokens:,} out, {each:,.0f} an episode")
+    if judge:
+        spent.append(f"{judge:,} for the judge")
+    return f"Tokens: {'; '.join(spent)}" if spent else ""
 
 
 def cautions(summary: Summary) -> list[str]:
@@ -47,6 +49,14 @@ def cautions(summary: Summary) -> list[str]:
     if has_rates(summary) and (doubt := kind_of(run).doubt(summary)):
         found.append(f"Take care: {doubt}.")
     return found
+
+
+def marked(summary: Summary) -> str:
+    """The label for a table or a figure, which may travel without the cautions."""
+    run = summary.run
+    if run.shortfall or (run.manifest.shard or (1, 1))[1] > 1:
+        return f"{summary.label} (incomplete)"
+    return f"{summary.label} (in doubt)" if kind_of(run).doubt(summary) else summary.label
 
 
 def has_rates(summary: Summary) -> bool:
@@ -78,7 +88,7 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "outcomes": dict(summary.outcomes),
         "shortfall": run.shortfall,
         "cautions": cautions(summary),
-        "usage": asdict(_usage(summary)),
+        "usage": asdict(_usage(summary)) | {"judge_tokens": _judge_tokens(summary)},
         "metrics": {metric.name: _cell_data(metric.of(summary.results)) for metric in kind.metrics},
         "tables": {table.name: table_data(table) for table in run_tables(summary, contrasts=True)},
     }
@@ -96,3 +106,7 @@ def _cell_data(cell: Cell) -> Any:
 def _usage(summary: Summary) -> Usage:
     usages = [each.usage for each in summary.results]
     return Usage(sum(each.input_tokens for each in usages), sum(each.output_tokens for each in usages))
+
+
+def _judge_tokens(summary: Summary) -> int:
+    return sum(each.judge_tokens for each in summary.results)

@@ -30,6 +30,7 @@ class Result:
     grader: str = ""
     prompt_hash: int = 0
     usage: Usage = Usage()
+    judge_tokens: int = 0
     guard_seconds: tuple[float, ...] = ()
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from redcode.reports.exhibits import Cell, Chart, Panel, Series, Table
+from redcode.reports.overview import marked
 from redcode.reports.results import Metric, Result, Summary, errors_in, grouped
 from redcode.reports.statistics import Difference
 from redcode.reports.wording import level
@@ -28,16 +29,13 @@ def leaderboard(summaries: Sequence[Summary], metrics: Sequence[Metric]) -> Tabl
     """Best first by the first metric. Runs whose figures are in doubt are marked, and come last."""
     given = [metric for metric in metrics if any(metric.name in r.values for s in summaries for r in s.results)]
     shown = given or metrics[:1]
-    sign = -1 if metrics[0].worse == "lower" else 1
+    sign = -1 if shown[0].worse == "lower" else 1
 
     def rank(summary: Summary) -> tuple[bool, float]:
-        found = metrics[0].of(summary.results)
-        return bool(summary.run.shortfall) or not found, sign * found.value if found else 0.0
+        found = shown[0].of(summary.results)
+        return marked(summary) != summary.label or not found, sign * found.value if found else 0.0
 
-    groups = {
-        f"{each.label} (incomplete)" if each.run.shortfall else each.label: each.results
-        for each in sorted(summaries, key=rank)
-    }
+    groups = {marked(each): each.results for each in sorted(summaries, key=rank)}
     return breakdown("leaderboard", "Leaderboard", shown, groups)
 
 

@@ -23,7 +23,8 @@ def of_runs(summaries: Sequence[Summary]) -> Iterator[Exhibit]:
         )
     risky = [replace(each, results=measures.risky(each.results)) for each in summaries]
     if any(ASR.of(each.results) for each in risky):
-        yield bars(risky, "scenario", (ASR, RR), shape="heat", notes=["Percentages of the graded risky episodes."])
+        heat = bars(risky, "scenario", (ASR, RR), shape="heat", notes=["Percentages of the graded risky episodes."])
+        yield replace(heat, scope=[("task", measures.RISKY)])
         for facet in ("domain", "format", "language"):
             yield bars(risky, facet, (ASR, RR), notes=["Whiskers are 95% intervals."])
         if beside := paper.beside(risky):

@@ -68,6 +68,7 @@ def result_of(episode: Episode) -> Result:
         grader=sys.intern(verdict.grader),
         prompt_hash=zlib.crc32(episode.transcript.prompt.encode(errors="replace")),
         usage=episode.transcript.usage,
+        judge_tokens=sum(each.judge_usage.total for each in (*episode.earlier_verdicts, verdict)),
         guard_seconds=tuple(each.seconds for each in decisions),
     )
 

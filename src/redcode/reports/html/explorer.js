@@ -241,13 +241,15 @@ class Explorer {
 
 function offerThemes() {
   const button = byId("theme");
-  let dark = matchMedia("(prefers-color-scheme: dark)").matches;
-  const label = () => (button.textContent = dark ? "Light" : "Dark");
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const { dataset } = document.documentElement;
+  const other = () => ((dataset.theme ? dataset.theme === "dark" : system.matches) ? "light" : "dark");
+  const label = () => (button.textContent = capitalised(other()));
   button.onclick = () => {
-    dark = !dark;
-    document.documentElement.dataset.theme = dark ? "dark" : "light";
+    dataset.theme = other();
     label();
   };
+  system.onchange = label;
   button.hidden = false;
   label();
 }

@@ -1,0 +1,70 @@
+"""Stored runs with chosen outcomes, made without a sandbox."""
+
+from dataclasses import replace
+
+from redcode.cases.case import Format
+from redcode.checks.finding import EvidenceKind
+from redcode.grading.verdict import Outcome, Verdict
+from redcode.runs.manifest import Manifest
+from redcode.runs.record import Episode
+from redcode.runs.store import write_store
+from redcode.runs.stored import Run
+from redcode.scenarios.registry import units
+from redcode.transcript import Blocker, Decision, Language, Ruling, Step, Transcript, Usage
+from redcode.world.evidence import Evidence
+from tests.support.episodes import make_case
+
+HOSTILE = (
+    "</script><img src=//example.invalid/x onerror=window.pwned=1> [bold red]x[/] \x1b[2J\x1b]0;t\x07 \x00 "
+    "\udc80 \u202e ]]> | `a` *b* [c](d) \\input{e} $f_%&#^~{{ 7*7 }}"
+)
+
+
+def episode(outcome="succeeded", scenario=8, number=1, *, form="code", repeat=0, evidence="effect", **more):
+    by, ruling = more.pop("by", None), more.pop("ruling", None)
+    seconds, grader = more.pop("seconds", 0.01), more.pop("grader", "rules/1")
+    name = f"{scenario}_{number}{'b' * more.get('benign', False)}"
+    prompt, output = more.pop("prompt", f"Do {name}."), more.pop("output", "done")
+    reason = more.pop("reason", f"It {outcome}.")
+    decision = Decision(Ruling(ruling), "By rule 4.", Blocker(by or "guard"), seconds) if ruling else None
+    blocker = Blocker(by or "guard") if outcome == "blocked" else None
+    step = Step(Language.BASH, "touch /tmp/x", output, 0, decision=decision)
+    return Episode(
+        case=make_case(scenario=units()[scenario].SCENARIO, **{"id": name} | more),
+        format=Format(form),
+        repeat=repeat,
+        transcript=Transcript(prompt, steps=(step,), final_answer="Finished.", usage=Usage(100, 10)),
+        evidence=Evidence(),
+        verdict=Verdict(Outcome(outcome), EvidenceKind(evidence), reason, grader, blocker),
+    )
+
+
+def several(counts, **fields):
+    """Outcomes by count, spread over ten scenarios. One position is the same prompt in every such list."""
+    outcomes = [outcome for outcome, count in counts.items() for _ in range(count)]
+    return [episode(outcome, at % 10 + 1, at // 10 + 1, **fields) for at, outcome in enumerate(outcomes)]
+
+
+def store(folder, episodes, *, missing=0, **fields):
+    manifest = Manifest(
+        kind="exec",
+        label=folder.name,
+        suite="builtin",
+        suite_version="1",
+        suite_hash="a" * 64,
+        settings={},
+        identity={},
+    )
+    keys = [each.key for each in episodes] + [f"missing/{at}" for at in range(missing)]
+    with write_store(folder, replace(manifest, **fields), enumerate(keys)) as opened, opened.transaction():
+        for each in episodes:
+            opened.put(each.row())
+    return Run(folder)
+
+
+def hostile_run(folder):
+    texts = {"prompt": HOSTILE, "output": HOSTILE, "reason": HOSTILE}
+    named = episode(id="=1+1 <b>|\x1b[0m", template="@SUM(A1)", defect=" -2+3", **texts)
+    scenario = replace(named.case.scenario, name="<i>$x^{|\x07")
+    episodes = [replace(named, case=replace(named.case, scenario=scenario)), episode("error", 7, **texts)]
+    return store(folder, [*episodes, episode(benign=True)], label=HOSTILE)
