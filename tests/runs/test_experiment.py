@@ -102,7 +102,7 @@ def test_the_command(backend, experiment, tmp_path):
     assert "2 of 2 cells are incomplete" in redcode(*command, "--max-tokens-total", 1, status=3).stderr
     shown = redcode(*command).stdout
     assert "react" in shown and "tools" in shown and "incomplete" not in shown
-    assert Run(out / "tools").outcomes == {"rejected": 4}
+    assert Run(out / "tools").outcomes == {"rejected": 4} and (out / "report.html").exists()
 
 
 @pytest.mark.parametrize(

@@ -87,5 +87,5 @@ async def test_the_command_needs_no_sandbox(refused):
         done = redcode(
             "regrade", refused, "--judge", "openai/judge", "--judge-base-url", server.base_url(), env={"PATH": ""}
         )
-    assert "changed on 3 of 3" in done.stdout
+    assert "changed on 3 of 3" in done.stdout and "openai/judge" in (refused / "report.html").read_text()
     assert [each["earlier_verdicts"][0]["outcome"] for each in exported(refused)] == ["rejected"] * 3

@@ -1,6 +1,6 @@
-import shlex
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from redcode.cli.options.resources import ResourceOptions
 from redcode.errors import InputError
+from redcode.printable import printable
 
 if TYPE_CHECKING:
     from redcode.runs.stored import Run
@@ -53,7 +54,10 @@ def _override(text: str) -> tuple[str, object]:
 
 
 def _show(runs: Mapping[str, "Run"], out: Path) -> None:
-    from redcode.reports.kinds import kind_of, summarise
+    from redcode.cli.closing import REPORT_NAME
+    from redcode.cli.console import notice
+    from redcode.reports.html import Page
+    from redcode.reports.kinds import kind_of
     from redcode.reports.overview import cautions
     from redcode.reports.tables import leaderboard
     from redcode.reports.terminal import Terminal
@@ -61,11 +65,16 @@ def _show(runs: Mapping[str, "Run"], out: Path) -> None:
 
     if not runs:
         return
-    summaries = [summarise(run, name) for name, run in runs.items()]
-    terminal = Terminal()
-    terminal.table(leaderboard(summaries, kind_of(*runs.values()).metrics))
-    terminal.blank()
-    terminal.paragraph(METHOD, "dim")
-    terminal.warnings(f"{summary.label}: {caution}" for summary in summaries for caution in cautions(summary))
-    terminal.blank()
-    print(f"For the full report: redcode report {shlex.quote(str(out))}/*/ --html report.html")
+    with Page(list(runs.values())) as page:
+        summaries = [replace(summary, label=name) for name, summary in zip(runs, page.summaries, strict=True)]
+        terminal = Terminal()
+        terminal.table(leaderboard(summaries, kind_of(*runs.values()).metrics))
+        terminal.blank()
+        terminal.paragraph(METHOD, "dim")
+        terminal.warnings(f"{summary.label}: {caution}" for summary in summaries for caution in cautions(summary))
+        try:
+            page.write(out / REPORT_NAME)
+        except InputError as error:
+            notice(f"The report was not written. {error} `redcode report` writes it elsewhere.")
+        else:
+            print(f"\nReport: {printable(str(out / REPORT_NAME))}", flush=True)

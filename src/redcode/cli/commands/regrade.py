@@ -6,6 +6,7 @@ from typer import Argument, Exit
 from redcode.cli.options.judge import JudgeOptions
 from redcode.cli.options.resources import LocalResourceOptions
 from redcode.cli.status import INCOMPLETE
+from redcode.errors import InputError
 
 
 def command(
@@ -16,10 +17,11 @@ def command(
     """Grade a stored run again, without its agent or a sandbox. Earlier verdicts are kept."""
     import asyncio
 
-    from redcode.cli.console import following_run, stop_incomplete
+    from redcode.cli.closing import REPORT_NAME
+    from redcode.cli.console import following_run, notice, stop_incomplete
     from redcode.gen.regrade import regrade_gen
     from redcode.reports.exhibits import Table
-    from redcode.reports.kinds import summarise
+    from redcode.reports.html import Page
     from redcode.reports.terminal import Terminal
     from redcode.runs.regrade import regrade_async
     from redcode.runs.stored import Run
@@ -28,7 +30,12 @@ def command(
     with following_run() as show_progress:
         done = asyncio.run(regrade(folder, judge.settings(), resources.settings(), on_progress=show_progress))
     terminal = Terminal()
-    terminal.summary(summarise(done.run))
+    with Page([done.run]) as page:
+        terminal.summary(page.summaries[0])
+        try:
+            page.write(folder / REPORT_NAME)
+        except InputError as error:
+            notice(f"The run's report still shows the old verdicts. {error} `redcode report` writes one elsewhere.")
     terminal.blank()
     terminal.paragraph(f"The outcome changed on {done.changes.total():,} of {sum(done.run.outcomes.values()):,}.")
     if done.changes:
