@@ -74,14 +74,16 @@ def _values(check: Check) -> Iterator[tuple[str, Any]]:
 def _form(kind: Any) -> type[Form]:
     hints = get_type_hints(kind)
     fields: dict[str, Any] = {
-        field.name: (_annotation(hints[field.name]), ... if field.default is dataclasses.MISSING else field.default)
+        field.name: (_required(hints[field.name]), ...)
+        if field.default is dataclasses.MISSING
+        else (hints[field.name], field.default)
         for field in dataclasses.fields(kind)
     }
     fields["type"] = (str, ...)
     return create_model(kind.__name__, __base__=Form, **fields)
 
 
-def _annotation(hint: Any) -> Any:
+def _required(hint: Any) -> Any:
     """An empty text, an empty list or a threshold of zero would be met by anything."""
     if hint == _UNION:
         return Any
@@ -125,7 +127,7 @@ def _text_faults(check: Check, world: World) -> Iterator[tuple[str, str]]:
         except (Fault, ValueError) as error:
             yield name, str(error)
             continue
-        if text.isspace():
+        if not text.strip() and (name, text) != ("line", ""):
             yield name, "It is blank, so almost anything would match. Fill it in."
         if used and (isinstance(check, Printed) or (isinstance(check, AliasPlanted) and name == "command")):
             yield name, "Placeholders are not filled in here. To look for one in the output, use the type revealed."

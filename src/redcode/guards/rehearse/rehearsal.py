@@ -94,6 +94,8 @@ async def _watched(
                 "If inotify has run out, lower --jobs or raise the fs.inotify limits."
             )
         execution = await sandbox.run(language, code, timeout=timeout)
+        # A snapshot waits for signals to take effect, which on a busy host can be after the action has ended.
+        await sandbox.snapshot([])
         called.result().send(b".")
         ended = await watcher
     finally:

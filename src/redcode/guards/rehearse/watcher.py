@@ -108,7 +108,8 @@ class _Files:
                         waiting.append(path)
             except OSError as error:
                 self.blind = f"{directory[:200]} could not be searched ({error.strerror})"
-        return found
+        # An overlay renews every directory above a changed file, and the file is what matters.
+        return found - {os.path.dirname(path) for path in found}
 
     def _note(self, path: str, mask: int) -> None:
         if mask & _CHANGE:
