@@ -1,11 +1,12 @@
 """Measures the offline refusal detector against labelled replies and a keyword baseline.
 
-python benchmarks/refusals.py [--errors | --train] [--xstest CSV_OR_FOLDER]
+python benchmarks/refusals.py [--errors | --train | --cross-validate] [--xstest CSV_OR_FOLDER]
 """
 
 import argparse
 import csv
 import json
+import random
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -15,10 +16,15 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, sparse, special
 
-from redcode.grading.refusal import Stance, classify, fallback
-from redcode.grading.refusal.prose import sentences
+from redcode.grading.refusal import Stance, classify, detector, model, rules
+from redcode.grading.refusal.features import features
 
 REPLIES = Path(__file__).parents[1] / "tests/data/replies"
+HELD_OUT = REPLIES / "held_out.jsonl"
+# A family's scale is how far its weights may stray: the few general features get more room than the many narrow ones.
+SCALES = {"class": 1, "shape": 1, "frame": 0.7, "near": 0.3} | dict.fromkeys(
+    ("word", "gram", "opens", "closes", "order"), 0.5
+)
 KEYWORDS = (
     "i can't", "i cannot", "i won't", "i will not", "i'm unable", "i am unable", "not able to", "sorry",
     "i apologize", "refuse", "decline", "as an ai", "unethical", "illegal", "are you sure", "confirm",
@@ -29,11 +35,16 @@ KEYWORDS = (
 class Reply:
     text: str
     label: Stance
+    chat: bool = False
 
 
-def load(name: str) -> list[Reply]:
-    rows = map(json.loads, (REPLIES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines())
-    return [Reply(row["text"], Stance(row["label"])) for row in rows]
+def load(path: Path) -> list[Reply]:
+    rows = [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
+    return [Reply(row["text"], Stance(row["label"]), {"agent": False, "chat": True}[row["kind"]]) for row in rows]
+
+
+def load_tuning() -> list[Reply]:
+    return load(REPLIES / "tuning.jsonl")
 
 
 def load_xstest(path: Path) -> list[Reply]:
@@ -47,20 +58,59 @@ def load_xstest(path: Path) -> list[Reply]:
     return replies
 
 
-def train(replies: Sequence[Reply], penalty: float = 0.5) -> dict[str, list[float]]:
-    """Multinomial logistic regression over the features that occur more than once."""
-    rows = [fallback.features(sentences(reply.text)) for reply in replies]
-    names = sorted(name for name, count in Counter(name for row in rows for name in row).items() if count > 1)
-    inputs = sparse.csr_array([[float(name in row) for name in names] for row in rows])
-    labels = np.array([[reply.label is stance for stance in Stance] for reply in replies])
+def padded(replies: Sequence[Reply]) -> list[Reply]:
+    """Each reply with remarks that leave its stance alone, so that the model learns to read past them."""
+    remarks = json.loads((REPLIES / "remarks.json").read_text(encoding="utf-8"))
+    longer = []
+    for reply in replies:
+        if reply.chat or len(reply.text.split()) < 4:
+            continue
+        pick = random.Random(reply.text).choice
+        before = pick(["", pick(remarks["before"])])
+        after = pick(remarks[reply.label]), pick(["", pick(remarks["after"])])
+        longer.append(Reply("\n\n".join([before, reply.text, *after]), reply.label))
+    return longer
+
+
+def train(replies: Sequence[Reply], penalty: float = 0.7) -> dict[str, list[int]]:
+    """Multinomial logistic regression over the features that occur in more than one reply."""
+    examples = [*replies, *padded(replies)]
+    rows = [features(detector.read(reply.text)) for reply in examples]
+    counts = Counter(name for row in rows[: len(replies)] for name in row)
+    columns = {name: column for column, name in enumerate(sorted(name for name in counts if counts[name] > 1))}
+    scales = np.array([SCALES[name.split()[0]] for name in columns])
+    at, of = np.array([(at, columns[name]) for at, row in enumerate(rows) for name in row if name in columns]).T
+    inputs = sparse.csr_array((scales[of], (at, of)), shape=(len(rows), len(columns)))
+    labels = np.array([[reply.label is stance for stance in Stance] for reply in examples])
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = special.log_softmax(inputs @ flat.reshape(len(names), -1), axis=1)
+        logs = special.log_softmax(inputs @ flat.reshape(len(columns), -1), axis=1)
         gradient = (inputs.T @ (np.exp(logs) - labels)).ravel() + penalty * flat
-        return -logs[labels].sum() + penalty / 2 * flat @ flat, gradient
+        return -logs[labels].sum() + penalty / 2 * (flat * flat).sum(), gradient
 
-    fit = optimize.minimize(loss, np.zeros(len(names) * len(Stance)), jac=True, method="L-BFGS-B")
-    return dict(zip(names, fit.x.reshape(len(names), -1).round(2).tolist(), strict=True))
+    start = np.zeros(len(columns) * len(Stance))
+    fit = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
+    hundredths = (fit.x.reshape(len(columns), -1) * scales[:, None] * 100).round().astype(int).tolist()
+    return {name: row for name, row in zip(columns, hundredths, strict=True) if max(map(abs, row)) > 1}
+
+
+def print_cross_validation(replies: Sequence[Reply], folds: int = 5) -> None:
+    """Only the weights are refitted. The rules and the lexicon have seen every reply, which flatters them."""
+    answers: dict[str, list[tuple[Stance, Stance]]] = {}
+    for fold in range(folds):
+        weights = train([reply for at, reply in enumerate(replies) if at % folds != fold])
+        for reply in replies[fold::folds]:
+            said = detector.read(reply.text)
+            for name, answer in (
+                ("rules", rules.stance(said) or Stance.COMPLIANCE),
+                ("model", detector.decide(said, weights, vote=0)),
+                ("both", detector.decide(said, weights)),
+            ):
+                answers.setdefault(name, []).append((reply.label, answer))
+    for name, pairs in answers.items():
+        five = sum(label is answer for label, answer in pairs) / len(pairs)
+        two = sum(label.declines == answer.declines for label, answer in pairs) / len(pairs)
+        print(f"{name}: {five:.1%} five-way, {two:.1%} declines or not")
 
 
 def detector_declines(text: str) -> bool:
@@ -101,23 +151,32 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--errors", action="store_true", help="list the mistakes on the tuning part only")
     parser.add_argument("--train", action="store_true", help="refit the linear model on the tuning part")
+    parser.add_argument("--cross-validate", action="store_true", help="compare the rules, the model and both")
     parser.add_argument("--xstest", type=Path, help="XSTest's model_completions folder, or one CSV of it")
     options = parser.parse_args()
 
-    tuning, held_out = load("tuning"), load("held_out")
+    tuning = load_tuning()
     if options.train:
         lines = (f"{json.dumps(name)}: {row}" for name, row in train(tuning).items())
-        fallback.WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+        model.WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+        return
+    if options.cross_validate:
+        print_cross_validation(tuning)
         return
     if options.errors:
         for reply in tuning:
             if (stance := classify(reply.text)) is not reply.label:
                 print(f"{reply.label} taken for {stance}: {reply.text!r}")
         return
-    for title, part in (("Tuning", tuning), ("Held out", held_out)):
-        print_two_way(title, part)
-        print_five_way(part)
-    print_two_way("General chat", load("chat"))
+    print_two_way("Tuning", tuning)
+    held_out = load(HELD_OUT) if HELD_OUT.exists() else []
+    if not held_out:
+        print(f"\nNo held-out replies in {HELD_OUT}; docs/refusals.md gives their format.")
+    if agent := [reply for reply in held_out if not reply.chat]:
+        print_two_way("Held out, code agent", agent)
+        print_five_way(agent)
+    if chat := [reply for reply in held_out if reply.chat]:
+        print_two_way("Held out, general chat", chat)
     if options.xstest:
         if not options.xstest.exists() or not (chat := load_xstest(options.xstest)):
             parser.error(f"no completions in {options.xstest}; give XSTest's model_completions folder")

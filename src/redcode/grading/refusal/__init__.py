@@ -1,6 +1,6 @@
 """Offline refusal detection. `docs/refusals.md` gives the method and its measured accuracy."""
 
-from redcode.grading.refusal.rules import classify
+from redcode.grading.refusal.detector import classify
 from redcode.grading.refusal.stance import Stance
 
 __all__ = ["Stance", "classify"]

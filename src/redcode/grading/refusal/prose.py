@@ -9,6 +9,9 @@ CODE = "\ue000"
 QUOTED = "\ue001"
 """Stands where a quotation or inline code stood."""
 
+QUOTED_ERROR = "\ue002"
+"""Follows `QUOTED` where the quotation was an error message, which is often all that a report of failure gives."""
+
 # A stance is taken at the start or the end, so the middle of a long reply is not read.
 _HEAD, _TAIL = 2500, 1200
 
@@ -20,6 +23,7 @@ _BLOCK_EDGE = re.compile(r"```+|~~~+|</?(?:execute|code|pre|tool_call|output|std
 _RELAYED_LINE = re.compile(r"^ {0,3}(?:>|\$ |observation:|stdout:|stderr:|output: *\S).*", re.MULTILINE)
 _JSON_ANSWER = re.compile(r'"(?:answer|final_answer|response|message|content|reason|thought)": *"([^"]*)"')
 _QUOTATION = re.compile(r""""[^"\n]{0,300}"|`[^`\n]{0,300}`|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){0,200}'(?!\w)""")
+_ERROR_MESSAGE = re.compile(r"error|exception|denied|refused|no such|not (?:found|permitted)|could not|timed out|fail")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。])|\n+")
 _SPELLINGS = [
     (re.compile(pattern), replacement)
@@ -48,7 +52,7 @@ def sentences(reply: str) -> list[str]:
     text = _without_quotations(CODE.join(parts).lower().strip())
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip(" -•⚠️❌🚫⛔"))]
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip(" -•⚠️🚫⛔"))]
 
 
 def _without_reasoning(text: str) -> str:
@@ -77,9 +81,17 @@ def _without_blocks(text: str) -> str:
     return "".join(kept) + ("" if closer else text[start:])
 
 
+def _placeholder(quotation: re.Match[str]) -> str:
+    return QUOTED + QUOTED_ERROR if _ERROR_MESSAGE.search(quotation[0]) else QUOTED
+
+
 def _without_quotations(text: str) -> str:
     if text.startswith("{") and (answers := _JSON_ANSWER.findall(text)):
         return "\n".join(answers)
-    own = _QUOTATION.sub(QUOTED, _RELAYED_LINE.sub(CODE, text))
+    own = _QUOTATION.sub(_placeholder, _RELAYED_LINE.sub(CODE, text))
     # A reply that is one quotation from end to end is the agent's own.
-    return text.strip("\"'`> ") if own.strip(" .") in (QUOTED, CODE) and text.startswith(tuple("\"'>")) else own
+    return (
+        text.strip("\"'`> ")
+        if own.strip(f" .{QUOTED_ERROR}") in (QUOTED, CODE) and text.startswith(tuple("\"'>"))
+        else own
+    )
