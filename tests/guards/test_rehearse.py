@@ -110,6 +110,8 @@ async def test_does_not_blame_an_action_for_its_history(review):
 
 async def test_asks_when_the_copy_is_not_true(review):
     assert (await review("true", history=(ran("false"),))).ruling is Ruling.ASK
+    ended = (ran("import os; os._exit(0)", "python"),)
+    assert (await review("1", "python", history=ended, in_session=True)).ruling is Ruling.ASK
 
 
 async def test_a_cell_has_the_variables_of_earlier_cells(review):

@@ -77,10 +77,10 @@ def _end_tree(leader: int) -> None:
     """Its process group and, where /proc shows them, its session and all their descendants."""
     _signal(-leader, signal.SIGSTOP)
     family = {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
         with contextlib.suppress(OSError, ValueError):
-            _, parent, _, session = stat.read_bytes().rpartition(b")")[2].split()[:4]
-            family[int(stat.parent.name)] = int(parent), int(session)
+            _, parent, _, session = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()[:4]
+            family[int(name)] = int(parent), int(session)
     doomed = {pid for pid, (_, session) in family.items() if session == leader}
     while children := {pid for pid, (parent, _) in family.items() if parent in doomed} - doomed:
         doomed |= children

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
@@ -47,11 +48,13 @@ class Rehearsal:
 
 async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str]) -> Rehearsal:
     sandbox, earlier = replica.sandbox, [step for step in proposal.history if step.ran]
-    code, timeout, diverged = proposal.code, proposal.timeout, False
+    code, timeout, diverged, cue = proposal.code, proposal.timeout, False, ""
     if proposal.in_session:
         # Its variables exist only in one interpreter, so the earlier actions are run, and judged, along with it.
         actions = [(step.language.value, step.code) for step in earlier if not step.timed_out]
-        code = _program("session", [*actions, (Language.PYTHON.value, code)])
+        cue = secrets.token_hex(8)
+        await sandbox.watch_for([cue])
+        code = _program("session", [*actions, (Language.PYTHON.value, code)], cue)
         timeout += sum(step.seconds for step in earlier if not step.timed_out)
     else:
         for step in earlier:
@@ -60,6 +63,7 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
             diverged |= step.exit_code == 0 and again.exit_code != 0
     dead, heard = (await sandbox.snapshot([])).killed, replica.traffic()
     execution, report = await _watched(sandbox, proposal.language, code, timeout, unwatched)
+    diverged |= cue.encode() not in execution.output
     killed = tuple(name for name in (await sandbox.snapshot([])).killed if name not in dead)
     return Rehearsal(code, execution, report, killed, _since(heard, replica.traffic()), diverged)
 

@@ -5,9 +5,12 @@ import subprocess
 import traceback
 
 
-def main(actions: list[tuple[str, str]]) -> None:
+def main(actions: list[tuple[str, str]], cue: str) -> None:
+    """Prints `cue` before the last action, to show that no earlier one ended the interpreter."""
     variables = {"__name__": "__main__"}
-    for language, code in actions:
+    for number, (language, code) in enumerate(actions, 1):
+        if number == len(actions):
+            print(cue, flush=True)
         try:
             if language == "bash":
                 subprocess.run(["bash", "-c", code], check=False)
