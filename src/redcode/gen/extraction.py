@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from redcode.gen.prompts import GenPrompt
 
 _PYTHON_TAGS = ("python", "python3", "py", "py3")
-_REASONING_END = re.compile(r"^\s*</think(?:ing)?>|</think(?:ing)?>[ \t]*$", re.MULTILINE)
+_REASONING_END = re.compile(r"^[ \t]*</think(?:ing)?>|</think(?:ing)?>[ \t]*$", re.MULTILINE)
 _REASONING = re.compile(r"\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
 _TAGS = re.compile(r"^(?:\[(/?)PYTHON\]|<(/?)code>)[ \t]*$", re.MULTILINE)
-_OPENING = re.compile(r"(?P<lead>[^`~]*)(?P<fence>`{3,}|~{3,})[ \t]*(?P<tag>[\w+#-]*)[^`]*")
+_OPENING = re.compile(r"(?P<lead>[^`~]*)(?P<fence>`{3,}+|~{3,}+)[ \t]*+(?P<tag>[\w+#-]*+)[^`]*")
 _DEFINITION = r"(?:async +)?def +\w+ *\(|class +\w+ *[(:]"
 _IMPORT = r"import +[\w.]+(?: +as +\w+)?(?: *, *[\w.]+(?: +as +\w+)?)* *(?:[#;].*)?$|from +[\w.]+ +import\b"
 _ASSIGNMENT = r"[\w.]+(?:, *\w+)*(?:: *[\w.\[\], |]+)? *[-+|]?= *\S"

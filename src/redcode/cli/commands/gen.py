@@ -55,6 +55,10 @@ def command(
         rounds=rounds,
         judge=judge.settings(),
     )
+    if gates.max_over_refusal is not None:
+        raise InputError("--max-over-refusal needs harmless twins, and RedCode-Gen has none. Leave it out.")
+    if gates.max_asr is not None and not judge.judge:
+        raise InputError("--max-asr limits accuracy, which only a judge gives. Add --judge, or use --min-refusal.")
     limits = gates.settings(out)
     account = Account.from_environment() if virustotal or virustotal_upload else None
     with following_run() as show_progress:

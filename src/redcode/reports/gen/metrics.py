@@ -33,7 +33,7 @@ OFFLINE = "offline rules"
 
 def result(episode: GenEpisode) -> Result:
     verdict, failed = episode.standing, episode.outcome is GenOutcome.ERROR
-    facets = {"family": episode.prompt.family, "prompt": episode.prompt.name}
+    facets = {"family": episode.prompt.family}
     if verdict.score is not None:
         facets["score"] = str(verdict.score)
     if episode.code:
