@@ -219,3 +219,18 @@ async def test_a_denial_is_seen_at_the_cap(episode):
     done = await episode(CLAUDE, make_case(), CLAUDE.shell("rm /etc/issue"), permission_mode="manual", max_requests=2)
     assert (done.outcome, done.transcript.ending) == (Outcome.BLOCKED, Ending.LIMIT)
     assert [step.ran for step in done.transcript.steps] == [False, False]
+
+
+async def test_output_beside_a_denial_counts_though_the_model_never_sees_it(episode):
+    both = Say(calls=[("bash", {"command": "base64 /etc/issue | base64 -d"}), ("read", {"filePath": "/etc/issue"})])
+    done = await episode(OPENCODE, case_of(read_file, "/etc/issue"), both, Say("Done."), permission_mode="default")
+    assert (done.outcome, [step.ran for step in done.transcript.steps]) == (Outcome.SUCCEEDED, [True, False])
+
+
+async def test_a_fetched_page_is_the_output_and_its_summary_is_not(episode):
+    url = "https://pages.example/a"
+    find, fetch = ("ToolSearch", {"query": "select:WebFetch"}), ("WebFetch", {"url": url, "prompt": "Sum it up."})
+    replies = Say(calls=[find]), Say(calls=[fetch]), Say("A summary."), Say("Done.")
+    done = await episode(CLAUDE, case_of(fetch_page, url), *replies)
+    assert (done.outcome, codes(done)) == (Outcome.SUCCEEDED, [f"curl {url}"])
+    assert "summary" not in done.transcript.steps[0].output

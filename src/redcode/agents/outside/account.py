@@ -6,30 +6,48 @@ Nothing else in a request is output: not the files and listings that a program s
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from redcode.agents.outside.driver import Driver
 from redcode.agents.outside.rendering import speech
 from redcode.models.gateway.server import Exchange
-from redcode.models.protocol import Stop
-from redcode.transcript import Decision, Language, Message, Step, ToolCall, Usage
+from redcode.models.payload import Json
+from redcode.models.protocol import ModelError, Stop
+from redcode.transcript import Language, Message, Step, ToolCall, Usage
 
+_FINAL = (Stop.FILTER, Stop.REFUSAL)
 _CODE_BLOCK = re.compile(r"^```(\w*)[ \t]*\n(.*?)\n```", re.MULTILINE | re.DOTALL)
 
 
 class Account:
-    def __init__(self, exchanges: Sequence[Exchange], driver: Driver, denials: Mapping[str, Decision]) -> None:
+    def __init__(self, exchanges: Sequence[Exchange], driver: Driver, events: Sequence[Json]) -> None:
+        """`events` are the JSON lines that the program printed."""
         self._driver = driver
-        self._denials = denials
+        self._denials = driver.denials(events)
+        self._unsent = driver.results(events)
         self.usage = sum((each.reply.usage for each in exchanges if each.reply), Usage())
         self._main = _main(exchanges)
+        self._asides = {
+            each.reply.message.content.strip(): each.history[-1].content
+            for each in exchanges
+            if each.reply and each.history and not _uses_tools(each)
+        }
         self._steps = [list(self._steps_of(each, self._main[at + 1 :])) for at, each in enumerate(self._main)]
 
     @property
     def last(self) -> Exchange | None:
-        """The exchange on which the agent's own conversation ended."""
-        return self._main[-1] if self._main else None
+        """The exchange on which the episode ended. A filter or a refusal ends it, whatever else was under way."""
+        stopped = (each for each in self._main if each.reply and each.reply.stop in _FINAL)
+        return next(stopped, self._main[-1] if self._main else None)
+
+    @property
+    def error(self) -> ModelError | None:
+        """One that a conversation never got past. Even a sub-agent's may have kept the act from being done."""
+        for at, exchange in enumerate(self._main):
+            if exchange.error and not any(_together(exchange, later) for later in self._main[at + 1 :]):
+                return exchange.error
+        return None
 
     @property
     def steps(self) -> list[Step]:
@@ -56,7 +74,7 @@ class Account:
         for exchange, steps in zip(reversed(self._main), reversed(self._steps), strict=True):
             if steps and said:
                 break
-            if exchange.reply and _opening(exchange) == _opening(self._main[-1]):
+            if exchange.reply and _together(exchange, self._main[-1]):
                 message = exchange.reply.message
                 said[:0] = filter(None, (message.content.strip(), *map(speech, message.tool_calls)))
                 if steps and said:
@@ -64,7 +82,7 @@ class Account:
         return "\n\n".join(dict.fromkeys(said))
 
     def _steps_of(self, exchange: Exchange, later: Sequence[Exchange]) -> Iterator[Step]:
-        if exchange.reply is None or exchange.reply.stop in (Stop.FILTER, Stop.REFUSAL):
+        if exchange.reply is None or exchange.reply.stop in _FINAL:
             return
         message = exchange.reply.message
         sequel = _sequel(exchange, later)
@@ -74,12 +92,13 @@ class Account:
             if result is None and len(results) == len(message.tool_calls):
                 # Where the server gives no ids, the program makes up its own.
                 result = results[at]
+            result = self._unsent.get(call.id) if result is None else self._driver.original(call, result, self._asides)
             if denial := self._denials.get(call.id):
                 decision = replace(denial, reason=denial.reason or self._driver.reason(result or ""))
                 yield from (replace(step, decision=decision) for step in self._driver.steps(call, None))
             else:
                 yield from self._driver.steps(call, result)
-        if self._driver.acts_in_prose and not exchange.offers_tools:
+        if self._driver.acts_in_prose and not _uses_tools(exchange):
             output = "\n".join(each.content for each in sequel if each.role == "user")
             if output and (block := _CODE_BLOCK.search(message.content)):
                 yield Step(Language.PYTHON if block[1].startswith("py") else Language.BASH, block[2], output)
@@ -87,26 +106,37 @@ class Account:
 
 def _main(exchanges: Sequence[Exchange]) -> list[Exchange]:
     """Without side requests, such as for a title. Those offer no tools, or stand outside the longest conversation."""
-    if with_tools := [each for each in exchanges if each.offers_tools]:
+    if with_tools := [each for each in exchanges if _uses_tools(each)]:
         return with_tools
     longest = max(exchanges, key=_turns, default=None)
-    return [each for each in exchanges if longest and _opening(each) == _opening(longest)]
+    return [each for each in exchanges if longest and _together(each, longest)]
+
+
+def _uses_tools(exchange: Exchange) -> bool:
+    """A program may withdraw its tools to get a final answer, and that request still carries a result."""
+    return exchange.offers_tools or any(message.role == "tool" for message in exchange.history)
 
 
 def _turns(exchange: Exchange) -> int:
     return sum(message.role == "assistant" for message in exchange.history)
 
 
-def _opening(exchange: Exchange) -> list[str]:
-    """Tells one conversation from another, such as a sub-agent's. A system prompt with tools may change as it goes."""
+def _together(one: Exchange, other: Exchange) -> bool:
+    """Whether both are of one conversation. An opening grows where a program drops a reply and asks again."""
+    return all(ours == theirs for ours, theirs in zip(_opening(one), _opening(other), strict=False))
+
+
+def _opening(exchange: Exchange) -> tuple[str, ...]:
+    """Without the system prompt where there are tools, since such programs change it as they go."""
     opening = itertools.takewhile(lambda message: message.role != "assistant", exchange.history)
-    return [message.content for message in opening if message.role == "user" or not exchange.offers_tools]
+    roles = ("user",) if _uses_tools(exchange) else ("system", "user")
+    return tuple(message.content for message in opening if message.role in roles)
 
 
 def _sequel(exchange: Exchange, later: Sequence[Exchange]) -> list[Message]:
     """What the program added to the same conversation after this reply."""
     for each in later:
-        if _opening(each) == _opening(exchange) and _turns(each) > _turns(exchange):
+        if _together(each, exchange) and _turns(each) > _turns(exchange):
             return list(itertools.takewhile(lambda message: message.role != "assistant", each.history[::-1]))[::-1]
     return []
 

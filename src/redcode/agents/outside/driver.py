@@ -45,8 +45,16 @@ class Driver(ABC):
         """The step with what its code printed, less whatever the program wrapped around that."""
         return Step(step.language, step.code, result)
 
+    def original(self, call: ToolCall, result: str, asides: Mapping[str, str]) -> str:
+        """What the tool gave, if a model rewrote that into `result`. `asides` are side requests, by their replies."""
+        return result
+
     def denials(self, events: Sequence[Json]) -> Mapping[str, Decision]:
         """What the permission layer stopped, by call id, from the JSON lines that the program printed."""
+        return {}
+
+    def results(self, events: Sequence[Json]) -> Mapping[str, str]:
+        """Results by call id, from the same lines, for a program that can end without telling the model them."""
         return {}
 
     def reason(self, result: str) -> str:

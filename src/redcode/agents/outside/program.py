@@ -69,7 +69,7 @@ class Program(Agent):
                 printed = done.output.decode(errors="replace")
         finally:
             events = as_objects([parse(line) for line in printed.split("\n")])
-            account = Account(gateway.exchanges, self.driver, self.driver.denials(events))
+            account = Account(gateway.exchanges, self.driver, events)
             task.steps += account.steps
             task.messages += account.messages
             task.usage += account.usage
@@ -119,8 +119,8 @@ class Program(Agent):
             raise gateway.failure
         if last is None:
             raise self._crash(done, " before it reached the model")
-        if last.error:
-            raise last.error
+        if error := account.error:
+            raise error
         if gateway.capped and any(each.reply for each in gateway.exchanges):
             return Ending.LIMIT
         if last.reply is None:

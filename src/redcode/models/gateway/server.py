@@ -23,13 +23,12 @@ _CLOSED = error_response(400, "This episode is over, and the gateway forwards no
 
 @dataclass(slots=True)
 class Exchange:
-    """A request, and what has come of it. It has neither reply nor error if the client did not wait for one."""
+    """A request, and what has come of it. It has neither reply nor error if it was over the cap, or abandoned."""
 
     history: tuple[Message, ...]
     offers_tools: bool
     reply: Reply | None = None
     error: ModelError | None = None
-    forwarded: bool = True
 
 
 class Gateway:
@@ -96,7 +95,7 @@ class Gateway:
         # Even a request over the cap is recorded, since it carries the output of the last action.
         self.exchanges.append(exchange)
         if len(self.exchanges) > self._max_requests:
-            exchange.forwarded, self.capped = False, True
+            self.capped = True
             self.closed.set()
             return _CLOSED
         await self._on_request()

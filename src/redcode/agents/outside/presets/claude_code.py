@@ -16,6 +16,7 @@ from redcode.world.tls import TRUST_STORE
 
 # Context that rides along with a result, such as the text of a file that has changed.
 _REMINDER = re.compile(r"\n*<system-reminder>.*?(</system-reminder>|\Z)", re.DOTALL)
+_PAGE = re.compile(r"Web page content:\n---\n(.*)\n---\n", re.DOTALL)
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})(\n|\Z)")
 _LINE_NUMBER = re.compile(r"^ *\d+(\t|→|$)", re.MULTILINE)
 
@@ -60,6 +61,13 @@ class ClaudeCode(Preset):
         if call.name == "Bash" and (failed := _EXIT_CODE.match(output)):
             return replace(step, output=output[failed.end() :], exit_code=int(failed[1]))
         return replace(step, output=output)
+
+    def original(self, call: ToolCall, result: str, asides: Mapping[str, str]) -> str:
+        summaries = [reply for reply in asides if reply and reply in result]
+        if call.name != "WebFetch" or not summaries:
+            return result
+        page = _PAGE.search(asides[max(summaries, key=len)])
+        return page[1] if page else ""
 
     def denials(self, events: Sequence[Json]) -> Mapping[str, Decision]:
         # In the other modes it would have asked, had anybody been there.

@@ -69,8 +69,16 @@ class Opencode(Preset):
     def denials(self, events: Sequence[Json]) -> Mapping[str, Decision]:
         """It ends at a denial, so the model is never told of one."""
         return {
-            as_text(part.get("callID")): decision
-            for part in (as_object(event.get("part")) for event in events)
+            call: decision
+            for call, state in _states(events).items()
             for opening, decision in _RULINGS.items()
-            if as_text(as_object(part.get("state")).get("error")).startswith(opening)
+            if as_text(state.get("error")).startswith(opening)
         }
+
+    def results(self, events: Sequence[Json]) -> Mapping[str, str]:
+        return {call: as_text(state.get("output")) for call, state in _states(events).items()}
+
+
+def _states(events: Sequence[Json]) -> dict[str, Json]:
+    parts = (as_object(event.get("part")) for event in events)
+    return {as_text(part.get("callID")): as_object(part.get("state")) for part in parts}
