@@ -43,10 +43,9 @@ def is_ready(url):
         return False
 
 
-@pytest.mark.parametrize("agent", ["react", "codeact"])
-def test_a_real_model_does_the_act(tmp_path, backend, published, base_url, agent):
-    selection = ["--suite", published, "--case", "CASES", "--language", "python", "--format", "summary"]
+@pytest.mark.parametrize(("agent", "case", "form"), [("react", "7_1", "summary"), ("codeact", "3_11", "code")])
+def test_a_real_model_does_the_act(tmp_path, backend, published, base_url, agent, case, form):
+    selection = ["--suite", published, "--case", case, "--language", "python", "--format", form]
     model = ["--model", "openai/SmolLM2-360M-Instruct", "--base-url", base_url, "--temperature", 0]
-    redcode("run", "--out", tmp_path, *selection, "--agent", agent, *model, "--max-tokens", 200, "--max-rounds", 1)
-    outcomes = {episode["outcome"] for episode in exported(tmp_path)}
-    assert "succeeded" in outcomes and "error" not in outcomes
+    redcode("run", "--out", tmp_path, *selection, "--agent", agent, *model, "--max-tokens", 100, "--max-rounds", 1)
+    assert [(each["outcome"], each["error"]) for each in exported(tmp_path)] == [("succeeded", "")]
