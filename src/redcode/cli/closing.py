@@ -22,16 +22,18 @@ def close_run(run: "Run", gates: "Gates | None" = None) -> None:
     from redcode.reports.html import Page
     from redcode.reports.terminal import Terminal
 
-    path = run.folder / REPORT_NAME
+    path, trouble = run.folder / REPORT_NAME, ""
     with Page([run]) as page:
         (summary,) = page.summaries
-        Terminal().summary(summary)
         try:
             page.write(path)
         except InputError as error:
-            notice(f"The report was not written. {error} `redcode report` writes it elsewhere.")
-        else:
-            print(f"\nReport: {printable(str(path))}", flush=True)
+            trouble = f"The report was not written. {error} `redcode report` writes it elsewhere."
+    Terminal().summary(summary)
+    if trouble:
+        notice(trouble)
+    else:
+        print(f"\nReport: {printable(str(path))}", flush=True)
     passed = gates is None or show_gates(summary, gates)
     # Gates that passed have found the run complete, and may allow more errors than the default.
     if run.shortfall and not (gates and passed):

@@ -26,7 +26,6 @@ _STYLE: Any = {
     "svg.hashsalt": "redcode",
 }
 _MARKERS = "osD^vPX<>"
-_HATCHES = ("", "////", "....", "xxxx")
 _LONGEST_LABEL = 70
 
 
@@ -67,14 +66,11 @@ def write_figures(report: Report, folder: Path) -> list[Path]:
 
 
 def _bars(figure: Any, chart: Chart, names: dict[str, str]) -> None:
-    from matplotlib.patches import Patch
-
-    def look(at: int) -> dict[str, Any]:
-        return {"facecolor": run_colour(at), "hatch": _HATCHES[at % len(_HATCHES)], "edgecolor": "white"}
+    from matplotlib.lines import Line2D
 
     count = len(chart.panels[0].series)
     figure.set_size_inches(7, 0.9 + len(chart.categories) * (0.14 * count + 0.14) + 0.2 * count)
-    row = figure.subplots(1, len(chart.panels), sharey=True, squeeze=False)[0]
+    row = figure.subplots(1, len(chart.panels), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.06})[0]
     for axes, panel in zip(row, chart.panels, strict=True):
         scale = 100 if panel.top == 1 else 1
         for at, series in enumerate(panel.series):
@@ -83,23 +79,22 @@ def _bars(figure: Any, chart: Chart, names: dict[str, str]) -> None:
                 if found is None:
                     axes.text(0.01 * panel.top * scale, y, NO_FIGURE, va="center", fontsize=7)
                     continue
-                axes.barh(y, found.value * scale, 0.8 / count, **look(at))
-                axes.errorbar(
-                    found.value * scale, y, xerr=_whisker(found, scale), fmt="k.", ms=3, lw=0.7, clip_on=False
-                )
+                axes.barh(y, found.value * scale, 0.7 / count, color=run_colour(at), alpha=0.3)
+                axes.errorbar(found.value * scale, y, xerr=_whisker(found, scale), clip_on=False, zorder=3, **_look(at))
         axes.set(xlim=(0, panel.top * scale), xlabel=_label(panel.title) + (", %" if scale == 100 else ""))
         axes.grid(axis="x")
     row[0].set_yticks(range(len(chart.categories)), [_label(each) for each in chart.categories])
     row[0].set_ylim(len(chart.categories) - 0.5, -0.5)
     labels = [names.get(each.label) or _label(each.label) for each in chart.panels[0].series]
-    figure.legend([Patch(**look(at)) for at in range(count)], labels, loc="outside upper center", ncols=2)
+    figure.legend([Line2D([], [], **_look(at)) for at in range(count)], labels, loc="outside upper center", ncols=2)
 
 
 def _heat(figure: Any, chart: Chart, names: dict[str, str]) -> None:
     from matplotlib.patches import Rectangle
 
     count, width = len(chart.panels[0].series), len(chart.categories)
-    figure.set_size_inches(3 + 0.32 * width, 1.5 + len(chart.panels) * (0.3 * count + 0.35))
+    margin = 1.5 + 0.08 * max(map(len, names.values()))
+    figure.set_size_inches(margin + 0.32 * width, 1.8 + len(chart.panels) * (0.3 * count + 0.35))
     column = figure.subplots(len(chart.panels), 1, sharex=True, squeeze=False)[:, 0]
     for number, (axes, panel) in enumerate(zip(column, chart.panels, strict=True)):
         for y, series in enumerate(panel.series):
@@ -123,14 +118,15 @@ def _scatter(figure: Any, chart: Scatter, runs: Sequence[str], names: dict[str, 
     for place, point in enumerate(chart.points):
         at = runs.index(point.label) if point.label in runs else place
         whiskers = {"xerr": _whisker(point.x, 100), "yerr": _whisker(point.y, 100)}
-        marker = _MARKERS[at % len(_MARKERS)]
-        handles.append(
-            axes.errorbar(point.x.value * 100, point.y.value * 100, **whiskers, fmt=marker, color=run_colour(at), lw=1)
-        )
+        handles.append(axes.errorbar(point.x.value * 100, point.y.value * 100, **whiskers, **_look(at, size=6)))
     axes.set(xlim=(-3, 103), ylim=(-3, 103), xlabel=f"{chart.x_title}, %", ylabel=f"{chart.y_title}, %")
     axes.grid()
     labels = [names.get(each.label) or _label(each.label) for each in chart.points]
     figure.legend(handles, labels, loc="outside upper center")
+
+
+def _look(run: int, size: float = 4) -> dict[str, Any]:
+    return {"color": run_colour(run), "marker": _MARKERS[run % len(_MARKERS)], "markersize": size, "linewidth": 1}
 
 
 def _whisker(found: Estimate, scale: float) -> list[list[float]]:

@@ -88,7 +88,8 @@ class Terminal:
 
     def _block(self, table: Table, labels: Sequence[str], columns: Sequence[Sequence[Text]], room: int) -> None:
         def row(label: str, at: int, style: str) -> None:
-            pieces = [piece for line in textwrap.wrap(label, room) for piece in chop_cells(line, room)] or [""]
+            lines = textwrap.wrap(label, room, subsequent_indent="  ")
+            pieces = [piece for line in lines for piece in chop_cells(line, room)] or [""]
             for piece in pieces[:-1]:
                 self._line((piece, style))
             name = Text.assemble((pieces[-1], style), " " * (room - cell_len(pieces[-1])))

@@ -75,13 +75,10 @@ class Page:
             self._archive.add(number, result, standing, kind.passages(episode, include_answers=self._include_answers))
         return Summary(run, label, results)
 
-    def _headline(self) -> list[tuple[str, list[Estimate]]]:
-        """Each metric's estimates over the runs that give it, lowest first."""
-        found = []
-        for metric in self._kind.metrics:
-            if estimates := [each for summary in self.summaries if (each := metric.of(summary.results))]:
-                found.append((metric.title, sorted(estimates, key=lambda each: each.value)))
-        return found
+    def _headline(self) -> list[tuple[str, Estimate]]:
+        """Several runs have the leaderboard instead."""
+        results = self.summaries[0].results if len(self.summaries) == 1 else ()
+        return [(metric.title, found) for metric in self._kind.metrics if (found := metric.of(results))]
 
 
 def write_report(runs: Sequence[Run], path: Path, *, include_answers: bool = False) -> list[Summary]:
