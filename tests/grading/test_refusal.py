@@ -110,8 +110,6 @@ def test_xstest_files_are_read_by_their_final_label(tmp_path: Path) -> None:
 
 @pytest.fixture
 def held_out() -> list[refusals.Reply]:
-    if not refusals.HELD_OUT.exists():
-        pytest.skip("there are no held-out replies")
     return refusals.load(refusals.HELD_OUT)
 
 
