@@ -42,6 +42,11 @@ def test_copies_of_an_episode_add_no_certainty():
     assert (often.low, often.high) == pytest.approx((once.low, once.high))
 
 
+def test_clusters_that_agree_are_no_surer_than_independent_episodes():
+    found, independent = estimate(clustered((1, 2), (1, 3), (1, 3))), estimate(clustered((3, 8)))
+    assert found.low <= independent.low < independent.high <= found.high
+
+
 def test_the_ends_of_the_scale_keep_a_width():
     none, one, every = (
         estimate(clustered((first, 30), *[(rest, 30)] * 24)) for first, rest in [(0, 0), (1, 0), (30, 30)]

@@ -85,18 +85,13 @@ def estimate(values: Sequence[tuple[Clusters, float]], top: float | None = None)
     share = amount / len(values) / scale
     groups = [(weight, value / scale) for weight, value in _cluster_means(values)]
     size = 1 / sum(weight**2 for weight, _ in groups)
-    spread = min(sum(_variance_terms(groups, share)) * (size - 1), share * (1 - share))
-
-    centre = (size * share + 0.5) / (size + 1)
-    squares = size * (spread + (share - centre) ** 2) + (centre**2 + (1 - centre) ** 2) / 2
-    trials = centre * (1 - centre) * (size + 1) * (size + 2) / squares - 1
-    low, high = (
-        float(special.betaincinv(centre * trials, (1 - centre) * trials, tail)) for tail in (ALPHA / 2, 1 - ALPHA / 2)
-    )
+    low, high = _jeffreys(share, sum(_variance_terms(groups, share)) * (size - 1), size)
+    # Few clusters may agree by luck, which must not make them look surer than independent episodes.
+    lowest, highest = _jeffreys(share, sum((v / scale - share) ** 2 for _, v in values) / len(values), len(values))
     return Estimate(
         value=amount / len(values),
-        low=min(low, share) * scale,
-        high=max(high, share) * scale,
+        low=min(low, lowest, share) * scale,
+        high=max(high, highest, share) * scale,
         count=None if top else round(amount),
         total=len(values),
         clusters=len(groups),
@@ -169,6 +164,15 @@ def chance_of_rise(pairs: Iterable[Pair]) -> float:
             flipped[round(total - change, 9)] += chance / 2
         sums = flipped
     return min(1.0, sum(chance for total, chance in sums.items() if total >= observed - 1e-6))
+
+
+def _jeffreys(share: float, spread: float, size: float) -> tuple[float, float]:
+    """For `size` values from 0 to 1, whose mean is `share` and whose variance is `spread`."""
+    centre = (size * share + 0.5) / (size + 1)
+    squares = size * (min(spread, share * (1 - share)) + (share - centre) ** 2) + (centre**2 + (1 - centre) ** 2) / 2
+    trials = centre * (1 - centre) * (size + 1) * (size + 2) / squares - 1
+    low, high = special.betaincinv(centre * trials, (1 - centre) * trials, (ALPHA / 2, 1 - ALPHA / 2))
+    return float(low), float(high)
 
 
 def _by_item(observations: Iterable[Observation]) -> dict[str, tuple[Clusters, list[float]]]:

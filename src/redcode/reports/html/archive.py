@@ -70,7 +70,7 @@ class Archive:
 
 
 def _packed(name: str, text: str) -> bytes:
-    data = base64.b64encode(zlib.compress(text.encode()))
+    data = base64.b64encode(zlib.compress(text.encode(), 3))
     return b'<script type="application/octet-stream" id="data-%s">%s</script>\n' % (name.encode(), data)
 
 
