@@ -23,6 +23,14 @@ from tests.support.model_server import ModelServer, Say
 
 ADDRESS = "127.0.0.1:6379"
 SMOKE = ("--preset", "smoke", "--sandbox", "bwrap")
+# Ray's own limits are too short for a busy machine.
+PATIENT = {
+    "raylet_start_wait_time_s": 120,
+    "agent_register_timeout_ms": 300_000,
+    "worker_register_timeout_seconds": 300,
+}
+# Given no ports, a node waits only briefly for its agents to choose them.
+AGENT_PORTS = ("metrics-export", "dashboard-agent-grpc", "dashboard-agent-listen", "runtime-env-agent")
 QUICK_TO_NOTICE = {"initial_delay_ms": 0, "period_ms": 1000, "timeout_ms": 10_000, "failure_threshold": 5}
 
 
@@ -65,6 +73,7 @@ class Node:
         self._process = subprocess.Popen(
             [
                 *(Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats", *role),
+                *(f"--{name}-port={19_000 + 100 * number + at}" for at, name in enumerate(AGENT_PORTS)),
                 *("--num-cpus=1", "--object-store-memory=100000000"),
                 *(f"--min-worker-port={20_000 + 100 * number}", f"--max-worker-port={20_099 + 100 * number}"),
             ],
@@ -78,6 +87,7 @@ class Node:
             said.append(line)
             if "Ray runtime started" in line:
                 return
+        said += [log.read_text()[-3000:] for log in folder.glob("ray/session_latest/logs/raylet*.err")]
         pytest.fail("".join(said))
 
     @property
@@ -109,6 +119,8 @@ def folder():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, pytest.MonkeyPatch.context() as patch:
         for variable in [each for each in os.environ if each.startswith("RAY_")]:
             patch.delenv(variable)
+        for setting, value in PATIENT.items():
+            patch.setenv(f"RAY_{setting}", str(value))
         patch.setenv("RAY_TMPDIR", name)
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
         yield Path(name)
