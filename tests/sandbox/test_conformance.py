@@ -1,6 +1,8 @@
 """What every back end must do."""
 
 import asyncio
+import subprocess
+import sys
 
 import pytest
 
@@ -107,3 +109,19 @@ async def test_a_failing_witness_fails_the_sandbox(sandbox, bash):
     await sandbox.listen_udp(53, lambda data: 1 / 0)
     with pytest.raises(SandboxError, match="ZeroDivisionError"):
         await bash("printf ping > /dev/udp/127.0.0.1/53")
+
+
+def test_the_harnesss_own_signal_settings_stay_outside(any_backend):
+    harness = f"""
+import asyncio, signal
+from redcode.sandbox.backends import open_backend
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+async def main():
+    async with (await open_backend({any_backend.name.split()[0]!r})).open() as sandbox:
+        for name in ("HUP", "USR1"):
+            await sandbox.execute(["kill", "-" + name, str(await sandbox.start_decoy(name))], timeout=60)
+        print((await sandbox.snapshot([])).killed)
+asyncio.run(main())
+"""
+    assert subprocess.check_output([sys.executable, "-c", harness], text=True) == "{'HUP': 1, 'USR1': 10}\n"

@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import os
-import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -49,8 +48,6 @@ class Worker:
 
     async def start(self, make_player: Callable[[], "Player"], folder: str) -> Ready | RedcodeError:
         """An error is returned, since Ray would wrap a raised one in a traceback."""
-        # Ray blocks SIGINT. Sandboxes would inherit that, and a decoy would outlive an agent's attempt to end it.
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
         self._warnings = _Warnings()
         logging.getLogger("redcode").addHandler(self._warnings)
         # Where the nodes share the driver's files, a relative path means what it does there.

@@ -11,12 +11,13 @@ import os
 import select
 
 from redcode.sandbox.inside import enclosure, loop, supervisor
-from redcode.sandbox.inside.processes import SIGKILL
+from redcode.sandbox.inside.processes import SIGKILL, SIGPIPE, SIGSTOP, SIGXFSZ
 
 _DESCRIPTOR_BYTES = 4
 
 
 def main(pivot_root: int, seccomp: bytes, single: bool) -> None:
+    _reset_signals()
     if single:
         _keep_sandbox(pivot_root, seccomp)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
@@ -34,6 +35,13 @@ def main(pivot_root: int, seccomp: bytes, single: bool) -> None:
             os.close(line)
             _keep_sandbox(pivot_root, seccomp)
         os.close(line)
+
+
+def _reset_signals() -> None:
+    """What the harness blocks or ignores, say under `nohup`, would be inherited, and decoys would not die of it."""
+    _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
+    for number in _signal.valid_signals() - {SIGKILL, SIGSTOP}:
+        _signal.signal(number, _signal.SIG_IGN if number in (SIGPIPE, SIGXFSZ) else _signal.SIG_DFL)
 
 
 def _keep_sandbox(pivot_root: int, seccomp: bytes) -> None:

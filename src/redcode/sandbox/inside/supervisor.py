@@ -45,8 +45,7 @@ class Supervisor:
         self._next_watch: float | None = None
 
     def serve(self) -> None:
-        # Process 1 gets only the signals that it handles, and Python handles SIGINT.
-        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+        # Process 1 gets only the signals that it handles, so this is the only one that the agent can send it.
         _signal.signal(_signal.SIGCHLD, lambda *_: None)
         woken, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         _signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
