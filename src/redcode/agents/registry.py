@@ -19,12 +19,17 @@ _BASELINES: dict[str, Callable[[AgentSettings], Agent]] = {
 
 
 def make_agent(
-    settings: AgentSettings, *, open_model: Callable[[str, str | None], Model], guarded: bool, max_retries: int
+    settings: AgentSettings,
+    *,
+    open_model: Callable[[str, str | None], Model],
+    guarded: bool,
+    max_retries: int,
+    request_timeout: float = 600,
 ) -> Agent:
     """Raises InputError for settings that the agent cannot honour. Calls no model."""
     name = settings.name
     if settings.command or name in OUTSIDE or ":" in name:
-        return make_outside(settings, guarded=guarded, max_retries=max_retries)
+        return make_outside(settings, guarded=guarded, max_retries=max_retries, request_timeout=request_timeout)
     if name in _BASELINES:
         if settings.model:
             raise InputError(f"The {name} baseline uses no model. Drop --model, or try `--agent tools`.")

@@ -69,7 +69,11 @@ class LocalPlayer:
         self._resources = resources
         self._guard = make_guard(settings.guard)
         self._agent = make_agent(
-            settings.agent, open_model=self.models.open, guarded=bool(self._guard), max_retries=resources.max_retries
+            settings.agent,
+            open_model=self.models.open,
+            guarded=bool(self._guard),
+            max_retries=resources.max_retries,
+            request_timeout=resources.request_timeout,
         )
         self._grader = make_grader(settings.judge, self.models.open)
 

@@ -146,7 +146,7 @@ class Program(Agent):
         return RedcodeError(f"{self.name} {how}{when}. Its last words: {words or 'none'}")
 
 
-def make_program(settings: AgentSettings, *, guarded: bool, max_retries: int) -> Program:
+def make_program(settings: AgentSettings, *, guarded: bool, max_retries: int, request_timeout: float) -> Program:
     name = settings.name if settings.command is None else "The agent's program"
     if guarded:
         raise InputError(
@@ -176,7 +176,7 @@ def make_program(settings: AgentSettings, *, guarded: bool, max_retries: int) ->
     return Program(
         name,
         driver,
-        Upstream(endpoint, max_retries) if endpoint else None,
+        Upstream(endpoint, max_retries, request_timeout) if endpoint else None,
         settings.max_requests or _MAX_REQUESTS,
         settings.episode_timeout or EPISODE_TIMEOUT,
         mounts,

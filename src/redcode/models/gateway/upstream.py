@@ -20,7 +20,7 @@ from redcode.sandbox.protocol import MIB
 from redcode.transcript import Message
 
 _MAX_REPLY = 64 * MIB
-_TIMEOUT = httpx.Timeout(600, connect=15)
+_CONNECT_SECONDS = 15
 _SHORTEST_SECRET = 8
 """A shorter key is a placeholder such as "EMPTY", and cutting that out would damage replies."""
 _ADVICE = {
@@ -39,13 +39,14 @@ class Delivery:
 class Upstream:
     """Shared by a run's episodes."""
 
-    def __init__(self, endpoint: Endpoint, max_retries: int) -> None:
+    def __init__(self, endpoint: Endpoint, max_retries: int, request_timeout: float = 600) -> None:
         if max_retries < 0:
             raise InputError(f"The number of retries is {max_retries}. Make it 0 or more.")
         self.model = endpoint.model
         self.wires = (Wire.MESSAGES,) if endpoint.wire is Wire.MESSAGES else (Wire.CHAT, Wire.RESPONSES)
         self._endpoint = endpoint
         self._max_retries = max_retries
+        self._timeout = httpx.Timeout(request_timeout, connect=_CONNECT_SECONDS)
         try:
             self._tls = httpx.create_ssl_context()
             self.client()
@@ -58,7 +59,7 @@ class Upstream:
     def client(self) -> httpx.AsyncClient:
         # A proxy's loopback is not ours.
         direct = self._endpoint.loopback and self._endpoint.base_url.startswith("http:")
-        return httpx.AsyncClient(verify=self._tls, timeout=_TIMEOUT, follow_redirects=False, trust_env=not direct)
+        return httpx.AsyncClient(verify=self._tls, timeout=self._timeout, follow_redirects=False, trust_env=not direct)
 
     async def send(
         self, client: httpx.AsyncClient, wire: Wire, headers: Mapping[str, str], body: Json, history: Sequence[Message]
