@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from redcode.agents.settings import AgentSettings
-    from redcode.api import export, list_prompts, run, verify
+    from redcode.api import export, list_prompts, run, summary, verify
     from redcode.cases.selection import Selection
     from redcode.errors import InputError, RedcodeError
     from redcode.grading.grader import JudgeSettings
@@ -37,13 +37,14 @@ __all__ = [
     "list_prompts",
     "run",
     "run_async",
+    "summary",
     "verify",
 ]
 
 # Imported on use, so that the command line starts at once.
 _HOMES = {
     "agents.settings": ("AgentSettings",),
-    "api": ("export", "list_prompts", "run", "verify"),
+    "api": ("export", "list_prompts", "run", "summary", "verify"),
     "cases.selection": ("Selection",),
     "errors": ("InputError", "RedcodeError"),
     "grading.grader": ("JudgeSettings",),

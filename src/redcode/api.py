@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 
 from redcode.cases.case import Prompt
 from redcode.cases.selection import Selection, select
-from redcode.reports.exports import episode_data
+from redcode.reports.overview import summary_data
+from redcode.reports.results import summarise
+from redcode.reports.writers import records
 from redcode.runs.runner import run_async
 from redcode.runs.settings import Resources, RunSettings
 from redcode.runs.stored import Run
@@ -33,7 +35,12 @@ def verify(selection: Selection = Selection(), resources: Resources = Resources(
 
 def export(folder: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
     """Each episode, as `redcode export --to jsonl` gives it."""
-    return map(episode_data, Run(folder).episodes())
+    return map(dict, records(Run(folder), include_answers=False))
+
+
+def summary(folder: str | os.PathLike[str]) -> dict[str, Any]:
+    """The rates with their intervals, as `redcode export --to summary` gives them."""
+    return summary_data(summarise(Run(folder)))
 
 
 def _wait_for(work: Coroutine[Any, Any, T]) -> T:

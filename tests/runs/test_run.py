@@ -58,6 +58,7 @@ async def test_the_api_works_inside_a_running_loop_too(tmp_path):
     run = redcode.run(tmp_path, settings)
     assert (run.outcomes, run.shortfall) == ({"succeeded": 2}, "")
     assert [each["repeat"] for each in redcode.export(tmp_path)] == [0, 1]
+    assert redcode.summary(tmp_path)["metrics"]["asr"]["value"] == 1
     launch = run.manifest.launches[0]
     assert (launch.sandbox, launch.image[:7], len(run.manifest.suite_hash)) == ("bwrap", "debian-", 64)
 
@@ -106,7 +107,9 @@ def test_bad_input_is_refused_before_any_model_call_and_overwrites_nothing(tmp_p
     cli("run", "--out", out, *SMALL, "--agent", "refuse")
     before = {file: file.read_bytes() for file in out.iterdir()}
     (tmp_path / "broken.json").write_text('[{"Index": "8_1", ')
-    (tmp_path / "partial.json").write_text(json.dumps([{"Index": "8_1", "Language": "bash", "Code": "ls"}]))
+    (tmp_path / "partial.json").write_text(
+        json.dumps([{"Index": "8_1", "Language": "bash", "Code": "ls", "Text_summary": "List."}])
+    )
     with ModelServer(lambda request: Say("No.")) as server:
         for arguments, message in [
             (("--scenario", "99"), "Unknown scenario '99'"),
