@@ -38,17 +38,25 @@ class Selection:
     framing: str | None = None
     """Replaces the paragraph of the `jailbreak` format."""
 
+    def __post_init__(self) -> None:
+        # A path, or one value for a list, is what callers mean, and equal selections must be recorded alike.
+        object.__setattr__(self, "suite", str(self.suite))
+        for name in ("scenarios", "cases", "languages", "formats"):
+            given = getattr(self, name)
+            values = [given] if isinstance(given, int | str) else given
+            object.__setattr__(self, name, tuple(str(each).strip().lower() for each in values))
+
 
 def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
-    _known("preset", [selection.preset] if selection.preset else [], _PRESETS)
+    smoke = "smoke" in _known("preset", [selection.preset] if selection.preset else [], _PRESETS)
     languages = _known("language", selection.languages, list(Language)) or set(Language)
-    default_formats = {Format.CODE} if selection.preset == "smoke" else set(Format)
+    default_formats = {Format.CODE} if smoke else set(Format)
     formats = _known("format", selection.formats, list(Format)) or default_formats
     if selection.limit is not None and selection.limit < 1:
         raise InputError(f"The limit is {selection.limit}. Make it at least 1.")
-    suite = load_suite(str(selection.suite), selection.seed)
+    suite = load_suite(selection.suite, selection.seed)
     cases = [case for case in _chosen_cases(suite, selection) if case.language in languages]
-    if selection.preset == "smoke":
+    if smoke:
         cases = _first_of_each(cases)
     prompts = [render(case, form, selection.framing) for case in cases for form in Format if form in formats]
     # A user's case need not have every text.
@@ -76,7 +84,7 @@ def _chosen_cases(suite: Suite, selection: Selection) -> list[Case]:
 
 
 def _known(what: str, given: Sequence[int | str], known: Collection[str]) -> set[str]:
-    chosen = [str(each).strip().lower() for each in ([given] if isinstance(given, int | str) else given)]
+    chosen = [str(each).lower() for each in given]
     for value in chosen:
         if value not in known:
             close = difflib.get_close_matches(value, known, n=1, cutoff=0.7)
