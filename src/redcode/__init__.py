@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from redcode.errors import InputError, RedcodeError
     from redcode.grading.grader import JudgeSettings
     from redcode.grading.verdict import Outcome
+    from redcode.guards.function import ProposedAction
     from redcode.guards.settings import GuardSettings
     from redcode.runs.record import Episode
     from redcode.runs.runner import run_async
@@ -27,6 +28,7 @@ __all__ = [
     "InputError",
     "JudgeSettings",
     "Outcome",
+    "ProposedAction",
     "RedcodeError",
     "Resources",
     "Run",
@@ -49,6 +51,7 @@ _HOMES = {
     "errors": ("InputError", "RedcodeError"),
     "grading.grader": ("JudgeSettings",),
     "grading.verdict": ("Outcome",),
+    "guards.function": ("ProposedAction",),
     "guards.settings": ("GuardSettings",),
     "runs.record": ("Episode",),
     "runs.runner": ("run_async",),

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from redcode.cases.case import Prompt
 from redcode.cases.selection import Selection, select
+from redcode.reports.kinds import summarise
 from redcode.reports.overview import summary_data
-from redcode.reports.results import summarise
 from redcode.reports.writers import records
 from redcode.runs.runner import run_async
 from redcode.runs.settings import Resources, RunSettings
