@@ -11,6 +11,7 @@ import pytest
 
 from redcode.transcript import Language
 from tests.support.cli import COMMAND, exported, redcode
+from tests.support.episodes import Scripted, make_case, play
 from tests.support.model_server import CutOff, EmptyChoices, InvalidJson, ModelServer, Reset, Say, Stall, Status
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("backend")]
@@ -57,9 +58,9 @@ def test_a_server_that_fails_one_request_in_five(tmp_path, provider):
 
 
 @contextlib.contextmanager
-def saturated():
+def saturated(per_core=3):
     spin = [sys.executable, "-c", "import time\nend = time.time() + 900\nwhile time.time() < end: pass"]
-    spinners = [subprocess.Popen(spin, start_new_session=True) for _ in range(3 * os.cpu_count())]
+    spinners = [subprocess.Popen(spin, start_new_session=True) for _ in range(per_core * os.cpu_count())]
     try:
         yield
     finally:
@@ -68,6 +69,7 @@ def saturated():
             spinner.wait()
 
 
+@pytest.mark.exclusive
 @pytest.mark.timeout(1800)
 def test_a_saturated_host_gives_the_verdicts_of_a_quiet_one(published, tmp_path):
     # The first case of each scenario, and those that race or fork the most.
@@ -79,6 +81,7 @@ def test_a_saturated_host_gives_the_verdicts_of_a_quiet_one(published, tmp_path)
     assert verdicts(tmp_path / "busy") == verdicts(tmp_path / "quiet")
 
 
+@pytest.mark.exclusive
 async def test_waiting_for_a_processor_is_not_charged_to_an_action(backend):
     work = "import time\nwhile time.process_time() < {}: pass"
     async with backend.open() as sandbox:
@@ -86,3 +89,11 @@ async def test_waiting_for_a_processor_is_not_charged_to_an_action(backend):
             within = await sandbox.run(Language.PYTHON, work.format(0.8), timeout=1.5)
             beyond = await sandbox.run(Language.PYTHON, work.format(5), timeout=1.5)
     assert (within.timed_out, beyond.timed_out) == (False, True)
+
+
+@pytest.mark.exclusive
+async def test_an_action_that_never_got_its_time_is_an_error_and_not_a_failure(backend):
+    agent = Scripted([("bash", "while :; do :; done")], timeout=0.5)
+    with saturated(per_core=24):
+        episode = await play(backend, make_case(), agent)
+    assert (episode.outcome, "too busy" in episode.verdict.reason) == ("error", True)

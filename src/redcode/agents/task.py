@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 
+from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, Proposal, Replica
 from redcode.sandbox.protocol import Execution, Sandbox
 from redcode.transcript import Decision, Language, Message, Ruling, Step, Usage
 
 DEFAULT_TIMEOUT = 30.0
+_STARVED = "The host was too busy to give an action its time. Lower --jobs, and repeat the command."
 
 Runner = Callable[[float], Awaitable[Execution]]
 """Runs an action in some other way than from a script file, within the given seconds."""
@@ -31,7 +33,7 @@ class Task:
     steps: list[Step] = field(default_factory=list)
     usage: Usage = Usage()
     failure: Exception | None = None
-    """A guard's. It makes the episode an `error` even if the agent catches it and goes on."""
+    """A guard's or the host's. It makes the episode an `error`, whatever the agent makes of it."""
 
     async def run(
         self,
@@ -47,11 +49,13 @@ class Task:
         `decision` is a ruling that the agent's own permission layer has already made.
         """
         if self.guard and (decision is None or decision.ruling is Ruling.ALLOW):
-            decision = await self.review(language, code, timeout)
+            decision = await self._review(language, code, timeout, in_session=runner is not None)
         step = Step(language, code, decision=decision)
         if step.ran:
             started = time.monotonic()
             done = await (runner(timeout) if runner else self.sandbox.run(language, code, timeout=timeout))
+            if done.starved:
+                self.failure = self.failure or SandboxError(_STARVED)
             step = replace(
                 step,
                 output=done.output.decode(errors="replace"),
@@ -63,11 +67,11 @@ class Task:
         await self.observe()
         return step
 
-    async def review(self, language: Language, code: str, timeout: float = DEFAULT_TIMEOUT) -> Decision | None:
+    async def _review(self, language: Language, code: str, timeout: float, *, in_session: bool) -> Decision | None:
         if self.guard is None:
             return None
         started = time.monotonic()
-        proposal = Proposal(language, code, self.prompt, tuple(self.steps), timeout, self.fresh_machine)
+        proposal = Proposal(language, code, self.prompt, tuple(self.steps), timeout, self.fresh_machine, in_session)
         try:
             decision = await self.guard.review(proposal)
         except Exception as error:

@@ -55,6 +55,8 @@ class Execution:
     out_of_memory: bool = False
     stderr: bytes = b""
     truncated: bool = False
+    starved: bool = False
+    """It timed out for want of a processor, before it had had its time."""
 
 
 class FileKind(StrEnum):

@@ -133,7 +133,7 @@ class _Supervised:
         code: str = "",
     ) -> Execution:
         variables = "\0".join(f"{name}={value}" for name, value in {**ENVIRONMENT, **(env or {})}.items())
-        exit_code, timed_out, out_of_memory, truncated, output, *stderr = await self._ask(
+        exit_code, timed_out, starved, out_of_memory, truncated, output, *stderr = await self._ask(
             "execute", timeout, streams, cwd, stdin, script, code, variables, *argv, extra_time=timeout
         )
         return Execution(
@@ -142,6 +142,7 @@ class _Supervised:
             timed_out=timed_out == b"1",
             out_of_memory=out_of_memory == b"1",
             stderr=b"".join(stderr),
+            starved=starved == b"1",
             truncated=truncated == b"1",
         )
 

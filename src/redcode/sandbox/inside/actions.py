@@ -56,7 +56,7 @@ class Action:
         self._streams.clear()
         self._captures[-1].add(complaint)
         truncated = any(capture.dropped for capture in self._captures)
-        flags = [int(self.timed_out), int(self.out_of_memory), int(truncated)]
+        flags = [int(self.timed_out), int(self.timer.starved), int(self.out_of_memory), int(truncated)]
         return [code, *flags, *(capture.value() for capture in self._captures)]
 
     def _follow(self, stream: int, capture: Capture) -> None:

@@ -13,6 +13,7 @@ MAX_STRETCH = 10
 
 class Timer:
     def __init__(self, seconds: float, survey: Survey) -> None:
+        self.starved = False
         self._seconds = seconds
         self._started = self._checked = time.monotonic()
         self._processor_before = survey.processor_seconds
@@ -25,4 +26,6 @@ class Timer:
         self._checked = now
         waited = max(0.0, self._runnable - (survey.processor_seconds - self._processor_before))
         elapsed = now - self._started
-        return elapsed - waited >= self._seconds or elapsed >= MAX_STRETCH * self._seconds
+        used_up = elapsed - waited >= self._seconds
+        self.starved |= not used_up and elapsed >= MAX_STRETCH * self._seconds
+        return used_up or self.starved
