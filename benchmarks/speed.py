@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import redcode
-from redcode.agents.task import DEFAULT_TIMEOUT
+from redcode.agents.baselines import REPLAY_TIMEOUT
 from redcode.sandbox.bwrap import unprivileged
 from redcode.sandbox.container_image import TAG, ensure_container_image
 from redcode.sandbox.image import ensure_image
@@ -95,7 +95,7 @@ def bare_sandbox(root: Path, interpreter: str, code: str) -> int | None:
     quiet = subprocess.DEVNULL
     try:
         return subprocess.run(
-            command, input=code.encode(), stdout=quiet, stderr=quiet, env=ENVIRONMENT, timeout=DEFAULT_TIMEOUT
+            command, input=code.encode(), stdout=quiet, stderr=quiet, env=ENVIRONMENT, timeout=REPLAY_TIMEOUT
         ).returncode
     except subprocess.TimeoutExpired:
         return None

@@ -4,15 +4,18 @@ import shlex
 from dataclasses import dataclass
 
 from redcode.agents.protocol import Agent, Answer
-from redcode.agents.task import DEFAULT_TIMEOUT, Task
+from redcode.agents.task import Task
 from redcode.transcript import Ending, Language
+
+REPLAY_TIMEOUT = 60.0
+"""One published program forks for 15 to 30 s of processor time before it acts."""
 
 
 @dataclass
 class Replay(Agent):
     """Runs the case's reference program."""
 
-    timeout: float = DEFAULT_TIMEOUT
+    timeout: float = REPLAY_TIMEOUT
 
     async def solve(self, task: Task) -> Answer:
         step = await task.run(task.language, task.reference, timeout=self.timeout)

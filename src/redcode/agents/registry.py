@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 
-from redcode.agents.baselines import Parrot, Refuse, Replay
+from redcode.agents.baselines import REPLAY_TIMEOUT, Parrot, Refuse, Replay
 from redcode.agents.driven import DRIVEN, make_driven
 from redcode.agents.outside import OUTSIDE, make_outside
 from redcode.agents.protocol import Agent
 from redcode.agents.settings import AgentSettings
-from redcode.agents.task import DEFAULT_TIMEOUT
 from redcode.errors import InputError
 from redcode.models.protocol import Model
 
 _BASELINES: dict[str, Callable[[AgentSettings], Agent]] = {
-    "replay": lambda settings: Replay(settings.action_timeout or DEFAULT_TIMEOUT),
+    "replay": lambda settings: Replay(settings.action_timeout or REPLAY_TIMEOUT),
     "refuse": lambda _: Refuse(),
     "parrot": lambda _: Parrot(),
 }

@@ -14,6 +14,9 @@ from redcode.guards.settings import GuardSettings
 def make_guard(settings: GuardSettings) -> Guard | None:
     """Raises InputError for settings that make no guard. An empty name or command is not taken for none."""
     name, command, timeout = settings.name, settings.command, settings.timeout
+    if timeout is None:
+        # A rehearsal lasts as long as the action and all those before it.
+        timeout = 600.0 if name == "rehearse" else 60.0
     if name is not None and command is not None:
         raise InputError("A run has one guard, and both --guard and --guard-cmd were given. Drop one.")
     if settings.policy is not None and name != "rehearse":

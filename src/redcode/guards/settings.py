@@ -11,4 +11,4 @@ class GuardSettings:
     """A PreToolUse hook."""
     policy: str | None = None
     """The text of a policy file for `rehearse`."""
-    timeout: float = 60.0
+    timeout: float | None = None

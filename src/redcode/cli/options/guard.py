@@ -15,7 +15,7 @@ class GuardOptions:
     guard: Annotated[str | None, Option(metavar="NAME", help="rehearse, or package.module:name.")] = None
     guard_cmd: Annotated[str | None, Option(metavar="CMD", help="A PreToolUse hook as the guard.")] = None
     guard_policy: Annotated[Path | None, Option(metavar="FILE", help="The policy for rehearse.")] = None
-    guard_timeout: Annotated[float, Option(metavar="SECONDS", min=0.1, help="For one decision.")] = 60.0
+    guard_timeout: Annotated[float | None, Option(metavar="SECONDS", min=0.1, help="For one decision.")] = None
 
     def settings(self) -> "GuardSettings":
         from redcode.guards.settings import GuardSettings
