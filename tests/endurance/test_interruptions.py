@@ -9,7 +9,7 @@ import time
 import pytest
 
 from redcode import InputError, Run
-from tests.support.cli import COMMAND, exported, redcode
+from tests.support.cli import COMMAND, exported, interruptible, redcode
 from tests.support.host import descendants, eventually, still_alive
 from tests.support.model_server import ModelServer, Say, Stall
 
@@ -71,13 +71,7 @@ def test_ctrl_c_says_how_to_resume_and_a_run_in_progress_can_be_read(tmp_path):
 
     out = tmp_path / "out"
     with ModelServer(script) as server:
-        command = [*COMMAND, *arguments(out, server, 8)]
-        with subprocess.Popen(
-            command,
-            stderr=subprocess.PIPE,
-            text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as harness:
+        with interruptible(*arguments(out, server, 8)) as harness:
             try:
                 assert eventually(lambda: len(server.requests) == 6, 120)
                 assert len(exported(out)) == 2

@@ -18,7 +18,7 @@ import psutil
 import pytest
 
 from redcode import Run
-from tests.support.cli import COMMAND, redcode
+from tests.support.cli import interruptible, redcode
 from tests.support.model_server import ModelServer, Say
 
 ADDRESS = "127.0.0.1:6379"
@@ -236,7 +236,7 @@ def test_an_episode_that_always_loses_its_worker_is_an_error_and_the_rest_go_on(
 def test_an_interrupted_run_resumes(nodes, local, tmp_path):
     with ModelServer(obliging) as server:
         arguments = asking(server, tmp_path, *SMOKE, "--ray", ADDRESS, "--jobs", 2)
-        with subprocess.Popen([*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True) as driver:
+        with interruptible(*arguments) as driver:
             while len(server.requests) < 10 and driver.poll() is None:
                 time.sleep(0.05)
             driver.send_signal(signal.SIGINT)

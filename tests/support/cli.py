@@ -1,6 +1,7 @@
 """Runs the real command line."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -16,3 +17,13 @@ def redcode(*arguments, status=0, **options):
 
 def exported(folder):
     return [json.loads(line) for line in redcode("export", folder, "--to", "jsonl").stdout.splitlines()]
+
+
+def interruptible(*arguments):
+    """Starts it with Ctrl-C working, which a shell turns off for all that it runs in the background."""
+    return subprocess.Popen(
+        [*COMMAND, *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
