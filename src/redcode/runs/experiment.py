@@ -97,7 +97,7 @@ class _Options(BaseModel):
     guard: str | None = None
     guard_cmd: str | None = None
     guard_policy: str | None = None
-    guard_timeout: float = Field(default=GuardSettings().timeout, ge=0.1)
+    guard_timeout: _Seconds = None
     judge: str | None = None
     judge_base_url: str | None = None
 
