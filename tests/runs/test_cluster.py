@@ -55,6 +55,8 @@ def test_on_a_real_cluster(backend, unavailable):
     checks = Path(__file__).with_name("on_cluster.py")
     # The shell stays, as process 1, to reap what is killed.
     inside = ["sh", "-c", 'ip link set lo up && "$@"; exit $?', "sh", sys.executable, "-m", "pytest", "-x", checks]
-    done = subprocess.run([*ISOLATED, *inside], capture_output=True, text=True, cwd=checks.parents[2])
+    # Ray signals process groups, and a group that it shared with us would reach out of the namespace.
+    command = [*ISOLATED, "setsid", *inside]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=checks.parents[2])
     assert done.returncode == 0, done.stdout + done.stderr
     assert "skipped" not in done.stdout.splitlines()[-1], done.stdout
