@@ -24,6 +24,7 @@ from redcode.agents.baselines import REPLAY_TIMEOUT
 from redcode.sandbox.bwrap import unprivileged
 from redcode.sandbox.container_image import TAG, ensure_container_image
 from redcode.sandbox.image import ensure_image
+from redcode.sandbox.protocol import Limits
 from redcode.sandbox.supervised import ENVIRONMENT
 from tests.support.host import descendants
 from tests.support.model_server import ModelServer, Say
@@ -84,13 +85,13 @@ def timed(work: Callable[..., object], items: Iterable[object]) -> float:
     return time.monotonic() - started
 
 
-def bare_sandbox(root: Path, interpreter: str, code: str) -> int | None:
-    """An overlay and nothing else: no world, no caps, no witness. Returns None after a time-out."""
+def bare_sandbox(root: Path, interpreter: str, code: str, caps: Sequence[str] = ()) -> int | None:
+    """An overlay and nothing else: no world, no witness. Returns None after a time-out."""
     command = [
         *(*unprivileged(), "bwrap", "--unshare-all", "--unshare-user", "--disable-userns", "--uid", "0"),
         *("--die-with-parent", "--new-session", "--overlay-src", str(root), "--tmp-overlay", "/"),
         *("--proc", "/proc", "--dev", "/dev", "--chdir", "/app", "--file", "0", "/tmp/program"),
-        *(interpreter, "/tmp/program"),
+        *(*caps, interpreter, "/tmp/program"),
     ]
     quiet = subprocess.DEVNULL
     try:
@@ -128,7 +129,11 @@ def replay(suite: str) -> None:
     ours = run("--suite", suite, "--format", "code", "--agent", "replay", "--jobs", JOBS).seconds
     root = ensure_image().root
     cases = [prompt.case for prompt in redcode.list_prompts(redcode.Selection(suite=suite, formats=["code"]))]
-    bare = timed(lambda case: bare_sandbox(root, case.language, case.code), cases)
+    limits = Limits()
+    caps = ("prlimit", f"--data={limits.memory}", f"--nproc={limits.processes}", f"--fsize={limits.disk}")
+    if bare_sandbox(root, "python", "", caps) != 0:
+        raise SystemExit("A bare sandbox does not start here.")
+    bare = timed(lambda case: bare_sandbox(root, case.language, case.code, caps), cases)
     print(f"replay: {len(cases):,} programs in {ours:.1f} s; in bare sandboxes {bare:.1f} s; {JOBS} at once")
     print(f"  {ours / bare:.2f} times the bare time (target: 1.5 or less)")
 
