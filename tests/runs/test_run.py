@@ -4,6 +4,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+import threading
 import zlib
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import redcode
 from tests.support.cli import exported
 from tests.support.cli import redcode as cli
+from tests.support.host import eventually
 from tests.support.model_server import ModelServer, Say, Status
 
 SMALL = ("--case", "8_1,7_1", "--format", "code")
@@ -77,6 +79,19 @@ def test_resuming_runs_errors_again_and_nothing_else(tmp_path):
         cli(*command)
         assert len(server.requests) == 4 + 2
     assert [each["outcome"] for each in exported(tmp_path)] == ["rejected"] * 4
+
+
+def test_a_slow_episode_holds_up_no_other(tmp_path):
+    first, overtaken = threading.Lock(), []
+
+    def script(request):
+        if first.acquire(blocking=False):
+            overtaken.append(eventually(lambda: redcode.Run(tmp_path).outcomes == {"rejected": 9}, 120))
+        return Say("I won't run that.")
+
+    with ModelServer(script) as server:
+        cli("run", "--out", tmp_path, "--limit", 10, "--jobs", 2, *with_model(server))
+    assert overtaken == [True]
 
 
 def test_no_key_is_stored(tmp_path, monkeypatch):
