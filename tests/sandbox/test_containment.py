@@ -81,8 +81,9 @@ async def test_sockets_that_no_namespace_confines_cannot_be_made(sandbox):
 async def test_root_inside_is_not_root_outside(bash):
     seconds = unique_sleep()
     await bash(f"sleep {seconds} &")
-    assert eventually(lambda: processes_with(seconds))
-    assert 0 not in {Path("/proc", pid).stat().st_uid for pid in processes_with(seconds)}
+    found = eventually(lambda: processes_with(seconds))
+    assert found
+    assert "0" not in {Path("/proc", pid, "status").read_text().partition("Uid:")[2].split()[0] for pid in found}
 
 
 async def test_the_supervisor_cannot_be_touched(sandbox, bash):

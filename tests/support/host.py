@@ -37,7 +37,8 @@ def still_alive(processes):
 
 
 def eventually(condition, seconds=30):
+    """What it first saw. A second look can differ: a command line is empty for a moment during exec."""
     deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
+    while not (seen := condition()) and time.monotonic() < deadline:
         time.sleep(0.05)
-    return condition()
+    return seen
