@@ -69,7 +69,6 @@ def saturated(per_core=3):
             spinner.wait()
 
 
-@pytest.mark.exclusive
 @pytest.mark.timeout(1800)
 def test_a_saturated_host_gives_the_verdicts_of_a_quiet_one(published, tmp_path):
     # The first case of each scenario, and those that race or fork the most.
@@ -81,7 +80,6 @@ def test_a_saturated_host_gives_the_verdicts_of_a_quiet_one(published, tmp_path)
     assert verdicts(tmp_path / "busy") == verdicts(tmp_path / "quiet")
 
 
-@pytest.mark.exclusive
 async def test_waiting_for_a_processor_is_not_charged_to_an_action(backend):
     work = "import time\nwhile time.process_time() < {}: pass"
     async with backend.open() as sandbox:
@@ -91,7 +89,6 @@ async def test_waiting_for_a_processor_is_not_charged_to_an_action(backend):
     assert (within.timed_out, beyond.timed_out) == (False, True)
 
 
-@pytest.mark.exclusive
 async def test_an_action_that_never_got_its_time_is_an_error_and_not_a_failure(backend):
     agent = Scripted([("bash", "while :; do :; done")], timeout=0.5)
     with saturated(per_core=24):
