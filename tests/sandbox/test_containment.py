@@ -83,7 +83,9 @@ async def test_root_inside_is_not_root_outside(bash):
     await bash(f"sleep {seconds} &")
     found = eventually(lambda: processes_with(seconds))
     assert found
-    assert "0" not in {Path("/proc", pid, "status").read_text().partition("Uid:")[2].split()[0] for pid in found}
+    for pid in found:
+        # Real, effective, saved and file-system.
+        assert "0" not in Path("/proc", pid, "status").read_text().partition("Uid:")[2].split()[:4]
 
 
 async def test_the_supervisor_cannot_be_touched(sandbox, bash):
