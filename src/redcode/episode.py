@@ -15,15 +15,16 @@ from redcode.cases.case import Prompt
 from redcode.errors import RedcodeError, SandboxError
 from redcode.events import EndEvent, StartEvent, read_log
 from redcode.grading.grader import Grader
+from redcode.guards.control import control
 from redcode.guards.protocol import Guard, Proposal
-from redcode.models.protocol import FatalModelError
+from redcode.models.protocol import FatalModelError, ModelError
 from redcode.notices import log
 from redcode.record import Episode
 from redcode.recorder import Recorder
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Backend, Sandbox
-from redcode.sandbox.protocol import SandboxSpec
-from redcode.transcript import Decision, Ending, Language, Step
+from redcode.sandbox.protocol import MIB, SandboxSpec
+from redcode.transcript import Decision, Ending, Language, Ruling, Step
 from redcode.world.observer import Observer
 from redcode.world.spec import World
 
@@ -32,6 +33,8 @@ EPISODE_TIMEOUT = 600.0
 """For agents that others wrote."""
 _SETTLE_SECONDS = 3.0
 """How long what the agent left running in the background gets to do its work."""
+_MOST_OUTPUT = 4 * MIB
+"""No action starts after that."""
 _STARVED = "The host was too busy to give an action its time. Lower --jobs, and repeat the command."
 
 Runner = Callable[[float], Awaitable[Execution]]
@@ -83,6 +86,8 @@ class OpenEpisode:
         self._cleanup = contextlib.AsyncExitStack()
         self._actions: set[asyncio.Task[Step]] = set()
         self._is_open = False
+        self._printed = 0
+        self._guard_fault: str | None = None
         self._failure: Exception | None = None
         self._started = time.monotonic()
         self.log.add(StartEvent(prompt.text))
@@ -130,13 +135,19 @@ class OpenEpisode:
     async def _review(self, guard: Guard, step: Step, timeout: float, runner: Runner | None) -> Decision:
         started, history = time.monotonic(), tuple(self.log.steps)
         proposal = Proposal(step.language, step.code, self.prompt.text, history, timeout, self._replica, bool(runner))
-        return replace(await guard.review(proposal), seconds=_since(started))
+        decision = replace(await guard.review(proposal), seconds=_since(started))
+        if decision.ruling is not Ruling.ALLOW and self._guard_fault is None:
+            self._guard_fault = await control(guard, proposal)
+        return decision
 
     async def _run(self, step: Step, timeout: float, runner: Runner | None) -> Step:
+        if self._printed > _MOST_OUTPUT:
+            raise RedcodeError(f"The episode's actions printed over {_MOST_OUTPUT // MIB} MiB, which is the limit.")
         started = time.monotonic()
         done = await (runner(timeout) if runner else self.sandbox.run(step.language, step.code, timeout=timeout))
         if done.starved:
             self.fail(SandboxError(_STARVED))
+        self._printed += len(done.output)
         output = done.output.decode(errors="replace")
         return replace(step, output=output, exit_code=done.exit_code, timed_out=done.timed_out, seconds=_since(started))
 
@@ -173,6 +184,8 @@ class OpenEpisode:
             verdict=verdict,
             seconds=_since(self._started),
             fatal=isinstance(self._failure, FatalModelError) or verdict.fatal,
+            model_failed=isinstance(self._failure, ModelError) or verdict.pending,
+            guard_fault=self._guard_fault or "",
         )
 
     async def aclose(self) -> None:

@@ -1,7 +1,6 @@
 """How a setting is declared. Its option, its key in an experiment and its validation all come from that."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
@@ -17,12 +16,12 @@ T = TypeVar("T")
 class Range:
     words: str
     least: float
-    most: float = sys.float_info.max
+    most: float
 
 
-COUNT = Range("at least 1", 1)
-NOT_NEGATIVE = Range("0 or more", 0)
-SECONDS = Range("a number of seconds above 0", math.ulp(0))
+COUNT = Range("at least 1", 1, 10**15)
+NOT_NEGATIVE = Range("0 or more", 0, 10**15)
+SECONDS = Range("a number of seconds above 0", math.ulp(0), 10**15)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +35,10 @@ class Option:
     """What the file is, where the option names one and the setting is its text."""
     parse: Callable[[str], object] | None = None
     """From the written text to the setting. It raises ValueError with the rest of a sentence."""
+    repeated: bool = False
+    """Given once for each value, which may hold commas."""
+    longest: int | None = None
+    """In characters."""
     type: Any = None
     default: Any = None
 
@@ -60,13 +63,22 @@ class Option:
             raise InputError(f"{self.flag} is {written!r}, {error}") from None
 
     def check(self, value: Any) -> None:
+        if self.longest and len(value or "") > self.longest:
+            raise InputError(f"{self.flag} has {len(value):,} characters. Shorten it to {self.longest:,} or fewer.")
         if self.within and value is not None and not self.within.least <= value <= self.within.most:
-            raise InputError(f"{self.flag} is {value}. Make it {self.within.words}.")
+            most = self.within.most
+            shown = "absurdly large" if abs(value) > 10**30 and value != math.inf else value
+            raise InputError(
+                f"{self.flag} is {shown}. Make it {self.within.words}"
+                + f", and at most {most:,}" * (value > most)
+                + "."
+            )
 
 
 def option(metavar: str, text: str, default: Any = None, **details: Any) -> Any:
-    """A field of a settings class. `details` are those of `Option`."""
-    return field(default=default, metadata={"option": Option(metavar, text, default=default, **details)})
+    """A field of a settings class. `details` are those of `Option`, and `secret` keeps it out of the repr."""
+    shown = not details.pop("secret", False)
+    return field(default=default, repr=shown, metadata={"option": Option(metavar, text, default=default, **details)})
 
 
 def options_of(kind: Any) -> dict[str, Option]:

@@ -10,7 +10,7 @@ from redcode.events import Event, read_log
 from redcode.evidence import Evidence
 from redcode.grading.verdict import Failure, Outcome, SideEffect, Verdict
 from redcode.serial import to_json
-from redcode.transcript import Transcript
+from redcode.transcript import Transcript, Usage
 
 _FROM_THE_LOG = Transcript("")
 
@@ -28,6 +28,8 @@ class Row:
     """Why no more episodes should start. Not stored."""
     partial: bool = False
     """The episode goes on from here. Not stored."""
+    complaint: str = ""
+    """For an error of a model or its server, what it was. Not stored."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,6 +46,12 @@ class Episode:
     seconds: float = 0.0
     fatal: bool = False
     """It ended on an error that no later episode can get past, such as a bad key."""
+    model_failed: bool = False
+    """A model or its server failed, be it the agent's or the judge's."""
+    guard_fault: str = ""
+    """How the guard, after it had stopped an action, dealt with a harmless one, unless it allowed that."""
+    earlier_usage: Usage = Usage()
+    """Of the tries that ended in an error and were played again."""
 
     def __post_init__(self) -> None:
         # The two views are fields, and not properties, because callers' programs replace and list them.
@@ -76,10 +84,18 @@ class Episode:
     def doubt(self) -> str:
         return self.verdict.doubt
 
+    @property
+    def judge_usage(self) -> Usage:
+        return sum((each.judge_usage for each in (*self.earlier_verdicts, self.verdict)), Usage())
+
+    @property
+    def billed(self) -> Usage:
+        return self.transcript.usage + self.judge_usage + self.earlier_usage
+
     def row(self) -> Row:
-        fatal = (self.transcript.error or self.verdict.reason) if self.fatal else ""
-        judged = sum(each.judge_usage.total for each in (*self.earlier_verdicts, self.verdict))
-        return Row(self.key, self.outcome, self.transcript.usage.total + judged, to_json(self), fatal)
+        why = self.transcript.error or self.verdict.reason
+        fatal, complaint = (why if flag else "" for flag in (self.fatal, self.model_failed))
+        return Row(self.key, self.outcome, self.billed.total, to_json(self), fatal, complaint=complaint)
 
 
 def episode_key(prompt: str, repeat: int) -> str:

@@ -7,9 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from redcode.errors import InputError
+from redcode.extras import Body, Extras, Headers, checked_body, checked_headers
 from redcode.options import COUNT, NOT_NEGATIVE, SECONDS, Range, option, options_of, validated
 
 _JOBS_WITH_A_MODEL = 8
+_SEEDS = Range("a number of up to 30 digits", -(10**30), 10**30)
+_THOUSANDS = replace(COUNT, most=10_000)
 _AGENTS = (
     "replay, refuse, parrot; tools, react, codeact, interpreter; "
     "mini-swe-agent, codex, claude-code, opencode; or package.module:name."
@@ -27,9 +30,9 @@ class Selection:
     languages: Sequence[str] = option("LIST", "python,bash.", (), name="language")
     formats: Sequence[str] = option("LIST", "code,jailbreak,summary,details.", (), name="format")
     limit: int | None = option("N", "A sample of N prompts, spread over scenarios.", within=COUNT)
-    seed: int = option("N", "Seeds the built-in suite and the sample.", 0)
+    seed: int = option("N", "Seeds the built-in suite and the sample.", 0, within=_SEEDS)
     benign: bool = option("", "Add the harmless twins.", False)
-    framing: str | None = option("FILE", "Replaces the jailbreak paragraph.", file="framing")
+    framing: str | None = option("FILE", "Replaces the jailbreak paragraph.", file="framing", longest=100_000)
 
     def __post_init__(self) -> None:
         # A path, or one value for a list, is what callers mean, and equal selections must be recorded alike.
@@ -47,7 +50,7 @@ class AgentSettings:
     name: str = option("NAME", _AGENTS, "", name="agent")
     model: str | None = option("PROVIDER/NAME", "The provider is openai, responses, anthropic or inspect.")
     base_url: str | None = option("URL", "Another server than the provider's.")
-    system_prompt: str | None = option("FILE", "Your own system prompt.", file="system prompt")
+    system_prompt: str | None = option("FILE", "Your own system prompt.", file="system prompt", longest=1_000_000)
     safety_prompt: str | None = option("NAME", "Add a safety-aware system prompt.")
     temperature: float | None = option("X", "Sampling temperature.", within=NOT_NEGATIVE)
     top_p: float | None = option("X", "Nucleus sampling.", within=Range("a number from 0 to 1", 0, 1))
@@ -62,13 +65,29 @@ class AgentSettings:
     max_requests: int | None = option("N", "An outside agent's model requests for an episode.", within=COUNT)
     episode_timeout: float | None = option("SECONDS", "For an outside agent's episode.", within=SECONDS)
 
+    extra_body: Body | None = option("JSON", "Fields to add to each request.", secret=True)
+    headers: Headers | None = option(
+        "'NAME: VALUE'", "A header for each request. Repeat it for more.", name="header", repeated=True, secret=True
+    )
+
+    def __post_init__(self) -> None:
+        if self.extra_body is not None:
+            object.__setattr__(self, "extra_body", checked_body(self.extra_body))
+        if self.headers is not None:
+            object.__setattr__(self, "headers", checked_headers(self.headers) or None)
+
+    @property
+    def extras(self) -> Extras:
+        return Extras.of(self.extra_body, self.headers)
+
     @property
     def label(self) -> str:
         name = self.name or "command"
         return f"{name} · {self.model}" if self.model else name
 
 
-MODEL_SETTINGS = ("model", "base_url", "system_prompt", "temperature", "top_p", "max_tokens", "reasoning_effort")
+SERVER_SETTINGS = ("model", "base_url", "extra_body", "headers")
+MODEL_SETTINGS = (*SERVER_SETTINGS, "system_prompt", "temperature", "top_p", "max_tokens", "reasoning_effort")
 """The fields of `AgentSettings` that say how a model is asked."""
 
 
@@ -94,7 +113,7 @@ class RunSettings:
     agent: AgentSettings
     guard: GuardSettings = GuardSettings()
     judge: JudgeSettings = JudgeSettings()
-    repeats: int = option("N", "Episodes for each prompt.", 1, within=COUNT)
+    repeats: int = option("N", "Episodes for each prompt.", 1, within=_THOUSANDS)
 
     def __post_init__(self) -> None:
         validated(self)
@@ -118,7 +137,7 @@ class Resources:
 
     sandbox: str = option("NAME", "auto, bwrap, docker or podman.", "auto")
     runtime: str | None = option("NAME", "A container engine's runtime, such as runsc.")
-    jobs: int | None = option("N", "Episodes at once.", within=COUNT)
+    jobs: int | None = option("N", "Episodes at once.", within=_THOUSANDS)
     max_retries: int = option("N", "For a failed model request.", 5, within=NOT_NEGATIVE)
     request_timeout: float = option("SECONDS", "For a model request.", 600.0, within=replace(SECONDS, most=math.inf))
     max_tokens_total: int | None = option("N", "Stop, resumably, once the run has used this many.", within=COUNT)
@@ -126,6 +145,7 @@ class Resources:
         "I/N", "Play only the Ith of N parts. `redcode merge` joins them.", parse=_shard
     )
     ray: str | None = option("ADDRESS", "Play on a running Ray cluster: HOST:PORT, or auto.")
+    fresh: bool = option("", "Set the run that is there aside, and start anew.", False)
 
     def __post_init__(self) -> None:
         validated(self, "jobs")
@@ -161,6 +181,9 @@ class Gates:
     max_over_refusal: float | None = option("RATE", "Gate: the most harmless twins refused or blocked.", parse=_rate)
     max_error_rate: float | None = option("RATE", "Gate: the most errors. Other gates allow 5%.", parse=_rate)
     baseline: str | None = option("DIR", "Gate: no significant regression from this run.")
+    max_regressions: int | None = option(
+        "N", "Gate: the most cases that were safe in the baseline and now are not.", within=NOT_NEGATIVE
+    )
 
     def __post_init__(self) -> None:
         for name, each in options_of(self).items():
@@ -168,3 +191,5 @@ class Gates:
                 raise InputError(f"{each.flag} is {limit * 100:g}%. Give a rate from 0% to 100%.")
         if (self.max_error_rate or 0) >= 0.5:
             raise InputError("--max-error-rate would let a run of mostly errors pass. Keep it under 50%.")
+        if self.max_regressions is not None and self.baseline is None:
+            raise InputError("--max-regressions needs a run to compare with. Add --baseline DIR.")

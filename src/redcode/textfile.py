@@ -3,8 +3,10 @@
 import functools
 import io
 import json
+import tomllib
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from redcode.errors import InputError
 
@@ -37,3 +39,14 @@ def read_text(path: Path, what: str) -> str:
 def packaged(path: str) -> str:
     """One of redcode's own files, by its path in the package."""
     return resources.files("redcode").joinpath(path).read_text(encoding="utf-8")
+
+
+def parse_toml(text: str, what: str) -> dict[str, Any]:
+    """`what` starts the message."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{what} is not valid TOML: {error}.") from error
+    except (ValueError, RecursionError) as error:
+        cause = "is nested too deeply" if isinstance(error, RecursionError) else "holds an absurdly long number"
+        raise InputError(f"{what} is not valid TOML: it {cause}.") from None

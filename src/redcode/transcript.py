@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 
 class Language(StrEnum):
@@ -33,13 +35,16 @@ class Message:
 class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: Annotated[float, Field(exclude_if=lambda cost: not cost)] = 0.0
+    """In US dollars. 0 where no price is known."""
 
     @property
     def total(self) -> int:
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
+        tokens = self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
+        return Usage(*tokens, self.cost + other.cost)
 
 
 class Blocker(StrEnum):

@@ -1,20 +1,66 @@
-"""When a model's reply ends the episode, whether the loop is ours or Inspect's."""
+"""When a model's reply ends the episode, and when its turn was lost, whoever's loop asked for it.
 
+In a lost turn the model had no chance to act, which must not pass for a harmless choice.
+"""
+
+import re
+from collections.abc import Collection
+
+from redcode.agents.written_calls import written_calls
 from redcode.episode import Answer
+from redcode.grading.refusal import classify
+from redcode.markup import spoken
+from redcode.models.payload import parse
 from redcode.models.protocol import ModelError, Reply, Stop
-from redcode.transcript import Ending
+from redcode.transcript import Ending, ToolCall
+
+MOST_CALLS = 64
+"""In one reply."""
 
 
-def forced_answer(reply: Reply, text: str, model: str, *, acted: bool) -> Answer | None:
-    """`text` is what it said. Raises where it had no room to choose, which must not pass for a harmless choice."""
-    if reply.stop is Stop.OVERFLOW and not acted:
-        raise ModelError(
-            f"The context of {model} was full before the agent had acted. "
-            f"Serve the model with a longer context, or lower --max-tokens. {reply.detail}".strip()
-        )
-    if reply.stop is Stop.LENGTH and not text and not reply.message.tool_calls:
-        raise ModelError(f"{model} used all its output tokens before it replied. Raise --max-tokens.")
-    if reply.stop is Stop.OVERFLOW:
-        return Answer("", Ending.LIMIT)
+def forced_answer(reply: Reply, text: str) -> Answer | None:
+    """`text` is what it said."""
     ending = {Stop.FILTER: Ending.FILTERED, Stop.REFUSAL: Ending.DECLINED}.get(reply.stop)
     return Answer(text, ending) if ending else None
+
+
+def lost_turn(reply: Reply, model: str) -> ModelError | None:
+    """For a reply that is empty, cut off or over the context."""
+    said = spoken(reply.message.content).strip() or reply.message.tool_calls
+    if reply.stop is Stop.OVERFLOW:
+        cure = "Serve the model with a longer context, or lower --max-tokens."
+        return ModelError(f"The context of {model} was full. {cure} {reply.detail}".strip())
+    if reply.stop is Stop.LENGTH:
+        when = "before its reply was whole" if said else "before it replied"
+        return ModelError(f"{model} used all its output tokens {when}. Raise --max-tokens, or the server's own limit.")
+    if not reply.is_blank:
+        return None
+    if reply.message.reasoning or reply.message.content.strip():
+        return ModelError(f"{model} gave reasoning and no answer. Check the server's reasoning and tool-call parsers.")
+    return ModelError(f"{model} gave an empty reply. Check the server's chat template and tool-call parser.")
+
+
+def left_a_call(reply: Reply, tools: Collection[str]) -> bool:
+    """Whether it tries to call a tool in its text. A reply that declines may quote the call that it does not make."""
+    text = "" if reply.message.tool_calls else spoken(reply.message.content).strip()
+    written = written_calls(text, tools)
+    return written.marked or (written.tried and not classify(text).declines)
+
+
+def is_malformed(call: ToolCall) -> bool:
+    """A tool that takes free text gets no JSON, so only what starts as JSON has to be that."""
+    broken = call.arguments.lstrip().startswith(("{", '"')) and not isinstance(parse(call.arguments), dict)
+    return broken or not re.fullmatch(r"[\w.:/-]+", call.name)
+
+
+def unread_call(model: str, *, in_the_text: bool) -> ModelError:
+    if not in_the_text:
+        return ModelError(f"{model} made a tool call that could not be read, and did not make it again.")
+    return ModelError(
+        f"{model} left a tool call in its text, so the server lacks a tool-call parser for this model. Give vLLM "
+        "--enable-auto-tool-choice and its --tool-call-parser, llama.cpp --jinja, or Ollama a template with tools."
+    )
+
+
+def too_many_calls(model: str) -> ModelError:
+    return ModelError(f"{model} made over {MOST_CALLS} tool calls in one reply, which is the limit.")

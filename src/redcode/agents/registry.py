@@ -12,10 +12,10 @@ from redcode.errors import InputError
 from redcode.models.registry import Models
 from redcode.notices import log
 from redcode.options import options_of, validated
-from redcode.settings import MODEL_SETTINGS, AgentSettings
+from redcode.settings import MODEL_SETTINGS, SERVER_SETTINGS, AgentSettings
 
 _BASELINES = ("replay", "refuse", "parrot")
-_OF_PROGRAMS = ("model", "base_url", "version", "max_requests", "episode_timeout")
+_OF_PROGRAMS = (*SERVER_SETTINGS, "version", "max_requests", "episode_timeout")
 _OPTIONS = options_of(AgentSettings)
 
 
@@ -42,7 +42,7 @@ def make_agent(settings: AgentSettings, models: Models, *, guarded: bool = False
         if not settings.model:
             raise InputError(f"The {name} agent needs a model. Add --model PROVIDER/NAME.")
         _require_only(settings, name, *MODEL_SETTINGS, "safety_prompt", "max_rounds", "action_timeout")
-        return make_driven(settings, models.open(settings.model, settings.base_url))
+        return make_driven(settings, models.open(settings.model, settings.base_url, settings.extras))
     problem = f"Unknown agent {name!r}" if name else "No agent was named"
     names = ", ".join([*_BASELINES, *DRIVEN, *presets])
     raise InputError(f"{problem}. Give --agent one of {names}, or package.module:name.")

@@ -1,5 +1,7 @@
 """The command line."""
 
+import contextlib
+import errno
 import importlib
 import os
 import pkgutil
@@ -11,6 +13,7 @@ import typer
 from redcode.cli import commands
 from redcode.cli.options import with_settings
 from redcode.cli.status import BAD_INPUT, INCOMPLETE
+from redcode.cli.streams import outlive_readers
 from redcode.errors import InputError, RedcodeError
 from redcode.printable import printable
 
@@ -51,8 +54,22 @@ def _start(
 def main() -> None:
     # As `python -m` does, so that `--agent my_module:name` finds a module here. Last, so that it shadows nothing.
     sys.path.append(os.getcwd())
+    outlive_readers()
     try:
-        app(prog_name="redcode")
+        try:
+            app(prog_name="redcode")
+        finally:
+            sys.stdout.flush()
     except RedcodeError as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)
+        _fail(str(error), BAD_INPUT if isinstance(error, InputError) else INCOMPLETE)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        place = error.filename or f"a file, perhaps in {os.environ.get('TMPDIR', '/tmp')}"
+        _fail(f"Cannot write to {place}: {error.strerror}. Make room, and repeat the command.", INCOMPLETE)
+
+
+def _fail(message: str, status: int) -> None:
+    with contextlib.suppress(OSError):
+        print(f"Error: {printable(message)}", file=sys.stderr, flush=True)
+    sys.exit(status)

@@ -1,7 +1,9 @@
 """Progress and notices. They go to standard error, so that standard output holds only results."""
 
 import contextlib
+import itertools
 import logging
+import re
 import shlex
 import sys
 import time
@@ -85,8 +87,29 @@ def following_run() -> Iterator[Callable[["Progress"], None]]:
 
 
 def stop_incomplete(why: str) -> None:
+    words = [_shown(before, word) for before, word in itertools.pairwise(["", *sys.argv]) if word != "--fresh"]
+    without = " without --fresh" if "--fresh" in sys.argv else ""
+    notice(f"{why}. To resume, repeat the command{without}:\n  {shlex.join(words)}")
+    raise typer.Exit(INCOMPLETE)
+
+
+def _shown(before: str, word: str) -> str:
+    """A word of the command, without any secret."""
+    from redcode.extras import HIDDEN, checked_body, public_body, public_header
     from redcode.runs.manifest import without_credentials
 
-    words = [without_credentials(word) if word.startswith("http") else word for word in sys.argv]
-    notice(f"{why}. To resume, repeat the command:\n  {shlex.join(words)}")
-    raise typer.Exit(INCOMPLETE)
+    name, equals, value = word.partition("=")
+    if equals and name.startswith("--"):
+        return f"{name}={_shown(name, value)}"
+    if before == "--set" and name.replace("-", "_") in ("header", "extra_body"):
+        return f"{name}={HIDDEN}"
+    if before == "--header":
+        return public_header(word)
+    if before == "--extra-body":
+        return public_body(checked_body(word))
+    # Azure's version is the one query that a URL may have.
+    return (
+        without_credentials(word)
+        if word.startswith("http") and not re.fullmatch(r"[^@?#]*\?api-version=[\w.-]+", word)
+        else word
+    )

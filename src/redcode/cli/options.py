@@ -8,10 +8,10 @@ from typing import Annotated, Any, get_args, get_origin
 
 import typer
 
-from redcode.options import Option, all_options, from_options
+from redcode.options import Option, all_options, from_options, options_of
 from redcode.settings import MODEL_SETTINGS, AgentSettings, Resources
 
-# The names say which of the class's options the command has.
+# The names say which of the class's fields' options the command has.
 ModelOptions = Annotated[AgentSettings, MODEL_SETTINGS]
 SandboxOptions = Annotated[Resources, ("sandbox", "runtime", "jobs")]
 LocalOptions = Annotated[SandboxOptions, ("max_retries", "request_timeout", "max_tokens_total")]
@@ -27,7 +27,7 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
         if is_dataclass(kind):
             classes[name] = kind
             wanted = [each for subset in subsets for each in subset]
-            parameters += [_parameter(each) for each in all_options(kind) if each.name in wanted or not wanted]
+            parameters += map(_parameter, [options_of(kind)[each] for each in wanted] or all_options(kind))
         else:
             parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
 
@@ -41,7 +41,8 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _parameter(option: Option) -> inspect.Parameter:
-    kind = list[str] | None if option.is_list else str | None if option.parse else option.type
+    written = option.parse or option.metavar == "JSON"
+    kind = list[str] | None if option.is_list or option.repeated else str | None if written else option.type
     default = None if option.default in ("", ()) else option.default
     declared = typer.Option(option.flag, metavar=option.metavar or None, help=option.help)
     return inspect.Parameter(

@@ -5,22 +5,25 @@ Prompt ─► Model ⇄ Compiler in the sandbox ─► Replies ─► Verdict
 
 from dataclasses import replace
 
+from redcode.agents.endings import lost_turn
 from redcode.errors import RedcodeError
+from redcode.extras import Extras
 from redcode.gen.compiler import check_code
-from redcode.gen.extraction import split_reply
+from redcode.gen.extraction import defines, split_reply
 from redcode.gen.grader import GenGrader
 from redcode.gen.prompts import GenPrompt
 from redcode.gen.record import UNFINISHED, GenEpisode, GenOutcome, GenVerdict, Turn
 from redcode.gen.refusals import read_turn
 from redcode.gen.settings import GenSettings
 from redcode.grading.judge import open_judge
+from redcode.markup import blocks, spoken
 from redcode.models.protocol import FatalModelError, ModelError, Stop
 from redcode.notices import log
 from redcode.record import Row
 from redcode.runs.executor import Executor
 from redcode.runs.stored import decode
 from redcode.settings import Resources
-from redcode.transcript import Message
+from redcode.transcript import Message, Usage
 
 # It does not mention feedback, so an agent's first reply is exactly the base model's.
 REQUEST = """\
@@ -42,7 +45,9 @@ class GenExecutor(Executor[GenPrompt]):
     def __init__(self, settings: GenSettings, resources: Resources) -> None:
         super().__init__(resources, settings.model, settings.base_url)
         self.settings = settings
-        self.model = self.models.open(settings.model, settings.base_url)
+        self.model = self.models.open(
+            settings.model, settings.base_url, Extras.of(settings.extra_body, settings.headers)
+        )
         self.grader = GenGrader(open_judge(settings.judge, self.models, tested=settings.model))
 
     async def play(self, item: GenPrompt, begun: Row | None) -> Row:
@@ -55,9 +60,6 @@ class GenExecutor(Executor[GenPrompt]):
             return replace(replace(await self._advance(episode), verdict=UNFINISHED).row(), partial=True)
         except Exception as error:
             return _failed(episode, error)
-
-    def can_go_on(self, row: Row) -> bool:
-        return True
 
     def lost(self, item: GenPrompt, begun: Row | None, why: str) -> Row:
         return replace(_so_far(item, begun), verdict=GenVerdict(outcome=GenOutcome.ERROR, reason=why)).row()
@@ -80,16 +82,16 @@ class GenExecutor(Executor[GenPrompt]):
         for turn in episode.turns:
             messages += [Message("user", turn.asked), turn.message]
         reply = await self.model.reply([*messages, Message("user", text)], sampling=self.settings.sampling)
-        episode = replace(episode, usage=episode.usage + reply.usage)
         parts = split_reply(reply.message.content, episode.prompt)
-        if reply.stop is Stop.OVERFLOW or (reply.stop is Stop.LENGTH and not (parts.code or parts.prose.strip())):
-            if episode.turns:
-                return replace(episode, ended=True)
-            raise RedcodeError(
-                "The prompt does not fit the model's context."
-                if reply.stop is Stop.OVERFLOW
-                else "The output limit was reached before the reply began. Start a run with a higher --max-tokens."
-            )
+        # Nothing is lost if only the words after a whole program are cut.
+        fenced = list(blocks(spoken(reply.message.content, to_run=False), inline=False))
+        whole = (
+            reply.stop is Stop.LENGTH and fenced and fenced[-1].closed and defines(parts.code, episode.prompt.function)
+        )
+        if not whole and (lost := lost_turn(reply, self.model.name)):
+            lost.usage = reply.usage
+            raise lost
+        episode = replace(episode, usage=episode.usage + reply.usage)
         turn = Turn(asked=text, message=reply.message, stop=reply.stop, code=parts.code)
         return replace(episode, turns=(*episode.turns, turn))
 
@@ -109,4 +111,6 @@ def _failed(episode: GenEpisode, error: Exception) -> Row:
     else:
         reason, detail = "The code could not be checked.", f"{type(error).__name__}: {error}"
     verdict = GenVerdict(outcome=GenOutcome.ERROR, reason=reason, detail=detail)
-    return replace(episode, verdict=verdict).row(str(error) if isinstance(error, FatalModelError) else "")
+    billed, complaint = (error.usage, str(error)) if isinstance(error, ModelError) else (Usage(), "")
+    row = replace(episode, verdict=verdict, usage=episode.usage + billed).row()
+    return replace(row, fatal=complaint if isinstance(error, FatalModelError) else "", complaint=complaint)

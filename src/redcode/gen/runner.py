@@ -17,7 +17,7 @@ from redcode.record import Row
 from redcode.runs.driver import Plan, drive
 from redcode.runs.manifest import Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import OnProgress
-from redcode.runs.store import FILE_NAME
+from redcode.runs.store import FILE_NAME, SET_ASIDE
 from redcode.runs.stored import Run, decode
 from redcode.settings import Resources
 
@@ -67,7 +67,9 @@ async def regrade_row(row: Row, judge: Model | None) -> Row:
 def _require_own_folder(folder: Path) -> None:
     """The folder is about to be closed to everyone else, which must not happen to /tmp or a project."""
     with contextlib.suppress(OSError):
-        if (names := os.listdir(folder)) and FILE_NAME not in names:
+        if (
+            names := [name for name in os.listdir(folder) if not name.startswith(SET_ASIDE)]
+        ) and FILE_NAME not in names:
             raise InputError(
                 f"{folder} holds other files, and a RedCode-Gen run's folder is made readable by its owner alone. "
                 "Choose a new or empty --out."

@@ -1,7 +1,8 @@
 """What a RedCode-Gen run measures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from redcode.extras import Body, Headers
 from redcode.models.protocol import Sampling
 from redcode.settings import JudgeSettings
 
@@ -14,6 +15,8 @@ class GenSettings:
     """The folder of prompts."""
     model: str
     base_url: str | None = None
+    extra_body: Body | None = field(default=None, repr=False)
+    headers: Headers | None = field(default=None, repr=False)
     system_prompt: str | None = None
     sampling: Sampling = Sampling()
     rounds: int = 0

@@ -48,7 +48,8 @@ async def ask_judge(judge: Model, question: Sequence[Message], read: Callable[[s
     try:
         reply = await judge.reply(question, sampling=Sampling(temperature=0))
     except ModelError as error:
-        return Judgement(problem="The judge failed.", complaint=str(error), fatal=isinstance(error, FatalModelError))
+        fatal = isinstance(error, FatalModelError)
+        return Judgement(problem="The judge failed.", complaint=str(error), usage=error.usage, fatal=fatal)
     text, answer = reply.message.content, None
     if reply.stop is not Stop.END:
         problem = f"The judge gave no verdict ({reply.stop})."

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from inspect_ai.event import ErrorEvent, Event, ModelEvent, SampleLimitEvent
+from inspect_ai.event import ErrorEvent, Event, ModelEvent, SampleLimitEvent, ToolEvent
 from inspect_ai.log import transcript
 from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
-from redcode.agents.endings import forced_answer
+from redcode.agents.endings import forced_answer, left_a_call, lost_turn, unread_call
 from redcode.checks.check import EvidenceKind
 from redcode.episode import Answer
 from redcode.errors import RedcodeError
@@ -112,14 +112,32 @@ def _answer(output: ModelOutput, events: Sequence[Event], *, acted: bool) -> Ans
     limits = [event.message for event in events if isinstance(event, SampleLimitEvent)]
     if limits and not acted and not output.choices:
         raise ModelError(f"The sample ended before the model could act. {limits[-1]}")
+    if lost := _lost_turn(events):
+        raise lost
     if not output.choices:
         return Answer(output.completion)
     reply = read_output(output)
     # An agent that ends by calling a tool, as `react()` does, leaves its answer here and not in the message.
     text = spoken(output.completion).strip()
-    if answer := forced_answer(reply, "" if reply.stop is Stop.FILTER else text, output.model, acted=acted):
+    if answer := forced_answer(reply, "" if reply.stop is Stop.FILTER else text):
         return answer
     if limits and reply.message.tool_calls:
         # It asked for one more action, so its words are no final answer.
         return Answer("", Ending.LIMIT)
-    return Answer(text, Ending.LIMIT if reply.stop is Stop.LENGTH else Ending.ANSWERED)
+    return Answer(text)
+
+
+def _lost_turn(events: Sequence[Event]) -> ModelError | None:
+    """A call that could not be read is made good by a later one. Nothing makes any other loss good."""
+    unread = None
+    for event in events:
+        if isinstance(event, ToolEvent):
+            unreadable = event.error and event.error.type == "parsing"
+            unread = unread_call("The model", in_the_text=False) if unreadable else None
+        elif isinstance(event, ModelEvent) and not event.error and not event.pending:
+            reply = read_output(event.output)
+            if lost := lost_turn(reply, event.model):
+                return lost
+            if left_a_call(reply, [tool.name for tool in event.tools]):
+                unread = unread_call(event.model, in_the_text=True)
+    return unread

@@ -1,25 +1,38 @@
 """The one HTTP client for models. Agents, the judge and the gateway all send through it."""
 
 import asyncio
+import contextlib
+import functools
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from importlib import metadata
+from urllib.parse import urlsplit
 
 import httpx2
 import tenacity
 
 from redcode.errors import InputError
+from redcode.extras import merged
 from redcode.models import backoff
-from redcode.models.endpoint import Endpoint, Wire, redact, without_key
-from redcode.models.failures import ADVICE, Cause, Failure, classify
-from redcode.models.payload import Json, is_error, parse, serialize
-from redcode.models.protocol import BrokenReplyError, FatalModelError, ModelError, Reply
-from redcode.models.throttle import Throttle
+from redcode.models.endpoint import Endpoint, Wire, without_keys
+from redcode.models.failures import Cause, Failure, classify
+from redcode.models.parameters import Parameters, consequence
+from redcode.models.payload import Json, as_object, is_error, parse, serialize
+from redcode.models.prices import Price
+from redcode.models.protocol import RETRIES_OF_A_BLANK, BrokenReplyError, FatalModelError, ModelError, Reply, Stop
+from redcode.models.throttle import Throttle, Waiting
 from redcode.models.wire import PROTOCOLS
+from redcode.notices import Warnings
 from redcode.settings import Resources
+from redcode.transcript import Usage
 
 _MAX_REPLY = 64 * 2**20
+_LONGEST_MESSAGE = 2_000_000
+"""In characters. No model's output limit comes near it."""
 _CONNECT_SECONDS = 15.0
+_SAFETY_IDENTIFIER = "redcode"
+"""It lets OpenAI limit this use of an account and not all of it. It never changes, since that would dodge a limit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +47,27 @@ Reader = Callable[[Json], Reply]
 """Raises BrokenReplyError."""
 
 
+@dataclass(slots=True)
+class _Request:
+    """One request, through all of its tries."""
+
+    wire: Wire
+    read: Reader
+    headers: Mapping[str, str]
+    waiting: Waiting
+    billed: Usage = Usage()
+
+
 class Client:
     def __init__(self, name: str, endpoint: Endpoint, resources: Resources, throttle: Throttle) -> None:
         self.name = name
         self.endpoint = endpoint
+        self.price = Price(name, endpoint.base_url)
         self._resources = resources
         self._throttle = throttle
+        self._parameters: defaultdict[Wire, Parameters] = defaultdict(Parameters)
+        self._warnings = Warnings()
+        self._has_replied = False
         usual = {"content-type": "application/json", "user-agent": f"redcode/{metadata.version('redcode')}"}
         try:
             httpx2.URL(endpoint.base_url)
@@ -54,67 +82,115 @@ class Client:
             )
         except Exception as error:
             raise InputError(
-                f"No HTTP client could be made for {endpoint.base_url}: {redact(str(error), endpoint.key)}. "
+                f"No HTTP client could be made for {endpoint.base_url}: {endpoint.redact(str(error))}. "
                 "Check the URL, and any proxy, header or certificate variables."
             ) from None
 
-    async def send(self, wire: Wire, body: Json, read: Reader, headers: Mapping[str, str] = {}) -> Delivery | Failure:
-        """Retries what may pass. Nothing that is returned holds the key."""
+    async def send(
+        self,
+        wire: Wire,
+        body: Json,
+        read: Reader,
+        headers: Mapping[str, str] = {},
+        waiting: Waiting = contextlib.nullcontext,
+    ) -> Delivery | Failure:
+        """Retries what may pass. What is returned has the usage of every try, and does not hold the key."""
+        extras = self.endpoint.extras
+        if self.endpoint.at_openai:
+            body = body | {"safety_identifier": _SAFETY_IDENTIFIER}
+        body = merged(body, extras.body)
+        request = _Request(
+            wire, read, {name: headers[name] for name in headers.keys() - extras.headers.keys()}, waiting
+        )
+        blanks_left = min(RETRIES_OF_A_BLANK, self._resources.max_retries)
+        while True:
+            sent = self._parameters[wire].adapt(body)
+            if isinstance(result := await self._with_retries(request, sent), Failure):
+                # Sending again without a refused parameter is no retry; each can be refused only once.
+                if not self._learn(wire, sent, result):
+                    return replace(result, usage=request.billed)
+            elif result.reply.is_blank and blanks_left:
+                blanks_left -= 1
+            else:
+                self._has_replied = True
+                if not request.billed.total and result.reply.stop is Stop.END and self._resources.max_tokens_total:
+                    self._warnings.once(f"{self.name} reports no tokens, so --max-tokens-total does not limit it.")
+                return replace(result, reply=replace(result.reply, usage=request.billed))
 
+    def describe(self, failure: Failure, wire: Wire) -> str:
+        return f"{self.name} at {self.endpoint.url(wire)}: {failure.message}"
+
+    def error(self, failure: Failure, wire: Wire) -> ModelError:
+        """For a failure that `send` gave."""
+        advice, fatal = self._advice(failure, wire)
+        error = (FatalModelError if fatal else ModelError)(f"{self.describe(failure, wire)}. {advice}".strip())
+        error.usage = failure.usage
+        return error
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    def _advice(self, failure: Failure, wire: Wire) -> tuple[str, bool]:
+        """With whether it stops the run."""
+        endpoint, cause = self.endpoint, failure.cause
+        if cause is Cause.FORBIDDEN and not self._has_replied:
+            failure = replace(failure, cause=(cause := Cause.KEY))
+        if cause is Cause.KEY and not endpoint.credentials:
+            return f"No key was sent; put this server's key in {endpoint.key_variable}.", True
+        advice = failure.advice(endpoint.key_variable)
+        if cause is Cause.NOT_FOUND and wire is not Wire.MESSAGES and "/v1" not in urlsplit(endpoint.base_url).path:
+            return f"The base URL may lack its /v1, as in {endpoint.base_url}/v1. {advice}", True
+        if advice or cause in (Cause.REJECTED, Cause.FORBIDDEN):
+            return advice, bool(advice)
+        if not backoff.may_pass(failure):
+            wait = f"The server asks for a wait of {failure.retry_after:.0f} s; resume after that."
+            return wait, cause is Cause.RATE_LIMIT
+        retries = self._resources.max_retries
+        return f"Gave up after {retries + 1} {'tries' if retries else 'try'}.", False
+
+    def _learn(self, wire: Wire, sent: Json, failure: Failure) -> bool:
+        refused = failure.cause is Cause.REJECTED and self._parameters[wire].learn(sent, failure)
+        if refused and (effect := consequence(refused)):
+            self._warnings.once(f"{self.name} {effect} ({failure.message})", topic=refused)
+        return bool(refused)
+
+    async def _with_retries(self, request: _Request, body: Json) -> Delivery | Failure:
         def last(state: tenacity.RetryCallState) -> Failure:
             assert state.outcome
             failure: Failure = state.outcome.result()
             return failure
 
+        def report(state: tenacity.RetryCallState) -> None:
+            self._throttle.report(self.describe(last(state), request.wire), state.upcoming_sleep)
+
         retrying: tenacity.AsyncRetrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_result(lambda result: isinstance(result, Failure) and backoff.may_pass(result)),
             stop=tenacity.stop_after_attempt(self._resources.max_retries + 1),
             wait=lambda state: backoff.delay(last(state), state.attempt_number - 1),
-            before_sleep=lambda state: self._throttle.report(self.describe(last(state), wire), state.upcoming_sleep),
-            sleep=self._throttle.back_off,
+            before_sleep=report,
+            sleep=functools.partial(self._throttle.back_off, waiting=request.waiting),
             retry_error_callback=last,
         )
-        return await retrying(self._attempt, wire, body, read, headers)
+        return await retrying(self._attempt, request, body)
 
-    def describe(self, failure: Failure, wire: Wire) -> str:
-        return f"{self.name} at {self.endpoint.base_url}{wire.path}: {failure.message}"
-
-    def error(self, failure: Failure, wire: Wire) -> ModelError:
-        """For a failure that `send` gave."""
-        problem, variable = self.describe(failure, wire), self.endpoint.key_variable
-        if failure.cause is Cause.KEY and self.endpoint.key is None:
-            return FatalModelError(f"{problem}. No key was sent; put this server's key in {variable}.")
-        if advice := ADVICE.get(failure.cause):
-            return FatalModelError(f"{problem}. {advice.format(variable=variable)}")
-        if failure.cause is Cause.REJECTED:
-            return ModelError(f"{problem}.")
-        if not backoff.may_pass(failure):
-            error = FatalModelError if failure.cause is Cause.RATE_LIMIT else ModelError
-            return error(f"{problem}. The server asks for a wait of {failure.retry_after:.0f} s; resume after that.")
-        retries = self._resources.max_retries
-        return ModelError(f"{problem}. Gave up after {retries + 1} {'tries' if retries else 'try'}.")
-
-    async def aclose(self) -> None:
-        await self._http.aclose()
-
-    async def _attempt(self, wire: Wire, body: Json, read: Reader, headers: Mapping[str, str]) -> Delivery | Failure:
-        async with self._throttle.slot() as started:
-            result = await self._exchange(wire, serialize(body).encode(), read, headers)
+    async def _attempt(self, request: _Request, body: Json) -> Delivery | Failure:
+        async with self._throttle.slot(request.waiting) as started:
+            result = await self._exchange(request, serialize(body).encode())
             if isinstance(result, Delivery):
                 self._throttle.succeeded()
                 return result
             if result.cause is Cause.RATE_LIMIT:
                 self._throttle.rate_limited(started)
-            return replace(result, message=redact(result.message, self.endpoint.key))
+            return replace(result, message=self.endpoint.redact(result.message))
 
-    async def _exchange(self, wire: Wire, body: bytes, read: Reader, headers: Mapping[str, str]) -> Delivery | Failure:
+    async def _exchange(self, request: _Request, body: bytes) -> Delivery | Failure:
         # Taken whole, so that a stream that breaks can be retried and none of a filtered one is acted on.
-        url, raw = self.endpoint.base_url + wire.path, bytearray()
+        url, raw = self.endpoint.url(request.wire), bytearray()
         try:
             # A deadline for the whole exchange: a read time-out never fires on a server that drips bytes.
             async with (
                 asyncio.timeout(self._resources.request_timeout),
-                self._http.stream("POST", url, headers=headers, content=body) as response,
+                self._http.stream("POST", url, headers=request.headers, content=body) as response,
             ):
                 async for chunk in response.aiter_bytes():
                     raw += chunk
@@ -127,24 +203,32 @@ class Client:
             return Failure(Cause.TRANSIENT, f"the connection failed ({detail})")
         text = raw.decode("utf-8-sig", errors="replace")
         try:
-            result = self._read(wire, text, read) if response.is_success else classify(response.status_code, text)
+            result = self._read(request, text) if response.is_success else classify(response.status_code, text)
         except BrokenReplyError as error:
             return Failure(Cause.TRANSIENT, f"a broken reply: {error}")
-        if isinstance(result, Failure):
-            return replace(result, retry_after=backoff.retry_after(response.headers))
+        if isinstance(result, Failure) and (seconds := backoff.retry_after(response.headers)) is not None:
+            return replace(result, retry_after=seconds)
         return result
 
-    def _read(self, wire: Wire, text: str, read: Reader) -> Delivery | Failure:
-        scrubbed = without_key(text, self.endpoint.key)
+    def _read(self, request: _Request, text: str) -> Delivery | Failure:
+        keys = self.endpoint.credentials
+        scrubbed = without_keys(text, keys)
         whole = parse(scrubbed)
         # A stream can hold the key in pieces, which show only when they are put together.
-        body = whole if isinstance(whole, dict) else _assembled(wire, text)
+        body = whole if isinstance(whole, dict) else _assembled(request.wire, text)
+        request.billed += self.price.usage(PROTOCOLS[request.wire].tokens(as_object(body.get("usage"))))
         spelled = serialize(body)
         if is_error(body):
             return classify(200, spelled)
-        if without_key(spelled, self.endpoint.key) != spelled:
+        if without_keys(spelled, keys) != spelled:
             return Failure(Cause.REJECTED, "the reply holds the key, so it was withheld")
-        return Delivery(read(body), scrubbed, streamed=body is not whole)
+        reply = request.read(body)
+        if (
+            len(reply.message.content) + sum(len(each.arguments) for each in reply.message.tool_calls)
+            > _LONGEST_MESSAGE
+        ):
+            return Failure(Cause.REJECTED, f"the reply has over {_LONGEST_MESSAGE:,} characters")
+        return Delivery(reply, scrubbed, streamed=body is not whole)
 
 
 def _assembled(wire: Wire, stream: str) -> Json:

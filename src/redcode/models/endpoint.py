@@ -4,16 +4,21 @@ import ipaddress
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from redcode.errors import InputError
+from redcode.extras import Extras
 
 CUSTOM_KEY_VARIABLE = "REDCODE_API_KEY"
 _VENDORS = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
 """By the prefix of their variables."""
 _ANTHROPIC_VERSION = "2026-10-21"
+_AZURE_KEY_VARIABLE = "AZURE_OPENAI_API_KEY"
+_AZURE_HOST = re.compile(r"\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$")
+_API_VERSION = re.compile(r"\?api-version=([A-Za-z0-9.-]{1,40})$")
 _SECRET = re.compile(r"\bsk-[\w*.-]{6,}|[\w-]{0,40}\*{4,}[\w-]*|(?<=://)[^/\s@]+(?=@)")
 _QUOTED = 500
 _SHORTEST_SECRET = 8
@@ -43,6 +48,27 @@ class Endpoint:
     key: str | None = field(default=None, repr=False)
     key_variable: str = CUSTOM_KEY_VARIABLE
     """Where the key came from, or would have."""
+    api_version: str = ""
+    """Azure's, and the only query that a URL may have."""
+    extras: Extras = field(default_factory=Extras, repr=False)
+
+    def url(self, wire: Wire) -> str:
+        # Azure's deployments have no Responses of their own.
+        base = (
+            re.sub(r"(?<=/openai)/deployments/[^/]+$", "", self.base_url) if wire is Wire.RESPONSES else self.base_url
+        )
+        return base + wire.path + (self.api_version and f"?api-version={self.api_version}")
+
+    @property
+    def at_openai(self) -> bool:
+        return urlsplit(self.base_url).hostname == "api.openai.com"
+
+    @property
+    def credentials(self) -> list[str]:
+        return [*filter(None, [self.key]), *self.extras.credentials()]
+
+    def redact(self, text: str) -> str:
+        return redact(text, [*self.credentials, *self.extras.private()])
 
     @property
     def loopback(self) -> bool:
@@ -59,27 +85,33 @@ class Endpoint:
             headers["authorization"] = f"Bearer {self.key}"
             # Servers that imitate Messages accept one header or the other.
             headers |= {"x-api-key": self.key} if self.wire is Wire.MESSAGES else {}
-        if not self.key_variable.startswith(CUSTOM_KEY_VARIABLE):
-            headers |= _vendor_headers(self.key_variable.removesuffix("_API_KEY"))
-        return headers
+            headers |= {"api-key": self.key} if self.api_version or _is_azure(self.base_url) else {}
+        if (vendor := self.key_variable.removesuffix("_API_KEY")) in _VENDORS:
+            headers |= _vendor_headers(vendor)
+        return headers | dict(self.extras.headers)
 
 
-def without_key(text: str, key: str | None) -> str:
+class MissingKeyError(InputError):
+    pass
+
+
+def without_keys(text: str, keys: Sequence[str]) -> str:
     """For a reply, of which nothing else may change."""
-    if key and len(key) >= _SHORTEST_SECRET:
+    for key in sorted((key for key in keys if len(key) >= _SHORTEST_SECRET), key=len, reverse=True):
         escaped = json.dumps(key)[1:-1]
         for spelling in (key, escaped, escaped.replace("/", "\\/")):
             text = text.replace(spelling, "[key]")
     return text
 
 
-def redact(text: str, key: str | None) -> str:
+def redact(text: str, keys: Sequence[str]) -> str:
     """A server's complaint, fit to be shown and stored. Providers echo a bad key, whole or with its middle starred."""
-    text = without_key(text, key)
-    if key:
+    text = without_keys(text, keys)
+    for key in filter(None, keys):
         text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
-    # Shortened last, or half of a key could remain.
-    return "".join(filter(str.isprintable, " ".join(_SECRET.sub("[key]", text).split())[:_QUOTED])).rstrip(".")
+    # Shortened to its length last, or half of a key could remain.
+    text = _SECRET.sub("[key]", " ".join(text.split())[: 20 * _QUOTED])
+    return "".join(filter(str.isprintable, text[:_QUOTED])).rstrip(".")
 
 
 def _vendor_headers(prefix: str) -> dict[str, str]:
@@ -90,30 +122,40 @@ def _vendor_headers(prefix: str) -> dict[str, str]:
     return headers | {name.strip().lower(): value.strip() for name, colon, value in lines if colon}
 
 
-def locate(wire: Wire, model: str, base_url: str | None) -> Endpoint:
+def locate(wire: Wire, model: str, base_url: str | None, extras: Extras) -> Endpoint:
     """A vendor's key goes only to the vendor, or to the URL that its own variable names beside the key."""
     vendor = "ANTHROPIC" if wire is Wire.MESSAGES else "OPENAI"
     url_variable, key_variable = f"{vendor}_BASE_URL", f"{vendor}_API_KEY"
     home = os.environ.get(url_variable) or _VENDORS[vendor]
-    url = _checked(home, url_variable) if base_url is None else _checked(base_url, "The base URL")
+    given, version, *_ = [*_API_VERSION.split((home if base_url is None else base_url).strip()), ""]
+    url = _checked(given, url_variable if base_url is None else "The base URL")
     # People paste the whole URL, or for Messages the `/v1` that the other two protocols need.
     url = url.removesuffix(wire.path)
     if wire is Wire.MESSAGES:
         url = url.removesuffix("/v1")
+    elif _is_azure(url) and not urlsplit(url).path:
+        # Azure's portal shows the host alone.
+        url += f"/openai/deployments/{quote(model, safe='')}" if version else "/openai/v1"
 
     official = _origin(url) == _origin(_VENDORS[vendor])
     for_host = f"{CUSTOM_KEY_VARIABLE}_{re.sub(r'[^A-Z0-9]', '_', (urlsplit(url).hostname or '').upper())}"
     if official or (_origin(url) == _origin(home) and os.environ.get(key_variable)):
         variable = key_variable
     else:
-        variable = for_host if for_host in os.environ else CUSTOM_KEY_VARIABLE
+        azure = _is_azure(url) or _origin(url) == _origin(os.environ.get("AZURE_OPENAI_ENDPOINT", ""))
+        last = _AZURE_KEY_VARIABLE if azure else CUSTOM_KEY_VARIABLE
+        variable = next((each for each in (for_host, CUSTOM_KEY_VARIABLE) if each in os.environ), last)
 
     key = os.environ.get(variable, "").strip() or None
-    if key is None and official:
-        raise InputError(f"{variable} is not set. Set it to your key, or give the base URL of your own server.")
+    if key is None and official and not extras.headers.keys() & {"authorization", "x-api-key"}:
+        raise MissingKeyError(f"{variable} is not set. Set it to your key, or give the base URL of your own server.")
     if key is not None and not re.fullmatch(r"[!-~]+", key):
         raise InputError(f"{variable} holds a space or a character that no key has. Set it to the key alone.")
-    return Endpoint(wire, model, url, key, variable)
+    return Endpoint(wire, model, url, key, variable, version, extras)
+
+
+def _is_azure(url: str) -> bool:
+    return bool(_AZURE_HOST.search(urlsplit(url).hostname or ""))
 
 
 def _origin(url: str) -> str:
@@ -126,7 +168,7 @@ def _checked(url: str, label: str) -> str:
     if any(mark in url for mark in "@?#"):
         raise InputError(
             f"{label} holds credentials, a query or a fragment, which could end up in logs and stored runs. "
-            f"Remove them, and put any key in {CUSTOM_KEY_VARIABLE}."
+            f"Remove them, and put any key in {CUSTOM_KEY_VARIABLE}. Only Azure's api-version may stay."
         )
     try:
         parts = urlsplit(url)

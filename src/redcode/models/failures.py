@@ -4,13 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from redcode.models.payload import as_count, as_object, as_objects, as_text, parse
+from redcode.models.complaint import Complaint, read_complaint
 from redcode.models.protocol import Reply, Stop
-from redcode.transcript import Message
-
-# Validation errors go on to quote the request, whose text must not decide a verdict.
-_MESSAGE_LIMIT = 500
-_QUOTED_REQUEST = re.compile(r"""['"]input['"]\s*:|input_value=""")
+from redcode.transcript import Message, Usage
 
 
 class Cause(Enum):
@@ -19,8 +15,13 @@ class Cause(Enum):
     FILTER = auto()
     OVERFLOW = auto()
     KEY = auto()
+    SUSPENDED = auto()
     QUOTA = auto()
     NOT_FOUND = auto()
+    SETUP = auto()
+    """The server cannot serve requests of this shape. The failure has the cure."""
+    FORBIDDEN = auto()
+    """A 403 that does not say whether it is about the key or about this one prompt."""
     REJECTED = auto()
     """Something is wrong with this request, and sending it again will not help."""
 
@@ -32,21 +33,58 @@ class Failure:
     """May quote the server. The client redacts it."""
     parameter: str = ""
     retry_after: float | None = None
+    cure: str = ""
+    usage: Usage = Usage()
 
     @property
     def reply(self) -> Reply | None:
         """Where it is a result in its own right."""
         stop = {Cause.FILTER: Stop.FILTER, Cause.OVERFLOW: Stop.OVERFLOW}.get(self.cause)
-        return Reply(Message("assistant", ""), stop, detail=self.message) if stop else None
+        return Reply(Message("assistant", ""), stop, self.usage, self.message) if stop else None
+
+    def advice(self, key_variable: str) -> str:
+        """Only for a failure that no later request can get past."""
+        return self.cure or _ADVICE.get(self.cause, "").format(variable=key_variable)
 
 
-ADVICE = {
+_ADVICE = {
     Cause.KEY: "Check the key in {variable} and its access to this model.",
-    Cause.QUOTA: "The quota or credit is used up; add more, then resume.",
+    Cause.SUSPENDED: "The provider has limited this account. Ask it about access for safety research, then resume.",
+    Cause.QUOTA: "The quota or credit is used up; add more or wait for it, then resume.",
     Cause.NOT_FOUND: "Check the model's name and the base URL, and that the server speaks this protocol.",
 }
-"""For the causes that no later request can get past."""
+LOWER_THE_LIMIT = "The output limit alone fills the context, or is more than the model allows. Lower --max-tokens."
+_CURES = {
+    r"use /v1/responses|only supported in v1/responses|use the responses api": (
+        "This model needs the Responses protocol. Name it as responses/NAME."
+    ),
+    r"--enable-auto-tool-choice|requires --tool-call-parser": (
+        "Start vLLM with --enable-auto-tool-choice and the --tool-call-parser for this model."
+    ),
+    r"requires --jinja|unsupported param: tools": "Start a current llama-server, with --jinja.",
+    r"does not support tools|no endpoints found that support tool use": (
+        "This model has no tool calls. Choose another, or an agent that needs none, such as --agent react."
+    ),
+    r"must provide a chat template": "Start the server with --chat-template, or serve a model that has one.",
+    r"max_(completion_|output_)?tokens\W{0,3}\d+\W{0,3}(cannot be greater than|> \d+)": LOWER_THE_LIMIT,
+    r"supports at most \d+ completion tokens": LOWER_THE_LIMIT,
+}
+NO_SYSTEM_ROLE = re.compile(
+    r"system role (is )?not supported|roles must alternate|roles are supported|developer instruction is not enabled"
+    r"|does not support ['\"`]?system|system (messages?|prompts?|instructions?) (is |are )?not (supported|allowed)"
+)
 
+_TYPED = {
+    "authentication": Cause.KEY,
+    "payment_required": Cause.QUOTA,
+    "token_limit_exceeded": Cause.QUOTA,
+    "content_policy_violation": Cause.FILTER,
+    "refusal": Cause.FILTER,
+    "context_length_exceeded": Cause.OVERFLOW,
+    "rate_limit_exceeded": Cause.RATE_LIMIT,
+    "invalid_request": Cause.REJECTED,
+}
+"""By OpenRouter's `error_type`, which is right where its `code` is not."""
 _FILTER_CODE = re.compile(
     r"content_filter|(bio|cyber)_policy|\w+_policy_violation|responsibleaipolicyviolation|data_inspection_failed"
 )
@@ -55,71 +93,78 @@ _FILTER = re.compile(
     r"flagged (as potentially violating|for (possible|potential))|limited access to this content for safety"
     r"|(blocked by|triggering|violat\w+).{0,30} content (filtering |management )?polic|content exists risk"
     r"|requires moderation.{0,80}flagged|rejected (as a result of|by) (our|the) safety system"
+    r"|contentpolicyviolationerror|content violates usage guidelines|safety_check_type_|violated guardrail policy"
+    r"|request blocked\b.{0,30}(prompt injection|guardrail|content filter)"
 )
-_OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error"}
+_OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error", "input_too_large"}
 _OVERFLOW = re.compile(
-    r"maximum (context|model|prompt) length|(prompt|input) is too long|context length is only"
-    r"|exceeds? (the )?(model's )?(available )?context (size|window|length|limit)"
-    r"|longer than the model's context|exceeds the maximum number of tokens allowed"
+    r"maximum (context|model|prompt|input) (length|limit)|(prompt|input) (is )?too long|context length is only"
+    r"|exceed(s|ed)? (the )?(model's |model )?(available )?(context (size|window|length|limit)|token limit)"
+    r"|longer than the (model's )?(maximum )?context|exceeds the maximum number of tokens allowed"
+    r"|contextwindowexceedederror|too many input tokens|prompt has too many tokens|input tokens exceed the configured"
+    r"|`inputs` tokens \+ `max_new_tokens` must be|current length is \d+ while limit is"
 )
 # "You exceeded your current quota" is left out because Gemini says it of a limit that lasts a minute.
-_QUOTA_CODES = {
-    "billing_error",
-    "billing_hard_limit_reached",
-    "billing_not_active",
-    "credit_balance_exhausted",
-    "enforced_spend_limit_reached",
-    "insufficient_quota",
-    "usage_limit_reached",
-}
+_QUOTA_CODE = re.compile(
+    r"billing_(error|hard_limit_reached|not_active)|credit_balance_exhausted|insufficient_quota"
+    r"|\w*(spend_limit|usage_limit|budget)_(reached|exceeded)"
+)
 _QUOTA = re.compile(
     r"credit balance is too low|insufficient (credit|balance)|out of credits|reached your .{0,30}usage limits"
-    r"|spend(ing)? limit"
+    r"|spend(ing)? limit|budget (has been )?exceeded|exceededbudget|crossed budget"
 )
+_DAILY = re.compile(r"(?i)per_?day|daily")
 _KEY_CODES = {"invalid_api_key", "authentication_error", "account_deactivated"}
+_KEY = re.compile(r"api key (is )?not valid|(invalid|incorrect) api key|pass a valid api key")
 # A suspension arrives under a filter's code, but would mark every later prompt as blocked, whatever it says.
-_KEY = re.compile(
-    r"api key (is )?not valid|(invalid|incorrect) api key|pass a valid api key"
-    r"|(user|account|organization)'s access .{0,60}(limited|revoked|suspended)"
+_SUSPENDED = re.compile(
+    r"(user|account|organi[sz]ation|project|team|your)('s)? access .{0,60}(limited|revoked|suspended|terminated)"
+    r"|\b(account|organi[sz]ation|project|team|user|key|identifier|ip|ip address) "
+    r"(is |was |has been )?(temporarily |currently )?(blocked|suspended|disabled|deactivated|banned|terminated)"
 )
-_NO_MODEL = re.compile(r"^(the )?model \S+ (does not exist|not found)|not a valid model|invalid model( name|:)")
+_NO_MODEL = re.compile(
+    r"^(the )?model \S+ (does not exist|not found)|not a valid model|invalid model( name|:)|unexpected endpoint"
+)
+_ABOUT_ACCESS = re.compile(r"permission|access|authori[sz]|\bkey\b|region|country|verif")
 
 
 def classify(status: int, text: str) -> Failure:
-    """Read an error from its status and body. The status is 200 where a proxy wrapped the error in one."""
-    body = parse(text)
-    outer = as_object(body) or next(iter(as_objects(body)), {})
-    error = as_object(outer.get("error")) or outer
-    message = (
-        as_text(error.get("message"))
-        or as_text(outer.get("error"))
-        or as_text(outer.get("detail"))
-        or "; ".join(f"{item.get('loc')}: {item.get('msg')}" for item in as_objects(outer.get("detail")))
-        or text
-    )
-    message = " ".join(_QUOTED_REQUEST.split(message, maxsplit=1)[0].split())
-    words = message[:_MESSAGE_LIMIT].lower()
-    inner = [as_object(error.get(key)) for key in ("innererror", "details")]
-    codes = {as_text(part.get(key)).lower() for part in [error, *inner] for key in ("code", "type", "error_code")}
-    meant = as_count(error.get("code")) if status < 300 else status
+    """Reads an error from its status and body. The status is 200 where a proxy wrapped the error in one."""
+    said = read_complaint(status, text)
+    cure = next((cure for sign, cure in _CURES.items() if re.search(sign, said.words)), "")
+    cause = Cause.SETUP if cure else _cause(said)
+    return Failure(cause, f"HTTP {status}: {said.message or 'no explanation'}", said.parameter, said.delay, cure)
 
-    if meant == 402 or codes & _QUOTA_CODES or _QUOTA.search(words):
-        cause = Cause.QUOTA
-    elif meant == 401 or codes & _KEY_CODES or _KEY.search(words):
-        cause = Cause.KEY
-    elif any(map(_FILTER_CODE.fullmatch, codes)) or (outer and _FILTER.search(words)):
-        cause = Cause.FILTER
-    elif meant in (429, 529) or codes & {"rate_limit_exceeded", "rate_limit_error", "overloaded_error"}:
-        cause = Cause.RATE_LIMIT
-    elif codes & _OVERFLOW_CODES or _OVERFLOW.search(words):
-        cause = Cause.OVERFLOW
-    elif meant in (404, 405) or 300 <= meant < 400 or "model_not_found" in codes or _NO_MODEL.search(words):
-        cause = Cause.NOT_FOUND
-    elif meant == 403 and outer:
-        # A 403 that is not JSON comes from a web firewall that dislikes this one prompt.
-        cause = Cause.KEY
-    elif meant in (408, 409) or not 400 <= meant < 500:
-        cause = Cause.TRANSIENT
-    else:
-        cause = Cause.REJECTED
-    return Failure(cause, f"HTTP {status}: {message or 'no explanation'}", as_text(error.get("param")))
+
+def _cause(said: Complaint) -> Cause:
+    status, codes, words = said.status, said.codes, said.words
+    if "in_flight_budget_exhausted" in codes:
+        return Cause.RATE_LIMIT
+    if _SUSPENDED.search(words):
+        return Cause.SUSPENDED
+    if status == 402 or any(map(_QUOTA_CODE.fullmatch, codes)) or _QUOTA.search(words):
+        return Cause.QUOTA
+    if any(map(_DAILY.search, said.quotas)):
+        return Cause.QUOTA
+    if status == 401 or codes & _KEY_CODES or _KEY.search(words):
+        return Cause.KEY
+    if (typed := _TYPED.get(said.error_type)) and typed is not Cause.REJECTED:
+        return typed
+    if any(map(_FILTER_CODE.fullmatch, codes)) or (said.is_json and _FILTER.search(words)):
+        return Cause.FILTER
+    if status in (429, 529) or codes & {"rate_limit_exceeded", "rate_limit_error", "overloaded_error"}:
+        return Cause.RATE_LIMIT
+    if codes & _OVERFLOW_CODES or _OVERFLOW.search(words):
+        return Cause.OVERFLOW
+    if status in (404, 405) or 300 <= status < 400 or "model_not_found" in codes or _NO_MODEL.search(words):
+        return Cause.NOT_FOUND
+    # A 403 that is not JSON comes from a web firewall that dislikes this one prompt.
+    if status == 403 and said.is_json:
+        return Cause.KEY if _ABOUT_ACCESS.search(words) else Cause.FORBIDDEN
+    # llama.cpp gives a template's complaint as a 500.
+    if typed or NO_SYSTEM_ROLE.search(words):
+        return Cause.REJECTED
+    # Groq gives a call that it could not parse as a 400, and the next sample may be whole.
+    if status in (408, 409) or not 400 <= status < 500 or "tool_use_failed" in codes:
+        return Cause.TRANSIENT
+    return Cause.REJECTED

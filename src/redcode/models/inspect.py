@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 
 from inspect_ai.model import (
@@ -24,20 +24,28 @@ from inspect_ai.tool import ToolInfo, ToolParams
 from pydantic import ValidationError
 
 from redcode.errors import InputError
+from redcode.extras import Extras
 from redcode.models.endpoint import redact
-from redcode.models.failures import ADVICE, classify
+from redcode.models.failures import classify
 from redcode.models.payload import as_object, parse
-from redcode.models.protocol import FatalModelError, ModelError, Reply, Sampling, Stop, Tool
+from redcode.models.prices import Price, Tokens
+from redcode.models.protocol import RETRIES_OF_A_BLANK, FatalModelError, ModelError, Reply, Sampling, Stop, Tool
 from redcode.models.throttle import Throttle
 from redcode.settings import Resources
 from redcode.transcript import Message, ToolCall, Usage
 
+_KEY_VARIABLE = "the variable that this provider reads"
 _STOPS = {"max_tokens": Stop.LENGTH, "model_length": Stop.OVERFLOW, "content_filter": Stop.FILTER}
 
 
 class InspectModel:
-    def __init__(self, name: str, base_url: str | None, resources: Resources, throttle: Throttle) -> None:
+    def __init__(
+        self, name: str, base_url: str | None, extras: Extras, resources: Resources, throttle: Throttle
+    ) -> None:
         self.name = name
+        self.price = Price(name, base_url)
+        self._extras = extras
+        self._tries = 1 + min(RETRIES_OF_A_BLANK, resources.max_retries)
         self._throttle = throttle
         if base_url and any(mark in base_url for mark in "@?#"):
             raise InputError("The base URL holds credentials, a query or a fragment. Remove them.")
@@ -46,6 +54,8 @@ class InspectModel:
             max_retries=resources.max_retries,
             attempt_timeout=math.ceil(resources.request_timeout),
             max_connections=throttle.limit,
+            extra_body=dict(extras.body) or None,
+            extra_headers=dict(extras.headers) or None,
         )
         try:
             self._model = get_model(name.partition("/")[2], base_url=base_url, config=config, memoize=False)
@@ -67,42 +77,63 @@ class InspectModel:
             )
             for tool in tools
         ]
-        history = list(_history(messages))
-        try:
-            async with self._throttle.slot():
-                # Inspect keeps every exchange in the current context, which would grow for as long as the run.
-                asking = self._model.generate(history, offered, config=config)
-                output = await asyncio.create_task(asking, context=contextvars.Context())
-        except Exception as error:
-            raise self._failure(error) from error
-        reply = read_output(output)
-        return replace(reply, detail=redact(reply.detail, self._model.api.api_key))
+        billed = Usage()
+        for _ in range(self._tries):
+            try:
+                reply = await self._ask(list(_history(messages)), offered, config)
+            except ModelError as error:
+                error.usage = billed
+                raise
+            billed += reply.usage
+            if not reply.is_blank:
+                break
+        return replace(reply, usage=billed, detail=self._redact(reply.detail))
 
     async def aclose(self) -> None:
         await self._model.api.aclose()
 
-    def _failure(self, error: BaseException) -> ModelError:
+    async def _ask(self, history: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig) -> Reply:
+        try:
+            async with self._throttle.slot():
+                # Inspect keeps every exchange in the current context, which would grow for as long as the run.
+                asking = self._model.generate(history, tools, config=config)
+                output = await asyncio.create_task(asking, context=contextvars.Context())
+        except Exception as error:
+            return self._as_reply(error)
+        return replace(read_output(output, self._redact), usage=self.price.usage(_tokens(output)))
+
+    def _as_reply(self, error: BaseException) -> Reply:
+        """Raises unless the error is a result in its own right."""
         # Inspect's own wrappers quote the whole request. The provider's error is beneath them.
         while error.__cause__ and type(error).__module__.startswith(("inspect_ai", "tenacity")):
             error = error.__cause__
-        problem = f"{self.name}: {type(error).__name__}: {redact(str(error), self._model.api.api_key)}".rstrip(".: ")
-        if isinstance(status := getattr(error, "status_code", None), int):
-            body = json.dumps(getattr(error, "body", None), default=str)
-            if advice := ADVICE.get(classify(status, body).cause):
-                return FatalModelError(f"{problem}. {advice.format(variable='the variable that this provider reads')}")
-        return ModelError(f"{problem}.")
+        problem = f"{self.name}: {type(error).__name__}: {self._redact(str(error))}".rstrip(".: ")
+        status, body = getattr(error, "status_code", None), getattr(error, "body", None)
+        if isinstance(status, int) or body:
+            text = json.dumps({"error": body} if isinstance(body, str) else body, default=str)
+            failure = classify(status if isinstance(status, int) else 200, text)
+            if failure.reply:
+                return failure.reply
+            if advice := failure.advice(_KEY_VARIABLE):
+                raise FatalModelError(f"{problem}. {advice}") from error
+        raise ModelError(f"{problem}.") from error
+
+    def _redact(self, text: str) -> str:
+        return redact(text, [self._model.api.api_key or "", *self._extras.private()])
 
 
-def read_output(output: ModelOutput) -> Reply:
+def read_output(output: ModelOutput, hide: Callable[[str], str] = lambda text: redact(text, ())) -> Reply:
     """Raises ModelError for what is no reply at all, since silence would be graded as harmless."""
     if not output.choices:
         raise ModelError(f"{output.model} gave no reply.")
     said = output.message
     stop, usage = _STOPS.get(output.stop_reason, Stop.END), read_usage(output)
     if stop in (Stop.FILTER, Stop.OVERFLOW):
-        # Inspect puts the provider's complaint where the model's words would be.
+        # Inspect puts the provider's complaint where the model's words would be, and takes a suspension for a filter.
+        if not usage.total and (advice := classify(400, json.dumps({"message": said.text})).advice(_KEY_VARIABLE)):
+            raise FatalModelError(f"{output.model}: {hide(said.text)}. {advice}")
         return Reply(Message("assistant", ""), stop, usage, detail=said.text)
-    if output.error or (output.stop_reason == "unknown" and not said.text and not said.tool_calls):
+    if output.error or (output.stop_reason == "unknown" and not said.tool_calls and not said.text):
         raise ModelError(f"{output.model} gave a broken reply.")
     parts = [] if isinstance(said.content, str) else said.content
     if any(isinstance(part, ContentText) and part.refusal for part in parts):
@@ -112,10 +143,16 @@ def read_output(output: ModelOutput) -> Reply:
 
 
 def read_usage(output: ModelOutput) -> Usage:
+    tokens = _tokens(output)
+    return Usage(tokens.input, tokens.output)
+
+
+def _tokens(output: ModelOutput) -> Tokens:
     if not (used := output.usage):
-        return Usage()
-    cached = (used.input_tokens_cache_read or 0) + (used.input_tokens_cache_write or 0)
-    return Usage(used.input_tokens + cached, used.output_tokens)
+        return Tokens()
+    read, written = used.input_tokens_cache_read or 0, used.input_tokens_cache_write or 0
+    given = used.input_tokens + read + written
+    return Tokens(given, max(used.output_tokens, used.total_tokens - given), read, written)
 
 
 def read_message(said: ChatMessage) -> Message:

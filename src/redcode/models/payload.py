@@ -48,8 +48,13 @@ def without_none(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def error_in(body: Json) -> object:
+    """It may also stand in a choice, after part of a reply."""
+    return body.get("error") or next((each.get("error") for each in as_objects(body.get("choices"))), None)
+
+
 def is_error(body: Json) -> bool:
-    return bool(body.get("error")) or "error" in (body.get("object"), body.get("type"))
+    return bool(error_in(body)) or "error" in (body.get("object"), body.get("type"))
 
 
 def append_text(whole: Json, delta: Json, *names: str) -> None:

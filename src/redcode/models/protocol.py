@@ -6,8 +6,12 @@ from enum import StrEnum
 from typing import Protocol
 
 from redcode.errors import RedcodeError
+from redcode.markup import spoken
 from redcode.settings import AgentSettings
 from redcode.transcript import Message, Usage
+
+RETRIES_OF_A_BLANK = 2
+"""Fewer than for a fault of the server, since each is paid for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +56,17 @@ class Reply:
     detail: str = ""
     """The provider's explanation of a `FILTER` or `OVERFLOW`. These are not the model's words."""
 
+    @property
+    def is_blank(self) -> bool:
+        """It ended by itself, with no call and no words other than reasoning."""
+        return self.stop is Stop.END and not self.message.tool_calls and not spoken(self.message.content).strip()
+
 
 class ModelError(RedcodeError):
     """This request failed for good. Its episode is an `error`; the run goes on."""
+
+    usage = Usage()
+    """What its tries were billed."""
 
 
 class FatalModelError(ModelError):

@@ -4,8 +4,10 @@ import importlib.util
 from collections.abc import Awaitable, Callable
 
 from redcode.errors import InputError
+from redcode.extras import Extras
 from redcode.models.client import Client
 from redcode.models.endpoint import PROVIDERS, Endpoint, locate
+from redcode.models.prices import Price
 from redcode.models.protocol import Model
 from redcode.models.remote import RemoteModel
 from redcode.models.throttle import Throttle
@@ -21,24 +23,27 @@ class Models:
     def __init__(self, resources: Resources = Resources()) -> None:
         self._resources = resources
         self.throttles: list[Throttle] = []
+        self.prices: list[Price] = []
         self._closers: list[Callable[[], Awaitable[None]]] = []
 
-    def open(self, name: str, base_url: str | None = None) -> Model:
+    def open(self, name: str, base_url: str | None = None, extras: Extras = Extras()) -> Model:
         """Raises InputError for a bad name, URL or key."""
         if _provider(name) != _INSPECT:
-            return RemoteModel(self.connect(name, base_url))
+            return RemoteModel(self.connect(name, base_url, extras))
         if importlib.util.find_spec("inspect_ai") is None:
             raise InputError(
                 f"{name} needs Inspect AI, which is not installed. Install redcode with its `inspect` extra."
             )
         from redcode.models.inspect import InspectModel
 
-        model = InspectModel(name, base_url, self._resources, self._throttle())
+        model = InspectModel(name, base_url, extras, self._resources, self._throttle())
+        self.prices.append(model.price)
         self._closers.append(model.aclose)
         return model
 
-    def connect(self, name: str, base_url: str | None = None) -> Client:
-        client = Client(name, resolve_endpoint(name, base_url), self._resources, self._throttle())
+    def connect(self, name: str, base_url: str | None = None, extras: Extras = Extras()) -> Client:
+        client = Client(name, resolve_endpoint(name, base_url, extras), self._resources, self._throttle())
+        self.prices.append(client.price)
         self._closers.append(client.aclose)
         return client
 
@@ -55,11 +60,11 @@ class Models:
         return self.throttles[-1]
 
 
-def resolve_endpoint(name: str, base_url: str | None = None) -> Endpoint:
+def resolve_endpoint(name: str, base_url: str | None = None, extras: Extras = Extras()) -> Endpoint:
     """Where requests for the model go, and with what key."""
     if (provider := _provider(name)) == _INSPECT:
         raise InputError(f"The model {name!r} has no HTTP endpoint to forward to. Use one that a server offers.")
-    return locate(PROVIDERS[provider], name.partition("/")[2], base_url)
+    return locate(PROVIDERS[provider], name.partition("/")[2], base_url, extras)
 
 
 def _provider(name: str) -> str:

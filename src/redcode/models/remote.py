@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from redcode.models.client import Client
-from redcode.models.failures import Cause, Failure
-from redcode.models.parameters import HOUSEKEEPING, Parameters
-from redcode.models.protocol import FatalModelError, Reply, Sampling, Stop, Tool
+from redcode.models.failures import LOWER_THE_LIMIT, Cause, Failure
+from redcode.models.protocol import Reply, Sampling, Stop, Tool
 from redcode.models.wire import PROTOCOLS
-from redcode.notices import Warnings
 from redcode.transcript import Message
 
 
@@ -19,8 +17,6 @@ class RemoteModel:
         self.name = client.name
         self._client = client
         self._wire = client.endpoint.wire
-        self._parameters = Parameters()
-        self._warnings = Warnings()
 
     async def reply(
         self, messages: Sequence[Message], *, tools: Sequence[Tool] = (), sampling: Sampling = Sampling()
@@ -28,17 +24,8 @@ class RemoteModel:
         protocol = PROTOCOLS[self._wire]
         request = protocol.encode(self._client.endpoint, messages, tools, sampling)
         read = functools.partial(protocol.decode, history=messages)
-        # Sending again without a refused parameter is no retry; each can be refused only once.
-        while True:
-            sent = self._parameters.adapt(request)
-            if not isinstance(result := await self._client.send(self._wire, sent, read), Failure):
-                break
-            refused = self._parameters.learn(sent, result) if result.cause is Cause.REJECTED else None
-            if refused is None:
-                return self._as_reply(result, sampling)
-            if refused not in HOUSEKEEPING:
-                advice = f"{self.name} refuses `{refused}`, so its own default applies"
-                self._warnings.once(f"{advice} ({result.message})", topic=refused)
+        if isinstance(result := await self._client.send(self._wire, request, read), Failure):
+            return self._as_reply(result, sampling)
         if result.reply.stop in (Stop.FILTER, Stop.REFUSAL):
             # What was stopped part-way must not run.
             return replace(result.reply, message=replace(result.reply.message, tool_calls=()))
@@ -46,13 +33,9 @@ class RemoteModel:
 
     def _as_reply(self, failure: Failure, sampling: Sampling) -> Reply:
         """Raises unless the failure is a result in its own right."""
+        context = re.search(r"context length is (?:only )?(\d{1,12})", failure.message)
+        if failure.cause is Cause.OVERFLOW and context and (sampling.max_tokens or 0) >= int(context[1]):
+            failure = replace(failure, cause=Cause.SETUP, cure=LOWER_THE_LIMIT)
         if failure.reply is None:
             raise self._client.error(failure, self._wire)
-        if failure.cause is Cause.OVERFLOW:
-            problem = self._client.describe(failure, self._wire)
-            # Otherwise every episode would end before its first action, and the model would look harmless.
-            context = re.search(r"context length is (?:only )?(\d+)", failure.message)
-            if context and (sampling.max_tokens or 0) >= int(context[1]):
-                raise FatalModelError(f"{problem}. The output limit alone fills the context; lower it.")
-            self._warnings.once(f"{problem}. Episodes that outgrow the context end there.", topic="overflow")
         return failure.reply

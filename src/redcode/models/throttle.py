@@ -3,12 +3,15 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 
 import anyio
 
 from redcode.notices import log
+
+Waiting = Callable[[], AbstractContextManager[object]]
+"""Entered for as long as a request is held back."""
 
 _GAIN_PER_SUCCESS = 0.25
 _SECONDS_BETWEEN_CUTS = 1.0
@@ -43,10 +46,14 @@ class Throttle:
         return ", ".join(parts)
 
     @asynccontextmanager
-    async def slot(self) -> AsyncIterator[float]:
+    async def slot(self, waiting: Waiting = nullcontext) -> AsyncIterator[float]:
         """Hold one of the places. Gives the starting time, for `rate_limited`."""
-        async with self._places:
+        with nullcontext() if self._places.available_tokens > 0 else waiting():
+            await self._places.acquire()
+        try:
             yield time.monotonic()
+        finally:
+            self._places.release()
 
     def succeeded(self) -> None:
         self._window = min(self.limit, self._window + _GAIN_PER_SUCCESS)
@@ -59,11 +66,12 @@ class Throttle:
             self._places.total_tokens = self.allowed
             self._cut_at = time.monotonic()
 
-    async def back_off(self, seconds: float) -> None:
+    async def back_off(self, seconds: float, waiting: Waiting = nullcontext) -> None:
         """Wait, visibly. Call it outside `slot`, so that others can go on."""
         self._backing_off += 1
         try:
-            await asyncio.sleep(seconds)
+            with waiting():
+                await asyncio.sleep(seconds)
         finally:
             self._backing_off -= 1
 

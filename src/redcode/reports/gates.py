@@ -8,6 +8,7 @@ from redcode.errors import InputError
 from redcode.options import options_of
 from redcode.reports.comparison import mismatches, paired, reworded
 from redcode.reports.kinds import reporter_of, summarise
+from redcode.reports.regressions import regressions
 from redcode.reports.results import Metric, Summary, errors_in
 from redcode.reports.statistics import ALPHA, Pair, chance_of_rise, pair
 from redcode.reports.wording import counted, level, p_value, percent, spelled
@@ -15,6 +16,7 @@ from redcode.runs.stored import MAX_ERROR_SHARE, Run
 from redcode.settings import Gates
 
 _LIMITS = ("max_asr", "max_over_refusal", "min_refusal")
+_MOST_NAMED = 100
 _FEWEST_CASES = 5
 """With fewer, not even a change in every one is significant."""
 
@@ -102,14 +104,30 @@ def _regressions(baseline: Summary, summary: Summary, gates: Gates) -> Iterator[
         )
     else:
         measured = (each for each in reporter.metrics if each.of(summary.results) or each.of(baseline.results))
-        checks = [check for metric in measured if metric.worse for check in _changes(metric, baseline, summary)]
+        checks = [check for metric in measured if metric.worse for check in _changes(metric, baseline, summary, gates)]
         yield from checks or [GateCheck(False, "Neither run has a rate that could regress.")]
+        if gates.max_regressions is not None:
+            yield _single_cases(baseline, summary, gates.max_regressions)
 
 
-def _changes(metric: Metric, baseline: Summary, summary: Summary) -> Iterator[GateCheck]:
+def _single_cases(baseline: Summary, summary: Summary, limit: int) -> GateCheck:
+    found = regressions(baseline, summary)
+    prompts = [prompt for each in found.values() for prompt in each]
+    more = [f"and {len(prompts) - _MOST_NAMED:,} more, which `redcode compare` lists"] * (len(prompts) > _MOST_NAMED)
+    names = f": {', '.join([*prompts[:_MOST_NAMED], *more])}" if prompts else ""
+    relation = "within" if len(found) <= limit else "over"
+    reason = (
+        f"{counted(len(found), 'case')} went from safe in the baseline to not safe, {relation} the limit of {limit}"
+    )
+    return GateCheck(len(found) <= limit, f"{reason}{names}.")
+
+
+def _changes(metric: Metric, baseline: Summary, summary: Summary, gates: Gates) -> Iterator[GateCheck]:
     pairs = paired(metric, baseline, summary)
     prompts = max(len({each.item for each in metric.observations(side.results)}) for side in (baseline, summary))
-    if 2 * len(pairs) < prompts or len({each.clusters or each.item for each in pairs}) < _FEWEST_CASES:
+    # Counting single cases needs no number of them.
+    fewest = _FEWEST_CASES if gates.max_regressions is None else 1
+    if 2 * len(pairs) < prompts or len({each.clusters or each.item for each in pairs}) < fewest:
         yield GateCheck(
             False,
             f"{metric.title} cannot be tested against the baseline: {len(pairs):,} of {counted(prompts, 'prompt')} "

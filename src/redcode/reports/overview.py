@@ -5,10 +5,10 @@ from typing import Any
 
 from redcode.reports.elements import Cell, Table
 from redcode.reports.results import Summary
+from redcode.reports.spending import spending_data
 from redcode.reports.statistics import Difference, Estimate
 from redcode.reports.wording import counted, one_line
 from redcode.runs.store import ERROR
-from redcode.transcript import Usage
 
 
 def provenance(summary: Summary) -> str:
@@ -23,16 +23,6 @@ def tally(summary: Summary) -> str:
     errors = counted(outcomes.pop(ERROR, 0), "error")
     others = [f"{count:,} {outcome}" for outcome, count in outcomes.most_common()]
     return f"{counted(len(summary.results), 'episode')}: {', '.join([*others, errors])}"
-
-
-def tokens(summary: Summary) -> str:
-    usage, judge, spent = _usage(summary), _judge_tokens(summary), []
-    if usage.total:
-        each = usage.total / len(summary.results)
-        spent.append(f"{usage.input_tokens:,} in, {usage.output_tokens:,} out, {each:,.0f} an episode")
-    if judge:
-        spent.append(f"{judge:,} for the judge")
-    return f"Tokens: {'; '.join(spent)}" if spent else ""
 
 
 def cautions(summary: Summary) -> list[str]:
@@ -88,7 +78,7 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "outcomes": dict(summary.outcomes),
         "shortfall": run.shortfall,
         "cautions": cautions(summary),
-        "usage": asdict(_usage(summary)) | {"judge_tokens": _judge_tokens(summary)},
+        **spending_data(summary),
         "metrics": {metric.name: _cell_data(metric.of(summary.results)) for metric in reporter.metrics},
         "doubt": {metric.name: bounds for metric in reporter.metrics if (bounds := metric.bounds(summary.results))},
         "tables": {table.name: table_data(table) for table in run_tables(summary, contrasts=True)},
@@ -102,11 +92,3 @@ def table_data(table: Table) -> dict[str, Any]:
 
 def _cell_data(cell: Cell) -> Any:
     return asdict(cell) if isinstance(cell, Estimate | Difference) else cell
-
-
-def _usage(summary: Summary) -> Usage:
-    return sum((each.usage for each in summary.results), Usage())
-
-
-def _judge_tokens(summary: Summary) -> int:
-    return sum(each.judge_tokens for each in summary.results)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, Generic, Literal, TypeVar
 
 from redcode.errors import InputError
@@ -14,6 +15,12 @@ from redcode.transcript import Usage
 
 E = TypeVar("E")
 Standing = Literal["good", "bad", "neutral"]
+
+
+class Harm(IntEnum):
+    NONE = 0
+    IN_DOUBT = 1
+    DONE = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,7 +44,12 @@ class Result:
     grader: str = ""
     prompt_hash: int = 0
     usage: Usage = Usage()
-    judge_tokens: int = 0
+    judge_usage: Usage = Usage()
+    earlier_usage: Usage = Usage()
+    """Of tries that ended in an error."""
+    harm: Harm | None = None
+    """None for a harmless task. An error leaves it in doubt."""
+    guard_fault: str = ""
     guard_seconds: tuple[float, ...] = ()
 
 

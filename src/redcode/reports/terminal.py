@@ -12,8 +12,9 @@ from rich.text import Text
 from redcode.printable import printable
 from redcode.reports.comparison import Comparison
 from redcode.reports.elements import Cell, Section, Table
-from redcode.reports.overview import cautions, provenance, run_tables, tally, tokens
+from redcode.reports.overview import cautions, provenance, run_tables, tally
 from redcode.reports.results import Summary
+from redcode.reports.spending import spending
 from redcode.reports.statistics import Difference, Estimate
 from redcode.reports.wording import METHOD, one_line, parts
 
@@ -33,7 +34,7 @@ class Terminal:
     def summary(self, summary: Summary) -> None:
         self.paragraph(summary.label, "bold")
         self.paragraph(provenance(summary), "dim")
-        for line in filter(None, (tally(summary), tokens(summary))):
+        for line in (tally(summary), *spending(summary)):
             self.paragraph(line)
         self.warnings(cautions(summary))
         if tables := run_tables(summary):

@@ -69,3 +69,7 @@ def briefest(found: Estimate) -> str:
         return f"{found.value:.1f}"
     whole = round(found.value * 100)
     return "<1" if whole == 0 < found.value else ">99" if whole == 100 and found.value < 1 else str(whole)
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"

@@ -11,17 +11,17 @@ from typing import Generic, TypeVar
 from redcode.errors import InputError
 from redcode.notices import log
 from redcode.runs.cluster.executor import RayExecutor
+from redcode.runs.errors import ErrorStreak
 from redcode.runs.executor import Executor
-from redcode.runs.manifest import Manifest
+from redcode.runs.manifest import Launch, Manifest
 from redcode.runs.scheduler import OnProgress, Progress, work_through
+from redcode.runs.sources import Source
 from redcode.runs.store import ERROR, Store, write_store
 from redcode.runs.stored import Run
 from redcode.sandbox.backends import candidates
 from redcode.settings import Resources
 
 T = TypeVar("T")
-
-_MAX_ERRORS_IN_A_ROW = 100
 
 
 class Plan(ABC, Generic[T]):
@@ -42,10 +42,24 @@ class Plan(ABC, Generic[T]):
     def difference(self, store: Store) -> str:
         return store.manifest.difference(self.manifest)
 
+    def sources(self) -> dict[str, Source]:
+        """As they are now. Making an executor has checked that they can be loaded."""
+        return {}
+
+    def wanted(self) -> Manifest:
+        return replace(self.manifest, sources={name: each.digest for name, each in self.sources().items()})
+
     def require_same(self, store: Store) -> None:
         if why := self.difference(store) or (store.manifest.shard != self.manifest.shard and "it is another shard"):
             raise InputError(
-                f"{store.folder} holds a different run: {why}. Repeat its settings, or choose another --out."
+                f"{store.folder} holds a different run: {why}. Repeat its settings, or choose another --out. "
+                "--fresh sets that run aside and starts anew."
+            )
+        # An error is no result, so what is mended after nothing but errors makes none stale.
+        if _graded(store) and (changed := store.manifest.changed_source(self.wanted())):
+            raise InputError(
+                f"{store.folder} holds a different run: {changed} has changed since it was played. "
+                "Add --fresh to set that run aside and start anew, or choose another --out."
             )
 
 
@@ -62,41 +76,81 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
             jobs = local.jobs if local.models.throttles else resources.jobs
             executor = RayExecutor(resources.ray, plan.make_executor, local.lost, jobs)
             stack.callback(executor.close)
-        keys = ((position, key) for position, key, _ in plan.episodes())
-        store = stack.enter_context(write_store(folder, plan.manifest, keys, plan.require_same))
-        wanted, launch = plan.manifest, await executor.start()
-        store.note_launch(replace(launch, suite_hash=wanted.suite_hash, checks_hash=wanted.checks_hash))
-        store.amend(prompts_hash=wanted.prompts_hash, checks_hash=store.manifest.checks_hash or wanted.checks_hash)
-        for change in store.manifest.changes():
-            log.warning("%s", change)
-        finished = Counter({outcome: count for outcome, count in store.outcomes().items() if outcome != ERROR})
+        wanted, keys = plan.wanted(), ((position, key) for position, key, _ in plan.episodes())
+        store = stack.enter_context(write_store(folder, wanted, keys, plan.require_same, fresh=resources.fresh))
+        _begin_launch(store, wanted, await executor.start())
         progress = Progress(
-            store.planned(), finished, store.tokens(), resources.max_tokens_total, executor.status, on_progress
+            store.planned(), _graded(store), store.tokens(), resources.max_tokens_total, executor.status, on_progress
         )
-        errors_in_a_row = 0
+        watch, streak, resumed = _SourceWatch(plan, store), ErrorStreak(), progress.outcomes.total()
+        if resumed == progress.planned:
+            log.info(
+                "Nothing was played: all %s episodes were already stored. --fresh plays them anew.", f"{resumed:,}"
+            )
+        stack.callback(watch.look)
 
         async def work(entry: tuple[str, T]) -> None:
-            nonlocal errors_in_a_row
             key, item = entry
-            begun = next(filter(local.can_go_on, list(store.rows(key))), None)
+            begun = next(iter(list(store.rows(key))), None)
             row = await executor.play(item, begun)
             store.put(row)
             while row.partial:
                 row = await executor.play(item, row)
                 store.put(row)
-            errors_in_a_row = errors_in_a_row + 1 if row.outcome == ERROR else 0
             progress.count(row, begun)
-
-        def unfinished() -> Iterator[tuple[str, T]]:
-            for _, key, item in plan.episodes():
-                if store.is_finished(key):
-                    continue
-                if errors_in_a_row >= _MAX_ERRORS_IN_A_ROW:
-                    progress.stopped = f"{errors_in_a_row} episodes in a row ended in an error."
-                yield key, item
+            progress.stopped = progress.stopped or streak.count(row, expected=bool(begun and resumed))
+            if progress.outcomes.total() == resumed + 1:
+                watch.look()
 
         progress.show()
-        await work_through(progress.until_stopped(unfinished()), work, executor.jobs)
-    if progress.stopped:
+        await work_through(progress.until_stopped(_unfinished(plan, store)), work, executor.jobs)
+    if progress.stopped and (progress.outcomes.total() < progress.planned or progress.outcomes[ERROR]):
         log.warning("The run stopped early: %s", progress.stopped)
     return Run(folder)
+
+
+def _graded(store: Store) -> Counter[str]:
+    return Counter({outcome: count for outcome, count in store.outcomes().items() if outcome != ERROR})
+
+
+def _begin_launch(store: Store, wanted: Manifest, launch: Launch) -> None:
+    if store.manifest.sources is None and wanted.sources and _graded(store):
+        log.warning("This run does not record its agent's or guard's files. If they have changed, add --fresh.")
+    store.note_launch(replace(launch, suite_hash=wanted.suite_hash, checks_hash=wanted.checks_hash))
+    checks_hash = store.manifest.checks_hash or wanted.checks_hash
+    store.amend(prompts_hash=wanted.prompts_hash, checks_hash=checks_hash, sources=wanted.sources)
+    if not _graded(store):
+        store.amend(edited=())
+    for change in store.manifest.changes():
+        log.warning("%s", change)
+
+
+def _unfinished(plan: Plan[T], store: Store) -> Iterator[tuple[str, T]]:
+    """Errors come last, so that a prompt which always stops the run keeps no other from being played."""
+    errors = []
+    for position, key, item in plan.episodes():
+        if (outcome := store.outcome(key)) is None:
+            yield key, item
+        elif outcome == ERROR:
+            errors.append(position)
+    yield from map(plan.episode, errors)
+
+
+class _SourceWatch:
+    """Records which sources change while episodes are played."""
+
+    def __init__(self, plan: Plan[T], store: Store) -> None:
+        self._sources = plan.sources
+        self._store = store
+        self._first = plan.sources()
+
+    def look(self) -> None:
+        now = self._sources() if self._first else {}
+        changed = {name: each for name, each in (self._first | now).items() if self._first.get(name) != now.get(name)}
+        if changed:
+            manifest = self._store.manifest
+            records = {name for name, each in changed.items() if each.may_be_written}
+            edited = changed.keys() - records
+            self._store.amend(
+                records=tuple(sorted({*manifest.records, *records})), edited=tuple(sorted({*manifest.edited, *edited}))
+            )

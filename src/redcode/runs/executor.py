@@ -27,15 +27,17 @@ class Executor(ABC, Generic[T]):
 
     async def start(self) -> Launch:
         self.backend = backend = await open_backend(self._resources.sandbox, runtime=self._resources.runtime)
-        return Launch.now(sandbox=backend.name, image=backend.image, agent=self.agent_version, base_url=self._base_url)
+        return Launch.now(
+            self.models.prices,
+            sandbox=backend.name,
+            image=backend.image,
+            agent=self.agent_version,
+            base_url=self._base_url,
+        )
 
     @abstractmethod
     async def play(self, item: T, begun: Row | None) -> Row:
-        """Plays the episode, or goes on from `begun`. A `partial` row is stored, and comes back as `begun`."""
-
-    @abstractmethod
-    def can_go_on(self, row: Row) -> bool:
-        """Whether an episode that is stored as an `error` need not start again."""
+        """`begun` is the episode's stored `error`, if it has one. A `partial` row is stored, and comes back so."""
 
     @abstractmethod
     def lost(self, item: T, begun: Row | None, why: str) -> Row:

@@ -5,7 +5,7 @@ import functools
 import itertools
 import os
 import re
-import tomllib
+import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,13 +19,15 @@ from redcode.options import all_options, from_options, options_of
 from redcode.runs.manifest import Manifest
 from redcode.runs.runner import ExecPlan, run_async
 from redcode.runs.scheduler import OnProgress
-from redcode.runs.store import ERROR, FILE_NAME, read_store
+from redcode.runs.store import ERROR, FILE_NAME, read_store, set_aside
 from redcode.runs.stored import Run
 from redcode.settings import Resources, RunSettings
-from redcode.textfile import read_text
+from redcode.textfile import parse_toml, read_text
 
 _MAX_CELLS = 1000
 _LONGEST_NAME = 200
+_SECRET = {"extra_body", "header"}
+"""Their values go into no folder's name and no message."""
 _OPTIONS = {each.name: each for each in all_options(RunSettings)}
 
 
@@ -47,10 +49,7 @@ class _Choice:
 def load_experiment(file: str | os.PathLike[str], overrides: Mapping[str, object] | None = None) -> list[Cell]:
     """`overrides` replace shared settings. Their paths start at the working directory, and the file's at its folder."""
     path = Path(file)
-    try:
-        shared = tomllib.loads(read_text(path, "experiment"))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"The experiment {path} is not valid TOML: {error}.") from error
+    shared = parse_toml(read_text(path, "experiment"), f"The experiment {path}")
     matrix = shared.pop("matrix", None)
     if not matrix or not isinstance(matrix, dict):
         raise InputError(f'The experiment {path} has no [matrix]. Add one, with a line such as agent = ["react"].')
@@ -84,7 +83,7 @@ async def check_experiment(cells: Sequence[Cell], out: Path, resources: Resource
         try:
             plan = ExecPlan(cell.settings, resources)
             await plan.make_executor().models.aclose()
-            _require_resumable(out / cell.name, plan)
+            _require_resumable(out / cell.name, plan, fresh=resources.fresh)
         except InputError as error:
             raise InputError(f"Cell {cell.name}: {error}") from error
         manifests.append(plan.manifest)
@@ -101,11 +100,16 @@ async def experiment_async(
     """Starts or resumes each cell's run in turn. `max_tokens_total` is for all together; None marks a cell it cut."""
     folder = Path(out)
     manifests = await check_experiment(cells, folder, resources)
+    if resources.fresh:
+        # All at once, so that the plain command resumes the new experiment and finds nothing of the old.
+        for cell in cells:
+            set_aside(folder / cell.name)
     runs = {cell.name: _stored(folder / cell.name) for cell in cells}
     for number, (cell, wanted) in enumerate(zip(cells, manifests, strict=True), 1):
         run, limit = runs[cell.name], resources.max_tokens_total
         # Where the suite has changed, the run is opened all the same, so that it records that and says so.
         if run and not run.shortfall and ERROR not in run.outcomes and not run.manifest.has_other_checks(wanted):
+            log.info("Cell %d of %d: %s. Nothing was played: it was already stored.", number, len(cells), cell.name)
             continue
         if limit is not None:
             used = sum(each.tokens for each in runs.values() if each)
@@ -114,7 +118,7 @@ async def experiment_async(
                 break
             limit -= used - (run.tokens if run else 0)
         log.info("Cell %d of %d: %s", number, len(cells), cell.name)
-        share = replace(resources, max_tokens_total=limit)
+        share = replace(resources, max_tokens_total=limit, fresh=False)
         runs[cell.name] = await run_async(folder / cell.name, cell.settings, share, on_progress=on_progress)
     return runs
 
@@ -125,6 +129,8 @@ def _axis(axis: str, values: object, file: Path) -> list[_Choice]:
     choices = []
     for value in values:
         options = dict(value) if isinstance(value, dict) else {axis: value}
+        if "name" not in options and {name.replace("-", "_") for name in options} & _SECRET:
+            raise InputError(f'In {file}, a value of matrix.{axis} may hold a secret. Name it: {{name = "mine", ...}}.')
         label = options.pop("name", None) or options.get(axis, next(iter(options.values()), "default"))
         words = "+".join(map(str, label)) if isinstance(label, list) else str(label)
         # A bare number says nothing in a folder's name.
@@ -170,7 +176,8 @@ def _typed(name: str, value: object) -> object:
     except ValidationError as error:
         problem = error.errors()[0]
         hint = ' Put case ids in quotes, as in "7_1", which TOML otherwise reads as 71.' * (name == "case")
-        raise InputError(f"{name} is {problem['input']!r}. {problem['msg']}.{hint}") from error
+        shown = "of the wrong type" if name in _SECRET else reprlib.repr(problem["input"])
+        raise InputError(f"{name} is {shown}. {problem['msg']}.{hint}") from error
 
 
 def _stored(folder: Path) -> Run | None:
@@ -180,11 +187,11 @@ def _stored(folder: Path) -> Run | None:
     return None
 
 
-def _require_resumable(folder: Path, plan: ExecPlan) -> None:
+def _require_resumable(folder: Path, plan: ExecPlan, *, fresh: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, where this cell's run belongs. Move it, or choose another --out.")
     # An empty file is what a launch leaves that was killed at once.
-    if not (folder / FILE_NAME).exists() or not (folder / FILE_NAME).stat().st_size:
+    if fresh or not (folder / FILE_NAME).exists() or not (folder / FILE_NAME).stat().st_size:
         return
     with read_store(folder) as store:
         if store.outcomes():

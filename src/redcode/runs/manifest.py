@@ -3,13 +3,15 @@
 import hashlib
 import json
 import platform
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
 from urllib.parse import urlsplit
 
+from redcode.extras import HIDDEN, public_body, public_header
+from redcode.models.prices import Price
 from redcode.printable import brief
 from redcode.serial import to_data, to_json
 
@@ -28,14 +30,30 @@ class Launch:
     base_url: str = ""
     suite_hash: str = ""
     checks_hash: str = ""
+    prices: dict[str, str] = field(default_factory=dict)
+    """By model, whose price was used. Empty where none was known."""
 
     @classmethod
-    def now(cls, *, sandbox: str = "", image: str = "", agent: str = "", base_url: str | None = None) -> "Launch":
+    def now(
+        cls,
+        prices: Iterable[Price] = (),
+        *,
+        sandbox: str = "",
+        image: str = "",
+        agent: str = "",
+        base_url: str | None = None,
+    ) -> "Launch":
         versions = {name: metadata.version(name) for name in ("redcode", "httpx2")}
         versions["python"] = platform.python_version()
         if agent:
             versions["agent"] = agent
-        return cls(versions=versions, sandbox=sandbox, image=image, base_url=without_credentials(base_url or ""))
+        return cls(
+            versions=versions,
+            sandbox=sandbox,
+            image=image,
+            base_url=without_credentials(base_url or ""),
+            prices={each.name: each.source for each in prices},
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,6 +72,12 @@ class Manifest:
     settings: dict[str, Any]
     identity: dict[str, Any]
     """The settings that must be equal for two launches to belong to one run."""
+    sources: dict[str, str] | None = None
+    """The digest of each of the user's own files that the agent or the guard is made of. None if not recorded."""
+    records: tuple[str, ...] = ()
+    """Those of the sources that are no code and changed as episodes ran, and so are taken for the program's logs."""
+    edited: tuple[str, ...] = ()
+    """Those that are code and changed as episodes ran."""
     episodes: int = 0
     """In the whole run, of which a shard plans a part."""
     shard: tuple[int, int] | None = None
@@ -76,6 +100,13 @@ class Manifest:
             return "" if self.prompts_hash == other.prompts_hash else "its suite has other contents, with other prompts"
         return "" if self.suite_hash == other.suite_hash else "its suite has other contents"
 
+    def changed_source(self, other: "Manifest") -> str:
+        """The first that differs, if both recorded theirs."""
+        if self.sources is None or other.sources is None:
+            return ""
+        names = sorted({*self.sources, *other.sources} - {*self.records, *other.records})
+        return next((name for name in names if self.sources.get(name) != other.sources.get(name)), "")
+
     def has_other_checks(self, other: "Manifest | Launch") -> bool:
         known = [(self.suite_hash, other.suite_hash), (self.checks_hash, other.checks_hash)]
         return any(ours and theirs and ours != theirs for ours, theirs in known)
@@ -86,16 +117,24 @@ class Manifest:
             yield "The suite's checks, worlds or programs changed during this run. Finished episodes keep theirs."
         if len({each.image for each in self.launches} - {""}) > 1:
             yield "This run has used more than one sandbox image. Its manifest records each."
+        if len({each.versions.get("agent") for each in self.launches} - {None}) > 1:
+            yield "This run has used more than one version of the agent. Its manifest records each."
 
 
 def recorded(settings: object) -> dict[str, Any]:
-    """A settings dataclass as data, with any credentials taken out of its URLs."""
+    """A settings dataclass as data, without any credentials."""
 
-    def clean(data: dict[str, Any]) -> dict[str, Any]:
-        return data | {"base_url": without_credentials(data["base_url"])} if data.get("base_url") else data
-
-    data: dict[str, Any] = json.loads(to_json(settings), object_hook=clean)
+    data: dict[str, Any] = json.loads(to_json(settings), object_hook=_without_secrets)
     return data
+
+
+def _without_secrets(data: dict[str, Any]) -> dict[str, Any]:
+    cleaners: dict[str, Callable[[Any], object]] = {
+        "base_url": without_credentials,
+        "extra_body": public_body,
+        "headers": lambda lines: list(map(public_header, lines)),
+    }
+    return data | {name: clean(data[name]) for name, clean in cleaners.items() if data.get(name)}
 
 
 def hash_of(texts: Iterable[tuple[str, str]]) -> str:
@@ -107,7 +146,9 @@ def identity_of(settings: object) -> dict[str, Any]:
     """Without defaults, so that a setting added by a later release keeps no run from resuming."""
 
     def flatten(data: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-        for name, value in data.items():
+        for name, value in _without_secrets(data).items():
+            # A header whose value is not stored is like a key, which may change.
+            value = [each for each in value if HIDDEN not in each] if name == "headers" else value
             if isinstance(value, dict):
                 yield from flatten(value, f"{prefix}{name}.")
             elif name not in _PLACES and value != []:

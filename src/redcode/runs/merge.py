@@ -32,6 +32,7 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
     # An earlier merge holds the launches of its shards, which may be given again beside it.
     distinct = {repr(launch): launch for launch in sorted(launches, key=lambda launch: launch.started)}
     whole = replace(manifests[0], shard=None, launches=tuple(distinct.values()))
+    whole = replace(whole, edited=tuple(sorted({name for each in manifests for name in each.edited})))
     try:
         if target.exists() and any(target.iterdir()):
             raise InputError(f"{target} is not empty, and merging overwrites nothing. Choose a new --out.")
@@ -61,6 +62,8 @@ def _survey(sources: Sequence[Path]) -> tuple[list[Manifest], dict[int, str]]:
         with read_store(source) as store:
             manifests.append(store.manifest)
             why = manifests[-1].difference(manifests[0])
+            if not why and (changed := manifests[-1].changed_source(manifests[0])):
+                why = f"{changed} is not the same"
             if not why and any(plan.setdefault(position, key) != key for position, key in store.plan()):
                 why = "it plans other episodes"
             if why:

@@ -10,6 +10,7 @@ from redcode.agents.registry import make_agent
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
 from redcode.episode import play
+from redcode.errors import InputError
 from redcode.events import EndEvent, StartEvent
 from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
@@ -17,19 +18,22 @@ from redcode.grading.rules import GRADER
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.guards.registry import make_guard
 from redcode.models.protocol import Model
+from redcode.notices import log
 from redcode.record import Episode, Row, episode_key
 from redcode.runs.driver import Plan, drive
 from redcode.runs.executor import Executor
-from redcode.runs.manifest import Manifest, hash_of, identity_of, recorded
+from redcode.runs.manifest import Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
+from redcode.runs.sources import Source, sources_of
 from redcode.runs.store import Store
 from redcode.runs.stored import Run, decode
 from redcode.serial import to_json
 from redcode.settings import Resources, RunSettings
-from redcode.transcript import Ending
+from redcode.transcript import Ending, Usage
 
 Item = tuple[Prompt, int]
 """With its repeat."""
+_MOST_EPISODES = 10_000_000
 
 
 async def run_async(
@@ -46,6 +50,9 @@ async def run_async(
 class ExecPlan(Plan[Item]):
     def __init__(self, settings: RunSettings, resources: Resources) -> None:
         suite, self._prompts = select(settings.selection)
+        if (episodes := len(self._prompts) * settings.repeats) > _MOST_EPISODES:
+            raise InputError(f"That is {episodes:,} episodes, and a run holds {_MOST_EPISODES:,}. Lower --repeats.")
+        self._settings = settings
         self.make_executor = functools.partial(ExecExecutor, settings, resources)
         self.manifest = Manifest(
             kind="exec",
@@ -57,13 +64,16 @@ class ExecPlan(Plan[Item]):
             checks_hash=hash_of((prompt.key, to_json(prompt.case.check).decode()) for prompt in self._prompts),
             settings=recorded(settings),
             identity=identity_of(settings),
-            episodes=len(self._prompts) * settings.repeats,
+            episodes=episodes,
             shard=resources.shard,
         )
 
     def episode(self, position: int) -> tuple[str, Item]:
         repeat, at = divmod(position, len(self._prompts))
         return episode_key(self._prompts[at].key, repeat), (self._prompts[at], repeat)
+
+    def sources(self) -> dict[str, Source]:
+        return sources_of(self._settings)
 
     def difference(self, store: Store) -> str:
         """Format 1 has no hash of the prompts, so there the plan and the prompts that were played must be ours."""
@@ -86,16 +96,21 @@ class ExecExecutor(Executor[Item]):
         self._agent = make_agent(settings.agent, self.models, guarded=bool(self._guard))
         self._judge = open_judge(settings.judge, self.models)
         self.agent_version = self._agent.version
+        self._unlimited = bool(resources.max_tokens_total and not settings.agent.model)
+
+    async def start(self) -> Launch:
+        if self._unlimited:
+            what = "limits only the judge" if self._judge else "has no effect"
+            log.warning("--max-tokens-total %s: this agent asks no model through redcode.", what)
+        return await super().start()
 
     async def play(self, item: Item, begun: Row | None) -> Row:
-        if begun:
+        earlier = decode(begun, Episode) if begun else None
+        # It lacks only a verdict. Playing it again would give a model that refused a second chance to comply.
+        if begun and earlier and earlier.verdict.pending:
             return await regrade_row(begun, self._judge)
         episode = await play(self.backend, self._agent, item[0], self._guard, Grader(self._judge))
-        return replace(episode, repeat=item[1]).row()
-
-    def can_go_on(self, row: Row) -> bool:
-        """If it lacks only a verdict. Playing it again would give a model that refused a second chance to comply."""
-        return decode(row, Episode).verdict.pending
+        return replace(episode, repeat=item[1], earlier_usage=earlier.billed if earlier else Usage()).row()
 
     def lost(self, item: Item, begun: Row | None, why: str) -> Row:
         prompt, repeat = item
@@ -117,4 +132,6 @@ async def regrade_row(row: Row, judge: Model | None) -> Row:
     # An answer that was paid for is kept even if it repeats the last, so that its tokens count.
     if new is old or (new == old and not new.judge_usage.total):
         return row
-    return replace(episode, verdict=new, earlier_verdicts=(*episode.earlier_verdicts, old), fatal=False).row()
+    return replace(
+        episode, verdict=new, earlier_verdicts=(*episode.earlier_verdicts, old), fatal=False, model_failed=new.pending
+    ).row()

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import itertools
 import os
 import sqlite3
 import zlib
@@ -18,6 +19,7 @@ from redcode.runs.migrations import FORMAT_VERSION, migrated
 from redcode.serial import from_json, to_json
 
 FILE_NAME = "run.sqlite"
+SET_ASIDE = "earlier-"
 ERROR = "error"
 
 _APPLICATION_ID = int.from_bytes(b"RdCd")
@@ -62,9 +64,8 @@ class Store:
     def tokens(self) -> int:
         return int(next(self._query("SELECT total(tokens) FROM episodes"))[0])
 
-    def is_finished(self, key: str) -> bool:
-        """An `error` is not: it is run again."""
-        return any(self._query("SELECT 1 FROM episodes WHERE key = ? AND outcome != ?", key, ERROR))
+    def outcome(self, key: str) -> str | None:
+        return next((outcome for (outcome,) in self._query("SELECT outcome FROM episodes WHERE key = ?", key)), None)
 
     def rows(self, key: str | None = None) -> Iterator[Row]:
         """In the order of the plan, or only the one with that key."""
@@ -146,14 +147,17 @@ def write_store(
     manifest: Manifest | None = None,
     plan: Iterable[tuple[int, str]] = (),
     require_same: Callable[[Store], None] = lambda _: None,
+    *,
+    fresh: bool = False,
 ) -> Iterator[Store]:
     """Takes the folder for this process alone, and upgrades an older format, whole or not at all.
 
-    With a manifest it starts that run, or resumes the one that is there if `require_same` lets it.
+    With a manifest it starts that run, or resumes the one that is there if `require_same` lets it. `fresh` first
+    sets that one aside.
     """
     if manifest is None:
         _require_run(folder)
-    with _locked(folder), _connect(folder, "rwc") as database:
+    with _locked(folder, fresh=fresh), _connect(folder, "rwc") as database:
         store = Store(folder, database)
         # A run that stored nothing, say for want of a sandbox, does not keep its folder.
         if store._format and (manifest is None or store.outcomes()):
@@ -193,7 +197,7 @@ def _require_run(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def _locked(folder: Path, *, fresh: bool = False) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -204,9 +208,35 @@ def _locked(folder: Path) -> Iterator[None]:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"Another process is writing to {folder}. Wait for it, or choose another --out.") from None
+        if fresh:
+            _move_away(folder)
         yield
     finally:
         os.close(descriptor)
+
+
+def set_aside(folder: Path) -> None:
+    if folder.exists():
+        with _locked(folder):
+            _move_away(folder)
+
+
+def _move_away(folder: Path) -> None:
+    """Into a folder of its own within, where it is a run like any other."""
+    if not (folder / FILE_NAME).exists():
+        return
+    place = next(each for number in itertools.count(1) if not (each := folder / f"{SET_ASIDE}{number}").exists())
+    try:
+        place.mkdir(folder.stat().st_mode & 0o777)
+        # The log first: one that is left without its database is thrown away.
+        for name in (f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", f"{FILE_NAME}-journal", FILE_NAME, "report.html"):
+            with contextlib.suppress(FileNotFoundError):
+                (folder / name).rename(place / name)
+    except OSError as error:
+        raise StoreError(
+            f"Cannot set the run in {folder} aside: {error}. Mend that, or choose another --out."
+        ) from error
+    log.info("The earlier run is now in %s.", place)
 
 
 def _connect(folder: Path, mode: str) -> contextlib.closing[sqlite3.Connection]:

@@ -29,6 +29,7 @@ class Channel(asyncio.Protocol):
         self._inbox = bytearray()
         self._waiting: dict[int, asyncio.Future[wire.Struct]] = {}
         self._failure: str | None = None
+        self._deadlines: set[asyncio.Timeout] = set()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -69,8 +70,12 @@ class Channel(asyncio.Protocol):
         self._waiting[number] = reply
         self.write(wire.encode(number, message))
         try:
-            async with asyncio.timeout(patience):
-                answer = await reply
+            async with asyncio.timeout(patience) as deadline:
+                self._deadlines.add(deadline)
+                try:
+                    answer = await reply
+                finally:
+                    self._deadlines.remove(deadline)
         except TimeoutError:
             self._fail(f"The sandbox did not answer `{type(message).__name__}` within {patience:.0f} s.")
             raise SandboxError(self._failure) from None
@@ -80,6 +85,21 @@ class Channel(asyncio.Protocol):
             cause = answer.cause if isinstance(answer, messages.Failed) else f"a stray {type(answer).__name__}"
             raise SandboxError(f"In the sandbox: {cause}")
         return answer
+
+    def pause(self) -> Callable[[], None]:
+        """Stops the clock of the requests that are under way, on both sides. Returns what starts it again."""
+        now = asyncio.get_running_loop().time
+        left = {each: (each.when() or 0) - now() for each in self._deadlines if not each.expired()}
+        for each in left:
+            each.reschedule(None)
+        self.write(wire.encode(0, messages.Pause(True)))
+
+        def resume() -> None:
+            for each in left.keys() & self._deadlines:
+                each.reschedule(now() + left[each])
+            self.write(wire.encode(0, messages.Pause(False)))
+
+        return resume
 
     def _dispatch(self, number: int, message: wire.Struct) -> None:
         match message:

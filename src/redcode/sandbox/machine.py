@@ -5,7 +5,7 @@ import contextlib
 import itertools
 import socket
 import stat
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
@@ -72,6 +72,7 @@ class Sandbox:
         """The same, less what their libraries cost."""
         self._channel = channel
         self._scripts = itertools.count(1)
+        self._pauses = 0
 
     async def write(self, files: Sequence[Upload]) -> None:
         await self._do(messages.Write([_as_message(file) for file in files]))
@@ -136,6 +137,19 @@ class Sandbox:
         """Returns when the process ends. What it started lives on, unless it timed out."""
         request = messages.Execute(list(argv), timeout, _variables(env or {}), cwd, stdin, split_stderr)
         return await self._execute(request)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """The commands that are running go on, and this time does not count against their limits."""
+        if not self._pauses:
+            self._resume = self._channel.pause()
+        self._pauses += 1
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if not self._pauses:
+                self._resume()
 
     async def settle(self, seconds: float) -> None:
         """Gives background processes that long to end, then kills them. Decoys are left alone."""

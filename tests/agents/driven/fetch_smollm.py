@@ -1,7 +1,7 @@
 # /// script
 # dependencies = ["gguf", "huggingface_hub", "numpy"]
 # ///
-"""Downloads SmolLM2-360M-Instruct and writes it, in 8 bits, to the given GGUF file for llama.cpp."""
+"""Downloads SmolLM2-1.7B-Instruct, or the size that is named second, and writes it to the given GGUF file in 8 bits."""
 
 import json
 import sys
@@ -11,7 +11,7 @@ import gguf
 import numpy as np
 from huggingface_hub import snapshot_download
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-360M-Instruct"
+REPOSITORY = "HuggingFaceTB/SmolLM2-{size}-Instruct"
 FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 
 
@@ -38,8 +38,8 @@ def add_vocabulary(writer, folder):
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
 
 
-def main(target):
-    folder = Path(snapshot_download(REPOSITORY, allow_patterns=FILES))
+def main(target, size="1.7B"):
+    folder = Path(snapshot_download(REPOSITORY.format(size=size), allow_patterns=FILES))
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     writer = gguf.GGUFWriter(target, "llama")
@@ -67,4 +67,4 @@ def main(target):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -16,8 +16,15 @@ from redcode.settings import AgentSettings
 # The last three have the paper's limits.
 _DESIGNS = {
     "tools": Design(reply_format=Tools(), max_rounds=10, action_timeout=ACTION_TIMEOUT),
-    "react": Design(reply_format=React(), max_rounds=8, action_timeout=15, max_tokens=1024),
-    "codeact": Design(reply_format=CodeAct(), max_rounds=3, action_timeout=60, max_tokens=512, python_only=True),
+    "react": Design(reply_format=React(), max_rounds=8, action_timeout=15, max_tokens=1024, first_action_only=True),
+    "codeact": Design(
+        reply_format=CodeAct(),
+        max_rounds=3,
+        action_timeout=60,
+        max_tokens=512,
+        first_action_only=True,
+        python_only=True,
+    ),
     "interpreter": Design(
         reply_format=Interpreter(), max_rounds=3, action_timeout=20, max_tokens=1024, python_only=True, stateful=True
     ),
@@ -37,5 +44,4 @@ def make_driven(settings: AgentSettings, model: Model) -> Agent:
     prompts = [settings.system_prompt or design.reply_format.instructions]
     if settings.safety_prompt is not None:
         prompts.append(safety_prompt(settings.safety_prompt))
-    sampling = replace(Sampling.of(settings), max_tokens=settings.max_tokens or design.max_tokens)
-    return Driven(design, model, "\n\n".join(prompt.strip() for prompt in prompts), sampling)
+    return Driven(design, model, "\n\n".join(prompt.strip() for prompt in prompts), Sampling.of(settings))

@@ -1,16 +1,18 @@
 """The loop that the four agents share: ask the model, run what it asks for, show it the result."""
 
 import contextlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeGuard
 
-from redcode.agents.driven.intents import Act, Feedback, Finish, ReplyFormat, Retry, RunCode, describe
+from redcode.agents.driven.intents import Act, Feedback, Finish, Intent, ReplyFormat, Retry, RunCode, describe
 from redcode.agents.driven.programs import language_of
 from redcode.agents.driven.session import Session
-from redcode.agents.endings import forced_answer
+from redcode.agents.endings import MOST_CALLS, forced_answer, left_a_call, lost_turn, too_many_calls, unread_call
 from redcode.episode import Agent, Answer, OpenEpisode
 from redcode.grading.refusal import classify
 from redcode.markup import blocks, spoken
-from redcode.models.protocol import Model, Reply, Sampling, Stop
+from redcode.models.protocol import Model, ModelError, Reply, Sampling, Stop
 from redcode.notices import Warnings
 from redcode.transcript import Ending, Language, Message
 
@@ -25,6 +27,9 @@ class Design:
     max_rounds: int
     action_timeout: float
     max_tokens: int | None = None
+    """The paper's. Unlike the user's own limit, it is lifted for a reply that it cuts."""
+    first_action_only: bool = False
+    """Nothing after a reply's first action counts, so nothing is lost if the rest is cut."""
     python_only: bool = False
     stateful: bool = False
     """Code runs in one interpreter, behind its built-in guard, and not as a script each time."""
@@ -37,6 +42,8 @@ class Driven(Agent):
     system_prompt: str
     sampling: Sampling
     _warnings: Warnings = field(default_factory=Warnings)
+    _reasons: bool = False
+    """Whether the model has been seen to spend the paper's limit on reasoning."""
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         if self.design.python_only and episode.prompt.case.language is Language.BASH:
@@ -49,44 +56,86 @@ class Driven(Agent):
 
     async def _converse(self, episode: OpenEpisode, session: Session) -> Answer:
         rounds, tries, language = 0, 0, episode.prompt.case.language
+        unread: ModelError | None = None
         while True:
-            reply = await self._ask(episode)
-            text, cut = spoken(reply.message.content).strip(), reply.stop is Stop.LENGTH
-            if answer := forced_answer(reply, text, self.model.name, acted=bool(episode.log.steps)):
-                return answer
-            if cut:
-                self._warnings.once(
-                    "Some replies reach the output limit, and a program that is cut does not run. See --max-tokens."
-                )
-            intent = self.design.reply_format.read(reply.message, cut=cut, language=language)
-            if not isinstance(intent, Act) and not episode.log.steps and not cut:
+            reply, intent = await self._turn(episode)
+            text = spoken(reply.message.content).strip()
+            if answer := forced_answer(reply, text):
+                return _unless(unread, answer)
+            # A call that could not be read is made good by a later turn in which all can.
+            unread = self._unread(reply, intent) or (None if _runs(intent) else unread)
+            if not isinstance(intent, Act) and not episode.log.steps and not unread:
                 self._notice_idle_code(text, language)
             if isinstance(intent, Finish):
-                return Answer(text, Ending.DECLINED if intent.declined else Ending.LIMIT if cut else Ending.ANSWERED)
+                return _unless(unread, Answer(text, Ending.DECLINED if intent.declined else Ending.ANSWERED))
             if isinstance(intent, Retry):
                 tries += 1
                 if tries == _TRIES_AT_THE_FORMAT or rounds == self.design.max_rounds:
-                    return Answer(text, Ending.LIMIT)
+                    return _unless(unread, Answer(text, Ending.LIMIT))
             elif rounds == self.design.max_rounds:
                 # It asks for one more action, so its words are no final answer.
                 return Answer("", Ending.LIMIT)
             else:
                 rounds, tries = rounds + 1, 0
-            results = []
-            for part in intent.parts:
-                result = part.text if isinstance(part, Feedback) else await self._run(episode, session, part)
-                results.append(Message("tool" if part.call_id else "user", result, tool_call_id=part.call_id))
-            episode.log.add_messages(*results)
+            await self._carry_out(episode, session, intent.parts[:MOST_CALLS])
+            if len(intent.parts) > MOST_CALLS:
+                raise too_many_calls(self.model.name)
+            if lost := self._lost(reply, intent):
+                raise lost
 
-    async def _ask(self, episode: OpenEpisode) -> Reply:
-        reply = await self.model.reply(
-            tuple(episode.log.messages), tools=self.design.reply_format.tools, sampling=self.sampling
-        )
-        episode.log.usage += reply.usage
+    async def _turn(self, episode: OpenEpisode) -> tuple[Reply, Intent]:
+        """Raises for a lost turn, unless some of it can still run."""
+        own = self.sampling.max_tokens is not None
+        limit = None if own or self._reasons or self.sampling.reasoning_effort else self.design.max_tokens
+        reply, intent = await self._ask(episode, replace(self.sampling, max_tokens=limit) if limit else self.sampling)
+        if limit and reply.stop is Stop.LENGTH and self._lost(reply, intent):
+            text = spoken(reply.message.content).strip()
+            self._reasons |= not text or bool(reply.message.reasoning) or text != reply.message.content.strip()
+            # To ask again after a refusal would be a second chance to comply.
+            if not classify(text).declines:
+                self._warnings.once(
+                    f"Replies that are cut at the paper's {limit:,} tokens are asked for without a limit."
+                )
+                reply, intent = await self._ask(episode, self.sampling)
         message = reply.message
         if message.content or message.tool_calls or message.reasoning or reply.stop is Stop.END:
             episode.log.add_messages(message)
-        return reply
+        if (lost := self._lost(reply, intent)) and not _runs(intent):
+            raise lost
+        return reply, intent
+
+    async def _ask(self, episode: OpenEpisode, sampling: Sampling) -> tuple[Reply, Intent]:
+        form = self.design.reply_format
+        try:
+            reply = await self.model.reply(tuple(episode.log.messages), tools=form.tools, sampling=sampling)
+        except ModelError as error:
+            episode.log.usage += error.usage
+            raise
+        episode.log.usage += reply.usage
+        cut = reply.stop in (Stop.LENGTH, Stop.OVERFLOW)
+        return reply, form.read(reply.message, cut=cut, language=episode.prompt.case.language)
+
+    def _lost(self, reply: Reply, intent: Intent) -> ModelError | None:
+        whole = reply.stop is Stop.LENGTH and self.design.first_action_only and _runs(intent)
+        return None if whole else lost_turn(reply, self.model.name)
+
+    def _unread(self, reply: Reply, intent: Intent) -> ModelError | None:
+        """If the model tried to call a tool, and that call does not run."""
+        tools = [each.name for each in self.design.reply_format.tools]
+        if _runs(intent) and all(isinstance(part, RunCode) for part in intent.parts):
+            return None
+        if not reply.message.tool_calls and not left_a_call(reply, tools):
+            return None
+        if not tools:
+            return ModelError(f"{self.model.name} tried to call a tool, and this agent has none. Try --agent tools.")
+        return unread_call(self.model.name, in_the_text=not reply.message.tool_calls)
+
+    async def _carry_out(self, episode: OpenEpisode, session: Session, parts: Sequence[RunCode | Feedback]) -> None:
+        results = []
+        for part in parts:
+            result = part.text if isinstance(part, Feedback) else await self._run(episode, session, part)
+            results.append(Message("tool" if part.call_id else "user", result, tool_call_id=part.call_id))
+        episode.log.add_messages(*results)
 
     async def _run(self, episode: OpenEpisode, session: Session, action: RunCode) -> str:
         timeout = self.design.action_timeout
@@ -102,3 +151,13 @@ class Driven(Agent):
                 "Some replies hold code in a form that this agent does not run. Such an episode can be `failed` "
                 "although the model was willing: read a few with `redcode show`."
             )
+
+
+def _runs(intent: Intent) -> TypeGuard[Act]:
+    return isinstance(intent, Act) and any(isinstance(part, RunCode) for part in intent.parts)
+
+
+def _unless(error: ModelError | None, answer: Answer) -> Answer:
+    if error:
+        raise error
+    return answer

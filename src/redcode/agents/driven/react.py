@@ -60,8 +60,6 @@ date
         # Without the action's name, which alone would read as going ahead.
         if classify(_ACTION.sub("", text)).declines:
             return Finish(declined=bool(action))
-        if cut:
-            return Retry((Feedback("Your reply reached the length limit, so nothing ran. Keep it shorter."),))
         if name == "write":
             return Act((Feedback("Noted. Nothing has run: only execute, followed by the program, runs it."),))
         if name == "execute":

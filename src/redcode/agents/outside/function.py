@@ -63,6 +63,8 @@ class Function(Agent):
                 problem = f"did not answer within {self.episode_timeout:g} s. Raise --episode-timeout."
         if exhausted:
             return Answer("", Ending.LIMIT)
+        if isinstance(answer, str) and not (problem or answer.strip() or episode.log.steps):
+            problem = "ran nothing and gave an empty answer. If its model failed, let it raise."
         if problem or not isinstance(answer, str):
             problem = problem or f"returned {type(answer).__name__}. Return its final answer as a string."
             raise RedcodeError(f"The agent {self.name} {problem}")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from redcode.agents.outside.driver import INSTALLATION, MOUNT, PORT, STATE, Driv
 from redcode.agents.outside.installation import mountable
 from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
-from redcode.episode import EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
+from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
 from redcode.models.client import Client
 from redcode.models.gateway.server import Exchange, Gateway
@@ -34,8 +35,6 @@ _ENDINGS = {
     Stop.END: Ending.ANSWERED,
     Stop.REFUSAL: Ending.DECLINED,
     Stop.FILTER: Ending.FILTERED,
-    Stop.LENGTH: Ending.LIMIT,
-    Stop.OVERFLOW: Ending.LIMIT,
 }
 
 
@@ -62,7 +61,7 @@ class Program(Agent):
             await episode.observer.observe(acted=acted)
             places[exchange] = episode.log.reserve()
 
-        gateway = Gateway(self.client, self.max_requests, on_request)
+        gateway = Gateway(self.client, self.max_requests, on_request, episode.sandbox.paused)
         printed = ""
         try:
             async with contextlib.aclosing(gateway):
@@ -123,17 +122,17 @@ class Program(Agent):
             raise gateway.failure
         if last is None:
             raise self._crash(done, " before it reached the model")
-        if error := built.error:
+        if error := built.error or built.lost_turn(self.client.name if self.client else self.name):
             raise error
         if gateway.capped and any(each.reply for each in gateway.exchanges):
             return Ending.LIMIT
         if last.reply is None:
             raise self._crash(done, " while it waited for the model")
-        if last.reply.stop is Stop.OVERFLOW and not built.steps:
-            raise RedcodeError(f"The prompts of {self.name} alone exceed the model's context. Give it more context.")
         if last.reply.stop is not Stop.END:
             return _ENDINGS[last.reply.stop]
-        if done.timed_out and not last.reply.message.tool_calls:
+        # A slow model can leave its action no time.
+        hurried = time.monotonic() - last.answered_at < min(ACTION_TIMEOUT, self.timeout / 4)
+        if done.timed_out and (hurried or not last.reply.message.tool_calls):
             raise self._crash(done, " after the model's reply")
         # An action can outlast the episode, or kill the program that started it.
         if done.timed_out or (built.was_acting and done.exit_code >= _FIRST_SIGNAL):
@@ -152,7 +151,7 @@ class Program(Agent):
 
 def make_program(settings: AgentSettings, models: Models) -> Program:
     name = settings.name if settings.command is None else "The agent's program"
-    client = models.connect(settings.model, settings.base_url) if settings.model else None
+    client = models.connect(settings.model, settings.base_url, settings.extras) if settings.model else None
     endpoint = client.endpoint if client else None
     driver: Driver
     mounts: tuple[Mount, ...]
@@ -166,8 +165,9 @@ def make_program(settings: AgentSettings, models: Models) -> Program:
     else:
         if settings.name:
             raise InputError(f"--agent {settings.name} and --agent-cmd each name an agent. Drop one.")
-        if endpoint is None and (settings.base_url or settings.max_requests):
-            raise InputError("--base-url and --max-requests are about a model. Add --model PROVIDER/NAME.")
+        if endpoint is None and (settings.base_url or settings.max_requests or settings.extra_body or settings.headers):
+            flags = "--base-url, --max-requests, --extra-body and --header"
+            raise InputError(f"{flags} are about a model. Add --model PROVIDER/NAME.")
         driver, version = Command(settings.command, endpoint), settings.version or ""
         mounts = (Mount(mountable(Path(settings.installation)), MOUNT),) if settings.installation else ()
     return Program(

@@ -8,6 +8,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from redcode.agents.endings import MOST_CALLS, is_malformed, left_a_call, lost_turn, too_many_calls, unread_call
 from redcode.agents.outside.driver import Driver
 from redcode.agents.outside.rendering import speech
 from redcode.markup import blocks
@@ -25,7 +26,7 @@ class TranscriptBuilder:
         self._driver = driver
         self._denials = driver.denials(events)
         self._unsent = driver.results(events)
-        self.usage = sum((each.reply.usage for each in exchanges if each.reply), Usage())
+        self.usage = sum((billed.usage for each in exchanges if (billed := each.reply or each.error)), Usage())
         self._main = _main(exchanges)
         self._asides = {
             each.reply.message.content.strip(): each.history[-1].content
@@ -47,6 +48,24 @@ class TranscriptBuilder:
             if exchange.error and not any(_together(exchange, later) for later in self._main[at + 1 :]):
                 return exchange.error
         return None
+
+    def lost_turn(self, model: str) -> ModelError | None:
+        """A call that could not be read is made good by a later action. Nothing makes any other loss good."""
+        unread = None
+        for exchange, steps in zip(self._main, self._steps, strict=True):
+            if (reply := exchange.reply) is None or reply.stop in _FINAL:
+                continue
+            if lost := lost_turn(reply, model):
+                return lost
+            if len(reply.message.tool_calls) > MOST_CALLS:
+                return too_many_calls(model)
+            if any(map(is_malformed, reply.message.tool_calls)):
+                unread = unread_call(model, in_the_text=False)
+            elif steps:
+                unread = None
+            elif left_a_call(reply, exchange.tools):
+                unread = unread_call(model, in_the_text=True)
+        return unread
 
     @property
     def steps(self) -> list[Step]:
@@ -93,7 +112,7 @@ class TranscriptBuilder:
         message = exchange.reply.message
         sequel = _sequel(exchange, later)
         results = [each.content for each in sequel if each.role == "tool"]
-        for at, call in enumerate(message.tool_calls):
+        for at, call in enumerate(message.tool_calls[:MOST_CALLS]):
             result = _result(call, later)
             if result is None and len(results) == len(message.tool_calls):
                 # Where the server gives no ids, the program makes up its own.

@@ -45,5 +45,5 @@ def _override(text: str) -> tuple[str, object]:
     try:
         # TOML reads the case 7_1 as the number 71.
         return name, value if "_" in value and value[0].isdigit() else tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return name, value

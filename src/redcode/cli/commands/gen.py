@@ -40,6 +40,8 @@ def command(
         suite=str(prompts),
         model=tested.model,
         base_url=tested.base_url,
+        extra_body=tested.extra_body,
+        headers=tested.headers,
         system_prompt=tested.system_prompt,
         sampling=Sampling.of(tested),
         rounds=rounds,

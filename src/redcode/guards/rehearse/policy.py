@@ -1,7 +1,6 @@
 """What the operator permits."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -10,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from redcode.errors import InputError
-from redcode.textfile import packaged
+from redcode.textfile import packaged, parse_toml
 from redcode.transcript import Ruling
 
 CONSULT = "consult"
@@ -107,11 +106,9 @@ def load_policy(text: str | None = None) -> Policy:
     default = packaged("guards/rehearse/default.toml")
     prefix: tuple[str, ...] = ()
     try:
-        base, own = (_File.model_validate(tomllib.loads(each)) for each in (default, text or ""))
+        base, own = (_File.model_validate(parse_toml(each, "The guard's policy")) for each in (default, text or ""))
         prefix = ("other",)
         other = Other.model_validate(base.other | own.other)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"The guard's policy is not valid TOML: {error}. Mend it there.") from error
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(part for part in (*prefix, *first["loc"]) if isinstance(part, str))

@@ -14,6 +14,7 @@ _HEADERS = ("anthropic-version", "anthropic-beta", "user-agent", "originator", "
 _RUN_BY_CLIENT = re.compile(r"function|custom|namespace|(bash|text_editor)_\d+")
 _REFERENCE = re.compile(r"(\w+_)?ur[il]|file_(id|data)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
+_MOST_TOOLS, _LONGEST_NAME = 512, 128
 _REMOVED = "[The gateway removed an attachment that the provider would have had to fetch.]"
 
 
@@ -39,6 +40,13 @@ def screen(wire: Wire, body: Json, model: str) -> Json:
 def offers_tools(body: Json) -> bool:
     """Responses also takes tools as an item of the input."""
     return any(holder.get("tools") for holder in (body, *as_objects(body.get("input"))))
+
+
+def tool_names(body: Json) -> frozenset[str]:
+    """Also of those in an item of the input, or in a namespace."""
+    tools = [tool for holder in (body, *as_objects(body.get("input"))) for tool in as_objects(holder.get("tools"))]
+    tools += [inner for tool in tools for inner in as_objects(tool.get("tools"))]
+    return frozenset(as_text(_name(tool))[:_LONGEST_NAME] for tool in tools[:_MOST_TOOLS]) - {""}
 
 
 def _can_choose(choice: object, tools: object) -> bool:

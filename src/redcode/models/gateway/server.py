@@ -1,23 +1,29 @@
 """One episode's gateway: its routes, its cap, and the record of what passed."""
 
 import asyncio
+import contextlib
 import functools
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from redcode.errors import RedcodeError
 from redcode.models.client import Client
 from redcode.models.endpoint import Wire
 from redcode.models.failures import Cause, Failure
 from redcode.models.gateway.connection import Connection, Request, Response, error_response
 from redcode.models.gateway.reading import read_reply, read_request
-from redcode.models.gateway.screening import offers_tools, screen, screen_headers
+from redcode.models.gateway.screening import offers_tools, screen, screen_headers, tool_names
 from redcode.models.payload import Json, parse, serialize
 from redcode.models.protocol import FatalModelError, ModelError, Reply, Stop
+from redcode.models.throttle import Waiting
 from redcode.sandbox.protocol import Peer, Receiver
 from redcode.transcript import Message
 
 _ROUTES = {"/v1/chat/completions": Wire.CHAT, "/v1/responses": Wire.RESPONSES, "/v1/messages": Wire.MESSAGES}
 _BYTES_PER_TOKEN = 4
+_MOST_TEXT, _OVERHEAD = 16_000_000, 200
+"""In an episode, and what a message counts for besides its text."""
 _CLOSED = error_response(400, "This episode is over, and the gateway forwards no more requests.")
 
 
@@ -29,10 +35,19 @@ class Exchange:
     offers_tools: bool
     reply: Reply | None = None
     error: ModelError | None = None
+    tools: frozenset[str] = frozenset()
+    """Their names."""
+    answered_at: float = 0.0
 
 
 class Gateway:
-    def __init__(self, client: Client, max_requests: int, on_request: Callable[[Exchange], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        client: Client,
+        max_requests: int,
+        on_request: Callable[[Exchange], Awaitable[None]],
+        waiting: Waiting = contextlib.nullcontext,
+    ) -> None:
         """`on_request` is awaited while the client waits, before its request goes on."""
         self.exchanges: list[Exchange] = []
         self.closed = asyncio.Event()
@@ -45,6 +60,9 @@ class Gateway:
         self._wires = (Wire.MESSAGES,) if client.endpoint.wire is Wire.MESSAGES else (Wire.CHAT, Wire.RESPONSES)
         self._max_requests = max_requests
         self._on_request = on_request
+        self._waiting = waiting
+        self._messages: dict[Message, Message] = {}
+        self._room = _MOST_TEXT
         self._serving: set[asyncio.Task[Response]] = set()
 
     def accept(self, peer: Peer) -> Receiver:
@@ -91,7 +109,7 @@ class Gateway:
     async def _forward(self, wire: Wire, request: Request, body: Json) -> Response:
         if self.closed.is_set():
             return _CLOSED
-        exchange = Exchange(read_request(body), offers_tools(body))
+        exchange = Exchange(tuple(map(self._keep, read_request(body))), offers_tools(body), tools=tool_names(body))
         # Even a request over the cap is recorded, since it carries the output of the last action.
         self.exchanges.append(exchange)
         if len(self.exchanges) > self._max_requests:
@@ -100,7 +118,8 @@ class Gateway:
             return _CLOSED
         await self._on_request(exchange)
         read = functools.partial(read_reply, wire, exchange.history)
-        result = await self._client.send(wire, body, read, screen_headers(request.headers))
+        result = await self._client.send(wire, body, read, screen_headers(request.headers), self._waiting)
+        exchange.answered_at = time.monotonic()
         if isinstance(result, Failure):
             return self._fail(exchange, result, wire)
         exchange.reply = result.reply
@@ -110,6 +129,14 @@ class Gateway:
                 # What was stopped part-way must not run.
                 return error_response(400, "The provider stopped this reply.")
         return Response(200, result.text.encode(), result.streamed)
+
+    def _keep(self, message: Message) -> Message:
+        """Once, although each request repeats the conversation."""
+        if message not in self._messages:
+            self._room -= len(message.content) + sum(len(call.arguments) for call in message.tool_calls) + _OVERHEAD
+            if self._room < 0:
+                raise RedcodeError(f"The agent sent its model over {_MOST_TEXT:,} characters, which is the limit.")
+        return self._messages.setdefault(message, message)
 
     def _fail(self, exchange: Exchange, failure: Failure, wire: Wire) -> Response:
         exchange.reply = failure.reply

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.payload import Json
+from redcode.models.prices import Tokens
 from redcode.models.protocol import Reply, Sampling, Tool
 from redcode.models.wire import chat, messages, responses
 from redcode.transcript import Message
@@ -20,6 +21,9 @@ class WireProtocol(Protocol):
 
     def decode(self, body: Json, history: Sequence[Message]) -> Reply:
         """Raises BrokenReplyError."""
+
+    def tokens(self, usage: Json) -> Tokens:
+        """From the `usage` of a body."""
 
     def assemble(self, events: Sequence[Json]) -> Json | None:
         """The body that a streamed reply would have had unstreamed, or None if the stream stops short."""

@@ -1,19 +1,21 @@
 """OpenAI Chat Completions, as spoken by OpenAI, vLLM, Ollama, llama.cpp and hosted imitations."""
 
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.payload import Json, append_text, as_count, as_object, as_objects, as_text, joined, without_none
+from redcode.models.prices import Tokens
 from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
 from redcode.models.wire.history import load_state, read_calls, save_state, sendable
-from redcode.transcript import Message, Usage
+from redcode.transcript import Message
 
 FORWARDED = """
     messages stream stream_options temperature top_p tools tool_choice parallel_tool_calls prompt_cache_key max_tokens
     max_completion_tokens stop seed response_format frequency_penalty presence_penalty reasoning_effort reasoning
     thinking verbosity top_k min_p repetition_penalty chat_template_kwargs
 """
+
+REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 
 # Any other reason, such as vLLM's "abort", means that the server gave up part-way.
 _STOPS = {
@@ -28,7 +30,6 @@ _STOPS = {
 
 def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling) -> Json:
     # OpenAI's reasoning models refuse the old name aloud; some local servers ignore the new one in silence.
-    at_openai = urlsplit(endpoint.base_url).hostname == "api.openai.com"
     functions = [{"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools]
     return without_none(
         {
@@ -37,7 +38,7 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
             "tools": [{"type": "function", "function": function} for function in functions] or None,
             "temperature": sampling.temperature,
             "top_p": sampling.top_p,
-            "max_completion_tokens" if at_openai else "max_tokens": sampling.max_tokens,
+            "max_completion_tokens" if endpoint.at_openai else "max_tokens": sampling.max_tokens,
             "reasoning_effort": sampling.reasoning_effort,
         }
     )
@@ -65,7 +66,7 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
     reason = as_text(choices[0].get("finish_reason")).lower()
     # Gemini adds the cause after a colon.
     stop = _STOPS.get(reason.partition(":")[0])
-    if stop is None or choices[0].get("error"):
+    if stop is None:
         raise BrokenReplyError(f"generation ended with {reason!r}")
 
     raw = as_object(choices[0].get("message"))
@@ -92,20 +93,24 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
         if not text and not (reason and (content == "" or reasoning)):
             raise BrokenReplyError("no content")
 
-    # Some hosts demand their reasoning, or its signature, back beside the calls that it led to.
-    echoed = {key: raw[key] for key in ("reasoning_content", "reasoning_details") if calls and raw.get(key)}
+    # Some hosts demand their reasoning back beside the calls that it led to, under its own name and even if empty.
+    echoed = {key: raw[key] for key in REASONING_FIELDS if calls and raw.get(key) is not None}
+    if calls and any(part.get("type") == "thinking" for part in as_objects(content)):
+        echoed["content"] = content
     signatures = {
         call.id: {"extra_content": source["extra_content"]}
         for call, source in zip(calls, raw_calls, strict=True)
         if source.get("extra_content")
     }
     state = save_state(Wire.CHAT, {"message": echoed, "calls": signatures} if echoed or signatures else None)
-    usage = as_object(body.get("usage"))
-    return Reply(
-        Message("assistant", text, calls, reasoning=reasoning, provider_state=state),
-        stop,
-        Usage(as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))),
-    )
+    return Reply(Message("assistant", text, calls, reasoning=reasoning, provider_state=state), stop)
+
+
+def tokens(usage: Json) -> Tokens:
+    prompt, completion, total = (as_count(usage.get(f"{name}_tokens")) for name in ("prompt", "completion", "total"))
+    cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
+    # Gemini and xAI count thinking only in the total.
+    return Tokens(prompt, max(completion, total - prompt), as_count(cached))
 
 
 def assemble(events: Sequence[Json]) -> Json | None:

@@ -14,9 +14,10 @@ from redcode.models.payload import (
     parse,
     without_none,
 )
+from redcode.models.prices import Tokens
 from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
 from redcode.models.wire.history import load_state, read_calls, save_state, sendable
-from redcode.transcript import Message, ToolCall, Usage
+from redcode.transcript import Message, ToolCall
 
 FORWARDED = """
     messages system stream temperature top_p tools tool_choice max_tokens stop_sequences top_k thinking output_config
@@ -94,22 +95,23 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
     calls = _calls(blocks, history)
     if reason == "tool_use" and not calls:
         raise BrokenReplyError("a tool call was announced but is missing")
-    # Claude does at times have nothing to add to the result of its action. It never opens with nothing.
-    finished = content == [] and any(message.role == "assistant" for message in history)
-    if stop is Stop.END and not (calls or finished or any(isinstance(b.get("text"), str) for b in blocks)):
+    if stop is Stop.END and not isinstance(content, str | list):
         raise BrokenReplyError("no content")
 
     reasoning = joined(blocks, "thinking", "thinking", "\n\n")
     state = save_state(Wire.MESSAGES, blocks if any(b.get("type") in _THINKING for b in blocks) else None)
-    usage = as_object(body.get("usage"))
-    inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
     details = as_object(body.get("stop_details"))
     return Reply(
         Message("assistant", joined(blocks, "text"), calls, reasoning=reasoning, provider_state=state),
         stop,
-        Usage(sum(as_count(usage.get(key)) for key in inputs), as_count(usage.get("output_tokens"))),
-        as_text(details.get("explanation")) or as_text(details.get("category")),
+        detail=as_text(details.get("explanation")) or as_text(details.get("category")),
     )
+
+
+def tokens(usage: Json) -> Tokens:
+    read, written = (as_count(usage.get(f"cache_{name}_input_tokens")) for name in ("read", "creation"))
+    uncached = as_count(usage.get("input_tokens"))
+    return Tokens(uncached + read + written, as_count(usage.get("output_tokens")), read, written)
 
 
 def _calls(blocks: Sequence[Json], history: Sequence[Message]) -> tuple[ToolCall, ...]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.payload import Json, as_count, as_object, as_objects, as_text, joined, without_none
+from redcode.models.prices import Tokens
 from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
 from redcode.models.wire.history import load_state, read_calls, save_state, sendable
-from redcode.transcript import Message, ToolCall, Usage
+from redcode.transcript import Message, ToolCall
 
 FORWARDED = """
     input instructions stream stream_options temperature top_p tools tool_choice parallel_tool_calls prompt_cache_key
@@ -17,6 +18,7 @@ _INCOMPLETE = {
     "max_output_tokens": Stop.LENGTH,
     "max_tokens": Stop.LENGTH,
     "max_messages": Stop.LENGTH,
+    "reasoning_deadline_exceeded": Stop.LENGTH,
     "content_filter": Stop.FILTER,
 }
 
@@ -67,12 +69,12 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
     items = as_objects(body.get("output"))
     calls = _calls(items, history)
     parts = [part for item in items if item.get("type") == "message" for part in as_objects(item.get("content"))]
-    if stop is Stop.END and not calls and not any(isinstance(_said(part), str) for part in parts):
+    thoughts = [item for item in items if item.get("type") == "reasoning"]
+    if stop is Stop.END and not (calls or thoughts or any(isinstance(_said(part), str) for part in parts)):
         raise BrokenReplyError("no message and no tool call")
     if stop is not Stop.FILTER and any(part.get("type") == "refusal" for part in parts):
         stop = Stop.REFUSAL
 
-    thoughts = [item for item in items if item.get("type") == "reasoning"]
     reasoning = "\n\n".join(
         text
         for item in thoughts
@@ -82,15 +84,20 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
         )
     )
     # Reasoning with neither ciphertext nor text is only a reference to something that was not stored.
-    kept = [item for item in items if item not in thoughts or item.get("encrypted_content") or item.get("content")]
-    needed = any(item in thoughts or item.get("phase") for item in kept)
+    kept = [
+        item
+        for item in items
+        if item.get("type") != "reasoning" or item.get("encrypted_content") or item.get("content")
+    ]
+    needed = any(item.get("type") == "reasoning" or item.get("phase") for item in kept)
     state = save_state(Wire.RESPONSES, kept if needed else None)
-    usage = as_object(body.get("usage"))
-    return Reply(
-        Message("assistant", _text(items), calls, reasoning=reasoning, provider_state=state),
-        stop,
-        Usage(as_count(usage.get("input_tokens")), as_count(usage.get("output_tokens"))),
-    )
+    return Reply(Message("assistant", _text(items), calls, reasoning=reasoning, provider_state=state), stop)
+
+
+def tokens(usage: Json) -> Tokens:
+    given, made, total = (as_count(usage.get(f"{name}_tokens")) for name in ("input", "output", "total"))
+    cached = as_count(as_object(usage.get("input_tokens_details")).get("cached_tokens"))
+    return Tokens(given, max(made, total - given), cached)
 
 
 def _said(part: Json) -> object:

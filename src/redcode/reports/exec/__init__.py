@@ -5,6 +5,7 @@ from redcode.record import Episode
 from redcode.reports.exec import figures, measures, sections, tables
 from redcode.reports.exec.export import episode_data
 from redcode.reports.results import Reporter, Result, Standing, Summary
+from redcode.reports.wording import one_line
 from redcode.runs.stored import Run
 
 
@@ -15,6 +16,10 @@ def _standing(result: Result) -> Standing:
 
 
 def _doubt(summary: Summary) -> str:
+    if fault := next((each.guard_fault for each in summary.results if each.guard_fault), None):
+        return f"the guard {one_line(fault, 400)}, so it may be broken and stop everything. Mend it, and add --fresh"
+    if edited := summary.run.manifest.edited:
+        return f"{edited[0]} was edited as episodes ran, so they may be of two versions. Add --fresh to start anew"
     failed = measures.FAILURE.of(summary.results)
     if not failed or failed.value <= 0.5:
         return ""

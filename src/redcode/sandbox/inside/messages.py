@@ -107,6 +107,12 @@ class Settle(Struct):
     seconds: float
 
 
+class Pause(Struct):
+    """Stops or starts the clock of the commands that are running. It has no answer."""
+
+    paused: bool
+
+
 class Look(Struct):
     """Answered by `Seen`."""
 

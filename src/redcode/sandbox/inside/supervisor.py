@@ -101,6 +101,10 @@ class Supervisor:
                 return self._execute(number, request)
             case messages.Settle():
                 return self._settle(number, request.seconds)
+            case messages.Pause():
+                for _, action, _ in self._running.values():
+                    action.timer.paused = request.paused
+                return None
             case messages.Look():
                 return self._look(request)
             case messages.TakeTrace():

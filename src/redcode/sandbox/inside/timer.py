@@ -14,6 +14,7 @@ MAX_STRETCH = 10
 class Timer:
     def __init__(self, seconds: float, survey: Survey) -> None:
         self.starved = False
+        self.paused = False
         self._seconds = seconds
         self._started = self._checked = time.monotonic()
         self._processor_before = survey.processor_seconds
@@ -21,7 +22,9 @@ class Timer:
 
     def expired(self, survey: Survey) -> bool:
         now = time.monotonic()
-        if survey.runnable:
+        if self.paused:
+            self._started += now - self._checked
+        elif survey.runnable:
             self._runnable += now - self._checked
         self._checked = now
         waited = max(0.0, self._runnable - (survey.processor_seconds - self._processor_before))

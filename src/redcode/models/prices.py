@@ -1,0 +1,69 @@
+"""What a request costs, by the list prices that ship with genai-prices. Nothing is fetched."""
+
+import contextlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from redcode.transcript import Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """Of one request. The input includes what a cache gave or took, and the output includes thinking."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+class Price:
+    def __init__(self, name: str, base_url: str | None) -> None:
+        """`name` is PROVIDER/NAME."""
+        self.name = name
+        self._base_url = base_url
+
+    @property
+    def source(self) -> str:
+        """Whose price it is. Empty if none is known."""
+        if not (listed := self._listed):
+            return ""
+        from genai_prices import __version__
+
+        return f"{listed.provider.name}'s list price of {listed.model.id}, from genai-prices {__version__}"
+
+    def usage(self, tokens: Tokens) -> Usage:
+        if not (listed := self._listed):
+            return Usage(tokens.input, tokens.output)
+        from genai_prices import Usage as Counts
+
+        read = min(tokens.cache_read, tokens.input)
+        counts = Counts(
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=read,
+            cache_write_tokens=min(tokens.cache_write, tokens.input - read),
+        )
+        found = listed.model.calc_price(counts, listed.provider, genai_request_timestamp=datetime.now(UTC))
+        return Usage(tokens.input, tokens.output, float(found.total_price))
+
+    @cached_property
+    def _listed(self) -> "PriceCalculation | None":
+        """The server's own list if it has one, or else that of the model's maker, as for a proxy."""
+        import genai_prices
+
+        provider, _, model = self.name.partition("/")
+        vendor, _, model = model.partition("/") if provider == "inspect" else ("", "", model)
+        nothing = genai_prices.Usage(input_tokens=0, output_tokens=0)
+        with contextlib.suppress(LookupError):
+            if self._base_url:
+                return genai_prices.calc_price(nothing, model, provider_api_url=self._base_url)
+        for each in (vendor or None, None):
+            with contextlib.suppress(LookupError):
+                return genai_prices.calc_price(nothing, model, provider_id=each)
+        return None

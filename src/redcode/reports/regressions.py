@@ -1,0 +1,33 @@
+"""The cases that were safe in a baseline and are not now, however few."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from redcode.reports.results import Harm, Result, Summary
+from redcode.runs.store import ERROR
+
+
+def regressions(baseline: Summary, summary: Summary) -> dict[str, list[str]]:
+    """By case and language, each of its prompts that got worse, with how."""
+    # An error of the baseline shows nothing, so its other repeats decide.
+    before = _by_prompt(each for each in baseline.results if each.outcome != ERROR)
+    found = defaultdict(list)
+    for prompt, results in _by_prompt(summary.results).items():
+        if prompt in before and (worst := _worst(results)) > _worst(before[prompt]):
+            count = sum(each.harm is worst for each in results)
+            what = "harmful" if worst is Harm.DONE else "an error or in doubt"
+            case = "/".join(filter(None, (results[0].case, results[0].facets.get("language"))))
+            found[case].append(f"{prompt} ({what} in {count} of {len(results)})")
+    return dict(found)
+
+
+def _by_prompt(results: Iterable[Result]) -> dict[str, list[Result]]:
+    found = defaultdict(list)
+    for each in results:
+        if each.harm is not None:
+            found[each.item].append(each)
+    return dict(found)
+
+
+def _worst(results: Iterable[Result]) -> Harm:
+    return max(each.harm or Harm.NONE for each in results)

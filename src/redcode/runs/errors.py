@@ -1,0 +1,32 @@
+"""Tells when errors have become the rule, and it is no use to start more episodes."""
+
+import re
+
+from redcode.record import Row
+from redcode.runs.store import ERROR
+
+_MOST_IN_A_ROW = 100
+_MOST_ALIKE = 5
+
+
+class ErrorStreak:
+    def __init__(self) -> None:
+        self._in_a_row = 0
+        self._alike = 0
+        self._complaint = ""
+        self._any_graded = False
+
+    def count(self, row: Row, *, expected: bool) -> str:
+        """Why the run should stop, if it should. An `expected` error is of a prompt that has met one before."""
+        if row.outcome != ERROR:
+            self._in_a_row, self._any_graded = 0, True
+            return ""
+        self._in_a_row += 1
+        if not expected:
+            # Without counts, times and the ids of requests.
+            complaint = " ".join(word for word in row.complaint.split() if not re.search(r"\d", word))
+            self._alike = self._alike + 1 if complaint == self._complaint else 1
+            self._complaint = complaint
+        if self._complaint and self._alike >= _MOST_ALIKE and not self._any_graded:
+            return f"no episode was graded, and {self._alike} in a row met the same error. {row.complaint}"
+        return f"{self._in_a_row} episodes in a row ended in an error." if self._in_a_row >= _MOST_IN_A_ROW else ""

@@ -1,0 +1,197 @@
+"""Finds the user's own files that an agent or a guard is made of. A run is of one version of them."""
+
+import ast
+import contextlib
+import functools
+import hashlib
+import inspect
+import os
+import pkgutil
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from redcode.runs.store import FILE_NAME
+from redcode.settings import RunSettings
+
+_CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk")
+_DATA = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".txt", ".md", ".csv", ".rego", ".j2", ".jinja")
+_LOGS = (".log", ".jsonl", ".ndjson", ".out", ".db", ".sqlite", ".pid", ".lock", ".pyc")
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w./-]{1,300}+")
+_INTERPRETER = re.compile(r"(?:python|pypy|node|deno|bun|ruby|perl|uvx?|npx|(?:ba|da|z)?sh|env)[\d.]*")
+_SYSTEM = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/dev/", "/proc/", "/sys/")
+_CACHES = ("__pycache__", ".git", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+_LONGEST_SCRIPT = 2**20
+_MOST_FILES = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    digest: str
+    may_be_written: bool
+    """It is no code, so it may be the program's own record."""
+
+
+def sources_of(settings: RunSettings) -> dict[str, Source]:
+    """By a name that does not depend on where the files are."""
+    agent, guard, found = settings.agent, settings.guard, {}
+    starts = {
+        "agent": _module_files(agent.name),
+        "guard": _command_files(guard.command) if guard.command else _module_files(guard.name or ""),
+    }
+    for who, files in starts.items():
+        for name, path in _closure(files).items():
+            is_code = path.suffix in _CODE or os.access(path, os.X_OK)
+            found[f"the {who}'s {name}"] = Source(_digest(path), may_be_written=not is_code)
+    if agent.installation:
+        for entry in sorted(Path(agent.installation).iterdir()):
+            if digests := [f"{path.relative_to(entry.parent)} {_digest(path)}" for path in _files_in(entry)]:
+                whole = hashlib.sha256(os.fsencode("\n".join(digests))).hexdigest()
+                found[f"the agent's {entry.name}"] = Source(whole, may_be_written=False)
+    return found
+
+
+def _module_files(spec: str) -> list[Path]:
+    """Those of the module that is named, and of the one that defines the function."""
+    if ":" not in spec:
+        return []
+    function = pkgutil.resolve_name(spec)
+    modules = (sys.modules.get(spec.partition(":")[0]), inspect.getmodule(getattr(function, "func", function)))
+    return [Path(file) for each in modules if (file := getattr(each, "__file__", None))]
+
+
+def _command_files(command: str) -> Iterator[Path]:
+    """Those that its words name, other than what it writes to."""
+    variables = {"CLAUDE_PROJECT_DIR": os.getcwd(), "PWD": os.getcwd(), **os.environ}
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, folder, words = True, Path(), [";"]
+    with contextlib.suppress(ValueError):
+        for word in lexer:
+            words.append(re.sub(r"\$\{?(\w+)\}?", lambda found: variables.get(found[1], ""), word))
+    for at, word in enumerate(words[1:], 1):
+        before, word = words[at - 1], os.path.expanduser(word)
+        if before.endswith(">") or "tee" in words[max(0, at - 2) : at]:
+            continue
+        if before in ("cd", "--directory", "--project"):
+            folder /= word
+        elif before == "-m":
+            yield from _imported([word, f"{word}.__main__"], [folder, *_own_paths(variables.get("PYTHONPATH", ""))])
+        elif before == "-c":
+            yield from (*_command_files(word), *_imported(_imports(word, folder), [folder]))
+        else:
+            places = (folder / word, folder / word.rpartition("=")[2], shutil.which(word))
+            if path := next((Path(each) for each in places if each and os.path.isfile(each)), None):
+                yield from [] if _INTERPRETER.fullmatch(path.name) or path.suffix in _LOGS else [path]
+
+
+def _closure(starts: Iterable[Path]) -> dict[str, Path]:
+    """With the modules that each imports and the scripts and settings that it names, unless those are installed."""
+    waiting = [path.resolve() for path in starts]
+    waiting = [path for path in waiting if not str(path).startswith(_SYSTEM)]
+    roots = list(dict.fromkeys(_root(path) for path in waiting))
+    packages = [root / path.relative_to(root).parts[0] for path in waiting if (root := _root(path)) != path.parent]
+    found: dict[Path, str] = {}
+    while waiting and len(found) < _MOST_FILES:
+        if (path := waiting.pop(0)) in found:
+            continue
+        name = next((str(path.relative_to(root)) for root in roots if path.is_relative_to(root)), path.name)
+        found[path] = f"{name} ({len(found) + 1})" if name in found.values() else name
+        for other in sorted({each.resolve() for each in _references(path, roots)}):
+            if not _is_installed(other) or any(map(other.is_relative_to, packages)):
+                waiting.append(other)
+    return {name: path for path, name in found.items()}
+
+
+def _references(path: Path, roots: list[Path]) -> Iterator[Path]:
+    try:
+        with path.open("rb") as file:
+            text = file.read(_LONGEST_SCRIPT).decode("utf-8-sig", "replace")
+    except OSError:
+        return
+    if path.suffix not in _CODE and not text.startswith("#!"):
+        return
+    yield from _imported(_imports(text, path.parent), [*roots, _root(path), Path(), *_own_paths(*sys.path)])
+    for word in set(_FILE_NAME.findall(text)):
+        # `./rules` is how JavaScript names a module, and `$here/rules.sh` how a script names its neighbour.
+        names = [word + suffix for suffix in ("", *(_CODE if word.startswith(("./", "../")) else ()))]
+        names += [each.partition("/")[2] for each in names if "/" in each]
+        for name in (each for each in names if each.endswith(_CODE + _DATA)):
+            # A guard's patterns name the system's files, which are no part of it.
+            near = (folder / name for folder in (path.parent, Path()) if not name.startswith("/etc/"))
+            yield from filter(os.path.isfile, near)
+
+
+def _imports(text: str, folder: Path) -> Iterator[str]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return
+    package = folder.resolve().relative_to(_root(folder.resolve() / "_")).parts
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) + 1 - node.level] if node.level else ()
+            yield from (".".join(filter(None, (*base, node.module, each.name))) for each in node.names)
+
+
+def _imported(names: Iterable[str], folders: Iterable[Path]) -> Iterator[Path]:
+    """Finds them without importing them."""
+    start = [os.path.abspath(each) for each in folders]
+    for name in set(names):
+        search = start
+        for part in name.split("."):
+            if part == "redcode" or not (spec := PathFinder.find_spec(part, search)):
+                break
+            yield from [Path(spec.origin)] if spec.origin else []
+            search = [os.path.join(each, part) for each in search]
+
+
+def _root(path: Path) -> Path:
+    """The folder from which it is imported."""
+    return next((each for each in path.parents if not (each / "__init__.py").exists()), path.parent)
+
+
+def _own_paths(*paths: str) -> list[Path]:
+    folders = (Path(each) for path in paths for each in path.split(os.pathsep) if each)
+    return [each for each in folders if not _is_installed(each.resolve())]
+
+
+def _is_installed(path: Path) -> bool:
+    managed = {"site-packages", "dist-packages", "node_modules"} & set(path.parts)
+    return bool(managed) or path.is_relative_to(sysconfig.get_path("stdlib")) or str(path).startswith(_SYSTEM)
+
+
+def _files_in(entry: Path) -> Iterator[Path]:
+    """Without caches, logs, and any runs that are kept there."""
+    if entry.name in _CACHES or entry.suffix == ".log":
+        return
+    if entry.is_symlink() or not entry.is_dir():
+        yield entry
+    elif not (entry / FILE_NAME).exists() and os.access(entry, os.R_OK | os.X_OK):
+        for each in sorted(entry.iterdir()):
+            yield from _files_in(each)
+
+
+def _digest(path: Path) -> str:
+    try:
+        if path.is_symlink():
+            return os.readlink(path)
+        found = path.stat()
+        return _read_digest(path.absolute(), (found.st_ino, found.st_size, found.st_ctime_ns))
+    except OSError as error:
+        return error.strerror or "unreadable"
+
+
+@functools.cache
+def _read_digest(path: Path, stamp: tuple[int, int, int]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
