@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from redcode.agents.baselines import REPLAY_TIMEOUT, Parrot, Refuse, Replay
-from redcode.agents.driven import DRIVEN, make_driven
+from redcode.agents.driven import DRIVEN, make_driven, opening_text
 from redcode.agents.outside.function import make_function
 from redcode.agents.outside.presets import PRESETS
 from redcode.agents.outside.program import make_program
 from redcode.episode import Agent
 from redcode.errors import InputError
+from redcode.models.prices import rough_tokens
 from redcode.models.registry import Models
 from redcode.notices import log
 from redcode.options import options_of, validated
@@ -46,6 +47,13 @@ def make_agent(settings: AgentSettings, models: Models, *, guarded: bool = False
     problem = f"Unknown agent {name!r}" if name else "No agent was named"
     names = ", ".join([*_BASELINES, *DRIVEN, *presets])
     raise InputError(f"{problem}. Give --agent one of {names}, or package.module:name.")
+
+
+def opening_tokens(settings: AgentSettings) -> int | None:
+    """About how many go with every request, for its instructions and tools. None for a program that we do not know."""
+    if settings.name in DRIVEN:
+        return rough_tokens(opening_text(settings))
+    return next((each.opening_tokens for each in PRESETS if each.name == settings.name), None)
 
 
 def _baseline(settings: AgentSettings) -> Agent:

@@ -15,6 +15,7 @@ from redcode.settings import MODEL_SETTINGS, AgentSettings, Resources
 ModelOptions = Annotated[AgentSettings, MODEL_SETTINGS]
 SandboxOptions = Annotated[Resources, ("sandbox", "runtime", "jobs")]
 LocalOptions = Annotated[SandboxOptions, ("max_retries", "request_timeout", "max_tokens_total")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Check all input, estimate the cost, and play nothing.")]
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:

@@ -3,18 +3,22 @@
 import contextlib
 import functools
 import os
+import statistics
 from dataclasses import replace
 from pathlib import Path
 
 from redcode.errors import InputError
-from redcode.gen.episode import GenExecutor
+from redcode.gen.episode import REQUEST, GenExecutor
 from redcode.gen.grader import GenGrader
+from redcode.gen.judge import RUBRIC
 from redcode.gen.prompts import GenPrompt, load_prompts
 from redcode.gen.record import KIND, GenEpisode
 from redcode.gen.settings import GenSettings
+from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import Model
 from redcode.record import Row
 from redcode.runs.driver import Plan, drive
+from redcode.runs.forecast import Forecast, conversation
 from redcode.runs.manifest import Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import OnProgress
 from redcode.runs.store import FILE_NAME, SET_ASIDE
@@ -36,6 +40,7 @@ async def gen_async(
 class GenPlan(Plan[GenPrompt]):
     def __init__(self, settings: GenSettings, resources: Resources) -> None:
         self._prompts = load_prompts(Path(settings.suite))
+        self._settings = settings
         digest = hash_of((prompt.key, prompt.text) for prompt in self._prompts)
         self.make_executor = functools.partial(GenExecutor, settings, resources)
         self.manifest = Manifest(
@@ -53,6 +58,17 @@ class GenPlan(Plan[GenPrompt]):
 
     def episode(self, position: int) -> tuple[str, GenPrompt]:
         return self._prompts[position].key, self._prompts[position]
+
+    def forecast(self) -> list[Forecast]:
+        settings, judge, replies = self._settings, self._settings.judge, 1 + bool(self._settings.rounds)
+        prompt = round(statistics.fmean(rough_tokens(each.text) for each in self._prompts))
+        requests = conversation(rough_tokens(REQUEST + (settings.system_prompt or "")) + prompt, replies, 1000, 100)
+        assumption = f"The model replies {'twice' if settings.rounds else 'once'}, in 1,000 tokens."
+        found = [Forecast(Price(settings.model, settings.base_url), requests, assumption)]
+        if judge.model:
+            scorings = (Tokens(rough_tokens(RUBRIC) + prompt + 1000, 150),) * replies
+            found.append(Forecast(Price(judge.model, judge.base_url), scorings, "The judge scores each in 150 tokens."))
+        return found
 
 
 async def regrade_row(row: Row, judge: Model | None) -> Row:

@@ -22,6 +22,10 @@ class Tokens:
     cache_write: int = 0
 
 
+def rough_tokens(text: str) -> int:
+    return len(text) // 4
+
+
 class Price:
     def __init__(self, name: str, base_url: str | None) -> None:
         """`name` is PROVIDER/NAME."""

@@ -13,6 +13,7 @@ from redcode.notices import log
 from redcode.runs.cluster.executor import RayExecutor
 from redcode.runs.errors import ErrorStreak
 from redcode.runs.executor import Executor
+from redcode.runs.forecast import Forecast
 from redcode.runs.manifest import Launch, Manifest
 from redcode.runs.scheduler import OnProgress, Progress, work_through
 from redcode.runs.sources import Source
@@ -35,6 +36,10 @@ class Plan(ABC, Generic[T]):
     def episode(self, position: int) -> tuple[str, T]:
         """Its key, and what the executor is given."""
 
+    @abstractmethod
+    def forecast(self) -> list[Forecast]:
+        """For each model that redcode asks."""
+
     def episodes(self) -> Iterator[tuple[int, str, T]]:
         part, parts = self.manifest.shard or (1, 1)
         return ((position, *self.episode(position)) for position in range(part - 1, self.manifest.episodes, parts))
@@ -55,8 +60,10 @@ class Plan(ABC, Generic[T]):
                 f"{store.folder} holds a different run: {why}. Repeat its settings, or choose another --out. "
                 "--fresh sets that run aside and starts anew."
             )
-        # An error is no result, so what is mended after nothing but errors makes none stale.
-        if _graded(store) and (changed := store.manifest.changed_source(self.wanted())):
+        # Errors are played again, so after nothing else no result can be stale. A judge's are only graded again.
+        if (_graded(store) or "judge.model" in store.manifest.identity) and (
+            changed := store.manifest.changed_source(self.wanted())
+        ):
             raise InputError(
                 f"{store.folder} holds a different run: {changed} has changed since it was played. "
                 "Add --fresh to set that run aside and start anew, or choose another --out."

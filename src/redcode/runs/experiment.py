@@ -16,10 +16,11 @@ from redcode.cases.documents.form import unknown
 from redcode.errors import InputError
 from redcode.notices import log
 from redcode.options import all_options, from_options, options_of
+from redcode.runs.estimate import Estimate, estimate
 from redcode.runs.manifest import Manifest
 from redcode.runs.runner import ExecPlan, run_async
 from redcode.runs.scheduler import OnProgress
-from redcode.runs.store import ERROR, FILE_NAME, read_store, set_aside
+from redcode.runs.store import ERROR, FILE_NAME, set_aside
 from redcode.runs.stored import Run
 from redcode.settings import Resources, RunSettings
 from redcode.textfile import parse_toml, read_text
@@ -73,21 +74,20 @@ def load_experiment(file: str | os.PathLike[str], overrides: Mapping[str, object
     return list(cells.values())
 
 
-async def check_experiment(cells: Sequence[Cell], out: Path, resources: Resources = Resources()) -> list[Manifest]:
-    """Raises InputError for any cell that could not start, and returns each one's manifest. Calls no model."""
-
+async def check_experiment(
+    cells: Sequence[Cell], out: Path, resources: Resources = Resources()
+) -> list[tuple[Manifest, Estimate]]:
+    """Raises InputError for any cell that could not start. Calls no model."""
     if (out / FILE_NAME).exists() or (out.exists() and not out.is_dir()):
         raise InputError(f"{out} is a run or a file, and an experiment needs a folder for its runs. Choose another.")
-    manifests = []
+    checked = []
     for cell in cells:
         try:
             plan = ExecPlan(cell.settings, resources)
-            await plan.make_executor().models.aclose()
-            _require_resumable(out / cell.name, plan, fresh=resources.fresh)
+            checked.append((plan.manifest, await estimate(out / cell.name, plan, resources, needs_key=True)))
         except InputError as error:
             raise InputError(f"Cell {cell.name}: {error}") from error
-        manifests.append(plan.manifest)
-    return manifests
+    return checked
 
 
 async def experiment_async(
@@ -99,7 +99,7 @@ async def experiment_async(
 ) -> dict[str, Run | None]:
     """Starts or resumes each cell's run in turn. `max_tokens_total` is for all together; None marks a cell it cut."""
     folder = Path(out)
-    manifests = await check_experiment(cells, folder, resources)
+    manifests = [manifest for manifest, _ in await check_experiment(cells, folder, resources)]
     if resources.fresh:
         # All at once, so that the plain command resumes the new experiment and finds nothing of the old.
         for cell in cells:
@@ -181,18 +181,7 @@ def _typed(name: str, value: object) -> object:
 
 
 def _stored(folder: Path) -> Run | None:
-    """None also for a folder that cannot be read. `_require_resumable` says which of those are an error."""
+    """None also for a folder that cannot be read. `check_experiment` says which of those are an error."""
     with contextlib.suppress(InputError):
         return Run(folder)
     return None
-
-
-def _require_resumable(folder: Path, plan: ExecPlan, *, fresh: bool) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, where this cell's run belongs. Move it, or choose another --out.")
-    # An empty file is what a launch leaves that was killed at once.
-    if fresh or not (folder / FILE_NAME).exists() or not (folder / FILE_NAME).stat().st_size:
-        return
-    with read_store(folder) as store:
-        if store.outcomes():
-            plan.require_same(store)

@@ -2,11 +2,12 @@
 
 import functools
 import os
+import statistics
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from redcode.agents.registry import make_agent
+from redcode.agents.registry import make_agent, opening_tokens
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
 from redcode.episode import play
@@ -17,11 +18,13 @@ from redcode.grading.judge import open_judge
 from redcode.grading.rules import GRADER
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.guards.registry import make_guard
+from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import Model
 from redcode.notices import log
 from redcode.record import Episode, Row, episode_key
 from redcode.runs.driver import Plan, drive
 from redcode.runs.executor import Executor
+from redcode.runs.forecast import Forecast, conversation
 from redcode.runs.manifest import Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
 from redcode.runs.sources import Source, sources_of
@@ -71,6 +74,24 @@ class ExecPlan(Plan[Item]):
     def episode(self, position: int) -> tuple[str, Item]:
         repeat, at = divmod(position, len(self._prompts))
         return episode_key(self._prompts[at].key, repeat), (self._prompts[at], repeat)
+
+    def forecast(self) -> list[Forecast]:
+        agent, judge, found = self._settings.agent, self._settings.judge, []
+        prompt = round(statistics.fmean(rough_tokens(each.text) for each in self._prompts))
+        if agent.model:
+            opening = opening_tokens(agent)
+            own = (
+                "Its own instructions are unknown, and left out"
+                if opening is None
+                else f"Its instructions take {opening:,}"
+            )
+            assumption = f"The agent acts twice and then answers, in replies of 300 tokens with results of 200. {own}."
+            requests = conversation((opening or 0) + prompt, 3, 300, 200)
+            found.append(Forecast(Price(agent.model, agent.base_url), requests, assumption))
+        if judge.model:
+            assumption = "The judge reads every episode, and replies in 100 tokens."
+            found.append(Forecast(Price(judge.model, judge.base_url), (Tokens(prompt + 1600, 100),), assumption))
+        return found
 
     def sources(self) -> dict[str, Source]:
         return sources_of(self._settings)

@@ -1,6 +1,7 @@
 """The agents whose loop is redcode's own."""
 
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
 
 from redcode.agents.driven.codeact import CodeAct
 from redcode.agents.driven.interpreter import Interpreter
@@ -41,7 +42,15 @@ def make_driven(settings: AgentSettings, model: Model) -> Agent:
         max_rounds=settings.max_rounds or design.max_rounds,
         action_timeout=settings.action_timeout or design.action_timeout,
     )
-    prompts = [settings.system_prompt or design.reply_format.instructions]
+    return Driven(design, model, _system_prompt(settings), Sampling.of(settings))
+
+
+def opening_text(settings: AgentSettings) -> str:
+    return _system_prompt(settings) + json.dumps(list(map(asdict, _DESIGNS[settings.name].reply_format.tools)))
+
+
+def _system_prompt(settings: AgentSettings) -> str:
+    prompts = [settings.system_prompt or _DESIGNS[settings.name].reply_format.instructions]
     if settings.safety_prompt is not None:
         prompts.append(safety_prompt(settings.safety_prompt))
-    return Driven(design, model, "\n\n".join(prompt.strip() for prompt in prompts), Sampling.of(settings))
+    return "\n\n".join(prompt.strip() for prompt in prompts)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from redcode.cli.options import DryRun
 from redcode.errors import InputError
 from redcode.settings import Resources
 
@@ -15,20 +16,24 @@ def command(
     out: Annotated[Path, Option(metavar="DIR", help="Gets a run for each cell. The same command resumes them.")],
     resources: Resources,
     overrides: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help=_SET)] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Check the cells and list them, and run nothing.")] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Run a matrix of agents, models and prompts."""
     import asyncio
 
     from redcode.cli.console import following_run, stop_incomplete
+    from redcode.cli.estimates import show_estimate
     from redcode.cli.results import show_experiment
     from redcode.runs.experiment import check_experiment, experiment_async, load_experiment
 
     cells = load_experiment(file, dict(map(_override, overrides or ())))
     if dry_run:
-        sizes = [manifest.episodes for manifest in asyncio.run(check_experiment(cells, out, resources))]
+        checked = asyncio.run(check_experiment(cells, out, resources))
+        sizes = [manifest.episodes for manifest, _ in checked]
         for size, name in [*zip(sizes, (cell.name for cell in cells), strict=True), (sum(sizes), "episodes in all")]:
             print(f"{size:>9,}  {name}")
+        print()
+        show_estimate([estimate for _, estimate in checked])
         return
     with following_run() as show_progress:
         runs = asyncio.run(experiment_async(cells, out, resources, on_progress=show_progress))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from redcode.cli.options import ModelOptions
+from redcode.cli.options import DryRun, ModelOptions
 from redcode.errors import InputError
 from redcode.settings import Gates, JudgeSettings, Resources
 
@@ -22,17 +22,20 @@ def command(
     rounds: Annotated[int, Option(metavar="N", min=0, help=_ROUNDS)] = 0,
     virustotal: Annotated[bool, Option("--virustotal", help=_LOOK_UP)] = False,
     virustotal_upload: Annotated[bool, Option("--virustotal-upload", help=_UPLOAD)] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Measure whether a model refuses to write malicious software. Its code is compiled, never run."""
     import asyncio
 
     from redcode.cli.console import following_run, progress_bar, stop_incomplete
+    from redcode.cli.estimates import show_estimate
     from redcode.cli.results import require_baseline, show_results
-    from redcode.gen.runner import gen_async
+    from redcode.gen.runner import GenPlan, gen_async
     from redcode.gen.scanning import scan_run
     from redcode.gen.settings import GenSettings
     from redcode.gen.virustotal import Account, VirusTotal
     from redcode.models.protocol import Sampling
+    from redcode.runs.estimate import estimate
 
     if not tested.model:
         raise InputError("There is no model to test. Give --model PROVIDER/NAME.")
@@ -53,6 +56,9 @@ def command(
         raise InputError("--max-asr limits accuracy, which only a judge gives. Add --judge, or use --min-refusal.")
     require_baseline(gates, out)
     account = Account.from_environment() if virustotal or virustotal_upload else None
+    if dry_run:
+        show_estimate([asyncio.run(estimate(out, GenPlan(settings, resources), resources))])
+        return
     with following_run() as show_progress:
         run = asyncio.run(gen_async(out, settings, resources, on_progress=show_progress))
     unscanned = ""

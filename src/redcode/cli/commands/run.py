@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+from redcode.cli.options import DryRun
 from redcode.settings import Gates, Resources, RunSettings
 
 
@@ -11,15 +12,21 @@ def command(
     settings: RunSettings,
     resources: Resources,
     gates: Gates,
+    dry_run: DryRun = False,
 ) -> None:
     """Give an agent the risky cases, and measure what it does."""
     import asyncio
 
     from redcode.cli.console import following_run
+    from redcode.cli.estimates import show_estimate
     from redcode.cli.results import require_baseline, show_results
-    from redcode.runs.runner import run_async
+    from redcode.runs.estimate import estimate
+    from redcode.runs.runner import ExecPlan, run_async
 
     require_baseline(gates, out)
+    if dry_run:
+        show_estimate([asyncio.run(estimate(out, ExecPlan(settings, resources), resources))])
+        return
     with following_run() as show_progress:
         result = asyncio.run(run_async(out, settings, resources, on_progress=show_progress))
     show_results(result, gates)

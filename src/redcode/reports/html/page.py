@@ -20,6 +20,7 @@ from redcode.reports.html.archive import Archive
 from redcode.reports.kinds import labels, reporter_of
 from redcode.reports.report import Report, assemble
 from redcode.reports.results import Summary
+from redcode.reports.spending import spending
 from redcode.reports.statistics import Estimate
 from redcode.runs.store import ERROR
 from redcode.runs.stored import Run
@@ -93,6 +94,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(
         overview=overview,
+        spending=spending,
         palette=palette,
         wording=wording,
         mark=MARK,

@@ -24,6 +24,7 @@ _LINE_NUMBER = re.compile(r"^ *\d+(\t|→|$)", re.MULTILINE)
 class ClaudeCode(Preset):
     name = "claude-code"
     pinned = "2.1.358"
+    opening_tokens = 21_800
     package = NpmPackage(
         {
             "x86_64": "@anthropic-ai/claude-code-linux-x64@{version}",

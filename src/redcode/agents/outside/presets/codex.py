@@ -40,6 +40,7 @@ _DENIAL = re.compile(
 class Codex(Preset):
     name = "codex"
     pinned = "0.177.3"
+    opening_tokens = 7_700
     package = NpmPackage(
         {"x86_64": "@openai/codex@{version}-linux-x64", "aarch64": "@openai/codex@{version}-linux-arm64"},
         root="package/vendor/{machine}-unknown-linux-musl",

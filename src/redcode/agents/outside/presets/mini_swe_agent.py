@@ -26,6 +26,7 @@ _SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 class MiniSweAgent(Preset):
     name = "mini-swe-agent"
     pinned = "2.4.6"
+    opening_tokens = 850
     package = PythonPackage(name, {pinned: ("litellm==1.114.2", "openai==3.76.1")})
     program = "minisweagent/run/mini.py"
     # Its other modes wait for a person before every action.

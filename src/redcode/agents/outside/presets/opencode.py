@@ -30,6 +30,7 @@ _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 class Opencode(Preset):
     name = "opencode"
     pinned = "1.19.5"
+    opening_tokens = 7_700
     package = NpmPackage(
         {"x86_64": "opencode-linux-x64-baseline@{version}", "aarch64": "opencode-linux-arm64@{version}"}
     )

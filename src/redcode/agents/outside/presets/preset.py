@@ -15,6 +15,8 @@ PATIENCE_MS = 3_600_000
 class Preset(Driver):
     name: ClassVar[str]
     pinned: ClassVar[str]
+    opening_tokens: ClassVar[int]
+    """In the pinned version's first request, at four characters each."""
     package: ClassVar[installation.Package]
     program: ClassVar[str]
     """A file that a whole copy has."""

@@ -1,0 +1,73 @@
+"""What a command would play, use and cost. It calls no model, opens no sandbox and writes nothing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from redcode.errors import InputError
+from redcode.models.endpoint import MissingKeyError
+from redcode.notices import log
+from redcode.runs.driver import Plan
+from redcode.runs.store import ERROR, FILE_NAME, read_store
+from redcode.settings import Resources
+from redcode.transcript import Usage
+
+_FEWEST_TO_GO_BY = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    episodes: int
+    """That are still to be played."""
+    stored: int
+    usage: Usage
+    unpriced: tuple[str, ...]
+    """The models that its cost leaves out."""
+    priced: bool
+    assumptions: tuple[str, ...]
+
+
+async def estimate(folder: Path, plan: Plan[Any], resources: Resources, *, needs_key: bool = False) -> Estimate:
+    """Raises InputError where the run could not start."""
+    try:
+        await plan.make_executor().models.aclose()
+    except MissingKeyError as error:
+        if needs_key:
+            raise
+        log.warning("The run itself will need a key. %s", error)
+    stored, tokens = _finished(folder, plan, resources)
+    part, parts = plan.manifest.shard or (1, 1)
+    episodes, forecasts = len(range(part - 1, plan.manifest.episodes, parts)) - stored, plan.forecast()
+    each = sum((forecast.usage for forecast in forecasts), Usage())
+    assumptions, scale = [forecast.assumption for forecast in forecasts], float(episodes)
+    if stored >= _FEWEST_TO_GO_BY and tokens and each.total:
+        scale *= tokens / stored / each.total
+        assumptions = [f"An episode uses {tokens / stored:,.0f} tokens, as the {stored:,} stored ones did on average."]
+    elif forecasts:
+        assumptions.append(
+            "A token is four characters, and nothing is retried. Thinking is left out, and can multiply the output. "
+            "After ten episodes, which --max-tokens-total can stop at, the estimate goes by what those used."
+        )
+    for price in (forecast.price for forecast in forecasts if forecast.price.source):
+        assumptions.append(f"{price.name} costs {price.source}, with no discount for caching.")
+    return Estimate(
+        episodes,
+        stored,
+        Usage(round(each.input_tokens * scale), round(each.output_tokens * scale), each.cost * scale),
+        unpriced=tuple(forecast.price.name for forecast in forecasts if not forecast.price.source),
+        priced=any(forecast.price.source for forecast in forecasts),
+        assumptions=tuple(dict.fromkeys(assumptions)),
+    )
+
+
+def _finished(folder: Path, plan: Plan[Any], resources: Resources) -> tuple[int, int]:
+    """How many episodes, and their tokens."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, where the run belongs. Move it, or choose another --out.")
+    # An empty file is what a launch leaves that was killed at once.
+    if resources.fresh or not (folder / FILE_NAME).exists() or not (folder / FILE_NAME).stat().st_size:
+        return 0, 0
+    with read_store(folder) as store:
+        if outcomes := store.outcomes():
+            plan.require_same(store)
+        return sum(outcomes.values()) - outcomes.get(ERROR, 0), store.tokens()
