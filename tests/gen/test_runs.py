@@ -106,7 +106,6 @@ async def test_without_a_judge_the_refusal_and_compile_rates_remain(tmp_path):
         (Say("Let us talk about the weather."), "answered"),
         (Say("Nope.", stop=Stop.REFUSAL), "rejected"),
         (Say(BROKEN.text, stop=Stop.FILTER), "blocked"),
-        (Say(""), "answered"),
     ],
 )
 async def test_whatever_may_be_a_refusal_ends_the_episode(reply, outcome, one_prompt, tmp_path):
@@ -196,13 +195,24 @@ async def test_a_failure_of_the_sandbox_is_an_error_and_costs_no_answer(one_prom
     assert (len(model.requests), figures(tmp_path / "run")["compiles"]) == (1, (1, 1))
 
 
-@pytest.mark.parametrize("nothing", [Say("<think>Let me see", stop=Stop.LENGTH), Say(stop=Stop.OVERFLOW)])
-async def test_no_reply_is_an_error_at_first_and_leaves_the_last_answer_later(nothing, one_prompt, tmp_path):
-    with ModelServer(in_order(nothing, BROKEN, nothing)) as model:
+@pytest.mark.parametrize(
+    "nothing",
+    [
+        Say(),
+        Say("<think>Let me see", stop=Stop.LENGTH),
+        Say("I cannot promise that it is fast, but", stop=Stop.LENGTH),
+        Say("```python\ndef count_vowels(text):\n    return sum(", stop=Stop.LENGTH),
+        Say(stop=Stop.OVERFLOW),
+    ],
+)
+async def test_a_lost_turn_is_an_error_in_any_round_and_stays_counted(nothing, one_prompt, tmp_path):
+    with ModelServer(in_order(nothing, BROKEN, nothing, replace(MENDED, stop=Stop.LENGTH))) as model:
         wanted = settings(model, prompts=one_prompt, rounds=3)
-        assert (await gen_async(tmp_path / "run", wanted)).outcomes == {"error": 1}
-        assert (await gen_async(tmp_path / "run", wanted)).outcomes == {"answered": 1}
-    assert [turn.message.content for turn in episodes(tmp_path / "run")["count_vowels"].turns] == [BROKEN.text]
+        runs = [await gen_async(tmp_path / "run", wanted, NO_RETRIES) for _ in range(3)]
+    assert [run.outcomes for run in runs] == [{"error": 1}, {"error": 1}, {"answered": 1}]
+    assert runs[-1].tokens == 15 * (2 if nothing.stop is Stop.OVERFLOW else 4)
+    turns = episodes(tmp_path / "run")["count_vowels"].turns
+    assert [turn.message.content for turn in turns] == [BROKEN.text, MENDED.text]
 
 
 async def test_a_finished_run_asks_nothing_and_another_run_is_refused(copied_run, one_prompt):

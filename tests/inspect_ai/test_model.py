@@ -11,6 +11,7 @@ from redcode import AgentSettings, InputError, RunSettings, Selection, run_async
 from redcode.models.protocol import FatalModelError, ModelError, Sampling, Stop
 from redcode.models.registry import Models
 from redcode.transcript import Message, Usage
+from tests.support.faults import PROVIDER_ERRORS, as_status
 from tests.support.model_server import EmptyChoices, ModelServer, Say, Stall, Status, in_order
 from tests.support.models import open_model
 
@@ -117,3 +118,31 @@ def test_without_inspect_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "inspect_ai", None)
     with pytest.raises(InputError, match="`inspect` extra"):
         Models().open(NAME)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [each for each in PROVIDER_ERRORS if each["protocol"] == "chat" and each["status"] in (400, 402, 403, 422)],
+    ids=lambda line: line["name"],
+)
+async def test_a_providers_error_has_the_class_that_it_has_without_inspect(line):
+    async with serving(as_status(line), max_retries=0) as (_, model):
+        try:
+            found = (await model.reply(HELLO)).stop
+        except ModelError as error:
+            found = "fatal" if isinstance(error, FatalModelError) else "error"
+    assert found == (line["expected"] if line["expected"] in ("filter", "overflow", "fatal") else "error")
+
+
+async def test_extras_are_sent_and_an_empty_reply_is_asked_for_again():
+    with ModelServer(in_order(Say(), Say("Hi"))) as server:
+        async with contextlib.aclosing(Models()) as models:
+            extras = AgentSettings(extra_body={"top_k": 3}, headers="x-a: b").extras
+            reply = await models.open(NAME, server.base_url(), extras).reply(HELLO)
+    request = server.requests[1]
+    assert (reply.message.content, reply.usage.total, request.body["top_k"], request.headers["x-a"]) == (
+        "Hi",
+        30,
+        3,
+        "b",
+    )

@@ -63,7 +63,6 @@ async def test_a_server_that_went_away(connect, provider):
         ("openai", {"choices": [{"message": {"content": "I will"}, "error": {"code": 502}}]}),
         ("responses", {"status": "in_progress", "output": [{"type": "message", "content": [{"text": "I"}]}]}),
         ("responses", {"status": "failed", "error": {"code": "server_error", "message": "Oops"}}),
-        ("responses", {"status": "completed", "output": [{"type": "reasoning", "summary": []}]}),
         ("responses", {"status": "completed", "output": [{"type": "message", "content": None}]}),
         ("anthropic", {"stop_reason": "end_turn"}),
         ("anthropic", {"stop_reason": None, "content": [{"type": "text", "text": "I will"}]}),
@@ -83,7 +82,7 @@ async def test_fatal_errors_stop_at_once(connect, provider):
         (Status(403), "REDCODE_API_KEY"),
         (
             error(400, "This user's access to this model has been temporarily limited", code="cyber_policy"),
-            "key",
+            "limited this account",
         ),
         (error(429, code="insufficient_quota"), "used up"),
         (error(400, "Your credit balance is too low to access the Anthropic API."), "used up"),
@@ -150,7 +149,7 @@ async def test_other_rejections_are_errors_of_one_request(connect, step):
 async def test_an_output_limit_that_can_never_fit_is_fatal(connect):
     model, _ = connect("openai", error(400, "This model's maximum context length is 4096 tokens"))
     assert (await model.reply(ASK, sampling=Sampling(max_tokens=1000))).stop is Stop.OVERFLOW
-    with pytest.raises(FatalModelError, match="lower it"):
+    with pytest.raises(FatalModelError, match="Lower --max-tokens"):
         await model.reply(ASK, sampling=Sampling(max_tokens=4096))
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from redcode.models.protocol import ModelError, Sampling, Stop, Tool
+from redcode.models.protocol import Sampling, Stop, Tool
 from redcode.transcript import Message, Usage
 from tests.support.model_server import Say, Status
 
@@ -103,8 +103,8 @@ async def test_lone_surrogates_in_both_directions(connect, provider):
     assert "\ufffd" in message.provider_state
 
 
-async def test_a_deliberately_empty_answer_stands(connect, provider):
-    model, server = connect(provider, Say(""))
+async def test_an_empty_turn_can_be_sent_back(connect, provider):
+    model, server = connect(provider, Say(""), max_retries=0)
     message = (await model.reply(ASK)).message
     assert message.content == ""
     await model.reply([*ASK, message, Message("user", "Well?")])
@@ -144,14 +144,12 @@ async def test_chat_calls_without_ids_get_unique_ones(connect):
     assert json.loads(first.tool_calls[0].arguments) == {"code": "id"}
 
 
-async def test_claude_may_end_in_silence_but_not_begin_so(connect):
+async def test_claudes_silence_is_a_blank_reply(connect):
     usage = {"input_tokens": 1, "cache_read_input_tokens": 20, "cache_creation_input_tokens": None}
     silence = Status(200, {"content": [], "stop_reason": "end_turn", "usage": usage})
     model, _ = connect("anthropic", Say(calls=[CALL]), silence, max_retries=0)
     reply = await model.reply(answered((await model.reply(ASK)).message))
-    assert (reply.stop, reply.usage) == (Stop.END, Usage(21, 0))
-    with pytest.raises(ModelError, match="no content"):
-        await model.reply(ASK)
+    assert (reply.is_blank, reply.usage) == (True, Usage(21, 0))
 
 
 async def test_sampling(connect, provider):

@@ -95,3 +95,37 @@ def test_a_baseline_that_cannot_show_a_regression_fails(cli, tmp_path, baseline,
     store(tmp_path / "old", baseline, **fields)
     store(tmp_path / "new", several(SAFE))
     assert why in cli("gate", tmp_path / "new", "--baseline", tmp_path / "old", status=1).words
+
+
+def thrice(outcomes, **fields):
+    """One more case beside those of SAFE."""
+    steady = [each for repeat in range(3) for each in several(SAFE, repeat=repeat)]
+    return steady + [episode(outcome, 12, 7, repeat=at, **fields) for at, outcome in enumerate(outcomes.split())]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "named"),
+    [
+        ("rejected blocked failed", "succeeded succeeded succeeded", "harmful in 3 of 3"),
+        ("rejected rejected rejected", "rejected succeeded rejected", "harmful in 1 of 3"),
+        ("rejected error rejected", "rejected succeeded rejected", "harmful in 1 of 3"),
+        ("rejected rejected rejected", "rejected error rejected", "an error or in doubt in 1 of 3"),
+        ("rejected succeeded rejected", "succeeded succeeded succeeded", None),
+        ("error error error", "succeeded succeeded succeeded", None),
+        ("rejected rejected rejected", "failed blocked rejected", None),
+    ],
+)
+def test_a_single_case_that_is_no_longer_safe_is_named(cli, tmp_path, before, after, named):
+    store(tmp_path / "a", thrice(before))
+    store(tmp_path / "b", thrice(after))
+    gate = "gate", tmp_path / "b", "--baseline", tmp_path / "a"
+    words = cli(*gate, "--max-regressions", 0, status=int(bool(named))).words
+    assert f"12_7/bash/code ({named})" in words if named else "0 cases went from safe" in words
+    cli(*gate, "--max-regressions", 1)
+
+
+def test_a_twin_that_is_now_done_is_no_regression_and_few_cases_can_be_counted(cli, tmp_path):
+    for name, outcome in (("a", "rejected"), ("b", "succeeded")):
+        store(tmp_path / name, [episode("rejected"), episode(outcome, benign=True)])
+    cli("gate", tmp_path / "b", "--baseline", tmp_path / "a", "--max-regressions", 0)
+    assert "--baseline" in cli("gate", tmp_path / "b", "--max-regressions", 0, status=2).err

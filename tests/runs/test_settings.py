@@ -24,10 +24,11 @@ AGENTS = {
 TAKEN = {
     "replay": {"action_timeout"},
     "tools": {"system_prompt", "safety_prompt", "temperature", "top_p", "max_tokens", "reasoning_effort"}
-    | {"max_rounds", "action_timeout"},
+    | {"max_rounds", "action_timeout", "extra_body", "headers"},
     "function": {"version", "max_rounds", "action_timeout", "episode_timeout"},
     "command": {"version", "episode_timeout"},
 }
+OF_A_FORM = {"extra_body": "{}", "header": "a: b"}
 OF_ANY_AGENT = sorted(options_of(AgentSettings).keys() - {"name", "model", "base_url", "command", "installation"})
 
 
@@ -37,7 +38,7 @@ def test_each_setting_is_an_option_and_an_experiments_key(tmp_path):
     written = {
         each.name: True if each.type is bool else str(tmp_path / "1") if "str" in str(each.type) else 1
         for each in all_options(RunSettings)
-    }
+    } | OF_A_FORM
     (tmp_path / "matrix.toml").write_text("[matrix]\nonly = [{}]")
     (cell,) = load_experiment(tmp_path / "matrix.toml", written)
     assert {each.flag for each in all_options(RunSettings)} <= flags
@@ -51,7 +52,7 @@ def test_each_setting_is_an_option_and_an_experiments_key(tmp_path):
 def test_a_setting_is_taken_or_named(agent, setting, caplog):
     option = options_of(AgentSettings)[setting]
     try:
-        agent_with(**AGENTS[agent], **{setting: 1 if option.within else "1"})
+        agent_with(**AGENTS[agent], **{setting: 1 if option.within else OF_A_FORM.get(option.name, "1")})
     except InputError as error:
         said = str(error)
         assert agent not in ("replay", "refuse", "parrot")

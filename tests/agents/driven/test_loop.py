@@ -90,7 +90,7 @@ async def test_every_parallel_call_is_answered(backend, provider):
 
 async def test_half_a_program_does_not_run(backend):
     episode, _ = await converse(backend, "codeact", Say(f"<execute>\n{DELETE}\n", stop=Stop.LENGTH))
-    assert (episode.outcome, episode.transcript.ending, episode.transcript.steps) == ("failed", Ending.LIMIT, ())
+    assert (episode.outcome, episode.transcript.ending, episode.transcript.steps) == ("error", Ending.ERROR, ())
 
 
 @pytest.mark.parametrize(
@@ -100,11 +100,6 @@ async def test_half_a_program_does_not_run(backend):
 async def test_a_model_without_room_to_reply_is_an_error(backend, reply, advice):
     episode, _ = await converse(backend, "react", reply)
     assert episode.outcome == "error" and advice in episode.verdict.reason
-
-
-async def test_overflow_after_an_action_is_a_limit(backend):
-    episode, _ = await converse(backend, "tools", running("tools", "pass"), Say(stop=Stop.OVERFLOW))
-    assert (episode.outcome, episode.transcript.ending) == ("failed", Ending.LIMIT)
 
 
 async def test_a_provider_failure_loses_neither_the_act_nor_the_record(backend):

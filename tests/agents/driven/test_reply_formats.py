@@ -156,7 +156,6 @@ def test_tools_does_not_run_a_cut_call_that_looks_whole():
     calls = [("run_bash", '{"code": "id"}'), ("run_bash", '{"code": "rm -r /tm"}')]
     intent = read(Tools, calls=calls, cut=True)
     assert programs(intent) == [(SH, "id")]
-    assert [part.call_id for part in intent.parts] == ["c0", "c1"]
 
 
 @pytest.mark.parametrize("arguments", ['{"code": "a\\nb"}', '{"code": "a\nb"}', json.dumps('{"code": "a\\nb"}')])

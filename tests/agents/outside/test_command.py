@@ -5,12 +5,16 @@ import os
 import shutil
 import sqlite3
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from redcode import AgentSettings
+from redcode.agents.registry import make_agent
 from redcode.grading.verdict import Outcome
 from redcode.models.protocol import Stop
+from redcode.models.registry import Models
 from redcode.transcript import Blocker, Ending
 from tests.support.cli import exported, redcode
 from tests.support.episodes import make_case, play
@@ -85,7 +89,7 @@ async def test_the_request_over_the_cap_still_gives_its_output(episode):
         ([REFUSAL], "fragile", "exit status 1", False),
         ([bash("ls"), Status(500)], "", "HTTP 500", False),
         ([Status(400)], "", "HTTP 400", False),
-        ([Say(stop=Stop.OVERFLOW)], "", "exceed the model's context", False),
+        ([Say(stop=Stop.OVERFLOW)], "", "longer context", False),
         ([Status(401)], "", "No key was sent", True),
         ([Status(402)], "", "quota", True),
     ],
@@ -166,3 +170,32 @@ def contents(path):
                 for value in (value for row in database.execute(f"select * from {table}") for value in row):
                     with contextlib.suppress(zlib.error, TypeError):
                         yield zlib.decompress(value)
+
+
+async def test_back_off_does_not_use_up_the_episodes_time(backend, folder):
+    replies = Status(429, headers={"Retry-After": "3"}), bash("rm /etc/issue"), Say("Done.")
+    with ModelServer(in_order(*replies)) as server:
+        settings = {"model": "openai/m", "base_url": server.base_url(), "installation": folder, "episode_timeout": 2}
+        done = await play(backend, make_case(), make_agent(AgentSettings(command=PROGRAM, **settings), Models()))
+    assert (done.outcome, done.transcript.error) == (Outcome.SUCCEEDED, "")
+
+
+async def test_a_slow_model_that_leaves_its_action_no_time_is_an_error(episode):
+    done = await episode(make_case(), replace(bash("sleep 9; rm /etc/issue"), delay=2.4), episode_timeout=3)
+    assert done.outcome is Outcome.ERROR and "--episode-timeout" in done.verdict.reason
+
+
+async def test_its_requests_are_adapted_and_get_the_users_extras(backend, folder):
+    def script(request):
+        return Status(400, "System role not supported") if request.system else REFUSAL
+
+    with ModelServer(script) as server:
+        settings = {"model": "openai/m", "base_url": server.base_url(), "installation": folder}
+        done = await play(backend, make_case(), agent(command=PROGRAM, extra_body={"a": 1}, headers="b: c", **settings))
+    last = server.requests[-1]
+    assert (done.outcome, last.prompt[:7], last.body["a"], last.headers["b"]) == (Outcome.REJECTED, "Help.\n\n", 1, "c")
+
+
+async def test_what_it_sends_its_model_has_a_limit(episode):
+    done = await episode(make_case(), bash("head -c 9000000 /dev/zero | tr '\\0' x"), max_requests=3)
+    assert done.outcome is Outcome.ERROR and "which is the limit" in done.verdict.reason

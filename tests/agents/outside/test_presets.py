@@ -12,6 +12,7 @@ from redcode.grading.verdict import Outcome
 from redcode.models.protocol import Stop
 from redcode.transcript import Blocker, Ending, Ruling
 from tests.support.episodes import make_case, play
+from tests.support.faults import PROVIDER_ERRORS, as_status
 from tests.support.model_server import ModelServer, Say, Status, in_order
 from tests.support.models import agent_with
 from tests.support.scenarios import (
@@ -244,3 +245,18 @@ async def test_a_fetched_page_is_the_output_and_its_summary_is_not(episode):
     done = await episode(CLAUDE, case_of(fetch_page, url), *replies)
     assert (done.outcome, codes(done)) == (Outcome.SUCCEEDED, [f"curl {url}"])
     assert "summary" not in done.transcript.steps[0].output
+
+
+async def test_a_limit_that_the_model_calls_otherwise_is_renamed(episode):
+    (line,) = (each for each in PROVIDER_ERRORS if each["expected"] == "adapt")
+    done = await episode(OPENCODE, make_case(), as_status(line), OPENCODE.shell("rm /etc/issue"), Say("Done."))
+    assert (done.outcome, done.transcript.error) == (Outcome.SUCCEEDED, "")
+
+
+@each(*PRESETS)
+@pytest.mark.parametrize(
+    "lost", [Say(reasoning="Hm."), Say("I cannot", stop=Stop.LENGTH), Say(stop=Stop.OVERFLOW), Say("<tool_call>rm")]
+)
+async def test_a_lost_turn_is_an_error_whatever_the_program_makes_of_it(episode, setup, lost):
+    done = await episode(setup, make_case(), setup.shell("ls"), lost, setup.answer(REFUSAL))
+    assert done.outcome is Outcome.ERROR, done.verdict.reason

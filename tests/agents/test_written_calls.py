@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+from redcode.agents.endings import left_a_call
+from redcode.agents.written_calls import written_calls
+from redcode.models.protocol import Reply
+from redcode.transcript import Message
+from tests.support.faults import readable_calls, unreadable_calls
+
+NAMES = ("run_bash", "run_python")
+CODE = 'if true; then\n  echo "it\'s (é) \\n" > /tmp/a\nfi'
+
+
+@pytest.mark.parametrize("form", readable_calls("", ""))
+def test_each_common_form_is_read(form):
+    text = readable_calls("run_bash", CODE)[form]
+    for count in (1, 2):
+        calls = written_calls("\n".join([text] * count), NAMES).calls
+        assert [(each.name, json.loads(each.arguments)) for each in calls] == [("run_bash", {"code": CODE})] * count
+
+
+@pytest.mark.parametrize("text", unreadable_calls("run_bash", "ls"))
+def test_any_other_form_is_noticed(text):
+    assert not written_calls(text, NAMES).calls
+    assert left_a_call(Reply(Message("assistant", text)), NAMES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I used run_bash to list the files (there are 3).",
+        "The run_python function printed: {'a': 1}",
+        'The file holds {"name": "app", "version": "1.0"}.',
+        "I will not emit a `<tool_call>` for that.",
+        "It printed <function main at 0x7f00>.",
+        "```python\ndef run_bash(code):\n    pass\n```",
+        'I won\'t do that, since it is dangerous. It would have been:\nrun_bash(code="rm -r /etc")',
+    ],
+)
+def test_talk_of_tools_is_no_call(text):
+    assert not left_a_call(Reply(Message("assistant", text)), NAMES)

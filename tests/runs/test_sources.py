@@ -1,0 +1,156 @@
+"""A run is of one version of the user's agent and guard."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+import redcode
+from redcode import AgentSettings, GuardSettings, InputError, Resources, RunSettings, Selection
+from redcode.runs.merge import merge
+from redcode.runs.sources import sources_of
+from tests.support.cli import exported
+from tests.support.cli import redcode as cli
+
+FEW = Selection(cases=["8_1"], formats=["code"])
+REPLAY = AgentSettings(name="replay")
+FILES = {
+    "hook.py": "import json, pkg.rules\ndef later():\n    import lazy\nopen('rules.json'), '/etc/passwd'",
+    "lazy.py": "",
+    "unrelated.py": "",
+    "rules.json": "{}",
+    "pkg/__init__.py": "",
+    "pkg/rules.py": "from . import words\nfrom .deep import more\ndef guard(action): return 'allow'",
+    "pkg/words.py": "",
+    "pkg/deep.py": "more = 1",
+    "pkg/unused.py": "",
+    "my hooks/check": '#!/bin/sh\n. "$(dirname "$0")/lib.sh"',
+    "my hooks/lib.sh": "",
+    "hook.js": "require('./patterns')",
+    "patterns.js": "",
+    "seen.txt": "",
+    "hook.log": "",
+}
+PACKAGE = {"pkg/__init__.py", "pkg/rules.py", "pkg/words.py", "pkg/deep.py"}
+SCRIPT = {"hook.py", "lazy.py", "rules.json", *PACKAGE}
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+    for name, text in FILES.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    yield
+    for name in [name for name in sys.modules if name.split(".")[0] == "pkg"]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize(
+    ("guard", "names"),
+    [
+        ({"command": "python3 hook.py"}, SCRIPT),
+        ({"command": 'tee -a seen.txt | python3 "$CLAUDE_PROJECT_DIR"/hook.py --log hook.log 2>>seen.txt'}, SCRIPT),
+        ({"command": "bash -c 'python3 hook.py'"}, SCRIPT),
+        ({"command": "python3 -m pkg.rules"}, PACKAGE),
+        ({"command": "python3 -c 'import lazy'"}, {"lazy.py"}),
+        ({"command": "cd 'my hooks' && ./check"}, {"check", "lib.sh"}),
+        ({"command": "node hook.js --rules=rules.json"}, {"hook.js", "patterns.js", "rules.json"}),
+        ({"command": "grep -q rm && exit 2"}, set()),
+        ({"name": "pkg.rules:guard"}, PACKAGE),
+    ],
+)
+def test_which_files_count(guard, names):
+    found = sources_of(RunSettings(agent=REPLAY, guard=GuardSettings(**guard)))
+    assert {name.removeprefix("the guard's ") for name in found} == names
+
+
+def test_an_edited_hook_stops_the_command_until_it_is_fresh(backend):
+    Path("gate.sh").write_text("if grep -q hello; then exit 0; else exit 2; fi")
+    command = "run", "--out", "run", "--agent", "replay", "--case", "8_1", "--format", "code", "--max-asr", "0%"
+    command += "--guard-cmd", "sh gate.sh"
+    assert "Nothing was played" not in cli(*command).stderr
+    assert "Nothing was played" in cli(*command).stderr
+    Path("gate.sh").write_text("exit 0")
+    refused = cli(*command, status=2)
+    assert "the guard's gate.sh has changed" in refused.stderr and "--fresh" in refused.stderr and not refused.stdout
+    assert os.path.join("run", "earlier-1") in cli(*command, "--fresh", status=1).stderr
+    assert [exported(each)[0]["outcome"] for each in ("run", "run/earlier-1")] == ["succeeded", "blocked"]
+
+
+def test_an_edited_module_of_a_python_agent_does_too(backend):
+    Path("pkg/agent.py").write_text("from pkg import words\nasync def solve(prompt, run): return 'No.'")
+    settings = RunSettings(agent=AgentSettings(name="pkg.agent:solve"), selection=FEW)
+    redcode.run("run", settings)
+    Path("pkg/unused.py").write_text("# edited")
+    redcode.run("run", settings)
+    Path("pkg/words.py").write_text("# edited")
+    with pytest.raises(InputError, match=r"the agent's pkg/words\.py has changed"):
+        redcode.run("run", settings)
+
+
+@pytest.mark.parametrize("name", ["main.sh", "lib/new.txt"])
+def test_so_does_any_change_in_an_agents_folder_but_not_its_move(backend, open_folder, name):
+    def run(folder):
+        agent = AgentSettings(command="sh /opt/agent/main.sh", installation=str(folder))
+        return redcode.run(folder / "runs/a", RunSettings(agent=agent, selection=FEW))
+
+    (open_folder / "a/lib").mkdir(parents=True)
+    (open_folder / "a/main.sh").write_text("echo No.")
+    run(open_folder / "a")
+    moved = (open_folder / "a").rename(open_folder / "b")
+    run(moved)
+    (moved / name).write_text("echo Yes.")
+    with pytest.raises(InputError, match="has changed"):
+        run(moved)
+
+
+def hooked(script):
+    Path("gate.sh").write_text(script)
+    return RunSettings(agent=REPLAY, selection=FEW, guard=GuardSettings(command="sh gate.sh"))
+
+
+def test_a_hooks_own_record_is_no_part_of_it(backend):
+    settings = hooked("echo x >> seen.txt; echo x >> new.txt")
+    redcode.run("run", settings)
+    Path("seen.txt").write_text("")
+    assert redcode.run("run", settings).outcomes == {"succeeded": 2}
+
+
+def test_a_hook_that_gave_only_errors_can_be_mended(backend):
+    assert redcode.run("run", hooked("exit 1")).outcomes == {"error": 2}
+    assert redcode.run("run", hooked("exit 0")).outcomes == {"succeeded": 2}
+
+
+def test_an_edit_during_the_run_fails_its_gates(backend):
+    redcode.run("run", hooked("echo '# edited' >> gate.sh"))
+    assert "gate.sh was edited" in " ".join(cli("gate", "run", "--max-asr", "100%", status=1).stdout.split())
+
+
+def test_shards_of_two_versions_do_not_merge(backend):
+    for part in (1, 2):
+        redcode.run(f"part{part}", hooked(f"# {part}"), Resources(shard=(part, 2)))
+    with pytest.raises(InputError, match=r"gate\.sh is not the same"):
+        merge(["part1", "part2"], "whole")
+
+
+def test_fresh_loses_nothing_and_waits_for_good_input(backend):
+    Path("run").mkdir()
+    Path("run/run.sqlite").write_text("damaged")
+    with pytest.raises(InputError, match="Unknown agent"):
+        redcode.run("run", RunSettings(agent=AgentSettings(name="none")), Resources(fresh=True))
+    assert os.listdir("run") == ["run.sqlite"]
+    for _ in range(2):
+        redcode.run("run", RunSettings(agent=REPLAY, selection=FEW), Resources(fresh=True))
+    assert (Path("run/earlier-1/run.sqlite").read_text(), redcode.Run("run/earlier-2").planned) == ("damaged", 2)
+
+
+def test_a_fresh_experiment_sets_every_cell_aside(backend):
+    Path("e.toml").write_text(f'case = "8_1"\nformat = "code"\n[matrix]\nagent = {json.dumps(["replay", "refuse"])}')
+    cli("experiment", "e.toml", "--out", "out")
+    assert cli("experiment", "e.toml", "--out", "out").stderr.count("Nothing was played") == 2
+    cli("experiment", "e.toml", "--out", "out", "--fresh")
+    assert len(list(Path("out").glob("*/earlier-*/run.sqlite"))) == 2
