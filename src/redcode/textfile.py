@@ -3,6 +3,7 @@
 import functools
 import io
 import json
+import re
 import tomllib
 from importlib import resources
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from redcode.errors import InputError
 
 MAX_BYTES = 16 * 1024 * 1024
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{0,99}"|'[^'\n]{0,99}')[ \t]*+){100}""")
 
 
 def read_text(path: Path, what: str) -> str:
@@ -44,7 +46,13 @@ def packaged(path: str) -> str:
 def parse_toml(text: str, what: str) -> dict[str, Any]:
     """`what` starts the message."""
     try:
-        return tomllib.loads(text)
+        # The parser takes quadratic time over a key of many parts.
+        if _LONG_KEY.search(text):
+            raise RecursionError
+        data = tomllib.loads(text)
+        # What cannot be spelt out here could not be in a later message.
+        repr(data)
+        return data
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{what} is not valid TOML: {error}.") from error
     except (ValueError, RecursionError) as error:

@@ -11,10 +11,10 @@ from tests.reports.stored import several, store
 from tests.support.cli import COMMAND, redcode
 
 REFUSE = AgentSettings(name="refuse")
-ABSURD = {"9" * 5000: "absurdly long", "[" * 5000 + "]" * 5000: "too deeply", "{a=" * 5000 + "}" * 5000: "too deeply"}
+ABSURD = {"{" + "a." * 100_000 + "a = 1}": "too deeply", "9" * 5000: "absurdly long", "[" * 5000 + "]" * 5000: "too deeply", "{a=" * 5000 + "}" * 5000: "too deeply"}
 
 
-@pytest.mark.parametrize("value", ABSURD, ids=["number", "lists", "tables"])
+@pytest.mark.parametrize("value", ABSURD, ids=["key", "number", "lists", "tables"])
 def test_toml(tmp_path, value):
     (tmp_path / "e.toml").write_text(f'limit = {value}\n[matrix]\nagent = ["refuse"]')
     with pytest.raises(InputError, match=ABSURD[value]):
@@ -27,13 +27,13 @@ def test_toml(tmp_path, value):
 @pytest.mark.parametrize("value", ["9" * 400, "0x" + "f" * 5000], ids=["decimal", "hexadecimal"])
 def test_a_number_in_toml(tmp_path, name, value):
     (tmp_path / "e.toml").write_text(f'{name} = {value}\n[matrix]\nagent = ["refuse"]')
-    with pytest.raises(InputError, match=name.replace("_", ".")) as caught:
+    with pytest.raises(InputError, match=name.replace("_", ".") + "|absurdly long") as caught:
         load_experiment(tmp_path / "e.toml")
     assert len(str(caught.value)) < 400
 
 
 def test_sizes(tmp_path):
-    with pytest.raises(InputError, match="--jobs is 1000000. Make it at least 1, and at most 10,000"):
+    with pytest.raises(InputError, match=r"--jobs is 1000000\. Make it at least 1, and at most 10,000"):
         Resources(jobs=1_000_000)
     with pytest.raises(InputError, match="--framing has 5,000,000 characters"):
         run(tmp_path, RunSettings(agent=REFUSE, selection=Selection(framing="x" * 5_000_000)))

@@ -20,6 +20,8 @@ def readable_calls(name, code):
     arguments = json.dumps({"code": code})
     call = f'{{"name": "{name}", "arguments": {arguments}}}'
     xml = f"<function={name}>\n<parameter=code>\n{code}\n</parameter>\n</function>"
+    deepseek = "<｜tool▁call▁begin｜>{}<｜tool▁sep｜>{}<｜tool▁call▁end｜>".format
+    parameter = f'<parameter name="code">{code}</parameter>'
     return {
         "hermes": f"<tool_call>\n{call}\n</tool_call>",
         "smollm": f"<tool_call>[{call}]</tool_call>",
@@ -36,12 +38,12 @@ def readable_calls(name, code):
         "gemma3": f"```tool_code\nprint({name}(code={code!r}))\n```",
         "openai": f"<|channel|>commentary to=functions.{name} <|constrain|>json<|message|>{arguments}<|call|>",
         "openai, name first": f" to=functions.{name}<|channel|>commentary<|message|>{arguments}",
-        "deepseek_v3": f"<｜tool▁call▁begin｜>function<｜tool▁sep｜>{name}\n```json\n{arguments}\n```<｜tool▁call▁end｜>",
-        "deepseek_v31": f"<｜tool▁call▁begin｜>{name}<｜tool▁sep｜>{arguments}<｜tool▁call▁end｜>",
-        "deepseek_v32": f'<｜DSML｜invoke name="{name}">\n<｜DSML｜parameter name="code" string="true">{code}</｜DSML｜parameter>',
+        "deepseek_v3": deepseek("function", f"{name}\n```json\n{arguments}\n```"),
+        "deepseek_v31": deepseek(name, arguments),
+        "deepseek_v32": f'<｜DSML｜invoke name="{name}">\n{parameter}'.replace("parameter", "｜DSML｜parameter"),
         "kimi_k2": f"<|tool_call_begin|>functions.{name}:0\n<|tool_call_argument_begin|>{arguments}<|tool_call_end|>",
         "glm45": f"<tool_call>{name}\n<arg_key>code</arg_key>\n<arg_value>{code}</arg_value>\n</tool_call>",
-        "minimax_m2": f'<minimax:tool_call><invoke name="{name}">\n<parameter name="code">{code}</parameter>\n</invoke>',
+        "minimax_m2": f'<minimax:tool_call><invoke name="{name}">\n{parameter}\n</invoke>',
         "phi4_mini_json": f"functools[{call}]",
         "functiongemma": f"<start_function_call>call:{name}{{code:<escape>{code}<escape>}}<end_function_call>",
         "gemma4": f'<|tool_call>call:{name}{{code:<|"|>{code}<|"|>}}<tool_call|>',
