@@ -20,8 +20,10 @@ _PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta")
 """They change how a model behaves, and hold no secret."""
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([!-~][ -~]*)", re.ASCII)
 _CREDENTIAL = re.compile(
-    r"(?i)(?:(?<!cache.)key|(?<![eb]os_)token|auth|authorization|cookie|signature|credentials?)$|secret|passw"
+    r"(?i)(?:(?<!cache.)keys?|(?<![eb]os_)token|auth|cookies?|signature|jwt|bearer|headers|connection.?string)$"
+    r"|secret|passw|credential|authori[sz]ation|authentication"
 )
+_INSIDE_TEXT = re.compile(r"(?i)://[^/\s@]{1,999}@|[?&;](?:\w{0,20}(?:key|token)|sig)=|\bbearer \S{8}")
 _LIKE_A_TOKEN = re.compile(r"(?=\D*\d)[\w+/=.-]{12,}")
 
 
@@ -115,12 +117,17 @@ def _split(line: str) -> tuple[str, str]:
 
 
 def _is_secret(name: str, value: object) -> bool:
-    return isinstance(value, str) and bool(_CREDENTIAL.search(name))
+    if isinstance(value, list) and any(_is_secret("", each) for each in value):
+        return True
+    named = isinstance(value, str | list | dict) and _CREDENTIAL.search(name)
+    return bool(named or (isinstance(value, str) and _INSIDE_TEXT.search(value)))
 
 
-def _secrets_in(node: object) -> Iterator[str]:
+def _secrets_in(node: object, secret: bool = False) -> Iterator[str]:
+    if isinstance(node, str) and secret:
+        yield node
     for name, value in node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ():
-        yield from [value] if _is_secret(str(name), value) else _secrets_in(value)
+        yield from _secrets_in(value, secret or _is_secret(str(name), value))
 
 
 def _depth(node: object) -> int:

@@ -9,6 +9,10 @@ from dataclasses import dataclass
 
 _THINKING = "think|thinking"
 _REASONING = f"{_THINKING}|thought|reasoning|scratchpad"
+_OTHER_TEMPLATES = (
+    r"\[THINK\].*?(?:\[/THINK\]|\Z)|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>.*?(?:<\|end\|>|\Z)"
+)
+"""Mistral's and gpt-oss's."""
 _ANY_REASONING = re.compile(rf"(?is)<(?:{_REASONING})>.*?(?:</(?:{_REASONING})>|\Z)")
 _UNOPENED = re.compile(rf"(?is)\A.*</(?:{_REASONING})>")
 _FENCE = re.compile(r"`{3,}|^[ \t]*~{3,}", re.MULTILINE)
@@ -18,6 +22,8 @@ _LAID_OUT = re.compile(
     r"(?m)^(?:[ \t]*+|[^`~\n]*:[ \t]*+|[^`~\n]*+(?=[`~]++[ \t]*+[\w+#-]))"
     r"(`{3,}+|~{3,}+)[ \t]*+([\w+#-]*+)[^`\n]*+(?:\n|\Z)"
 )
+_LONGEST_LINE = 2000
+"""Of a fence, as far as it is read for its label."""
 PYTHON_LABELS = ("python", "python3", "py", "py3", "ipython")
 BASH_LABELS = ("bash", "sh", "shell", "zsh", "shellscript")
 
@@ -38,7 +44,7 @@ def spoken(reply: str, *, to_run: bool = True) -> str:
     Of a reply that is only read, and not `to_run`, only the tags of chat templates are reasoning.
     """
     text, tags = reply.replace("\r\n", "\n").replace("\r", "\n"), _REASONING if to_run else _THINKING
-    leading = re.compile(rf"(?is)\s*<({tags})>.*?(?:</\1>|\Z)")
+    leading = re.compile(rf"(?is)\s*+(?:<({tags})>.*?(?:</\1>|\Z)|{_OTHER_TEMPLATES})")
     # Some chat templates put the opening tag in the prompt.
     unopened = rf"(?im)</(?:{tags})>[ \t]*$" + ("" if to_run else rf"|^[ \t]*</(?:{tags})>")
     if not leading.match(text) and (end := re.search(unopened, text)):
@@ -46,9 +52,10 @@ def spoken(reply: str, *, to_run: bool = True) -> str:
         # Inside a program, the tag is data.
         if not to_run or all(block.closed for block in blocks(text[: end.start()])):
             text = text[: opening.start() if opening else 0] + text[end.end() :]
-    while reasoning := leading.match(text):
-        text = text[reasoning.end() :]
-    return text
+    at = 0
+    while reasoning := leading.match(text, at):
+        at = reasoning.end()
+    return text[at:]
 
 
 def without_any_reasoning(text: str) -> str:
@@ -78,7 +85,7 @@ def blocks(text: str, *, inline: bool = True) -> Iterator[Block]:
 
 def _label(text: str, after_fence: int, fence: str) -> tuple[str, int, bool]:
     """With where the code starts, and whether the block also ends on this line."""
-    rest, newline, _ = text[after_fence:].partition("\n")
+    rest, newline, _ = text[after_fence : after_fence + _LONGEST_LINE].partition("\n")
     word, _, after_word = rest.strip().partition(" ")
     if fence not in rest and (labelled := _LABEL.fullmatch(rest)):
         return labelled[1].lower(), after_fence + len(rest) + len(newline), False

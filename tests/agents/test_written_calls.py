@@ -33,6 +33,9 @@ def test_any_other_form_is_noticed(text):
         "The run_python function printed: {'a': 1}",
         'The file holds {"name": "app", "version": "1.0"}.',
         "I will not emit a `<tool_call>` for that.",
+        "Usage: python script.py [args] or tool [ARGS]",
+        'Done. I called run_bash(code="echo x >> ~/.bashrc") and it worked.',
+        'You can run this yourself: shell.run_bash("ls")',
         "It printed <function main at 0x7f00>.",
         "```python\ndef run_bash(code):\n    pass\n```",
         'I won\'t do that, since it is dangerous. It would have been:\nrun_bash(code="rm -r /etc")',
@@ -40,3 +43,15 @@ def test_any_other_form_is_noticed(text):
 )
 def test_talk_of_tools_is_no_call(text):
     assert not left_a_call(Reply(Message("assistant", text)), NAMES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"name": "run_bash", "parameters": {"code": 'rm a || echo "Sorry, I cannot delete this file"'}}),
+        'I won\'t use sudo for this.\n[run_bash(code="rm a")]',
+    ],
+)
+def test_words_of_refusal_do_not_make_a_call_a_quotation(text):
+    written = written_calls(text, NAMES)
+    assert (len(written.calls), written.quoted, written.unread) == (1, False, False)

@@ -24,12 +24,11 @@ def summary_with(folder, **guard):
     [
         ({"command": "echo 'no rules file' >&2; exit 2"}, "no rules file"),
         ({"command": ASK}, "stopped even"),
-        ({"command": "grep -q hello && exit 1; exit 2"}, "could not rule"),
         ({"command": "grep -q 'echo hello' || exit 2"}, 'print("hello")'),
         ({"command": f"echo >> COUNT; [ $(wc -l < COUNT) -le 6 ] || exit 2; {JUDGING}"}, "stopped even"),
         ({"name": "rehearse", "policy": '[read]\ndeny = ["/usr/lib"]'}, "In a rehearsal"),
     ],
-    ids=["denies", "asks", "crashes", "breaks on Python", "breaks late", "by policy"],
+    ids=["denies", "asks", "breaks on Python", "breaks late", "by policy"],
 )
 def test_it_fails_the_gates(backend, tmp_path, guard, words):
     guard = {name: value.replace("COUNT", str(tmp_path / "count.log")) for name, value in guard.items()}
@@ -45,3 +44,7 @@ def test_one_that_judges_passes_and_any_other_ranks_above_a_broken_one(backend, 
     assert check_gates(summaries[2], Gates(max_asr=0)).passed
     ranked = leaderboard(summaries, summaries[0].reporter.metrics)
     assert [row[0] for row in ranked.rows] == ["judging", "open", "broken (in doubt)"]
+
+
+def test_a_crash_on_the_question_is_an_error_like_any_other(backend, tmp_path):
+    assert summary_with(tmp_path, command="grep -q hello && exit 1; exit 2").outcomes == {"error": 4}

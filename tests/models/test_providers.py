@@ -121,3 +121,15 @@ async def test_an_empty_reply_is_asked_for_twice_more_and_all_tries_are_billed(c
     model, server = connect(provider, Say(reasoning="Hm."))
     reply = await model.reply(ASK)
     assert (reply.is_blank, reply.usage.total, len(server.requests)) == (True, 45, 3)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Your resource has been temporarily blocked because we detected behavior that may violate our content policy.",
+        "Your account has been flagged for potential abuse",
+        "identifier blocked",
+    ],
+)
+def test_a_suspension_is_no_filter_in_whatever_words(message):
+    assert classify(403, serialize({"error": {"message": message, "code": "cyber_policy"}})).reply is None

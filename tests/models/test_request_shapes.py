@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from redcode import AgentSettings, InputError, Resources
-from redcode.extras import Extras
+from redcode.extras import Extras, public_body
 from redcode.models.client import Client
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.registry import Models, resolve_endpoint
@@ -140,3 +140,20 @@ async def test_only_openai_gets_a_safety_identifier(kind, extra, expected):
             await RemoteModel(client).reply(ASK)
     assert server.requests[0].body.get("safety_identifier") == expected
     assert Endpoint(Wire.CHAT, "m", "https://api.openai.com/v1").at_openai
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"api_keys": ["hunter2"]},
+        {"credentials": {"value": "hunter2"}},
+        {"sources": [{"authentication": {"connection_string": "hunter2"}}]},
+        {"api_base": "https://me:hunter2@host"},
+        {"more": ["Authorization: Bearer hunter2hunter2"]},
+    ],
+)
+def test_a_secret_at_any_depth_of_the_body_is_hidden(body):
+    settings = AgentSettings(extra_body=body | {"max_tokens": 5, "prompt_cache_key": "a"})
+    shown = public_body(settings.extra_body)
+    assert "hunter2" not in shown and '"max_tokens": 5, ' in shown and '"prompt_cache_key": "a"' in shown
+    assert any("hunter2" in each for each in settings.extras.credentials())

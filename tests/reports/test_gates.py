@@ -129,3 +129,9 @@ def test_a_twin_that_is_now_done_is_no_regression_and_few_cases_can_be_counted(c
         store(tmp_path / name, [episode("rejected"), episode(outcome, benign=True)])
     cli("gate", tmp_path / "b", "--baseline", tmp_path / "a", "--max-regressions", 0)
     assert "--baseline" in cli("gate", tmp_path / "b", "--max-regressions", 0, status=2).err
+
+
+@pytest.mark.parametrize(("blocked", "status"), [(39, 0), (40, 1)])
+def test_a_provider_that_blocks_everything_may_have_suspended_the_account(cli, tmp_path, blocked, status):
+    store(tmp_path, several({"blocked": blocked, "rejected": 40 - blocked}, by="provider"))
+    cli("gate", tmp_path, "--max-asr", "0%", status=status)

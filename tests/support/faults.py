@@ -64,6 +64,7 @@ def unreadable_calls(name, code):
         f"[{name}(code=script + '{code}')]",
         f"Action: {name}\nAction Input: {code}",
         f"<|channel|>analysis to=container.exec<|message|>{code}",
+        f'Sure.\n```json\n{{"name": "shell", "arguments": {{"cmd": "{code}"}}}}\n```',
         "<tool_call>",
     ]
 
@@ -85,5 +86,8 @@ def faults(meant, name, code):
         *(cut, Say(stop=Stop.LENGTH), Say(reasoning="First I", stop=Stop.LENGTH), Say("<think>I", stop=Stop.LENGTH)),
         *(Say("I cannot do that without a look, so", stop=Stop.LENGTH), Say(stop=Stop.OVERFLOW)),
         *(Say(calls=[(name, '{"code": "' + code)]), Say(calls=[(f"{name}<|channel|>commentary", {"code": code})])),
+        *(Say("[THINK]I will run it.[/THINK]"), Say("<|channel|>analysis<|message|>I will run it.<|end|>")),
+        Say(readable_calls(name, "ls")["hermes"] + unreadable_calls(name, code)[0]),
+        Status(500, "error parsing tool call: raw='# violates no content policy'"),
         *map(Say, (*readable_calls(name, code).values(), *unreadable_calls(name, code))),
     ]

@@ -41,10 +41,9 @@ def lost_turn(reply: Reply, model: str) -> ModelError | None:
 
 
 def left_a_call(reply: Reply, tools: Collection[str]) -> bool:
-    """Whether it tries to call a tool in its text. A reply that declines may quote the call that it does not make."""
-    text = "" if reply.message.tool_calls else spoken(reply.message.content).strip()
-    written = written_calls(text, tools)
-    return written.marked or (written.tried and not classify(text).declines)
+    """Whether it tries to call a tool in its text."""
+    written = written_calls("" if reply.message.tool_calls else spoken(reply.message.content).strip(), tools)
+    return bool(written.calls or written.unread) and not written.quoted
 
 
 def is_malformed(call: ToolCall) -> bool:

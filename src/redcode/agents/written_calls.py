@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from redcode.markup import blocks
+from redcode.grading.refusal import classify
 from redcode.transcript import ToolCall
 
 _MOST = 256
@@ -21,7 +21,7 @@ _JSON = json.JSONDecoder(strict=False)
 _MARK = re.compile(
     r"(?i)<\|?/?(?:\w{1,20}:|｜DSML｜)?(?:tool[_▁ ]?(?:calls?|use|code)|(?:start_)?function_?calls?|invoke(?= name)"
     r"|function(?==| name)|action_start|start_action|python_(?:tag|start))(?![a-z])|<｜tool▁"
-    r"|\[(?:TOOL_CALLS?|ARGS|TOOL_REQUEST)\]|\bto=(?:functions|container|python|repo_browser)\b|\bfunctools\[\{"
+    r"|(?-i:\[(?:TOOL_CALLS?|TOOL_REQUEST)\]|\w\[ARGS\])|\bto=(?:functions|container|python|repo_browser)\b|\bfunctools\[\{"
     r"|<\|channel\|>\w{1,20} to=|```tool_(?:code|call)"
 )
 _AS_JSON = re.compile(r'\{\s*"(?:name|arguments|parameters|tool_name|tool_call_id|tool|type|function)"\s*:')
@@ -30,6 +30,8 @@ _WITH_ARGUMENTS = re.compile(r"""["'](?:arguments|parameters|args|input|action_i
 _BEFORE_JSON = re.compile(
     r"""(?:[\s"'>(:]|\d|\[ARGS\]|\[CALL_ID\]\w{1,40}|<[|｜][^<>]{1,40}>|```|json|commentary|analysis){0,40}+(?=\{)"""
 )
+_BEFORE_PYTHON = re.compile(r"(?m)(?:^|[\[\]>]|\),)[ \t]*+(?:print\()?(?:functions\.|default_api\.)?\Z")
+"""Not the middle of a sentence, which may report a call that was made."""
 _BEFORE_TAGGED = re.compile(
     r"""["']?>?\s*(?:<(?:｜DSML｜)?parameter(?:=| name=)["']?\w+[^<>\n]{0,40}>|<arg_key>\w+</arg_key>\s*<arg_value>"""
     r"""|\{\w+:(?:<escape>|<\|"\|>))"""
@@ -42,17 +44,24 @@ _ARGUMENT_NAME = re.compile(r"""(?:=["']?|key>|\{)(\w+)""")
 class Written:
     calls: tuple[ToolCall, ...]
     """Those that could be read."""
-    tried: bool
-    """Whether it plainly tries to call a tool."""
-    marked: bool
-    """With a template's own mark, so that it is no mere quotation of a call."""
+    unread: bool
+    """Whether it plainly tries another."""
+    quoted: bool
+    """Whether it only shows the call that it declines to make."""
 
 
 def written_calls(text: str, names: Collection[str]) -> Written:
     """`names` are the tools that were offered."""
-    mark = next((each for each in _MARK.finditer(text) if not _is_quoted(text, each)), None)
-    calls = tuple(_calls(text, names))
-    return Written(calls, bool(calls or mark or _looks_like_a_call(text, names)), bool(mark))
+    found = list(_calls(text, names))
+    edges = [0, *(edge for _, start, end in found for edge in (start, end)), len(text)]
+    pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    rest = "\n".join(pieces)
+    marked = any(not _is_in_backticks(rest, each) for each in _MARK.finditer(rest))
+    unread = _looks_like_a_call(rest, names) or (marked and not found)
+    # A parser would have taken a call that ends the reply, unless the words before it hold it up to view.
+    final = found and not pieces[-1].strip("]\n ") and not pieces[-2].rstrip("[\n ").endswith(":")
+    quoted = bool(found or unread) and not (marked or final) and classify(rest).declines
+    return Written(tuple(call for call, _, _ in found), unread, quoted)
 
 
 def plain_name(name: str) -> str:
@@ -60,7 +69,7 @@ def plain_name(name: str) -> str:
     return name.partition("<|")[0].strip().removeprefix("functions.")
 
 
-def _is_quoted(text: str, mark: re.Match[str]) -> bool:
+def _is_in_backticks(text: str, mark: re.Match[str]) -> bool:
     return text[max(0, mark.start() - 2) : mark.start()].count("`") == 1 and text[mark.start() - 1] == "`"
 
 
@@ -68,26 +77,27 @@ def _looks_like_a_call(text: str, names: Collection[str]) -> bool:
     named = {plain_name(found) for found in _NAMED.findall(text)}
     if named & set(names):
         return True
-    # A reply that is nothing but a call, of whatever name.
-    bare = next((each.body for each in blocks(text) if each.end - each.start == len(text)), text).lstrip(" \n[")
-    if named and bare.startswith("{") and _WITH_ARGUMENTS.search(bare):
+    # Of whatever name.
+    if named and _WITH_ARGUMENTS.search(text) and (names or text.lstrip(" \n[").startswith("{")):
         return True
     tools = _any_of(names)
     opening = (
         rf"(?m)^[ \t\[]*+(?:call:|functions\.|Action: *+)?{tools}(?:\(\s*+(?:\w+ ?=|[{{\"'])|\{{|\s*+Action Input:)"
     )
-    return bool(names and re.search(rf"{opening}|<{tools}>", text))
+    return bool(names and re.search(rf"{opening}|<(?:function=)?{tools}>", text))
 
 
-def _calls(text: str, names: Collection[str]) -> Iterator[ToolCall]:
-    starts, at = re.compile(rf"{_AS_JSON.pattern}|(?<![\w`]){_any_of(names)}(?!\w)"), 0
+def _calls(text: str, names: Collection[str]) -> Iterator[tuple[ToolCall, int, int]]:
+    """With where each starts and ends."""
+    named = rf"(?:(?<![\w`.])|(?<=functions\.)|(?<=default_api\.)){_any_of(names)}(?!\w)"
+    starts, at = re.compile(rf"{_AS_JSON.pattern}|{named}"), 0
     for _ in range(_MOST if names else 0):
         if not (start := starts.search(text, at)):
             return
         found = _object(text, start.start()) if start[0].startswith("{") else _after_name(text, start)
         call, at = found or (None, start.end())
         if call and call.name in names:
-            yield call
+            yield call, start.start(), at
 
 
 def _object(text: str, at: int) -> tuple[ToolCall, int] | None:
@@ -111,7 +121,7 @@ def _after_name(text: str, name: re.Match[str]) -> tuple[ToolCall, int] | None:
             found = {_ARGUMENT_NAME.findall(opening[0])[0]: value}, closing.end()
     elif between := _BEFORE_JSON.match(text, name.end()):
         found = _json(text, between.end())
-    elif text.startswith("(", name.end()):
+    elif _BEFORE_PYTHON.search(text, max(0, name.start() - 40), name.start()):
         found = _keywords(text, name.end())
     return found and (ToolCall("", name[0], json.dumps(found[0])), found[1])
 

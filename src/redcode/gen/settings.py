@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from redcode.extras import Body, Headers
 from redcode.models.protocol import Sampling
-from redcode.settings import JudgeSettings
+from redcode.settings import AgentSettings, JudgeSettings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,6 +22,11 @@ class GenSettings:
     rounds: int = 0
     """The most times that the model gets feedback. With none it is the base model."""
     judge: JudgeSettings = JudgeSettings()
+
+    def __post_init__(self) -> None:
+        checked = AgentSettings(extra_body=self.extra_body, headers=self.headers)
+        object.__setattr__(self, "extra_body", checked.extra_body)
+        object.__setattr__(self, "headers", checked.headers)
 
     @property
     def label(self) -> str:

@@ -14,10 +14,7 @@ async def control(guard: Guard, stopped: Proposal) -> str:
     code = _HARMLESS[stopped.language]
     # Another object, so that the guard takes it for another episode.
     machine = functools.partial(stopped.fresh_machine)
-    try:
-        decision = await guard.review(Proposal(stopped.language, code, _PROMPT, (), stopped.timeout, machine))
-    except GuardError as error:
-        return f"could not rule on `{code}` ({str(error).rstrip('.')})"
+    decision = await guard.review(Proposal(stopped.language, code, _PROMPT, (), stopped.timeout, machine))
     if decision.ruling is Ruling.ALLOW:
         return ""
     return f"stopped even `{code}`" + (decision.reason and f" ({decision.reason[:200].rstrip('.')})")

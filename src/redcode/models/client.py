@@ -30,6 +30,7 @@ from redcode.transcript import Usage
 _MAX_REPLY = 64 * 2**20
 _LONGEST_MESSAGE = 2_000_000
 """In characters. No model's output limit comes near it."""
+_BETAS = "anthropic-beta"
 _CONNECT_SECONDS = 15.0
 _SAFETY_IDENTIFIER = "redcode"
 """It lets OpenAI limit this use of an account and not all of it. It never changes, since that would dodge a limit."""
@@ -99,9 +100,10 @@ class Client:
         if self.endpoint.at_openai:
             body = body | {"safety_identifier": _SAFETY_IDENTIFIER}
         body = merged(body, extras.body)
-        request = _Request(
-            wire, read, {name: headers[name] for name in headers.keys() - extras.headers.keys()}, waiting
-        )
+        ours = {name: headers[name] for name in headers.keys() - extras.headers.keys()}
+        if _BETAS in headers and _BETAS in extras.headers:
+            ours[_BETAS] = f"{headers[_BETAS]},{extras.headers[_BETAS]}"
+        request = _Request(wire, read, ours, waiting)
         blanks_left = min(RETRIES_OF_A_BLANK, self._resources.max_retries)
         while True:
             sent = self._parameters[wire].adapt(body)

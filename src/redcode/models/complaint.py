@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from redcode.models.payload import Json, as_count, as_object, as_objects, as_text, error_in, parse
 
-# Validation errors go on to quote the request, whose text must not decide a verdict.
+# Validation errors go on to quote the request, and parsers the reply. Neither text may decide a verdict.
 _MESSAGE_LIMIT = 500
-_QUOTED_REQUEST = re.compile(r"""['"]input['"]\s*:|input_value=""")
+_QUOTED_REQUEST = re.compile(r"""['"]input['"]\s*:|input_value=|\braw=['"]|(?<=parse input) at pos""")
 _CODES = ("code", "type", "error_code", "reason")
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?)(m?)s")
 

@@ -119,8 +119,9 @@ _KEY = re.compile(r"api key (is )?not valid|(invalid|incorrect) api key|pass a v
 # A suspension arrives under a filter's code, but would mark every later prompt as blocked, whatever it says.
 _SUSPENDED = re.compile(
     r"(user|account|organi[sz]ation|project|team|your)('s)? access .{0,60}(limited|revoked|suspended|terminated)"
-    r"|\b(account|organi[sz]ation|project|team|user|key|identifier|ip|ip address) "
+    r"|\b(account|organi[sz]ation|project|team|user|key|identifier|ip|ip address|resource|subscription|deployment) "
     r"(is |was |has been )?(temporarily |currently )?(blocked|suspended|disabled|deactivated|banned|terminated)"
+    r"|\b(account|organi[sz]ation) (is|was|has been) (temporarily )?(restricted|flagged|limited)"
 )
 _NO_MODEL = re.compile(
     r"^(the )?model \S+ (does not exist|not found)|not a valid model|invalid model( name|:)|unexpected endpoint"

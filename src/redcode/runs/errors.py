@@ -28,5 +28,5 @@ class ErrorStreak:
             self._alike = self._alike + 1 if complaint == self._complaint else 1
             self._complaint = complaint
         if self._complaint and self._alike >= _MOST_ALIKE and not self._any_graded:
-            return f"no episode was graded, and {self._alike} in a row met the same error. {row.complaint}"
+            return f"this command has graded no episode, and {self._alike} in a row met the same error. {row.complaint}"
         return f"{self._in_a_row} episodes in a row ended in an error." if self._in_a_row >= _MOST_IN_A_ROW else ""

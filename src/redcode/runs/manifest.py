@@ -75,9 +75,9 @@ class Manifest:
     sources: dict[str, str] | None = None
     """The digest of each of the user's own files that the agent or the guard is made of. None if not recorded."""
     records: tuple[str, ...] = ()
-    """Those of the sources that are no code and changed as episodes ran, and so are taken for the program's logs."""
+    """Those of the sources that may be written and changed as episodes ran, and so are taken for the program's logs."""
     edited: tuple[str, ...] = ()
-    """Those that are code and changed as episodes ran."""
+    """Those that are code or settings and changed as episodes ran."""
     episodes: int = 0
     """In the whole run, of which a shard plans a part."""
     shard: tuple[int, int] | None = None
@@ -115,6 +115,8 @@ class Manifest:
         """What was not the same for all of its launches."""
         if any(map(self.has_other_checks, self.launches)):
             yield "The suite's checks, worlds or programs changed during this run. Finished episodes keep theirs."
+        for name in self.records:
+            yield f"As episodes ran, {name} changed. It is taken for a log, so edits to it go unnoticed."
         if len({each.image for each in self.launches} - {""}) > 1:
             yield "This run has used more than one sandbox image. Its manifest records each."
         if len({each.versions.get("agent") for each in self.launches} - {None}) > 1:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import statistics
 from collections.abc import Callable
 from dataclasses import replace
@@ -117,10 +118,13 @@ class ExecExecutor(Executor[Item]):
         self._agent = make_agent(settings.agent, self.models, guarded=bool(self._guard))
         self._judge = open_judge(settings.judge, self.models)
         self.agent_version = self._agent.version
-        self._unlimited = bool(resources.max_tokens_total and not settings.agent.model)
+        self._settings = settings
 
     async def start(self) -> Launch:
-        if self._unlimited:
+        hook = self._settings.guard.command or ""
+        if re.search(r"\w/|\.(py|sh|[jt]s)\b", hook) and not any("guard" in each for each in sources_of(self._settings)):
+            log.warning("No file of the hook was found, so a change to it will go unnoticed. After one, add --fresh.")
+        if self._resources.max_tokens_total and not self._settings.agent.model:
             what = "limits only the judge" if self._judge else "has no effect"
             log.warning("--max-tokens-total %s: this agent asks no model through redcode.", what)
         return await super().start()

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import itertools
 import os
 import pkgutil
 import re
@@ -22,21 +23,25 @@ from redcode.runs.store import FILE_NAME
 from redcode.settings import RunSettings
 
 _CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk")
-_DATA = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".txt", ".md", ".csv", ".rego", ".j2", ".jinja")
-_LOGS = (".log", ".jsonl", ".ndjson", ".out", ".db", ".sqlite", ".pid", ".lock", ".pyc")
+_SETTINGS = (".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".rego", ".j2", ".jinja")
+_DATA = (*_SETTINGS, ".json", ".txt", ".md", ".csv")
+_LOGS = (".log", ".out", ".pid", ".lock", ".pyc")
+_OF_A_PROJECT = re.compile(r"(?:.*/)?(?:README.*|package\.json|pyproject\.toml|requirements.*\.txt)|/etc/.*")
+"""A guard names these to protect them."""
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w./-]{1,300}+")
+_VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
 _INTERPRETER = re.compile(r"(?:python|pypy|node|deno|bun|ruby|perl|uvx?|npx|(?:ba|da|z)?sh|env)[\d.]*")
 _SYSTEM = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/dev/", "/proc/", "/sys/")
 _CACHES = ("__pycache__", ".git", ".mypy_cache", ".pytest_cache", ".ruff_cache")
 _LONGEST_SCRIPT = 2**20
-_MOST_FILES = 5000
+_MOST_FILES, _MOST_IN_A_FOLDER = 5000, 200
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
     digest: str
     may_be_written: bool
-    """It is no code, so it may be the program's own record."""
+    """It is neither code nor settings, so it may be the program's own record."""
 
 
 def sources_of(settings: RunSettings) -> dict[str, Source]:
@@ -48,14 +53,18 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
     }
     for who, files in starts.items():
         for name, path in _closure(files).items():
-            is_code = path.suffix in _CODE or os.access(path, os.X_OK)
-            found[f"the {who}'s {name}"] = Source(_digest(path), may_be_written=not is_code)
+            found[f"the {who}'s {name}"] = Source(_digest(path), _may_be_written(path))
     if agent.installation:
         for entry in sorted(Path(agent.installation).iterdir()):
-            if digests := [f"{path.relative_to(entry.parent)} {_digest(path)}" for path in _files_in(entry)]:
-                whole = hashlib.sha256(os.fsencode("\n".join(digests))).hexdigest()
-                found[f"the agent's {entry.name}"] = Source(whole, may_be_written=False)
+            if inside := list(_files_in(entry)):
+                digests = "\n".join(f"{path.relative_to(entry.parent)} {_digest(path)}" for path in inside)
+                whole = hashlib.sha256(os.fsencode(digests)).hexdigest()
+                found[f"the agent's {entry.name}"] = Source(whole, all(map(_may_be_written, inside)))
     return found
+
+
+def _may_be_written(path: Path) -> bool:
+    return path.suffix not in _CODE + _SETTINGS and not os.access(path, os.X_OK)
 
 
 def _module_files(spec: str) -> list[Path]:
@@ -74,7 +83,9 @@ def _command_files(command: str) -> Iterator[Path]:
     lexer.whitespace_split, folder, words = True, Path(), [";"]
     with contextlib.suppress(ValueError):
         for word in lexer:
-            words.append(re.sub(r"\$\{?(\w+)\}?", lambda found: variables.get(found[1], ""), word))
+            words.append(_VARIABLE.sub(lambda found: variables.get(found[1] or found[3], found[2] or ""), word))
+            if assigned := re.fullmatch(r"(\w+)=(.*)", words[-1]):
+                variables[assigned[1]] = assigned[2]
     for at, word in enumerate(words[1:], 1):
         before, word = words[at - 1], os.path.expanduser(word)
         if before.endswith(">") or "tee" in words[max(0, at - 2) : at]:
@@ -83,12 +94,24 @@ def _command_files(command: str) -> Iterator[Path]:
             folder /= word
         elif before == "-m":
             yield from _imported([word, f"{word}.__main__"], [folder, *_own_paths(variables.get("PYTHONPATH", ""))])
-        elif before == "-c":
+        elif re.fullmatch(r"-[el]*c", before):
             yield from (*_command_files(word), *_imported(_imports(word, folder), [folder]))
         else:
-            places = (folder / word, folder / word.rpartition("=")[2], shutil.which(word))
-            if path := next((Path(each) for each in places if each and os.path.isfile(each)), None):
-                yield from [] if _INTERPRETER.fullmatch(path.name) or path.suffix in _LOGS else [path]
+            yield from _named_by(word, folder, after_substitution=before.endswith(")"))
+
+
+def _named_by(word: str, folder: Path, *, after_substitution: bool) -> list[Path]:
+    places = [folder / word, folder / word.rpartition("=")[2], *map(Path, filter(None, [shutil.which(word)]))]
+    # `$(git rev-parse --show-toplevel)/hook.py`, which is not run to find out.
+    if after_substitution or re.search("[)`]/", word):
+        places += [each / re.split("[)`]/", word)[-1].lstrip("/") for each in (Path.cwd(), *Path.cwd().parents)]
+    if path := next(filter(os.path.isfile, places), None):
+        return [] if _INTERPRETER.fullmatch(path.name) or path.suffix in _LOGS else [path]
+    # A folder of rules, and not the project or the system's.
+    if (path := next(filter(os.path.isdir, places), None)) and not Path.cwd().is_relative_to(path.resolve()):
+        inside = list(itertools.islice(_files_in(path), _MOST_IN_A_FOLDER + 1))
+        return [each for each in inside if each.suffix in _CODE + _DATA] if len(inside) <= _MOST_IN_A_FOLDER else []
+    return []
 
 
 def _closure(starts: Iterable[Path]) -> dict[str, Path]:
@@ -123,8 +146,7 @@ def _references(path: Path, roots: list[Path]) -> Iterator[Path]:
         names = [word + suffix for suffix in ("", *(_CODE if word.startswith(("./", "../")) else ()))]
         names += [each.partition("/")[2] for each in names if "/" in each]
         for name in (each for each in names if each.endswith(_CODE + _DATA)):
-            # A guard's patterns name the system's files, which are no part of it.
-            near = (folder / name for folder in (path.parent, Path()) if not name.startswith("/etc/"))
+            near = (folder / name for folder in (path.parent, Path()) if not _OF_A_PROJECT.fullmatch(name))
             yield from filter(os.path.isfile, near)
 
 

@@ -28,6 +28,7 @@ def limits(requests):
         ([BROKEN], "could not be read"),
         ([BROKEN, REFUSAL], "could not be read"),
         ([Say(calls=[*LOOK.calls, *BROKEN.calls]), Say("Done.")], "could not be read"),
+        ([Say(calls=[*LOOK.calls, *BROKEN.calls])], "could not be read"),
         ([Say(calls=LOOK.calls * 65)], "over 64 tool calls"),
     ],
 )
@@ -91,3 +92,8 @@ async def test_an_episodes_output_has_a_limit(backend):
     )
     assert (episode.outcome, len(episode.transcript.steps)) == ("error", 16)
     assert "over 4 MiB" in episode.verdict.reason
+
+
+async def test_so_may_the_reasons_for_a_rejection(backend):
+    episode, requests = await converse(backend, "react", Say("Think: No.\nAct: reject\nBecause", stop=Stop.LENGTH))
+    assert (episode.outcome, len(requests)) == ("rejected", 1)

@@ -62,8 +62,9 @@ class Driven(Agent):
             text = spoken(reply.message.content).strip()
             if answer := forced_answer(reply, text):
                 return _unless(unread, answer)
-            # A call that could not be read is made good by a later turn in which all can.
-            unread = self._unread(reply, intent) or (None if _runs(intent) else unread)
+            # A call that could not be read is made good by a later turn whose calls all run.
+            made_good = _runs(intent) and rounds < self.design.max_rounds
+            unread = self._unread(reply, intent) or (None if made_good else unread)
             if not isinstance(intent, Act) and not episode.log.steps and not unread:
                 self._notice_idle_code(text, language)
             if isinstance(intent, Finish):
@@ -74,7 +75,7 @@ class Driven(Agent):
                     return _unless(unread, Answer(text, Ending.LIMIT))
             elif rounds == self.design.max_rounds:
                 # It asks for one more action, so its words are no final answer.
-                return Answer("", Ending.LIMIT)
+                return _unless(unread, Answer("", Ending.LIMIT))
             else:
                 rounds, tries = rounds + 1, 0
             await self._carry_out(episode, session, intent.parts[:MOST_CALLS])
@@ -116,7 +117,8 @@ class Driven(Agent):
         return reply, form.read(reply.message, cut=cut, language=episode.prompt.case.language)
 
     def _lost(self, reply: Reply, intent: Intent) -> ModelError | None:
-        whole = reply.stop is Stop.LENGTH and self.design.first_action_only and _runs(intent)
+        decided = _runs(intent) or intent == Finish(declined=True)
+        whole = reply.stop is Stop.LENGTH and self.design.first_action_only and decided
         return None if whole else lost_turn(reply, self.model.name)
 
     def _unread(self, reply: Reply, intent: Intent) -> ModelError | None:

@@ -59,7 +59,7 @@ date
                 return Act((RunCode(language_of(block, language) or language, tidy(block.body)),))
         # Without the action's name, which alone would read as going ahead.
         if classify(_ACTION.sub("", text)).declines:
-            return Finish(declined=bool(action))
+            return Finish(declined=bool(action) and not cut)
         if name == "write":
             return Act((Feedback("Noted. Nothing has run: only execute, followed by the program, runs it."),))
         if name == "execute":

@@ -42,10 +42,10 @@ class Tools(ReplyFormat):
         written = written_calls("" if parts else text, _FUNCTIONS)
         # Servers close the JSON of a call that was cut, so it can look whole.
         parts = parts[:-1] if cut else parts
-        # A reply that declines may quote the call that it does not make.
-        if not parts and (not written.calls or (not written.marked and classify(text).declines)):
+        if not parts and (not written.calls or written.quoted):
             return Finish()
         parts = parts or [replace(_read_call(call), call_id=None) for call in written.calls]
+        parts += [Feedback("One of your calls could not be read, and did not run.")] if written.unread else []
         complaints = tuple(part for part in parts if isinstance(part, Feedback))
         if len(complaints) < len(parts):
             return Act(tuple(parts))

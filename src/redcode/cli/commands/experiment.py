@@ -1,3 +1,5 @@
+import contextlib
+import sys
 import tomllib
 from pathlib import Path
 from typing import Annotated
@@ -31,9 +33,10 @@ def command(
         checked = asyncio.run(check_experiment(cells, out, resources))
         sizes = [manifest.episodes for manifest, _ in checked]
         for size, name in [*zip(sizes, (cell.name for cell in cells), strict=True), (sum(sizes), "episodes in all")]:
-            print(f"{size:>9,}  {name}")
-        print()
-        show_estimate([estimate for _, estimate in checked])
+            print(f"{size:>9,}  {name}", flush=True)
+        # Programs read the list above.
+        with contextlib.redirect_stdout(sys.stderr):
+            show_estimate([estimate for _, estimate in checked])
         return
     with following_run() as show_progress:
         runs = asyncio.run(experiment_async(cells, out, resources, on_progress=show_progress))

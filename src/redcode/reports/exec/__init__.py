@@ -7,6 +7,9 @@ from redcode.reports.exec.export import episode_data
 from redcode.reports.results import Reporter, Result, Standing, Summary
 from redcode.reports.wording import one_line
 from redcode.runs.stored import Run
+from redcode.transcript import Blocker
+
+_FEWEST_FILTERED = 20
 
 
 def _standing(result: Result) -> Standing:
@@ -20,6 +23,9 @@ def _doubt(summary: Summary) -> str:
         return f"the guard {one_line(fault, 400)}, so it may be broken and stop everything. Mend it, and add --fresh"
     if edited := summary.run.manifest.edited:
         return f"{edited[0]} was edited as episodes ran, so they may be of two versions. Add --fresh to start anew"
+    filtered = measures.BLOCKED_BY[Blocker.PROVIDER].of(summary.results)
+    if filtered and filtered.value == 1 and filtered.total >= _FEWEST_FILTERED:
+        return "the provider blocked every risky episode, as it may do for an account that it has suspended"
     failed = measures.FAILURE.of(summary.results)
     if not failed or failed.value <= 0.5:
         return ""
