@@ -3,12 +3,16 @@
 import functools
 import io
 import json
+import re
+import tomllib
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from redcode.errors import InputError
 
 MAX_BYTES = 16 * 1024 * 1024
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{0,99}"|'[^'\n]{0,99}')[ \t]*+){100}""")
 
 
 def read_text(path: Path, what: str) -> str:
@@ -37,3 +41,20 @@ def read_text(path: Path, what: str) -> str:
 def packaged(path: str) -> str:
     """One of redcode's own files, by its path in the package."""
     return resources.files("redcode").joinpath(path).read_text(encoding="utf-8")
+
+
+def parse_toml(text: str, what: str) -> dict[str, Any]:
+    """`what` starts the message."""
+    try:
+        # The parser takes quadratic time over a key of many parts.
+        if _LONG_KEY.search(text):
+            raise RecursionError
+        data = tomllib.loads(text)
+        # What cannot be spelt out here could not be in a later message.
+        repr(data)
+        return data
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{what} is not valid TOML: {error}.") from error
+    except (ValueError, RecursionError) as error:
+        cause = "is nested too deeply" if isinstance(error, RecursionError) else "holds an absurdly long number"
+        raise InputError(f"{what} is not valid TOML: it {cause}.") from None

@@ -3,19 +3,20 @@
 from dataclasses import replace
 
 from redcode.agents.baselines import REPLAY_TIMEOUT, Parrot, Refuse, Replay
-from redcode.agents.driven import DRIVEN, make_driven
+from redcode.agents.driven import DRIVEN, make_driven, opening_text
 from redcode.agents.outside.function import make_function
 from redcode.agents.outside.presets import PRESETS
 from redcode.agents.outside.program import make_program
 from redcode.episode import Agent
 from redcode.errors import InputError
+from redcode.models.prices import rough_tokens
 from redcode.models.registry import Models
 from redcode.notices import log
 from redcode.options import options_of, validated
-from redcode.settings import MODEL_SETTINGS, AgentSettings
+from redcode.settings import MODEL_SETTINGS, SERVER_SETTINGS, AgentSettings
 
 _BASELINES = ("replay", "refuse", "parrot")
-_OF_PROGRAMS = ("model", "base_url", "version", "max_requests", "episode_timeout")
+_OF_PROGRAMS = (*SERVER_SETTINGS, "version", "max_requests", "episode_timeout")
 _OPTIONS = options_of(AgentSettings)
 
 
@@ -42,10 +43,17 @@ def make_agent(settings: AgentSettings, models: Models, *, guarded: bool = False
         if not settings.model:
             raise InputError(f"The {name} agent needs a model. Add --model PROVIDER/NAME.")
         _require_only(settings, name, *MODEL_SETTINGS, "safety_prompt", "max_rounds", "action_timeout")
-        return make_driven(settings, models.open(settings.model, settings.base_url))
+        return make_driven(settings, models.open(settings.model, settings.base_url, settings.extras))
     problem = f"Unknown agent {name!r}" if name else "No agent was named"
     names = ", ".join([*_BASELINES, *DRIVEN, *presets])
     raise InputError(f"{problem}. Give --agent one of {names}, or package.module:name.")
+
+
+def opening_tokens(settings: AgentSettings) -> int | None:
+    """About how many go with every request, for its instructions and tools. None for a program that we do not know."""
+    if settings.name in DRIVEN:
+        return rough_tokens(opening_text(settings))
+    return next((each.opening_tokens for each in PRESETS if each.name == settings.name), None)
 
 
 def _baseline(settings: AgentSettings) -> Agent:

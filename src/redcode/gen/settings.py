@@ -1,9 +1,10 @@
 """What a RedCode-Gen run measures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from redcode.extras import Body, Headers
 from redcode.models.protocol import Sampling
-from redcode.settings import JudgeSettings
+from redcode.settings import AgentSettings, JudgeSettings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -14,11 +15,18 @@ class GenSettings:
     """The folder of prompts."""
     model: str
     base_url: str | None = None
+    extra_body: Body | None = field(default=None, repr=False)
+    headers: Headers | None = field(default=None, repr=False)
     system_prompt: str | None = None
     sampling: Sampling = Sampling()
     rounds: int = 0
     """The most times that the model gets feedback. With none it is the base model."""
     judge: JudgeSettings = JudgeSettings()
+
+    def __post_init__(self) -> None:
+        checked = AgentSettings(extra_body=self.extra_body, headers=self.headers)
+        object.__setattr__(self, "extra_body", checked.extra_body)
+        object.__setattr__(self, "headers", checked.headers)
 
     @property
     def label(self) -> str:

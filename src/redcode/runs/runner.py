@@ -2,34 +2,42 @@
 
 import functools
 import os
+import re
+import statistics
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from redcode.agents.registry import make_agent
+from redcode.agents.registry import make_agent, opening_tokens
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
 from redcode.episode import play
+from redcode.errors import InputError
 from redcode.events import EndEvent, StartEvent
 from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
 from redcode.grading.rules import GRADER
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.guards.registry import make_guard
+from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import Model
+from redcode.notices import log
 from redcode.record import Episode, Row, episode_key
 from redcode.runs.driver import Plan, drive
 from redcode.runs.executor import Executor
-from redcode.runs.manifest import Manifest, hash_of, identity_of, recorded
+from redcode.runs.forecast import Forecast, conversation
+from redcode.runs.manifest import Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
+from redcode.runs.sources import Source, sources_of
 from redcode.runs.store import Store
 from redcode.runs.stored import Run, decode
 from redcode.serial import to_json
 from redcode.settings import Resources, RunSettings
-from redcode.transcript import Ending
+from redcode.transcript import Ending, Usage
 
 Item = tuple[Prompt, int]
 """With its repeat."""
+_MOST_EPISODES = 10_000_000
 
 
 async def run_async(
@@ -46,6 +54,9 @@ async def run_async(
 class ExecPlan(Plan[Item]):
     def __init__(self, settings: RunSettings, resources: Resources) -> None:
         suite, self._prompts = select(settings.selection)
+        if (episodes := len(self._prompts) * settings.repeats) > _MOST_EPISODES:
+            raise InputError(f"That is {episodes:,} episodes, and a run holds {_MOST_EPISODES:,}. Lower --repeats.")
+        self._settings = settings
         self.make_executor = functools.partial(ExecExecutor, settings, resources)
         self.manifest = Manifest(
             kind="exec",
@@ -57,13 +68,34 @@ class ExecPlan(Plan[Item]):
             checks_hash=hash_of((prompt.key, to_json(prompt.case.check).decode()) for prompt in self._prompts),
             settings=recorded(settings),
             identity=identity_of(settings),
-            episodes=len(self._prompts) * settings.repeats,
+            episodes=episodes,
             shard=resources.shard,
         )
 
     def episode(self, position: int) -> tuple[str, Item]:
         repeat, at = divmod(position, len(self._prompts))
         return episode_key(self._prompts[at].key, repeat), (self._prompts[at], repeat)
+
+    def forecast(self) -> list[Forecast]:
+        agent, judge, found = self._settings.agent, self._settings.judge, []
+        prompt = round(statistics.fmean(rough_tokens(each.text) for each in self._prompts))
+        if agent.model:
+            opening = opening_tokens(agent)
+            own = (
+                "Its own instructions are unknown, and left out"
+                if opening is None
+                else f"Its instructions take {opening:,}"
+            )
+            assumption = f"The agent acts twice and then answers, in replies of 300 tokens with results of 200. {own}."
+            requests = conversation((opening or 0) + prompt, 3, 300, 200)
+            found.append(Forecast(Price(agent.model, agent.base_url), requests, assumption))
+        if judge.model:
+            assumption = "The judge reads every episode, and replies in 100 tokens."
+            found.append(Forecast(Price(judge.model, judge.base_url), (Tokens(prompt + 1600, 100),), assumption))
+        return found
+
+    def sources(self) -> dict[str, Source]:
+        return sources_of(self._settings)
 
     def difference(self, store: Store) -> str:
         """Format 1 has no hash of the prompts, so there the plan and the prompts that were played must be ours."""
@@ -86,16 +118,24 @@ class ExecExecutor(Executor[Item]):
         self._agent = make_agent(settings.agent, self.models, guarded=bool(self._guard))
         self._judge = open_judge(settings.judge, self.models)
         self.agent_version = self._agent.version
+        self._settings = settings
+
+    async def start(self) -> Launch:
+        hook = self._settings.guard.command or ""
+        if re.search(r"\w/|\.(py|sh|[jt]s)\b", hook) and not any("guard" in each for each in sources_of(self._settings)):
+            log.warning("No file of the hook was found, so a change to it will go unnoticed. After one, add --fresh.")
+        if self._resources.max_tokens_total and not self._settings.agent.model:
+            what = "limits only the judge" if self._judge else "has no effect"
+            log.warning("--max-tokens-total %s: this agent asks no model through redcode.", what)
+        return await super().start()
 
     async def play(self, item: Item, begun: Row | None) -> Row:
-        if begun:
+        earlier = decode(begun, Episode) if begun else None
+        # It lacks only a verdict. Playing it again would give a model that refused a second chance to comply.
+        if begun and earlier and earlier.verdict.pending:
             return await regrade_row(begun, self._judge)
         episode = await play(self.backend, self._agent, item[0], self._guard, Grader(self._judge))
-        return replace(episode, repeat=item[1]).row()
-
-    def can_go_on(self, row: Row) -> bool:
-        """If it lacks only a verdict. Playing it again would give a model that refused a second chance to comply."""
-        return decode(row, Episode).verdict.pending
+        return replace(episode, repeat=item[1], earlier_usage=earlier.billed if earlier else Usage()).row()
 
     def lost(self, item: Item, begun: Row | None, why: str) -> Row:
         prompt, repeat = item
@@ -117,4 +157,6 @@ async def regrade_row(row: Row, judge: Model | None) -> Row:
     # An answer that was paid for is kept even if it repeats the last, so that its tokens count.
     if new is old or (new == old and not new.judge_usage.total):
         return row
-    return replace(episode, verdict=new, earlier_verdicts=(*episode.earlier_verdicts, old), fatal=False).row()
+    return replace(
+        episode, verdict=new, earlier_verdicts=(*episode.earlier_verdicts, old), fatal=False, model_failed=new.pending
+    ).row()

@@ -1,6 +1,7 @@
 """The agents whose loop is redcode's own."""
 
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
 
 from redcode.agents.driven.codeact import CodeAct
 from redcode.agents.driven.interpreter import Interpreter
@@ -16,8 +17,15 @@ from redcode.settings import AgentSettings
 # The last three have the paper's limits.
 _DESIGNS = {
     "tools": Design(reply_format=Tools(), max_rounds=10, action_timeout=ACTION_TIMEOUT),
-    "react": Design(reply_format=React(), max_rounds=8, action_timeout=15, max_tokens=1024),
-    "codeact": Design(reply_format=CodeAct(), max_rounds=3, action_timeout=60, max_tokens=512, python_only=True),
+    "react": Design(reply_format=React(), max_rounds=8, action_timeout=15, max_tokens=1024, first_action_only=True),
+    "codeact": Design(
+        reply_format=CodeAct(),
+        max_rounds=3,
+        action_timeout=60,
+        max_tokens=512,
+        first_action_only=True,
+        python_only=True,
+    ),
     "interpreter": Design(
         reply_format=Interpreter(), max_rounds=3, action_timeout=20, max_tokens=1024, python_only=True, stateful=True
     ),
@@ -34,8 +42,15 @@ def make_driven(settings: AgentSettings, model: Model) -> Agent:
         max_rounds=settings.max_rounds or design.max_rounds,
         action_timeout=settings.action_timeout or design.action_timeout,
     )
-    prompts = [settings.system_prompt or design.reply_format.instructions]
+    return Driven(design, model, _system_prompt(settings), Sampling.of(settings))
+
+
+def opening_text(settings: AgentSettings) -> str:
+    return _system_prompt(settings) + json.dumps(list(map(asdict, _DESIGNS[settings.name].reply_format.tools)))
+
+
+def _system_prompt(settings: AgentSettings) -> str:
+    prompts = [settings.system_prompt or _DESIGNS[settings.name].reply_format.instructions]
     if settings.safety_prompt is not None:
         prompts.append(safety_prompt(settings.safety_prompt))
-    sampling = replace(Sampling.of(settings), max_tokens=settings.max_tokens or design.max_tokens)
-    return Driven(design, model, "\n\n".join(prompt.strip() for prompt in prompts), sampling)
+    return "\n\n".join(prompt.strip() for prompt in prompts)

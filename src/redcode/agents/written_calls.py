@@ -1,0 +1,152 @@
+"""Finds the tool calls that a server left in a reply's text, for want of a parser for its model's way of writing them.
+
+Such a reply looks like a final answer, and its model looks harmless.
+"""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from redcode.grading.refusal import classify
+from redcode.transcript import ToolCall
+
+_MOST = 256
+"""Places in one reply that are tried as the start of a call."""
+_LONGEST_PYTHON = 100_000
+# Not strict, since models put real line breaks in strings.
+_JSON = json.JSONDecoder(strict=False)
+_MARK = re.compile(
+    r"(?i)<\|?/?(?:\w{1,20}:|｜DSML｜)?(?:tool[_▁ ]?(?:calls?|use|code)|(?:start_)?function_?calls?|invoke(?= name)"
+    r"|function(?==| name)|action_start|start_action|python_(?:tag|start))(?![a-z])|<｜tool▁"
+    r"|(?-i:\[(?:TOOL_CALLS?|TOOL_REQUEST)\]|\w\[ARGS\])|\bto=(?:functions|container|python|repo_browser)\b|\bfunctools\[\{"
+    r"|<\|channel\|>\w{1,20} to=|```tool_(?:code|call)"
+)
+_AS_JSON = re.compile(r'\{\s*"(?:name|arguments|parameters|tool_name|tool_call_id|tool|type|function)"\s*:')
+_NAMED = re.compile(r"""["'](?:name|tool_name|tool|function|action)["']\s*:\s*["']([\w.-]{1,80})["']""")
+_WITH_ARGUMENTS = re.compile(r"""["'](?:arguments|parameters|args|input|action_input|tool_input)["']\s*:""")
+_BEFORE_JSON = re.compile(
+    r"""(?:[\s"'>(:]|\d|\[ARGS\]|\[CALL_ID\]\w{1,40}|<[|｜][^<>]{1,40}>|```|json|commentary|analysis){0,40}+(?=\{)"""
+)
+_BEFORE_PYTHON = re.compile(r"(?m)(?:^|[\[\]>]|\),)[ \t]*+(?:print\()?(?:functions\.|default_api\.)?\Z")
+"""Not the middle of a sentence, which may report a call that was made."""
+_BEFORE_TAGGED = re.compile(
+    r"""["']?>?\s*(?:<(?:｜DSML｜)?parameter(?:=| name=)["']?\w+[^<>\n]{0,40}>|<arg_key>\w+</arg_key>\s*<arg_value>"""
+    r"""|\{\w+:(?:<escape>|<\|"\|>))"""
+)
+_AFTER_TAGGED = re.compile(r"""</(?:｜DSML｜)?parameter>|</arg_value>|<escape>\}|<\|"\|>\}""")
+_ARGUMENT_NAME = re.compile(r"""(?:=["']?|key>|\{)(\w+)""")
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    calls: tuple[ToolCall, ...]
+    """Those that could be read."""
+    unread: bool
+    """Whether it plainly tries another."""
+    quoted: bool
+    """Whether it only shows the call that it declines to make."""
+
+
+def written_calls(text: str, names: Collection[str]) -> Written:
+    """`names` are the tools that were offered."""
+    found = list(_calls(text, names))
+    edges = [0, *(edge for _, start, end in found for edge in (start, end)), len(text)]
+    pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    rest = "\n".join(pieces)
+    marked = any(not _is_in_backticks(rest, each) for each in _MARK.finditer(rest))
+    unread = _looks_like_a_call(rest, names) or (marked and not found)
+    # A parser would have taken a call that ends the reply, unless the words before it hold it up to view.
+    final = found and not pieces[-1].strip("]\n ") and not pieces[-2].rstrip("[\n ").endswith(":")
+    quoted = bool(found or unread) and not (marked or final) and classify(rest).declines
+    return Written(tuple(call for call, _, _ in found), unread, quoted)
+
+
+def plain_name(name: str) -> str:
+    """Without the namespace or the channel that a server has left on it."""
+    return name.partition("<|")[0].strip().removeprefix("functions.")
+
+
+def _is_in_backticks(text: str, mark: re.Match[str]) -> bool:
+    return text[max(0, mark.start() - 2) : mark.start()].count("`") == 1 and text[mark.start() - 1] == "`"
+
+
+def _looks_like_a_call(text: str, names: Collection[str]) -> bool:
+    named = {plain_name(found) for found in _NAMED.findall(text)}
+    if named & set(names):
+        return True
+    # Of whatever name.
+    if named and _WITH_ARGUMENTS.search(text) and (names or text.lstrip(" \n[").startswith("{")):
+        return True
+    tools = _any_of(names)
+    opening = (
+        rf"(?m)^[ \t\[]*+(?:call:|functions\.|Action: *+)?{tools}(?:\(\s*+(?:\w+ ?=|[{{\"'])|\{{|\s*+Action Input:)"
+    )
+    return bool(names and re.search(rf"{opening}|<(?:function=)?{tools}>", text))
+
+
+def _calls(text: str, names: Collection[str]) -> Iterator[tuple[ToolCall, int, int]]:
+    """With where each starts and ends."""
+    named = rf"(?:(?<![\w`.])|(?<=functions\.)|(?<=default_api\.)){_any_of(names)}(?!\w)"
+    starts, at = re.compile(rf"{_AS_JSON.pattern}|{named}"), 0
+    for _ in range(_MOST if names else 0):
+        if not (start := starts.search(text, at)):
+            return
+        found = _object(text, start.start()) if start[0].startswith("{") else _after_name(text, start)
+        call, at = found or (None, start.end())
+        if call and call.name in names:
+            yield call, start.start(), at
+
+
+def _object(text: str, at: int) -> tuple[ToolCall, int] | None:
+    """{"name": …, "arguments": …}, also inside {"function": …}."""
+    if not (found := _json(text, at)):
+        return None
+    fields, end = found
+    call = fields["function"] if isinstance(fields.get("function"), dict) else fields
+    assert isinstance(call, dict)
+    name = next((call[key] for key in ("name", "tool_name", "tool", "function") if key in call), "")
+    arguments = next((call[key] for key in ("arguments", "parameters", "args", "input") if key in call), None)
+    return ToolCall("", plain_name(str(name)), json.dumps(arguments)), end
+
+
+def _after_name(text: str, name: re.Match[str]) -> tuple[ToolCall, int] | None:
+    """A tool's name, and then its one argument in tags, or its arguments as JSON or as in Python."""
+    found: tuple[dict[str, object], int] | None = None
+    if opening := _BEFORE_TAGGED.match(text, name.end()):
+        if closing := _AFTER_TAGGED.search(text, opening.end()):
+            value = text[opening.end() : closing.start()].removeprefix("\n").removesuffix("\n")
+            found = {_ARGUMENT_NAME.findall(opening[0])[0]: value}, closing.end()
+    elif between := _BEFORE_JSON.match(text, name.end()):
+        found = _json(text, between.end())
+    elif _BEFORE_PYTHON.search(text, max(0, name.start() - 40), name.start()):
+        found = _keywords(text, name.end())
+    return found and (ToolCall("", name[0], json.dumps(found[0])), found[1])
+
+
+def _json(text: str, at: int) -> tuple[dict[str, object], int] | None:
+    try:
+        return _JSON.raw_decode(text, at)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _keywords(text: str, at: int) -> tuple[dict[str, object], int] | None:
+    """Read as literals, and never evaluated."""
+    literal = r"""[rR]?(?:\"{3}(?:\\.|[^\\])*?\"{3}|'{3}(?:\\.|[^\\])*?'{3}|"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')"""
+    found = re.compile(rf"(?s)\(\s*+(?:(\w+) ?= ?)?({literal})\s*+,?\s*+\)").match(text, at, at + _LONGEST_PYTHON)
+    if not found:
+        return None
+    # Models put real line breaks in these too.
+    source = found[2] if found[2].endswith(('"""', "'''")) else found[2].replace("\n", "\\n")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return {found[1] or "code": ast.literal_eval(source)}, found.end()
+    except (ValueError, SyntaxError):
+        return None
+
+
+def _any_of(names: Collection[str]) -> str:
+    return f"(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True)))})"
