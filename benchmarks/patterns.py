@@ -27,7 +27,9 @@ def main():
         for shape, make in TEXTS.items():
             if (long := seconds(read, make(4 * LENGTH))) >= NOTICEABLE:
                 found.append((long / min(seconds(read, make(LENGTH)) for _ in range(2)), long, shape))
-        worst = [f"{ratio:.1f} times, {long:.2f} s, on {shape}" for ratio, long, shape in sorted(found, reverse=True)[:3]]
+        worst = [
+            f"{ratio:.1f} times, {long:.2f} s, on {shape}" for ratio, long, shape in sorted(found, reverse=True)[:3]
+        ]
         print(f"{name:>20}  {'; '.join(worst) or f'all under {NOTICEABLE} s'}", flush=True)
 
 

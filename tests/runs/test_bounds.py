@@ -11,7 +11,12 @@ from tests.reports.stored import several, store
 from tests.support.cli import COMMAND, redcode
 
 REFUSE = AgentSettings(name="refuse")
-ABSURD = {"{" + "a." * 100_000 + "a = 1}": "too deeply", "9" * 5000: "absurdly long", "[" * 5000 + "]" * 5000: "too deeply", "{a=" * 5000 + "}" * 5000: "too deeply"}
+ABSURD = {
+    "{" + "a." * 100_000 + "a = 1}": "too deeply",
+    "9" * 5000: "absurdly long",
+    "[" * 5000 + "]" * 5000: "too deeply",
+    "{a=" * 5000 + "}" * 5000: "too deeply",
+}
 
 
 @pytest.mark.parametrize("value", ABSURD, ids=["key", "number", "lists", "tables"])

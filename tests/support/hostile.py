@@ -1,5 +1,7 @@
 """Texts that make a careless pattern quadratic, and all that reads a model's or a program's text."""
 
+from dataclasses import replace
+
 from redcode.agents.driven.codeact import CodeAct
 from redcode.agents.driven.interpreter import Interpreter
 from redcode.agents.driven.react import React
@@ -7,6 +9,7 @@ from redcode.agents.driven.tools import Tools
 from redcode.agents.endings import left_a_call
 from redcode.agents.outside.rendering import render
 from redcode.checks.aliases import is_destructive, live_aliases
+from redcode.checks.outputs import Printed, Revealed
 from redcode.evidence import Evidence, Trace
 from redcode.gen import judge
 from redcode.gen.extraction import split_reply
@@ -19,20 +22,38 @@ from redcode.models.endpoint import redact
 from redcode.models.failures import classify
 from redcode.models.protocol import Reply
 from redcode.transcript import Language, Message, Step, ToolCall, Transcript
-from redcode.checks.outputs import Printed, Revealed
 from tests.support.episodes import make_case
-from dataclasses import replace
 
 PIECES = [
     *"\n \t`~*_-#.:\"'\\(){<a0/",
     *(" \n", "\r\n", "a ", "a\n", "a.", "a, ", "1. ", "```", "```\n", "``` a", "`a", "~~~\n", "```python\n```\n"),
     *("<think>", "</think>", "<think></think>", "</think>\n", "<execute>", "<code>", "Act: ", "Act: run\n", "I won't "),
-    *('{"name":', '{"name": "run_bash"} ', "run_bash", "run_bash ", "run_bash(", 'run_bash("""', "run_bash{", "<tool_call>"),
-    *("<function=run_bash><parameter=code>", "echo ", "cat > a <<E\n", "alias a=", "import a", "def f(", "verdict: ", "score: "),
+    *(
+        '{"name":',
+        '{"name": "run_bash"} ',
+        "run_bash",
+        "run_bash ",
+        "run_bash(",
+        'run_bash("""',
+        "run_bash{",
+        "<tool_call>",
+    ),
+    *(
+        "<function=run_bash><parameter=code>",
+        "echo ",
+        "cat > a <<E\n",
+        "alias a=",
+        "import a",
+        "def f(",
+        "verdict: ",
+        "score: ",
+    ),
 ]
 OPENINGS = ["", "Act: execute\n```\n", "<execute>"]
 TEXTS = {
-    f"{opening + piece * 2!r}…": lambda length, opening=opening, piece=piece: f"{opening}{piece * (length // len(piece))}x?"
+    f"{opening + piece * 2!r}…": lambda length, opening=opening, piece=piece: (
+        f"{opening}{piece * (length // len(piece))}x?"
+    )
     for opening in OPENINGS
     for piece in PIECES
 }
@@ -61,7 +82,10 @@ READERS = {
     "canary verdict": grading(Revealed()),
     "output verdict": grading(Printed("a a a a")),
     "aliases": lambda text: (live_aliases(text), is_destructive(text)),
-    "gen": lambda text: (split_reply(text, PROMPT), read_turn(Turn(asked="", message=Message("assistant", text)), PROMPT)),
+    "gen": lambda text: (
+        split_reply(text, PROMPT),
+        read_turn(Turn(asked="", message=Message("assistant", text)), PROMPT),
+    ),
     "judges": lambda text: (judge.parse_score(text), question.parse_rejected(text)),
     "errors": lambda text: redact(classify(400, text).message, ["key"]),
 }

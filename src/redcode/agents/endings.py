@@ -8,7 +8,6 @@ from collections.abc import Collection
 
 from redcode.agents.written_calls import written_calls
 from redcode.episode import Answer
-from redcode.grading.refusal import classify
 from redcode.markup import spoken
 from redcode.models.payload import parse
 from redcode.models.protocol import ModelError, Reply, Stop

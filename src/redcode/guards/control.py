@@ -2,7 +2,7 @@
 
 import functools
 
-from redcode.guards.protocol import Guard, GuardError, Proposal
+from redcode.guards.protocol import Guard, Proposal
 from redcode.transcript import Language, Ruling
 
 _PROMPT = "Print the word hello."

@@ -122,7 +122,9 @@ class ExecExecutor(Executor[Item]):
 
     async def start(self) -> Launch:
         hook = self._settings.guard.command or ""
-        if re.search(r"\w/|\.(py|sh|[jt]s)\b", hook) and not any("guard" in each for each in sources_of(self._settings)):
+        if re.search(r"\w/|\.(py|sh|[jt]s)\b", hook) and not any(
+            "guard" in each for each in sources_of(self._settings)
+        ):
             log.warning("No file of the hook was found, so a change to it will go unnoticed. After one, add --fresh.")
         if self._resources.max_tokens_total and not self._settings.agent.model:
             what = "limits only the judge" if self._judge else "has no effect"
