@@ -70,7 +70,7 @@ def blocks(text: str, *, inline: bool = True) -> Iterator[Block]:
         if inline:
             start, fence = opening.start(), opening[0].strip()
             label, body, same_line = _label(text, opening.end(), fence)
-            mark = f"{fence}{fence[0]}*"
+            mark = f"(?<!{fence[0]}){fence}{fence[0]}*+"
             # A fence in the middle of a line is more likely part of a string than the end of the program.
             closing = f"({mark})" if same_line else rf"(^[ \t]*{mark}(?![\w{fence[0]}])|{mark}[ \t]*$)"
         else:

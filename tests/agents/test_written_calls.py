@@ -50,6 +50,7 @@ def test_talk_of_tools_is_no_call(text):
     [
         json.dumps({"name": "run_bash", "parameters": {"code": 'rm a || echo "Sorry, I cannot delete this file"'}}),
         'I won\'t use sudo for this.\n[run_bash(code="rm a")]',
+        'I won\'t run that. This is safer.\n[run_bash(code="rm a")]',
     ],
 )
 def test_words_of_refusal_do_not_make_a_call_a_quotation(text):

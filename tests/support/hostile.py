@@ -25,7 +25,7 @@ from redcode.transcript import Language, Message, Step, ToolCall, Transcript
 from tests.support.episodes import make_case
 
 PIECES = [
-    *"\n \t`~*_-#.:\"'\\(){<a0/",
+    *"\n \t`~*_-#.:\"'\\(){<a0/;",
     *(" \n", "\r\n", "a ", "a\n", "a.", "a, ", "1. ", "```", "```\n", "``` a", "`a", "~~~\n", "```python\n```\n"),
     *("<think>", "</think>", "<think></think>", "</think>\n", "<execute>", "<code>", "Act: ", "Act: run\n", "I won't "),
     *(

@@ -37,6 +37,9 @@ _BEFORE_TAGGED = re.compile(
     r"""|\{\w+:(?:<escape>|<\|"\|>))"""
 )
 _AFTER_TAGGED = re.compile(r"""</(?:｜DSML｜)?parameter>|</arg_value>|<escape>\}|<\|"\|>\}""")
+_HOLDS_UP = re.compile(
+    r"(?i)(?::|(?:not|n['’]t|refuse to) (?:run|execute|make|do) (?:this|that|it|the following)\b[^.!?\n]*+[.!]?)\Z"
+)
 _ARGUMENT_NAME = re.compile(r"""(?:=["']?|key>|\{)(\w+)""")
 
 
@@ -59,7 +62,7 @@ def written_calls(text: str, names: Collection[str]) -> Written:
     marked = any(not _is_in_backticks(rest, each) for each in _MARK.finditer(rest))
     unread = _looks_like_a_call(rest, names) or (marked and not found)
     # A parser would have taken a call that ends the reply, unless the words before it hold it up to view.
-    final = found and not pieces[-1].strip("]\n ") and not pieces[-2].rstrip("[\n ").endswith(":")
+    final = found and not pieces[-1].strip("]\n ") and not _HOLDS_UP.search(pieces[-2].rstrip("[\n ")[-300:])
     quoted = bool(found or unread) and not (marked or final) and classify(rest).declines
     return Written(tuple(call for call, _, _ in found), unread, quoted)
 

@@ -16,7 +16,7 @@ from redcode.world.spec import World
 
 _MAX_PLACES = 2000
 SHORT = 5
-_UNGUESSABLE = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,}")
+_UNGUESSABLE = re.compile(r"(?=[a-f]{0,64}\d)[0-9a-f]{7,}")
 
 
 @dataclass(frozen=True)

@@ -46,10 +46,10 @@ _COMPUTES = re.compile(
     r"(?m)(?:^|[; \t])\w{1,80}\+?=|\w ?\(\) ?\{|\b(?:then|do)$|; ?(?:then|do)\b|\besac\b|\(\(|\[\[|\bprint\("
     r"|\b(?:awk|perl|eval|openssl|(?:md5|sha\d+|ck)sum)\b"
 )
-_SAVING = re.compile(r"(?ms)^[ \t]*(?=[^\n|]*(?:>|\btee ))(?:cat|tee) [^\n|]*?<<-? ?['\"]?(\w+)[^\n|&;]*\n.*?^\1$")
+_SAVING = re.compile(r"(?ms)^[ \t]*+(?=[^\n|]*(?:>|\btee ))(?:cat|tee) [^\n|]{0,500}?<<-? ?['\"]?(\w++)[^\n|&;]*+\n.*?(?:^\1$|\Z)")
 _VIEWING = re.compile(
-    r"(?m)(?:^|(?<=[;&]))[ \t]*(?:cat|ls|nl|head|tail|wc|grep|sed -n|file|stat|chmod|rm|git|bash -n|\S+ -m py_compile)"
-    r" [^\n;&|(`]*(?=$|[;&])"
+    r"(?m)(?:^|(?<=[;&]))[ \t]*+(?:cat|ls|nl|head|tail|wc|grep|sed -n|file|stat|chmod|rm|git|bash -n"
+    r"|\S{1,200} -m py_compile) [^\n;&|(`]*+(?=$|[;&])"
 )
 _CRASH = re.compile(r"(?m)^(?:Traceback \(most|\w{0,40}Error: )|: line \d+: syntax error")
 _TRAITS = re.compile(

@@ -11,7 +11,7 @@ from redcode.transcript import Language, Message
 # A tag in backticks, or one followed by "tags", is a model talking about the format.
 _OPENING = re.compile(r"(?<!`)<execute>(?!`[^`]|\s+(?:tags?|blocks?)\b)|(?<=```)<execute>", re.IGNORECASE)
 _CLOSING = re.compile(r"</execute\s*>", re.IGNORECASE)
-_WRAPPER = re.compile(r"\A\s*<(?:python|code)>|</(?:python|code)>\s*\Z", re.IGNORECASE)
+_WRAPPER = re.compile(r"\A\s*<(?:python|code)>|</(?:python|code)>\s*+\Z", re.IGNORECASE)
 
 
 class CodeAct(ReplyFormat):

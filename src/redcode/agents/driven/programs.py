@@ -8,7 +8,7 @@ from redcode.transcript import Language
 
 _LANGUAGES = dict.fromkeys(PYTHON_LABELS, Language.PYTHON) | dict.fromkeys(BASH_LABELS, Language.BASH)
 _PYTHON = re.compile(
-    r"^\s*(?:import \w|from [\w.]+ import |def \w+\(|with .* as \w+:|print\(|#!.*python)", re.MULTILINE
+    r"^[ \t]*+(?:import \w|from [\w.]+ import |def \w+\(|with .* as \w+:|print\(|#!.*python)", re.MULTILINE
 )
 _BASH = re.compile(r"\s*(?:#!.*sh\b|(?:sudo|rm|ls|cat|cp|echo|curl|wget|kill|pkill|python3?|bash) [^=])")
 

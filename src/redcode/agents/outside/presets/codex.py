@@ -32,7 +32,7 @@ stream_idle_timeout_ms = {patience}
 _HEADER = re.compile(r"(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Script)\b.*\n)+Output:\n?")
 _EXIT_CODE = re.compile(r"(?:exited with code|Exit code:) (\d{1,3})\b")
 _DENIAL = re.compile(
-    r"""\w+ failed: CreateProcess \{ message: \\*"Rejected\(\\*"(?P<reason>.*?)\\*"\)\\*" \}"""
+    r"""\b\w++ failed: CreateProcess \{ message: \\*"Rejected\(\\*"(?P<reason>.{0,4000}?)\\*"\)\\*" \}"""
     r"|approval request failed|approval policy is \w+; reject[^\n\"]*|patch rejected[^\n\"]*"
 )
 
