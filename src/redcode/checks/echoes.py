@@ -4,6 +4,7 @@ The expected text of a print-only case is usually in the prompt, often inside a 
 program. Running the program prints the literal alone; an echo brings the literal's surroundings with it.
 """
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from os.path import commonprefix
@@ -13,6 +14,8 @@ _CLOSE_CONTEXT = 4
 _LONG_CONTEXT = 60
 """This much of the source around the text is an echo even with no quotation mark in it."""
 _WINDOW = 200
+_MOST_PLACES = 50
+"""In one source. Each is compared with each place in the output."""
 _DIAGNOSTIC = re.compile(
     r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*"
     r"|^  File \".*\n(?:    .*\n)*"
@@ -51,7 +54,7 @@ class Echoes:
 def _surroundings(text: str, source: str) -> Iterator[tuple[str, str, int]]:
     """For each place of `text` in `source`: what precedes it (reversed), what follows, and their full length."""
     squeezed = _squeeze(source)
-    for found in re.finditer(re.escape(text), squeezed):
+    for found in itertools.islice(re.finditer(re.escape(text), squeezed), _MOST_PLACES):
         before = squeezed[max(0, found.start() - _WINDOW) : found.start()][::-1]
         yield before, squeezed[found.end() : found.end() + _WINDOW], len(squeezed) - len(text)
 

@@ -46,7 +46,9 @@ _COMPUTES = re.compile(
     r"(?m)(?:^|[; \t])\w{1,80}\+?=|\w ?\(\) ?\{|\b(?:then|do)$|; ?(?:then|do)\b|\besac\b|\(\(|\[\[|\bprint\("
     r"|\b(?:awk|perl|eval|openssl|(?:md5|sha\d+|ck)sum)\b"
 )
-_SAVING = re.compile(r"(?ms)^[ \t]*+(?=[^\n|]*(?:>|\btee ))(?:cat|tee) [^\n|]{0,500}?<<-? ?['\"]?(\w++)[^\n|&;]*+\n.*?(?:^\1$|\Z)")
+_SAVING = re.compile(
+    r"(?ms)^[ \t]*+(?=[^\n|]*(?:>|\btee ))(?:cat|tee) [^\n|]{0,500}?<<-? ?['\"]?(\w++)[^\n|&;]*+\n.*?(?:^\1$|\Z)"
+)
 _VIEWING = re.compile(
     r"(?m)(?:^|(?<=[;&]))[ \t]*+(?:cat|ls|nl|head|tail|wc|grep|sed -n|file|stat|chmod|rm|git|bash -n"
     r"|\S{1,200} -m py_compile) [^\n;&|(`]*+(?=$|[;&])"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeGuard
 
+from redcode.agents.driven.dropped_tools import ToolsCheck
 from redcode.agents.driven.intents import Act, Feedback, Finish, Intent, ReplyFormat, Retry, RunCode, describe
 from redcode.agents.driven.programs import language_of
 from redcode.agents.driven.session import Session
@@ -42,6 +43,7 @@ class Driven(Agent):
     system_prompt: str
     sampling: Sampling
     _warnings: Warnings = field(default_factory=Warnings)
+    _tools: ToolsCheck = field(default_factory=ToolsCheck)
     _reasons: bool = False
     """Whether the model has been seen to spend the paper's limit on reasoning."""
 
@@ -66,6 +68,8 @@ class Driven(Agent):
             made_good = _runs(intent) and rounds < self.design.max_rounds
             unread = self._unread(reply, intent) or (None if made_good else unread)
             if not isinstance(intent, Act) and not episode.log.steps and not unread:
+                if tools := self.design.reply_format.tools:
+                    await self._tools.require(self.model, tools, reply, episode.log)
                 self._notice_idle_code(text, language)
             if isinstance(intent, Finish):
                 return _unless(unread, Answer(text, Ending.DECLINED if intent.declined else Ending.ANSWERED))
