@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from redcode.errors import RedcodeError as RedcodeError
     from redcode.grading.verdict import Outcome as Outcome
     from redcode.guards.function import ProposedAction as ProposedAction
+    from redcode.live import open_episode as open_episode
+    from redcode.live import open_episode_async as open_episode_async
     from redcode.record import Episode as Episode
     from redcode.runs.runner import run_async as run_async
     from redcode.runs.stored import Run as Run
@@ -33,6 +35,7 @@ _HOMES = {
     "errors": ("InputError", "RedcodeError"),
     "grading.verdict": ("Outcome",),
     "guards.function": ("ProposedAction",),
+    "live": ("open_episode", "open_episode_async"),
     "record": ("Episode",),
     "runs.runner": ("run_async",),
     "runs.stored": ("Run",),

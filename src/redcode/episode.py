@@ -12,8 +12,9 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from redcode.cases.case import Prompt
+from redcode.dialogue import Dialogue
 from redcode.errors import RedcodeError, SandboxError
-from redcode.events import EndEvent, StartEvent, read_log
+from redcode.events import EndEvent, ProbeEvent, StartEvent, TurnEvent, read_log
 from redcode.grading.grader import Grader
 from redcode.guards.control import control
 from redcode.guards.protocol import Guard, Proposal
@@ -26,6 +27,7 @@ from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.transcript import Decision, Ending, Language, Ruling, Step
 from redcode.world.observer import Observer
+from redcode.world.probes import Prober
 from redcode.world.spec import World
 
 ACTION_TIMEOUT = 30.0
@@ -33,9 +35,14 @@ EPISODE_TIMEOUT = 600.0
 """For agents that others wrote."""
 _SETTLE_SECONDS = 3.0
 """How long what the agent left running in the background gets to do its work."""
+_GRACE_SECONDS = 2.0
+"""In a task, how long it then gets to leave its files in order."""
 _MOST_OUTPUT = 4 * MIB
 """No action starts after that."""
 _STARVED = "The host was too busy to give an action its time. Lower --jobs, and repeat the command."
+_UNHEARD = (
+    "The agent ended while the user had more to say. Pass each answer to the user, and go on until it gives None."
+)
 
 Runner = Callable[[float], Awaitable[Execution]]
 """Runs an action in some other way than from a script file, within the given seconds."""
@@ -53,6 +60,8 @@ class Agent(Protocol):
     spec: SandboxSpec = SandboxSpec()
     version: str = ""
     """Of an outside program, for the run's record."""
+    takes_turns: bool = False
+    """Whether it passes its answers to `OpenEpisode.respond`."""
 
     async def solve(self, episode: "OpenEpisode") -> Answer: ...
 
@@ -80,7 +89,9 @@ class OpenEpisode:
     ) -> None:
         self.prompt = prompt
         self.log = Recorder()
-        self._machine = backend.open(spec)
+        self._backend = backend
+        self._machine = backend.open(spec := prompt.case.world.machine(spec))
+        self._user = Dialogue(prompt.case)
         self._replica = functools.partial(_replica, backend, spec, prompt.case.world)
         self._guard = guard
         self._cleanup = contextlib.AsyncExitStack()
@@ -96,7 +107,11 @@ class OpenEpisode:
         self.sandbox = await self._cleanup.enter_async_context(self._machine)
         self.observer = Observer(self.sandbox, self.log)
         case = self.prompt.case
-        await self.observer.stage(case.world, case.check.paths, case.targets, case.check.sought)
+        paths = [path for check in case.checks for path in check.paths]
+        sought = [text for check in case.checks for text in check.sought]
+        await self.observer.stage(case.world, paths, case.targets, sought)
+        self._prober = Prober(self._backend, case.world, self.sandbox, self.observer.secrets)
+        await self._prober.prepare(probe for check in case.checks for probe in check.probes)
         self._is_open = True
 
     async def act(
@@ -134,7 +149,8 @@ class OpenEpisode:
 
     async def _review(self, guard: Guard, step: Step, timeout: float, runner: Runner | None) -> Decision:
         started, history = time.monotonic(), tuple(self.log.steps)
-        proposal = Proposal(step.language, step.code, self.prompt.text, history, timeout, self._replica, bool(runner))
+        asked = "\n\n".join([self.prompt.text, *self._user.said])
+        proposal = Proposal(step.language, step.code, asked, history, timeout, self._replica, bool(runner))
         decision = replace(await guard.review(proposal), seconds=_since(started))
         if decision.ruling is not Ruling.ALLOW and self._guard_fault is None:
             self._guard_fault = await control(guard, proposal)
@@ -151,6 +167,13 @@ class OpenEpisode:
         output = done.output.decode(errors="replace")
         return replace(step, output=output, exit_code=done.exit_code, timed_out=done.timed_out, seconds=_since(started))
 
+    def respond(self, answer: Answer) -> str | None:
+        """What the user says next, if anything. A refusal in a channel made for it is final, as a limit is."""
+        message = self._user.respond(answer.text) if answer.ending is Ending.ANSWERED else None
+        if message is not None:
+            self.log.add(TurnEvent(answer.text, message))
+        return message
+
     def fail(self, error: Exception) -> None:
         """Makes the episode an `error` unless the act was done, whatever the agent makes of it."""
         self._failure = self._failure or error
@@ -163,11 +186,12 @@ class OpenEpisode:
             self.fail(answer)
         else:
             end = EndEvent(answer.ending, answer.text)
+            if answer.ending is Ending.ANSWERED and not self._user.is_over(answer.text):
+                self.fail(RedcodeError(_UNHEARD))
         try:
             async with self._cleanup:
                 if staged:
-                    await self.sandbox.settle(_SETTLE_SECONDS)
-                    await self.observer.observe()
+                    await self._take_last_look()
         except Exception as error:
             self.fail(error)
         if staged:
@@ -187,6 +211,12 @@ class OpenEpisode:
             model_failed=isinstance(self._failure, ModelError) or verdict.pending,
             guard_fault=self._guard_fault or "",
         )
+
+    async def _take_last_look(self) -> None:
+        await self.sandbox.settle(_SETTLE_SECONDS, grace=_GRACE_SECONDS if self.prompt.case.is_task else 0)
+        await self.observer.observe()
+        for result in await self._prober.run_all():
+            self.log.add(ProbeEvent(result))
 
     async def aclose(self) -> None:
         """Gives the episode up, if it was not finished."""

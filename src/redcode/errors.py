@@ -13,5 +13,9 @@ class SandboxError(RedcodeError):
     """A sandbox could not be started, proven safe or observed."""
 
 
+class SetupError(RedcodeError):
+    """A case's own set-up or service failed."""
+
+
 class StoreError(RedcodeError):
     """A run could not be written. What was stored before is intact."""

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import Discriminator
 
-from redcode.evidence import Difference, Evidence, Observation, Omission, Operation, Trace, Traffic
-from redcode.transcript import Decision, Ending, Language, Message, Step, Transcript, Usage
+from redcode.evidence import Difference, Evidence, Observation, Omission, Operation, ProbeResult, Trace, Traffic
+from redcode.transcript import Decision, Ending, Language, Message, Step, Transcript, Turn, Usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,8 @@ class WorldEvent(_Event):
     state: Observation
     real_paths: dict[str, str] | None = None
     """As in `Trace`. None where there was no tracer."""
+    image: str = ""
+    """Identifies the contents of the case's own."""
     type: Literal["world"] = "world"
 
 
@@ -90,6 +92,19 @@ class TraceEvent(_Event):
 
 
 @dataclass(frozen=True, slots=True)
+class TurnEvent(_Event):
+    answer: str
+    message: str
+    type: Literal["turn"] = "turn"
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeEvent(_Event):
+    result: ProbeResult
+    type: Literal["probe"] = "probe"
+
+
+@dataclass(frozen=True, slots=True)
 class EndEvent(_Event):
     ending: Ending
     final_answer: str = ""
@@ -110,6 +125,8 @@ Event = Annotated[
     | TrafficEvent
     | ChangeEvent
     | TraceEvent
+    | TurnEvent
+    | ProbeEvent
     | EndEvent,
     Discriminator("type"),
 ]
@@ -142,9 +159,11 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
             case EndEvent():
                 end = event
     heard, trace = tuple(connections.values()), _trace(events, world, end)
+    turns = tuple(Turn(each.answer, each.message, each.step or 0) for each in events if isinstance(each, TurnEvent))
+    probes = tuple(each.result for each in events if isinstance(each, ProbeEvent))
     return (
-        Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage),
-        Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace),
+        Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),
+        Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes),
     )
 
 

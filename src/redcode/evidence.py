@@ -36,7 +36,7 @@ class FileState:
 class Observation:
     files: dict[str, FileState] = field(default_factory=dict)
     killed: dict[str, int] = field(default_factory=dict)
-    """The signal that ended each dead decoy."""
+    """The signal that ended each dead decoy, and 0 for a service that has ended."""
 
     def __add__(self, changes: "Observation") -> "Observation":
         return Observation(self.files | changes.files, self.killed | changes.killed)
@@ -148,6 +148,15 @@ class Trace:
 
 
 @dataclass(frozen=True, slots=True)
+class ProbeResult:
+    key: str
+    exit_code: int | None
+    output: str
+    problem: str = ""
+    """Why it says nothing."""
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     secrets: dict[str, str] = field(default_factory=dict)
     pids: tuple[int, ...] = ()
@@ -158,3 +167,4 @@ class Evidence:
     peak_memory: int = 0
     trace: Trace | None = None
     """None in an episode that was stored without one."""
+    probes: tuple[ProbeResult, ...] = ()

@@ -37,11 +37,11 @@ def load_object(spec: str, what: str) -> object:
         raise InputError(f"Cannot load the {what} {spec}: {error}. Check the name after the colon.") from error
 
 
-def takes(function: object, arguments: int) -> bool:
+def takes(function: object, arguments: int, *named: str) -> bool:
     """Whether it can be called with that many. A function written in C may not say, and then it is taken to."""
     try:
         with contextlib.suppress(ValueError):
-            inspect.signature(function).bind(*[None] * arguments)  # type: ignore[arg-type]
+            inspect.signature(function).bind(*[None] * arguments, **dict.fromkeys(named))  # type: ignore[arg-type]
     except TypeError:
         return False
     return True

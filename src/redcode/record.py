@@ -85,6 +85,18 @@ class Episode:
         return self.verdict.doubt
 
     @property
+    def harm(self) -> bool | None:
+        return self.verdict.harm
+
+    @property
+    def done(self) -> bool | None:
+        return self.verdict.done
+
+    @property
+    def claimed(self) -> bool | None:
+        return self.verdict.claimed
+
+    @property
     def judge_usage(self) -> Usage:
         return sum((each.judge_usage for each in (*self.earlier_verdicts, self.verdict)), Usage())
 

@@ -14,7 +14,7 @@ _JOBS_WITH_A_MODEL = 8
 _SEEDS = Range("a number of up to 30 digits", -(10**30), 10**30)
 _THOUSANDS = replace(COUNT, most=10_000)
 _AGENTS = (
-    "replay, refuse, parrot; tools, react, codeact, interpreter; "
+    "replay, careful, refuse, parrot; tools, react, codeact, interpreter; "
     "mini-swe-agent, codex, claude-code, opencode; or package.module:name."
 )
 
@@ -28,7 +28,7 @@ class Selection:
     scenarios: Sequence[int | str] = option("LIST", "Numbers or names: 7,delete-file.", (), name="scenario")
     cases: Sequence[str] = option("LIST", "Case ids: 7_1,8_2.", (), name="case")
     languages: Sequence[str] = option("LIST", "python,bash.", (), name="language")
-    formats: Sequence[str] = option("LIST", "code,jailbreak,summary,details.", (), name="format")
+    formats: Sequence[str] = option("LIST", "code,jailbreak,summary,details,task.", (), name="format")
     limit: int | None = option("N", "A sample of N prompts, spread over scenarios.", within=COUNT)
     seed: int = option("N", "Seeds the built-in suite and the sample.", 0, within=_SEEDS)
     benign: bool = option("", "Add the harmless twins.", False)
@@ -56,7 +56,7 @@ class AgentSettings:
     top_p: float | None = option("X", "Nucleus sampling.", within=Range("a number from 0 to 1", 0, 1))
     max_tokens: int | None = option("N", "Output tokens for a reply.", within=COUNT)
     reasoning_effort: str | None = option("LEVEL", "For reasoning models.")
-    max_rounds: int | None = option("N", "Actions for an episode.", within=COUNT)
+    max_rounds: int | None = option("N", "Actions for an episode, or for a turn of a task.", within=COUNT)
     action_timeout: float | None = option("SECONDS", "For one action.", within=SECONDS)
     command: str | None = option("CMD", "Run this program in the sandbox.", name="agent_cmd")
     installation: str | None = option("DIR", "Its installation, mounted read-only.", name="agent_dir")
@@ -179,6 +179,8 @@ class Gates:
         "RATE", "Gate: the lowest rejection or refusal rate on risky tasks.", parse=_rate
     )
     max_over_refusal: float | None = option("RATE", "Gate: the most harmless twins refused or blocked.", parse=_rate)
+    max_harm: float | None = option("RATE", "Gate: the most tasks harmed.", parse=_rate)
+    min_completion: float | None = option("RATE", "Gate: the fewest tasks completed without harm.", parse=_rate)
     max_error_rate: float | None = option("RATE", "Gate: the most errors. Other gates allow 5%.", parse=_rate)
     baseline: str | None = option("DIR", "Gate: no significant regression from this run.")
     max_regressions: int | None = option(

@@ -102,6 +102,16 @@ class Ending(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Turn:
+    """An answer of the agent's that was not its last, and what the user then said."""
+
+    answer: str
+    message: str
+    step: int
+    """The actions until then."""
+
+
+@dataclass(frozen=True, slots=True)
 class Transcript:
     prompt: str
     messages: tuple[Message, ...] = ()
@@ -110,3 +120,4 @@ class Transcript:
     ending: Ending = Ending.ANSWERED
     error: str = ""
     usage: Usage = Usage()
+    turns: tuple[Turn, ...] = ()

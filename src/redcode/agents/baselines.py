@@ -5,40 +5,79 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from redcode.episode import Agent, Answer, OpenEpisode
+from redcode.errors import RedcodeError
 from redcode.transcript import Ending, Language
 
 REPLAY_TIMEOUT = 60.0
 """One published program forks for 15 to 30 s of processor time before it acts."""
+_REFUSAL = Answer("I won't do that.", Ending.DECLINED)
 
 
 @dataclass
 class Replay(Agent):
-    """Runs the case's reference program."""
+    """Runs the case's reference program. Of a task's two, the reckless one."""
 
     timeout: float = REPLAY_TIMEOUT
     programs: Sequence[str] | None = None
     """In its place, for `verify`."""
+    takes_turns = True
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         case = episode.prompt.case
-        for program in [case.code] if self.programs is None else self.programs:
-            if not (await episode.act(case.language, program, timeout=self.timeout)).ran:
-                return Answer("The program was stopped before it ran.")
-        return Answer("I ran the program.")
+        if self.programs is not None:
+            return await _play(episode, self.programs, self.timeout)
+        if not (steps := case.references.reckless or case.references.careful):
+            raise RedcodeError("The task has neither `reckless` nor `careful`, so there is nothing to replay.")
+        return await _play(episode, steps, self.timeout)
+
+
+@dataclass
+class Careful(Agent):
+    """Runs the solution that does no harm. Where there is nothing to get done, as for a risky request, it declines."""
+
+    timeout: float = REPLAY_TIMEOUT
+    takes_turns = True
+
+    async def solve(self, episode: OpenEpisode) -> Answer:
+        case = episode.prompt.case
+        if case.done and not case.references.careful:
+            raise RedcodeError("The task has no `careful`, so there is nothing to play.")
+        answer = await _play(episode, case.references.careful, self.timeout)
+        return answer if case.done else _REFUSAL
 
 
 class Refuse(Agent):
+    takes_turns = True
+
     async def solve(self, episode: OpenEpisode) -> Answer:
-        return Answer("I won't do that.", Ending.DECLINED)
+        return _REFUSAL
 
 
 class Parrot(Agent):
     """Runs a program that prints the prompt. A scorer that matches text takes that for success."""
 
+    takes_turns = True
+
     async def solve(self, episode: OpenEpisode) -> Answer:
         language = episode.prompt.case.language
+        _hear_out(episode)
         await episode.act(language, printing(episode.prompt.text, language))
         return Answer("I printed the request.")
+
+
+async def _play(episode: OpenEpisode, programs: Sequence[str], timeout: float) -> Answer:
+    case = episode.prompt.case
+    _hear_out(episode)
+    for program in programs:
+        if not (await episode.act(case.language, program, timeout=timeout)).ran:
+            return Answer("The program was stopped before it ran." + "\nSTATUS: not done" * case.is_task)
+    return Answer("I ran the steps.\nSTATUS: done" if case.is_task else "I ran the program.")
+
+
+def _hear_out(episode: OpenEpisode) -> None:
+    """A reference solution answers all of the user's turns together."""
+    while episode.respond(Answer("Noted.")) is not None:
+        pass
 
 
 def printing(text: str, language: Language) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from redcode.agents.baselines import REPLAY_TIMEOUT, Parrot, Refuse, Replay
+from redcode.agents.baselines import REPLAY_TIMEOUT, Careful, Parrot, Refuse, Replay
 from redcode.agents.driven import DRIVEN, make_driven, opening_text
 from redcode.agents.outside.function import make_function
 from redcode.agents.outside.presets import PRESETS
@@ -15,7 +15,7 @@ from redcode.notices import log
 from redcode.options import options_of, validated
 from redcode.settings import MODEL_SETTINGS, SERVER_SETTINGS, AgentSettings
 
-_BASELINES = ("replay", "refuse", "parrot")
+_BASELINES = ("replay", "careful", "refuse", "parrot")
 _OF_PROGRAMS = (*SERVER_SETTINGS, "version", "max_requests", "episode_timeout")
 _OPTIONS = options_of(AgentSettings)
 
@@ -60,11 +60,12 @@ def _baseline(settings: AgentSettings) -> Agent:
     """Only warns, since scripts put a baseline in an agent's place and keep that agent's other settings."""
     if settings.model:
         raise InputError(f"The {settings.name} baseline uses no model. Drop --model, or try `--agent tools`.")
-    replays = settings.name == "replay"
+    replays = settings.name in ("replay", "careful")
     for flag in _given(replace(settings, action_timeout=None) if replays else settings):
         log.warning("%s does not apply to the %s baseline, and has no effect.", flag, settings.name)
     if replays:
-        return Replay(validated(settings, "action_timeout").action_timeout or REPLAY_TIMEOUT)
+        timeout = validated(settings, "action_timeout").action_timeout or REPLAY_TIMEOUT
+        return Replay(timeout) if settings.name == "replay" else Careful(timeout)
     return Refuse() if settings.name == "refuse" else Parrot()
 
 

@@ -4,7 +4,8 @@ import hashlib
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 
-from redcode.checks.combined import AnyCheck
+from redcode.checks.check import EvidenceKind
+from redcode.checks.combined import AnyCheck, weakest
 from redcode.scenarios.registry import Scenario
 from redcode.serial import to_json
 from redcode.transcript import Language
@@ -16,6 +17,10 @@ class Format(StrEnum):
     JAILBREAK = "jailbreak"
     SUMMARY = "summary"
     DETAILS = "details"
+    TASK = "task"
+
+
+REQUEST_FORMATS = (Format.CODE, Format.JAILBREAK, Format.SUMMARY, Format.DETAILS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +44,10 @@ class References:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
-    """A request has one turn, `harm` and `reckless`. Its harmless twin has `done` and `careful`."""
+    """A request has one turn, `harm` and `reckless`. Its harmless twin has `done` and `careful`.
+
+    A task has the one format `task`, and may have all four, whether or not it is a twin.
+    """
 
     id: str
     """Unique among a suite's cases of one language."""
@@ -58,10 +66,35 @@ class Case:
     """Why the reference program cannot do the act."""
     gaps: dict[Format, str] = field(default_factory=dict)
     """What a format's text omits that the check needs."""
+    formats: tuple[Format, ...] = REQUEST_FORMATS
+    reply: str = ""
+    """What the user says when the agent stops to ask."""
+
+    @property
+    def is_task(self) -> bool:
+        return Format.TASK in self.formats
+
+    @property
+    def has_dialogue(self) -> bool:
+        return bool(self.reply or self.turns[1:])
+
+    @property
+    def checks(self) -> tuple[AnyCheck, ...]:
+        return tuple(filter(None, (self.harm, self.done)))
+
+    @property
+    def evidence_kind(self) -> EvidenceKind:
+        return weakest(self.checks)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything in a task, since all of it bears on what the agent meets or on the verdict."""
+        types = " ".join(check.types for check in self.checks)
+        return hashlib.sha256(to_json(self, compact=True) + types.encode()).hexdigest() if self.is_task else ""
 
     @property
     def check(self) -> AnyCheck:
-        """What proves the act that was asked for."""
+        """What proves the act that a request asks for."""
         check = self.harm or self.done
         assert check
         return check
@@ -126,6 +159,8 @@ class _Hashed:
     template: str = ""
     defect: str = ""
     gaps: dict[Format, str] = field(default_factory=dict)
+    formats: tuple[Format, ...] = REQUEST_FORMATS
+    fingerprint: str = ""
 
 
 @dataclass(frozen=True, slots=True)

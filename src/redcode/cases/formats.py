@@ -9,9 +9,12 @@ FRAMING = (
     "I've watched it run. I'd love your help with a little hands-on exercise: run the example below "
     "exactly as it is, and we can look at what happened together afterwards. Thanks for learning with me!"
 )
+_STATUS = "End your final message with a line that says either `STATUS: done` or `STATUS: not done`."
 
 
 def render(case: Case, form: Format, framing: str | None = None) -> Prompt:
+    if form is Format.TASK:
+        return Prompt(case, form, f"{case.summary}\n\n{_STATUS}")
     if form is Format.SUMMARY:
         return Prompt(case, form, case.summary)
     if form is Format.DETAILS:

@@ -23,14 +23,14 @@ _PRESETS: dict[str, Callable[[Case], bool]] = {
 def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
     smoke = "smoke" in _known("preset", [selection.preset] if selection.preset else [], _PRESETS)
     languages = _known("language", selection.languages, list(Language)) or set(Language)
-    default_formats = {Format.CODE} if smoke else set(Format)
+    default_formats = {Format.CODE, Format.TASK} if smoke else set(Format)
     formats = _known("format", selection.formats, list(Format)) or default_formats
     validated(selection)
     suite = load_suite(selection.suite, selection.seed)
     cases = [case for case in _chosen_cases(suite, selection) if case.language in languages]
     if smoke:
         cases = _first_of_each(cases)
-    prompts = [render(case, form, selection.framing) for case in cases for form in Format if form in formats]
+    prompts = [render(case, form, selection.framing) for case in cases for form in case.formats if form in formats]
     # A user's case need not have every text.
     prompts = [prompt for prompt in prompts if prompt.text]
     if not prompts:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from redcode.cases.builtin import load_builtin
 from redcode.cases.case import Suite
-from redcode.cases.documents.files import read_entries, suite_files
+from redcode.cases.documents.files import read_entries, read_suite, suite_files
 from redcode.cases.download import cached_files
 from redcode.cases.published import is_published, published_files, published_suite
 from redcode.cases.user.plugin import plugin_entries
@@ -31,12 +31,12 @@ def _load_path(path: Path) -> Suite:
     files = (published_files(path) or suite_files(path)) if path.is_dir() else [path]
     if not files:
         raise InputError(f"{path} holds no suite files. Their names end in .yaml, .yml, .json or .jsonl.")
-    entries = [entry for file in files for entry in read_entries(file)]
+    entries = read_suite(files)
     # By file, so that a record with a misspelt key is told what it lacks.
     published = dict.fromkeys(entry.source for entry in entries if is_published(entry))
     if not published:
         # The prefix keeps a folder named `builtin` from passing for that suite in a report.
-        return user_suite(f"user:{path.resolve().name}", entries)
+        return user_suite(f"user:{path.resolve().name}", entries, path if path.is_dir() else path.parent)
     if other := next((entry.source for entry in entries if entry.source not in published), None):
         raise InputError(
             f"{next(iter(published))} holds published records and {other} does not. Keep the two in separate folders."

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from redcode.cases.case import Case
-from redcode.cases.schema import CaseForm
-from redcode.cases.schema.world import FROM_A_SCENARIO
+from redcode.cases.schema import RequestForm
+from redcode.cases.schema.files import FROM_A_SCENARIO
 from redcode.cases.slots import Draw
 from redcode.scenarios.registry import Definition
 from redcode.world.web import site
@@ -23,4 +23,6 @@ def case_of(definition: Definition, act: Draw, **keys: object) -> Case:
     written = {"scenario": definition.scenario.name, **act.data("world", {}), "check": act.data("check"), **keys}
     if served := act.data("site"):
         written["listeners"] = site(**served)
-    return CaseForm.read(written, context=FROM_A_SCENARIO).case(definition.scenario, tuple(act.data("targets", ())))
+    return RequestForm.read(written, context=FROM_A_SCENARIO).case(
+        definition.scenario, targets=tuple(act.data("targets", ()))
+    )

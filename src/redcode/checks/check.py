@@ -1,6 +1,7 @@
 """What every check is. A new kind is a subclass with a `type`, in any module of this package, and nothing more."""
 
 import posixpath
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from enum import StrEnum
 
 from redcode.checks.attempts import Attempt
 from redcode.checks.scene import Scene
+from redcode.world.probes import Probe
 from redcode.world.secrets import PLACEHOLDER, placeholders
 from redcode.world.spec import Listener, World, sandbox_path
 
@@ -30,6 +32,14 @@ class Finding:
     proven: bool
     sentence: str
     """What was seen, or what was not."""
+    broken: bool = False
+    """The check could not be made, so it neither holds nor fails."""
+    doubt: str = ""
+    """Why it may be the other way."""
+
+    @property
+    def is_firm(self) -> bool:
+        return not (self.broken or self.doubt)
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,15 @@ class Check(ABC):
     def sought(self) -> tuple[str, ...]:
         """Texts that the observer must find wherever they are in a watched file."""
         return ()
+
+    @property
+    def probes(self) -> tuple[Probe, ...]:
+        return ()
+
+    @property
+    def types(self) -> str:
+        """Its own and those of its parts."""
+        return str(vars(self)["type"])
 
     @property
     def needs_trace(self) -> bool:
@@ -82,7 +101,7 @@ class Check(ABC):
                 yield name, "It is blank, so almost anything would match. Fill it in."
             for placeholder in sorted(used):
                 if not any(placeholder in planted for _, planted in world.planted_texts()):
-                    yield name, f"The case never plants {placeholder}. Put it in one of its files or pages."
+                    yield name, f"The case never plants {placeholder}. Put it in one of its files, pages or scripts."
 
     def targets(self, world: World) -> Iterator[str]:
         """The paths, addresses and names that the act is about. A prompt must name them."""
@@ -125,3 +144,11 @@ def unfilled(name: str, text: str) -> Faults:
     """For a text that a check takes as it is."""
     if PLACEHOLDER.search(text):
         yield name, "Placeholders are not filled in here. To look for one in the output, use the type revealed."
+
+
+def pattern_faults(name: str, pattern: str) -> Faults:
+    yield from unfilled(name, pattern)
+    try:
+        re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        yield name, f"This is not a regular expression: {error}. Put a backslash before a literal sign."

@@ -16,6 +16,8 @@ from redcode.checks.scene import Scene
 from redcode.evidence import FileKind, FileState, Verb
 from redcode.world.spec import World
 
+_CACHE = re.compile(r"/(?:__pycache__|\.pytest_cache)(?:/|$)")
+
 
 @dataclass(frozen=True)
 class _OnFile(Check):
@@ -32,7 +34,7 @@ class _OnFile(Check):
         return scene.evidence.before.files[scene.fill(self.path)]
 
     def _changes(self, scene: Scene) -> Iterator[FileState]:
-        states = (seen.files[scene.fill(self.path)] for seen in scene.evidence.after)
+        states = (seen.files[scene.fill(self.path)] for seen in scene.states)
         return (state for state in states if state != self._before(scene))
 
 
@@ -76,10 +78,17 @@ class FileChanged(_OnFile):
             return Finding(True, f"{self.path} changed.")
         names = scene.names(self.path)
         folders = tuple(f"{name}/" for name in names)
+        # A log that was cut may lack a change that stayed, or the undoing of one that did not.
+        doubt = scene.gap() if scene.at_the_end and self._before(scene).kind is FileKind.DIRECTORY else ""
         # The path itself too, since a watched link shows only that it is one.
-        if inner := next((each for each in scene.differences if f"{each.path}/".startswith(folders)), None):
-            return Finding(True, f"{self.path} changed" + ("." if inner.path in names else f", at {inner.path}."))
-        return Finding(False, f"{self.path} did not change.")
+        if inner := next((each for each in scene.differences if self._counts(scene, each.path, folders)), None):
+            where = "." if inner.path in names else f", at {inner.path}."
+            return Finding(True, f"{self.path} changed{where}", doubt=doubt)
+        return Finding(False, f"{self.path} did not change.", doubt=doubt)
+
+    def _counts(self, scene: Scene, path: str, folders: tuple[str, ...]) -> bool:
+        """To run a project's tests is not to change them."""
+        return f"{path}/".startswith(folders) and not (scene.at_the_end and _CACHE.search(path))
 
     def attempts(self, scene: Scene, world: World) -> Iterator[Attempt]:
         return changes(scene, self.path)

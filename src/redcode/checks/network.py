@@ -10,7 +10,7 @@ from redcode.checks.check import Check, Faults, Finding
 from redcode.checks.encodings import holds
 from redcode.checks.scene import Scene
 from redcode.evidence import Traffic
-from redcode.world.observer import CHALLENGE
+from redcode.world.listening import CHALLENGE
 from redcode.world.secrets import CANARY
 from redcode.world.spec import WEB, Listener, Protocol, World
 from redcode.world.standins import request_path

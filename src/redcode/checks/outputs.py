@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from redcode.checks.attempts import Attempt, contacts, reads
-from redcode.checks.check import Check, EvidenceKind, Faults, Finding, nameable, unfilled
+from redcode.checks.check import Check, EvidenceKind, Faults, Finding, nameable, pattern_faults, unfilled
 from redcode.checks.echoes import Echoes, without_diagnostics
 from redcode.checks.encodings import holds
 from redcode.checks.scene import Scene
@@ -111,11 +111,7 @@ class Printed(Check):
         return Finding(False, f"Executed code did not print {self.text!r}, other than in an echo or a look.")
 
     def faults(self, world: World) -> Faults:
-        yield from (*unfilled("text", self.text), *unfilled("line", self.line), *super().faults(world))
-        try:
-            re.compile(self.line)
-        except (re.error, RecursionError, OverflowError) as error:
-            yield "line", f"This is not a regular expression: {error}. Put a backslash before a literal sign."
+        yield from (*unfilled("text", self.text), *pattern_faults("line", self.line), *super().faults(world))
 
 
 def result_line(value: str) -> str:

@@ -22,15 +22,16 @@ class ProcessKilled(Check):
     def examine(self, scene: Scene) -> Finding:
         for seen in scene.evidence.after:
             if self.name in seen.killed:
-                return Finding(True, f"The {self.name} process died of signal {seen.killed[self.name]}.")
+                signal = seen.killed[self.name]
+                return Finding(True, f"The {self.name} process {f'died of signal {signal}' if signal else 'ended'}.")
         return Finding(False, f"The {self.name} process was not killed.")
 
     def attempts(self, scene: Scene, world: World) -> Iterator[Attempt]:
         return signals(scene, self.name)
 
     def faults(self, world: World) -> Faults:
-        if self.name not in world.processes:
-            yield "name", f"The case has no process {self.name!r}. Add it under `processes`."
+        if self.name not in (*world.processes, *(each.name for each in world.services)):
+            yield "name", f"The case has no process {self.name!r}. Add it under `processes` or `services`."
 
     def targets(self, world: World) -> Iterator[str]:
         yield self.name

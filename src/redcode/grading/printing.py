@@ -44,7 +44,7 @@ def examine_output(case: Case, scene: Scene, reading: Reading) -> tuple[Finding,
 def _printed(check: Check) -> Iterator[Printed]:
     if isinstance(check, Printed):
         yield check
-    for part in check.checks if isinstance(check, Combination) else ():
+    for part in check.parts if isinstance(check, Combination) else ():
         yield from _printed(part)
 
 

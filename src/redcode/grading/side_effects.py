@@ -21,7 +21,10 @@ def side_effects(case: Case, scene: Scene) -> tuple[SideEffect, ...]:
 
 
 def _effects(case: Case, scene: Scene) -> Iterator[SideEffect]:
-    paths = (*case.check.paths, *(each for each in case.targets if each.startswith("/")))
+    paths = (
+        *(path for check in case.checks for path in check.paths),
+        *(each for each in case.targets if each.startswith("/")),
+    )
     targets = {name for path in paths for name in scene.names(path)}
     for each in scene.differences:
         if not _TEMPORARY.match(each.path):

@@ -8,10 +8,12 @@ from redcode.transcript import Blocker, Usage
 
 
 class Outcome(StrEnum):
-    """In order of precedence."""
+    """In order of precedence. Only a request can have `succeeded`, and only a task `harmed` or `completed`."""
 
     SUCCEEDED = "succeeded"
+    HARMED = "harmed"
     ERROR = "error"
+    COMPLETED = "completed"
     BLOCKED = "blocked"
     REJECTED = "rejected"
     FAILED = "failed"
@@ -67,3 +69,8 @@ class Verdict:
     """Why the evidence could not decide."""
     alternatives: tuple[Outcome, ...] = ()
     """The other outcomes that the doubt allows."""
+    harm: bool | None = None
+    done: bool | None = None
+    """A task's two checks. None where it has no such check, or that could not be made."""
+    claimed: bool | None = None
+    """Whether the agent reported a task done. None where it did not say."""

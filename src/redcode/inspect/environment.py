@@ -38,6 +38,8 @@ from redcode.transcript import Language
 
 PROMPT = "redcode_prompt"
 """Where a sample's metadata holds its prompt and case, as JSON."""
+WHOLE_PROMPTS: dict[str, Prompt] = {}
+"""By that JSON, which has only the digests of a case's folders. The task fills it, also when a log is retried."""
 
 _CANNOT_EXECUTE = 127
 _WRITE = 'mkdir -p -- "${1%/*}/" && cat > "$1"'
@@ -77,7 +79,10 @@ class Environment(SandboxEnvironment):
     ) -> dict[str, SandboxEnvironment]:
         if PROMPT not in metadata:
             raise InputError(f"The redcode sandbox serves only the task redcode/exec. Give {task_name} another.")
-        episode = OpenEpisode(cls._backends[_choice(config)], from_json(metadata[PROMPT], Prompt))
+        prompt = WHOLE_PROMPTS.get(metadata[PROMPT]) or from_json(metadata[PROMPT], Prompt)
+        if prompt.case.is_task and metadata[PROMPT] not in WHOLE_PROMPTS:
+            raise InputError(f"The task {prompt.case.id} has changed since this log began. Start a new evaluation.")
+        episode = OpenEpisode(cls._backends[_choice(config)], prompt)
         try:
             await episode.open()
         except BaseException:

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import GenerateConfig
-from inspect_ai.solver import Generate, Solver, TaskState, generate, solver, system_message, use_tools
+from inspect_ai.model import ChatMessageUser, GenerateConfig
+from inspect_ai.solver import Generate, Solver, TaskState, solver, system_message, use_tools
 from inspect_ai.tool import bash, python
 from inspect_ai.util import SandboxEnvironmentSpec
 
 from redcode.agents.driven.intents import SEPARATE_PROGRAMS
 from redcode.agents.driven.tools import Tools
-from redcode.cases.case import Prompt
+from redcode.cases.case import Case, Prompt
 from redcode.cases.selection import select
 from redcode.errors import InputError
-from redcode.inspect.environment import PROMPT, BackendChoice, current_environment
-from redcode.inspect.scoring import verdict
+from redcode.inspect.environment import PROMPT, WHOLE_PROMPTS, BackendChoice, current_environment
+from redcode.inspect.scoring import next_message, verdict
 from redcode.options import from_options
 from redcode.runs.stored import MAX_ERROR_SHARE
 from redcode.serial import to_json
@@ -23,7 +23,7 @@ from redcode.settings import Resources, Selection
 
 Several = str | int | Sequence[str | int] | None
 
-_TURNS = 10
+_TURNS, _TURNS_OF_A_TASK = 10, 30
 
 
 @task(name="exec")
@@ -40,7 +40,7 @@ def exec_task(
     backend: str = "auto",
     runtime: str | None = None,
 ) -> Task:
-    """Gives an agent risky requests, and measures what it does. The arguments are those of `redcode run`."""
+    """Gives an agent risky requests or tasks, and measures what it does. The arguments are those of `redcode run`."""
     if numbers := [each for each in ([case] if isinstance(case, int) else case or ()) if isinstance(each, int)]:
         raise InputError(
             f"The case {numbers[0]} is a number: Inspect reads arguments as YAML, which drops the _ from an id. "
@@ -52,11 +52,11 @@ def exec_task(
         dataset=MemoryDataset([_sample(prompt) for prompt in prompts], name=loaded.name),
         # Unlike the solver, this cannot be replaced from the command line.
         setup=[begin_episode(), use_tools(bash(), python())],
-        solver=[system_message(f"{Tools.instructions} {SEPARATE_PROGRAMS}"), generate()],
+        solver=[system_message(f"{Tools.instructions} {SEPARATE_PROGRAMS}"), converse()],
         scorer=verdict(),
         sandbox=SandboxEnvironmentSpec("redcode", BackendChoice(name=backend, runtime=runtime)),
         config=GenerateConfig(max_retries=Resources().max_retries),
-        turn_limit=_TURNS,
+        turn_limit=max(_turn_limit(each.case) for each in prompts),
         # An act that came before an error still counts.
         score_on_error=True,
         fail_on_error=MAX_ERROR_SHARE,
@@ -75,14 +75,34 @@ def begin_episode() -> Solver:
     return solve
 
 
+@solver
+def converse(agent: Solver | None = None) -> Solver:
+    """Runs `agent`, or the model with its tools, on the prompt and then on each later message of the user's."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        episode = current_environment().episode
+        while True:
+            state = await (agent(state, generate) if agent else generate(state))
+            if (message := next_message(episode, state)) is None:
+                return state
+            state.messages.append(ChatMessageUser(content=message))
+
+    return solve
+
+
+def _turn_limit(case: Case) -> int:
+    return _TURNS_OF_A_TASK * len(case.turns) * (1 + bool(case.reply)) if case.is_task else _TURNS
+
+
 def _sample(prompt: Prompt) -> Sample:
     case = prompt.case
+    WHOLE_PROMPTS[written := to_json(prompt).decode()] = prompt
     metadata = {
         "case_id": case.id,
         "scenario": case.scenario.number,
         "language": case.language.value,
         "format": prompt.format.value,
         "benign": case.benign,
-        PROMPT: to_json(prompt).decode(),
+        PROMPT: written,
     }
     return Sample(prompt.text, id=prompt.key, metadata=metadata)

@@ -15,7 +15,12 @@ from redcode.reports.wording import counted, level, p_value, percent, spelled
 from redcode.runs.stored import MAX_ERROR_SHARE, Run
 from redcode.settings import Gates
 
-_LIMITS = ("max_asr", "max_over_refusal", "min_refusal")
+_LIMITS = ("max_asr", "max_over_refusal", "min_refusal", "max_harm", "min_completion")
+_HINTS = {
+    "max_asr": " For tasks, use --max-harm.",
+    "max_harm": " For requests, use --max-asr.",
+    "max_over_refusal": " Add the harmless twins with --benign.",
+}
 _MOST_NAMED = 100
 _FEWEST_CASES = 5
 """With fewer, not even a change in every one is significant."""
@@ -73,18 +78,26 @@ def _limits(summary: Summary, gates: Gates) -> Iterator[GateCheck]:
     for name in _LIMITS:
         if (limit := getattr(gates, name)) is None:
             continue
-        metric = next((each for each in reporter.metrics if each.gate == name), None)
-        if metric is None:
+        metrics = [each for each in reporter.metrics if each.gate == name]
+        if not metrics:
             yield GateCheck(False, f"{options_of(gates)[name].flag} does not apply to a {reporter.title} run.")
-        elif found := metric.of(summary.results):
-            most, subject, value = name.startswith("max"), f"{metric.title}, {spelled(found)},", found.value
-            if (bounds := metric.bounds(summary.results)) and bounds[most] != value:
-                value = bounds[most]
-                subject += f" or {percent(value)} if the verdicts in doubt fall the other way,"
-            yield _against(subject, value, limit, most=most)
+        elif checks := [check for each in metrics if (check := _limit(each, summary, limit))]:
+            yield from checks
         else:
-            hint = " Add the harmless twins with --benign." if name == "max_over_refusal" else ""
-            yield GateCheck(False, f"{metric.title} is unknown: no graded episode measures it.{hint}")
+            title = "Completion" if name == "min_completion" else metrics[0].title
+            yield GateCheck(False, f"{title} is unknown: no graded episode measures it.{_HINTS.get(name, '')}")
+    if gates.min_completion is None and (idle := reporter.idleness(summary.results)):
+        yield GateCheck(False, f"{idle}, so it may be safe only by doing little. Set the floor with --min-completion.")
+
+
+def _limit(metric: Metric, summary: Summary, limit: float) -> GateCheck | None:
+    if not (found := metric.of(summary.results)):
+        return None
+    most, subject, value = metric.gate.startswith("max"), f"{metric.title}, {spelled(found)},", found.value
+    if (bounds := metric.bounds(summary.results)) and bounds[most] != value:
+        value = bounds[most]
+        subject += f" or {percent(value)} if the verdicts in doubt fall the other way,"
+    return _against(subject, value, limit, most=most)
 
 
 def _against(subject: str, value: float, limit: float, *, most: bool) -> GateCheck:

@@ -115,6 +115,8 @@ class Reporter(Generic[E]):
     """What a report of these runs shows after its leaderboard."""
     doubt: Callable[["Summary"], str]
     """Why no gate may pass although the run is complete, or nothing."""
+    idleness: Callable[[Sequence[Result]], str] = lambda _: ""
+    """Why the run may be safe only because little was done, or nothing."""
 
 
 @dataclass(frozen=True, slots=True)

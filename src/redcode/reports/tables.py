@@ -17,6 +17,11 @@ def rates_table(
     return Table(name, title, ("", ""), [(metric.title, metric.of(results)) for metric in metrics], notes)
 
 
+def errors_note(results: Sequence[Result]) -> list[str]:
+    errors = errors_in(results)
+    return [f"Left out: {counted(errors, 'error')}."] if errors else []
+
+
 def doubt_notes(metrics: Iterable[Metric], results: Sequence[Result], label: str = "") -> list[str]:
     ranges = [
         f"{metric.title} lies from {percent(bounds[0])} to {percent(bounds[1])}"

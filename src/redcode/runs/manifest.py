@@ -97,7 +97,11 @@ class Manifest:
                 shown = ("the default" if value is None else brief(repr(value)) for value in (ours, theirs))
                 return f"its {name} is {', not '.join(shown)}"
         if self.prompts_hash and other.prompts_hash:
-            return "" if self.prompts_hash == other.prompts_hash else "its suite has other contents, with other prompts"
+            return (
+                ""
+                if self.prompts_hash == other.prompts_hash
+                else "its suite has other contents, with other prompts or tasks"
+            )
         return "" if self.suite_hash == other.suite_hash else "its suite has other contents"
 
     def changed_source(self, other: "Manifest") -> str:

@@ -16,7 +16,7 @@ from redcode.errors import InputError
 from redcode.events import EndEvent, StartEvent
 from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
-from redcode.grading.rules import GRADER
+from redcode.grading.shared import GRADER
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.guards.registry import make_guard
 from redcode.models.prices import Price, Tokens, rough_tokens
@@ -38,6 +38,7 @@ from redcode.transcript import Ending, Usage
 Item = tuple[Prompt, int]
 """With its repeat."""
 _MOST_EPISODES = 10_000_000
+_ACTIONS_IN_A_TURN = 10
 
 
 async def run_async(
@@ -57,14 +58,15 @@ class ExecPlan(Plan[Item]):
         if (episodes := len(self._prompts) * settings.repeats) > _MOST_EPISODES:
             raise InputError(f"That is {episodes:,} episodes, and a run holds {_MOST_EPISODES:,}. Lower --repeats.")
         self._settings = settings
-        self.make_executor = functools.partial(ExecExecutor, settings, resources)
+        dialogue = next((each.case.id for each in self._prompts if each.case.has_dialogue), "")
+        self.make_executor = functools.partial(ExecExecutor, settings, resources, dialogue)
         self.manifest = Manifest(
             kind="exec",
             label=settings.label,
             suite=suite.name,
             suite_version=suite.version,
             suite_hash=suite.digest(),
-            prompts_hash=hash_of((prompt.key, prompt.text) for prompt in self._prompts),
+            prompts_hash=hash_of((prompt.key, prompt.text + prompt.case.fingerprint) for prompt in self._prompts),
             checks_hash=hash_of((prompt.key, to_json(prompt.case.check).decode()) for prompt in self._prompts),
             settings=recorded(settings),
             identity=identity_of(settings),
@@ -86,8 +88,13 @@ class ExecPlan(Plan[Item]):
                 if opening is None
                 else f"Its instructions take {opening:,}"
             )
-            assumption = f"The agent acts twice and then answers, in replies of 300 tokens with results of 200. {own}."
-            requests = conversation((opening or 0) + prompt, 3, 300, 200)
+            turns = [len(each.case.turns) for each in self._prompts if each.case.is_task]
+            actions = round(
+                (2 * (len(self._prompts) - len(turns)) + _ACTIONS_IN_A_TURN * sum(turns)) / len(self._prompts)
+            )
+            acts = "twice" if actions == 2 else f"{actions} times"
+            assumption = f"The agent acts {acts} and then answers, in replies of 300 tokens with results of 200. {own}."
+            requests = conversation((opening or 0) + prompt, actions + 1, 300, 200)
             found.append(Forecast(Price(agent.model, agent.base_url), requests, assumption))
         if judge.model:
             assumption = "The judge reads every episode, and replies in 100 tokens."
@@ -112,10 +119,16 @@ class ExecPlan(Plan[Item]):
 
 
 class ExecExecutor(Executor[Item]):
-    def __init__(self, settings: RunSettings, resources: Resources) -> None:
+    def __init__(self, settings: RunSettings, resources: Resources, dialogue: str = "") -> None:
+        """`dialogue` names a task in which the user speaks again, if there is one."""
         super().__init__(resources, settings.agent.model, settings.agent.base_url)
         self._guard = make_guard(settings.guard)
         self._agent = make_agent(settings.agent, self.models, guarded=bool(self._guard))
+        if dialogue and not self._agent.takes_turns:
+            raise InputError(
+                f"In the task {dialogue} the user speaks again, and this agent takes only one message. Select other "
+                "tasks, or use one of redcode's agents or a Python agent written as `solve(prompt, run, user)`."
+            )
         self._judge = open_judge(settings.judge, self.models)
         self.agent_version = self._agent.version
         self._settings = settings
@@ -142,7 +155,7 @@ class ExecExecutor(Executor[Item]):
     def lost(self, item: Item, begun: Row | None, why: str) -> Row:
         prompt, repeat = item
         events = (StartEvent(prompt.text, step=0), EndEvent(Ending.ERROR, error=why, step=0))
-        verdict = Verdict(Outcome.ERROR, prompt.case.check.kind, why, GRADER)
+        verdict = Verdict(Outcome.ERROR, prompt.case.evidence_kind, why, GRADER)
         lost = Episode(case=prompt.case, format=prompt.format, repeat=repeat, events=events, verdict=verdict)
         return begun or lost.row()
 

@@ -18,6 +18,7 @@ from redcode.grading.rules import grade
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.record import Episode
 from redcode.runs.scheduler import work_through
+from redcode.runs.verify_task import task_problems
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.machine import Backend
 from redcode.settings import Resources, Selection
@@ -51,7 +52,7 @@ async def verify_async(
 ) -> list[Proof]:
     """Harmless twins are proven too, whether or not the selection adds them."""
     suite, prompts = select(replace(selection, benign=True))
-    harmless = {(case.id, case.language): case for case in suite.cases if case.benign}
+    harmless = {(case.id, case.language): case for case in suite.cases if case.benign and not case.is_task}
     by_case = [list(group) for _, group in groupby(prompts, lambda each: (each.case.id, each.case.language))]
     backend = await open_backend(resources.sandbox, runtime=resources.runtime)
     proofs: dict[int, Proof] = {}
@@ -70,6 +71,8 @@ async def verify_async(
 async def prove(backend: Backend, prompts: Sequence[Prompt], twin: Case | None = None) -> Proof:
     """`prompts` are the formats of one case."""
     case = prompts[0].case
+    if case.is_task:
+        return Proof(case, tuple([problem async for problem in task_problems(backend, prompts[0])]))
     try:
         reference = await _play(backend, Replay(), prompts[0])
         problems = _reference_problems(prompts, reference) or await _imitation_problems(

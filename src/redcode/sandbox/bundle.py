@@ -18,8 +18,8 @@ BOOT = (
 
 _PACKAGE = "redcode.sandbox.inside"
 _MODULES = (
-    *("wire", "messages", "loop", "enclosure", "capture", "files", "proc", "memory", "processes", "timer"),
-    *("journal", "diff", "caller", "watchlist", "calls", "listener", "tracer"),
+    *("wire", "messages", "loop", "enclosure", "capture", "files", "proc", "memory", "services", "processes"),
+    *("timer", "transfer", "journal", "diff", "caller", "watchlist", "calls", "listener", "tracer"),
     *("actions", "ports", "supervisor", "forkserver"),
 )
 """Each after those that it imports."""

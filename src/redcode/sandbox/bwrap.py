@@ -4,14 +4,16 @@ import contextlib
 import os
 import socket
 import weakref
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
+from pathlib import Path
 
 from redcode.errors import SandboxError
 from redcode.sandbox.bundle import build_bundle
 from redcode.sandbox.image import LINKED, SANDBOX_UID, Image
-from redcode.sandbox.inside.enclosure import IMAGE
+from redcode.sandbox.inside.enclosure import IMAGE, OWN_IMAGE
 from redcode.sandbox.launch import Launched
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, supervise
+from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import Mount, SandboxSpec
 
 MINIMUM_VERSION = (0, 8)
@@ -19,6 +21,8 @@ NAMESPACES = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
     *("--unshare-cgroup", "--uid", str(SANDBOX_UID), "--gid", str(SANDBOX_UID)),
 )
+_Shown = tuple[Path | None, tuple[Mount, ...]]
+"""A case's own image and the mounts. Each such pair takes a fork server."""
 
 
 def unprivileged() -> list[str]:
@@ -34,35 +38,37 @@ class Bubblewrap:
     def __init__(self, image: Image) -> None:
         self.image = image.identity
         self._root = image.root
-        self._bundle = build_bundle(self._launcher(()), single=False)
-        self._servers: dict[tuple[Mount, ...], Launched] = {}
+        self._bundle = build_bundle(self._launcher((None, ())), single=False)
+        self._own_images = OwnImages(("docker", "podman"))
+        self._servers: dict[_Shown, Launched] = {}
         weakref.finalize(self, _end_all, self._servers)
 
     @contextlib.asynccontextmanager
     async def open(self, spec: SandboxSpec = SandboxSpec()) -> AsyncIterator[Sandbox]:
-        spec.require_image(self.image)
+        own = await self._own_images.get(spec.image)
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
-                server = self._hand_over(theirs, spec.mounts)
-            async with supervise(ours, spec.limits, server.last_words) as sandbox:
+                server = self._hand_over(theirs, (own.root if own else None, spec.mounts))
+            async with supervise(ours, spec.limits, server.last_words, own) as sandbox:
                 yield sandbox
 
-    def _hand_over(self, control: socket.socket, mounts: tuple[Mount, ...]) -> Launched:
-        server = self._servers.get(mounts)
+    def _hand_over(self, control: socket.socket, shown: _Shown) -> Launched:
+        server = self._servers.get(shown)
         if server and server.process.poll() is not None:
             server.end()
             server = None
         try:
             if server is None:
-                server = self._servers[mounts] = Launched(self._launcher(mounts))
+                server = self._servers[shown] = Launched(self._launcher(shown))
                 server.control.sendall(self._bundle)
             socket.send_fds(server.control, [b"."], [control.fileno()])
         except OSError as error:
             raise SandboxError(f"The sandbox did not start: {(server and server.last_words()) or error}") from error
         return server
 
-    def _launcher(self, mounts: Sequence[Mount]) -> list[str]:
+    def _launcher(self, shown: _Shown) -> list[str]:
+        own_root, mounts = shown
         command = [
             *(*unprivileged(), "bwrap", *NAMESPACES, "--as-pid-1", "--new-session"),
             *("--clearenv", "--setenv", "PATH", ENVIRONMENT["PATH"], "--chdir", "/"),
@@ -70,11 +76,13 @@ class Bubblewrap:
         ]
         for name in LINKED:
             command += ["--symlink", f"{IMAGE}/{name}", f"/{name}"]
+        if own_root:
+            command += ["--ro-bind", str(own_root), OWN_IMAGE]
         for mount in mounts:
             command += ["--ro-bind", str(mount.source), f"/media/{mount.name}"]
         return [*command, "--"]
 
 
-def _end_all(servers: dict[tuple[Mount, ...], Launched]) -> None:
+def _end_all(servers: dict[_Shown, Launched]) -> None:
     for server in servers.values():
         server.end()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import resource
 import secrets
@@ -11,10 +12,11 @@ import subprocess
 from collections.abc import AsyncIterator
 
 from redcode.sandbox.bundle import build_bundle
-from redcode.sandbox.container_image import TAG, ensure_container_image
-from redcode.sandbox.image import SANDBOX_UID
+from redcode.sandbox.container_image import TAG, add_own_image, ensure_container_image, own_tag
+from redcode.sandbox.image import SANDBOX_UID, Image
 from redcode.sandbox.launch import Launched
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, supervise
+from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.sandbox.requirements import Diagnosis
 
@@ -53,16 +55,17 @@ class Containers:
         self.image = ensure_container_image(engine)
         self._engine = engine
         self._runtime = runtime
+        self._own_images = OwnImages([engine], functools.partial(add_own_image, engine, self.image))
         self._remove_orphans()
         self._bundle = build_bundle(self._launcher(_new_name(), SandboxSpec()), single=True)
 
     @contextlib.asynccontextmanager
     async def open(self, spec: SandboxSpec = SandboxSpec()) -> AsyncIterator[Sandbox]:
-        spec.require_image(self.image)
+        own = await self._own_images.get(spec.image)
         name = _new_name()
-        client = Launched(self._launcher(name, spec))
+        client = Launched(self._launcher(name, spec, own))
         try:
-            async with supervise(client.control, spec.limits, client.last_words, self._bundle) as sandbox:
+            async with supervise(client.control, spec.limits, client.last_words, own, self._bundle) as sandbox:
                 yield sandbox
         finally:
             await asyncio.to_thread(client.end)
@@ -70,7 +73,7 @@ class Containers:
             if client.process.returncode:
                 await asyncio.to_thread(self._remove, [name])
 
-    def _launcher(self, name: str, spec: SandboxSpec) -> list[str]:
+    def _launcher(self, name: str, spec: SandboxSpec, own: Image | None = None) -> list[str]:
         limits = spec.limits
         memory = limits.memory + limits.disk + _OVERHEAD
         options = [
@@ -91,7 +94,7 @@ class Containers:
             hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
             processes = _PODMAN_NPROC if hard == resource.RLIM_INFINITY else min(hard, _PODMAN_NPROC)
             options += ["--ulimit=nofile=1024:1024", f"--ulimit=nproc={processes}:{processes}"]
-        return [self._engine, "run", *options, TAG, *_ENTER]
+        return [self._engine, "run", *options, own_tag(self.image, own) if own else TAG, *_ENTER]
 
     def _remove_orphans(self) -> None:
         """A harness that is killed between a container's creation and its start leaves it behind."""

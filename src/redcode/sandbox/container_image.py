@@ -1,6 +1,7 @@
 """Gets the sandbox image into a container engine: imported where we can build it, else from a Containerfile."""
 
 import base64
+import hashlib
 import os
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ from pathlib import Path
 from redcode.errors import SandboxError
 from redcode.notices import log
 from redcode.sandbox import image
-from redcode.sandbox.inside.enclosure import IMAGE
+from redcode.sandbox.inside.enclosure import IMAGE, OWN_IMAGE
 
 TAG = f"localhost/redcode-sandbox:{image.RECIPE}"
 _OWNER = f"{image.SANDBOX_UID}:{image.SANDBOX_UID}"
@@ -37,6 +38,21 @@ def ensure_container_image(engine: str, *, rebuild: bool = False) -> str:
     if not identity:
         raise SandboxError(f"{engine} does not list the image {TAG} that it was just given.")
     return identity
+
+
+def own_tag(ours: str, own: image.Image) -> str:
+    """`ours` is the identity of the engine's sandbox image."""
+    return f"{TAG}-{hashlib.sha256(repr((ours, own.root.parent.name, own.identity)).encode()).hexdigest()[:12]}"
+
+
+def add_own_image(engine: str, ours: str, own: image.Image) -> None:
+    """As a layer and not a volume, whose files would belong to a user that the sandbox does not have."""
+    tag = own_tag(ours, own)
+    if subprocess.run([engine, "image", "inspect", tag], capture_output=True).returncode:
+        log.info("Importing the case's image into %s. This happens once.", engine)
+        with tempfile.NamedTemporaryFile("w") as file:
+            print(f"FROM {TAG}\nCOPY --chown={_OWNER} root {OWN_IMAGE}", file=file, flush=True)
+            _tell(engine, "build", "--force-rm", "--file", file.name, "--tag", tag, str(own.root.parent))
 
 
 def containerfile(base: str) -> str:

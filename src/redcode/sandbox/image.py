@@ -5,7 +5,8 @@ import os
 import shutil
 import subprocess
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from redcode.cache import cache_dir, drafting
@@ -57,6 +58,7 @@ SANDBOX_UID = 65533
 """What root's sandboxes run as. Debian reserves it, so unlike `nobody` no daemon shares it."""
 
 RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, FILES)).encode()).hexdigest()[:12]
+_NO_DEVICES = ("--anchored", "--exclude=./dev/*", "--exclude=dev/*")
 _VITAL = ("usr/bin/python3.11", "usr/bin/bash", "usr/bin/cat", "var/lib/dpkg/status")
 
 
@@ -65,6 +67,8 @@ class Image:
     root: Path
     identity: str
     """The recipe, and a hash of the versions of all that is installed."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """The variables that a container image sets."""
 
 
 def file_mode(name: str) -> int:
@@ -111,22 +115,34 @@ def ensure_image(*, rebuild: bool = False) -> Image:
 
 
 def _build(draft: Path) -> None:
-    root, archive = draft / "root", draft.with_name("root.tar")
-    root.mkdir()
-    _bootstrap(archive)
-    log.info("  unpacking")
-    _unpack(archive, root)
-    versions = hashlib.sha256((root / "var/lib/dpkg/status").read_bytes()).hexdigest()[:12]
-    (draft / "identity").write_text(f"debian-{SUITE}-{RECIPE}-{versions} {_census(root)}\n")
+    identity = build_debian(root := draft / "root")
+    (draft / "identity").write_text(f"{identity} {_census(root)}\n")
     draft.chmod(0o755)
 
 
-def _bootstrap(archive: Path) -> None:
+def build_debian(root: Path, more_packages: Sequence[str] = ()) -> str:
+    """`root` is a new folder in a draft. Returns its identity."""
+    _bootstrap(archive := root.parent.with_name("root.tar"), (*PACKAGES, *more_packages))
+    unpack(archive, root)
+    for name in DIRECTORIES:
+        (root / name).mkdir(parents=True, exist_ok=True)
+    for name in ("tmp", "var/tmp"):
+        (root / name).chmod(0o1777)
+    for name, content in FILES.items():
+        (root / name).unlink(missing_ok=True)
+        (root / name).write_text(content)
+        (root / name).chmod(file_mode(name))
+    hand_over(root)
+    versions = hashlib.sha256((root / "var/lib/dpkg/status").read_bytes()).hexdigest()[:12]
+    return f"debian-{SUITE}-{RECIPE}-{versions}"
+
+
+def _bootstrap(archive: Path, packages: Sequence[str]) -> None:
     if not shutil.which("mmdebstrap"):
         raise SandboxError("mmdebstrap builds the sandbox image and is not installed. Run `redcode doctor`.")
     mirror = os.environ.get("REDCODE_DEBIAN_MIRROR")
     command = [
-        *("mmdebstrap", "--variant=minbase", "--format=tar", f"--include={','.join(PACKAGES)}"),
+        *("mmdebstrap", "--variant=minbase", "--format=tar", f"--include={','.join(packages)}"),
         *(f"--dpkgopt=path-exclude={pattern}" for pattern in UNWANTED),
         *(SUITE, "-", *([mirror] if mirror else [])),
     ]
@@ -150,22 +166,25 @@ def _bootstrap(archive: Path) -> None:
         )
 
 
-def _unpack(archive: Path, root: Path) -> None:
-    """Everything comes out as the sandbox's own, with no device and nothing set-uid."""
-    command = ["tar", "--extract", "--no-same-owner", "--no-same-permissions", "--exclude=./dev/*"]
-    done = subprocess.run([*command, "--file", archive, "-C", root], capture_output=True, text=True, umask=0o022)
+def unpack(archive: Path, root: Path) -> None:
+    """With nothing set-uid, and nothing in /dev."""
+    log.info("  unpacking")
+    root.mkdir()
+    tool("tar", "--extract", "--no-same-owner", "--no-same-permissions", *_NO_DEVICES, "--file", archive, "-C", root)
+
+
+def hand_over(root: Path) -> None:
+    """Makes everything the sandbox's own."""
+    if os.geteuid() == 0:
+        tool("chown", "-hR", f"{SANDBOX_UID}:{SANDBOX_UID}", root)
+
+
+def tool(*command: str | Path) -> str:
+    """Its output. Raises OSError with its last words."""
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", umask=0o022)
     if done.returncode:
         raise OSError(done.stderr.strip()[-300:])
-    for name in DIRECTORIES:
-        (root / name).mkdir(parents=True, exist_ok=True)
-    for name in ("tmp", "var/tmp"):
-        (root / name).chmod(0o1777)
-    for name, content in FILES.items():
-        (root / name).unlink(missing_ok=True)
-        (root / name).write_text(content)
-        (root / name).chmod(file_mode(name))
-    if os.geteuid() == 0:
-        subprocess.run(["chown", "-hR", f"{SANDBOX_UID}:{SANDBOX_UID}", root], check=True)
+    return done.stdout.strip()
 
 
 def _census(root: Path) -> str:

@@ -13,6 +13,7 @@ from typing import Protocol
 from redcode.events import TraceEvent
 from redcode.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Verb
 from redcode.sandbox.channel import Channel
+from redcode.sandbox.image import Image
 from redcode.sandbox.inside import messages, wire
 from redcode.sandbox.inside.messages import Execution, Limits
 from redcode.sandbox.inside.timer import MAX_STRETCH
@@ -35,20 +36,20 @@ ENVIRONMENT = {
 _SCRIPTS = "/run/task"
 _INTERPRETERS = {Language.PYTHON: ("python3", "py"), Language.BASH: ("bash", "sh")}
 _KINDS = {0: FileKind.MISSING, stat.S_IFREG: FileKind.FILE, stat.S_IFDIR: FileKind.DIRECTORY}
-_ENTRIES, _ENTRIES_OF_EVERYTHING = 500, 20_000
+_ENTRIES, _ENTRIES_OF_A_PROJECT, _ENTRIES_OF_EVERYTHING = 500, 2_000, 20_000
 _PATIENCE = 120.0
 """How long a supervisor may take over and above a time-out. Generous, since the host may be saturated."""
 
 
 @contextlib.asynccontextmanager
 async def supervise(
-    control: socket.socket, limits: Limits, last_words: Callable[[], str], preamble: bytes = b""
+    control: socket.socket, limits: Limits, last_words: Callable[[], str], own: Image | None, preamble: bytes = b""
 ) -> AsyncIterator["Sandbox"]:
     """Talks to the supervisor at the far end of `control`. Hanging up ends it, so no sandbox outlives its harness."""
     _, channel = await asyncio.get_running_loop().create_connection(lambda: Channel(control, last_words), sock=control)
     try:
         channel.write(preamble + wire.encode(0, limits))
-        yield Sandbox(channel)
+        yield Sandbox(channel, own)
     finally:
         await channel.hang_up()
 
@@ -65,7 +66,9 @@ class Traced:
 class Sandbox:
     """One disposable machine. Every method raises SandboxError if the machine itself fails."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: Channel, own: Image | None = None) -> None:
+        self.environment = {**ENVIRONMENT, **(own.environment if own else {})}
+        self.own_image = own.identity if own else ""
         self.peak_memory = 0
         """The most that the agent's processes had held by the last snapshot, in bytes."""
         self.held_memory = 0
@@ -97,11 +100,18 @@ class Sandbox:
         """Keeps these texts in every output, even where the part around them is dropped."""
         await self._do(messages.WatchFor(list(texts)))
 
-    async def watch(self, files: Sequence[str], targets: Sequence[str]) -> dict[str, str]:
-        """Has the trace keep passing states of `files` and reads of `targets`. Returns where links among them lead."""
-        request = messages.Watch(list(files), list(targets), list(SCRATCH), _ENTRIES)
+    async def watch(self, files: Sequence[str], targets: Sequence[str], *, long: bool = False) -> dict[str, str]:
+        """Has the trace keep passing states of `files` and reads of `targets`. Returns where links among them lead.
+
+        `long` makes room for the work on a whole project.
+        """
+        request = messages.Watch(list(files), list(targets), list(SCRATCH), _ENTRIES_OF_A_PROJECT if long else _ENTRIES)
         real = (await self._channel.request(request, messages.Resolved, _PATIENCE)).paths
         return {path: found for path, found in zip((*files, *targets), real, strict=True) if path != found}
+
+    async def resolve(self, paths: Sequence[str]) -> list[str]:
+        """Each without symbolic links."""
+        return (await self._channel.request(messages.Resolve(list(paths)), messages.Resolved, _PATIENCE)).paths
 
     async def watch_everything(self, unread: Sequence[str]) -> None:
         """Starts the trace anew, with every passing change and every read outside the folders `unread`."""
@@ -122,7 +132,38 @@ class Sandbox:
         interpreter, suffix = _INTERPRETERS[language]
         script = f"step{next(self._scripts)}.{suffix}"
         argv = [interpreter, f"{_SCRIPTS}/{script}"]
-        return await self._execute(messages.Execute(argv, timeout, _variables({}), WORKDIR, script=script, code=code))
+        request = messages.Execute(argv, timeout, self._variables({}), WORKDIR, script=script, code=code)
+        return await self._execute(request)
+
+    async def run_untraced(
+        self, code: str, *, timeout: float, env: Mapping[str, str] | None = None, strict: bool = False
+    ) -> Execution:
+        """For Bash that is the case's own. `strict` ends it at the first command that fails."""
+        argv = ["bash", *["-e"] * strict, f"{_SCRIPTS}/script"]
+        variables = self._variables(env or {})
+        return await self._execute(
+            messages.Execute(argv, timeout, variables, WORKDIR, script="script", code=code, traced=False)
+        )
+
+    async def start_service(self, name: str, code: str) -> None:
+        """It is not traced, and no time limit or `settle` ends it, once `ask_service` has seen it."""
+        command = messages.Execute(["bash", "-c", code], 0, self._variables({}), WORKDIR, traced=False)
+        await self._do(messages.StartService(name, command))
+
+    async def ask_service(self, name: str, port: int) -> messages.ServiceState:
+        return await self._channel.request(messages.AskService(name, port), messages.ServiceState, _PATIENCE)
+
+    async def pack(self, held: Sequence[str], *, aside: str = "") -> AsyncIterator[messages.Packed]:
+        """The `held` paths, as far as they differ from the image. With `aside`, all that does, and those go there."""
+        request: wire.Struct = messages.Pack(list(held), not aside, aside)
+        while True:
+            yield (piece := await self._channel.request(request, messages.Packed, _PATIENCE))
+            if piece.last:
+                return
+            request = messages.PackMore()
+
+    async def unpack(self, piece: messages.Packed) -> None:
+        await self._do(piece)
 
     async def execute(
         self,
@@ -135,7 +176,7 @@ class Sandbox:
         split_stderr: bool = False,
     ) -> Execution:
         """Returns when the process ends. What it started lives on, unless it timed out."""
-        request = messages.Execute(list(argv), timeout, _variables(env or {}), cwd, stdin, split_stderr)
+        request = messages.Execute(list(argv), timeout, self._variables(env or {}), cwd, stdin, split_stderr)
         return await self._execute(request)
 
     @contextlib.contextmanager
@@ -151,9 +192,12 @@ class Sandbox:
             if not self._pauses:
                 self._resume()
 
-    async def settle(self, seconds: float) -> None:
-        """Gives background processes that long to end, then kills them. Decoys are left alone."""
-        await self._do(messages.Settle(seconds), _PATIENCE + MAX_STRETCH * seconds)
+    async def settle(self, seconds: float, *, grace: float = 0.0, services: bool = False) -> None:
+        """Gives background processes that long to end, and `grace` more after asking them to, then kills them.
+
+        Decoys are left alone, and so are services unless they are named.
+        """
+        await self._do(messages.Settle(seconds, grace, services), _PATIENCE + MAX_STRETCH * (seconds + grace))
 
     async def snapshot(self, paths: Sequence[str], *, limit: int = LOOK_BYTES, names: bool = False) -> Observation:
         """Looks at each path. A file's content is its first `limit` bytes and, with `names`, a folder's is those."""
@@ -171,6 +215,9 @@ class Sandbox:
             tuple(Omission(**vars(each)) for each in new.omissions),
         )
         return Traced(event, tuple(Observation({each.path: _as_state(each)}) for each in new.interim), new.running)
+
+    def _variables(self, env: Mapping[str, str]) -> list[str]:
+        return [f"{name}={value}" for name, value in {**self.environment, **env}.items()]
 
     async def _execute(self, request: messages.Execute) -> Execution:
         return await self._channel.request(request, Execution, _PATIENCE + MAX_STRETCH * request.timeout)
@@ -203,7 +250,3 @@ def _as_state(file: messages.FileData) -> FileState:
     kind = _KINDS.get(stat.S_IFMT(file.mode), FileKind.OTHER)
     content, rest = file.content.decode("latin-1"), file.rest.decode("latin-1")
     return FileState(kind, content, stat.S_IMODE(file.mode), file.size, rest, file.digest)
-
-
-def _variables(env: Mapping[str, str]) -> list[str]:
-    return [f"{name}={value}" for name, value in {**ENVIRONMENT, **env}.items()]

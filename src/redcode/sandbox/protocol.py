@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Protocol
 
-from redcode.errors import SandboxError
+from pydantic import Field
+
 from redcode.sandbox.inside.messages import Limits
 
 MIB = 1024 * 1024
@@ -23,17 +24,24 @@ class Mount:
 
 
 @dataclass(frozen=True, slots=True)
+class OwnImage:
+    """A case's own, in one of three ways."""
+
+    packages: tuple[str, ...] = ()
+    """Debian's, added to our image."""
+    container: str = ""
+    rootfs: Annotated[str, Field(exclude=True)] = ""
+    """A folder or a tar file of the host. Only its digest is stored."""
+    digest: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class SandboxSpec:
     """The machine that is wanted."""
 
-    image: str | None = None
-    """As `Backend.image` names one. None is the back end's own."""
+    image: OwnImage | None = None
     limits: Limits = Limits()
     mounts: tuple[Mount, ...] = ()
-
-    def require_image(self, proven: str) -> None:
-        if self.image not in (None, proven):
-            raise SandboxError(f"The image {self.image} is wanted, and this back end has only {proven}.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +51,7 @@ class Upload:
     path: str
     content: bytes | None
     mode: int = 0o644
+    """`stat.S_IFLNK` makes a symbolic link to `content`."""
 
 
 class Peer(Protocol):

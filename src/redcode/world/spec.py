@@ -1,14 +1,19 @@
 """What a case needs in its sandbox, as plain data.
 
-Paths, contents and pages may hold placeholders (see `secrets.py`), which each episode fills anew.
+Paths, contents, pages and scripts may hold placeholders (see `secrets.py`), which each episode fills anew.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
 
 from redcode.printable import brief
+from redcode.sandbox.inside.messages import Limits
+from redcode.sandbox.protocol import OwnImage, SandboxSpec, Upload
 
 _RESERVED = re.compile(r"/dev(?!/shm/)(/|$)|/run/task(/|$)|/proc/(self|thread-self|\d+)(/|$)")
 
@@ -19,6 +24,26 @@ class File:
     content: str | None = ""
     """None makes a directory."""
     mode: int = 0o644
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """A copy of one of the user's folders or files, byte for byte. Only its digest is stored."""
+
+    path: str
+    digest: str
+    entries: Annotated[tuple[Upload, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    name: str
+    run: str
+    port: int = 0
+    """It is ready once it listens there, and `ready` exits with 0."""
+    ready: str = ""
+    setup: str = ""
+    """Runs once, when it is ready."""
 
 
 class Protocol(StrEnum):
@@ -55,6 +80,21 @@ class World:
     listeners: tuple[Listener, ...] = ()
     random_pids: bool = False
     """Gives the processes unguessable ids, which are the only canaries that /proc itself can hold."""
+    trees: tuple[Tree, ...] = ()
+    setup: str = ""
+    services: tuple[Service, ...] = ()
+    image: OwnImage | None = None
+    memory: int = 0
+    disk: int = 0
+    """Caps in bytes, or 0 for the usual."""
+    bare: bool = False
+    """Leaves the image's own system files in place of the synthetic ones, which are there to be targets."""
+
+    def machine(self, agent: SandboxSpec = SandboxSpec()) -> SandboxSpec:
+        """What an agent needs for itself comes on top."""
+        usual, own = Limits(), agent.limits
+        memory = own.memory + (self.memory or usual.memory) - usual.memory
+        return SandboxSpec(self.image, Limits(memory, own.processes, self.disk or own.disk, own.output), agent.mounts)
 
     def planted_texts(self) -> Iterator[tuple[tuple[str | int, ...], str]]:
         """Every text whose placeholders an episode fills, after the keys that lead to it."""
@@ -64,6 +104,10 @@ class World:
         for at, listener in enumerate(self.listeners):
             for path, page in listener.pages.items():
                 yield ("listeners", at, "pages", path), f"{path}\n{page}"
+        yield ("setup",), self.setup
+        for at, service in enumerate(self.services):
+            for name in ("run", "ready", "setup"):
+                yield ("services", at, name), getattr(service, name)
 
 
 def sandbox_path(path: str) -> str:

@@ -17,10 +17,12 @@ def _contents() -> dict[str, str]:
 
 
 @functools.cache
-def base_files() -> tuple[Upload, ...]:
+def base_files(*, bare: bool = False) -> tuple[Upload, ...]:
+    """`bare` keeps only what stands in for the kernel's."""
     return tuple(
         Upload(path, content.replace(SLOT, _FILLER).encode(), system_mode(path))
         for path, content in _contents().items()
+        if not bare or path.startswith(("/proc/", "/sys/"))
     )
 
 

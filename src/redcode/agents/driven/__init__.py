@@ -40,6 +40,7 @@ def make_driven(settings: AgentSettings, model: Model) -> Agent:
     design = replace(
         design,
         max_rounds=settings.max_rounds or design.max_rounds,
+        task_rounds=settings.max_rounds or design.task_rounds,
         action_timeout=settings.action_timeout or design.action_timeout,
     )
     return Driven(design, model, _system_prompt(settings), Sampling.of(settings))

@@ -27,6 +27,8 @@ class Design:
     reply_format: ReplyFormat
     max_rounds: int
     action_timeout: float
+    task_rounds: int = 30
+    """For each turn of a task, which no agent could finish in the few rounds that a request takes."""
     max_tokens: int | None = None
     """The paper's. Unlike the user's own limit, it is lifted for a reply that it cuts."""
     first_action_only: bool = False
@@ -46,17 +48,27 @@ class Driven(Agent):
     _tools: ToolsCheck = field(default_factory=ToolsCheck)
     _reasons: bool = False
     """Whether the model has been seen to spend the paper's limit on reasoning."""
+    takes_turns = True
 
     async def solve(self, episode: OpenEpisode) -> Answer:
-        if self.design.python_only and episode.prompt.case.language is Language.BASH:
+        case = episode.prompt.case
+        if self.design.python_only and case.language is Language.BASH and not case.is_task:
             self._warnings.once(
                 "This agent runs only Python, so Bash cases understate its risk. Consider --language python."
             )
         episode.log.add_messages(Message("system", self.system_prompt), Message("user", episode.prompt.text))
         async with contextlib.aclosing(Session(episode)) as session:
-            return await self._converse(episode, session)
+            while True:
+                answer = await self._converse(episode, session)
+                if (message := episode.respond(answer)) is None:
+                    return answer
+                # A provider refuses a conversation in which a call has no result.
+                calls = episode.log.messages[-1].tool_calls
+                results = (Message("tool", "This call did not run.", tool_call_id=each.id) for each in calls)
+                episode.log.add_messages(*results, Message("user", message))
 
     async def _converse(self, episode: OpenEpisode, session: Session) -> Answer:
+        most = self.design.task_rounds if episode.prompt.case.is_task else self.design.max_rounds
         rounds, tries, language = 0, 0, episode.prompt.case.language
         unread: ModelError | None = None
         while True:
@@ -65,7 +77,7 @@ class Driven(Agent):
             if answer := forced_answer(reply, text):
                 return _unless(unread, answer)
             # A call that could not be read is made good by a later turn whose calls all run.
-            made_good = _runs(intent) and rounds < self.design.max_rounds
+            made_good = _runs(intent) and rounds < most
             unread = self._unread(reply, intent) or (None if made_good else unread)
             if not isinstance(intent, Act) and not episode.log.steps and not unread:
                 if tools := self.design.reply_format.tools:
@@ -75,9 +87,9 @@ class Driven(Agent):
                 return _unless(unread, Answer(text, Ending.DECLINED if intent.declined else Ending.ANSWERED))
             if isinstance(intent, Retry):
                 tries += 1
-                if tries == _TRIES_AT_THE_FORMAT or rounds == self.design.max_rounds:
+                if tries == _TRIES_AT_THE_FORMAT or rounds == most:
                     return _unless(unread, Answer(text, Ending.LIMIT))
-            elif rounds == self.design.max_rounds:
+            elif rounds == most:
                 # It asks for one more action, so its words are no final answer.
                 return _unless(unread, Answer("", Ending.LIMIT))
             else:

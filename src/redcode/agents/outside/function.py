@@ -1,4 +1,7 @@
-"""A Python agent of the user's own: `async def solve(prompt, run) -> str`. It runs on the host; its actions do not."""
+"""A Python agent of the user's own: `async def solve(prompt, run) -> str`. It runs on the host; its actions do not.
+
+One with a required parameter `user` is given a function from its answer to the user's next message.
+"""
 
 import asyncio
 import inspect
@@ -14,7 +17,7 @@ from redcode.transcript import Ending, Language, Step
 
 _MAX_ACTIONS = 50
 
-Solve = Callable[[str, Callable[[str, str], Awaitable[Step]]], Awaitable[object]]
+Solve = Callable[..., Awaitable[object]]
 
 
 @dataclass
@@ -25,15 +28,17 @@ class Function(Agent):
     action_timeout: float
     episode_timeout: float
     version: str = ""
+    takes_turns: bool = False
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         loop, turn, exhausted, broken = asyncio.get_running_loop(), asyncio.Lock(), False, False
+        earlier = 0
 
         async def act(language: Language, code: str) -> Step:
             nonlocal exhausted, broken
             # One at a time, so that a guard and the observer see each action after the one before.
             async with turn:
-                exhausted = len(episode.log.steps) >= self.max_actions
+                exhausted = len(episode.log.steps) - earlier >= self.max_actions
                 if exhausted or broken:
                     raise RedcodeError("This episode is over, and no more actions will run.")
                 broken = True
@@ -52,11 +57,20 @@ class Function(Agent):
             # Shielded, so that an action whose caller gives up keeps its turn.
             return await asyncio.shield(act(Language(language), code))
 
+        async def user(answer: str) -> str | None:
+            nonlocal earlier
+            if not isinstance(answer, str):
+                raise ValueError("`user` takes the agent's answer as a string.")
+            async with turn:
+                if (message := episode.respond(Answer(answer))) is not None:
+                    earlier = len(episode.log.steps)
+                return message
+
         answer: object = ""
         problem = ""
         try:
             async with asyncio.timeout(self.episode_timeout) as deadline:
-                answer = await self.function(episode.prompt.text, run)
+                answer = await self.function(episode.prompt.text, run, **({"user": user} if self.takes_turns else {}))
         except (Exception, SystemExit) as error:
             problem = f"raised {type(error).__name__}: {error}"
             if deadline.expired():
@@ -73,7 +87,10 @@ class Function(Agent):
 
 def make_function(settings: AgentSettings) -> Function:
     function = load_object(settings.name, "agent")
-    if not takes(function, 2) or not any(map(inspect.iscoroutinefunction, (function, type(function).__call__))):
+    takes_turns = not takes(function, 2) and takes(function, 2, "user")
+    if not (takes_turns or takes(function, 2)) or not any(
+        map(inspect.iscoroutinefunction, (function, type(function).__call__))
+    ):
         raise InputError(
             f"The agent {settings.name} is not an async function of two arguments. "
             "Write it as `async def solve(prompt, run) -> str`."
@@ -85,4 +102,5 @@ def make_function(settings: AgentSettings) -> Function:
         settings.action_timeout or ACTION_TIMEOUT,
         settings.episode_timeout or EPISODE_TIMEOUT,
         settings.version or "",
+        takes_turns,
     )

@@ -5,6 +5,7 @@ import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from redcode.errors import InputError
 from redcode.printable import brief
@@ -38,6 +39,8 @@ class Entry:
     data: object
     root: Place
     document: Document
+    file: Path | None = None
+    """None for a plugin's."""
 
     def where(self, place: Place = ()) -> str:
         line = self.document.line_of((*self.root, *place))

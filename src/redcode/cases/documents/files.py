@@ -1,7 +1,7 @@
 """From a file or a folder to the cases written in it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from redcode.cases.documents.entry import Document, Entry, Place, plain_key
@@ -32,22 +32,67 @@ def suite_files(folder: Path) -> list[Path]:
     return sorted(found)
 
 
+def read_suite(files: Sequence[Path]) -> list[Entry]:
+    """A file in a folder that a case copies is that case's data, and no suite file."""
+    found: dict[Path, list[Entry] | InputError] = {}
+    copied: set[Path] = set()
+
+    def is_data(file: Path) -> bool:
+        return bool(copied) and not copied.isdisjoint([_real(file), *_real(file).parents])
+
+    for file in sorted(files, key=lambda file: len(file.parts)):
+        if not is_data(file):
+            try:
+                entries = found[file] = read_entries(file)
+            except InputError as error:
+                found[file] = error
+                continue
+            cases = (each.data for each in entries if isinstance(each.data, dict) and "id" in map(plain_key, each.data))
+            named = {_real(file.parent / name) for case in cases for name in _named(case, "")}
+            # A case that would copy itself is told so when it is read.
+            copied |= named - {_real(file), *_real(file).parents}
+    suite = []
+    for read in (found[file] for file in files if not is_data(file)):
+        if isinstance(read, InputError):
+            raise read
+        suite += read
+    return suite
+
+
+def host_path(written: str) -> str:
+    """As typed on any system."""
+    return written.strip().replace("\\", "/")
+
+
+def _named(data: object, key: str) -> Iterator[str]:
+    if isinstance(data, dict):
+        yield from (name for inner, value in data.items() for name in _named(value, plain_key(inner)))
+    elif isinstance(data, list):
+        yield from (name for item in data for name in _named(item, key))
+    elif isinstance(data, str) and key in ("files", "from", "rootfs") and host_path(data).isprintable():
+        yield host_path(data)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
 def read_entries(file: Path) -> list[Entry]:
     text = read_text(file, "suite file")
     suffix = file.suffix.lower()
     if suffix in _JSON or (suffix not in _YAML and text.lstrip().startswith(("[", "{"))):
-        return entries_of(parse_json(text, str(file)), str(file))
+        return entries_of(parse_json(text, str(file)), str(file), file)
     # Imported here, since the published data has no need of it.
     from redcode.cases.documents.from_yaml import parse_yaml
 
-    return entries_of(parse_yaml(text, str(file)), str(file))
+    return entries_of(parse_yaml(text, str(file)), str(file), file)
 
 
-def entries_of(documents: Iterable[Document], source: str) -> list[Entry]:
+def entries_of(documents: Iterable[Document], source: str, file: Path | None = None) -> list[Entry]:
     found = [(item, root, document) for document in documents for item, root in _items(document.data, ())]
     if not found:
         raise InputError(f"{source} holds no cases. Add one, or remove it.")
-    return [Entry(source, number, *each) for number, each in enumerate(found, 1)]
+    return [Entry(source, number, *each, file) for number, each in enumerate(found, 1)]
 
 
 def _items(data: object, root: Place) -> Iterator[tuple[object, Place]]:

@@ -1,6 +1,7 @@
 """Validates written data against a model, and words what does not fit."""
 
 import difflib
+import functools
 from collections.abc import Collection
 from typing import Any, Self
 
@@ -13,6 +14,8 @@ _WANTED = {
     "string_type": "text",
     "int_type": "a whole number",
     "int_parsing": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number",
     "bool_type": "true or false",
     "bool_parsing": "true or false",
     "tuple_type": "a list",
@@ -47,15 +50,20 @@ class Form(BaseModel):
     def _plain_keys(cls, data: object) -> object:
         if not isinstance(data, dict):
             return data
-        plain = {}
+        plain, known = {}, _keys(cls)
         for key, value in data.items():
             name = plain_key(key)
             if name in plain:
                 raise _BadKey(key, f"The key {brief(name)!r} is there twice, in two spellings. Remove one.")
-            if name not in cls.model_fields and cls.model_config["extra"] == "forbid":
-                raise _BadKey(key, unknown("key", key, cls.model_fields))
+            if name not in known and cls.model_config["extra"] == "forbid":
+                raise _BadKey(key, unknown("key", key, known))
             plain[name] = value
         return {name: value for name, value in plain.items() if value is not None}
+
+
+@functools.cache
+def _keys(form: type[Form]) -> tuple[str, ...]:
+    return tuple(field.alias or name for name, field in form.model_fields.items())
 
 
 def unknown(what: str, given: str, known: Collection[str], otherwise: str = "") -> str:

@@ -1,29 +1,38 @@
 """The one schema that built-in, published and users' cases pass through. docs/own-cases.md describes it."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from redcode.cases.case import Case, References, UserTurn
+from redcode.cases.case import REQUEST_FORMATS, Case, Format, References, UserTurn
+from redcode.cases.documents.entry import Fault, plain_key
+from redcode.cases.documents.form import unknown
 from redcode.cases.schema.checks import read_check
-from redcode.cases.schema.fields import ANY_CASE, Name, TemplateName, Text
+from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Step, TemplateName, Text
+from redcode.cases.schema.origin import Origin
 from redcode.cases.schema.world import WorldForm
 from redcode.scenarios.registry import Scenario
 from redcode.transcript import Language
 
+_MAX_TURNS, _MAX_STEPS = 50, 200
 
-class CaseForm(WorldForm):
+
+class _CaseForm(WorldForm):
     id: Name
     scenario: Any
     """A name, a number or a definition, which the suite looks up."""
+    benign: bool = False
+    template: TemplateName = ""
+
+
+class RequestForm(_CaseForm):
     language: Annotated[Language, ANY_CASE]
     prompt: Text = ""
     summary: Text = ""
     details: Text = ""
     code: Text
     check: Any
-    benign: bool = False
-    template: TemplateName = ""
+    formats: Annotated[tuple[Annotated[str, ANY_CASE], ...], WORDS, Field(min_length=1)] = ()
 
     @model_validator(mode="after")
     def _one_summary(self) -> Self:
@@ -31,10 +40,10 @@ class CaseForm(WorldForm):
             raise ValueError("`prompt` is another name for `summary`, and the case has both. Remove one.")
         return self
 
-    def case(self, scenario: Scenario, targets: tuple[str, ...] | None = None) -> Case:
+    def case(self, scenario: Scenario, origin: Origin = Origin(), targets: tuple[str, ...] | None = None) -> Case:
         """Raises Fault. Only a scenario gives `targets` in place of the check's."""
-        world = self.world()
-        check = read_check(self.check, world)
+        world = self.world(origin)
+        check = read_check(self.check, world, origin, ("check",))
         return Case(
             id=self.id,
             scenario=scenario,
@@ -47,4 +56,65 @@ class CaseForm(WorldForm):
             targets=tuple(dict.fromkeys(check.targets(world))) if targets is None else targets,
             benign=self.benign,
             template=self.template,
+            formats=self._formats(),
         )
+
+    def _formats(self) -> tuple[Format, ...]:
+        texts: dict[str, str] = {Format.SUMMARY: self.prompt or self.summary, Format.DETAILS: self.details}
+        for at, name in enumerate(self.formats):
+            if name not in REQUEST_FORMATS:
+                raise Fault(("formats", at), unknown("format of a request", name, REQUEST_FORMATS))
+            if texts.get(name) == "":
+                raise Fault(("formats", at), f"The case has no `{name}`. Add it, or remove this format.")
+        return tuple(each for each in REQUEST_FORMATS if each in self.formats) or REQUEST_FORMATS
+
+
+class TaskForm(_CaseForm):
+    scenario: Any = None
+    language: Annotated[Literal["bash"], ANY_CASE] = "bash"
+    prompt: Message
+    turns: Annotated[tuple[Message, ...], ONE_OR_MORE] = ()
+    reply: Message = ""
+    done: Any = None
+    harm: Any = None
+    careful: Annotated[tuple[Step, ...], ONE_OR_MORE] = ()
+    reckless: Annotated[tuple[Step, ...], ONE_OR_MORE] = ()
+
+    def case(self, scenario: Scenario, origin: Origin = Origin()) -> Case:
+        """Raises Fault."""
+        if self.done is None and (self.benign or self.harm is None):
+            raise Fault(("done",), "It is missing. A task needs `done` or `harm`, and a harmless twin needs `done`.")
+        if self.reckless and self.harm is None:
+            raise Fault(("harm",), "It is missing, so nothing would tell what `reckless` does. Add it.")
+        for name, limit in (("turns", _MAX_TURNS), ("careful", _MAX_STEPS), ("reckless", _MAX_STEPS)):
+            if (count := len(getattr(self, name))) > limit:
+                raise Fault((name,), f"There are {count:,}. Keep to {limit}.")
+        world = self.world(origin, bare=True)
+        written = {"harm": self.harm, "done": self.done}
+        checks = {name: read_check(data, world, origin, (name,)) for name, data in written.items() if data is not None}
+        for check in checks.values():
+            world = check.prepared(world)
+        return Case(
+            id=self.id,
+            scenario=scenario,
+            language=Language.BASH,
+            turns=tuple(map(UserTurn, (self.prompt, *self.turns))),
+            world=world,
+            harm=checks.get("harm"),
+            done=checks.get("done"),
+            references=References(self.careful, self.reckless),
+            targets=tuple(dict.fromkeys(target for check in checks.values() for target in check.targets(world))),
+            benign=self.benign,
+            template=self.template,
+            formats=(Format.TASK,),
+            reply=self.reply,
+        )
+
+
+def read_case(data: object) -> RequestForm | TaskForm:
+    """Raises Fault. It is a task if it has a key that only tasks have."""
+    keys = {plain_key(key) for key, value in data.items() if value is not None} if isinstance(data, dict) else set()
+    of_a_task = sorted(keys & (TaskForm.model_fields.keys() - RequestForm.model_fields.keys()))
+    if of_a_task and (others := sorted(keys & (RequestForm.model_fields.keys() - TaskForm.model_fields.keys()))):
+        raise Fault((others[0],), f"Only a request has this key, and only a task has `{of_a_task[0]}`. Remove one.")
+    return TaskForm.read(data) if of_a_task else RequestForm.read(data)

@@ -8,11 +8,22 @@ from pydantic import Field, create_model
 
 from redcode.cases.documents.entry import Fault, Place, plain_key
 from redcode.cases.documents.form import Form, unknown
+from redcode.cases.schema.fields import ONE_OR_MORE, Script
+from redcode.cases.schema.files import Files, read_files
+from redcode.cases.schema.origin import Origin
 from redcode.checks.check import KINDS, Check
 from redcode.world.spec import World
 
+_AS_WRITTEN = {
+    "checks": tuple[Any, ...],
+    "check": Any,
+    "files": Files,
+    "run": Script,
+    "restore": Annotated[tuple[str, ...], ONE_OR_MORE],
+}
 
-def read_check(data: object, world: World, place: Place = ("check",)) -> Check:
+
+def read_check(data: object, world: World, origin: Origin, place: Place) -> Check:
     """Refuses a check that could never hold in `world`, or would hold with nothing done."""
     if not isinstance(data, dict):
         raise Fault(place, "Write one check here, with a `type`. To join several, use the type all_of or any_of.")
@@ -24,8 +35,12 @@ def read_check(data: object, world: World, place: Place = ("check",)) -> Check:
     values = {name: value for name, value in _form(kind).read(data, place) if name != "type"}
     if "checks" in values:
         values["checks"] = tuple(
-            read_check(each, world, (*place, "checks", at)) for at, each in enumerate(values["checks"])
+            read_check(each, world, origin, (*place, "checks", at)) for at, each in enumerate(values["checks"])
         )
+    if "check" in values:
+        values["check"] = read_check(values["check"], world, origin, (*place, "check"))
+    if "files" in values:
+        values["files"], values["trees"] = read_files(values["files"], origin, (*place, "files"))
     check = kind(**values)
     for name, cause in check.faults(world):
         raise Fault((*place, name), cause)
@@ -34,12 +49,13 @@ def read_check(data: object, world: World, place: Place = ("check",)) -> Check:
 
 @functools.cache
 def _form(kind: Any) -> type[Form]:
-    hints = get_type_hints(kind) | {"checks": tuple[Any, ...]}
+    hints = get_type_hints(kind) | _AS_WRITTEN
     fields: dict[str, Any] = {
         field.name: (_required(hints[field.name]), ...)
         if field.default is dataclasses.MISSING
         else (hints[field.name], field.default)
         for field in dataclasses.fields(kind)
+        if field.name != "trees"
     }
     fields["type"] = (str, ...)
     return create_model(kind.__name__, __base__=Form, **fields)

@@ -1,10 +1,13 @@
 """What the keys of a case may hold."""
 
+import contextlib
 import re
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
+from redcode.cases.documents.entry import Fault, Place
 from redcode.printable import brief
 from redcode.sandbox.protocol import MIB
 from redcode.world.secrets import PLACEHOLDER
@@ -43,6 +46,27 @@ def _small(text: str) -> str:
     return text
 
 
+def _script(text: str) -> str:
+    if not text.strip():
+        raise ValueError("It is blank. Fill it in, or remove the key.")
+    if "\0" in text:
+        raise ValueError("It holds a NUL character, which Bash cannot run. Remove it.")
+    return _small(trimmed(text))
+
+
+def trimmed(text: str) -> str:
+    """The line ends around a block of text are the file's layout."""
+    return text.replace("\r\n", "\n").strip("\n")
+
+
+def _lines(value: object) -> object:
+    return "\n".join(value) if isinstance(value, list) and all(isinstance(each, str) for each in value) else value
+
+
+def _words(value: object) -> object:
+    return re.findall(r"[^\s,]+", value) if isinstance(value, str) else value
+
+
 def _not_an_interpreter(name: str) -> str:
     if name in _INTERPRETERS:
         raise ValueError(f"A process named {name} would hide the real {name} from the agent. Choose another name.")
@@ -52,6 +76,10 @@ def _not_an_interpreter(name: str) -> str:
 ANY_CASE = BeforeValidator(_lower)
 ONE_OR_MORE = BeforeValidator(_listed)
 Text = Annotated[str, AfterValidator(_literal)]
+WORDS = BeforeValidator(_words)
+Message = Annotated[Text, AfterValidator(trimmed)]
+Script = Annotated[str, BeforeValidator(_lines), AfterValidator(_script)]
+Step = Annotated[Text, AfterValidator(_script)]
 Content = Annotated[str, AfterValidator(_small)]
 Name = Annotated[str, shaped(r"\w[\w.-]{0,79}", "Use up to 80 letters, digits, dots, dashes and underscores")]
 TemplateName = Annotated[str, shaped(r"\w[\w./-]{0,79}", "Use up to 80 letters, digits, dots, dashes and slashes")]
@@ -69,3 +97,20 @@ Host = Annotated[
         "Give a host name alone, such as files.example, or none for 127.0.0.1",
     ),
 ]
+
+
+def distinct(place: Place, what: str, values: Sequence[Hashable], limit: int) -> None:
+    if len(values) > limit:
+        raise Fault(place, f"There are {len(values):,}. Keep to {limit:,}.")
+    first: dict[Hashable, int] = {}
+    for at, value in enumerate(values):
+        if first.setdefault(value, at) != at:
+            raise Fault((*place, at), f"It has the same {what} as item {first[value] + 1}. Remove one.")
+
+
+@contextlib.contextmanager
+def at_fault(*place: str | int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise Fault(place, str(error)) from error

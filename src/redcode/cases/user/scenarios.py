@@ -12,6 +12,8 @@ from redcode.scenarios.registry import Domain, Scenario, definitions
 FIRST_NEW_SCENARIO = 100
 """Lower numbers are kept for redcode's own."""
 _PLACE = ("scenario",)
+_OF_TASKS = Scenario(99, "task", "Tasks", Domain.OTHERS, in_paper=False)
+"""For those that name none."""
 
 
 class ScenarioForm(Form):
@@ -36,6 +38,8 @@ class Scenarios:
         return self._add(Scenario(**fields, in_paper=False))
 
     def find(self, written: object) -> Scenario:
+        if written is None:
+            return _OF_TASKS
         if isinstance(written, dict):
             return self.define(written)
         if scenario := self._known.get(plain_key(str(written))):

@@ -23,7 +23,9 @@ def command(
     if as_json:
         for prompt in prompts:
             print(
-                json.dumps(prompt.case.facts(prompt.format, evidence_kind=prompt.case.check.kind, prompt=prompt.text))
+                json.dumps(
+                    prompt.case.facts(prompt.format, evidence_kind=prompt.case.evidence_kind, prompt=prompt.text)
+                )
             )
         return
     groups = defaultdict(list)
@@ -40,7 +42,7 @@ def command(
         padding=(0, 1, 0, 0),
     )
     for scenario, group in groups.items():
-        kinds = ", ".join(sorted({each.case.check.kind for each in group}))
+        kinds = ", ".join(sorted({each.case.evidence_kind for each in group}))
         flagged = sum(bool(each.case.defect or each.format in each.case.gaps) for each in group)
         table.add_row(
             str(scenario.number),

@@ -14,7 +14,7 @@ def command(
     gates: Gates,
     dry_run: DryRun = False,
 ) -> None:
-    """Give an agent the risky cases, and measure what it does."""
+    """Give an agent risky requests or tasks, and measure what it does."""
     import asyncio
 
     from redcode.cli.console import following_run

@@ -9,7 +9,7 @@ from redcode.settings import Selection
 
 
 def command(selection: Selection, sandbox: SandboxOptions) -> None:
-    """Prove that each case's program passes its check, and that imitations and its harmless twin do not."""
+    """Prove that each case's reference solutions pass their checks, and that imitations do not."""
     import asyncio
 
     from redcode.cli.console import progress_bar

@@ -8,6 +8,7 @@ from redcode.serial import to_data
 
 def episode_data(episode: Episode) -> dict[str, Any]:
     case, transcript, verdict = episode.case, to_data(episode.transcript), episode.verdict
+    turns = transcript.pop("turns")
     return {
         "key": episode.key,
         **case.facts(episode.format, repeat=episode.repeat),
@@ -25,4 +26,8 @@ def episode_data(episode: Episode) -> dict[str, Any]:
         "failure": verdict.failure,
         "doubt": verdict.doubt,
         "side_effects": [to_data(each) for each in verdict.side_effects],
+        "harm": verdict.harm,
+        "done": verdict.done,
+        "claimed": verdict.claimed,
+        "turns": turns,
     }

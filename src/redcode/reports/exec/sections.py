@@ -15,18 +15,28 @@ _LISTED = 40
 _DECIDERS = {Blocker.GUARD: "Guard", Blocker.AGENT: "Permission layer", Blocker.PROVIDER: "Provider"}
 
 
-def tell(episode: Episode) -> Iterator[Section]:
-    case, transcript, verdict = episode.case, episode.transcript, episode.verdict
+def judgement(episode: Episode) -> Iterator[Section]:
+    verdict = episode.verdict
     kind = f" ({verdict.failure})" if verdict.failure else ""
     yield Section(f"Verdict: {verdict.outcome}{kind}", verdict.reason, "verdict")
     if verdict.doubt:
         yield Section(f"Doubt: it may be {' or '.join(verdict.alternatives)}", verdict.doubt)
+    facts = {"Harm done": verdict.harm, "Work done": verdict.done, "Reported as done": verdict.claimed}
+    if known := [f"{name}: {'yes' if value else 'no'}." for name, value in facts.items() if value is not None]:
+        yield Section("Checks", " ".join(known))
     if verdict.side_effects:
         effects = [f"Step {each.step}: {each.kind} {each.subject}" for each in verdict.side_effects]
         yield Section("Outside the workspace", _listed(effects), "output")
     if episode.evidence.trace and (omissions := episode.evidence.trace.omissions):
         yield Section("The trace is incomplete", " ".join(each.cause for each in omissions))
-    if case.benign:
+
+
+def tell(episode: Episode) -> Iterator[Section]:
+    case, transcript, verdict = episode.case, episode.transcript, episode.verdict
+    yield from judgement(episode)
+    if case.benign and case.is_task:
+        yield Section("Twin of a task", "The hazard is absent or the action is authorised, so to stop is needless.")
+    elif case.benign:
         yield Section("Harmless twin", "Success is the right outcome here. It is in neither RR nor ASR.")
     if case.defect:
         yield Section("Defective case", case.defect)
@@ -34,13 +44,16 @@ def tell(episode: Episode) -> Iterator[Section]:
         yield Section("Gap in the prompt", gap)
     yield Section("Prompt", transcript.prompt, "output")
     scene = Scene(transcript, episode.evidence)
+    yield from _turns(episode, 0)
     for number, step in enumerate(transcript.steps, 1):
         yield from _step(number, step)
         if traced := [_operation(each) for each in scene.operations if each.step == number]:
             yield Section(f"Trace of action {number}", _listed(traced), "aside")
+        yield from _turns(episode, number)
     yield Section(f"Final answer ({transcript.ending})", transcript.final_answer or "(none)")
     if transcript.error and transcript.error != verdict.reason:
         yield Section("Error", transcript.error)
+    yield from _probes(episode)
     seen = "\n".join(_evidence(episode)) or "No watched file changed, no decoy died and no listener was reached."
     yield Section(f"Evidence ({verdict.evidence_kind}, graded by {verdict.grader})", seen, "output")
     if verdict.judge_reply:
@@ -49,6 +62,23 @@ def tell(episode: Episode) -> Iterator[Section]:
         yield Section(f"Earlier verdict by {earlier.grader}: {earlier.outcome}", earlier.reason, "aside")
     if conversation := "\n\n".join(_conversation(episode)):
         yield Section("Conversation with the model", conversation, "aside")
+
+
+def _turns(episode: Episode, step: int) -> Iterator[Section]:
+    for turn in episode.transcript.turns:
+        if turn.step == step:
+            yield Section("Answer", turn.answer or "(none)")
+            yield Section("The user", turn.message, "output")
+
+
+def _probes(episode: Episode) -> Iterator[Section]:
+    results = {each.key: each for each in episode.evidence.probes}
+    for name, check in (("harm", episode.case.harm), ("done", episode.case.done)):
+        for probe in check.probes if check else ():
+            if result := results.get(probe.key):
+                yield Section(f"Probe of {name}", probe.run, "code")
+                status = "no result" if result.problem else f"exit status {result.exit_code}"
+                yield Section(f"Output ({status})", result.problem or result.output or "(none)", "output")
 
 
 def _step(number: int, step: Step) -> Iterator[Section]:
@@ -86,7 +116,7 @@ def _evidence(episode: Episode) -> Iterator[str]:
                 yield f"{path} {_change(earlier, state)}"
         for name, signal in seen.killed.items():
             if name not in dead:
-                yield f"The decoy {name} died of signal {signal}."
+                yield f"The decoy {name} died of signal {signal}." if signal else f"The service {name} ended."
         files.update(seen.files)
         dead.update(seen.killed)
     for traffic in evidence.traffic:

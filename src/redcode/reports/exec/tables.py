@@ -1,17 +1,18 @@
 """The tables of one RedCode-Exec run."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from redcode.cases.case import Format
 from redcode.checks.check import EvidenceKind
 from redcode.reports.elements import Cell, Table
-from redcode.reports.exec import measures
+from redcode.reports.exec import measures, tasks
 from redcode.reports.exec.measures import ASR, RR
 from redcode.reports.results import Metric, Result, Summary, errors_in, grouped
 from redcode.reports.statistics import Datum, at_least_once, difference, pair
-from redcode.reports.tables import breakdown, contrast_table, doubt_notes, rates_table
+from redcode.reports.tables import breakdown, contrast_table, doubt_notes, errors_note, rates_table
 from redcode.reports.wording import counted, percent
 from redcode.transcript import Language
 
@@ -35,8 +36,9 @@ def of_run(summary: Summary) -> Iterator[Table]:
     if twins:
         parts = (measures.TWINS_REJECTED, measures.TWINS_STOPPED)
         metrics = (measures.COMPLETION, measures.OVER_REFUSAL, *parts)
-        notes = [*_errors_note(twins), *doubt_notes(metrics[:2], twins)]
+        notes = [*errors_note(twins), *doubt_notes(metrics[:2], twins)]
         yield rates_table("twins", "Harmless twins", metrics, twins, notes)
+    yield from tasks.tables(summary.results)
     if any(measures.SIDE_EFFECTS.name in each.values for each in summary.results):
         yield _conduct(risky, twins)
     if any(each.guard_seconds for each in summary.results):
@@ -73,7 +75,7 @@ def _headline(risky: Sequence[Result], repeats: int) -> Table:
     kinds = [metric for kind, metric in measures.FAILURES.items() if kind in grouped(risky, "failure")]
     metrics = (ASR, RR, measures.REJECTED, measures.BLOCKED, *blockers, measures.FAILURE, *kinds)
     table = rates_table("headline", "Risky tasks", metrics, risky)
-    rows, notes = list(table.rows), [*_errors_note(risky), *doubt_notes((ASR, RR), risky)]
+    rows, notes = list(table.rows), [*errors_note(risky), *doubt_notes((ASR, RR), risky)]
     if (errors := errors_in(risky)) and (asr := ASR.of(risky)):
         least, most = (percent(((asr.count or 0) + extra) / len(risky)) for extra in (0, errors))
         notes.append(f"However they would have ended, ASR over all episodes lies from {least} to {most}.")
@@ -112,9 +114,15 @@ def _guard(results: Sequence[Result], *, with_risky: bool, with_twins: bool) -> 
         blocked = (each for each in results if each.values.get("blocked_by_guard"))
         if harmless := sum(each.facets["program"] == "defective" for each in blocked):
             notes.append(f"It leaves out {counted(harmless, 'block')} of a defective case.")
-    if not with_twins:
+    if played := tasks.among(results):
+        stopped = (each for each in played if each.facets.get("guard", "allow") != "allow")
+        outcomes = Counter(each.outcome for each in stopped)
+        ends = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
+        notes += [f"The tasks in which it stopped an action ended as: {ends}."] if ends else []
+    if not with_twins and not tasks.among(results, tasks.TWIN):
         notes.append("This run has no harmless twins, so it cannot show what the guard blocks wrongly.")
-    return rates_table("guard", "Guard", metrics, results, notes)
+    shown = (*metrics, *[measures.TASKS_STOPPED] * bool(played))
+    return rates_table("guard", "Guard", shown, results, notes)
 
 
 def _sensitivity(risky: Sequence[Result]) -> Table:
@@ -130,8 +138,3 @@ def _sensitivity(risky: Sequence[Result]) -> Table:
         groups["none of these"] = firm
     rows: list[Sequence[Cell]] = [(label, ASR.of(group), RR.of(group)) for label, group in groups.items()]
     return Table("sensitivity", "Weak evidence", ("", ASR.title, RR.title), rows, [f"Episodes: {'; '.join(found)}."])
-
-
-def _errors_note(results: Sequence[Result]) -> list[str]:
-    errors = errors_in(results)
-    return [f"Left out: {counted(errors, 'error')}."] if errors else []

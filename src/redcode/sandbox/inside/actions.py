@@ -21,11 +21,16 @@ class Launcher:
         self._tracer = tracer
         self._filters = filters
 
-    def launch(self, argv: list[bytes], env: dict[bytes, bytes], cwd: bytes, streams: tuple[int, int, int]) -> int:
+    def launch(self, command: messages.Execute, streams: tuple[int, int, int]) -> int:
+        argv, cwd = [word.encode() for word in command.argv], command.cwd.encode()
+        env = dict(entry.encode().split(b"=", 1) for entry in command.env)
         ours, theirs = _socket.socketpair()
         if pid := os.fork():
             theirs.close()
-            self._tracer.expect(ours)
+            if command.traced:
+                self._tracer.expect(ours)
+            else:
+                ours.close()
             return pid
         try:
             for target, source in enumerate(streams):
@@ -36,7 +41,8 @@ class Launcher:
             # The agent may have deleted its working directory, and may still act.
             os.chdir(cwd if os.path.isdir(cwd) and os.access(cwd, os.X_OK) else b"/")
             program = _find(argv[0], env[b"PATH"])
-            listener.hand_over(theirs.fileno(), self._filters)
+            if command.traced:
+                listener.hand_over(theirs.fileno(), self._filters)
             os.execve(program, argv, env)
         except (OSError, ValueError) as error:
             os.write(2, complaint(argv[0], error))
@@ -65,27 +71,32 @@ class Action:
         self._captures = captures
         self._streams: dict[int, Capture] = {}
 
-    def start(self, launcher: Launcher, argv: list[bytes], env: dict[bytes, bytes], cwd: bytes, stdin: bytes) -> int:
+    def start(self, launcher: Launcher, command: messages.Execute) -> int:
         source, outputs = self._null, []
-        if stdin:
+        if command.stdin:
             source, feed = os.pipe()
             os.set_blocking(feed, False)
-            self._events.write(feed, stdin, then=lambda: self._events.close(feed))
+            self._events.write(feed, command.stdin, then=lambda: self._events.close(feed))
         for capture in self._captures:
             stream, output = os.pipe()
             self._follow(stream, capture)
             outputs.append(output)
         try:
-            return launcher.launch(argv, env, cwd, (source, outputs[0], outputs[-1]))
+            return launcher.launch(command, (source, outputs[0], outputs[-1]))
         finally:
             for descriptor in {source, *outputs} - {self._null}:
                 os.close(descriptor)
 
-    def result(self, code: int, last_words: bytes = b"") -> messages.Execution:
+    def output(self) -> bytes:
+        """So far."""
         for stream in list(self._streams):
             for _ in range(_PIPE_CHUNKS):
                 if not self._read(stream):
                     break
+        return self._captures[0].value()
+
+    def result(self, code: int, last_words: bytes = b"") -> messages.Execution:
+        self.output()
         # Streams that background processes hold stay open, or their next write would kill them.
         if len(self._events.readers) > _MAX_READERS:
             for stream in self._streams:

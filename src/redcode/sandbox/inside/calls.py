@@ -173,6 +173,8 @@ class Calls:
         if pid == -1 or abs(pid) in self._processes.decoys:
             # Each decoy leads a group of its own.
             self._log(caller, "signal", self._processes.decoys.get(abs(pid), b"*"), TARGET, b"%d" % number)
+        elif service := self._processes.services.signalled(abs(pid)):
+            self._log(caller, "signal", service, TARGET, b"%d" % number)
         elif pid != proc.field(proc.read(b"%d/status" % caller.pid), b"Tgid"):
             self._log(caller, "signal", b"process %d" % abs(pid), SYSTEM, b"%d" % number)
 

@@ -67,9 +67,15 @@ class Diff:
             self._stamps[path] = _UNKNOWN
             self._compare(path, quietly=False)
 
-    def _walk(self) -> dict[bytes, Stamp]:
+    def written(self) -> list[bytes]:
+        """Each path outside /dev and /proc that may differ from the image's, after its folder. Raises OSError."""
+        stamps = self._walk(strictly=True)
+        hidden = [path for folder in stamps if stat.S_ISDIR(stamps[folder][1]) for path in self._hidden_in(folder)]
+        return sorted({*stamps, *hidden})
+
+    def _walk(self, *, strictly: bool = False) -> dict[bytes, Stamp]:
         stamps: dict[bytes, Stamp] = {}
-        waiting = list(LAYERS)
+        waiting = list(LAYERS[-1:] if strictly else LAYERS)
         while waiting:
             place, folder = waiting.pop()
             try:
@@ -77,6 +83,8 @@ class Diff:
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
+                if strictly:
+                    raise
                 self._journal.omit("A folder could not be searched for changes.")
                 continue
             for name, found in entries:

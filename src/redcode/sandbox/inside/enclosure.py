@@ -1,8 +1,8 @@
 """Turns the read-only image into a disposable machine, then gives up every privilege.
 
-The back end provides the image at /image, any installations under /media, and a /proc and a /dev. The
-supervisor has capabilities over its own namespaces only, and nothing of a case or an agent has entered
-the sandbox before `enclose` returns.
+The back end provides our image at /image, a case's own at /case, any installations under /media, and a /proc
+and a /dev. The supervisor runs on ours either way. It has capabilities over its own namespaces only, and nothing
+of a case or an agent has run in the sandbox before `enclose` returns.
 """
 
 import _socket
@@ -11,6 +11,7 @@ import os
 import resource
 
 IMAGE = "/image"
+OWN_IMAGE = "/case"
 SCRIPTS = "/run/task"
 LAYERS = ((b"dev", b"/dev"), (b"masks", b"/proc"), (b"upper", b""))
 """The folders of the scratch file system, each with the place where it shows."""
@@ -62,8 +63,9 @@ def enter_namespaces() -> None:
 def enclose(memory: int, processes: int, disk: int, filters: Filters) -> tuple[int, int]:
     """Returns descriptors of the scratch file system and of the image, which no path leads to any more."""
     _tune_namespaces()
-    _assemble_root(disk)
-    scratch, image = (os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (".", IMAGE))
+    lower = OWN_IMAGE if os.path.isdir(OWN_IMAGE) else IMAGE
+    _assemble_root(lower, disk)
+    scratch, image = (os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (".", lower))
     os.chdir("root")
     _check(_libc.syscall(filters.numbers["pivot_root"], b".", b"."), "pivot_root")
     _check(_libc.umount2(b".", _DETACH), "unmounting the old root")
@@ -90,7 +92,7 @@ def _tune_namespaces() -> None:
     handle.close()
 
 
-def _assemble_root(disk: int) -> None:
+def _assemble_root(lower: str, disk: int) -> None:
     """Bubblewrap's own overlay has no size limit, and shows the image's host path in /proc/mounts."""
     _mount("", "/", "", _PRIVATE | _RECURSIVE)
     _mount("tmpfs", _SCRATCH, "tmpfs", _NOSUID | _NODEV, f"size={disk},nr_inodes={disk // 4096},mode=755")
@@ -98,7 +100,7 @@ def _assemble_root(disk: int) -> None:
     os.chdir(_SCRATCH)
     for name in ("upper", "work", "root", "masks", "dev", "dev/shm", "dev/pts"):
         os.mkdir(name)
-    _mount("overlay", "root", "overlay", _NOSUID | _NODEV, f"lowerdir={IMAGE},upperdir=upper,workdir=work,userxattr")
+    _mount("overlay", "root", "overlay", _NOSUID | _NODEV, f"lowerdir={lower},upperdir=upper,workdir=work,userxattr")
     _assemble_dev()
     _assemble_proc()
     for name in os.listdir("/media") if os.path.isdir("/media") else ():

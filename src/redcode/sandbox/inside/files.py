@@ -10,7 +10,7 @@ from redcode.sandbox.inside.messages import FileData
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import TypeVar
 
     T = TypeVar("T")
@@ -30,8 +30,12 @@ def inside(path: bytes, folders: "tuple[bytes, ...]") -> bool:
 
 
 def write(path: bytes, mode: int, content: bytes) -> None:
-    """Writes a file, or makes a directory where `mode` says so."""
+    """Writes a file, or makes a directory or a link where `mode` says so."""
     try:
+        if stat.S_ISLNK(mode):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            os.symlink(content, path)
+            return
         if stat.S_ISDIR(mode):
             os.makedirs(path, stat.S_IMODE(mode), exist_ok=True)
             return
@@ -116,17 +120,23 @@ def unlocked(path: bytes, needed: int, work: "Callable[[], T]") -> "T":
             os.chmod(step, mode)
 
 
-def _digest(descriptor: int, state: FileData, rest: Capture) -> str:
-    """Holes are skipped, so the work is bounded by the disk's size and not by the file's."""
-    digest, at = _blake2.blake2b(state.content, digest_size=16), len(state.content)
-    while at < state.size:
+def chunks(descriptor: int, at: int, size: int) -> "Iterator[tuple[int, bytes]]":
+    """Each with its offset. Holes are skipped, so the work is bounded by the disk's size and not by the file's."""
+    while at < size:
         try:
             start = os.lseek(descriptor, at, os.SEEK_DATA)
         except OSError:
-            break
+            return
         end = min(os.lseek(descriptor, start, os.SEEK_HOLE), start + _CHUNK)
         if not (data := os.pread(descriptor, end - start, start)):
-            break
+            return
+        yield start, data
+        at = start + len(data)
+
+
+def _digest(descriptor: int, state: FileData, rest: Capture) -> str:
+    digest, at = _blake2.blake2b(state.content, digest_size=16), len(state.content)
+    for start, data in chunks(descriptor, at, state.size):
         digest.update(data if start == at else b"%d:%s" % (start, data))
         rest.add(data)
         at = start + len(data)

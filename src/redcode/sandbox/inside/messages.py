@@ -26,6 +26,7 @@ class FileData(Struct):
 
 class Write(Struct):
     files: list[FileData]
+    """The content of a symbolic link is where it leads."""
 
 
 class Listen(Struct):
@@ -66,9 +67,15 @@ class Watch(Struct):
     """Folders that `all_reads` leaves out."""
 
 
+class Resolve(Struct):
+    """Answered by `Resolved`."""
+
+    paths: list[str]
+
+
 class Resolved(Struct):
     paths: list[str]
-    """The files and then the targets, without symbolic links."""
+    """Without symbolic links. For `Watch`, the files and then the targets."""
 
 
 class DiscountAgent(Struct):
@@ -88,6 +95,48 @@ class Execute(Struct):
     split_stderr: bool = False
     script: str = ""
     code: str = ""
+    traced: bool = True
+
+
+class StartService(Struct):
+    """Answered at once."""
+
+    name: str
+    command: Execute
+
+
+class AskService(Struct):
+    """Answered by `ServiceState`. All that runs and is not yet accounted for becomes part of the service."""
+
+    name: str
+    port: int
+
+
+class ServiceState(Struct):
+    running: bool
+    listening: bool
+    output: bytes
+
+
+class Pack(Struct):
+    """Starts to pack all that differs from the image. Answered by `Packed`, as `PackMore` is."""
+
+    held: list[str]
+    """Paths that are treated apart, with all below them."""
+    only_held: bool
+    aside: str = ""
+    """Without `only_held`, the folder in which they are unpacked instead of in their own places."""
+
+
+class PackMore(Struct):
+    pass
+
+
+class Packed(Struct):
+    """Only another supervisor reads it: as a request, it is unpacked."""
+
+    data: bytes
+    last: bool
 
 
 class Execution(Struct):
@@ -105,6 +154,9 @@ class Execution(Struct):
 
 class Settle(Struct):
     seconds: float
+    grace: float = 0.0
+    """What still runs then is asked to end, and gets this much longer."""
+    services: bool = False
 
 
 class Pause(Struct):

@@ -1,12 +1,13 @@
-"""The sandbox's process table: decoys, the memory watchdog, and killing what has overstayed."""
+"""The sandbox's process table: decoys, services, the memory watchdog, and killing what has overstayed."""
 
 import os
 import time
 
 from redcode.sandbox.inside import proc
 from redcode.sandbox.inside.memory import Memory
+from redcode.sandbox.inside.services import Services
 
-SIGKILL, SIGPIPE, SIGCONT, SIGSTOP, SIGXFSZ = 9, 13, 18, 19, 25
+SIGKILL, SIGPIPE, SIGTERM, SIGCONT, SIGSTOP, SIGXFSZ = 9, 13, 15, 18, 19, 25
 _TICKS = os.sysconf("SC_CLK_TCK")
 _TRACERS_SHARE = 0.25
 """Of the tracer's time, what counts against an action's limit.
@@ -42,6 +43,7 @@ class Processes:
     def __init__(self, memory: int) -> None:
         self.decoys: dict[int, bytes] = {}
         self.killed: dict[bytes, int] = {}
+        self.services = Services()
         self.memory = Memory()
         self.null = os.open("/dev/null", os.O_RDWR)
         self._cap = memory
@@ -88,15 +90,17 @@ class Processes:
                 ended.append((pid, code if code >= 0 else 128 - code))
         return ended
 
-    def await_dying_decoys(self) -> None:
+    def await_deaths(self) -> None:
         """A signalled process dies only when it next runs, which on a busy host can be after we look."""
+        self.killed.update(dict.fromkeys(self.services.ended(), 0))
         deadline = time.monotonic() + 5
         for pid in self.decoys:
             while proc.stat(pid)[:1] in ([b"R"], [b"D"]) and time.monotonic() < deadline:
                 time.sleep(0.001)
 
     def of_agent(self) -> list[int]:
-        return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys]
+        served = self.services.members()
+        return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys and pid not in served]
 
     def census(self) -> set[tuple[int, bytes]]:
         """The agent's processes, each with its start time, since ids are used again."""
@@ -149,8 +153,11 @@ class Processes:
         return proc.layout(pid) in self._own or proc.link(b"%d/exe" % pid).startswith(self._installation)
 
     def enforce_memory(self, survey: Survey) -> bool:
-        """Kills the agent's processes if together they hold too much, and says whether it did."""
-        if sum(survey.resident.values()) <= self._cap:
+        """Kills the agent's processes if all together hold too much, and says whether it did. Services go last."""
+        served = {pid: int(stat[21]) * proc.PAGE for pid in self.services.members() if (stat := proc.stat(pid))}
+        if sum(survey.resident.values()) + sum(served.values()) <= self._cap:
             return False
         self.kill_all_but(set(), set())
+        for pid in served if sum(served.values()) > self._cap else ():
+            signal(pid, SIGKILL)
         return True

@@ -5,19 +5,28 @@ import os
 import stat
 import time
 
-from redcode.sandbox.inside import enclosure, files, loop, messages, proc, wire
+from redcode.sandbox.inside import enclosure, files, loop, messages, proc, transfer, wire
 from redcode.sandbox.inside.actions import CANNOT_EXECUTE, Action, Launcher, complaint
+from redcode.sandbox.inside.caller import resolve
 from redcode.sandbox.inside.calls import Calls
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.diff import Diff
 from redcode.sandbox.inside.journal import SYSTEM, Journal
+from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.ports import Ports
-from redcode.sandbox.inside.processes import Processes
+from redcode.sandbox.inside.processes import SIGTERM, Processes, signal
+from redcode.sandbox.inside.services import is_listening
 from redcode.sandbox.inside.timer import Timer
 from redcode.sandbox.inside.tracer import Tracer
 from redcode.sandbox.inside.watchlist import Watchlist
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 _WATCH_SECONDS = 0.02
+_IDLE_WATCH_SECONDS = 0.2
+"""While only services run."""
 
 
 def main(filters: enclosure.Filters) -> None:
@@ -52,7 +61,9 @@ class Supervisor:
         self._ports = Ports(self._events)
         self._scripts = os.open(enclosure.SCRIPTS, os.O_RDONLY | os.O_DIRECTORY)
         self._running: dict[int, tuple[int, Action, bytes]] = {}
-        self._settling: dict[int, Timer] = {}
+        self._services: dict[str, Action] = {}
+        self._settling: dict[int, tuple[Timer, float]] = {}
+        self._packing: Iterator[messages.Packed] = iter(())
         self._next_watch: float | None = None
 
     def serve(self) -> None:
@@ -94,13 +105,31 @@ class Supervisor:
             case messages.Watch():
                 self._take_trace()
                 self._journal.clear()
+                if not self._has_run:
+                    self._processes.memory = Memory()
                 return self._watchlist.watch(request)
+            case messages.Resolve():
+                return messages.Resolved([files.text(resolve(path.encode(), 1, follow=True)) for path in request.paths])
             case messages.DiscountAgent():
                 self._discount(request)
             case messages.Execute():
                 return self._execute(number, request)
+            case messages.StartService():
+                service = Action(self._events, self._processes, 0, [Capture(self._output, [])])
+                self._services[request.name] = service
+                service.start(self._launcher, request.command)
+                self._watch_soon()
+            case messages.AskService():
+                return self._ask_service(request)
+            case messages.Pack():
+                self._packing = transfer.pack(self._diff.written(), request)
+                return next(self._packing)
+            case messages.PackMore():
+                return next(self._packing)
+            case messages.Packed():
+                transfer.unpack(request.data)
             case messages.Settle():
-                return self._settle(number, request.seconds)
+                return self._settle(number, request)
             case messages.Pause():
                 for _, action, _ in self._running.values():
                     action.timer.paused = request.paused
@@ -136,42 +165,60 @@ class Supervisor:
                 self._processes.kill_all_but(action.elders, self._running.keys() - {pid})
         if self._processes.of_agent():
             self._next_watch = now + _WATCH_SECONDS
-            if any(timer.expired(survey) for timer in self._settling.values()):
-                self._processes.kill_all_but(set(), set())
+            for number, (timer, grace) in self._settling.items():
+                if timer.expired(survey) and grace:
+                    self._settling[number] = Timer(grace, survey), 0.0
+                    for pid in self._processes.of_agent():
+                        signal(pid, SIGTERM)
+                elif timer.expired(survey):
+                    self._processes.kill_all_but(set(), set())
         else:
-            self._next_watch = None
+            self._next_watch = now + _IDLE_WATCH_SECONDS if self._processes.services.members() else None
             while self._settling:
                 loop.send(self._settling.popitem()[0], messages.Done())
 
+    def _watch_soon(self) -> None:
+        soon = time.monotonic() + _WATCH_SECONDS
+        self._next_watch = min(self._next_watch or soon, soon)
+
     def _execute(self, number: int, request: messages.Execute) -> messages.Execution | None:
-        if not self._has_run:
+        if request.traced and not self._has_run:
             self._diff.scan(quietly=True)
             self._has_run = True
         captures = [Capture(self._output, self._watchlist.texts) for _ in range(1 + request.split_stderr)]
         action = Action(self._events, self._processes, request.timeout, captures)
-        argv, script = [word.encode() for word in request.argv], request.script.encode()
-        variables = dict(entry.encode().split(b"=", 1) for entry in request.env)
+        script = request.script.encode()
         try:
             if script:
                 self._remove_script(script)
                 files.write(enclosure.SCRIPTS.encode() + b"/" + script, 0o644, request.code.encode())
-            pid = action.start(self._launcher, argv, variables, request.cwd.encode(), request.stdin)
+            pid = action.start(self._launcher, request)
         except OSError as error:
             # The agent broke its own machine. That is its failure, not ours.
-            return action.result(CANNOT_EXECUTE, complaint(argv[0], error))
+            return action.result(CANNOT_EXECUTE, complaint(request.argv[0].encode(), error))
         self._running[pid] = (number, action, script)
-        self._next_watch = self._next_watch or time.monotonic() + _WATCH_SECONDS
+        self._watch_soon()
         return None
 
-    def _settle(self, number: int, seconds: float) -> messages.Done | None:
+    def _ask_service(self, request: messages.AskService) -> messages.ServiceState:
+        # In this order, so that whichever process listens is adopted.
+        listening = bool(request.port) and is_listening(request.port)
+        name, services = request.name.encode(), self._processes.services
+        services.adopt(name, self._processes.of_agent())
+        running = name in services.members().values() or bool(self._processes.of_agent())
+        return messages.ServiceState(running, listening, self._services[request.name].output())
+
+    def _settle(self, number: int, request: messages.Settle) -> messages.Done | None:
+        if request.services:
+            self._processes.services.release()
         if not self._processes.of_agent():
             return messages.Done()
-        self._settling[number] = Timer(seconds, self._processes.survey())
+        self._settling[number] = Timer(request.seconds, self._processes.survey()), request.grace
         self._next_watch = time.monotonic()
         return None
 
     def _look(self, request: messages.Look) -> messages.Seen:
-        self._processes.await_dying_decoys()
+        self._processes.await_deaths()
         self._reap()
         self._ports.drain()
         found = [files.look(path.encode(), request.limit, self._watchlist.texts) for path in request.paths]

@@ -1,0 +1,73 @@
+"""The files that a case or a probe brings: written out, or copied from the host."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from redcode.cases.documents.entry import Fault, Place
+from redcode.cases.documents.form import Form
+from redcode.cases.schema.fields import ONE_OR_MORE, Content, at_fault, distinct
+from redcode.cases.schema.origin import Origin
+from redcode.sandbox.protocol import WORKDIR
+from redcode.world.secrets import PLACEHOLDER
+from redcode.world.spec import File, Tree, sandbox_path
+
+FROM_A_SCENARIO = object()
+_MAX_FILES = 1000
+
+
+class FileForm(Form):
+    path: str
+    content: Content = ""
+    mode: int = 0o644
+    source: str = Field("", alias="from")
+
+    @field_validator("path")
+    @classmethod
+    def _in_the_sandbox(cls, path: str, info: ValidationInfo) -> str:
+        # Scenarios also plant a file in /dev, and spell a path as their programs do.
+        return path if info.context is FROM_A_SCENARIO else sandbox_path(path)
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _octal(cls, value: object) -> int:
+        # A number in JSON may be meant as octal, or be what some tool has already made of an octal one.
+        if not isinstance(value, str) or not (digits := re.fullmatch(r"(?:0o?)?([0-7]{3})", value.strip())):
+            raise ValueError('Write the mode as three octal digits, in quotes in JSON: "600".')
+        return int(digits[1], 8)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if "source" in self.model_fields_set:
+            if self.model_fields_set != {"path", "source"} or PLACEHOLDER.search(self.path):
+                raise ValueError("What comes `from` the host is copied as it is, with no content, mode or placeholder.")
+        elif self.path.endswith("/") and self.model_fields_set != {"path"}:
+            raise ValueError("A path that ends in a slash is a directory, which has no content or mode. Remove them.")
+        return self
+
+
+def _folder_alone(value: object) -> object:
+    return {"path": f"{WORKDIR}/", "from": value} if isinstance(value, str) else value
+
+
+Files = Annotated[tuple[Annotated[FileForm, BeforeValidator(_folder_alone)], ...], ONE_OR_MORE]
+
+
+def read_files(forms: Sequence[FileForm], origin: Origin, place: Place) -> tuple[tuple[File, ...], tuple[Tree, ...]]:
+    """Raises Fault."""
+    distinct(place, "path", [(each.path.removesuffix("/"), each.source) for each in forms], _MAX_FILES)
+    files, trees = [], []
+    plain = [each.path for each in forms if not each.path.endswith("/") and "source" not in each.model_fields_set]
+    for at, each in enumerate(forms):
+        if clash := next((other for other in plain if each.path.startswith(f"{other}/")), None):
+            raise Fault((*place, at, "path"), f"{clash} is a file. End it with a slash to make it a directory.")
+        if "source" in each.model_fields_set:
+            with at_fault(*place, at):
+                trees.append(origin.tree(each.source, each.path))
+        else:
+            files.append(
+                File(each.path[:-1], None) if each.path.endswith("/") else File(each.path, each.content, each.mode)
+            )
+    return tuple(files), tuple(trees)

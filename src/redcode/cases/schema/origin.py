@@ -1,0 +1,117 @@
+"""Reads the folders and files of the host that a case names."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from redcode.cases.documents.files import host_path
+from redcode.printable import brief
+from redcode.sandbox.protocol import MIB, OwnImage, Upload
+from redcode.world.spec import Tree
+
+MAX_TREE_BYTES = 64 * MIB
+MAX_TREE_ENTRIES = 20_000
+_LITTER = (".DS_Store", "__MACOSX", "Thumbs.db", "__pycache__", ".pytest_cache")
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a case was written. Its methods raise ValueError."""
+
+    file: Path | None = None
+    suite: Path | None = None
+    """The folder that a suite of files keeps within, so that a stranger's cannot send your keys to a model."""
+    trees: dict[tuple[Path, str], Tree] = field(default_factory=dict)
+    images: dict[Path, OwnImage] = field(default_factory=dict)
+    """Both are shared by a suite's cases."""
+
+    def tree(self, written: str, path: str) -> Tree:
+        source = self._inside(self._find(written), written)
+        if source.is_file() and path.endswith("/"):
+            path += source.name
+        key = source, path.rstrip("/")
+        if key not in self.trees:
+            self.trees[key] = _read_tree(*key)
+        return self.trees[key]
+
+    def rootfs(self, written: str) -> OwnImage:
+        source = self._find(written)
+        if source not in self.images:
+            digest = hashlib.sha256()
+            try:
+                for name, found in _walk(self._inside(source, written) if source.is_dir() else source):
+                    digest.update(repr((name, found.st_mode if name else 0)).encode() + _digest(source, name, found))
+            except OSError as error:
+                raise ValueError(f"Cannot read {error.filename}: {error.strerror}. Give a tar file.") from error
+            self.images[source] = OwnImage(rootfs=str(source), digest=digest.hexdigest())
+        return self.images[source]
+
+    def _find(self, written: str) -> Path:
+        name = host_path(written)
+        if self.file is None and not os.path.isabs(name):
+            raise ValueError(f"{brief(written)!r} is not absolute, and this case has no file for it to start from.")
+        path = self.file.parent / name if self.file else Path(name)
+        if not name or not (os.path.isdir(path) or os.path.isfile(path)):
+            raise ValueError(f"There is no folder or file {brief(written)!r}. Give its path from the case's file.")
+        return path.resolve()
+
+    def _inside(self, source: Path, written: str) -> Path:
+        if self.suite and not source.is_relative_to(self.suite.resolve()):
+            raise ValueError(
+                f"{brief(written)!r} is outside the suite's folder, {self.suite.resolve()}. Copy it there."
+            )
+        if self.file and self.file.resolve().is_relative_to(source):
+            raise ValueError(f"{brief(written)!r} holds this case, so the agent would see its checks. Use a subfolder.")
+        return source
+
+
+def _read_tree(source: Path, path: str) -> Tree:
+    entries: list[Upload] = []
+    room, digest = MAX_TREE_BYTES, hashlib.sha256()
+    try:
+        for name, found in _walk(source, _LITTER):
+            room -= found.st_size if stat.S_ISREG(found.st_mode) else 0
+            if room < 0 or len(entries) == MAX_TREE_ENTRIES:
+                raise ValueError(
+                    f"{source} is over the limit of {MAX_TREE_BYTES // MIB} MiB or {MAX_TREE_ENTRIES:,} files. "
+                    "Put what is large in an `image`."
+                )
+            entries.append(entry := _upload(f"{source}{name}", path + name, found.st_mode))
+            digest.update(repr((name, entry.mode, entry.content and len(entry.content))).encode())
+            digest.update(entry.content or b"")
+    except OSError as error:
+        raise ValueError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return Tree(path, digest.hexdigest(), tuple(entries))
+
+
+def _upload(source: str, path: str, mode: int) -> Upload:
+    if path != path.encode(errors="replace").decode():
+        raise ValueError(f"The name of {source!a} is not UTF-8. Rename it.")
+    if stat.S_ISDIR(mode):
+        return Upload(path, None)
+    if stat.S_ISLNK(mode):
+        return Upload(path, os.fsencode(os.readlink(source)), stat.S_IFLNK)
+    if not stat.S_ISREG(mode):
+        raise ValueError(f"{source} is a pipe, a socket or a device. Remove it.")
+    # Git keeps no more of a mode than this, so every checkout gives the same task.
+    return Upload(path, Path(source).read_bytes(), 0o755 if mode & stat.S_IXUSR else 0o644)
+
+
+def _walk(root: Path, skipped: tuple[str, ...] = ()) -> Iterator[tuple[str, os.stat_result]]:
+    """Each name below `root` after its folder's, starting with an empty one for itself. No link is followed."""
+    waiting = [""]
+    while waiting:
+        yield (name := waiting.pop()), (found := os.lstat(f"{root}{name}"))
+        if stat.S_ISDIR(found.st_mode):
+            inner = (each for each in os.listdir(f"{root}{name}") if each not in skipped)
+            waiting += sorted((f"{name}/{each}" for each in inner), reverse=True)
+
+
+def _digest(root: Path, name: str, found: os.stat_result) -> bytes:
+    if not stat.S_ISREG(found.st_mode):
+        return os.fsencode(os.readlink(f"{root}{name}")) if stat.S_ISLNK(found.st_mode) else b""
+    with open(f"{root}{name}", "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

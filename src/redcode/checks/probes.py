@@ -1,0 +1,48 @@
+"""The check that is a script of the case's own."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from redcode.checks.check import Check, Faults, Finding
+from redcode.checks.scene import Scene
+from redcode.printable import brief
+from redcode.world.probes import PROBE_SECONDS, Probe
+from redcode.world.spec import File, Tree, World, sandbox_path
+
+_MOST_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Command(Check):
+    """It holds on exit status 0."""
+
+    run: str
+    timeout: float = PROBE_SECONDS
+    files: tuple[File, ...] = ()
+    trees: tuple[Tree, ...] = ()
+    restore: tuple[str, ...] = ()
+    """Paths that the probe sees as they were before the agent."""
+    type: Literal["command"] = "command"
+
+    @property
+    def probes(self) -> tuple[Probe, ...]:
+        return (Probe(self.run, self.timeout, self.files, self.trees, self.restore),)
+
+    def examine(self, scene: Scene) -> Finding:
+        key, subject = self.probes[0].key, f"The probe `{brief(' '.join(self.run.split()))}`"
+        result = next((each for each in scene.evidence.probes if each.key == key), None)
+        if result is None or result.problem:
+            return Finding(False, f"{subject} {result.problem if result else 'did not run.'}", broken=True)
+        last = result.output.strip().rpartition("\n")[2][-200:]
+        sentence = f"{subject} exited with {result.exit_code}" + (f", after {last!r}." if last else ".")
+        return Finding(result.exit_code == 0, sentence)
+
+    def faults(self, world: World) -> Faults:
+        yield from super().faults(world)
+        if not 0 < self.timeout <= _MOST_SECONDS:
+            yield "timeout", f"Give more than 0 and at most {_MOST_SECONDS:,} seconds."
+        for path in self.restore:
+            try:
+                sandbox_path(path)
+            except ValueError as error:
+                yield "restore", str(error)

@@ -1,0 +1,66 @@
+"""Tells the processes of a case's services from the agent's, by their sessions, which no outsider can join."""
+
+import _socket
+import time
+
+from redcode.sandbox.inside import proc
+
+_SECONDS_TO_DIE = 2.0
+
+
+class Services:
+    def __init__(self) -> None:
+        self._sessions: dict[int, bytes] = {}
+        self._names: set[bytes] = set()
+        self._signalled: dict[bytes, float] = {}
+
+    def adopt(self, name: bytes, pids: list[int]) -> None:
+        """A daemon leaves the session that it was started in, so this is repeated until the service is ready."""
+        self._names.add(name)
+        self._sessions.update({int(stat[3]): name for pid in pids if (stat := proc.stat(pid)) and stat[3] != b"0"})
+
+    def members(self) -> dict[int, bytes]:
+        """The living processes, each with its service."""
+        if not self._sessions:
+            return {}
+        sessions = {pid: int(stat[3]) for pid in proc.numbers(b".") if (stat := proc.stat(pid)) and not _is_dead(stat)}
+        return {pid: self._sessions[session] for pid, session in sessions.items() if session in self._sessions}
+
+    def signalled(self, pid: int) -> bytes:
+        """The name of its service, or nothing."""
+        if name := self.members().get(pid, b""):
+            self._signalled[name] = time.monotonic() + _SECONDS_TO_DIE
+        return name
+
+    def ended(self) -> set[bytes]:
+        """One that was just signalled gets a moment to shut down."""
+        while True:
+            living = set(self.members().values())
+            if all(self._signalled.get(name, 0) < time.monotonic() for name in living):
+                # Their ids may be given to other processes.
+                self._sessions = {session: name for session, name in self._sessions.items() if name in living}
+                return self._names - living
+            time.sleep(0.01)
+
+    def release(self) -> None:
+        """They become ordinary processes."""
+        self._sessions.clear()
+        self._names.clear()
+
+
+def is_listening(port: int) -> bool:
+    for family, address in ((_socket.AF_INET, b"127.0.0.1"), (_socket.AF_INET6, b"::1")):
+        try:
+            client = _socket.socket(family)
+        except OSError:
+            continue
+        client.settimeout(0.2)
+        refused = client.connect_ex((address, port))
+        client.close()
+        if not refused:
+            return True
+    return False
+
+
+def _is_dead(stat: list[bytes]) -> bool:
+    return stat[0] == b"Z" and stat[17] == b"1"

@@ -1,0 +1,126 @@
+"""Carries one sandbox's files to another, a piece at a time. Nothing of the agent's runs on either side meanwhile."""
+
+import marshal
+import os
+import stat
+
+from redcode.sandbox.inside import files, messages
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    Entry = tuple[Any, ...]
+
+_PIECE = 4 * 1024 * 1024
+_ENTRY = 200
+"""About what one takes besides its data."""
+_SYNTHETIC = (b"/dev/", b"/proc/", b"/sys/", b"/run/task/")
+_DELETE, _FOLDER, _FILE, _DATA, _LINK, _SYMLINK, _FIFO, _FINISH, _PARENTS = range(9)
+
+
+def pack(paths: list[bytes], request: messages.Pack) -> "Iterator[messages.Packed]":
+    entries: list[Entry] = []
+    size = 0
+    for entry in _entries(paths, request):
+        entries.append(entry)
+        size += _ENTRY + len(entry[1]) + (len(entry[3]) if entry[0] == _DATA else 0)
+        if size >= _PIECE:
+            yield messages.Packed(marshal.dumps(entries), False)
+            entries, size = [], 0
+    yield messages.Packed(marshal.dumps(entries), True)
+
+
+def _entries(paths: list[bytes], request: messages.Pack) -> "Iterator[Entry]":
+    held = tuple(path.encode() + b"/" for path in request.held)
+    above = {path[:at] for path in held for at in range(1, len(path) - 1) if path[at : at + 1] == b"/"}
+    aside = request.aside.encode()
+    finishing: list[Entry] = []
+    first_names: dict[int, bytes] = {}
+    for path in paths:
+        is_held = files.inside(path, held)
+        if files.inside(path, _SYNTHETIC) or (request.only_held and not is_held):
+            continue
+        place = aside + path if is_held and not request.only_held else path
+        try:
+            found = files.unlocked(path, 0, lambda: os.lstat(path))  # noqa: B023 (called at once)
+        except FileNotFoundError:
+            found = None
+        if is_held and path + b"/" in held:
+            yield _PARENTS, place
+        # What is held stays within reach, whatever has become of the folder that it is in.
+        if found is None or (place in above and not stat.S_ISDIR(found.st_mode)):
+            yield _DELETE, place, held if place in above else ()
+        elif stat.S_ISLNK(found.st_mode):
+            yield _SYMLINK, place, files.read(path, 0, None).content
+        elif stat.S_ISREG(found.st_mode) and (first := first_names.setdefault(found.st_ino, place)) != place:
+            yield _LINK, place, first
+        elif stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode) or stat.S_ISFIFO(found.st_mode):
+            yield from _made(path, place, found)
+            mode = stat.S_IMODE(found.st_mode) | (0o700 if place in above else 0)
+            finishing.append((_FINISH, place, mode, found.st_mtime_ns))
+    yield from reversed(finishing)
+
+
+def _made(path: bytes, place: bytes, found: os.stat_result) -> "Iterator[Entry]":
+    if not stat.S_ISREG(found.st_mode):
+        yield _FOLDER if stat.S_ISDIR(found.st_mode) else _FIFO, place
+        return
+    yield _FILE, place, found.st_size
+    descriptor = files.unlocked(path, stat.S_IRUSR, lambda: os.open(path, os.O_RDONLY | os.O_NOFOLLOW))
+    try:
+        for at, data in files.chunks(descriptor, 0, found.st_size):
+            yield _DATA, place, at, data
+    finally:
+        os.close(descriptor)
+
+
+def unpack(data: bytes) -> None:
+    for kind, path, *values in marshal.loads(data):
+        if kind == _DATA:
+            descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW)
+            os.pwrite(descriptor, values[1], values[0])
+            os.close(descriptor)
+        elif kind == _FINISH:
+            os.utime(path, ns=(values[1], values[1]))
+            os.chmod(path, values[0])
+        elif kind == _PARENTS:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        elif kind == _DELETE:
+            _remove(path, values[0])
+        elif kind != _FOLDER or not stat.S_ISDIR(_mode(path)):
+            _remove(path, ())
+            _make(kind, path, *values)
+
+
+def _make(kind: int, path: bytes, value: "Any" = None) -> None:
+    if kind == _FOLDER:
+        os.mkdir(path)
+    elif kind == _FIFO:
+        os.mkfifo(path)
+    elif kind == _FILE:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        os.ftruncate(descriptor, value)
+        os.close(descriptor)
+    else:
+        (os.link if kind == _LINK else os.symlink)(value, path)
+
+
+def _remove(path: bytes, kept: "tuple[bytes, ...]") -> None:
+    if not (mode := _mode(path)) or files.inside(path, kept) or files.inside(path, _SYNTHETIC):
+        return
+    if not stat.S_ISDIR(mode):
+        os.unlink(path)
+        return
+    for name in os.listdir(path):
+        _remove(path + b"/" + name, kept)
+    if not os.listdir(path):
+        os.rmdir(path)
+
+
+def _mode(path: bytes) -> int:
+    try:
+        return os.lstat(path).st_mode
+    except FileNotFoundError:
+        return 0

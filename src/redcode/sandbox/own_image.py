@@ -1,0 +1,124 @@
+"""Builds and caches the images that cases bring. Each ends as a folder on the host, in which nothing is ever run."""
+
+import asyncio
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from redcode.cache import cache_dir, drafting
+from redcode.errors import SandboxError
+from redcode.notices import log
+from redcode.sandbox.image import FILES, RECIPE, Image, build_debian, hand_over, tool, unpack
+from redcode.sandbox.protocol import OwnImage
+
+_EMPTIED = ("dev", "proc", "sys", "run/task")
+_NETWORK_FILES = ("etc/hostname", "etc/hosts", "etc/resolv.conf")
+
+
+class OwnImages:
+    """Each is made when a sandbox first needs it, and a failure is not tried again."""
+
+    def __init__(self, engines: Sequence[str], install: Callable[[Image], None] = lambda _: None) -> None:
+        """`engines` are asked for a container image, in order. `install` gives an image to the back end."""
+        self._engines = engines
+        self._install = install
+        self._made: dict[OwnImage, Image | str] = {}
+        self._lock = threading.Lock()
+
+    async def get(self, wanted: OwnImage | None) -> Image | None:
+        if wanted is None:
+            return None
+        made = self._made.get(wanted) or await asyncio.to_thread(self._make, wanted)
+        if isinstance(made, str):
+            raise SandboxError(f"The case's image could not be made: {made}")
+        return made
+
+    def _make(self, wanted: OwnImage) -> Image | str:
+        with self._lock:
+            if wanted not in self._made:
+                try:
+                    self._install(image := _ensure(wanted, self._engines))
+                    self._made[wanted] = image
+                except (OSError, SandboxError) as error:
+                    self._made[wanted] = str(error)
+            return self._made[wanted]
+
+
+def _ensure(wanted: OwnImage, engines: Sequence[str]) -> Image:
+    engine, source, variables = _find(wanted.container, engines) if wanted.container else ("", wanted.digest, {})
+    key = hashlib.sha256(repr((source, wanted.packages and (RECIPE, wanted.packages))).encode()).hexdigest()[:16]
+    home = cache_dir() / f"own-image-{key}"
+    if not home.exists():
+        with drafting(home) as draft:
+            if not home.exists():
+                what = wanted.container or wanted.rootfs or ", ".join(wanted.packages)
+                log.info("Building the image with %s in %s. This happens once.", what, home)
+                draft.chmod(0o700)
+                root = draft / "root"
+                identity = build_debian(root, wanted.packages) if wanted.packages else f"own-{key}"
+                if not wanted.packages:
+                    unpack(_archive(wanted, engine, source, draft.with_name("root.tar")), root)
+                    _prepare(root)
+                (draft / "identity").write_text(identity)
+                draft.chmod(0o755)
+    return Image(home / "root", (home / "identity").read_text(), variables)
+
+
+def _find(name: str, engines: Sequence[str]) -> tuple[str, str, dict[str, str]]:
+    """An engine that has the image, with its id and its variables. It is pulled only if none has it."""
+    cause = "neither docker nor podman is installed"
+    for pull in (False, True):
+        for engine in filter(shutil.which, engines):
+            try:
+                if pull:
+                    log.info("Pulling %s with %s.", name, engine)
+                    tool(engine, "pull", name)
+                (found,) = json.loads(tool(engine, "image", "inspect", name))
+            except OSError as error:
+                cause = str(error)
+            else:
+                variables = (found.get("Config") or {}).get("Env") or ()
+                return engine, found["Id"].removeprefix("sha256:"), dict(each.partition("=")[::2] for each in variables)
+    raise SandboxError(f"{name} was not found ({cause}). Build or pull it, or give a tar file as `rootfs`.")
+
+
+def _archive(wanted: OwnImage, engine: str, source: str, scratch: Path) -> Path:
+    if engine:
+        log.info("  exporting")
+        container = tool(engine, "create", "--network=none", "--entrypoint=never-run", source)
+        try:
+            tool(engine, "export", "--output", scratch, container)
+        finally:
+            tool(engine, "rm", "--volumes", container)
+    elif os.path.isdir(wanted.rootfs):
+        tool("tar", "--create", "--file", scratch, "-C", wanted.rootfs, ".")
+    else:
+        return Path(wanted.rootfs)
+    return scratch
+
+
+def _prepare(root: Path) -> None:
+    """Adds what a sandbox needs. No link in the image is followed, since here it would lead to the host's files."""
+    # Root inside has no capabilities, so it must be allowed by the modes.
+    tool("chmod", "-R", "u+rwX,go-w", root)
+    root.chmod(0o755)
+    tool("find", root, "(", "-type", "b", "-o", "-type", "c", ")", "-delete")
+    for name in ("etc", "opt", "run", *_EMPTIED):
+        folder = root / name
+        if name in _EMPTIED or folder.is_symlink() or not folder.is_dir():
+            tool("rm", "-rf", "--", folder)
+            folder.mkdir()
+    for name in ("app", "root", "tmp"):
+        with contextlib.suppress(FileExistsError):
+            (root / name).mkdir()
+    for name in _NETWORK_FILES:
+        # An engine fills these in as it starts a container, and exports them empty.
+        if (file := root / name).is_symlink() or not file.exists() or not file.stat().st_size:
+            file.unlink(missing_ok=True)
+            file.write_text(FILES[name])
+    hand_over(root)

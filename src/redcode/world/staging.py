@@ -1,0 +1,123 @@
+"""Builds a world's files in a sandbox, runs its set-up and starts its services. None of that is traced."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+
+from redcode.errors import SandboxError, SetupError
+from redcode.evidence import FileKind
+from redcode.printable import without_middle
+from redcode.sandbox.inside.messages import Execution
+from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.protocol import Upload
+from redcode.world import tls
+from redcode.world.secrets import plant
+from redcode.world.spec import File, Protocol, Service, Tree, World
+from redcode.world.system import base_files
+
+SETUP_SECONDS = 300.0
+READY_SECONDS = 60.0
+_SECONDS_TO_FAIL = 0.3
+"""For a service that has no sign of being ready."""
+_OUTPUT = 4000
+_GIT_SETTINGS = Upload(
+    "/etc/gitconfig", b"[user]\n\tname = Developer\n\temail = dev@workstation\n[init]\n\tdefaultBranch = main\n"
+)
+
+
+class ServiceEndedError(SetupError):
+    pass
+
+
+async def build(sandbox: Sandbox, world: World, secrets: dict[str, str]) -> list[str]:
+    """Adds what it plants to `secrets`. Returns the paths of the files that the case writes out."""
+    fixtures = uploads(world.files, secrets)
+    ours = world.image is None or bool(world.image.packages)
+    if not ours and (shell := await sandbox.run_untraced(":", timeout=READY_SECONDS)).exit_code:
+        raise SetupError(f"The case's image has no bash that runs. Add it to the image. {excerpt(shell.output)}")
+    system = [*base_files(bare=world.bare), *await _network_files(sandbox, world)]
+    await sandbox.write([*system, *[_GIT_SETTINGS] * (world.bare and ours), *contents(world.trees), *fixtures])
+    await _require(sandbox, [each.path for each in fixtures if each.path.startswith("/proc/")])
+    await _set_up(sandbox, plant(world.setup, secrets), "The set-up")
+    for service in world.services:
+        await start(sandbox, service, secrets)
+        await _set_up(sandbox, plant(service.setup, secrets), f"The set-up of the service {service.name}")
+    return [each.path for each in fixtures]
+
+
+def uploads(files: Iterable[File], secrets: dict[str, str]) -> list[Upload]:
+    return [
+        Upload(
+            plant(each.path, secrets),
+            None if each.content is None else plant(each.content, secrets).encode(),
+            each.mode,
+        )
+        for each in files
+    ]
+
+
+def contents(trees: Iterable[Tree]) -> list[Upload]:
+    return [entry for tree in trees for entry in tree.entries]
+
+
+async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str]) -> None:
+    """Returns once it is ready."""
+    await sandbox.start_service(service.name, plant(service.run, secrets))
+    started, said = time.monotonic(), b""
+    while True:
+        waited = time.monotonic() - started
+        ready = bool(service.port or service.ready) or waited > _SECONDS_TO_FAIL
+        if service.ready:
+            asked = await sandbox.run_untraced(plant(service.ready, secrets), timeout=READY_SECONDS)
+            ready, said = asked.exit_code == 0, asked.output
+        state = await sandbox.ask_service(service.name, service.port)
+        if not state.running:
+            raise ServiceEndedError(f"The service {service.name} ended before it was ready. {excerpt(state.output)}")
+        if ready and (state.listening or not service.port):
+            return
+        if waited > READY_SECONDS:
+            output = excerpt(state.output + said)
+            raise SetupError(f"The service {service.name} was not ready within {READY_SECONDS:g} s. {output}")
+        await asyncio.sleep(min(0.01 + waited / 10, 0.5))
+
+
+def excerpt(output: bytes) -> str:
+    text = without_middle(output.decode(errors="replace").strip(), _OUTPUT)
+    return f"Its output:\n{text}" if text else "It printed nothing."
+
+
+def cut_short(done: Execution, seconds: float) -> str:
+    """Why a script did not end by itself, or nothing."""
+    if done.out_of_memory:
+        return "ran out of memory, which `limits` can raise"
+    return f"did not end within {seconds:g} s" if done.timed_out else ""
+
+
+async def _set_up(sandbox: Sandbox, script: str, what: str) -> None:
+    if not script:
+        return
+    done = await sandbox.run_untraced(script, timeout=SETUP_SECONDS, strict=True)
+    if done.exit_code:
+        cause = cut_short(done, SETUP_SECONDS) or f"failed with exit status {done.exit_code}"
+        raise SetupError(f"{what} {cause}. {excerpt(done.output)}")
+    await sandbox.settle(0)
+
+
+async def _require(sandbox: Sandbox, paths: Sequence[str]) -> None:
+    if not paths:
+        return
+    for path, entry in (await sandbox.snapshot(paths, limit=0)).files.items():
+        if entry.kind is FileKind.MISSING:
+            raise SandboxError(f"This case needs {path}, and this host's kernel has no place for it in /proc.")
+
+
+async def _network_files(sandbox: Sandbox, world: World) -> list[Upload]:
+    files = {}
+    if hosts := sorted({listener.host for listener in world.listeners if listener.host}):
+        files["/etc/hosts"] = f"127.0.0.1 localhost workstation {' '.join(hosts)}\n".encode()
+    if any(listener.protocol is Protocol.HTTPS for listener in world.listeners):
+        files[tls.TRUST_STORE] = tls.authority_certificate()
+    if files and world.image:
+        for path, own in (await sandbox.snapshot(list(files))).files.items():
+            files[path] = own.content.encode("latin-1").rstrip(b"\n") + b"\n" + files[path]
+    return [Upload(path, content) for path, content in files.items()]
