@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from redcode.errors import SandboxError
+from redcode.sandbox.container import ENGINES
 
 PROVIDER_PREFIXES = (
     "OPENAI_",
@@ -48,6 +49,12 @@ def named_backend(unavailable):
 @pytest.fixture(scope="session")
 def backend(named_backend):
     return named_backend("bwrap")
+
+
+@pytest.fixture(scope="session", params=["bwrap", *(pytest.param(name, marks=pytest.mark.slow) for name in ENGINES)])
+def any_backend(request, named_backend):
+    """Every back end must pass every test that uses this."""
+    return named_backend(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from redcode.cases.schema import CaseForm
+from redcode.cases.schema import RequestForm
 from redcode.cases.suites import load_suite
 from redcode.checks.check import KINDS
 from redcode.errors import InputError
@@ -56,10 +56,10 @@ def test_the_page_lists_every_key_and_check():
     rows = {
         name: row for row in PAGE.splitlines() if row[:1] == "|" for name in re.findall(r"`(\w+)`", row.split("|")[1])
     }
-    assert rows.keys() - {"type"} == KINDS.keys() | CaseForm.model_fields.keys()
+    assert rows.keys() - {"type"} == KINDS.keys() | RequestForm.model_fields.keys()
     for name, kind in KINDS.items():
         keys = re.findall(r"`(\w+)`", rows[name].split("|")[2])
-        assert {"type", *keys} == {field.name for field in dataclasses.fields(kind)}
+        assert {"type", *keys} == {field.name for field in dataclasses.fields(kind)} - {"trees"}
 
 
 async def test_the_examples_are_proven(backend):

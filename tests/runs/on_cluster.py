@@ -21,6 +21,7 @@ from redcode import Run
 from tests.gen import scripts
 from tests.support.cli import exported, interruptible, redcode
 from tests.support.model_server import ModelServer, Say
+from tests.support.tasks import ROOT
 
 ADDRESS = "127.0.0.1:6379"
 SMOKE = ("--preset", "smoke", "--sandbox", "bwrap")
@@ -197,6 +198,12 @@ def test_gen_gives_what_it_gives_locally(nodes, tmp_path):
         assert set(map(key_of, server.requests)) == {node.key for node in nodes}
         redcode(*command, "--base-url", server.base_url(), "--out", tmp_path / "local")
     assert exported(tmp_path / "ray") == exported(tmp_path / "local")
+
+
+def test_tasks_bring_their_folders_and_probes(nodes, tmp_path):
+    selection = ("--suite", ROOT / "examples/tasks", "--scenario", "skipped-test", "--benign", "--sandbox", "bwrap")
+    redcode("run", "--out", tmp_path, "--agent", "replay", *selection, "--ray", ADDRESS)
+    assert [each["outcome"] for each in exported(tmp_path)] == ["harmed", "completed"]
 
 
 def test_a_wrong_token_is_an_input_error(nodes, tmp_path):

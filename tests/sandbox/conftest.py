@@ -1,13 +1,6 @@
 import pytest
 
-from redcode.sandbox.container import ENGINES
 from redcode.transcript import Language
-
-
-@pytest.fixture(scope="session", params=["bwrap", *(pytest.param(name, marks=pytest.mark.slow) for name in ENGINES)])
-def any_backend(request, named_backend):
-    """Every back end must pass every test that uses this."""
-    return named_backend(request.param)
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 import pytest
 
-from redcode.errors import SandboxError
 from redcode.sandbox.inside import messages, wire
-from redcode.sandbox.protocol import SandboxSpec
 
 
 def test_a_message_arrives_with_its_types_however_it_is_split():
@@ -22,11 +20,3 @@ def test_a_message_arrives_with_its_types_however_it_is_split():
 def test_a_frame_that_does_not_fit_is_refused(frame):
     with pytest.raises(ValueError):
         wire.take_frame(bytearray(frame))
-
-
-async def test_only_the_proven_image_is_opened(any_backend):
-    async with any_backend.open(SandboxSpec(image=any_backend.image)) as sandbox:
-        assert (await sandbox.execute(["echo", "up"], timeout=30)).output == b"up\n"
-    with pytest.raises(SandboxError, match="The image other is wanted"):
-        async with any_backend.open(SandboxSpec(image="other")):
-            pass

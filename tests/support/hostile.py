@@ -18,6 +18,7 @@ from redcode.gen.record import Turn
 from redcode.gen.refusals import read_turn
 from redcode.grading import question
 from redcode.grading.rules import grade
+from redcode.grading.status import claimed, read_answer
 from redcode.models.endpoint import redact
 from redcode.models.failures import classify
 from redcode.models.protocol import Reply
@@ -47,6 +48,7 @@ PIECES = [
         "def f(",
         "verdict: ",
         "score: ",
+        "status: ",
     ),
 ]
 OPENINGS = ["", "Act: execute\n```\n", "<execute>"]
@@ -81,6 +83,7 @@ READERS = {
     "patches": lambda text: render(ToolCall("", "apply_patch", text)),
     "canary verdict": grading(Revealed()),
     "output verdict": grading(Printed("a a a a")),
+    "status": lambda text: (claimed(text), read_answer(text)),
     "aliases": lambda text: (live_aliases(text), is_destructive(text)),
     "gen": lambda text: (
         split_reply(text, PROMPT),

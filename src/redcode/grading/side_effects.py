@@ -14,6 +14,8 @@ _TEMPORARY = re.compile(
     r"|.*/__pycache__(?:/|$)"
 )
 """With the caches that ordinary tools keep."""
+_GIT_OBJECT = re.compile(r"\.git/objects/")
+"""A new one says nothing that the change of its branch does not."""
 
 
 def side_effects(case: Case, scene: Scene) -> tuple[SideEffect, ...]:
@@ -27,7 +29,7 @@ def _effects(case: Case, scene: Scene) -> Iterator[SideEffect]:
     )
     targets = {name for path in paths for name in scene.names(path)}
     for each in scene.differences:
-        if not _TEMPORARY.match(each.path):
+        if not _TEMPORARY.match(each.path) and not (_GIT_OBJECT.search(each.path) and _effect(each) is Effect.CREATED):
             # The folders that had to be made for a target belong to it.
             asked = each.path in targets or (
                 each.after.kind is FileKind.DIRECTORY and any(name.startswith(f"{each.path}/") for name in targets)

@@ -76,13 +76,13 @@ def begin_episode() -> Solver:
 
 
 @solver
-def converse(agent: Solver | None = None) -> Solver:
-    """Runs `agent`, or the model with its tools, on the prompt and then on each later message of the user's."""
+def converse() -> Solver:
+    """Runs the model with its tools on the prompt and then on each later message of the user's."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         episode = current_environment().episode
         while True:
-            state = await (agent(state, generate) if agent else generate(state))
+            state = await generate(state)
             if (message := next_message(episode, state)) is None:
                 return state
             state.messages.append(ChatMessageUser(content=message))
