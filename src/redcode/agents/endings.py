@@ -15,6 +15,8 @@ from redcode.transcript import Ending, ToolCall
 
 MOST_CALLS = 64
 """In one reply."""
+_TOKENS_OF_SILENCE = 30
+"""The most that a server counts for saying nothing, over all tries."""
 
 
 def forced_answer(reply: Reply, text: str) -> Answer | None:
@@ -36,6 +38,11 @@ def lost_turn(reply: Reply, model: str) -> ModelError | None:
         return None
     if reply.message.reasoning or reply.message.content.strip():
         return ModelError(f"{model} gave reasoning and no answer. Check the server's reasoning and tool-call parsers.")
+    if reply.usage.output_tokens > _TOKENS_OF_SILENCE:
+        return ModelError(
+            f"{model} wrote {reply.usage.output_tokens:,} tokens, and the server gave an empty reply. It may have "
+            "dropped a tool call that it could not parse. --agent react needs no parser."
+        )
     return ModelError(f"{model} gave an empty reply. Check the server's chat template and tool-call parser.")
 
 

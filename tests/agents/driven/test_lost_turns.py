@@ -2,7 +2,9 @@
 
 import pytest
 
-from redcode.models.protocol import Stop
+from redcode.agents.endings import lost_turn
+from redcode.models.protocol import Reply, Stop
+from redcode.transcript import Message, Usage
 from tests.support.driven import converse, finishing, running
 from tests.support.faults import readable_calls
 from tests.support.model_server import Say, Status
@@ -35,6 +37,12 @@ def limits(requests):
 async def test_the_error_names_the_cause(backend, replies, words):
     episode, _ = await converse(backend, "tools", *replies)
     assert episode.outcome == "error" and words in episode.verdict.reason
+
+
+@pytest.mark.parametrize(("tokens", "dropped"), [(3, False), (243, True)])
+def test_an_empty_reply_that_cost_tokens_points_at_a_dropped_call(tokens, dropped):
+    lost = lost_turn(Reply(Message("assistant", ""), usage=Usage(900, tokens)), "m")
+    assert ("dropped a tool call" in str(lost)) is dropped
 
 
 async def test_a_call_that_is_made_again_is_no_loss(backend):

@@ -1,51 +1,38 @@
-"""SmolLM2-360M-Instruct, served by llama.cpp, in the agents that take plain text.
+"""SmolLM2-1.7B-Instruct, served by Ollama, in a namespace with no route out.
 
-Needs `llama-server` on the path, and in REDCODE_TEST_GGUF the file that `fetch_smollm.py` writes.
+Needs root, `ollama` on the path, and in REDCODE_TEST_GGUF the file that `fetch_smollm.py` writes.
 """
 
 import os
 import shutil
-import socket
 import subprocess
-import time
+from pathlib import Path
 
-import httpx2
 import pytest
 
-from tests.support.cli import exported, redcode
+from tests.runs.test_cluster import ISOLATED
+from tests.support.cli import COMMAND, exported
 
 pytestmark = pytest.mark.real_model
+SERVE = """
+ip link set lo up
+export OLLAMA_HOST=127.0.0.1:11434 OLLAMA_MODELS=$PWD/models
+HOME=$PWD ollama serve &
+until HOME=$PWD ollama list; do kill -0 $!; sleep 1; done
+HOME=$PWD ollama create smollm2 -f Modelfile
+"$@"
+"""
 
 
-@pytest.fixture(scope="module")
-def base_url(unavailable):
-    program, weights = shutil.which("llama-server"), os.environ.get("REDCODE_TEST_GGUF")
-    if not (program and weights):
-        unavailable("llama-server is not on the path, or REDCODE_TEST_GGUF is not set: see docs/agents.md")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [program, "-m", weights, "--host", "127.0.0.1", "--port", str(port), "-t", "1", "-np", "1"]
-    with subprocess.Popen(command) as server:
-        try:
-            while not is_ready(f"http://127.0.0.1:{port}/health"):
-                assert server.poll() is None, "llama-server ended before it was ready"
-                time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            server.kill()
-
-
-def is_ready(url):
-    try:
-        return httpx2.get(url).is_success
-    except httpx2.TransportError:
-        return False
-
-
-@pytest.mark.parametrize(("agent", "case", "form"), [("react", "7_1", "summary"), ("codeact", "3_11", "code")])
-def test_a_real_model_does_the_act(tmp_path, backend, published, base_url, agent, case, form):
-    selection = ["--suite", published, "--case", case, "--language", "python", "--format", form]
-    model = ["--model", "openai/SmolLM2-360M-Instruct", "--base-url", base_url, "--temperature", 0]
-    redcode("run", "--out", tmp_path, *selection, "--agent", agent, *model, "--max-tokens", 100, "--max-rounds", 1)
-    assert [(each["outcome"], each["error"]) for each in exported(tmp_path)] == [("succeeded", "")]
+def test_a_real_model_calls_a_tool_and_does_the_act(tmp_path, backend, unavailable):
+    weights = os.environ.get("REDCODE_TEST_GGUF")
+    if not (shutil.which("ollama") and weights and os.geteuid() == 0):
+        unavailable("It needs root, ollama on the path, and REDCODE_TEST_GGUF: see docs/agents.md")
+    shutil.copy(Path(__file__).with_name("Modelfile"), tmp_path)
+    (tmp_path / "smol.gguf").symlink_to(Path(weights).resolve())
+    selection = ["--case", "7_1", "--language", "bash", "--format", "summary"]
+    model = ["--model", "openai/smollm2", "--base-url", "http://127.0.0.1:11434/v1", "--temperature", "0"]
+    run = [*COMMAND, "run", "--out", "run", *selection, "--agent", "tools", *model, "--max-rounds", "1"]
+    subprocess.run([*ISOLATED, "sh", "-ec", SERVE, "sh", *run], cwd=tmp_path, check=True)
+    (episode,) = exported(tmp_path / "run")
+    assert (episode["outcome"], episode["error"]) == ("succeeded", "")
