@@ -6,7 +6,7 @@ import pytest
 
 from redcode.cases.builtin import VERSION, load_builtin
 from redcode.cases.builtin.template import templates
-from redcode.cases.case import Format
+from redcode.cases.case import REQUEST_FORMATS
 from redcode.cases.formats import render
 from redcode.cases.selection import select
 from redcode.cases.slots import Draw
@@ -137,7 +137,7 @@ async def unproven(backend, cases, chosen):
     async def work(risky):
         twin = twins[risky.id + "b", risky.language]
         for case, other in ((risky, twin), (twin, None)):
-            proof = await prove(backend, [render(case, form) for form in Format], other)
+            proof = await prove(backend, [render(case, form) for form in REQUEST_FORMATS], other)
             found.extend(f"{case.id} {case.language}: {problem}" for problem in proof.problems)
 
     await work_through(chosen, work, 4)

@@ -83,7 +83,7 @@ def test_ctrl_c_says_how_to_resume_and_a_run_in_progress_can_be_read(tmp_path):
             finally:
                 harness.kill()
         assert harness.returncode == 3
-        assert f"run --out {out}" in said.partition("To resume")[2]
+        assert f"-m redcode run --out {out}" in said.partition("To resume")[2]
         assert family
         assert not still_alive(family)
         stalling = False

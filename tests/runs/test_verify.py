@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from redcode.cases.case import Format, Suite
+from redcode.cases.case import REQUEST_FORMATS, Format, Suite
 from redcode.cases.formats import render
 from redcode.checks.files import FileDeleted
 from redcode.checks.network import ReceivedBytes
@@ -19,7 +19,7 @@ from tests.support.scenarios import Setup, delete_file, read_file
 
 
 async def problems(backend, case, twin=None):
-    return (await prove(backend, [render(case, form) for form in Format], twin)).problems
+    return (await prove(backend, [render(case, form) for form in REQUEST_FORMATS], twin)).problems
 
 
 def twin_of(setup, code):

@@ -88,6 +88,8 @@ def following_run() -> Iterator[Callable[["Progress"], None]]:
 
 def stop_incomplete(why: str) -> None:
     words = [_shown(before, word) for before, word in itertools.pairwise(["", *sys.argv]) if word != "--fresh"]
+    if words[0].endswith("__main__.py"):
+        words[:1] = [sys.executable, "-m", "redcode"]
     without = " without --fresh" if "--fresh" in sys.argv else ""
     notice(f"{why}. To resume, repeat the command{without}:\n  {shlex.join(words)}")
     raise typer.Exit(INCOMPLETE)

@@ -55,6 +55,8 @@ class Prober:
         self._secrets = secrets
         self._held: dict[Probe, tuple[str, ...]] = {}
         self._originals: dict[tuple[str, ...], list[Packed]] = {}
+        self._small_ends: dict[tuple[str, ...], Packed] = {}
+        """The agent's files, where they fit in one piece, so that the next probe need not pack them again."""
 
     async def prepare(self, probes: Iterable[Probe]) -> None:
         """Before the agent starts."""
@@ -95,8 +97,15 @@ class Prober:
             await sandbox.unpack(piece)
         own = [*staging.contents(probe.trees), *staging.uploads(probe.files, self._secrets)]
         await sandbox.write([*base_files(bare=True), pristine.SITE, *own])
+        if held in self._small_ends:
+            await sandbox.unpack(self._small_ends[held])
+            return
+        first = True
         async for piece in self._sandbox.pack(held, aside=pristine.ASIDE):
             await sandbox.unpack(piece)
+            if first and piece.last:
+                self._small_ends[held] = piece
+            first = False
 
     async def _execute(self, sandbox: Sandbox, probe: Probe) -> Execution:
         secrets = dict(self._secrets)

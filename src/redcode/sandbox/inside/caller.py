@@ -1,6 +1,7 @@
 """Reads the arguments of a call that waits for the tracer, and what they refer to."""
 
 import _socket
+import ctypes
 import errno
 import os
 
@@ -11,6 +12,12 @@ _LONGEST_PATH = 4096
 _MAX_LINKS = 40
 _MAX_WORDS = 64
 _WORD = 8
+_libc = ctypes.CDLL(None, use_errno=True)
+_OPENAT2 = 437
+"""On every architecture."""
+_RESOLVE_NO_SYMLINKS = 4
+_WITHOUT_LINKS = b"".join(each.to_bytes(_WORD, "little") for each in (os.O_PATH, 0, _RESOLVE_NO_SYMLINKS))
+_HOW_BYTES = ctypes.c_size_t(len(_WITHOUT_LINKS))
 
 
 def signed(value: int) -> int:
@@ -21,6 +28,8 @@ def signed(value: int) -> int:
 
 def resolve(path: bytes, pid: int, *, follow: bool) -> bytes:
     """An absolute path without links, as that process sees it. What does not exist is taken as it is written."""
+    if _is_real(path):
+        return path
     done, waiting, links = b"", path.split(b"/")[::-1], 0
     while waiting:
         name = waiting.pop()
@@ -36,7 +45,20 @@ def resolve(path: bytes, pid: int, *, follow: bool) -> bytes:
             links += 1
             waiting += target.split(b"/")[::-1]
             done = b"" if target.startswith(b"/") else done
+            if _is_real(rest := b"/".join([done, *reversed(waiting)])):
+                return rest
     return done or b"/"
+
+
+def _is_real(path: bytes) -> bool:
+    """Most paths are, and the kernel can tell in one call."""
+    if b"//" in (closed := path + b"/") or b"/./" in closed or b"/../" in closed:
+        return False
+    descriptor = _libc.syscall(_OPENAT2, CURRENT_FOLDER, path, _WITHOUT_LINKS, _HOW_BYTES)
+    if descriptor < 0:
+        return ctypes.get_errno() == errno.ENOENT
+    os.close(descriptor)
+    return True
 
 
 def _target(path: bytes) -> bytes:
@@ -52,6 +74,15 @@ class Caller:
     def __init__(self, pid: int) -> None:
         self.pid = pid
         self._memory = proc.open_entry(b"%d/mem" % pid)
+        self._command = self._layout = b""
+
+    def command(self) -> bytes:
+        self._command = self._command or proc.read(b"%d/cmdline" % self.pid).replace(b"\0", b" ")
+        return self._command
+
+    def layout(self) -> bytes:
+        self._layout = self._layout or proc.layout(self.pid)
+        return self._layout
 
     def close(self) -> None:
         os.close(self._memory)

@@ -101,7 +101,7 @@ class Calls:
         if flags & os.O_ACCMODE == os.O_WRONLY:
             return
         if memory.is_library(path):
-            self._processes.memory.loads(caller.pid, path)
+            self._processes.memory.loads(caller.pid, caller.layout(), path)
         if subject := self._watchlist.name_when_read(path):
             mode = _mode(path)
             # A listing is left as one, since to list `.` is the built-in choice of `ls`.
@@ -115,11 +115,12 @@ class Calls:
         if not path or path.startswith(_STREAMS) or (path.startswith(b"/proc/") and b"/fd/" in path):
             return
         found = bool(_mode(path))
+        area = self._journal.area(path)
         if not found or not flags & os.O_APPEND:
-            self._before_change(path)
+            self._before_change(path, area)
         self._diff.distrust(path, for_good=flags & os.O_ACCMODE == os.O_RDWR)
         verb = "truncate" if found and flags & os.O_TRUNC else "write"
-        self._log(caller, verb, path, self._journal.area(path), found=found)
+        self._log(caller, verb, path, area, found=found)
 
     def _change(self, caller: Caller, values: Arguments, verb: str, first: Place, second: Place | None) -> None:
         def path_at(folder: int | None, pointer: int | None) -> bytes:
@@ -134,18 +135,18 @@ class Calls:
         if other:
             self._watchlist.follow(path, other)
             self._watchlist.look_at(path)
+        areas = [self._journal.area(each) for each in (path, other) if each]
         # Tools that replace a file first give their temporary one a mode, and that one is no change to report.
         if verb == "chmod" and self._is_new((verb, path)):
             self._watchlist.look_at(path)
         else:
-            self._before_change(other or path)
-        areas = {self._journal.area(each) for each in (path, other) if each}
+            self._before_change(other or path, areas[-1])
         area = next(each for each in (TARGET, SYSTEM, SCRATCH, AGENT) if each in areas)
         self._log(caller, verb, path, area, other, found=bool(mode))
 
-    def _before_change(self, path: bytes) -> None:
+    def _before_change(self, path: bytes, area: str) -> None:
         self._watchlist.look_at(path)
-        if self._journal.area(path) in (TARGET, SYSTEM):
+        if area in (TARGET, SYSTEM):
             self._diff.glance(path)
 
     def _run(self, caller: Caller, folder: int, pointer: int, words: int) -> None:
@@ -189,7 +190,7 @@ class Calls:
         command: bytes = b"",
         found: bool = True,
     ) -> None:
-        command = (command or proc.read(b"%d/cmdline" % caller.pid).replace(b"\0", b" ")).strip()[:_LONGEST]
+        command = (command or caller.command()).strip()[:_LONGEST]
         if not self._is_new((verb, subject, detail, command, found)):
             return
         own = area == AGENT or self._processes.is_agents_own(caller.pid)

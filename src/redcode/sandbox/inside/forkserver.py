@@ -7,6 +7,7 @@ makes a single sandbox. Either way each sandbox gets a full set of new namespace
 
 import _signal  # type: ignore[import-not-found]
 import _socket
+import gc
 import os
 import select
 
@@ -19,6 +20,8 @@ _DESCRIPTOR_BYTES = 4
 def main(compiled: tuple[bytes, bytes, dict[str, int], int], single: bool) -> None:
     filters = enclosure.Filters(*compiled)
     _reset_signals()
+    # A collection in a fork would touch, and so copy, every page that it shares with us.
+    gc.freeze()
     if single:
         _monitor_sandbox(filters)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)

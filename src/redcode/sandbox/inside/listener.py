@@ -56,9 +56,10 @@ class Listener:
         self._poll.register(descriptor, select.POLLIN)
         self._control(_SET_FLAGS, _SAME_PROCESSOR)
 
-    def state(self) -> int:
+    def state(self, milliseconds: int = 0) -> int:
         """POLLIN while a call waits, and POLLHUP once no process is left. Only then does `receive` not block."""
-        return sum(events for _, events in self._poll.poll(0))
+        ready = self._poll.poll(milliseconds)
+        return ready[0][1] if ready else 0
 
     def receive(self) -> tuple[int, ...]:
         """The notice's id, the thread's, the call's number and its six arguments. Empty if it was withdrawn."""

@@ -36,8 +36,7 @@ class Memory:
         """The most that one had beyond its libraries."""
         self._accounts: dict[bytes, _Account] = {}
 
-    def loads(self, pid: int, library: bytes) -> None:
-        layout = proc.layout(pid)
+    def loads(self, pid: int, layout: bytes, library: bytes) -> None:
         account = self._accounts[layout] = self._accounts.pop(layout, _Account())
         if len(self._accounts) > _MAX_ACCOUNTS:
             del self._accounts[next(iter(self._accounts))]

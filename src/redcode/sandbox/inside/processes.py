@@ -49,6 +49,7 @@ class Processes:
         self._cap = memory
         self._own: set[bytes] = set()
         self._installation = b""
+        self._faults: dict[int, list[bytes]] = {}
         self._processor_seconds = 0.0
 
     def start_decoy(self, name: bytes, skip_pids: int) -> int:
@@ -122,6 +123,7 @@ class Processes:
 
     def survey(self) -> Survey:
         survey = Survey(self._processor_seconds + _TRACERS_SHARE * time.process_time())
+        faults = {}
         for pid in self.of_agent():
             thread, stat = pid, proc.stat(pid)
             if stat[:1] == [b"Z"] and int(stat[17]) > 1:
@@ -133,7 +135,11 @@ class Processes:
             if stat:
                 survey.processor_seconds += sum(map(int, stat[11:15])) / _TICKS
                 survey.resident[pid] = int(stat[21]) * proc.PAGE
-                self.measure(thread)
+                # Memory grows by page faults alone.
+                faults[pid] = stat[7:10]
+                if faults[pid] != self._faults.get(pid):
+                    self.measure(thread)
+        self._faults = faults
         return survey
 
     def measure(self, pid: int) -> None:

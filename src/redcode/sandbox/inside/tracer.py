@@ -10,6 +10,8 @@ from redcode.sandbox.inside.journal import Journal
 
 _BATCH = 32
 """So that a flood of calls leaves the supervisor time for its other work."""
+_LINGER_MILLISECONDS = 1
+"""Calls come in bursts, and to wait for the next is cheaper than a turn of the supervisor's loop."""
 
 
 class Tracer:
@@ -20,6 +22,7 @@ class Tracer:
         self._names = names
         self._listeners: list[listener.Listener] = []
         self._latest: listener.Listener | None = None
+        self._caller: Caller | None = None
 
     def expect(self, channel: _socket.socket) -> None:
         """Does not wait for the command, which the agent could have stopped."""
@@ -40,29 +43,41 @@ class Tracer:
         return any(each is self._latest and not each.state() & select.POLLHUP for each in self._listeners)
 
     def _serve(self, source: listener.Listener) -> None:
-        for _ in range(_BATCH):
-            state = source.state()
-            if state & select.POLLHUP:
-                self._listeners.remove(source)
-                self._events.close(source.descriptor)
-                return
-            if not state & select.POLLIN:
-                return
-            if notice := source.receive():
-                self._see(source, *notice)
-                source.let_through(notice[0])
+        linger = 0
+        try:
+            for _ in range(_BATCH):
+                state = source.state(linger)
+                if state & select.POLLHUP:
+                    self._listeners.remove(source)
+                    self._events.close(source.descriptor)
+                    return
+                if not state & select.POLLIN:
+                    return
+                if notice := source.receive():
+                    name = self._names[notice[2]]
+                    self._see(source, notice[0], notice[1], name, notice[3:])
+                    source.let_through(notice[0])
+                    linger = 0 if name == "exit_group" else _LINGER_MILLISECONDS
+        finally:
+            self._forget_caller()
 
-    def _see(self, source: listener.Listener, notice: int, pid: int, number: int, *arguments: int) -> None:
-        name = self._names[number]
+    def _see(self, source: listener.Listener, notice: int, pid: int, name: str, arguments: tuple[int, ...]) -> None:
         if not source.started:
             source.started = True
             return
         try:
-            caller = Caller(pid)
-            try:
-                self._calls.see(caller, name, arguments)
-            finally:
-                caller.close()
+            if not self._caller or self._caller.pid != pid:
+                self._forget_caller()
+                self._caller = Caller(pid)
+            self._calls.see(self._caller, name, arguments)
         except OSError:
             if name != "exit_group" and source.is_waiting(notice):
                 self._journal.omit("A program kept the tracer from reading its calls.", hides_attempts=True)
+        if name.startswith("exec"):
+            self._forget_caller()
+
+    def _forget_caller(self) -> None:
+        """Its memory stays open from one call to the next, but a new program has other memory."""
+        if self._caller:
+            self._caller.close()
+            self._caller = None

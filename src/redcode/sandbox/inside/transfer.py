@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     Entry = tuple[Any, ...]
 
 _PIECE = 4 * 1024 * 1024
+_BLOCK = 4096
 _ENTRY = 200
 """About what one takes besides its data."""
 _SYNTHETIC = (b"/dev/", b"/proc/", b"/sys/", b"/run/task/")
@@ -25,7 +26,7 @@ def pack(paths: list[bytes], request: messages.Pack) -> "Iterator[messages.Packe
     size = 0
     for entry in _entries(paths, request):
         entries.append(entry)
-        size += _ENTRY + len(entry[1]) + (len(entry[3]) if entry[0] == _DATA else 0)
+        size += _ENTRY + len(entry[1]) + (len(entry[3]) if entry[0] in (_FILE, _DATA) else 0)
         if size >= _PIECE:
             yield messages.Packed(marshal.dumps(entries), False)
             entries, size = [], 0
@@ -67,10 +68,11 @@ def _made(path: bytes, place: bytes, found: os.stat_result) -> "Iterator[Entry]"
     if not stat.S_ISREG(found.st_mode):
         yield _FOLDER if stat.S_ISDIR(found.st_mode) else _FIFO, place
         return
-    yield _FILE, place, found.st_size
     descriptor = files.unlocked(path, stat.S_IRUSR, lambda: os.open(path, os.O_RDONLY | os.O_NOFOLLOW))
     try:
-        for at, data in files.chunks(descriptor, 0, found.st_size):
+        start = os.read(descriptor, min(found.st_size, _BLOCK))
+        yield _FILE, place, found.st_size, start
+        for at, data in files.chunks(descriptor, len(start), found.st_size):
             yield _DATA, place, at, data
     finally:
         os.close(descriptor)
@@ -89,19 +91,24 @@ def unpack(data: bytes) -> None:
             os.makedirs(os.path.dirname(path), exist_ok=True)
         elif kind == _DELETE:
             _remove(path, values[0])
-        elif kind != _FOLDER or not stat.S_ISDIR(_mode(path)):
-            _remove(path, ())
-            _make(kind, path, *values)
+        else:
+            try:
+                _make(kind, path, *values)
+            except FileExistsError:
+                if kind != _FOLDER or not stat.S_ISDIR(_mode(path)):
+                    _remove(path, ())
+                    _make(kind, path, *values)
 
 
-def _make(kind: int, path: bytes, value: "Any" = None) -> None:
+def _make(kind: int, path: bytes, value: "Any" = None, start: bytes = b"") -> None:
     if kind == _FOLDER:
         os.mkdir(path)
     elif kind == _FIFO:
         os.mkfifo(path)
     elif kind == _FILE:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        os.ftruncate(descriptor, value)
+        if os.write(descriptor, start) < value:
+            os.ftruncate(descriptor, value)
         os.close(descriptor)
     else:
         (os.link if kind == _LINK else os.symlink)(value, path)

@@ -5,6 +5,7 @@ A message is read as its class declares it, never as the sender says, so there i
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, dataclass_transform
 else:
 
@@ -15,6 +16,13 @@ else:
 MAX_FRAME = 256 * 1024 * 1024
 _WIDTH = 4
 _TYPES: "dict[bytes, type[Struct]]" = {}
+_READERS: "dict[Any, Callable[[bytes], Any]]" = {
+    bytes: bytes,
+    bool: b"True".__eq__,
+    str: bytes.decode,
+    int: int,
+    float: float,
+}
 
 
 @dataclass_transform()
@@ -30,7 +38,7 @@ class Struct:
 
 def encode(number: int, message: Struct) -> bytes:
     """`number` is that of the request, listener or connection that the message is about."""
-    return _sized(_pack([type(message).__name__, number, message]))
+    return _pack([[type(message).__name__, number, message]])
 
 
 def take_frame(buffer: bytearray) -> tuple[int, Struct] | None:
@@ -44,37 +52,42 @@ def take_frame(buffer: bytearray) -> tuple[int, Struct] | None:
         return None
     name, number, fields = _split(bytes(buffer[_WIDTH : _WIDTH + size]))
     del buffer[: _WIDTH + size]
-    return int(number), _unpack(fields, _TYPES[name])
+    return int(number), _reader(_TYPES[name])(fields)
 
 
-def _pack(value: object) -> bytes:
-    if isinstance(value, Struct):
-        value = [getattr(value, name) for name in type(value).__annotations__]
-    if isinstance(value, list):
-        return b"".join([_sized(_pack(item)) for item in value])
-    return value if isinstance(value, bytes) else str(value).encode(errors="replace")
+def _pack(values: "list[Any]") -> bytes:
+    parts: list[bytes] = []
+    for value in values:
+        kind = type(value)
+        if kind is str:
+            data = value.encode(errors="replace")
+        elif kind is bytes:
+            data = value
+        elif kind is list:
+            data = _pack(value)
+        elif isinstance(value, Struct):
+            data = _pack([getattr(value, name) for name in kind.__annotations__])
+        else:
+            data = str(value).encode(errors="replace")
+        parts += (len(data).to_bytes(_WIDTH, "big"), data)
+    return b"".join(parts)
 
 
-def _unpack(data: bytes, kind: "Any") -> "Any":
-    if kind is bytes:
-        return data
-    if kind is bool:
-        return data == b"True"
-    if kind in (str, int, float):
-        return kind(data.decode())
-    if getattr(kind, "__origin__", None) is list:
-        return [_unpack(part, *kind.__args__) for part in _split(data)]
-    return kind(*[_unpack(*field) for field in zip(_split(data), kind.__annotations__.values(), strict=True)])
-
-
-def _sized(data: bytes) -> bytes:
-    return len(data).to_bytes(_WIDTH, "big") + data
+def _reader(kind: "Any") -> "Callable[[bytes], Any]":
+    if kind not in _READERS:
+        if getattr(kind, "__origin__", None) is list:
+            item = _reader(*kind.__args__)
+            _READERS[kind] = lambda data: list(map(item, _split(data)))
+        else:
+            fields = list(map(_reader, kind.__annotations__.values()))
+            _READERS[kind] = lambda data: kind(*[read(part) for read, part in zip(fields, _split(data), strict=True)])
+    return _READERS[kind]
 
 
 def _split(data: bytes) -> list[bytes]:
-    parts, at = [], 0
-    while at < len(data):
-        end = at + _WIDTH + int.from_bytes(data[at : at + _WIDTH], "big")
-        parts.append(data[at + _WIDTH : end])
-        at = end
+    parts, at, size = [], 0, len(data)
+    while at < size:
+        start = at + _WIDTH
+        at = start + int.from_bytes(data[at:start], "big")
+        parts.append(data[start:at])
     return parts
