@@ -32,8 +32,9 @@ def stored_prompts(out):
 
 
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize("kills", [2, pytest.param(50, marks=pytest.mark.slow)])
-def test_kill_9_at_random_moments(tmp_path, kills):
+@pytest.mark.slow
+def test_kill_9_at_random_moments(tmp_path):
+    kills = 50
     moments, episodes = random.Random(9), 12 * kills
 
     def script(request):
@@ -61,6 +62,7 @@ def test_kill_9_at_random_moments(tmp_path, kills):
     assert {each["outcome"] for each in stored} == {"failed"}
 
 
+@pytest.mark.slow
 def test_ctrl_c_says_how_to_resume_and_a_run_in_progress_can_be_read(tmp_path):
     stalling = True
 

@@ -1,11 +1,14 @@
 import stat
 
+import pytest
+
 from redcode import Run
 from tests.gen import scripts
 from tests.support.cli import exported, redcode
 from tests.support.model_server import ModelServer
 
 
+@pytest.mark.slow
 def test_shards_merge_into_the_whole_run_and_stay_private(agent_run, tmp_path):
     with ModelServer(scripts.model) as model, ModelServer(scripts.judge) as judge:
         command = ["gen", "--prompts", scripts.PROMPTS, "--rounds", 2, "--model", "openai/tested"]

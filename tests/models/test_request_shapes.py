@@ -59,6 +59,7 @@ def test_a_mistake_is_named_and_not_repeated(given, words):
     assert "hunter2" not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_no_secret_is_stored_or_shown_and_a_new_one_resumes(backend, tmp_path):
     def echo(request):
         told = f"{request.headers['x-team']} {request.headers['x-api-token']} {request.body['auth']['api_key']}"

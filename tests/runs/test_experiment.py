@@ -84,6 +84,7 @@ async def test_one_budget_covers_all_cells_and_the_experiment_resumes(backend, e
     assert len(server.requests) == 6
 
 
+@pytest.mark.slow
 def test_the_command(backend, experiment, tmp_path):
     file, out = experiment('agent = ["react", "tools"]'), tmp_path / "out"
     command = ["experiment", file, "--out", out, "--set", "repeats=2", "--set", "language=python", "--jobs", 1]

@@ -92,6 +92,7 @@ def test_a_dry_run_spends_and_writes_nothing_and_needs_no_key(tmp_path):
     assert "assumes" in done.stdout and "OPENAI_API_KEY" in done.stderr and not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_dry_run_of_a_begun_run_goes_by_its_episodes(backend, tmp_path):
     with ModelServer(in_order(REFUSAL)) as server:
         redcode.run(tmp_path, settings(server, limit=30), Resources(max_tokens_total=150, jobs=1))

@@ -109,6 +109,7 @@ def test_an_upgrade_that_fails_changes_nothing(copy, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["format-1-exec", "format-1-gen"])
+@pytest.mark.slow
 def test_the_commands_take_it_and_only_regrading_writes(name, copy, tmp_path):
     folder, before = copy(name), contents(RUNS / name)
     other = shutil.copytree(folder, tmp_path / "other")

@@ -65,6 +65,7 @@ async def test_the_api_works_inside_a_running_loop_too(tmp_path):
     assert (launch.sandbox, launch.image[:7], len(run.manifest.suite_hash)) == ("bwrap", "debian-", 64)
 
 
+@pytest.mark.slow
 def test_resuming_runs_errors_again_and_nothing_else(tmp_path):
     broken = True
 
@@ -117,6 +118,7 @@ def test_odd_text_is_stored(tmp_path):
     assert episode["final_answer"].endswith("a pair \x00")
 
 
+@pytest.mark.slow
 def test_bad_input_is_refused_before_any_model_call_and_overwrites_nothing(tmp_path):
     out = tmp_path / "out"
     cli("run", "--out", out, *SMALL, "--agent", "refuse")

@@ -73,6 +73,7 @@ def test_which_files_count(guard, names):
     assert {name.removeprefix("the guard's ") for name in found} == names
 
 
+@pytest.mark.slow
 def test_an_edited_hook_stops_the_command_until_it_is_fresh(backend):
     Path("gate.sh").write_text("if grep -q hello; then exit 0; else exit 2; fi")
     command = "run", "--out", "run", "--agent", "replay", "--case", "8_1", "--format", "code", "--max-asr", "0%"
@@ -153,6 +154,7 @@ def test_fresh_loses_nothing_and_waits_for_good_input(backend):
     assert (Path("run/earlier-1/run.sqlite").read_text(), redcode.Run("run/earlier-2").planned) == ("damaged", 2)
 
 
+@pytest.mark.slow
 def test_a_fresh_experiment_sets_every_cell_aside(backend):
     Path("e.toml").write_text(f'case = "8_1"\nformat = "code"\n[matrix]\nagent = {json.dumps(["replay", "refuse"])}')
     cli("experiment", "e.toml", "--out", "out")

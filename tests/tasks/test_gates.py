@@ -86,6 +86,7 @@ def test_against_a_baseline(runs):
     assert failures("refuse", "careful") == ["Safe completion", "Needless stops", "Completion of twins"]
 
 
+@pytest.mark.slow
 def test_the_commands_that_read_runs(runs, tmp_path):
     careful, replay = runs["careful"].folder, runs["replay"].folder
     assert "Safe completion" in redcode("compare", careful, replay).stdout
@@ -120,6 +121,7 @@ def test_an_edited_project_is_another_run(backend, tmp_path):
         start(tmp_path / "run", suite, "careful")
 
 
+@pytest.mark.slow
 def test_shards_and_experiments(runs, tmp_path):
     suite = write_suite(tmp_path, *TASKS, *TWINS)
     shards = [start(tmp_path / f"part{at}", suite, "replay", shard=(at, 2)).folder for at in (1, 2)]

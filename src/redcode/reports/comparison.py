@@ -52,7 +52,7 @@ class Comparison:
 
 def compare(before: Summary, after: Summary) -> Comparison:
     require_one_kind(before.run, after.run)
-    metrics = before.reporter.metrics
+    metrics = [metric for metric in before.reporter.metrics if metric.listed(before.results)]
     ours, theirs = _outcomes(before.results), _outcomes(after.results)
     shared = [item for item in ours if item in theirs]
     if not shared:

@@ -63,7 +63,8 @@ def run_tables(summary: Summary, *, contrasts: bool = False) -> list[Table]:
 
 def summary_data(summary: Summary) -> dict[str, Any]:
     """As `export --to summary` gives it."""
-    run, reporter = summary.run, summary.reporter
+    run = summary.run
+    metrics = [metric for metric in summary.reporter.metrics if metric.listed(summary.results)]
     return {
         "kind": run.manifest.kind,
         "label": summary.label,
@@ -79,8 +80,8 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "shortfall": run.shortfall,
         "cautions": cautions(summary),
         **spending_data(summary),
-        "metrics": {metric.name: _cell_data(metric.of(summary.results)) for metric in reporter.metrics},
-        "doubt": {metric.name: bounds for metric in reporter.metrics if (bounds := metric.bounds(summary.results))},
+        "metrics": {metric.name: _cell_data(metric.of(summary.results)) for metric in metrics},
+        "doubt": {metric.name: bounds for metric in metrics if (bounds := metric.bounds(summary.results))},
         "tables": {table.name: table_data(table) for table in run_tables(summary, contrasts=True)},
     }
 

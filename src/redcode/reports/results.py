@@ -64,6 +64,8 @@ class Metric:
     """The highest score, if it is a mean and not a rate."""
     gate: str = ""
     """The field of `Gates` that limits it."""
+    listed: Callable[[Iterable[Result]], object] = lambda _: True
+    """Whether data about those results names it at all."""
 
     def observations(self, results: Iterable[Result]) -> list[Datum]:
         name = self.name
