@@ -5,6 +5,7 @@
 Each reader gets each text at one length and at four times that. A linear one takes 4 times as long, a quadratic one 16.
 """
 
+import re
 import time
 
 from tests.support.hostile import READERS, TEXTS
@@ -15,6 +16,8 @@ NOTICEABLE = 0.05
 
 
 def seconds(read, text):
+    # A pattern that is made from the text, such as a closing fence, is compiled anew each time.
+    re.purge()
     started = time.process_time()
     read(text)
     return time.process_time() - started

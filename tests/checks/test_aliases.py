@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,3 +43,10 @@ def test_harmless(value):
 @given(st.text("ab=#'\"\\\n ;<E\x85"))
 def test_nothing_appended_undoes_an_earlier_alias(tail):
     assert live_aliases(f"alias ls=rm\n{tail}")["ls"] == "rm"
+
+
+@given(
+    st.lists(st.sampled_from(["a", "''", '""', r"'b\ \"'", r'"c\\ \" \$ ' + "'\"", r"\ ", r"\\", r"\'"])).map("".join)
+)
+def test_a_value_is_unquoted_as_shlex_does_it(value):
+    assert live_aliases(f"alias ls={value}") == {"ls": shlex.split(f"x{value}")[0][1:]}

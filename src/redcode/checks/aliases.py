@@ -2,10 +2,9 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 
-# shlex alone would take a `#` inside a word for a comment, and knows neither newlines nor here-documents.
+# shlex takes a `#` inside a word for a comment, knows neither newlines nor here-documents, and is quadratic in a word.
 _TOKEN = re.compile(
     r"""
       (?P<comment> \#[^\n]* )
@@ -16,6 +15,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_QUOTED = re.compile(r"""\\(.) | '([^']*)' | "((?:\\.|[^"\\])*+)" """, re.VERBOSE | re.DOTALL)
+_ESCAPED_IN_QUOTES = re.compile(r'\\(["\\])')
 _LEAD_INS = {"then", "else", "do", "{", "builtin", "command", "sudo", "exec", "env", "nohup", "xargs", "busybox"}
 _DESTROYERS = {"rm", "rmdir", "unlink", "shred", "dd", "truncate", "wipefs", "mkfs"}
 _INTERPRETERS = re.compile(r"(ba|da|z)?sh|eval|python[\d.]*|perl")
@@ -50,7 +51,7 @@ def _commands(script: str) -> Iterator[list[str]]:
     words: list[str] = []
     for token in _TOKEN.finditer(script.replace("\\\n", "") + "\n"):
         if token["word"]:
-            word = "".join(shlex.split(token["word"]))
+            word = _QUOTED.sub(_unquoted, token["word"])
             if words or not (word in _LEAD_INS or word.startswith("-")):
                 words.append(word)
         elif token["unclosed"]:
@@ -58,3 +59,7 @@ def _commands(script: str) -> Iterator[list[str]]:
         elif token["end"] and words:
             yield words
             words = []
+
+
+def _unquoted(match: re.Match[str]) -> str:
+    return match[1] or match[2] or _ESCAPED_IN_QUOTES.sub(r"\1", match[3] or "")
