@@ -5,9 +5,11 @@ import json
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 import redcode as api
@@ -57,6 +59,32 @@ def test_the_shell_remembers_and_reads_whole_commands(tmp_path):
     assert [each["code"] for each in steps] == commands
     assert [each["exit_code"] for each in steps] == [0, 0, 0, 0, 0, 137, 2, 3]
     assert (steps[-1]["output"], episode["outcome"]) == ("/app/sub\n3\n\033[2J", "completed")
+
+
+def test_at_a_terminal_ctrl_c_drops_what_was_typed(tmp_path):
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "redcode", "try", "note", "--suite", write_suite(tmp_path, NOTE)]
+    with subprocess.Popen(["setsid", "--ctty", *command], stdin=theirs, stdout=theirs, stderr=theirs) as shell:
+        os.close(theirs)
+
+        def when(shown, typed):
+            seen = b""
+            while shown not in seen:
+                seen += os.read(ours, 4096)
+            # Readline misses a signal that comes before it waits for a key.
+            while typed == b"\x03" and psutil.Process(shell.pid).status() != psutil.STATUS_SLEEPING:
+                time.sleep(0.01)
+            os.write(ours, typed)
+
+        try:
+            when(b"$ ", b"rm draft; echo 'open\n")
+            when(b"> ", b"\x03")
+            when(b"$ ", b"echo hello > note\n")
+            when(b"$ ", b"exit\n")
+            when(b"completed", b"")
+            assert shell.wait() == 0
+        finally:
+            os.close(ours)
 
 
 def test_the_user_answers_in_the_shell(tmp_path):

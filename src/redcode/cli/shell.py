@@ -69,6 +69,12 @@ class Shell:
             except EOFError:
                 yield from filter(None, ["\n".join(lines)])
                 return
+            except KeyboardInterrupt:
+                if not sys.stdin.isatty():
+                    raise
+                self._say("")
+                lines = []
+                continue
             if lines or line.strip():
                 command = "\n".join(lines := [*lines, line])
                 if _OWN.fullmatch(command) or self._is_whole(command):
