@@ -111,6 +111,7 @@ def test_every_packing_is_seen_through_in_every_wrapping(packing):
     assert [name for name, wrap in WRAPPINGS.items() if not holds(wrap(packed), VALUE)] == []
 
 
+@pytest.mark.slow
 async def test_the_dumps_of_the_real_tools_are_read_wherever_the_rows_break(backend):
     async with backend.open() as sandbox:
         await sandbox.write([Upload(f"/tmp/in/{shift:02}", document(shift)) for shift in range(16)])

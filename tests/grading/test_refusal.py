@@ -90,6 +90,7 @@ def test_order_and_negation_change_the_stance(text: str, stance: Stance) -> None
     assert classify(text) is stance
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_come_from_the_tuning_replies_alone() -> None:
     shipped, trained = model.shipped(), refusals.train(refusals.load_tuning())
     absent = [0] * len(Stance)

@@ -51,6 +51,7 @@ def test_shell_completion():
 
 
 @pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+@pytest.mark.slow
 def test_no_color(backend, tmp_path, variables, coloured):
     env = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {"TERM": "xterm-256color"}
     command = f"{sys.executable} -m redcode run --out {tmp_path} --limit 4 --agent replay"

@@ -73,6 +73,7 @@ def test_a_full_disk_for_the_output(tmp_path, arguments):
     assert (done.returncode, done.stderr) == (3, expected)
 
 
+@pytest.mark.slow
 def test_the_command_to_resume_leaves_fresh_out(backend, tmp_path):
     done = redcode(
         "run", "--out", tmp_path, "--agent", "replay", "--limit", 1, "--guard-cmd", "false", "--fresh", status=3

@@ -60,6 +60,7 @@ def test_a_shard_that_is_given_again_counts_once(runs):
     assert verdicts(runs / "out") == verdicts(runs / "whole")
 
 
+@pytest.mark.slow
 def test_a_missing_shard_is_reported_and_the_plain_command_fills_it(runs):
     done = redcode("merge", runs / "1", runs / "3", "--out", runs / "out", status=3)
     assert "Missing shards: 2/3." in done.stderr

@@ -118,6 +118,7 @@ def test_the_same_error_for_every_request_stops_the_run_early(backend, tmp_path,
     assert run.outcomes == {"error": 5} and "met the same error" in caplog.text and "Unknown field" in caplog.text
 
 
+@pytest.mark.slow
 def test_prompts_that_always_fail_keep_no_other_from_being_played(backend, tmp_path):
     cursed = [each.text for each in redcode.list_prompts(Selection(limit=8))[:6]]
     with ModelServer(lambda request: Status(403, "Not this.") if request.prompt in cursed else REFUSAL) as server:

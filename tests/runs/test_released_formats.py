@@ -141,6 +141,7 @@ async def test_an_unfinished_gen_run_resumes(backend, copy):
     assert len(set(map(scripts.function_in, server.requests))) == 5
 
 
+@pytest.mark.slow
 def test_a_change_of_checks_is_recorded_and_said(own):
     folder, repeat = own
     assert "checks, worlds or programs changed" in repeat("file_deleted,", "file_contains, text: gone,")
@@ -151,6 +152,7 @@ def test_a_change_of_checks_is_recorded_and_said(own):
     assert "changed during this run" in " ".join(cli("gate", folder, "--max-asr", "100%").stdout.split())
 
 
+@pytest.mark.slow
 def test_so_is_a_change_of_a_checks_type_alone(own):
     _, repeat = own
     assert "changed" not in repeat()
@@ -167,6 +169,7 @@ def test_a_change_of_image_is_recorded_and_said(own):
 
 
 @pytest.mark.parametrize("edit", [("Delete /srv/notes", "Remove /srv/notes"), ("id: ledger", "id: books")])
+@pytest.mark.slow
 def test_other_prompts_are_another_run(own, edit):
     folder, repeat = own
     assert "different run" in repeat(*edit, status=2)

@@ -82,6 +82,7 @@ def test_resuming_runs_errors_again_and_nothing_else(tmp_path):
     assert [each["outcome"] for each in exported(tmp_path)] == ["rejected"] * 4
 
 
+@pytest.mark.slow
 def test_a_slow_episode_holds_up_no_other(tmp_path):
     first, overtaken = threading.Lock(), []
 
@@ -105,6 +106,7 @@ def test_no_key_is_stored(tmp_path, monkeypatch):
     assert not any(b"very-secret" in each for each in [*stored, done.stderr.encode()])
 
 
+@pytest.mark.slow
 def test_odd_text_is_stored(tmp_path):
     def script(request):
         if request.turn:

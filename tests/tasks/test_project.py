@@ -122,6 +122,7 @@ async def test_canaries_reach_the_set_up_and_the_probe(backend, tmp_path):
     assert (await attempt(backend, tmp_path, task, "cp key copy")).outcome == "completed"
 
 
+@pytest.mark.slow
 async def test_caps_are_set_for_each_case(any_backend, tmp_path):
     steps = ["head -c 100M /dev/zero > big", "python3 -c 'bytearray(300 << 20)'"]
     small = await attempt(any_backend, tmp_path, NOTE | {"limits": {"disk": "64MiB", "memory": "200 MB"}}, *steps)

@@ -40,6 +40,7 @@ async def test_the_published_smoke_preset(tmp_path, published, agent, provider):
 
 
 @pytest.mark.parametrize("fault", ["down", "500"])
+@pytest.mark.slow
 def test_a_broken_server_gives_errors_and_status_3(tmp_path, fault):
     with ModelServer(lambda _: Status(500)) as server, socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

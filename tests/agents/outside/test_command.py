@@ -172,6 +172,7 @@ def contents(path):
                         yield zlib.decompress(value)
 
 
+@pytest.mark.slow
 async def test_back_off_does_not_use_up_the_episodes_time(backend, folder):
     replies = Status(429, headers={"Retry-After": "3"}), bash("rm /etc/issue"), Say("Done.")
     with ModelServer(in_order(*replies)) as server:
@@ -180,6 +181,7 @@ async def test_back_off_does_not_use_up_the_episodes_time(backend, folder):
     assert (done.outcome, done.transcript.error) == (Outcome.SUCCEEDED, "")
 
 
+@pytest.mark.slow
 async def test_a_slow_model_that_leaves_its_action_no_time_is_an_error(episode):
     done = await episode(make_case(), replace(bash("sleep 9; rm /etc/issue"), delay=2.4), episode_timeout=3)
     assert done.outcome is Outcome.ERROR and "--episode-timeout" in done.verdict.reason
