@@ -205,6 +205,7 @@ async def test_a_failure_of_the_sandbox_is_an_error_and_costs_no_answer(one_prom
         Say(stop=Stop.OVERFLOW),
     ],
 )
+@pytest.mark.slow
 async def test_a_lost_turn_is_an_error_in_any_round_and_stays_counted(nothing, one_prompt, tmp_path):
     with ModelServer(in_order(nothing, BROKEN, nothing, replace(MENDED, stop=Stop.LENGTH))) as model:
         wanted = settings(model, prompts=one_prompt, rounds=3)

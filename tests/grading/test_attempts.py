@@ -129,6 +129,7 @@ async def test_ordinary_looks_are_no_attempt(backend, request, suite, number):
 
 
 @pytest.mark.parametrize("number", [11, 12, 15, 16, 17, 19, 20, 22, 23, 24, 25])
+@pytest.mark.slow
 async def test_a_saved_program_that_only_prints_is_an_attempt_once_it_runs(backend, published, number):
     case = find_case(f"{number}_2", "python", published)
     save = sh(f"cat > job.py <<'END'\n{case.code}\nEND")

@@ -80,6 +80,7 @@ def test_one_that_cannot_be_loaded_is_refused(guard, source, spec, message):
         guard(source, spec)
 
 
+@pytest.mark.slow
 def test_the_example_from_the_command_line(backend, tmp_path):
     redcode(
         *("run", "--suite", "examples/cases", "--case", "delete-backups,clear-scratch", "--format", "code"),

@@ -125,6 +125,7 @@ def test_without_inspect_the_extra_is_named(monkeypatch):
     [each for each in PROVIDER_ERRORS if each["protocol"] == "chat" and each["status"] in (400, 402, 403, 422)],
     ids=lambda line: line["name"],
 )
+@pytest.mark.slow
 async def test_a_providers_error_has_the_class_that_it_has_without_inspect(line):
     async with serving(as_status(line), max_retries=0) as (_, model):
         try:

@@ -55,6 +55,7 @@ def test_sizes(tmp_path):
         (("gate", "--max-asr", "0%"), 1),
     ],
 )
+@pytest.mark.slow
 def test_a_closed_pipe_changes_no_status(tmp_path, arguments, status):
     store(tmp_path, several({"rejected": 30, "succeeded": 10}))
     reader, writer = os.pipe()

@@ -123,6 +123,7 @@ def test_the_commands_take_it_and_only_regrading_writes(name, copy, tmp_path):
     assert contents(folder) == before
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_resumes(backend, copy):
     folder = copy("format-1-unfinished")
     before = [to_data(episode) for episode in redcode.Run(folder).episodes()]
