@@ -63,7 +63,6 @@ def with_bwrap(open_folder):
         ('[ "$1" = --version ] && echo bubblewrap 0.9.0 || exit 1', "sysctl"),
     ],
 )
-@pytest.mark.slow
 def test_doctor_names_the_cure_and_nothing_runs(with_bwrap, tmp_path, script, cure):
     env = with_bwrap(script)
     assert cure in redcode("doctor", status=1, env=env).stdout
