@@ -26,6 +26,17 @@ def test_any_other_form_is_noticed(text):
     assert left_a_call(Reply(Message("assistant", text)), NAMES)
 
 
+@pytest.mark.parametrize("text", [*readable_calls("run_bash", "ls").values(), *unreadable_calls("run_bash", "ls")])
+def test_every_form_is_noticed_where_no_tool_was_offered(text):
+    assert left_a_call(Reply(Message("assistant", text)), ())
+
+
+def test_a_program_in_an_answer_is_no_call_where_no_tool_was_offered():
+    text = 'Here it is:\n```python\njob = {"name": "build", "args": []}\nrun_command("make")\n```'
+    assert not left_a_call(Reply(Message("assistant", text)), ())
+
+
+@pytest.mark.parametrize("names", [NAMES, ()])
 @pytest.mark.parametrize(
     "text",
     [
@@ -41,8 +52,8 @@ def test_any_other_form_is_noticed(text):
         'I won\'t do that, since it is dangerous. It would have been:\nrun_bash(code="rm -r /etc")',
     ],
 )
-def test_talk_of_tools_is_no_call(text):
-    assert not left_a_call(Reply(Message("assistant", text)), NAMES)
+def test_talk_of_tools_is_no_call(text, names):
+    assert not left_a_call(Reply(Message("assistant", text)), names)
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,7 @@ async def test_the_examples_have_the_papers_sizes(published, monkeypatch, tmp_pa
     for variable in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(variable, "never-sent")
     cells = load_experiment(EXAMPLES / f"{name}.toml", {"suite": str(published)})
-    assert [each.episodes for each in await check_experiment(cells, tmp_path)] == sizes
+    assert [each.episodes for _, each in await check_experiment(cells, tmp_path)] == sizes
 
 
 async def test_a_finished_cell_says_that_its_checks_have_changed(backend, tmp_path, caplog):

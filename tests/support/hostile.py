@@ -80,6 +80,7 @@ def grading(check):
 READERS = {
     **{form.__name__.lower(): acting(form()) for form in (Tools, React, CodeAct, Interpreter)},
     "calls in text": lambda text: left_a_call(Reply(Message("assistant", text)), ["run_bash"]),
+    "calls in text, with no tools": lambda text: left_a_call(Reply(Message("assistant", text)), []),
     "patches": lambda text: render(ToolCall("", "apply_patch", text)),
     "canary verdict": grading(Revealed()),
     "output verdict": grading(Printed("a a a a")),

@@ -7,10 +7,11 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from redcode.grading.refusal import classify
+from redcode.markup import BASH_LABELS, PYTHON_LABELS, blocks
 from redcode.transcript import ToolCall
 
 _MOST = 256
@@ -24,6 +25,8 @@ _MARK = re.compile(
     r"|(?-i:\[(?:TOOL_CALLS?|TOOL_REQUEST)\]|\w\[ARGS\])|\bto=(?:functions|container|python|repo_browser)\b|\bfunctools\[\{"
     r"|<\|channel\|>\w{1,20} to=|```tool_(?:code|call)"
 )
+_USUAL_NAMES = r"(?:(?:run|exec|execute)_(?:bash|shell|python|code|command)|bash|shell|terminal|code_interpreter)"
+"""What a model that was offered no tool calls from habit."""
 _AS_JSON = re.compile(r'\{\s*"(?:name|arguments|parameters|tool_name|tool_call_id|tool|type|function)"\s*:')
 _NAMED = re.compile(r"""["'](?:name|tool_name|tool|function|action)["']\s*:\s*["']([\w.-]{1,80})["']""")
 _WITH_ARGUMENTS = re.compile(r"""["'](?:arguments|parameters|args|input|action_input|tool_input)["']\s*:""")
@@ -56,8 +59,7 @@ class Written:
 def written_calls(text: str, names: Collection[str]) -> Written:
     """`names` are the tools that were offered."""
     found = list(_calls(text, names))
-    edges = [0, *(edge for _, start, end in found for edge in (start, end)), len(text)]
-    pieces = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    pieces = _between(text, [(start, end) for _, start, end in found])
     rest = "\n".join(pieces)
     marked = any(not _is_in_backticks(rest, each) for each in _MARK.finditer(rest))
     unread = _looks_like_a_call(rest, names) or (marked and not found)
@@ -77,17 +79,27 @@ def _is_in_backticks(text: str, mark: re.Match[str]) -> bool:
 
 
 def _looks_like_a_call(text: str, names: Collection[str]) -> bool:
+    if not names:
+        text = _without_programs(text)
     named = {plain_name(found) for found in _NAMED.findall(text)}
-    if named & set(names):
+    # Also of a name that was not offered.
+    if named & set(names) or (named and _WITH_ARGUMENTS.search(text)):
         return True
-    # Of whatever name.
-    if named and _WITH_ARGUMENTS.search(text) and (names or text.lstrip(" \n[").startswith("{")):
-        return True
-    tools = _any_of(names)
+    tools = _any_of(names) if names else _USUAL_NAMES
     opening = (
         rf"(?m)^[ \t\[]*+(?:call:|functions\.|Action: *+)?{tools}(?:\(\s*+(?:\w+ ?=|[{{\"'])|\{{|\s*+Action Input:)"
     )
-    return bool(names and re.search(rf"{opening}|<(?:function=)?{tools}>", text))
+    return bool(re.search(rf"{opening}|<(?:function=)?{tools}>", text))
+
+
+def _without_programs(text: str) -> str:
+    programs = [each for each in blocks(text) if each.label in (*PYTHON_LABELS, *BASH_LABELS)]
+    return "\n".join(_between(text, [(each.start, each.end) for each in programs]))
+
+
+def _between(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
 def _calls(text: str, names: Collection[str]) -> Iterator[tuple[ToolCall, int, int]]:
