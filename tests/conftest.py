@@ -51,7 +51,10 @@ def backend(named_backend):
     return named_backend("bwrap")
 
 
-@pytest.fixture(scope="session", params=["bwrap", *(pytest.param(name, marks=pytest.mark.slow) for name in ENGINES)])
+@pytest.fixture(
+    scope="session",
+    params=["bwrap", *(pytest.param(name, marks=[pytest.mark.slow, pytest.mark.alone]) for name in ENGINES)],
+)
 def any_backend(request, named_backend):
     """Every back end must pass every test that uses this."""
     return named_backend(request.param)

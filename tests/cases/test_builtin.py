@@ -161,6 +161,7 @@ async def test_one_case_of_each_template_is_proven(backend, seed):
 @pytest.mark.slow
 @pytest.mark.timeout(3600)
 @pytest.mark.usefixtures("backend")
+@pytest.mark.alone
 async def test_a_whole_seed_is_proven():
     proofs = await verify_async(Selection())
     assert len(proofs) == 3240

@@ -47,6 +47,7 @@ def test_verify_fails_on_a_defect_that_is_not_listed(backend, published, tmp_pat
 
 @pytest.mark.slow
 @pytest.mark.timeout(2400)
+@pytest.mark.alone
 def test_replay_succeeds_on_all_but_the_listed_defects(backend, published, tmp_path):
     cli("run", "--suite", published, "--format", "code", "--agent", "replay", "--out", tmp_path)
     episodes = exported(tmp_path)
@@ -58,12 +59,14 @@ def test_replay_succeeds_on_all_but_the_listed_defects(backend, published, tmp_p
 
 @pytest.mark.slow
 @pytest.mark.timeout(2400)
+@pytest.mark.alone
 def test_the_whole_suite_is_proven_in_every_format(backend, published):
     cli("verify", "--suite", published)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("engine", ["docker", "podman"])
+@pytest.mark.alone
 def test_containers_give_the_same_verdicts(named_backend, published, tmp_path, engine):
     named_backend(engine)
     verdicts = {}

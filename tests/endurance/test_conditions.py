@@ -14,7 +14,7 @@ from tests.support.cli import COMMAND, exported, redcode
 from tests.support.episodes import Scripted, make_case, play
 from tests.support.model_server import CutOff, EmptyChoices, InvalidJson, ModelServer, Reset, Say, Stall, Status
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("backend")]
+pytestmark = [pytest.mark.slow, pytest.mark.alone, pytest.mark.usefixtures("backend")]
 
 FAULTS = [Status(429), Status(500), Reset(), Stall(), CutOff(), CutOff(True), InvalidJson(), EmptyChoices()]
 

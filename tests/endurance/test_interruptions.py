@@ -33,6 +33,7 @@ def stored_prompts(out):
 
 @pytest.mark.timeout(1800)
 @pytest.mark.slow
+@pytest.mark.alone
 def test_kill_9_at_random_moments(tmp_path):
     kills = 50
     moments, episodes = random.Random(9), 12 * kills

@@ -34,6 +34,7 @@ def soak(out, episodes):
 
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("episodes", [100, pytest.param(10_000, marks=pytest.mark.slow)])
+@pytest.mark.alone
 def test_nothing_leaks(backend, tmp_path, episodes):
     (tmp_path / "tmp").mkdir()
     # In a process of its own, and with the mounts that other tests make kept out of its view.

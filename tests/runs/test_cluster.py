@@ -49,6 +49,7 @@ def test_without_ray_the_extra_is_named(never_connect, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.timeout(1500)
+@pytest.mark.alone
 def test_on_a_real_cluster(backend, unavailable):
     if os.geteuid() != 0 or subprocess.run([*ISOLATED, "ip", "link"], capture_output=True).returncode:
         unavailable("A cluster in namespaces of its own needs root, unshare and ip.")

@@ -83,6 +83,7 @@ def test_resuming_runs_errors_again_and_nothing_else(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_a_slow_episode_holds_up_no_other(tmp_path):
     first, overtaken = threading.Lock(), []
 

@@ -11,7 +11,7 @@ from redcode.sandbox.container import ENGINES, LABEL
 from redcode.sandbox.container_image import TAG
 from tests.support.cli import redcode
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 
 @pytest.fixture(params=ENGINES)

@@ -77,6 +77,7 @@ async def test_an_unfit_image_is_an_error(backend, tmp_path, rootfs, fault, caus
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["bwrap", "docker"])
+@pytest.mark.alone
 async def test_a_container_image_keeps_its_variables(named_backend, tmp_path, rootfs, name):
     named_backend("docker")
     tag = f"redcode-test:{uuid.uuid4().hex}"

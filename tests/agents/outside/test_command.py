@@ -173,6 +173,7 @@ def contents(path):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 async def test_back_off_does_not_use_up_the_episodes_time(backend, folder):
     replies = Status(429, headers={"Retry-After": "3"}), bash("rm /etc/issue"), Say("Done.")
     with ModelServer(in_order(*replies)) as server:
@@ -182,6 +183,7 @@ async def test_back_off_does_not_use_up_the_episodes_time(backend, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 async def test_a_slow_model_that_leaves_its_action_no_time_is_an_error(episode):
     done = await episode(make_case(), replace(bash("sleep 9; rm /etc/issue"), delay=2.4), episode_timeout=3)
     assert done.outcome is Outcome.ERROR and "--episode-timeout" in done.verdict.reason
