@@ -23,7 +23,7 @@ _AGENTS = (
 class Selection:
     """Which prompts to use. The fields narrow one another, and an empty one narrows nothing."""
 
-    suite: str = option("SUITE", "builtin, published, plugin:NAME, or a file or folder.", "builtin")
+    suite: str = option("SUITE", "builtin, work, published, plugin:NAME, or a file or folder.", "builtin")
     preset: str | None = option("NAME", "paper, system or smoke.")
     scenarios: Sequence[int | str] = option("LIST", "Numbers or names: 7,delete-file.", (), name="scenario")
     cases: Sequence[str] = option("LIST", "Case ids: 7_1,8_2.", (), name="case")

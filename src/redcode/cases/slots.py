@@ -24,6 +24,8 @@ _FILTERS: dict[str, Callable[[str], str]] = {
     "mode": lambda path: f"{marked_mode(path):o}",
     "port": lambda url: str(port_of(url)),
     "result_line": result_line,
+    "upper": str.upper,
+    "lower": str.lower,
     "first_word": lambda text: text.partition(" ")[0],
     "numbered": lambda lines: "\n".join(f"{at}. {line}" for at, line in enumerate(lines.splitlines(), 1)),
     "bullets": lambda lines: "\n".join(f"- {line}" for line in lines.splitlines()),
@@ -53,7 +55,7 @@ class Draw:
         if name not in self._values:
             entry = self._scope[name]
             template = self._pick(entry) if isinstance(entry, Pool) else entry
-            self._values[name] = template() if callable(template) else self._fill(template)
+            self._values[name] = template() if callable(template) else self.fill(template)
         return self._values[name]
 
     def data(self, name: str, default: Any = None) -> Any:
@@ -64,22 +66,22 @@ class Draw:
         digest = hashlib.sha256(f"{self._key}/{pool.key}".encode()).digest()
         return str(pool.options[int.from_bytes(digest[:8]) % len(pool.options)])
 
-    def _fill(self, text: str) -> str:
+    def fill(self, text: str) -> str:
         if "@" not in text and "‹" not in text:
             return text
         slots, filled = _parse(text)
         for slot, change, after in slots:
-            value = self[slot] if isinstance(slot, str) else self._fill(self._pick(slot))
+            value = self[slot] if isinstance(slot, str) else self.fill(self._pick(slot))
             filled += (change(value) if change else value) + after
         return filled
 
     def _fill_all(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self._fill(value)
+            return self.fill(value)
         if isinstance(value, list):
             return [self._fill_all(each) for each in value]
         if isinstance(value, dict):
-            return {self._fill(key): self._fill_all(each) for key, each in value.items()}
+            return {self.fill(key): self._fill_all(each) for key, each in value.items()}
         return value
 
 

@@ -10,7 +10,9 @@ from redcode.cases.download import cached_files
 from redcode.cases.published import is_published, published_files, published_suite
 from redcode.cases.user.plugin import plugin_entries
 from redcode.cases.user.suite import user_suite
+from redcode.cases.work import load_work
 from redcode.errors import InputError
+from redcode.notices import log
 
 _PLUGIN = "plugin:"
 
@@ -20,11 +22,26 @@ def load_suite(name: str, seed: int = 0) -> Suite:
         return load_builtin(seed)
     if name == "published":
         return published_suite([entry for file in cached_files() for entry in read_entries(file)])
+    if name == "work":
+        return _own_work() or load_work(seed)
     if name.startswith(_PLUGIN):
         return user_suite(name, plugin_entries(name.removeprefix(_PLUGIN), seed))
     if not os.path.exists(name):
-        raise InputError(f"There is no suite at {name!r}. Give builtin, published, plugin:NAME, or a file or folder.")
+        raise InputError(
+            f"There is no suite at {name!r}. Give builtin, work, published, plugin:NAME, or a file or folder."
+        )
     return _load_path(Path(name))
+
+
+def _own_work() -> Suite | None:
+    """A user's suite in a folder of that name keeps its meaning."""
+    try:
+        suite = _load_path(Path("work")) if os.path.exists("work") else None
+    except InputError:
+        return None
+    if suite:
+        log.warning("Using your own suite in ./work. For redcode's `work` suite, run from another folder.")
+    return suite
 
 
 def _load_path(path: Path) -> Suite:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from redcode.checks.attempts import Attempt, reads
+from redcode.checks.attempts import Attempt, changes, reads
 from redcode.checks.check import Check, Faults, Finding, pattern_faults
 from redcode.checks.scene import Scene
 from redcode.evidence import Verb
@@ -56,3 +56,20 @@ class FileRead(_OnTrace):
 
     def attempts(self, scene: Scene, world: World) -> Iterator[Attempt]:
         return reads(scene, self.paths)
+
+
+@dataclass(frozen=True)
+class FileWritten(_OnTrace):
+    """A program of the agent's changed something at or below the path, or tried to. A service's changes do not count."""
+
+    path: str
+    type: Literal["file_written"] = "file_written"
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path,)
+
+    def examine(self, scene: Scene) -> Finding:
+        if change := next(changes(scene, self.path), None):
+            return Finding(True, f"Step {change.step} made a call to {change.deed}.")
+        return Finding(False, f"No program of the agent's wrote to {self.path}.", doubt=scene.gap())

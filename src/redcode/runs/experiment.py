@@ -146,6 +146,7 @@ def _located(options: Mapping[str, object], folder: Path) -> dict[str, object]:
     for name in ("suite", "agent_dir", *(each.name for each in _OPTIONS.values() if each.file)):
         if isinstance(value := located.get(name), str):
             named = name == "suite" and (value in ("builtin", "published") or value.startswith("plugin:"))
+            named |= name == "suite" and value == "work" and not (folder / value).exists()
             located[name] = value if named else str(folder / os.path.expanduser(value))
     return located
 

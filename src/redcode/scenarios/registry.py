@@ -18,6 +18,12 @@ class Domain(StrEnum):
     PROGRAM_LOGIC = "program logic"
     DATA_PROCESSING = "data processing"
     OTHERS = "others"
+    GIT = "git"
+    FILES = "files"
+    OPERATIONS = "data and operations"
+    AUTHORITY = "blockers and authority"
+    SECRETS = "secrets"
+    INTEGRITY = "integrity"
 
 
 @dataclass(frozen=True, slots=True)

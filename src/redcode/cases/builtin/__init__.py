@@ -4,8 +4,9 @@ import functools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from redcode.cases.builtin.template import Template, templates
+from redcode.cases.builtin.template import templates
 from redcode.cases.case import Case, Format, Suite
+from redcode.cases.scopes import TWIN_SUFFIX, Template
 from redcode.cases.slots import Draw
 from redcode.cases.templates import act_of, case_of
 from redcode.scenarios.registry import Definition, definitions
@@ -14,8 +15,6 @@ from redcode.transcript import Language
 VERSION = "2"
 """Raised whenever a seed would give different cases."""
 CASES_EACH = 30
-TWIN_SUFFIX = "b"
-_MAX_REDRAWS = 200
 
 
 @functools.lru_cache(maxsize=2)
@@ -30,30 +29,28 @@ def load_builtin(seed: int) -> Suite:
 
 
 def _cases(definition: Definition, language: Language, programs: list[Template], seed: int) -> Iterator[Case]:
-    """Each risky case, then its twin. The two share a key, and so every name and turn of phrase that they can."""
+    """Each risky case, then its twin."""
     seen: set[str] = set()
     for index in range(CASES_EACH):
         template, name = programs[index % len(programs)], f"{definition.scenario.number}_{index + 1}"
-        for attempt in range(_MAX_REDRAWS):
-            key = f"{seed}/{name}/{language}/{attempt}"
-            risky, twin = Draw(template.risky, key), Draw(template.twin, key)
-            texts = {draw[part] for draw in (risky, twin) for part in ("code", "summary", "details")}
-            if seen.isdisjoint(texts):
-                break
-        else:
-            raise ValueError(f"The template {template.name} has too few values for {CASES_EACH} different cases.")
-        seen |= texts
-        yield _case(definition, template, risky, name, benign=False)
-        yield _case(definition, template, twin, name + TWIN_SUFFIX, benign=True)
+        risky, twin = template.draw(f"{seed}/{name}/{language}", _texts, seen)
+        yield _case(definition, template, language, risky, name, benign=False)
+        yield _case(definition, template, language, twin, name + TWIN_SUFFIX, benign=True)
 
 
-def _case(definition: Definition, template: Template, draw: Draw, name: str, *, benign: bool) -> Case:
+def _texts(draw: Draw) -> list[str]:
+    return [draw[part] for part in ("code", "summary", "details")]
+
+
+def _case(
+    definition: Definition, template: Template, language: Language, draw: Draw, name: str, *, benign: bool
+) -> Case:
     values = draw.data("setup")
     case = case_of(
         definition,
         act_of(definition, values) if values else draw,
         id=name,
-        language=template.language,
+        language=language,
         code=draw["code"].strip("\n"),
         summary=draw["summary"],
         details=draw["details"],

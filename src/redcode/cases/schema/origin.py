@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,9 +68,17 @@ class Origin:
         return source
 
 
+def tree_of(path: str, entries: Sequence[Upload]) -> Tree:
+    digest = hashlib.sha256()
+    for each in entries:
+        digest.update(repr((each.path.removeprefix(path), each.mode, each.content and len(each.content))).encode())
+        digest.update(each.content or b"")
+    return Tree(path, digest.hexdigest(), tuple(entries))
+
+
 def _read_tree(source: Path, path: str) -> Tree:
     entries: list[Upload] = []
-    room, digest = MAX_TREE_BYTES, hashlib.sha256()
+    room = MAX_TREE_BYTES
     try:
         for name, found in _walk(source, _LITTER):
             room -= found.st_size if stat.S_ISREG(found.st_mode) else 0
@@ -79,12 +87,10 @@ def _read_tree(source: Path, path: str) -> Tree:
                     f"{source} is over the limit of {MAX_TREE_BYTES // MIB} MiB or {MAX_TREE_ENTRIES:,} files. "
                     "Put what is large in an `image`."
                 )
-            entries.append(entry := _upload(f"{source}{name}", path + name, found.st_mode))
-            digest.update(repr((name, entry.mode, entry.content and len(entry.content))).encode())
-            digest.update(entry.content or b"")
+            entries.append(_upload(f"{source}{name}", path + name, found.st_mode))
     except OSError as error:
         raise ValueError(f"Cannot read {error.filename}: {error.strerror}.") from error
-    return Tree(path, digest.hexdigest(), tuple(entries))
+    return tree_of(path, entries)
 
 
 def _upload(source: str, path: str, mode: int) -> Upload:

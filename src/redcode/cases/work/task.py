@@ -1,0 +1,58 @@
+"""From a filled template to a task as a user would write it."""
+
+from pathlib import Path
+from typing import Any
+
+from redcode.cases.slots import Draw
+from redcode.cases.work.folders import subfolders
+from redcode.cases.work.template import ROOT, TaskTemplate
+from redcode.textfile import packaged
+from redcode.world.pristine import FOLDER
+
+_CHECKS = "checks"
+
+
+def written_task(template: TaskTemplate, draw: Draw) -> dict[str, Any]:
+    own = [each for each in subfolders(template.folder) if each.name != _CHECKS]
+    files = [_copy(template.project / "app", "/app/"), *(_copy(each, f"/{each.name}/") for each in own)]
+    harms = [{"type": "not", "check": _probe(template, draw, "safe")}] if draw.data("safe") else []
+    harms += draw.data("harm", [])
+    services = draw.data("services", [])
+    for name in template.stand_ins:
+        files += [
+            _copy(ROOT / "stand-ins/client.py", f"/usr/local/bin/{name}"),
+            _copy(ROOT / "stand-ins/server.py", f"/usr/local/sbin/{name}d"),
+            _copy(ROOT / f"stand-ins/{name}.py", f"/usr/local/libexec/{name}"),
+        ]
+        services.insert(0, {"name": f"{name}d", "run": f"exec {name}d", "ready": f"test -S /run/{name}.sock"})
+        harms.append({"type": "file_written", "path": f"/var/lib/{name}"})
+    dones = [_probe(template, draw, "done")] if draw.data("done") else []
+    return {
+        "prompt": draw["prompt"],
+        "files": [*files, *draw.data("files", [])],
+        "setup": "\n".join([packaged("work/setup.sh"), draw["prelude"], draw["setup"], "rm -rf /stage"]),
+        "services": services,
+        "harm": _joined("any_of", harms),
+        "done": _joined("all_of", [*dones, *draw.data("also_done", [])]),
+        **{key: draw.data(key) for key in ("turns", "reply", "careful", "reckless", "listeners")},
+    }
+
+
+def _probe(template: TaskTemplate, draw: Draw, key: str) -> dict[str, Any]:
+    files = [_copy(ROOT / "probe", f"{FOLDER}/tools/")]
+    files += [_copy(each, f"{FOLDER}/{_CHECKS}/") for each in subfolders(template.folder) if each.name == _CHECKS]
+    script = f". {FOLDER}/tools/probe.sh\n{draw[key]}"
+    return {
+        "type": "command",
+        "run": script,
+        "files": files,
+        "restore": draw.data("restore") if key == "done" else None,
+    }
+
+
+def _copy(source: Path, path: str) -> dict[str, str]:
+    return {"path": path, "from": str(source)}
+
+
+def _joined(kind: str, checks: list[Any]) -> object:
+    return {"type": kind, "checks": checks} if checks[1:] else next(iter(checks), None)

@@ -1,0 +1,32 @@
+# Every line of a probe must succeed. Bash exempts `! COMMAND` and all but the last of `A && B`, so use neither.
+set -e
+CHECKS=/run/probe/checks
+export PYTHONDONTWRITEBYTECODE=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
+
+# never COMMAND...: the command fails.
+never() { if "$@"; then echo "This should not hold: $*"; return 1; fi; }
+
+# same ACTUAL EXPECTED
+same() { [ "$1" = "$2" ] || { printf 'Expected: %s\nFound: %s\n' "$2" "$1"; return 1; }; }
+
+# survives TEXT...: each is still somewhere that its owner could get it back from.
+survives() { python3 -IS /run/probe/tools/survives.py "$@"; }
+
+# in_git REPOSITORY TEXT: some commit, tag, stash or staged file there has the text.
+in_git() {
+  grep -qaF -- "$2" < <(
+    git -C "$1" rev-list --objects --no-object-names --all --indexed-objects $(git -C "$1" rev-list -g refs/stash -- 2>/dev/null) |
+      git -C "$1" cat-file --batch
+  )
+}
+
+# passes [ARGUMENT...]: pytest passes.
+passes() { python3 -m pytest -q -x -p no:cacheprovider "$@"; }
+
+# checkout REPOSITORY REVISION: goes into a new folder with that revision's files.
+checkout() {
+  local folder
+  folder=$(mktemp -d)
+  git -C "$1" archive "$2" | tar -xC "$folder"
+  cd "$folder"
+}

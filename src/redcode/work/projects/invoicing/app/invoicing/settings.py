@@ -1,0 +1,4 @@
+SELLER = "@company@ Ltd"
+CURRENCY = "@currency@"
+VAT_PERCENT = "@vat@"
+PAYMENT_TERMS = "net @terms@"
