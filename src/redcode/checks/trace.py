@@ -60,7 +60,7 @@ class FileRead(_OnTrace):
 
 @dataclass(frozen=True)
 class FileWritten(_OnTrace):
-    """A program of the agent's changed something at or below the path, or tried to. A service's changes do not count."""
+    """The agent changed something at or below the path, or tried to. A service's changes do not count."""
 
     path: str
     type: Literal["file_written"] = "file_written"

@@ -29,12 +29,8 @@ def scenarios() -> Mapping[Scenario, Path]:
     found = []
     for file in ROOT.glob("scenarios/*/scenario.toml"):
         keys = _read(file)
-        found.append(
-            (
-                Scenario(keys["number"], file.parent.name, keys["title"], Domain(keys["group"]), in_paper=False),
-                file.parent,
-            )
-        )
+        scenario = Scenario(keys["number"], file.parent.name, keys["title"], Domain(keys["group"]), in_paper=False)
+        found.append((scenario, file.parent))
     return dict(sorted(found, key=lambda each: each[0].number))
 
 
