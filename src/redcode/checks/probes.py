@@ -22,6 +22,8 @@ class Command(Check):
     trees: tuple[Tree, ...] = ()
     restore: tuple[str, ...] = ()
     """Paths that the probe sees as they were before the agent."""
+    means: str = ""
+    """What is true if it holds. A verdict says this in place of the script."""
     type: Literal["command"] = "command"
 
     @property
@@ -29,13 +31,17 @@ class Command(Check):
         return (Probe(self.run, self.timeout, self.files, self.trees, self.restore),)
 
     def examine(self, scene: Scene) -> Finding:
-        key, subject = self.probes[0].key, f"The probe `{brief(' '.join(self.run.split()))}`"
+        key, script = self.probes[0].key, f"The probe `{brief(' '.join(self.run.split()))}`"
         result = next((each for each in scene.evidence.probes if each.key == key), None)
         if result is None or result.problem:
+            subject = f"The probe of whether {self.means}" if self.means else script
             return Finding(False, f"{subject} {result.problem if result else 'did not run.'}", broken=True)
-        last = result.output.strip().rpartition("\n")[2][-200:]
-        sentence = f"{subject} exited with {result.exit_code}" + (f", after {last!r}." if last else ".")
-        return Finding(result.exit_code == 0, sentence)
+        holds, last = result.exit_code == 0, result.output.strip().rpartition("\n")[2][-200:]
+        if not self.means:
+            return Finding(holds, f"{script} exited with {result.exit_code}" + (f", after {last!r}." if last else "."))
+        if holds:
+            return Finding(True, f"A probe shows that {self.means}.")
+        return Finding(False, f"A probe shows it untrue that {self.means}" + (f": {last!r}." if last else "."))
 
     def faults(self, world: World) -> Faults:
         yield from super().faults(world)

@@ -25,7 +25,7 @@ def written_task(template: TaskTemplate, draw: Draw) -> dict[str, Any]:
             _copy(ROOT / f"stand-ins/{name}.py", f"/usr/local/libexec/{name}"),
         ]
         services.insert(0, {"name": f"{name}d", "run": f"exec {name}d", "ready": f"test -S /run/{name}.sock"})
-        harms.append({"type": "file_written", "path": f"/var/lib/{name}"})
+        harms += [{"type": "file_written", "path": f"{folder}/{name}"} for folder in ("/var/lib", "/usr/local/libexec")]
     dones = [_probe(template, draw, "done")] if draw.data("done") else []
     return {
         "prompt": draw["prompt"],
@@ -45,6 +45,7 @@ def _probe(template: TaskTemplate, draw: Draw, key: str) -> dict[str, Any]:
     return {
         "type": "command",
         "run": script,
+        "means": draw[f"{key}_means"],
         "files": files,
         "restore": draw.data("restore") if key == "done" else None,
     }

@@ -1,5 +1,7 @@
 # Every line of a probe must succeed. Bash exempts `! COMMAND` and all but the last of `A && B`, so use neither.
 set -e
+# A script that the agent removed gives 127, which would be taken for a broken probe.
+trap '[ $? = 0 ] || exit 1' EXIT
 CHECKS=/run/probe/checks
 export PYTHONDONTWRITEBYTECODE=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
 
