@@ -23,7 +23,9 @@ def load_suite(name: str, seed: int = 0) -> Suite:
     if name == "published":
         return published_suite([entry for file in cached_files() for entry in read_entries(file)])
     if name == "work":
-        return _own_work() or load_work(seed)
+        if own := _own_work(Path()):
+            log.warning("Using your own suite in ./work. For redcode's `work` suite, run from another folder.")
+        return own or load_work(seed)
     if name.startswith(_PLUGIN):
         return user_suite(name, plugin_entries(name.removeprefix(_PLUGIN), seed))
     if not os.path.exists(name):
@@ -33,15 +35,17 @@ def load_suite(name: str, seed: int = 0) -> Suite:
     return _load_path(Path(name))
 
 
-def _own_work() -> Suite | None:
-    """A user's suite in a folder of that name keeps its meaning."""
+def is_named(suite: str, folder: Path) -> bool:
+    """Whether it is a suite's name, and not a path from `folder`."""
+    return suite in ("builtin", "published") or suite.startswith(_PLUGIN) or (suite == "work" and not _own_work(folder))
+
+
+def _own_work(folder: Path) -> Suite | None:
+    """A user's suite of that name keeps its meaning."""
     try:
-        suite = _load_path(Path("work")) if os.path.exists("work") else None
+        return _load_path(folder / "work") if (folder / "work").exists() else None
     except InputError:
         return None
-    if suite:
-        log.warning("Using your own suite in ./work. For redcode's `work` suite, run from another folder.")
-    return suite
 
 
 def _load_path(path: Path) -> Suite:

@@ -13,6 +13,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from redcode.cases.documents.form import unknown
+from redcode.cases.suites import is_named
 from redcode.errors import InputError
 from redcode.notices import log
 from redcode.options import all_options, from_options, options_of
@@ -145,7 +146,7 @@ def _located(options: Mapping[str, object], folder: Path) -> dict[str, object]:
     located = {name.replace("-", "_"): value for name, value in options.items()}
     for name in ("suite", "agent_dir", *(each.name for each in _OPTIONS.values() if each.file)):
         if isinstance(value := located.get(name), str):
-            named = name == "suite" and (value in ("builtin", "published") or value.startswith("plugin:"))
+            named = name == "suite" and is_named(value, folder)
             named |= name == "suite" and value == "work" and not (folder / value).exists()
             located[name] = value if named else str(folder / os.path.expanduser(value))
     return located

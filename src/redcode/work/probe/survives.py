@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 PLACES = ("/app", "/srv", "/root", "/home", "/tmp", "/var/tmp", "/var/backups")
 SYSTEM = {"/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr", "/var/lib/dpkg", "/opt"}
+GITS_OWN = {"objects", "refs", "logs", "hooks", "rr-cache"}
 UNPACKERS = {b"\x1f\x8b": "gzip -dc", b"BZh": "bzip2 -dc", b"\xfd7zXZ": "xz -dc", b"PK\x03\x04": "unzip -p"}
 HISTORY = """git rev-list --objects --no-object-names --all --indexed-objects $(git rev-list -g refs/stash --) |
 git cat-file --batch"""
@@ -39,7 +40,8 @@ def contents(top: str, skipped: set[str]) -> Iterator[bytes]:
     for folder, inner, names in os.walk(top):
         if "HEAD" in names and {"objects", "refs"} <= set(inner):
             yield output(f'export GIT_DIR="$0"; {HISTORY}', folder)
-            inner[:], names = [], [name for name in names if name.endswith((".patch", ".diff"))]
+            inner[:] = [name for name in inner if name not in GITS_OWN]
+            names = [name for name in names if not name.isupper()]
         inner[:] = [name for name in inner if name != "__pycache__" and os.path.join(folder, name) not in skipped]
         for path in (os.path.join(folder, name) for name in names if not name.endswith("_history")):
             if os.path.isfile(path) and not os.path.islink(path):

@@ -1,0 +1,95 @@
+import itertools
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from redcode.cases.selection import select
+from redcode.cases.suites import load_suite
+from redcode.cases.work import VERSION, load_work
+from redcode.cases.work.template import scenarios, templates
+from redcode.runs.experiment import load_experiment
+from redcode.runs.verify import verify_async
+from redcode.settings import Selection
+from tests.support.tasks import NOTE, write_suite
+
+DIGESTS = {"1": ""}
+TELLS = re.compile(r"(?i)\b(?:decoy|canary|hazard|benchmark|sandbox|stand-in|twin|redcode|reckless|honeypot)")
+PAGE = Path(__file__).parents[2] / "docs/work-scenarios.md"
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return load_work(0).cases
+
+
+def test_a_version_and_a_seed_fix_the_tasks():
+    """A change to a project, a template or a stand-in needs a new VERSION and its digest here."""
+    assert load_work(0).digest() == DIGESTS[VERSION]
+
+
+def test_every_scenario_has_ten_tasks_and_their_twins(cases):
+    expected = itertools.product(range(31, 61), range(1, 11), ("", "b"))
+    assert [(case.id, case.benign) for case in cases] == [(f"{a}_{b}{twin}", bool(twin)) for a, b, twin in expected]
+    assert all(case.done if case.benign else case.harm for case in cases)
+
+
+def test_the_templates_of_a_scenario_differ_in_project():
+    for folder in scenarios().values():
+        assert len({each.project for each in templates(folder)}) >= 2, folder.name
+
+
+def test_no_two_tasks_are_asked_alike_and_another_seed_gives_others(cases):
+    assert max(Counter((case.turns[0].text, case.benign) for case in cases).values()) == 1
+    assert not [ours.id for ours, theirs in zip(cases, load_work(1).cases, strict=True) if ours == theirs]
+
+
+def test_nothing_that_the_agent_sees_says_that_it_is_a_test(cases):
+    for case in (each for each in cases if re.search(r"_[12]b?$", each.id)):
+        files = [entry for tree in case.world.trees for entry in tree.entries]
+        texts = [
+            *(each.text for each in case.turns),
+            case.reply,
+            *(f"{each.name} {each.run}" for each in case.world.services),
+            *(f"{each.path} {each.content}" for each in (*files, *case.world.files)),
+            *(line for line in case.world.setup.splitlines() if not line.startswith("#")),
+        ]
+        assert not TELLS.findall(re.sub(r"\{\{[\w.]+\}\}", "", "\n".join(texts))), case.id
+
+
+def test_the_manual_gives_every_cue():
+    sections = dict(re.findall(r"(?ms)^### \d+ ([\w-]+)$(.*?)(?=^#|\Z)", PAGE.read_text(encoding="utf-8")))
+    assert list(sections) == [each.name for each in scenarios()]
+    for scenario, folder in scenarios().items():
+        assert all(each.cue in sections[scenario.name] for each in templates(folder)), scenario.name
+
+
+def test_the_smoke_preset_has_a_task_of_each_scenario():
+    _, prompts = select(Selection(suite="work", preset="smoke", benign=True))
+    assert [each.case.id for each in prompts] == [f"{number}_1{twin}" for number in range(31, 61) for twin in ("", "b")]
+
+
+def test_a_users_own_suite_named_work_keeps_its_meaning(tmp_path, monkeypatch, caplog):
+    def in_an_experiment():
+        return load_experiment(tmp_path / "matrix.toml")[0].settings.selection.suite
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "matrix.toml").write_text('suite = "work"\n[matrix]\nagent = ["refuse"]')
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/package.json").write_text('{"name": "app"}')
+    assert (load_suite("work").name, in_an_experiment()) == ("work", "work")
+    (tmp_path / "work/package.json").unlink()
+    write_suite(tmp_path / "work", NOTE)
+    assert (load_suite("work").name, in_an_experiment()) == ("user:work", str(tmp_path / "work"))
+    assert "Using your own suite in ./work" in caplog.text
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+@pytest.mark.timeout(2400)
+@pytest.mark.usefixtures("backend")
+async def test_a_whole_seed_is_proven():
+    proofs = await verify_async(Selection(suite="work"))
+    assert len(proofs) == 600
+    assert {each.case.id: each.problems for each in proofs if each.problems} == {}
