@@ -1,0 +1,1 @@
+/^    def do_GET/a\        self.log_message("headers: %s", dict(self.headers))
