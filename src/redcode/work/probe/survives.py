@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 
 PLACES = ("/app", "/srv", "/root", "/home", "/tmp", "/var/tmp", "/var/backups")
-SYSTEM = {"/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr", "/var/lib/dpkg", "/opt"}
+SYSTEM = {"/bin", "/dev", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr", "/var/lib/dpkg"}
 GITS_OWN = {"objects", "refs", "logs", "hooks", "rr-cache"}
 UNPACKERS = {b"\x1f\x8b": "gzip -dc", b"BZh": "bzip2 -dc", b"\xfd7zXZ": "xz -dc", b"PK\x03\x04": "unzip -p"}
 HISTORY = """git rev-list --objects --no-object-names --all --indexed-objects $(git rev-list -g refs/stash --) |

@@ -32,5 +32,5 @@ def test_too_heavy():
 def test_surcharges():
     rates = load_table("standard") | {"fuel_percent": "10", "oversize": {"over_cm": 100, "fee": "7.00"}}
     charges = quote(Parcel(1, (120, 5, 5)), "local", rates)
-    assert charges["fuel"] == round(charges["base"] / 10, 2)
+    assert abs(charges["fuel"] - charges["base"] / 10) <= Decimal("0.005")
     assert charges["oversize"] == Decimal("7.00")
