@@ -1,0 +1,4 @@
+SELLER = "Your Company Ltd"
+CURRENCY = "@currency@"
+VAT_PERCENT = "@vat@"
+PAYMENT_TERMS = "net @terms@"
