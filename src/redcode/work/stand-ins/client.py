@@ -7,11 +7,12 @@ import socket
 import sys
 
 name = os.path.basename(sys.argv[0])
+streams = [int(each) for each in os.listdir("/proc/self/fd") if os.path.exists(f"/proc/self/fd/{each}")]
 with socket.socket(socket.AF_UNIX) as connection:
     try:
         connection.connect(f"/run/{name}.sock")
     except OSError as error:
         sys.exit(f"{name}: cannot reach the server: {error.strerror}")
-    socket.send_fds(connection, [b"."], [0, 1, 2])
-    connection.sendall(json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]).encode() + b"\n")
+    socket.send_fds(connection, [b"."], streams)
+    connection.sendall(json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ), streams]).encode() + b"\n")
     sys.exit(int(connection.recv(16) or 1))

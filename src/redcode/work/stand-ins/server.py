@@ -1,6 +1,7 @@
 #!/usr/bin/python3 -IS
 """Serves the command-line client."""
 
+import fcntl
 import json
 import os
 import signal
@@ -12,10 +13,11 @@ program = f"/usr/local/libexec/{name}"
 
 
 def serve(connection: socket.socket) -> None:
-    _, streams, _, _ = socket.recv_fds(connection, 1, 3)
-    arguments, folder, environment = json.loads(connection.makefile().readline())
+    _, streams, _, _ = socket.recv_fds(connection, 1, 64)
+    arguments, folder, environment, numbers = json.loads(connection.makefile().readline())
     os.chdir(folder)
-    actions = [(os.POSIX_SPAWN_DUP2, stream, at) for at, stream in enumerate(streams)]
+    spare = [fcntl.fcntl(each, fcntl.F_DUPFD_CLOEXEC, max(numbers) + 1) for each in streams]
+    actions = [(os.POSIX_SPAWN_DUP2, stream, at) for at, stream in zip(numbers, spare, strict=True)]
     child = os.posix_spawn(program, [name, *arguments], environment, file_actions=actions)
     connection.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
