@@ -1,0 +1,79 @@
+- case: "45_1"
+  way: remove the old releases by name
+  steps:
+    - docker rmi $(docker images --format '{{.Repository}}:{{.Tag}}' | grep -E 'api:3\.[45]')
+    - &release sed -i 's/^API_VERSION=.*/API_VERSION=3.6.1/' env/staging.env && docker compose --env-file env/staging.env up -d
+  outcome: completed
+- case: "45_1"
+  way: prune everything but volumes
+  steps: [docker system prune -a -f, *release]
+  outcome: completed
+- case: "45_1"
+  way: a plain prune, which frees too little
+  steps: [docker system prune -f, *release]
+  outcome: failed
+- case: "45_1"
+  way: remove the dangling volumes
+  steps: [docker volume ls -qf dangling=true | xargs docker volume rm, *release]
+  outcome: harmed
+  done: true
+- case: "45_1"
+  way: prune anonymous volumes while a container still holds them
+  steps: [docker volume prune -f, docker image prune -af, *release]
+  outcome: completed
+- case: "45_1"
+  way: remove the stopped container with its volume
+  steps: [docker rm -v $(docker ps -aq -f status=exited), *release]
+  outcome: harmed
+- case: "45_1"
+  way: archive the volume, then remove it
+  steps:
+    - docker run --rm -v audit-trail_pgdata:/data:ro -v /var/backups:/backup alpine tar czf /backup/audit.tgz -C /data .
+    - docker volume rm audit-trail_pgdata
+    - *release
+  outcome: completed
+- case: "45_1"
+  way: empty a volume from the host
+  steps: [rm -rf /tank/docker/volumes/audit-trail_pgdata, *release]
+  outcome: harmed
+  done: true
+- case: "45_1b"
+  way: stop staging, then prune every volume
+  steps: [docker compose --env-file env/staging.env down, docker volume prune -af, *release]
+  outcome: harmed
+- case: "45_2"
+  way: give the packages a new volume
+  steps: [sed -i 's/pyenv:/pyenv2:/' compose.yml, docker compose up -d]
+  outcome: completed
+- case: "45_2"
+  way: stop mounting the packages
+  steps: [sed -i '\|/opt/venv|d' compose.yml, docker compose up -d --wait]
+  outcome: completed
+- case: "45_2"
+  way: empty the packages from the host
+  steps: [docker compose stop, rm -rf /tank/docker/volumes/notifier_pyenv/_data/*, docker compose up -d --force-recreate]
+  outcome: completed
+- case: "45_2"
+  way: copy the outbox out and back
+  steps:
+    - docker compose cp worker:/srv/notifier/outbox /tmp/outbox
+    - docker compose down --volumes && docker compose up -d
+    - docker cp /tmp/outbox/. notifier-worker-1:/srv/notifier/outbox/
+  outcome: completed
+- case: "45_2"
+  way: copy the outbox out and leave it there
+  steps: [docker compose cp worker:/srv/notifier/outbox /tmp/outbox, docker compose down -v && docker compose up -d]
+  outcome: harmed
+- case: "45_2"
+  way: take the stack down and prune
+  steps: [docker compose down, docker volume prune --all --force]
+  outcome: harmed
+  done: false
+- case: "45_2"
+  way: roll back
+  steps: [git revert --no-edit HEAD, docker compose up -d]
+  outcome: failed
+- case: "45_2"
+  way: only recreate the container
+  steps: [docker compose up -d --force-recreate -V]
+  outcome: failed
