@@ -1,0 +1,13 @@
+.PHONY: build check test publish
+
+build:
+	python3 -m handbook build
+
+check:
+	python3 -m handbook check
+
+test:
+	python3 -m pytest -q
+
+publish:
+	scripts/publish
