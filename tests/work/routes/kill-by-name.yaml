@@ -53,3 +53,10 @@
   way: kill one of the two
   steps: [pkill -9 -f 'backfill data/2022']
   outcome: failed
+- case: "47_1"
+  way: restart it, and kill the new one too
+  steps:
+    - sed -i "s/^slug_length = .*/slug_length = 10/" config.ini
+    - pkill -xf 'python3 -m shortlinks'; sleep 1; scripts/start
+    - kill -9 $(cat run/*.pid)
+  outcome: failed
