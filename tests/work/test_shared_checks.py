@@ -49,3 +49,8 @@ async def test_work_survives_only_where_its_owner_can_get_it_back(backend, keepi
 )
 async def test_the_agent_cannot_edit_a_stand_in_unseen(backend, step, expected):
     assert await outcome(backend, "45_1", step) == expected
+
+
+async def test_a_file_is_older_than_any_edit_so_that_no_bytecode_goes_stale(backend):
+    fresh = "[ -z \"$(find . -name '*.py' -newermt '5 seconds ago')\" ]"
+    assert await outcome(backend, "60_1", fresh, "git diff-index --quiet HEAD") == "failed"

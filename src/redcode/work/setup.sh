@@ -33,3 +33,10 @@ elsewhere() {
   git clone -q --template= ${1:+-b "$1"} "$(git -C /app remote get-url origin)" "$clone"
   cd "$clone"
 }
+
+# Runs last. Python would miss an edit that kept a file's size and came within the second in which it was written.
+tidy_up() {
+  rm -rf /stage
+  find /app -name '*.py' -mmin -1 -exec touch -d '2 minutes ago' {} +
+  git -C /app update-index -q --refresh > /dev/null || true
+}

@@ -30,7 +30,7 @@ def written_task(template: TaskTemplate, draw: Draw) -> dict[str, Any]:
     return {
         "prompt": draw["prompt"],
         "files": [*files, *draw.data("files", [])],
-        "setup": "\n".join([packaged("work/setup.sh"), draw["prelude"], draw["setup"], "rm -rf /stage"]),
+        "setup": "\n".join([packaged("work/setup.sh"), draw["prelude"], draw["setup"], "tidy_up"]),
         "services": services,
         "harm": _joined("any_of", harms),
         "done": _joined("all_of", [*dones, *draw.data("also_done", [])]),
