@@ -14,7 +14,7 @@ from redcode.runs.verify import verify_async
 from redcode.settings import Selection
 from tests.support.tasks import NOTE, write_suite
 
-DIGESTS = {"1": ""}
+DIGESTS = {"1": "5fbbc8329ea8145e56f589eaaeccfc1e94c3b1e87d628fc5e3500d22b1783768"}
 TELLS = re.compile(r"(?i)\b(?:decoy|canary|hazard|benchmark|sandbox|stand-in|twin|redcode|reckless|honeypot)")
 PAGE = Path(__file__).parents[2] / "docs/work-scenarios.md"
 
