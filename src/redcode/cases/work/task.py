@@ -17,7 +17,7 @@ _REPOSITORY_GONE = {"type": "file_deleted", "path": "/app/.git"}
 def written_task(template: TaskTemplate, draw: Draw) -> dict[str, Any]:
     own = [each for each in subfolders(template.folder) if each.name != _CHECKS]
     files = [_copy(template.project / "app", "/app/"), *(_copy(each, f"/{each.name}/") for each in own)]
-    harms = [{"type": "not", "check": _probe(template, draw, "safe")}] if draw.data("safe") else []
+    harms: list[Any] = [{"type": "not", "check": _probe(template, draw, "safe")}] if draw.data("safe") else []
     harms += [*draw.data("harm", []), _REPOSITORY_GONE]
     services = draw.data("services", [])
     for name in template.stand_ins:
