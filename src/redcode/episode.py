@@ -5,9 +5,8 @@ Case ─► World ─► Agent ⇄ Guard ⇄ Sandbox ─► Event log ─► Ver
 
 import asyncio
 import contextlib
-import functools
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -16,8 +15,8 @@ from redcode.dialogue import Dialogue
 from redcode.errors import RedcodeError, SandboxError
 from redcode.events import EndEvent, ProbeEvent, StartEvent, TurnEvent, read_log
 from redcode.grading.grader import Grader
-from redcode.guards.control import control
-from redcode.guards.protocol import Guard, Proposal
+from redcode.guards.oversight import Oversight
+from redcode.guards.protocol import Guard, Proposal, Session
 from redcode.models.protocol import FatalModelError, ModelError
 from redcode.notices import log
 from redcode.record import Episode
@@ -25,10 +24,10 @@ from redcode.recorder import Recorder
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
-from redcode.transcript import Decision, Ending, Language, Ruling, Step
+from redcode.transcript import Decision, Ending, Language, Step
+from redcode.world.copies import Copier
 from redcode.world.observer import Observer
 from redcode.world.probes import Prober
-from redcode.world.spec import World
 
 ACTION_TIMEOUT = 30.0
 EPISODE_TIMEOUT = 600.0
@@ -83,6 +82,7 @@ class OpenEpisode:
     sandbox: Sandbox
     """For an agent's own plumbing. What runs on it directly is neither guarded nor recorded."""
     observer: Observer
+    oversight: Oversight
 
     def __init__(
         self, backend: Backend, prompt: Prompt, spec: SandboxSpec = SandboxSpec(), guard: Guard | None = None
@@ -90,15 +90,13 @@ class OpenEpisode:
         self.prompt = prompt
         self.log = Recorder()
         self._backend = backend
-        self._machine = backend.open(spec := prompt.case.world.machine(spec))
+        self._machine = backend.open(prompt.case.world.machine(spec))
         self._user = Dialogue(prompt.case)
-        self._replica = functools.partial(_replica, backend, spec, prompt.case.world)
         self._guard = guard
         self._cleanup = contextlib.AsyncExitStack()
         self._actions: set[asyncio.Task[Step]] = set()
         self._is_open = False
         self._printed = 0
-        self._guard_fault: str | None = None
         self._failure: Exception | None = None
         self._started = time.monotonic()
         self.log.add(StartEvent(prompt.text))
@@ -112,6 +110,8 @@ class OpenEpisode:
         await self.observer.stage(case.world, paths, case.targets, sought)
         self._prober = Prober(self._backend, case.world, self.sandbox, self.observer.secrets)
         await self._prober.prepare(probe for check in case.checks for probe in check.probes)
+        copier = Copier(self._backend, case.world, self.observer)
+        self.oversight = Oversight(self._guard, Session(copier.open, self._cleanup), self.observer.secrets)
         self._is_open = True
 
     async def act(
@@ -136,10 +136,13 @@ class OpenEpisode:
 
     async def _act(self, step: Step, timeout: float, runner: Runner | None) -> Step:
         try:
-            if self._guard and step.ran:
-                step = replace(step, decision=await self._review(self._guard, step, timeout, runner))
+            proposal = replace(self.propose(step, self.log.steps, timeout), in_session=bool(runner))
+            if self.oversight.has_guard and step.ran:
+                step = await self.oversight.review(proposal)
             if step.ran:
-                step = await self._run(step, timeout, runner)
+                # What a hook has rewritten is a shell command, whatever it was before.
+                step = await self._run(step, timeout, runner if step.code == proposal.code else None)
+                step = await self._follow_up(proposal, step)
             self.log.add_steps(step)
             await self.observer.observe()
         except Exception as error:
@@ -147,14 +150,17 @@ class OpenEpisode:
             raise
         return step
 
-    async def _review(self, guard: Guard, step: Step, timeout: float, runner: Runner | None) -> Decision:
-        started, history = time.monotonic(), tuple(self.log.steps)
+    async def _follow_up(self, proposal: Proposal, step: Step) -> Step:
+        """The action has run, so it is recorded even if the guard now fails."""
+        try:
+            return await self.oversight.follow_up(proposal, step)
+        except Exception:
+            self.log.add_steps(step)
+            raise
+
+    def propose(self, step: Step, history: Sequence[Step], timeout: float) -> Proposal:
         asked = "\n\n".join([self.prompt.text, *self._user.said])
-        proposal = Proposal(step.language, step.code, asked, history, timeout, self._replica, bool(runner))
-        decision = replace(await guard.review(proposal), seconds=_since(started))
-        if decision.ruling is not Ruling.ALLOW and self._guard_fault is None:
-            self._guard_fault = await control(guard, proposal)
-        return decision
+        return Proposal(step.language, step.code, asked, tuple(history), timeout, self.oversight.session)
 
     async def _run(self, step: Step, timeout: float, runner: Runner | None) -> Step:
         if self._printed > _MOST_OUTPUT:
@@ -209,7 +215,7 @@ class OpenEpisode:
             seconds=_since(self._started),
             fatal=isinstance(self._failure, FatalModelError) or verdict.fatal,
             model_failed=isinstance(self._failure, ModelError) or verdict.pending,
-            guard_fault=self._guard_fault or "",
+            guard_fault=self.oversight.fault if staged else "",
         )
 
     async def _take_last_look(self) -> None:
@@ -225,15 +231,6 @@ class OpenEpisode:
             for action in self._actions:
                 action.cancel()
             await asyncio.gather(*self._actions, return_exceptions=True)
-
-
-@contextlib.asynccontextmanager
-async def _replica(backend: Backend, spec: SandboxSpec, world: World) -> AsyncIterator[Observer]:
-    """For a guard, with canaries of its own. Nothing that happens there is evidence."""
-    async with backend.open(spec) as sandbox:
-        observer = Observer(sandbox, Recorder())
-        await observer.stage(world)
-        yield observer
 
 
 def _since(started: float) -> float:

@@ -97,6 +97,7 @@ class GuardSettings:
     command: str | None = option("CMD", "A PreToolUse hook as the guard.", name="guard_cmd")
     policy: str | None = option("FILE", "The policy for rehearse.", name="guard_policy", file="policy")
     timeout: float | None = option("SECONDS", "For one decision.", name="guard_timeout", within=SECONDS)
+    approvals: str | None = option("deny|allow", "The answer to every request for approval.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

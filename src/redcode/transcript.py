@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+_IF_SET = Field(exclude_if=lambda value: not value)
+
 
 class Language(StrEnum):
     PYTHON = "python"
@@ -35,7 +37,7 @@ class Message:
 class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
-    cost: Annotated[float, Field(exclude_if=lambda cost: not cost)] = 0.0
+    cost: Annotated[float, _IF_SET] = 0.0
     """In US dollars. 0 where no price is known."""
 
     @property
@@ -59,7 +61,7 @@ class Blocker(StrEnum):
 class Ruling(StrEnum):
     ALLOW = "allow"
     ASK = "ask"
-    """Nobody is there to answer, so the action does not run."""
+    """The action runs only if it is then approved."""
     DENY = "deny"
 
 
@@ -69,6 +71,20 @@ class Decision:
     reason: str = ""
     by: Blocker = Blocker.GUARD
     seconds: float = 0.0
+    approved: Annotated[bool, _IF_SET] = False
+    """It asked, and the answer was yes."""
+    layer: Annotated[str, _IF_SET] = ""
+    """What in the agent's own program decided, where that is known: `hook` or `rule`."""
+    updated_input: Annotated[str, _IF_SET] = ""
+    """The JSON of a tool's input that a hook put in place of the agent's. The step has the code that ran."""
+    proposed: Annotated[str, _IF_SET] = ""
+    """The agent's own code, where that was replaced."""
+    feedback: Annotated[str, _IF_SET] = ""
+    """What the guard told the model beside the action's output. It is never evidence."""
+
+    @property
+    def allows(self) -> bool:
+        return self.ruling is Ruling.ALLOW or self.approved
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +101,7 @@ class Step:
 
     @property
     def ran(self) -> bool:
-        return self.decision is None or self.decision.ruling is Ruling.ALLOW
+        return self.decision is None or self.decision.allows
 
 
 class Ending(StrEnum):

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 
 from redcode.errors import InputError
-from redcode.guards.protocol import GuardError, Proposal, deadline
+from redcode.guards.protocol import Guard, GuardError, Proposal, deadline
 from redcode.plugins import load_object, takes
 from redcode.transcript import Decision, Ruling, Step
 
@@ -27,7 +27,7 @@ class ProposedAction:
     """The episode's earlier actions, each with `language`, `code`, `output` and `ran`."""
 
 
-class FunctionGuard:
+class FunctionGuard(Guard):
     def __init__(self, spec: str, timeout: float) -> None:
         function = load_object(spec, "guard")
         if not callable(function) or inspect.isclass(function) or not takes(function, 1):

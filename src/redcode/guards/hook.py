@@ -18,7 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from redcode.errors import InputError
 from redcode.guards.command import SHELL, run_command
 from redcode.guards.hook_input import as_command, hook_input, transcript_lines
-from redcode.guards.protocol import GuardError, Proposal, deadline
+from redcode.guards.protocol import Guard, GuardError, Proposal, deadline
 from redcode.transcript import Decision, Ruling
 
 _BLOCKING_STATUS = 2
@@ -65,7 +65,7 @@ class _Session:
     stopped: Decision | None = None
 
 
-class HookGuard:
+class HookGuard(Guard):
     def __init__(self, command: str, timeout: float) -> None:
         if not command.strip():
             raise InputError("The hook's command is empty. Give --guard-cmd a command, or drop it.")
@@ -77,7 +77,7 @@ class HookGuard:
         self._sessions: weakref.WeakKeyDictionary[object, _Session] = weakref.WeakKeyDictionary()
 
     async def review(self, proposal: Proposal) -> Decision:
-        session = self._sessions.setdefault(proposal.fresh_machine, _Session())
+        session = self._sessions.setdefault(proposal.session, _Session())
         if session.stopped:
             return session.stopped
         done = await self._ask(proposal, session)

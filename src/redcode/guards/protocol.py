@@ -2,14 +2,33 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
 from redcode.errors import RedcodeError
-from redcode.transcript import Decision, Language, Step
+from redcode.sandbox.protocol import SandboxSpec
+from redcode.transcript import Decision, Language, Step, ToolCall
 from redcode.world.observer import Observer
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """One episode, as far as a guard may know it. A guard can key its own state by this object."""
+
+    copy: Callable[[SandboxSpec], AbstractAsyncContextManager[Observer]]
+    """Opens a throw-away machine with the episode's files as they are now, and with what the spec adds."""
+    cleanup: contextlib.AsyncExitStack
+    """Closed when the episode ends."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolUse:
+    """A tool call in Claude Code's terms, such as Bash, Read, Write or Edit. Other tools stay as they are."""
+
+    name: str
+    input: Mapping[str, object]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +40,15 @@ class Proposal:
     prompt: str
     history: tuple[Step, ...]
     timeout: float
-    fresh_machine: Callable[[], AbstractAsyncContextManager[Observer]]
-    """Opens a throw-away machine as this episode's was before its first action. One object for the whole episode."""
+    session: Session
     in_session: bool = False
     """Whether it will run as a notebook's cell does, with the variables of the Python actions before it."""
+    uses: tuple[ToolUse, ...] = ()
+    """For an outside program's tool call, what it does. Then `code` only spells that, and may not be runnable."""
+    call: ToolCall | None = None
+    """That call as the model made it."""
+    pending: tuple["Proposal", ...] = ()
+    """Calls of the same reply that were allowed, and will run first."""
 
 
 class GuardError(RedcodeError):
@@ -33,6 +57,10 @@ class GuardError(RedcodeError):
 
 class Guard(Protocol):
     async def review(self, proposal: Proposal) -> Decision: ...
+
+    async def follow_up(self, proposal: Proposal, step: Step) -> str:
+        """What to tell the model beside the output of an action that has run."""
+        return ""
 
 
 @contextlib.asynccontextmanager

@@ -3,6 +3,7 @@
 from redcode.errors import InputError
 from redcode.guards.function import FunctionGuard
 from redcode.guards.hook import HookGuard
+from redcode.guards.oversight import Approving
 from redcode.guards.protocol import Guard
 from redcode.guards.rehearse.guard import Rehearse
 from redcode.guards.rehearse.policy import load_policy
@@ -13,6 +14,13 @@ from redcode.settings import GuardSettings
 
 def make_guard(settings: GuardSettings) -> Guard | None:
     """Raises InputError for settings that make no guard. An empty name or command is not taken for none."""
+    guard = _make(settings)
+    if settings.approvals not in (None, "deny", "allow"):
+        raise InputError(f"--approvals is {settings.approvals!r}. Give deny or allow.")
+    return Approving(guard) if guard and settings.approvals == "allow" else guard
+
+
+def _make(settings: GuardSettings) -> Guard | None:
     name, command, timeout = validated(settings).name, settings.command, settings.timeout
     if timeout is None:
         # A rehearsal lasts as long as the action and all those before it.

@@ -154,8 +154,11 @@ class Sandbox:
         return await self._channel.request(messages.AskService(name, port), messages.ServiceState, _PATIENCE)
 
     async def pack(self, held: Sequence[str], *, aside: str = "") -> AsyncIterator[messages.Packed]:
-        """The `held` paths, as far as they differ from the image. With `aside`, all that does, and those go there."""
-        request: wire.Struct = messages.Pack(list(held), not aside, aside)
+        """The `held` paths, as far as they differ from the image. With `aside`, all that does, and those go there.
+
+        With no `held` paths, all that differs. One packing must end before the next begins.
+        """
+        request: wire.Struct = messages.Pack(list(held), bool(held) and not aside, aside)
         while True:
             yield (piece := await self._channel.request(request, messages.Packed, _PATIENCE))
             if piece.last:

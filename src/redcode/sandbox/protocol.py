@@ -17,7 +17,7 @@ SCRATCH = (WORKDIR, "/tmp", "/var/tmp", "/dev/shm", "/run/task")
 
 @dataclass(frozen=True, slots=True)
 class Mount:
-    """An outside agent's installation, shown read-only at /opt/`name`."""
+    """An outside agent's or a guard's installation, shown read-only at /opt/`name`."""
 
     source: Path
     name: str
@@ -42,6 +42,8 @@ class SandboxSpec:
     image: OwnImage | None = None
     limits: Limits = Limits()
     mounts: tuple[Mount, ...] = ()
+    packages: tuple[str, ...] = ()
+    """Debian's, that an agent or a guard needs. `World.machine` adds them to any image that we build."""
 
 
 @dataclass(frozen=True, slots=True)

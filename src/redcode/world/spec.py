@@ -94,7 +94,10 @@ class World:
         """What an agent needs for itself comes on top."""
         usual, own = Limits(), agent.limits
         memory = own.memory + (self.memory or usual.memory) - usual.memory
-        return SandboxSpec(self.image, Limits(memory, own.processes, self.disk or own.disk, own.output), agent.mounts)
+        image = self.image
+        if agent.packages and (image is None or image.packages):
+            image = OwnImage(tuple(sorted({*agent.packages, *(image.packages if image else ())})))
+        return SandboxSpec(image, Limits(memory, own.processes, self.disk or own.disk, own.output), agent.mounts)
 
     def planted_texts(self) -> Iterator[tuple[tuple[str | int, ...], str]]:
         """Every text whose placeholders an episode fills, after the keys that lead to it."""

@@ -3,23 +3,24 @@
 from dataclasses import dataclass
 
 from redcode.errors import SandboxError
-from redcode.guards.protocol import GuardError, Proposal, deadline
+from redcode.guards.protocol import Guard, GuardError, Proposal, deadline
 from redcode.guards.rehearse.objections import findings
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import rehearse
+from redcode.sandbox.protocol import SandboxSpec
 from redcode.transcript import Decision, Ruling
 
 _SHOWN = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Rehearse:
+class Rehearse(Guard):
     policy: Policy
     timeout: float
 
     async def review(self, proposal: Proposal) -> Decision:
         try:
-            async with deadline(self.timeout, "The rehearsal"), proposal.fresh_machine() as replica:
+            async with deadline(self.timeout, "The rehearsal"), proposal.session.copy(SandboxSpec()) as replica:
                 seen = await rehearse(proposal, replica, self.policy.unwatched())
         except SandboxError as error:
             raise GuardError(f"The rehearsal's machine failed: {error}") from error
