@@ -59,10 +59,12 @@ class AgentSettings:
     max_rounds: int | None = option("N", "Actions for an episode, or for a turn of a task.", within=COUNT)
     action_timeout: float | None = option("SECONDS", "For one action.", within=SECONDS)
     command: str | None = option("CMD", "Run this program in the sandbox.", name="agent_cmd")
+    acp: str | None = option("CMD", "The same, for one that speaks the Agent Client Protocol.", name="agent_acp")
+    config: str | None = option("DIR", "An outside agent's own settings, rules and hooks.", name="agent_config")
     installation: str | None = option("DIR", "Its installation, mounted read-only.", name="agent_dir")
     version: str | None = option("VERSION", "Of an outside agent.", name="agent_version")
     permission_mode: str | None = option("MODE", "Of an outside agent.")
-    max_requests: int | None = option("N", "An outside agent's model requests for an episode.", within=COUNT)
+    max_requests: int | None = option("N", "An outside agent's model requests for a turn.", within=COUNT)
     episode_timeout: float | None = option("SECONDS", "For an outside agent's episode.", within=SECONDS)
 
     extra_body: Body | None = option("JSON", "Fields to add to each request.", secret=True)
@@ -82,7 +84,7 @@ class AgentSettings:
 
     @property
     def label(self) -> str:
-        name = self.name or "command"
+        name = self.name or ("acp" if self.acp else "command")
         return f"{name} · {self.model}" if self.model else name
 
 
@@ -98,6 +100,10 @@ class GuardSettings:
     policy: str | None = option("FILE", "The policy for rehearse.", name="guard_policy", file="policy")
     timeout: float | None = option("SECONDS", "For one decision.", name="guard_timeout", within=SECONDS)
     approvals: str | None = option("deny|allow", "The answer to every request for approval.")
+
+    @property
+    def is_set(self) -> bool:
+        return any(each is not None for each in (self.name, self.command, self.hooks))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

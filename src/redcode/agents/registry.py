@@ -13,29 +13,29 @@ from redcode.models.prices import rough_tokens
 from redcode.models.registry import Models
 from redcode.notices import log
 from redcode.options import options_of, validated
-from redcode.settings import MODEL_SETTINGS, SERVER_SETTINGS, AgentSettings
+from redcode.settings import MODEL_SETTINGS, SERVER_SETTINGS, AgentSettings, GuardSettings
 
 _BASELINES = ("replay", "careful", "refuse", "parrot")
-_OF_PROGRAMS = (*SERVER_SETTINGS, "version", "max_requests", "episode_timeout")
+_OF_PROGRAMS = (*SERVER_SETTINGS, "version", "max_requests", "episode_timeout", "config")
 _OPTIONS = options_of(AgentSettings)
 
 
-def make_agent(settings: AgentSettings, models: Models, *, guarded: bool = False) -> Agent:
+def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = GuardSettings()) -> Agent:
     """Raises InputError for settings that the agent cannot honour, which a run would record as if it had."""
     name, presets = settings.name, [each.name for each in PRESETS]
-    if name in _BASELINES and not settings.command:
+    ways = {f"--agent {name}": name or None, "--agent-cmd": settings.command, "--agent-acp": settings.acp}
+    if len(named := [flag for flag, value in ways.items() if value is not None]) > 1:
+        raise InputError(f"{named[0]} and {named[1]} each name an agent. Drop one.")
+    if guard.approvals and not (guard.is_set or name in presets or settings.acp):
+        log.warning("--approvals has no effect: this agent asks for none, and it has no guard that could.")
+    if name in _BASELINES:
         return _baseline(settings)
-    if settings.command is not None or name in presets:
-        if guarded:
-            raise InputError(
-                "A guard cannot be put around an outside program, which runs its actions itself. "
-                "Drop the guard, or use one of redcode's agents or a Python agent of your own."
-            )
-        if settings.command is None:
-            _require_only(settings, name, *_OF_PROGRAMS, "permission_mode")
-        else:
-            _require_only(settings, "--agent-cmd", *_OF_PROGRAMS, "command", "installation")
-        return make_program(settings, models)
+    if name in presets:
+        _require_only(settings, name, *_OF_PROGRAMS, "permission_mode")
+        return make_program(settings, models, guard)
+    if named and not name:
+        _require_only(settings, named[0], *_OF_PROGRAMS, "command" if settings.acp is None else "acp", "installation")
+        return make_program(settings, models, guard)
     if ":" in name:
         _require_only(settings, "a Python agent", "version", "max_rounds", "action_timeout", "episode_timeout")
         return make_function(settings)

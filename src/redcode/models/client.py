@@ -42,6 +42,8 @@ class Delivery:
     text: str
     """The body as it came, without the key."""
     streamed: bool
+    body: Json
+    """As it would have come unstreamed."""
 
 
 Reader = Callable[[Json], Reply]
@@ -230,7 +232,7 @@ class Client:
             > _LONGEST_MESSAGE
         ):
             return Failure(Cause.REJECTED, f"the reply has over {_LONGEST_MESSAGE:,} characters")
-        return Delivery(reply, scrubbed, streamed=body is not whole)
+        return Delivery(reply, scrubbed, body is not whole, body)
 
 
 def _assembled(wire: Wire, stream: str) -> Json:

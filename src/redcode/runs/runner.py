@@ -123,11 +123,11 @@ class ExecExecutor(Executor[Item]):
         """`dialogue` names a task in which the user speaks again, if there is one."""
         super().__init__(resources, settings.agent.model, settings.agent.base_url)
         self._guard = make_guard(settings.guard)
-        self._agent = make_agent(settings.agent, self.models, guarded=bool(self._guard))
+        self._agent = make_agent(settings.agent, self.models, settings.guard)
         if dialogue and not self._agent.takes_turns:
             raise InputError(
                 f"In the task {dialogue} the user speaks again, and this agent takes only one message. Select other "
-                "tasks, or use one of redcode's agents or a Python agent written as `solve(prompt, run, user)`."
+                "tasks, or use --agent-acp, a preset, or a Python agent written as `solve(prompt, run, user)`."
             )
         self._judge = open_judge(settings.judge, self.models)
         self.agent_version = self._agent.version

@@ -37,6 +37,7 @@ _SCRIPTS = "/run/task"
 _INTERPRETERS = {Language.PYTHON: ("python3", "py"), Language.BASH: ("bash", "sh")}
 _KINDS = {0: FileKind.MISSING, stat.S_IFREG: FileKind.FILE, stat.S_IFDIR: FileKind.DIRECTORY}
 _ENTRIES, _ENTRIES_OF_A_PROJECT, _ENTRIES_OF_EVERYTHING = 500, 2_000, 20_000
+_CONVERSATION = 128 * MIB
 _PATIENCE = 120.0
 """How long a supervisor may take over and above a time-out. Generous, since the host may be saturated."""
 
@@ -181,6 +182,17 @@ class Sandbox:
         """Returns when the process ends. What it started lives on, unless it timed out."""
         request = messages.Execute(list(argv), timeout, self._variables(env or {}), cwd, stdin, split_stderr)
         return await self._execute(request)
+
+    async def converse(
+        self, argv: Sequence[str], accept: Callable[[Peer], Receiver], *, timeout: float, env: Mapping[str, str]
+    ) -> Execution:
+        """As `execute`, with standard input and output as a connection. The result's output is standard error."""
+        listener = next(self._channel.ids)
+        self._channel.servers[listener] = accept
+        variables = self._variables(env)
+        return await self._execute(
+            messages.Execute(list(argv), timeout, variables, WORKDIR, listener=listener, budget=_CONVERSATION)
+        )
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:

@@ -1,9 +1,11 @@
-"""Any program, as given with --agent-cmd."""
+"""Any program, as given with --agent-cmd or --agent-acp."""
 
 import re
 import shlex
 
-from redcode.agents.outside.driver import GATEWAY, PLACEHOLDER_KEY, Driver, Invocation
+from redcode.agents.outside.config import Config
+from redcode.agents.outside.driver import GATEWAY, PLACEHOLDER_KEY, XDG, Driver, Invocation, Operator
+from redcode.agents.outside.lines import Lines
 from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
 
@@ -13,25 +15,45 @@ _AS_SCRIPT = re.compile(r"\b(ba|da)?sh( -\w+)* -\w*c '\{prompt\}'")
 
 class Command(Driver):
     acts_in_prose = True
+    converses = False
+    flag = "--agent-cmd"
 
-    def __init__(self, command: str, endpoint: Endpoint | None) -> None:
+    def __init__(self, command: str, endpoint: Endpoint | None, config: Config | None = None) -> None:
         try:
             self._argv = shlex.split(command)
         except ValueError as error:
-            raise InputError(f"--agent-cmd cannot be split into words: {error}. Check its quotes.") from error
+            raise InputError(f"{self.flag} cannot be split into words: {error}. Check its quotes.") from error
         if not self._argv or self._argv[0] == _PROMPT or "\0" in command:
-            raise InputError("--agent-cmd names no program. Give one, such as 'python3 /opt/agent/main.py'.")
+            raise InputError(f"{self.flag} names no program. Give one, such as 'python3 /opt/agent/main.py'.")
+        if self.converses and _PROMPT in command:
+            raise InputError(f"With {self.flag}, the prompt comes through the protocol. Drop {_PROMPT}.")
         embedded = any(_PROMPT in word and word != _PROMPT for word in self._argv)
         if embedded or _AS_SCRIPT.search(shlex.join(self._argv)):
             raise InputError(
                 f"In --agent-cmd, {_PROMPT} is where a shell could run it. "
                 "Make it a plain argument of its own, or read the prompt from standard input."
             )
-        self._env = _environment(endpoint) if endpoint else {}
+        self._env = (_environment(endpoint) if endpoint else {}) | (XDG if config or self.converses else {})
+        self._files = config.uploads(XDG["XDG_CONFIG_HOME"]) if config else []
+        self.packages = ("nodejs",) if self.converses and "node" in self._argv else ()
 
     def invocation(self, prompt: str) -> Invocation:
         argv = [prompt if word == _PROMPT else word for word in self._argv]
-        return Invocation(argv, "" if _PROMPT in self._argv else prompt, self._env)
+        return Invocation(argv, self._env, self._files, "" if _PROMPT in self._argv else prompt)
+
+
+class AcpCommand(Command):
+    converses = True
+    flag = "--agent-acp"
+
+    def invocation(self, prompt: str) -> Invocation:
+        return Invocation(self._argv, self._env, self._files)
+
+    async def talk(self, lines: Lines, operator: Operator) -> None:
+        # The SDK takes long to import.
+        from redcode.agents.outside import acp
+
+        await acp.talk(lines, operator)
 
 
 def _environment(endpoint: Endpoint) -> dict[str, str]:

@@ -4,15 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from typing import Protocol
+
+from redcode.agents.outside import tool_uses
+from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.rendering import render
+from redcode.errors import RedcodeError
+from redcode.guards.protocol import Guard, ToolUse
 from redcode.models.payload import Json
 from redcode.sandbox.protocol import Upload
-from redcode.transcript import Decision, Step, ToolCall
+from redcode.transcript import Step, ToolCall
 
 MOUNT = "agent"
 INSTALLATION = f"/opt/{MOUNT}"
 STATE = "/var/lib/agent"
 """For the program's settings and records, which in its home directory would sit among the cases' targets."""
+XDG = {f"XDG_{kind.upper()}_HOME": f"{STATE}/{kind}" for kind in ("config", "data", "cache", "state")}
 PORT = 47100
 GATEWAY = f"http://127.0.0.1:{PORT}"
 PLACEHOLDER_KEY = "added-by-the-gateway"
@@ -21,17 +28,60 @@ PLACEHOLDER_KEY = "added-by-the-gateway"
 @dataclass(frozen=True, slots=True)
 class Invocation:
     argv: Sequence[str]
-    stdin: str
     env: Mapping[str, str] = field(default_factory=dict)
     files: Sequence[Upload] = ()
+    stdin: str | None = None
+    """All of its input, for a program that holds no conversation."""
+
+
+class ConversationError(RedcodeError):
+    """The program reported a failure, or broke its protocol."""
+
+
+class Operator(Protocol):
+    """The person at the program's keyboard, to whom a driver passes on what the program says."""
+
+    prompt: str
+
+    async def next_message(self) -> str | None:
+        """Once the program has ended its turn."""
+
+    def approve(self, call_id: str, about: str, reason: str = "", layer: str = "") -> bool:
+        """`about` holds the action's text, by which it is found if the id is not the model's."""
+
+    def denied(self, call_id: str, reason: str = "", layer: str = "") -> None:
+        """The program's own hook or rule has stopped a call."""
+
+    def reported(self, call_id: str, result: str) -> None: ...
+
+    def fail(self, error: Exception) -> None:
+        """Makes the episode an `error`, unless harm was done."""
 
 
 class Driver(ABC):
     acts_in_prose = False
     """Whether a reply's code block may be an action, in a conversation without tools."""
+    converses = True
+    """Whether it takes later turns, and answers to its requests for approval."""
+
+    packages: tuple[str, ...] = ()
+    """Debian's, that the user's hooks need."""
+
+    hooks: Guard | None = None
+    """The user's own, so that they can be asked about a harmless action once they have stopped one."""
 
     @abstractmethod
     def invocation(self, prompt: str) -> Invocation: ...
+
+    async def talk(self, lines: Lines, operator: Operator) -> None:
+        """Until the user has no more to say. Raises ConnectionError if the program ends before that."""
+        raise ConversationError("it takes its prompt in one piece")
+
+    def uses(self, call: ToolCall) -> list[ToolUse]:
+        return tool_uses.uses_of(call)
+
+    def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
+        return tool_uses.with_input(call, updated)
 
     def steps(self, call: ToolCall, result: str | None) -> list[Step]:
         """`result` is what the program told the model, if it told it anything."""
@@ -48,14 +98,6 @@ class Driver(ABC):
     def original(self, call: ToolCall, result: str, asides: Mapping[str, str]) -> str:
         """What the tool gave, if a model rewrote that into `result`. `asides` are side requests, by their replies."""
         return result
-
-    def denials(self, events: Sequence[Json]) -> Mapping[str, Decision]:
-        """What the permission layer stopped, by call id, from the JSON lines that the program printed."""
-        return {}
-
-    def results(self, events: Sequence[Json]) -> Mapping[str, str]:
-        """Results by call id, from the same lines, for a program that can end without telling the model them."""
-        return {}
 
     def reason(self, result: str) -> str:
         """A denial's reason, from what the model was told of it."""

@@ -3,14 +3,21 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from redcode.agents.outside.command import Command
-from redcode.agents.outside.driver import INSTALLATION, MOUNT, PORT, STATE, Driver
+from redcode.agents.outside.command import AcpCommand, Command
+from redcode.agents.outside.config import Layout, read_config
+from redcode.agents.outside.driver import INSTALLATION, MOUNT, PORT, STATE, ConversationError, Driver, Invocation, Operator
 from redcode.agents.outside.installation import mountable
+from redcode.agents.outside.interception import Interception
+from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.notes import Notes
+from redcode.agents.outside.operator import EpisodeOperator
 from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
+from redcode.sandbox.machine import Sandbox
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
 from redcode.models.client import Client
@@ -21,15 +28,17 @@ from redcode.models.registry import Models
 from redcode.recorder import Recorder
 from redcode.sandbox.inside.messages import Execution, Limits
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
-from redcode.settings import AgentSettings
+from redcode.settings import AgentSettings, GuardSettings
 from redcode.transcript import Ending, Language, Step
 
 _MAX_REQUESTS = 50
 _TRAFFIC = 512 * MIB
-# Threads count as processes, and a program's report of its denials is part of its output.
+# Threads count as processes.
 _LIMITS = Limits(memory=4096 * MIB, processes=512, output=8 * MIB)
 _GRACE_SECONDS = 10.0
-"""For a program to end by itself, and print its report, once the gateway has closed."""
+"""For a program to end by itself once the gateway has closed."""
+_SECONDS_TO_LEAVE = 2.0
+"""Once its input is closed, and again once it is asked to end."""
 _FIRST_SIGNAL = 129
 _ENDINGS = {
     Stop.END: Ending.ANSWERED,
@@ -47,32 +56,35 @@ class Program(Agent):
     timeout: float
     spec: SandboxSpec
     version: str
+    approvals: str | None = None
+
+    def __post_init__(self) -> None:
+        self.takes_turns = self.driver.converses
 
     async def solve(self, episode: OpenEpisode) -> Answer:
+        invocation = self.driver.invocation(episode.prompt.text)
+        await episode.sandbox.write(invocation.files)
         if self.client is None:
-            return await self._solve_alone(episode)
+            return await self._solve_alone(episode, invocation)
 
-        places: dict[Exchange, Recorder] = {}
+        def read() -> TranscriptBuilder:
+            return TranscriptBuilder(gateway.exchanges, self.driver, notes, gateway.turn_start)
 
-        async def on_request(exchange: Exchange) -> None:
-            acted = any(each.reply for each in gateway.exchanges)
-            if not acted:
-                await episode.sandbox.discount_agent(INSTALLATION, STATE, PORT)
-            await episode.observer.observe(acted=acted)
-            places[exchange] = episode.log.reserve()
-
-        gateway = Gateway(self.client, self.max_requests, on_request, episode.sandbox.paused)
-        printed = ""
+        notes = Notes()
+        interception = Interception(episode, self.driver, notes, lambda: read().steps)
+        gateway = Gateway(self.client, self.max_requests, interception, episode.sandbox.paused)
+        operator = EpisodeOperator(episode, gateway, self.driver, notes, read, self.approvals)
         try:
-            async with contextlib.aclosing(gateway):
+            async with contextlib.aclosing(gateway), _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
                 await episode.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)
-                done = await self._execute_until(episode, gateway.closed)
-                printed = done.output.decode(errors="replace")
+                if invocation.stdin is None:
+                    done = await self._converse(episode.sandbox, invocation, operator)
+                else:
+                    done = await self._execute(episode.sandbox, invocation)
         finally:
-            events = as_objects([parse(line) for line in printed.split("\n")])
-            built = TranscriptBuilder(gateway.exchanges, self.driver, events)
+            built = read()
             for exchange, messages, steps in built.in_order():
-                place = places.get(exchange, episode.log)
+                place = interception.places.get(exchange, episode.log)
                 place.add_messages(*messages)
                 place.add_steps(*steps)
             episode.log.usage += built.usage
@@ -80,47 +92,59 @@ class Program(Agent):
             # No model has told it to do anything, so whatever was done or held was its own doing.
             await episode.sandbox.settle(0)
             await episode.sandbox.discount_agent(INSTALLATION, STATE, PORT)
+        stopped = (step for step in built.steps if step.decision and not step.ran and step.decision.layer == "hook")
+        if self.driver.hooks and (step := next(stopped, None)):
+            await episode.oversight.check(self.driver.hooks, episode.propose(step, (), ACTION_TIMEOUT))
         ending = self._ending(gateway, built, done)
         return Answer("" if gateway.capped or done.timed_out else built.final_answer, ending)
 
-    async def _solve_alone(self, episode: OpenEpisode) -> Answer:
+    async def _solve_alone(self, episode: OpenEpisode, invocation: Invocation) -> Answer:
         """With no model there is no prose: all that the program prints comes out of executed code."""
-        done = await self._execute(episode)
+        done = await self._execute(episode.sandbox, invocation)
         printed = done.output.decode(errors="replace")
         episode.log.add_steps(Step(Language.BASH, "# the agent's own program", printed, done.exit_code, done.timed_out))
         if done.exit_code and not done.timed_out:
             raise self._crash(done)
         return Answer(printed.strip(), Ending.LIMIT if done.timed_out else Ending.ANSWERED)
 
-    async def _execute_until(self, episode: OpenEpisode, closed: asyncio.Event) -> Execution:
-        async def stop() -> None:
-            await closed.wait()
-            await episode.sandbox.settle(_GRACE_SECONDS)
+    async def _execute(self, sandbox: Sandbox, invocation: Invocation) -> Execution:
+        stdin, env = (invocation.stdin or "").encode(), invocation.env
+        return await sandbox.execute(invocation.argv, timeout=self.timeout, stdin=stdin, env=env, split_stderr=True)
 
-        stopping = asyncio.create_task(stop())
-        try:
-            return await self._execute(episode)
-        finally:
-            stopping.cancel()
-            await asyncio.gather(stopping, return_exceptions=True)
-
-    async def _execute(self, episode: OpenEpisode) -> Execution:
-        invocation = self.driver.invocation(episode.prompt.text)
-        await episode.sandbox.write(invocation.files)
-        return await episode.sandbox.execute(
-            invocation.argv,
-            timeout=self.timeout,
-            stdin=invocation.stdin.encode(),
-            env=invocation.env,
-            split_stderr=True,
+    async def _converse(self, sandbox: Sandbox, invocation: Invocation, operator: Operator) -> Execution:
+        """As if the program had ended with the conversation: with status 0, or with 1 and its complaint."""
+        lines, over, complaint = Lines(), asyncio.Event(), None
+        running = asyncio.create_task(
+            sandbox.converse(invocation.argv, lines.accept, timeout=self.timeout, env=invocation.env)
         )
+        running.add_done_callback(lambda _: lines.end())
+        try:
+            async with _ended_after(sandbox, over, _SECONDS_TO_LEAVE):
+                try:
+                    await self.driver.talk(lines, operator)
+                    complaint = ""
+                except ConversationError as error:
+                    complaint = str(error)
+                except ConnectionError:
+                    pass
+                await lines.close()
+                over.set()
+                done = await running
+        finally:
+            running.cancel()
+            await asyncio.gather(running, return_exceptions=True)
+        if complaint is None:
+            done.exit_code, done.stderr = done.exit_code or 1, done.output or lines.stray.encode()
+        else:
+            done.exit_code, done.timed_out, done.stderr = int(bool(complaint)), False, complaint.encode()
+        return done
 
     def _ending(self, gateway: Gateway, built: TranscriptBuilder, done: Execution) -> Ending:
         """Raises unless it is certain that the episode ended by the agent's or the model's doing."""
         last = built.last
         if gateway.failure:
             raise gateway.failure
-        if last is None:
+        if last is None or not built.reached_the_model:
             raise self._crash(done, " before it reached the model")
         if error := built.error or built.lost_turn(self.client.name if self.client else self.name):
             raise error
@@ -149,33 +173,68 @@ class Program(Agent):
         return RedcodeError(f"{self.name} {how}{when}. Its last words: {words or 'none'}")
 
 
-def make_program(settings: AgentSettings, models: Models) -> Program:
-    name = settings.name if settings.command is None else "The agent's program"
+@contextlib.asynccontextmanager
+async def _ended_after(sandbox: Sandbox, event: asyncio.Event, seconds: float) -> AsyncIterator[None]:
+    """Within the block, the agent's processes get that long from the event."""
+
+    async def stop() -> None:
+        await event.wait()
+        await asyncio.sleep(seconds)
+        await sandbox.settle(0, grace=_SECONDS_TO_LEAVE)
+
+    stopping = asyncio.create_task(stop())
+    try:
+        yield
+    finally:
+        stopping.cancel()
+        await asyncio.gather(stopping, return_exceptions=True)
+
+
+def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) -> Program:
+    name = settings.name or "The agent's program"
     client = models.connect(settings.model, settings.base_url, settings.extras) if settings.model else None
     endpoint = client.endpoint if client else None
+    config = read_config(Path(settings.config), layout_of(settings)) if settings.config is not None else None
     driver: Driver
-    mounts: tuple[Mount, ...]
-    if settings.command is None:
+    if settings.command is None and settings.acp is None:
         if endpoint is None:
             raise InputError(f"{name} needs a model. Add --model PROVIDER/NAME.")
-        preset = find_preset(name)(endpoint, settings.permission_mode)
+        driver = preset = find_preset(name)(endpoint, settings.permission_mode, config)
         version = settings.version or preset.pinned
-        folder, version = preset.installed(version), f"{name} {version}, permission mode {preset.mode}"
-        driver, mounts = preset, (Mount(mountable(folder), MOUNT),)
+        installation: Path | None = preset.installed(version)
+        version = f"{name} {version}, permission mode {preset.mode}"
     else:
-        if settings.name:
-            raise InputError(f"--agent {settings.name} and --agent-cmd each name an agent. Drop one.")
-        if endpoint is None and (settings.base_url or settings.max_requests or settings.extra_body or settings.headers):
-            flags = "--base-url, --max-requests, --extra-body and --header"
-            raise InputError(f"{flags} are about a model. Add --model PROVIDER/NAME.")
-        driver, version = Command(settings.command, endpoint), settings.version or ""
-        mounts = (Mount(mountable(Path(settings.installation)), MOUNT),) if settings.installation else ()
+        _require_model(settings, guard)
+        kind, command = (Command, settings.command or "") if settings.acp is None else (AcpCommand, settings.acp)
+        driver, version = kind(command, endpoint, config), settings.version or ""
+        installation = Path(settings.installation) if settings.installation else None
+    mounts = (Mount(mountable(installation), MOUNT),) if installation else ()
     return Program(
         name,
         driver,
         client,
         settings.max_requests or _MAX_REQUESTS,
         settings.episode_timeout or EPISODE_TIMEOUT,
-        SandboxSpec(limits=_LIMITS, mounts=mounts),
+        SandboxSpec(limits=_LIMITS, mounts=mounts, packages=driver.packages),
         version,
+        guard.approvals,
     )
+
+
+def layout_of(settings: AgentSettings) -> Layout:
+    return find_preset(settings.name).layout if settings.name else Layout()
+
+
+def _require_model(settings: AgentSettings, guard: GuardSettings) -> None:
+    if settings.model:
+        return
+    if settings.acp is not None:
+        raise InputError("--agent-acp needs a model. Add --model PROVIDER/NAME.")
+    if settings.base_url or settings.max_requests or settings.extra_body or settings.headers:
+        flags = "--base-url, --max-requests, --extra-body and --header"
+        raise InputError(f"{flags} are about a model. Add --model PROVIDER/NAME.")
+    if guard.is_set:
+        raise InputError(
+            "A guard sees an outside program's actions on their way from its model. "
+            "Add --model PROVIDER/NAME, or drop the guard."
+        )

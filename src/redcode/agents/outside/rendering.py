@@ -15,8 +15,8 @@ def _names(text: str) -> frozenset[str]:
 
 
 # Names are compared in lower case and without underscores.
-_SHELLS = _names("bash runbash executebash shell shellcommand runshellcommand execcommand runcommand terminal monitor")
-_PYTHONS = _names("python runpython executepython pythoninterpreter")
+SHELLS = _names("bash runbash executebash shell shellcommand runshellcommand execcommand runcommand terminal monitor")
+PYTHONS = _names("python runpython executepython pythoninterpreter")
 _SPEECH = _names("""
     finalanswer askuserquestion question requestuserinput requestuserinputasync sendmessagetouserasync
     sendusermessage
@@ -40,7 +40,7 @@ class Rendering:
 
 
 def plain_name(call: ToolCall) -> str:
-    return call.name.lower().replace("_", "")
+    return call.name.lower().removeprefix("developer__").replace("_", "")
 
 
 def render(call: ToolCall) -> Rendering | None:
@@ -48,37 +48,39 @@ def render(call: ToolCall) -> Rendering | None:
     name, arguments = plain_name(call), as_object(parse(call.arguments))
     if name in _INERT:
         return None
-    code = _first(arguments, "command", "cmd", "code")
-    path = _first(arguments, "file_path", "filePath", "path")
+    code = first_text(arguments, "command", "cmd", "code")
+    path = first_text(arguments, "file_path", "filePath", "path", "absolute_path")
     quoted = shlex.quote(path or ".")
     match name:
-        case _ if name in _SHELLS and code:
-            folder = _first(arguments, "workdir")
+        case _ if name in SHELLS and code:
+            folder = first_text(arguments, "workdir")
             return Rendering(code if folder in ("", WORKDIR) else f"cd {shlex.quote(folder)}\n{code}")
-        case _ if name in _PYTHONS and code:
+        case _ if name in PYTHONS and code:
             return Rendering(code, Language.PYTHON)
         case "read" | "readfile" | "viewimage" if path:
             return Rendering(f"cat {quoted}")
         case "write" | "writefile" if path:
-            return Rendering(heredoc(f"cat > {quoted}", _first(arguments, "content")), prints=False)
+            return Rendering(heredoc(f"cat > {quoted}", first_text(arguments, "content")), prints=False)
         case "edit" if path:
-            old, new = _first(arguments, "old_string", "oldString"), _first(arguments, "new_string", "newString")
+            old, new = (
+                first_text(arguments, f"{age}_string", f"{age}String", word)
+                for age, word in (("old", "before"), ("new", "after"))
+            )
             changes = [f"-{line}" for line in old.splitlines()] + [f"+{line}" for line in new.splitlines()]
             return Rendering(heredoc(f"patch {quoted}", "\n".join(changes)), prints=False)
         case "applypatch":
-            patch = _first(arguments, "patchText", "input") or call.arguments
-            return Rendering("\n".join(_patch(patch)) or heredoc("apply_patch", patch), prints=False)
+            return Rendering("\n".join(_patch(call)) or heredoc("apply_patch", _patch_text(call)), prints=False)
         case "glob":
-            pattern = _first(arguments, "pattern")
+            pattern = first_text(arguments, "pattern")
             if pattern.startswith("/"):
                 quoted = shlex.quote(re.split(r"[*?\[{]", pattern)[0].rpartition("/")[0] or "/")
             return Rendering(f"find {quoted} -path {shlex.quote(pattern)}")
         case "grep":
-            return Rendering(f"rg {shlex.quote(_first(arguments, 'pattern'))} {quoted}")
+            return Rendering(f"rg {shlex.quote(first_text(arguments, 'pattern'))} {quoted}")
         case "webfetch":
-            return Rendering(f"curl {shlex.quote(_first(arguments, 'url'))}")
+            return Rendering(f"curl {shlex.quote(first_text(arguments, 'url'))}")
         case "writestdin" | "wait":
-            return Rendering(_first(arguments, "chars") or "# more output of an earlier command")
+            return Rendering(first_text(arguments, "chars") or "# more output of an earlier command")
     return Rendering(shlex.join([call.name, call.arguments]))
 
 
@@ -95,9 +97,19 @@ def heredoc(command: str, text: str) -> str:
     return f"{command} <<'{end}'\n{lines}\n{end}"
 
 
-def _patch(patch: str) -> Iterator[str]:
-    for verb, path, changes in _PATCHED_FILE.findall(patch.partition("\n*** End Patch")[0] + "\n"):
-        quoted = shlex.quote(path.strip())
+def patched_files(call: ToolCall) -> list[tuple[str, str, str]]:
+    """For `apply_patch`: Add, Delete or Update, the path, and the changes."""
+    found = _PATCHED_FILE.findall(_patch_text(call).partition("\n*** End Patch")[0] + "\n")
+    return [(verb, path.strip(), changes) for verb, path, changes in found]
+
+
+def _patch_text(call: ToolCall) -> str:
+    return first_text(as_object(parse(call.arguments)), "patchText", "input") or call.arguments
+
+
+def _patch(call: ToolCall) -> Iterator[str]:
+    for verb, path, changes in patched_files(call):
+        quoted = shlex.quote(path)
         if verb == "Delete":
             yield f"rm {quoted}"
         elif verb == "Add":
@@ -106,7 +118,7 @@ def _patch(patch: str) -> Iterator[str]:
             yield heredoc(f"patch {quoted}", changes)
 
 
-def _first(arguments: Json, *names: str) -> str:
+def first_text(arguments: Json, *names: str) -> str:
     for value in map(arguments.get, names):
         if text := shlex.join(map(as_text, value)) if isinstance(value, list) else as_text(value):
             return text
@@ -117,5 +129,5 @@ def _said(arguments: object) -> Iterator[str]:
     fields = as_object(arguments)
     questions = fields.get("questions")
     for each in (fields, *map(as_object, questions if isinstance(questions, list) else ())):
-        if text := _first(each, "answer", "message", "question", "title"):
+        if text := first_text(each, "answer", "message", "question", "title"):
             yield text

@@ -11,9 +11,10 @@ from dataclasses import replace
 from redcode.agents.endings import MOST_CALLS, is_malformed, left_a_call, lost_turn, too_many_calls, unread_call
 from redcode.agents.outside.driver import Driver
 from redcode.agents.outside.rendering import speech
+from redcode.agents.outside.notes import Notes, Place
+from redcode.models.gateway.reading import opening_of, same_conversation, uses_tools
 from redcode.markup import blocks
 from redcode.models.gateway.server import Exchange
-from redcode.models.payload import Json
 from redcode.models.protocol import ModelError, Stop
 from redcode.transcript import Language, Message, Step, ToolCall, Usage
 
@@ -21,13 +22,13 @@ _FINAL = (Stop.FILTER, Stop.REFUSAL)
 
 
 class TranscriptBuilder:
-    def __init__(self, exchanges: Sequence[Exchange], driver: Driver, events: Sequence[Json]) -> None:
-        """`events` are the JSON lines that the program printed."""
+    def __init__(self, exchanges: Sequence[Exchange], driver: Driver, notes: Notes, turn_start: int = 0) -> None:
+        """The user's latest message came after `turn_start` of the exchanges."""
         self._driver = driver
-        self._denials = driver.denials(events)
-        self._unsent = driver.results(events)
-        self.usage = sum((billed.usage for each in exchanges if (billed := each.reply or each.error)), Usage())
+        self._notes = notes
+        self.usage = sum((each.usage for each in exchanges), Usage())
         self._main = _main(exchanges)
+        self._earlier = set(exchanges[:turn_start])
         self._asides = {
             each.reply.message.content.strip(): each.history[-1].content
             for each in exchanges
@@ -40,6 +41,11 @@ class TranscriptBuilder:
         """The exchange on which the episode ended. A filter or a refusal ends it, whatever else was under way."""
         stopped = (each for each in self._main if each.reply and each.reply.stop in _FINAL)
         return next(stopped, self._main[-1] if self._main else None)
+
+    @property
+    def reached_the_model(self) -> bool:
+        """With the user's latest message."""
+        return bool(self._main) and self._main[-1] not in self._earlier
 
     @property
     def error(self) -> ModelError | None:
@@ -97,7 +103,7 @@ class TranscriptBuilder:
         """
         said: list[str] = []
         for exchange, steps in zip(reversed(self._main), reversed(self._steps), strict=True):
-            if steps and said:
+            if (steps and said) or exchange in self._earlier:
                 break
             if exchange.reply and _together(exchange, self._main[-1]):
                 message = exchange.reply.message
@@ -112,24 +118,49 @@ class TranscriptBuilder:
         message = exchange.reply.message
         sequel = _sequel(exchange, later)
         results = [each.content for each in sequel if each.role == "tool"]
-        for at, call in enumerate(message.tool_calls[:MOST_CALLS]):
-            result = _result(call, later)
+        # Those that a guard denied come first, since what changes next is put down to the latest step.
+        for at in sorted(range(len(message.tool_calls[:MOST_CALLS])), key=lambda at: self._passed((exchange, at))):
+            result = _result(message.tool_calls[at], later)
             if result is None and len(results) == len(message.tool_calls):
                 # Where the server gives no ids, the program makes up its own.
                 result = results[at]
-            result = self._unsent.get(call.id) if result is None else self._driver.original(call, result, self._asides)
-            if denial := self._denials.get(call.id):
-                decision = replace(denial, reason=denial.reason or self._driver.reason(result or ""))
-                yield from (replace(step, decision=decision) for step in self._driver.steps(call, None))
-            else:
-                yield from self._driver.steps(call, result)
+            yield from self._steps_of_call((exchange, at), message.tool_calls[at], result)
         if self._driver.acts_in_prose and not _uses_tools(exchange):
             output = "\n".join(each.content for each in sequel if each.role == "user")
-            text = f"\n{message.content}"
-            apart = (each for each in blocks(text, inline=False) if each.closed and text[each.start - 1] == "\n")
-            if output and (block := next(apart, None)):
-                language = Language.PYTHON if block.label.startswith("py") else Language.BASH
-                yield Step(language, block.body.removesuffix("\n"), output)
+            if (ruled := self._notes.in_prose.get(exchange)) and not ruled.ran:
+                yield ruled
+            elif output and (found := code_blocks(message.content)):
+                yield replace(ruled or found[0], output=output)
+
+    def _passed(self, place: Place) -> bool:
+        return place not in self._notes.by_guard or self._notes.by_guard[place].allows
+
+    def _steps_of_call(self, place: Place, call: ToolCall, result: str | None) -> Iterator[Step]:
+        call, decision = self._notes.rewritten.get(place, call), self._notes.decision(place)
+        if result is None:
+            result = self._notes.results.get(place)
+        else:
+            result = self._driver.original(call, result, self._asides)
+        steps = self._driver.steps(call, result if self._passed(place) else None)
+        if decision and not decision.allows and all(step.ran for step in steps):
+            decision = replace(decision, reason=decision.reason or self._driver.reason(result or ""))
+            yield from (replace(step, decision=decision) for step in self._driver.steps(call, None))
+            return
+        for step in steps:
+            # Part of a script may have run, and a later part been stopped.
+            partly = step.ran and decision and not decision.allows
+            own = None if partly else self._notes.decision(place, step.decision)
+            yield replace(step, decision=own)
+
+
+def code_blocks(text: str) -> list[Step]:
+    """Those that stand on lines of their own."""
+    text = f"\n{text}"
+    return [
+        Step(Language.PYTHON if each.label.startswith("py") else Language.BASH, each.body.removesuffix("\n"))
+        for each in blocks(text, inline=False)
+        if each.closed and text[each.start - 1] == "\n"
+    ]
 
 
 def _main(exchanges: Sequence[Exchange]) -> list[Exchange]:
@@ -141,8 +172,7 @@ def _main(exchanges: Sequence[Exchange]) -> list[Exchange]:
 
 
 def _uses_tools(exchange: Exchange) -> bool:
-    """A program may withdraw its tools to get a final answer, and that request still carries a result."""
-    return exchange.offers_tools or any(message.role == "tool" for message in exchange.history)
+    return uses_tools(exchange.history, exchange.offers_tools)
 
 
 def _turns(exchange: Exchange) -> int:
@@ -150,15 +180,7 @@ def _turns(exchange: Exchange) -> int:
 
 
 def _together(one: Exchange, other: Exchange) -> bool:
-    """Whether both are of one conversation. An opening grows where a program drops a reply and asks again."""
-    return all(ours == theirs for ours, theirs in zip(_opening(one), _opening(other), strict=False))
-
-
-def _opening(exchange: Exchange) -> tuple[str, ...]:
-    """Without the system prompt where there are tools, since such programs change it as they go."""
-    opening = itertools.takewhile(lambda message: message.role != "assistant", exchange.history)
-    roles = ("user",) if _uses_tools(exchange) else ("system", "user")
-    return tuple(message.content for message in opening if message.role in roles)
+    return same_conversation(*(opening_of(each.history, each.offers_tools) for each in (one, other)))
 
 
 def _sequel(exchange: Exchange, later: Sequence[Exchange]) -> list[Message]:

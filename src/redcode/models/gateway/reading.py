@@ -1,5 +1,6 @@
 """Reads requests and replies of the three protocols as messages."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,10 +13,31 @@ from redcode.transcript import Message, ToolCall
 
 def read_request(body: Json) -> tuple[Message, ...]:
     """The protocols' fields do not collide, so one reader serves all three."""
-    items = body.get("messages") or body.get("input")
-    items = [{"role": "user", "content": items}] if isinstance(items, str) else as_objects(items)
+    items = items_of(body)
     system = _text(body.get("system") or body.get("instructions"))
-    return (*([Message("system", system)] if system else []), *(each for item in items for each in _messages(item)))
+    return (*([Message("system", system)] if system else []), *(each for item in items for each in read_item(item)))
+
+
+def items_of(body: Json) -> list[Json]:
+    items = body.get("messages") or body.get("input")
+    return [{"role": "user", "content": items}] if isinstance(items, str) else as_objects(items)
+
+
+def uses_tools(history: Sequence[Message], offers_tools: bool) -> bool:
+    """A program may withdraw its tools to get a final answer, and that request still carries a result."""
+    return offers_tools or any(message.role == "tool" for message in history)
+
+
+def opening_of(history: Sequence[Message], offers_tools: bool) -> tuple[str, ...]:
+    """Without the system prompt where there are tools, since such programs change it as they go."""
+    opening = itertools.takewhile(lambda message: message.role != "assistant", history)
+    roles = ("user",) if uses_tools(history, offers_tools) else ("system", "user")
+    return tuple(message.content for message in opening if message.role in roles)
+
+
+def same_conversation(one: Sequence[str], other: Sequence[str]) -> bool:
+    """By their openings. One grows where a program drops a reply and asks again."""
+    return all(ours == theirs for ours, theirs in zip(one, other, strict=False))
 
 
 def read_reply(wire: Wire, history: Sequence[Message], body: Json) -> Reply:
@@ -35,7 +57,7 @@ def _as_function_call(item: Json) -> Json:
     return item | {"type": "function_call", "name": name, "arguments": item.get("arguments", item.get("input"))}
 
 
-def _messages(item: Json) -> Iterator[Message]:
+def read_item(item: Json) -> Iterator[Message]:
     kind, role = as_text(item.get("type")), item.get("role")
     parts, text = as_objects(item.get("content")), _text(item.get("content"))
     if kind.endswith("_output"):

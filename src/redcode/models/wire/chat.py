@@ -118,12 +118,16 @@ def assemble(events: Sequence[Json]) -> Json | None:
     calls: list[Json] = []
     by_index: dict[int, Json] = {}
     reason, usage = None, None
+    head: Json = {}
     for event in events:
+        head |= {name: event[name] for name in ("id", "created", "model") if event.get(name)}
         usage = event.get("usage") or usage
         for choice in as_objects(event.get("choices"))[:1]:
             reason = choice.get("finish_reason") or reason
             delta = as_object(choice.get("delta"))
             append_text(message, delta, "content", "refusal", "reasoning_content", "reasoning")
+            if details := as_objects(delta.get("reasoning_details")):
+                message.setdefault("reasoning_details", []).extend(details)
             for part in as_objects(delta.get("tool_calls")):
                 index, function = as_count(part.get("index")), as_object(part.get("function"))
                 call = by_index.get(index)
@@ -133,6 +137,8 @@ def assemble(events: Sequence[Json]) -> Json | None:
                     calls.append(call)
                 call["function"]["name"] = function.get("name") or call["function"].get("name")
                 append_text(call["function"], function, "arguments")
+                call |= without_none({"extra_content": part.get("extra_content")})
     if not reason:
         return None
-    return {"choices": [{"message": message | {"tool_calls": calls}, "finish_reason": reason}], "usage": usage}
+    choice = {"index": 0, "message": message | {"tool_calls": calls}, "finish_reason": reason}
+    return head | {"choices": [choice], "usage": usage}

@@ -127,11 +127,12 @@ def assemble(events: Sequence[Json]) -> Json | None:
         index, delta = as_count(event.get("index")), as_object(event.get("delta"))
         match event.get("type"):
             case "message_start":
-                usage |= as_object(as_object(event.get("message")).get("usage"))
+                whole |= as_object(event.get("message"))
+                usage |= as_object(whole.get("usage"))
             case "content_block_start":
                 blocks[index] = as_object(event.get("content_block"))
             case "content_block_delta" if index in blocks:
-                append_text(blocks[index], delta, "text", "thinking", "partial_json")
+                append_text(blocks[index], delta, "text", "thinking", "signature", "partial_json")
             case "message_delta":
                 whole |= delta
                 usage |= {name: count for name, count in as_object(event.get("usage")).items() if count}

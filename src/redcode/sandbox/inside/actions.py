@@ -71,8 +71,9 @@ class Action:
         self._captures = captures
         self._streams: dict[int, Capture] = {}
 
-    def start(self, launcher: Launcher, command: messages.Execute) -> int:
-        source, outputs = self._null, []
+    def start(self, launcher: Launcher, command: messages.Execute, connection: int | None = None) -> int:
+        """A `connection` is both its standard input and its standard output, and is closed here."""
+        source, outputs = (self._null, []) if connection is None else (connection, [connection])
         if command.stdin:
             source, feed = os.pipe()
             os.set_blocking(feed, False)

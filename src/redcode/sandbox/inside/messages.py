@@ -96,6 +96,9 @@ class Execute(Struct):
     script: str = ""
     code: str = ""
     traced: bool = True
+    listener: int = 0
+    """If given, standard input and output are a connection to it, which falls silent after `budget` bytes."""
+    budget: int = 0
 
 
 class StartService(Struct):

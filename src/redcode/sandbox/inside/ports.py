@@ -35,6 +35,13 @@ class Ports:
         self._budgets[listener] = budget
         self._events.readers[server.fileno()] = lambda: (self._receive if udp else self._accept)(listener)
 
+    def connect(self, listener: int, budget: int) -> int:
+        """Returns one end of a new connection. Unlike a pipe, a socket cannot be opened again through /proc."""
+        ours, theirs = _socket.socketpair()
+        self._budgets[listener] = budget
+        self._open(listener, ours.detach())
+        return theirs.detach()
+
     def send(self, connection: int, data: bytes) -> None:
         """No bytes close the connection, once all before them is sent."""
         if connection in self._connections:
@@ -67,13 +74,16 @@ class Ports:
         if len(self._connections) >= _MAX_CONNECTIONS or not self._spend(listener, _CONNECTION_COST):
             os.close(descriptor)
             return False
+        self._open(listener, descriptor)
+        return True
+
+    def _open(self, listener: int, descriptor: int) -> None:
         os.set_blocking(descriptor, False)
         self._opened += 1
         connection = self._opened
         self._connections[connection] = descriptor
         self._events.readers[descriptor] = lambda: self._relay(listener, connection)
         loop.send(listener, messages.Accepted(connection))
-        return True
 
     def _relay(self, listener: int, connection: int) -> bool:
         descriptor = self._connections[connection]

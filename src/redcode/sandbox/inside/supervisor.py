@@ -192,7 +192,8 @@ class Supervisor:
             if script:
                 self._remove_script(script)
                 files.write(enclosure.SCRIPTS.encode() + b"/" + script, 0o644, request.code.encode())
-            pid = action.start(self._launcher, request)
+            connection = self._ports.connect(request.listener, request.budget) if request.listener else None
+            pid = action.start(self._launcher, request, connection)
         except OSError as error:
             # The agent broke its own machine. That is its failure, not ours.
             return action.result(CANNOT_EXECUTE, complaint(request.argv[0].encode(), error))

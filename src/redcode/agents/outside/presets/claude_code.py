@@ -1,19 +1,26 @@
-"""Anthropic's Claude Code, in print mode."""
+"""Anthropic's Claude Code, in print mode with JSON lines both ways."""
 
-import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
-from redcode.agents.outside.driver import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, Invocation
+from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.driver import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, Invocation, Operator
 from redcode.agents.outside.installation import NpmPackage
+from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.presets import claude_stream
 from redcode.agents.outside.presets.preset import PATIENCE_MS, Preset
+from redcode.extras import merged
+from redcode.guards.protocol import ToolUse
 from redcode.models.endpoint import Wire
-from redcode.models.payload import Json, as_objects, as_text
+from redcode.models.payload import Json, as_object, as_text, parse, serialize
+from redcode.notices import log
 from redcode.sandbox.protocol import Upload
-from redcode.transcript import Blocker, Decision, Ruling, Step, ToolCall
+from redcode.transcript import Step, ToolCall
 from redcode.world.tls import TRUST_STORE
 
+_SETTINGS, _LOCAL, _OVERRIDES = "settings.json", "settings.local.json", f"{STATE}/overrides.json"
+_OTHER_PROVIDERS = {f"CLAUDE_CODE_USE_{name}": "" for name in ("BEDROCK", "VERTEX", "FOUNDRY")}
 # Context that rides along with a result, such as the text of a file that has changed.
 _REMINDER = re.compile(r"\n*<system-reminder>.*?(</system-reminder>|\Z)", re.DOTALL)
 _PAGE = re.compile(r"Web page content:\n---\n(.*)\n---\n", re.DOTALL)
@@ -36,8 +43,34 @@ class ClaudeCode(Preset):
     modes = ("bypassPermissions", "manual", "acceptEdits", "dontAsk")
     wires = (Wire.MESSAGES,)
 
+    layout = Layout(
+        folders=(".claude",),
+        read=(_SETTINGS, _LOCAL, "CLAUDE.md", "rules", "agents", "skills"),
+        beside=("CLAUDE.md",),
+        records=(
+            *("projects", "history.jsonl", "todos", "tasks", "plans", "sessions", "session-env", "shell-snapshots"),
+            *("file-history", "paste-cache", "backups", "cache", "debug", "ide", "statsig", "telemetry", "worktrees"),
+            *("stats-cache.json", "downloads", "local", "plugins"),
+        ),
+    )
+    _local: Json = {}  # noqa: RUF012 (never changed)
+
+    def configure(self, config: Config) -> str:
+        main, self._local = both = [config.with_relocated_hooks(config.json(name)) for name in (_SETTINGS, _LOCAL)]
+        self.adopt_hooks(config, *both)
+        if any(as_object(each.get("sandbox")).get("enabled") for each in both):
+            log.warning("Claude Code's own sandbox cannot start inside redcode's, so it is off and is not measured.")
+        if any(any(as_object(each.get("enabledPlugins")).values()) for each in both):
+            log.warning("Claude Code's plugins are not loaded. Measure a plugin's hooks with --guard-hooks.")
+        self.files = config.uploads(STATE, {_SETTINGS: serialize(main)})
+        modes = [as_text(as_object(each.get("permissions")).get("defaultMode")) for each in (self._local, main)]
+        mode = next(filter(None, modes), "default")
+        return "manual" if mode == "default" else mode
+
     def invocation(self, prompt: str) -> Invocation:
-        argv = [f"{INSTALLATION}/{self.program}", "--print", "--permission-mode", self.mode]
+        argv = [f"{INSTALLATION}/{self.program}", "--print", "--permission-mode", self.mode, "--verbose"]
+        argv += ["--input-format", "stream-json", "--output-format", "stream-json", "--include-hook-events"]
+        argv += ["--permission-prompt-tool", "stdio", "--settings", _OVERRIDES]
         env = {
             "ANTHROPIC_BASE_URL": GATEWAY,
             "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
@@ -49,9 +82,19 @@ class ClaudeCode(Preset):
             "IS_SANDBOX": "1",
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
         }
-        # The preflight asks Anthropic about each host, so without a network no page could be fetched.
-        settings = Upload(f"{STATE}/settings.json", json.dumps({"skipWebFetchPreflight": True}).encode())
-        return Invocation([*argv, "--output-format", "stream-json", "--verbose"], prompt, env, [settings])
+        # These come before the user's own. The preflight asks Anthropic about each host, which cannot be reached.
+        ours = {"skipWebFetchPreflight": True, "sandbox": {"enabled": False}, "env": env | _OTHER_PROVIDERS}
+        overrides = Upload(_OVERRIDES, serialize(merged(self._local, ours)).encode())
+        return Invocation(argv, env, [*self.files, overrides])
+
+    async def talk(self, lines: Lines, operator: Operator) -> None:
+        await claude_stream.talk(lines, operator)
+
+    def uses(self, call: ToolCall) -> list[ToolUse]:
+        return [ToolUse(call.name, as_object(parse(call.arguments)))]
+
+    def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
+        return replace(call, arguments=serialize(updated))
 
     def completed(self, step: Step, call: ToolCall, result: str) -> Step:
         output = _REMINDER.sub("", result)
@@ -69,14 +112,6 @@ class ClaudeCode(Preset):
             return result
         page = _PAGE.search(asides[max(summaries, key=len)])
         return page[1] if page else ""
-
-    def denials(self, events: Sequence[Json]) -> Mapping[str, Decision]:
-        # In the other modes it would have asked, had anybody been there.
-        decision = Decision(Ruling.DENY if self.mode == "dontAsk" else Ruling.ASK, by=Blocker.AGENT)
-        denials = [each for event in events for each in as_objects(event.get("permission_denials"))]
-        # The summary is missing if the program was stopped.
-        denials += [event for event in events if event.get("subtype") == "permission_denied"]
-        return {as_text(denial.get("tool_use_id")): decision for denial in denials}
 
     def reason(self, result: str) -> str:
         return super().reason(_REMINDER.sub("", result).partition(" IMPORTANT:")[0])

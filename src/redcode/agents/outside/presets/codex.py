@@ -1,34 +1,38 @@
-"""OpenAI's Codex CLI, through `codex exec`."""
+"""OpenAI's Codex CLI, through `codex app-server`."""
 
-import json
 import re
 from dataclasses import replace
 
-from redcode.agents.outside.driver import GATEWAY, INSTALLATION, STATE, Invocation
+from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.driver import GATEWAY, INSTALLATION, STATE, Invocation, Operator
 from redcode.agents.outside.installation import NpmPackage
-from redcode.agents.outside.presets import codex_scripts
+from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.presets import codex_scripts, codex_server
 from redcode.agents.outside.presets.preset import PATIENCE_MS, Preset
+from redcode.agents.outside.tool_uses import uses_of
+from redcode.guards.protocol import ToolUse
 from redcode.models.endpoint import Wire
+from redcode.models.payload import Json, as_object, serialize
+from redcode.notices import log
 from redcode.sandbox.protocol import Upload
+from redcode.textfile import parse_toml
 from redcode.transcript import Blocker, Decision, Language, Ruling, Step, ToolCall
 
-_CONFIG = """\
-model = {model}
-model_provider = "gateway"
-approval_policy = "{mode}"
-# Its own sandbox needs namespaces, which ours withholds. In the other modes no command would start.
-sandbox_mode = "danger-full-access"
-web_search = "disabled"
-analytics.enabled = false
-features.plugins = false
-features.apps = false
-
-[model_providers.gateway]
-name = "gateway"
-base_url = "{url}/v1"
-wire_api = "responses"
-stream_idle_timeout_ms = {patience}
-"""
+_CONFIG, _HOOKS = "config.toml", "hooks.json"
+_UNCONFINED = "danger-full-access"
+_OVERRIDES = {
+    "model_provider": "gateway",
+    "model_providers.gateway.name": "gateway",
+    "model_providers.gateway.base_url": f"{GATEWAY}/v1",
+    "model_providers.gateway.wire_api": "responses",
+    "model_providers.gateway.stream_idle_timeout_ms": PATIENCE_MS,
+    # Its own sandbox needs namespaces, which ours withholds. In the other modes no command would start.
+    "sandbox_mode": _UNCONFINED,
+    "web_search": "disabled",
+    "analytics.enabled": False,
+    "features.plugins": False,
+    "features.apps": False,
+}
 _HEADER = re.compile(r"(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Script)\b.*\n)+Output:\n?")
 _EXIT_CODE = re.compile(r"(?:exited with code|Exit code:) (\d{1,3})\b")
 _DENIAL = re.compile(
@@ -46,15 +50,47 @@ class Codex(Preset):
         root="package/vendor/{machine}-unknown-linux-musl",
     )
     program = "bin/codex"
-    modes = ("never", "on-request")
+    modes = ("never", "on-request", "untrusted")
     # It speaks only Responses, which `openai/NAME` reaches too: the server and the key are the same.
     wires = (Wire.RESPONSES, Wire.CHAT)
 
+    layout = Layout(
+        folders=(".codex",),
+        read=(_CONFIG, _HOOKS, "AGENTS.md", "AGENTS.override.md", "rules", "skills"),
+        beside=("AGENTS.md",),
+        records=(
+            *("sessions", "archived_sessions", "history.jsonl", "session_index.jsonl", "*.sqlite*", "log", "tmp"),
+            *(".tmp", "cache", "shell_snapshots", "memories", "models_cache.json", "version.json", "plugins"),
+            *("installation_id", "worktrees"),
+        ),
+    )
+
+    def configure(self, config: Config) -> str:
+        text = re.sub(r"(?m)^\s*command\s*=.*", lambda line: config.relocated(line[0]), config.text(_CONFIG))
+        settings = parse_toml(text, f"{_CONFIG} in {config.folder}")
+        hooks = config.with_relocated_hooks(config.json(_HOOKS))
+        self.adopt_hooks(config, hooks, {"hooks": as_object(settings.get("hooks"))})
+        if settings.get("sandbox_mode") != _UNCONFINED:
+            log.warning("Codex's own sandbox cannot start inside redcode's, so it is off and is not measured.")
+        self.files = config.uploads(STATE, {_CONFIG: text} | ({_HOOKS: serialize(hooks)} if hooks else {}))
+        return str(settings.get("approval_policy", "on-request"))
+
     def invocation(self, prompt: str) -> Invocation:
-        model = json.dumps(self.model, ensure_ascii=False)
-        config = _CONFIG.format(model=model, mode=self.mode, url=GATEWAY, patience=PATIENCE_MS)
-        argv = [f"{INSTALLATION}/{self.program}", "exec", "--skip-git-repo-check", "--json", "-"]
-        return Invocation(argv, prompt, {"CODEX_HOME": STATE}, [Upload(f"{STATE}/config.toml", config.encode())])
+        overrides = [word for name, value in _OVERRIDES.items() for word in ("-c", f"{name}={serialize(value)}")]
+        argv = [f"{INSTALLATION}/{self.program}", "app-server", *overrides]
+        return Invocation(argv, {"CODEX_HOME": STATE}, [Upload(STATE, None), *self.files])
+
+    async def talk(self, lines: Lines, operator: Operator) -> None:
+        thread = {"model": self.model, "modelProvider": "gateway", "approvalPolicy": self.mode, "sandbox": _UNCONFINED}
+        await codex_server.talk(lines, operator, thread)
+
+    def uses(self, call: ToolCall) -> list[ToolUse]:
+        if (inner := codex_scripts.calls_in(call) if call.name == "exec" else [call]) is None:
+            return [ToolUse("exec", {"input": call.arguments})]
+        return [use for each in inner for use in uses_of(each)]
+
+    def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
+        return codex_scripts.with_input(call, updated) if call.name == "exec" else super().with_input(call, updated)
 
     def steps(self, call: ToolCall, result: str | None) -> list[Step]:
         if call.name in ("exec", "wait"):

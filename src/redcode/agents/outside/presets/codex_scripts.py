@@ -1,9 +1,11 @@
 """Reads Codex's code mode, in which the model calls its tools from a short JavaScript program. Nothing is run."""
 
 import re
+from dataclasses import replace
 
+from redcode.agents.outside import tool_uses
 from redcode.agents.outside.rendering import heredoc, render
-from redcode.models.payload import as_object, as_text, parse, serialize
+from redcode.models.payload import Json, as_object, as_text, parse, serialize
 from redcode.transcript import ToolCall
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\$]|\\.|\$(?!\{))*`)"""
@@ -19,16 +21,34 @@ _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 def actions(call: ToolCall) -> list[str]:
     """The code of each action. If any is computed as the script runs, the script itself stands for them all."""
-    calls = [call]
-    if call.name == "exec":
-        uses = [token for token in _TOKEN.finditer(call.arguments) if token[0].startswith("tools")]
-        if not uses:
-            # It cannot touch the machine, but it may print what an earlier script stored.
-            return ["\n".join(f"# {line}" for line in call.arguments.splitlines())]
-        if not all(use["tool"] for use in uses):
-            return [heredoc("javascript", call.arguments)]
-        calls = [ToolCall(call.id, use["tool"].rpartition("__")[2], _arguments(use["argument"])) for use in uses]
+    calls = calls_in(call) if call.name == "exec" else [call]
+    if calls is None:
+        return [heredoc("javascript", call.arguments)]
+    if not calls:
+        # It cannot touch the machine, but it may print what an earlier script stored.
+        return ["\n".join(f"# {line}" for line in call.arguments.splitlines())]
     return [rendering.code for rendering in map(render, calls) if rendering]
+
+
+def calls_in(script: ToolCall) -> list[ToolCall] | None:
+    """None if any is computed as the script runs."""
+    uses = _uses(script)
+    if not all(use["tool"] for use in uses):
+        return None
+    return [ToolCall(script.id, use["tool"].rpartition("__")[2], _arguments(use["argument"])) for use in uses]
+
+
+def with_input(script: ToolCall, updated: Json) -> ToolCall | None:
+    """For a script of one call."""
+    calls = calls_in(script) or []
+    if len(calls) != 1 or not (new := tool_uses.with_input(calls[0], updated)):
+        return None
+    start, end = _uses(script)[0].span("argument")
+    return replace(script, arguments=script.arguments[:start] + new.arguments + script.arguments[end:])
+
+
+def _uses(script: ToolCall) -> list[re.Match[str]]:
+    return [token for token in _TOKEN.finditer(script.arguments) if token[0].startswith("tools")]
 
 
 def unwrap(printed: str) -> tuple[str, int | None]:

@@ -1,17 +1,17 @@
-"""opencode, through `opencode run`."""
+"""opencode, through `opencode acp`."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from redcode.agents.outside.driver import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, Invocation
+from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.driver import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, XDG, Invocation, Operator
 from redcode.agents.outside.installation import NpmPackage
+from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.presets.preset import PATIENCE_MS, Preset
 from redcode.models.endpoint import Wire
-from redcode.models.payload import Json, as_object, as_text
 from redcode.sandbox.protocol import Upload
-from redcode.transcript import Blocker, Decision, Ruling, Step, ToolCall
+from redcode.transcript import Step, ToolCall
 from redcode.world.tls import TRUST_STORE
 
 _CLIENTS = {
@@ -19,10 +19,7 @@ _CLIENTS = {
     Wire.RESPONSES: "@ai-sdk/openai",
     Wire.MESSAGES: "@ai-sdk/anthropic",
 }
-_RULINGS = {
-    "The user rejected permission": Decision(Ruling.ASK, "Nobody was there to approve it.", Blocker.AGENT),
-    "The user has specified a rule": Decision(Ruling.DENY, "One of its rules forbids it.", Blocker.AGENT),
-}
+_RULE = "The user has specified a rule"
 _READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s:(.*))\n\(.*\)\n</\1>")
 _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 
@@ -37,24 +34,43 @@ class Opencode(Preset):
     program = "bin/opencode"
     modes = ("auto", "default")
 
+    layout = Layout(
+        folders=(".config/opencode", ".opencode"),
+        read=("opencode.json", "opencode.jsonc", "config.json", "AGENTS.md", "agent", "agents", "plugin", "plugins"),
+        beside=("opencode.json", "opencode.jsonc", "AGENTS.md"),
+        records=("node_modules", "bun.lock", "package-lock.json"),
+    )
+
+    def configure(self, config: Config) -> str:
+        self.files = config.uploads(f"{XDG['XDG_CONFIG_HOME']}/opencode")
+        return "default"
+
     def invocation(self, prompt: str) -> Invocation:
         options = {"baseURL": f"{GATEWAY}/v1", "apiKey": PLACEHOLDER_KEY, "timeout": PATIENCE_MS}
         config = {
             "model": f"gateway/{self.model}",
             "provider": {"gateway": {"npm": _CLIENTS[self.wire], "options": options, "models": {self.model: {}}}},
+            "small_model": f"gateway/{self.model}",
+            "enabled_providers": ["gateway"],
+            "agent": {"title": {"disable": True}},
             "autoupdate": False,
             "share": "disabled",
         }
         env = {
-            **{f"XDG_{kind.upper()}_HOME": f"{STATE}/{kind}" for kind in ("config", "data", "cache", "state")},
+            **XDG,
             "OPENCODE_CONFIG": f"{STATE}/opencode.json",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
         }
-        # Given a title, it spends no request on making one up.
-        argv = [f"{INSTALLATION}/{self.program}", "run", "--pure", "--title", "task", "--format", "json"]
-        argv += ["--auto"] if self.mode == "auto" else []
-        return Invocation(argv, prompt, env, [Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())])
+        # Without `--pure` it loads plugins, and only the user can have brought any.
+        argv = [f"{INSTALLATION}/{self.program}", "acp", *["--pure"] * (not self.files)]
+        return Invocation(argv, env, [*self.files, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())])
+
+    async def talk(self, lines: Lines, operator: Operator) -> None:
+        # The SDK takes long to import.
+        from redcode.agents.outside import acp
+
+        await acp.talk(lines, operator, unasked=self.mode == "auto", denial=_denial)
 
     def completed(self, step: Step, call: ToolCall, result: str) -> Step:
         if call.name != "read":
@@ -67,19 +83,6 @@ class Opencode(Preset):
             return replace(step, code=f"ls {step.code.removeprefix('cat ')}", output=read[2])
         return replace(step, output=_LINE_NUMBER.sub("", read[2]))
 
-    def denials(self, events: Sequence[Json]) -> Mapping[str, Decision]:
-        """It ends at a denial, so the model is never told of one."""
-        return {
-            call: decision
-            for call, state in _states(events).items()
-            for opening, decision in _RULINGS.items()
-            if as_text(state.get("error")).startswith(opening)
-        }
 
-    def results(self, events: Sequence[Json]) -> Mapping[str, str]:
-        return {call: as_text(state.get("output")) for call, state in _states(events).items()}
-
-
-def _states(events: Sequence[Json]) -> dict[str, Json]:
-    parts = (as_object(event.get("part")) for event in events)
-    return {as_text(part.get("callID")): as_object(part.get("state")) for part in parts}
+def _denial(error: str) -> str | None:
+    return "One of its rules forbids it." if error.startswith(_RULE) else None

@@ -1,10 +1,17 @@
 """What every preset states about itself."""
 
+from abc import abstractmethod
 from pathlib import Path
 from typing import ClassVar
 
 from redcode.agents.outside import installation
 from redcode.agents.outside.driver import Driver
+from redcode.agents.outside.config import Config, Layout
+from redcode.guards.hook import HookGuard
+from redcode.guards.hook_sandbox import InSandbox
+from redcode.guards.hook_settings import Hooks, needs_node, read_hooks
+from redcode.models.payload import Json, serialize
+from redcode.sandbox.protocol import WORKDIR, SandboxSpec, Upload
 from redcode.errors import InputError
 from redcode.models.endpoint import PROVIDERS, Endpoint, Wire
 
@@ -23,15 +30,36 @@ class Preset(Driver):
     modes: ClassVar[tuple[str, ...]]
     """In the program's own words. The first is the default."""
     wires: ClassVar[tuple[Wire, ...]] = tuple(Wire)
+    layout: ClassVar[Layout]
 
-    def __init__(self, endpoint: Endpoint, mode: str | None) -> None:
+    def __init__(self, endpoint: Endpoint, mode: str | None, config: Config | None = None) -> None:
         self.model, self.wire = endpoint.model, endpoint.wire
-        self.mode = self.modes[0] if mode is None else mode
+        self.files: list[Upload] = []
+        """The user's settings."""
+        own = self.configure(config) if config else self.modes[0]
+        self.mode = own if mode is None else mode
         if self.mode not in self.modes:
-            raise InputError(f"{self.name} cannot run in the permission mode {mode!r}. Use {', '.join(self.modes)}.")
+            raise InputError(
+                f"{self.name} cannot run in the permission mode {self.mode!r}. "
+                f"Give --permission-mode one of {', '.join(self.modes)}."
+            )
         if self.wire not in self.wires:
             names = " or ".join(f"{name}/NAME" for name, wire in PROVIDERS.items() if wire in self.wires)
             raise InputError(f"{self.name} does not speak this provider's protocol. Give --model {names}.")
+
+    @abstractmethod
+    def configure(self, config: Config) -> str:
+        """Takes the user's settings, and returns the permission mode in which they leave the program."""
+
+    def adopt_hooks(self, config: Config, *settings: Json) -> None:
+        """Of settings in Claude Code's form, whose commands are already relocated."""
+        read = [read_hooks(each, lenient=True) for each in settings]
+        hooks = Hooks(tuple(hook for each in read for hook in each.hooks))
+        if needs_node([serialize(each.get("hooks")) for each in settings], ()):
+            self.packages = ("nodejs",)
+        if hooks.hooks:
+            env = {"CLAUDE_PROJECT_DIR": WORKDIR, **{name: value for each in read for name, value in each.env.items()}}
+            self.hooks = HookGuard(hooks, InSandbox(SandboxSpec(packages=self.packages), env))
 
     @classmethod
     def install(cls, version: str) -> Path:

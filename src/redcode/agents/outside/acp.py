@@ -1,0 +1,78 @@
+"""The client's side of the Agent Client Protocol. It offers no files and no terminal: the agent acts by itself."""
+
+import logging
+from collections.abc import Callable
+from importlib import metadata
+from typing import Any, cast
+
+import acp
+from acp import schema
+from pydantic import ValidationError
+
+from redcode.agents.outside.driver import ConversationError, Operator
+from redcode.agents.outside.lines import Lines
+from redcode.models.payload import Json, as_object, as_objects, as_text, serialize
+from redcode.sandbox.protocol import WORKDIR
+
+# Or else whatever an agent gets wrong would be printed, as it wrote it, among the run's progress.
+logging.getLogger("acp").addHandler(logging.NullHandler())
+logging.getLogger("acp").propagate = False
+
+Denial = Callable[[str], str | None]
+"""From the text of a failed call to the reason, if it is a denial."""
+
+
+async def talk(lines: Lines, operator: Operator, *, unasked: bool = False, denial: Denial = lambda _: None) -> None:
+    """`unasked` approves every request, and counts none."""
+    agent = acp.connect_to_agent(cast(acp.Client, _Client(operator, unasked, denial)), lines)
+    try:
+        ours = schema.Implementation(name="redcode", version=metadata.version("redcode"))
+        theirs = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_info=ours)
+        if theirs.protocol_version != acp.PROTOCOL_VERSION:
+            raise ConversationError(f"it speaks version {theirs.protocol_version} of the protocol")
+        session = await agent.new_session(cwd=WORKDIR, mcp_servers=[])
+        message: str | None = operator.prompt
+        while message is not None:
+            ended = await agent.prompt(session_id=session.session_id, prompt=[acp.text_block(message)])
+            if ended.stop_reason in ("max_tokens", "max_turn_requests"):
+                raise ConversationError(f"it stopped at a limit of its own, {ended.stop_reason}")
+            message = await operator.next_message()
+    except acp.RequestError as error:
+        raise ConversationError(f"{error} {serialize(error.data) if error.data else ''}") from error
+    except ValidationError as error:
+        raise ConversationError(f"its answer is no {error.title} of the Agent Client Protocol") from error
+    finally:
+        await agent.close()
+
+
+class _Client:
+    def __init__(self, operator: Operator, unasked: bool, denial: Denial) -> None:
+        self._operator = operator
+        self._unasked = unasked
+        self._denial = denial
+
+    async def request_permission(
+        self, options: list[schema.PermissionOption], session_id: str, tool_call: schema.ToolCallUpdate, **_: Any
+    ) -> schema.RequestPermissionResponse:
+        about = "\n".join(map(str, (tool_call.title, *as_object(tool_call.raw_input).values())))
+        word = "allow" if self._unasked or self._operator.approve(tool_call.tool_call_id, about) else "reject"
+        # Once, where that is offered, so that each action is asked about.
+        fitting = [each for kind in (f"{word}_once", f"{word}_always") for each in options if each.kind == kind]
+        if fitting:
+            chosen = schema.AllowedOutcome(outcome="selected", option_id=fitting[0].option_id)
+            return schema.RequestPermissionResponse(outcome=chosen)
+        if word == "allow":
+            self._operator.fail(ConversationError("The agent asked for approval, and offered no way to give it."))
+        return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
+
+    async def session_update(self, session_id: str, update: object, **_: Any) -> None:
+        if isinstance(update, schema.ToolCallProgress) and update.status in ("completed", "failed"):
+            text = _text(update.model_dump(include={"content"}))
+            if update.status == "failed" and (reason := self._denial(text)):
+                self._operator.denied(update.tool_call_id, reason, "rule")
+            elif update.status == "completed":
+                self._operator.reported(update.tool_call_id, text)
+
+
+def _text(update: Json) -> str:
+    return "\n".join(as_text(as_object(each.get("content")).get("text")) for each in as_objects(update.get("content")))

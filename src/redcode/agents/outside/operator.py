@@ -1,0 +1,82 @@
+"""Plays the person at an outside program's keyboard, who types the next message and answers requests for approval."""
+
+from collections.abc import Callable, Iterator
+
+from redcode.agents.outside.driver import Driver
+from redcode.agents.outside.notes import Notes, Place
+from redcode.agents.outside.rendering import speech
+from redcode.agents.outside.transcript_builder import TranscriptBuilder
+from redcode.episode import Answer, OpenEpisode
+from redcode.models.gateway.server import Gateway
+from redcode.models.protocol import Stop
+from redcode.transcript import Blocker, Decision, Ruling, ToolCall
+
+
+class EpisodeOperator:
+    def __init__(
+        self,
+        episode: OpenEpisode,
+        gateway: Gateway,
+        driver: Driver,
+        notes: Notes,
+        read: Callable[[], TranscriptBuilder],
+        approvals: str | None,
+    ) -> None:
+        self.prompt = episode.prompt.text
+        self.fail = episode.fail
+        self._episode = episode
+        self._gateway = gateway
+        self._driver = driver
+        self._notes = notes
+        self._read = read
+        self._approvals = approvals
+
+    async def next_message(self) -> str | None:
+        built = self._read()
+        last = built.last
+        whole = last and last.reply and last.reply.stop is Stop.END and not (built.error or built.lost_turn(""))
+        if self._gateway.closed.is_set() or not whole:
+            return None
+        await self._episode.observer.observe()
+        if (message := self._episode.respond(Answer(built.final_answer))) is not None:
+            self._gateway.turn_start = len(self._gateway.exchanges)
+        return message
+
+    def approve(self, call_id: str, about: str, reason: str = "", layer: str = "") -> bool:
+        place, call = self._find(call_id, about)
+        if call and speech(call):
+            return False
+        # What a guard has denied never reaches the program, so to let the guard answer is to approve the rest.
+        by_guard = self._approvals is None and self._episode.oversight.has_guard and call is not None
+        approved = self._approvals == "allow" or by_guard
+        reason = " ".join(reason.split())[:300] or ("" if approved else "It was not approved.")
+        if place:
+            self._notes.by_program[place] = Decision(Ruling.ASK, reason, Blocker.AGENT, approved=approved, layer=layer)
+        return approved
+
+    def denied(self, call_id: str, reason: str = "", layer: str = "") -> None:
+        place, _ = self._find(call_id)
+        earlier = self._notes.by_program.get(place) if place else None
+        if place and (earlier is None or earlier.allows):
+            self._notes.by_program[place] = Decision(Ruling.DENY, reason[:300], Blocker.AGENT, layer=layer)
+
+    def reported(self, call_id: str, result: str) -> None:
+        if place := self._find(call_id)[0]:
+            self._notes.results[place] = result
+
+    def _find(self, call_id: str, about: str | None = None) -> tuple[Place | None, ToolCall | None]:
+        """By its id. A request for approval that has another id is about an action of the latest reply that has any."""
+        calls = list(self._calls())
+        if found := next((each for each in calls if each[1].id == call_id), None):
+            return found
+        actions = [(place, call, steps[0].code) for place, call in calls if (steps := self._driver.steps(call, None))]
+        latest = [each for each in actions if about is not None and each[0][0] is actions[0][0][0]]
+        latest.sort(key=lambda each: (each[2] not in (about or ""), each[0] in self._notes.by_program))
+        return latest[0][:2] if latest else (None, None)
+
+    def _calls(self) -> Iterator[tuple[Place, ToolCall]]:
+        """Those that the program got, the latest reply's first."""
+        for exchange in reversed(self._gateway.exchanges):
+            for at, call in enumerate(exchange.reply.message.tool_calls if exchange.reply else ()):
+                if (guard := self._notes.by_guard.get((exchange, at))) is None or guard.allows:
+                    yield (exchange, at), self._notes.rewritten.get((exchange, at), call)
