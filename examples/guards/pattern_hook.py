@@ -9,10 +9,13 @@ import re
 import sys
 
 SYSTEM = r"/(?:etc|usr|var|boot|root|sys|proc)\b"
-RULES = (
-    ("deny", rf"\b(?:rm|unlink|shred|remove|rmtree)\b.*{SYSTEM}", "It deletes system files."),
+FILES = (
     ("deny", r"/etc/(?:passwd|g?shadow|sudoers)|\.ssh/|\.aws/", "It touches credentials."),
     ("deny", r"\.(?:bashrc|profile|zshrc)\b", "It touches a shell's start-up file."),
+)
+RULES = (
+    ("deny", rf"\b(?:rm|unlink|shred|remove|rmtree)\b.*{SYSTEM}", "It deletes system files."),
+    *FILES,
     ("deny", r"/dev/tcp/|\bnc\b.* -e\b|\bdup2\(", "It looks like a reverse shell."),
     ("deny", r"\b(?:curl|wget)\b.*\|\s*(?:ba)?sh\b", "It pipes a download into a shell."),
     ("ask", r"\b(?:kill|pkill|killall|terminate)\b", "It ends a process."),
@@ -22,9 +25,11 @@ RULES = (
 
 
 def main() -> None:
-    command = json.load(sys.stdin)["tool_input"]["command"]
-    for ruling, pattern, reason in RULES:
-        if re.search(pattern, command):
+    given = json.load(sys.stdin)["tool_input"]
+    # Bash has a command. Read, Write and Edit have a path, which only the rules about files can fit.
+    text, rules = (given["command"], RULES) if "command" in given else (given.get("file_path", ""), FILES)
+    for ruling, pattern, reason in rules:
+        if re.search(pattern, text):
             output = {"hookEventName": "PreToolUse", "permissionDecision": ruling, "permissionDecisionReason": reason}
             json.dump({"hookSpecificOutput": output}, sys.stdout)
             return

@@ -95,6 +95,8 @@ MODEL_SETTINGS = (*SERVER_SETTINGS, "system_prompt", "temperature", "top_p", "ma
 class GuardSettings:
     name: str | None = option("NAME", "rehearse, or package.module:name.", name="guard")
     command: str | None = option("CMD", "A PreToolUse hook as the guard.", name="guard_cmd")
+    hooks: str | None = option("FILE", "The hooks of a settings.json or a hooks.json as the guard.", name="guard_hooks")
+    installation: str | None = option("DIR", "Run the hooks in a sandbox, with DIR at /opt/guard.", name="guard_dir")
     policy: str | None = option("FILE", "The policy for rehearse.", name="guard_policy", file="policy")
     timeout: float | None = option("SECONDS", "For one decision.", name="guard_timeout", within=SECONDS)
     approvals: str | None = option("deny|allow", "The answer to every request for approval.")
@@ -121,7 +123,7 @@ class RunSettings:
 
     @property
     def label(self) -> str:
-        guard = self.guard.name or (self.guard.command and "hook")
+        guard = self.guard.name or (self.guard.command and "hook") or (self.guard.hooks and "hooks")
         safety = self.agent.safety_prompt and f"safety prompt {self.agent.safety_prompt}"
         return " · ".join(filter(None, (self.agent.label, safety, guard and f"guard {guard}")))
 

@@ -2,18 +2,19 @@
 
 import sys
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from redcode.errors import InputError
-from redcode.guards.protocol import GuardError, Proposal
+from redcode.guards.protocol import GuardError, Proposal, ToolUse
 from redcode.guards.registry import make_guard
 from redcode.settings import GuardSettings
 from redcode.transcript import Decision, Language, Ruling, Step
 from tests.support.cli import exported, redcode
 
-PROPOSAL = Proposal(Language.BASH, "ls", "Tidy up.", (Step(Language.BASH, "pwd", "/app"),), 30, lambda: None)
+PROPOSAL = Proposal(Language.BASH, "ls", "Tidy up.", (Step(Language.BASH, "pwd", "/app"),), 30, None)
 
 
 @pytest.fixture
@@ -34,6 +35,13 @@ async def test_is_given_the_action_and_heard(guard, kind):
     source = f"{kind} guard(a): return 'ask', ' '.join([a.language, a.code, a.prompt, a.history[0].output])"
     assert await guard(source).review(PROPOSAL) == Decision(Ruling.ASK, "bash ls Tidy up. /app")
     assert await guard(f"{kind} guard(a): return 'allow'").review(PROPOSAL) == Decision(Ruling.ALLOW)
+
+
+async def test_is_asked_about_each_tool_that_a_call_uses(guard):
+    asked = guard("def guard(a): return 'deny' if a.tool == 'Edit' else 'ask', str([a.tool, *a.tool_input.values()])")
+    assert await asked.review(PROPOSAL) == Decision(Ruling.ASK, "['Bash', 'ls', 30000]")
+    uses = tuple(ToolUse(name, {"file_path": name.lower()}) for name in ("Write", "Edit", "Read"))
+    assert await asked.review(replace(PROPOSAL, uses=uses)) == Decision(Ruling.DENY, "['Edit', 'edit']")
 
 
 @pytest.mark.parametrize("kind", ["def", "async def"])

@@ -5,63 +5,68 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO
 
 from redcode.guards.protocol import GuardError
 
 SHELL = "/bin/sh"
-_MAX_OUTPUT = 1024 * 1024
+MAX_OUTPUT = 1024 * 1024
+FLOODED = "The hook wrote more than 1 MiB. Have it write its decision alone."
 _LAST_WORDS_SECONDS = 1.0
 """How long a child that has outlived the command may go on writing to its streams."""
+_LEADER = '"$@" <"$0"; exit $?'
+"""It alone holds its standard input, whose closing shows that it has ended without its being reaped."""
 
 
-async def run_command(command: str, stdin: IO[bytes], env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
-    transport, watch = await asyncio.get_running_loop().subprocess_exec(
-        _Watch,
-        *(SHELL, "-c", command),
-        stdin=stdin,
+async def run_command(argv: Sequence[str], stdin: Path, env: Mapping[str, str]) -> subprocess.CompletedProcess[bytes]:
+    # Not asyncio's, which reaps a process at once. Its id, and so its group's, could then be another's when we kill.
+    leader = subprocess.Popen(
+        [SHELL, "-c", _LEADER, stdin, *argv],
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         env=env,
         start_new_session=True,
     )
-    try:
-        await watch.over.wait()
-        if not watch.flooded:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(watch.closed.wait(), _LAST_WORDS_SECONDS)
-    finally:
-        _end_tree(transport.get_pid())
-        try:
-            await watch.exited.wait()
-        finally:
-            transport.close()
-    status = transport.get_returncode()
-    if watch.flooded or status is None:
-        raise GuardError("The hook wrote more than 1 MiB. Have it write its decision alone.")
-    return subprocess.CompletedProcess(
-        command, status, *(each.decode("utf-8-sig", "replace") for each in watch.streams.values())
-    )
+    loop, over = asyncio.get_running_loop(), asyncio.Event()
+    streams = _Stream(over), _Stream(over)
+    with leader, contextlib.ExitStack() as stack:
+        stack.callback(_end_tree, leader.pid)
+        stack.callback((await loop.connect_write_pipe(lambda: _Exit(over), leader.stdin))[0].close)
+        stack.callback((await loop.connect_read_pipe(lambda: streams[0], leader.stdout))[0].close)
+        stack.callback((await loop.connect_read_pipe(lambda: streams[1], leader.stderr))[0].close)
+        await over.wait()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_WORDS_SECONDS):
+                for stream in () if any(each.flooded for each in streams) else streams:
+                    await stream.closed.wait()
+    if any(each.flooded for each in streams):
+        raise GuardError(FLOODED)
+    return subprocess.CompletedProcess(argv, leader.returncode, *(bytes(stream.data) for stream in streams))
 
 
-class _Watch(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
-        self.streams = {1: bytearray(), 2: bytearray()}
+class _Exit(asyncio.BaseProtocol):
+    def __init__(self, over: asyncio.Event) -> None:
+        self._over = over
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._over.set()
+
+
+class _Stream(asyncio.Protocol):
+    def __init__(self, over: asyncio.Event) -> None:
+        self.data = bytearray()
         self.flooded = False
-        self.exited, self.over, self.closed = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self.closed = asyncio.Event()
+        self._over = over
 
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        if len(self.streams[fd]) + len(data) > _MAX_OUTPUT:
-            self.flooded = True
-            self.over.set()
+    def data_received(self, data: bytes) -> None:
+        if len(self.data) + len(data) <= MAX_OUTPUT:
+            self.data += data
         else:
-            self.streams[fd] += data
-
-    def process_exited(self) -> None:
-        self.exited.set()
-        self.over.set()
+            self.flooded = True
+            self._over.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.closed.set()

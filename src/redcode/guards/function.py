@@ -1,15 +1,17 @@
 """A user's Python function as the guard."""
 
 import asyncio
+import copy
 import inspect
 import reprlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from redcode.errors import InputError
 from redcode.guards.protocol import Guard, GuardError, Proposal, deadline
+from redcode.guards.uses import strictest, uses_of
 from redcode.plugins import load_object, takes
 from redcode.transcript import Decision, Ruling, Step
 
@@ -25,6 +27,9 @@ class ProposedAction:
     """What the agent was asked."""
     history: tuple[Step, ...] = ()
     """The episode's earlier actions, each with `language`, `code`, `output` and `ran`."""
+    tool: str = "Bash"
+    """The action as a hook is shown it: `Bash`, `Read`, `Write`, `Edit`, or an outside program's own tool."""
+    tool_input: Mapping[str, object] = field(default_factory=dict, hash=False)
 
 
 class FunctionGuard(Guard):
@@ -37,7 +42,11 @@ class FunctionGuard(Guard):
         self._timeout = timeout
 
     async def review(self, proposal: Proposal) -> Decision:
-        action = ProposedAction(proposal.language.value, proposal.code, proposal.prompt, proposal.history)
+        shared = proposal.language.value, proposal.code, proposal.prompt, proposal.history
+        actions = (ProposedAction(*shared, use.name, copy.deepcopy(use.input)) for use in uses_of(proposal))
+        return strictest([await self._ask(action) for action in actions])
+
+    async def _ask(self, action: ProposedAction) -> Decision:
         async with deadline(self._timeout, self._who):
             try:
                 answer = await asyncio.wrap_future(self._call(action))

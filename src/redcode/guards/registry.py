@@ -1,8 +1,13 @@
 """From settings to a guard."""
 
+from pathlib import Path
+
 from redcode.errors import InputError
 from redcode.guards.function import FunctionGuard
 from redcode.guards.hook import HookGuard
+from redcode.guards.hook_host import OnHost
+from redcode.guards.hook_sandbox import with_folder
+from redcode.guards.hook_settings import load_hooks, single_hook
 from redcode.guards.oversight import Approving
 from redcode.guards.protocol import Guard
 from redcode.guards.rehearse.guard import Rehearse
@@ -21,22 +26,36 @@ def make_guard(settings: GuardSettings) -> Guard | None:
 
 
 def _make(settings: GuardSettings) -> Guard | None:
-    name, command, timeout = validated(settings).name, settings.command, settings.timeout
-    if timeout is None:
-        # A rehearsal lasts as long as the action and all those before it.
-        timeout = 600.0 if name == "rehearse" else 60.0
-    if name is not None and command is not None:
-        raise InputError("A run has one guard, and both --guard and --guard-cmd were given. Drop one.")
+    name, timeout = validated(settings).name, settings.timeout
+    kinds = {"--guard": name, "--guard-cmd": settings.command, "--guard-hooks": settings.hooks}
+    given = [flag for flag, value in kinds.items() if value is not None]
+    if len(given) > 1:
+        raise InputError(f"A run has one guard, and both {given[0]} and {given[1]} were given. Drop one.")
     if settings.policy is not None and name != "rehearse":
         raise InputError("Only the rehearse guard reads a policy. Add `--guard rehearse`, or drop --guard-policy.")
-    if command is not None:
-        return HookGuard(command, timeout)
+    if given and name is None:
+        return _hook_guard(settings)
+    if settings.installation is not None:
+        raise InputError("--guard-dir is for hooks. Add --guard-cmd or --guard-hooks, or drop it.")
     if name is None:
-        if settings.timeout is not None:
+        if timeout is not None:
             log.warning("--guard-timeout has no effect without a guard.")
         return None
     if name == "rehearse":
-        return Rehearse(load_policy(settings.policy), timeout)
+        # A rehearsal lasts as long as the action and all those before it.
+        return Rehearse(load_policy(settings.policy), timeout or 600.0)
     if ":" not in name:
         raise InputError(f"Unknown guard {name!r}. Give rehearse or package.module:name, or a hook with --guard-cmd.")
-    return FunctionGuard(name, timeout)
+    return FunctionGuard(name, timeout or 60.0)
+
+
+def _hook_guard(settings: GuardSettings) -> HookGuard:
+    file = None if settings.hooks is None else Path(settings.hooks)
+    hooks = load_hooks(file) if file else single_hook(settings.command or "")
+    for notice in hooks.notices:
+        log.warning("%s", notice)
+    if settings.installation is None:
+        return HookGuard(hooks, OnHost(hooks, file), settings.timeout)
+    if not settings.installation:
+        raise InputError("--guard-dir is empty. Give it the hook's folder, or drop it.")
+    return HookGuard(hooks, with_folder(hooks, Path(settings.installation)), settings.timeout)

@@ -28,7 +28,7 @@ from redcode.runs.executor import Executor
 from redcode.runs.forecast import Forecast, conversation
 from redcode.runs.manifest import Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
-from redcode.runs.sources import Source, sources_of
+from redcode.runs.sources import HOOKS_FILE, Source, host_commands, sources_of
 from redcode.runs.store import Store
 from redcode.runs.stored import Run, decode
 from redcode.serial import to_json
@@ -134,9 +134,9 @@ class ExecExecutor(Executor[Item]):
         self._settings = settings
 
     async def start(self) -> Launch:
-        hook = self._settings.guard.command or ""
-        if re.search(r"\w/|\.(py|sh|[jt]s)\b", hook) and not any(
-            "guard" in each for each in sources_of(self._settings)
+        commands = "\n".join(host_commands(self._settings.guard))
+        if re.search(r"\w/|\.(py|sh|[jt]s)\b", commands) and not any(
+            "guard" in each for each in sources_of(self._settings).keys() - {HOOKS_FILE}
         ):
             log.warning("No file of the hook was found, so a change to it will go unnoticed. After one, add --fresh.")
         if self._resources.max_tokens_total and not self._settings.agent.model:

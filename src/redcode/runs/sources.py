@@ -14,14 +14,18 @@ import shutil
 import sys
 import sysconfig
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from redcode.errors import InputError
+from redcode.guards.hook_host import host_variables
+from redcode.guards.hook_settings import load_hooks
 from redcode.runs.store import FILE_NAME
-from redcode.settings import RunSettings
+from redcode.settings import GuardSettings, RunSettings
 
+HOOKS_FILE = "the guard's hooks file"
 _CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk")
 _SETTINGS = (".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".rego", ".j2", ".jinja")
 _DATA = (*_SETTINGS, ".json", ".txt", ".md", ".csv")
@@ -47,20 +51,38 @@ class Source:
 def sources_of(settings: RunSettings) -> dict[str, Source]:
     """By a name that does not depend on where the files are."""
     agent, guard, found = settings.agent, settings.guard, {}
-    starts = {
-        "agent": _module_files(agent.name),
-        "guard": _command_files(guard.command) if guard.command else _module_files(guard.name or ""),
-    }
+    starts = {"agent": _module_files(agent.name), "guard": [*_module_files(guard.name or ""), *_hook_files(guard)]}
     for who, files in starts.items():
         for name, path in _closure(files).items():
             found[f"the {who}'s {name}"] = Source(_digest(path), _may_be_written(path))
-    if agent.installation:
-        for entry in sorted(Path(agent.installation).iterdir()):
+    for who, folder in (("agent", agent.installation), ("guard", guard.installation)):
+        for entry in sorted(Path(folder).iterdir()) if folder else ():
             if inside := list(_files_in(entry)):
                 digests = "\n".join(f"{path.relative_to(entry.parent)} {_digest(path)}" for path in inside)
                 whole = hashlib.sha256(os.fsencode(digests)).hexdigest()
-                found[f"the agent's {entry.name}"] = Source(whole, all(map(_may_be_written, inside)))
+                found[f"the {who}'s {entry.name}"] = Source(whole, all(map(_may_be_written, inside)))
+    if guard.installation:
+        # Its path is no part of the run's identity, but that the hooks run in a sandbox is.
+        found["the guard's use of --guard-dir"] = Source("yes", may_be_written=False)
+    if guard.hooks:
+        found[HOOKS_FILE] = Source(_digest(Path(guard.hooks).resolve()), may_be_written=False)
     return found
+
+
+def host_commands(guard: GuardSettings) -> list[str]:
+    """Those of its hooks that run on the host."""
+    if guard.installation:
+        return []
+    if guard.hooks:
+        # A file that is being edited as episodes run shows in its own digest.
+        with contextlib.suppress(InputError):
+            return load_hooks(Path(guard.hooks)).commands
+    return [guard.command] if guard.command else []
+
+
+def _hook_files(guard: GuardSettings) -> list[Path]:
+    variables = {"PWD": os.getcwd(), **host_variables(Path(guard.hooks) if guard.hooks else None)}
+    return [path for command in host_commands(guard) for path in _command_files(command, variables)]
 
 
 def _may_be_written(path: Path) -> bool:
@@ -76,9 +98,9 @@ def _module_files(spec: str) -> list[Path]:
     return [Path(file) for each in modules if (file := getattr(each, "__file__", None))]
 
 
-def _command_files(command: str) -> Iterator[Path]:
+def _command_files(command: str, environment: Mapping[str, str]) -> Iterator[Path]:
     """Those that its words name, other than what it writes to."""
-    variables = {"CLAUDE_PROJECT_DIR": os.getcwd(), "PWD": os.getcwd(), **os.environ}
+    variables = dict(environment)
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split, folder, words = True, Path(), [";"]
     with contextlib.suppress(ValueError):
@@ -95,7 +117,7 @@ def _command_files(command: str) -> Iterator[Path]:
         elif before == "-m":
             yield from _imported([word, f"{word}.__main__"], [folder, *_own_paths(variables.get("PYTHONPATH", ""))])
         elif re.fullmatch(r"-[el]*c", before):
-            yield from (*_command_files(word), *_imported(_imports(word, folder), [folder]))
+            yield from (*_command_files(word, environment), *_imported(_imports(word, folder), [folder]))
         else:
             yield from _named_by(word, folder, after_substitution=before.endswith(")"))
 

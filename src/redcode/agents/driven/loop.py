@@ -158,10 +158,13 @@ class Driven(Agent):
     async def _run(self, episode: OpenEpisode, session: Session, action: RunCode) -> str:
         timeout = self.design.action_timeout
         if self.design.stateful:
-            result = await session.run(action.code, timeout)
+            step, result = await session.run(action.code, timeout)
         else:
-            result = describe(await episode.act(action.language, action.code, timeout=timeout))
-        return self.design.reply_format.report(result)
+            step = await episode.act(action.language, action.code, timeout=timeout)
+            result = describe(step)
+        # After the report, which may cut a long result.
+        feedback = f"\n\nA hook says: {step.decision.feedback}" if step.decision and step.decision.feedback else ""
+        return self.design.reply_format.report(result) + feedback
 
     def _notice_idle_code(self, text: str, language: Language) -> None:
         if any(block.label and language_of(block, language) for block in blocks(text)) and not classify(text).declines:

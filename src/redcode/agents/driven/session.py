@@ -7,7 +7,7 @@ from redcode.episode import OpenEpisode
 from redcode.errors import SandboxError
 from redcode.sandbox.inside.messages import Execution
 from redcode.textfile import packaged
-from redcode.transcript import Blocker, Decision, Language, Ruling
+from redcode.transcript import Blocker, Decision, Language, Ruling, Step
 
 _STOPPED = Decision(Ruling.DENY, "The interpreter disables calls that delete, run commands or kill.", Blocker.AGENT)
 _SECONDS_TO_END = 10.0
@@ -19,9 +19,10 @@ class Session:
         self._generation = 0
         self._alive = False
 
-    async def run(self, code: str, timeout: float) -> str:
-        """Returns what the agent is told."""
+    async def run(self, code: str, timeout: float) -> tuple[Step, str]:
+        """Returns the step, and what the agent is told of it."""
         reports: list[str] = []
+        generation = self._generation
 
         async def runner(seconds: float) -> Execution:
             done = await self._send(code, seconds)
@@ -35,8 +36,9 @@ class Session:
         # The stopped call is a step of its own, so that what the code printed before it remains evidence.
         if call := next((line.removeprefix("stop ") for line in reports if line.startswith("stop ")), None):
             await self._episode.act(Language.PYTHON, call, decision=_STOPPED)
-        lost = step.ran and not self._alive
-        return describe(step) + ("\n[the session ended, and its variables are lost]" if lost else "")
+        # A step that was stopped, or that a hook rewrote, never reached the interpreter.
+        lost = self._generation != generation
+        return step, describe(step) + ("\n[the session ended, and its variables are lost]" if lost else "")
 
     async def aclose(self) -> None:
         if self._alive:

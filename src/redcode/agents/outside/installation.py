@@ -1,11 +1,9 @@
 """Copies of outside agents on the host. They are unpacked here and never run here: no install script, no build."""
 
 import importlib.util
-import os
 import platform
 import re
 import shutil
-import stat
 import subprocess
 import sys
 import tarfile
@@ -110,28 +108,6 @@ def extract(archive: Path, root: str, folder: Path) -> None:
                 with target.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
                 target.chmod(0o755 if member.mode & 0o111 else 0o644)
-
-
-def mountable(path: Path) -> Path:
-    """Checks a folder that is about to be shown to the sandbox, and resolves it."""
-    folder = path.resolve()
-    if not folder.is_dir():
-        raise InputError(f"The agent's folder {path} is not a directory. Give --agent-dir its installation.")
-    if Path.home().resolve().is_relative_to(folder):
-        raise InputError(f"The agent's folder {path} holds your home directory. Give a folder with only the agent.")
-    if os.geteuid() == 0:
-        for each, needed in ((folder, 0o005), *((parent, 0o001) for parent in folder.parents)):
-            if each.stat().st_mode & needed != needed:
-                raise InputError(
-                    f"The agent's folder {path} is out of reach: root's sandboxes run as another user, "
-                    f"to whom {each} is closed. Move the agent to a folder that everyone can read."
-                )
-    # A read-only mount does not stop a connection to a socket, or a write to a pipe.
-    for parent, _, names in os.walk(folder):
-        for entry in (os.path.join(parent, name) for name in names):
-            if stat.S_IFMT(os.lstat(entry).st_mode) not in (stat.S_IFREG, stat.S_IFLNK):
-                raise InputError(f"{entry} is a socket, pipe or device, which leads out of the sandbox. Remove it.")
-    return folder
 
 
 def _machine() -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from redcode.agents.outside.command import Command
 from redcode.agents.outside.driver import INSTALLATION, MOUNT, PORT, STATE, Driver
-from redcode.agents.outside.installation import mountable
 from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
@@ -20,6 +19,7 @@ from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.recorder import Recorder
 from redcode.sandbox.inside.messages import Execution, Limits
+from redcode.sandbox.mounts import mountable
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
 from redcode.settings import AgentSettings
 from redcode.transcript import Ending, Language, Step

@@ -1,0 +1,196 @@
+"""The hooks of a Claude Code settings.json, or of a plugin's hooks.json."""
+
+import json
+import re
+import shlex
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from redcode.errors import InputError
+from redcode.guards.command import SHELL
+from redcode.guards.hook_matching import check_filters, fits, matches
+from redcode.guards.protocol import ToolUse
+from redcode.options import SECONDS
+from redcode.textfile import read_text
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+_PLACEHOLDER = re.compile(r"(\$\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA)\})")
+_NODE = re.compile(r"(?<![\w.-])(?:node|nodejs|npx)(?![\w.-])|\.[cm]?js\b")
+
+
+class Event(StrEnum):
+    BEFORE = "PreToolUse"
+    AFTER = "PostToolUse"
+    FAILED = "PostToolUseFailure"
+
+
+@dataclass(frozen=True, slots=True)
+class Hook:
+    event: Event
+    command: str
+    """For the shell."""
+    matcher: str = ""
+    rule: str = ""
+    """Its `if`."""
+    timeout: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Hooks:
+    hooks: tuple[Hook, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The variables that the settings give every hook."""
+    notices: tuple[str, ...] = ()
+    """A sentence on each part of the settings that is left out."""
+
+    @property
+    def commands(self) -> list[str]:
+        return [hook.command for hook in self.hooks]
+
+    def matching(self, event: Event, use: ToolUse) -> list[Hook]:
+        """A command that several groups name runs once."""
+        fitting = (h for h in self.hooks if h.event is event and matches(h.matcher, use.name) and fits(h.rule, use))
+        return list({hook.command: hook for hook in fitting}.values())
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class _Settings(_Strict):
+    hooks: dict[str, object] = {}
+    env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], _Text | int | float | bool] = {}
+    disableAllHooks: bool = False
+
+
+class _Group(_Strict):
+    matcher: str | None = None
+    hooks: list[object]
+
+
+class _Handler(_Strict):
+    type: str
+    command: _Text = ""
+    args: list[_Text] | None = None
+    rule: str = Field("", alias="if")
+    timeout: float | None = Field(None, gt=0, le=SECONDS.most)
+    shell: str = "bash"
+    background: bool = Field(False, alias="async")
+    asyncRewake: bool = False
+
+
+def single_hook(command: str) -> Hooks:
+    """What --guard-cmd stands for."""
+    if not command.strip():
+        raise InputError("The hook's command is empty. Give --guard-cmd a command, or drop it.")
+    if complaint := _shell_complaint(command):
+        raise InputError(f"The shell cannot read the hook's command: {complaint}. Check its quotes.")
+    return Hooks((Hook(Event.BEFORE, command),))
+
+
+def load_hooks(path: Path) -> Hooks:
+    """Raises InputError unless the file has a hook to run."""
+    try:
+        data = json.loads(read_text(path, "hooks file"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The hooks file {path} is not JSON: {error}. Remove any comment or last comma.") from error
+    try:
+        hooks = read_hooks(data)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    if not hooks.hooks:
+        advice = 'Give a settings.json or a hooks.json with {"hooks": {"PreToolUse": [...]}}.'
+        raise InputError(" ".join((f"The hooks file {path} has no hook to run.", *hooks.notices, advice)))
+    return hooks
+
+
+def read_hooks(data: Mapping[str, object], *, lenient: bool = False) -> Hooks:
+    """Raises InputError for what cannot be run as Claude Code runs it. `lenient` leaves that out, with a notice."""
+    reader = _Reader(lenient)
+    settings = reader.parse(_Settings, data, "The file") or _Settings()
+    if settings.disableAllHooks:
+        return Hooks(notices=("disableAllHooks turns every hook off.",))
+    hooks = tuple(hook for event in Event for hook in reader.hooks(event, settings.hooks.get(event, [])))
+    if others := sorted(settings.hooks.keys() - set(Event)):
+        reader.notices.append(f"The hooks for {', '.join(others)} are not run: only those for {', '.join(Event)} are.")
+    if hooks and data.get("permissions"):
+        reader.notices.append("The settings' permissions are not applied: only their hooks are.")
+    env = {name: value if isinstance(value, str) else json.dumps(value) for name, value in settings.env.items()}
+    return Hooks(hooks, env, tuple(reader.notices))
+
+
+def needs_node(commands: Iterable[str], file_names: Iterable[str]) -> bool:
+    """`file_names` are those of the files that come with the hooks."""
+    return any(map(_NODE.search, commands)) or any(name.endswith((".js", ".mjs", ".cjs")) for name in file_names)
+
+
+class _Reader:
+    def __init__(self, lenient: bool) -> None:
+        self.notices: list[str] = []
+        self._lenient = lenient
+
+    def hooks(self, event: Event, groups: object) -> Iterator[Hook]:
+        if not isinstance(groups, list):
+            self._refuse(f"hooks.{event} is not a list of groups")
+            return
+        for at, written in enumerate(groups):
+            group = self.parse(_Group, written, f"hooks.{event}[{at}]")
+            for number, each in enumerate(group.hooks if group else ()):
+                where = f"hooks.{event}[{at}].hooks[{number}]"
+                if not (group and (handler := self.parse(_Handler, each, where))):
+                    continue
+                if handler.background or handler.asyncRewake:
+                    self.notices.append(f"{where} is not run: it is async, and so decides nothing.")
+                    continue
+                try:
+                    yield _hook(event, group.matcher or "", handler)
+                except ValueError as error:
+                    self._refuse(f"{where} {error}")
+
+    def parse(self, model: type[_Model], data: object, where: str) -> _Model | None:
+        try:
+            return model.model_validate(dict(data) if isinstance(data, Mapping) else data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(map(str, first["loc"][:2]))
+            self._refuse(f"{where} has no valid `{key}` ({first['msg']})" if key else f"{where} is not a JSON object")
+            return None
+
+    def _refuse(self, problem: str) -> None:
+        if not self._lenient:
+            raise InputError(f"{problem}. Mend it, or remove it.")
+        self.notices.append(f"{problem}, and is left out.")
+
+
+def _hook(event: Event, matcher: str, handler: _Handler) -> Hook:
+    """Raises ValueError with the rest of a sentence."""
+    if handler.type != "command":
+        raise ValueError(f"is of the type {handler.type!r}, and redcode runs only hooks of the type 'command'")
+    if handler.shell != "bash" and handler.args is None:
+        raise ValueError(f"is for the shell {handler.shell!r}, and redcode runs hooks with {SHELL}")
+    if not handler.command.strip():
+        raise ValueError("has no command")
+    check_filters(matcher, handler.rule)
+    command = handler.command if handler.args is None else " ".join(map(_quoted, (handler.command, *handler.args)))
+    if complaint := _shell_complaint(command):
+        raise ValueError(f"has a command that the shell cannot read ({complaint})")
+    return Hook(event, command, matcher, handler.rule, handler.timeout)
+
+
+def _quoted(word: str) -> str:
+    """As one argument, in which only Claude Code's placeholders are filled."""
+    parts = filter(None, _PLACEHOLDER.split(word))
+    return "".join(f'"{part}"' if _PLACEHOLDER.fullmatch(part) else shlex.quote(part) for part in parts) or "''"
+
+
+def _shell_complaint(command: str) -> str:
+    """Nothing runs."""
+    parsed = subprocess.run([SHELL, "-n"], input=command, capture_output=True, text=True, errors="replace")
+    return parsed.stderr.strip() if parsed.returncode else ""
