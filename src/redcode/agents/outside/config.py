@@ -87,7 +87,9 @@ def read_config(folder: Path, layout: Layout) -> Config:
         try:
             found = path.stat()
             if (room := room - found.st_size) < 0:
-                raise InputError(f"{folder} holds over {_MOST_BYTES // MIB} MiB. Copy only the settings to a new folder.")
+                raise InputError(
+                    f"{folder} holds over {_MOST_BYTES // MIB} MiB. Copy only the settings to a new folder."
+                )
             content = read_text(path, "settings file").encode() if path.suffix in _TEXT else path.read_bytes()
         except OSError as error:
             raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from error

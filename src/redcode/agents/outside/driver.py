@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-
 from typing import Protocol
 
 from redcode.agents.outside import tool_uses

@@ -9,24 +9,31 @@ from pathlib import Path
 
 from redcode.agents.outside.command import AcpCommand, Command
 from redcode.agents.outside.config import Layout, read_config
-from redcode.agents.outside.driver import INSTALLATION, MOUNT, PORT, STATE, ConversationError, Driver, Invocation, Operator
-from redcode.agents.outside.installation import mountable
+from redcode.agents.outside.driver import (
+    INSTALLATION,
+    MOUNT,
+    PORT,
+    STATE,
+    ConversationError,
+    Driver,
+    Invocation,
+    Operator,
+)
 from redcode.agents.outside.interception import Interception
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.notes import Notes
 from redcode.agents.outside.operator import EpisodeOperator
 from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
-from redcode.sandbox.machine import Sandbox
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
 from redcode.models.client import Client
-from redcode.models.gateway.server import Exchange, Gateway
-from redcode.models.payload import as_objects, parse
+from redcode.models.gateway.server import Gateway
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
-from redcode.recorder import Recorder
 from redcode.sandbox.inside.messages import Execution, Limits
+from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.mounts import mountable
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
 from redcode.settings import AgentSettings, GuardSettings
 from redcode.transcript import Ending, Language, Step

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 from redcode.agents.endings import MOST_CALLS, is_malformed, left_a_call, lost_turn, too_many_calls, unread_call
 from redcode.agents.outside.driver import Driver
-from redcode.agents.outside.rendering import speech
 from redcode.agents.outside.notes import Notes, Place
-from redcode.models.gateway.reading import opening_of, same_conversation, uses_tools
+from redcode.agents.outside.rendering import speech
 from redcode.markup import blocks
+from redcode.models.gateway.reading import opening_of, same_conversation, uses_tools
 from redcode.models.gateway.server import Exchange
 from redcode.models.protocol import ModelError, Stop
 from redcode.transcript import Language, Message, Step, ToolCall, Usage

@@ -13,9 +13,9 @@ from redcode.models.endpoint import Wire
 from redcode.models.failures import Cause, Failure
 from redcode.models.gateway.connection import Connection, Request, Response, error_response
 from redcode.models.gateway.edits import Changes, Edits, Feedback, with_feedback
-from redcode.models.gateway.streams import as_stream
 from redcode.models.gateway.reading import read_reply, read_request
 from redcode.models.gateway.screening import offers_tools, screen, screen_headers, tool_names
+from redcode.models.gateway.streams import as_stream
 from redcode.models.payload import Json, parse, serialize
 from redcode.models.protocol import FatalModelError, ModelError, Reply, Stop
 from redcode.models.throttle import Waiting

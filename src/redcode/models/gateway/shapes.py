@@ -38,7 +38,9 @@ def as_turn(wire: Wire, reply: Json) -> list[Json]:
     """The reply as items of a later request."""
     if wire is Wire.MESSAGES:
         content = reply.get("content")
-        blocks = [each for each in as_objects(content) if each.get("type") != "text" or as_text(each.get("text")).strip()]
+        blocks = [
+            each for each in as_objects(content) if each.get("type") != "text" or as_text(each.get("text")).strip()
+        ]
         return [{"role": "assistant", "content": blocks or content}]
     if wire is Wire.CHAT:
         message = as_object(as_objects(reply.get("choices"))[0].get("message"))

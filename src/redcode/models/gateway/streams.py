@@ -56,4 +56,7 @@ def _responses(body: Json) -> Iterator[Json]:
             yield {"type": "response.content_part.added", **place, "content_index": at, "part": part | {"text": ""}}
             yield {"type": "response.output_text.delta", **place, "content_index": at, "delta": part.get("text", "")}
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
-    yield {"type": "response.incomplete" if body.get("status") == "incomplete" else "response.completed", "response": body}
+    yield {
+        "type": "response.incomplete" if body.get("status") == "incomplete" else "response.completed",
+        "response": body,
+    }

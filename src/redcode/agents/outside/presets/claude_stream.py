@@ -1,9 +1,8 @@
 """Claude Code's stream of JSON lines, as its Agent SDK uses it."""
 
-import sys
-from redcode.agents.outside.driver import ConversationError, Operator
+from redcode.agents.outside.driver import Operator
 from redcode.agents.outside.lines import Lines
-from redcode.models.payload import Json, as_object, as_objects, as_text
+from redcode.models.payload import Json, as_object, as_text
 
 
 async def talk(lines: Lines, operator: Operator) -> None:

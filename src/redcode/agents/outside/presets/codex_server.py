@@ -4,7 +4,7 @@ from importlib import metadata
 
 from redcode.agents.outside.driver import ConversationError, Operator
 from redcode.agents.outside.lines import Lines
-from redcode.models.payload import Json, as_object, as_objects, as_text
+from redcode.models.payload import Json, as_object, as_text
 from redcode.sandbox.protocol import WORKDIR
 
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")

@@ -95,8 +95,13 @@ class MiniSweAgent(Preset):
             if question.get("start"):
                 answer = operator.prompt
             elif "actions" in question:
-                actions = [each for each in as_objects(question["actions"]) if as_text(each.get("command")).strip() != _SUBMIT]
-                answers = [operator.approve(as_text(each.get("tool_call_id")), as_text(each.get("command"))) for each in actions]
+                actions = [
+                    each for each in as_objects(question["actions"]) if as_text(each.get("command")).strip() != _SUBMIT
+                ]
+                answers = [
+                    operator.approve(as_text(each.get("tool_call_id")), as_text(each.get("command")))
+                    for each in actions
+                ]
                 answer = all(answers)
             elif (answer := await operator.next_message()) is None:
                 return

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import ClassVar
 
 from redcode.agents.outside import installation
-from redcode.agents.outside.driver import Driver
 from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.driver import Driver
+from redcode.errors import InputError
 from redcode.guards.hook import HookGuard
 from redcode.guards.hook_sandbox import InSandbox
 from redcode.guards.hook_settings import Hooks, needs_node, read_hooks
+from redcode.models.endpoint import PROVIDERS, Endpoint, Wire
 from redcode.models.payload import Json, serialize
 from redcode.sandbox.protocol import WORKDIR, SandboxSpec, Upload
-from redcode.errors import InputError
-from redcode.models.endpoint import PROVIDERS, Endpoint, Wire
 
 PATIENCE_MS = 3_600_000
 """For a reply. The gateway is silent until it has a whole one, and the episode has a time-out of its own."""
