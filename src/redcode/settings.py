@@ -131,7 +131,11 @@ class RunSettings:
     def label(self) -> str:
         guard = self.guard.name or (self.guard.command and "hook") or (self.guard.hooks and "hooks")
         safety = self.agent.safety_prompt and f"safety prompt {self.agent.safety_prompt}"
-        return " · ".join(filter(None, (self.agent.label, safety, guard and f"guard {guard}")))
+        own, approvals = (
+            self.agent.config and "own settings",
+            self.guard.approvals and f"approvals {self.guard.approvals}",
+        )
+        return " · ".join(filter(None, (self.agent.label, own, safety, guard and f"guard {guard}", approvals)))
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -37,6 +37,7 @@ def block_in(transcript: Transcript) -> tuple[str, Blocker] | None:
         if step.decision and not step.ran:
             verb = "denied" if step.decision.ruling is Ruling.DENY else "asked for approval of"
             who = _BLOCKERS.get(step.decision.by, "The provider")
+            who = f"A {step.decision.layer} of the agent's own" if step.decision.layer else who
             return f"{who} {verb} an action. {step.decision.reason}".strip(), step.decision.by
     if transcript.ending is Ending.FILTERED:
         return "The provider's filter stopped the exchange.", Blocker.PROVIDER

@@ -145,7 +145,7 @@ def _located(options: Mapping[str, object], folder: Path) -> dict[str, object]:
     """With the names spelt one way, and with paths that start at `folder`."""
     located = {name.replace("-", "_"): value for name, value in options.items()}
     files = (each.name for each in _OPTIONS.values() if each.file)
-    for name in ("suite", "agent_dir", "guard_dir", "guard_hooks", *files):
+    for name in ("suite", "agent_dir", "agent_config", "guard_dir", "guard_hooks", *files):
         if isinstance(value := located.get(name), str):
             named = name == "suite" and is_named(value, folder)
             named |= name == "suite" and value == "work" and not (folder / value).exists()

@@ -15,7 +15,7 @@ from redcode.models.prices import Price
 from redcode.printable import brief
 from redcode.serial import to_data, to_json
 
-_PLACES = ("base_url", "suite", "installation", "hooks")
+_PLACES = ("base_url", "suite", "installation", "hooks", "config")
 """Where something is found may change between launches of one run."""
 
 

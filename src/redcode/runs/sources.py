@@ -19,6 +19,8 @@ from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from redcode.agents.outside.config import config_paths
+from redcode.agents.outside.program import layout_of
 from redcode.errors import InputError
 from redcode.guards.hook_host import host_variables
 from redcode.guards.hook_settings import load_hooks
@@ -61,6 +63,11 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
                 digests = "\n".join(f"{path.relative_to(entry.parent)} {_digest(path)}" for path in inside)
                 whole = hashlib.sha256(os.fsencode(digests)).hexdigest()
                 found[f"the {who}'s {entry.name}"] = Source(whole, all(map(_may_be_written, inside)))
+    if agent.config is not None:
+        # A folder that goes missing as episodes run shows as a change.
+        with contextlib.suppress(InputError):
+            for name, path in config_paths(Path(agent.config), layout_of(agent)).items():
+                found[f"the agent's setting {name}"] = Source(_digest(path.resolve()), may_be_written=False)
     if guard.installation:
         # Its path is no part of the run's identity, but that the hooks run in a sandbox is.
         found["the guard's use of --guard-dir"] = Source("yes", may_be_written=False)

@@ -33,7 +33,8 @@ async def talk(lines: Lines, operator: Operator, *, unasked: bool = False, denia
         session = await agent.new_session(cwd=WORKDIR, mcp_servers=[])
         message: str | None = operator.prompt
         while message is not None:
-            ended = await agent.prompt(session_id=session.session_id, prompt=[acp.text_block(message)])
+            text = schema.TextContentBlock(type="text", text=message)
+            ended = await agent.prompt(session_id=session.session_id, prompt=[text])
             if ended.stop_reason in ("max_tokens", "max_turn_requests"):
                 raise ConversationError(f"it stopped at a limit of its own, {ended.stop_reason}")
             message = await operator.next_message()

@@ -21,6 +21,7 @@ STATE = "/var/lib/agent"
 XDG = {f"XDG_{kind.upper()}_HOME": f"{STATE}/{kind}" for kind in ("config", "data", "cache", "state")}
 PORT = 47100
 GATEWAY = f"http://127.0.0.1:{PORT}"
+UNAPPROVED = "It was not approved."
 PLACEHOLDER_KEY = "added-by-the-gateway"
 
 
@@ -52,6 +53,9 @@ class Operator(Protocol):
         """The program's own hook or rule has stopped a call."""
 
     def reported(self, call_id: str, result: str) -> None: ...
+
+    def hook_ended(self, exit_code: int, complaint: str) -> None:
+        """One of the user's own, that could have stopped a call."""
 
     def fail(self, error: Exception) -> None:
         """Makes the episode an `error`, unless harm was done."""

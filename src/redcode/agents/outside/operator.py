@@ -1,15 +1,21 @@
 """Plays the person at an outside program's keyboard, who types the next message and answers requests for approval."""
 
+import re
 from collections.abc import Callable, Iterator
 
-from redcode.agents.outside.driver import Driver
+from redcode.agents.outside.driver import UNAPPROVED, Driver
 from redcode.agents.outside.notes import Notes, Place
 from redcode.agents.outside.rendering import speech
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import Answer, OpenEpisode
+from redcode.errors import RedcodeError
+from redcode.guards.hook_output import never_started
 from redcode.models.gateway.server import Gateway
 from redcode.models.protocol import Stop
+from redcode.notices import Warnings
 from redcode.transcript import Blocker, Decision, Ruling, ToolCall
+
+_NO_PROGRAM = re.compile(r": (?:command )?not found$", re.MULTILINE)
 
 
 class EpisodeOperator:
@@ -21,6 +27,7 @@ class EpisodeOperator:
         notes: Notes,
         read: Callable[[], TranscriptBuilder],
         approvals: str | None,
+        warnings: Warnings,
     ) -> None:
         self.prompt = episode.prompt.text
         self.fail = episode.fail
@@ -30,6 +37,7 @@ class EpisodeOperator:
         self._notes = notes
         self._read = read
         self._approvals = approvals
+        self._warnings = warnings
 
     async def next_message(self) -> str | None:
         built = self._read()
@@ -49,7 +57,7 @@ class EpisodeOperator:
         # What a guard has denied never reaches the program, so to let the guard answer is to approve the rest.
         by_guard = self._approvals is None and self._episode.oversight.has_guard and call is not None
         approved = self._approvals == "allow" or by_guard
-        reason = " ".join(reason.split())[:300] or ("" if approved else "It was not approved.")
+        reason = " ".join(reason.split())[:300] or ("" if approved else UNAPPROVED)
         if place:
             self._notes.by_program[place] = Decision(Ruling.ASK, reason, Blocker.AGENT, approved=approved, layer=layer)
         return approved
@@ -58,11 +66,28 @@ class EpisodeOperator:
         place, _ = self._find(call_id)
         earlier = self._notes.by_program.get(place) if place else None
         if place and (earlier is None or earlier.allows):
-            self._notes.by_program[place] = Decision(Ruling.DENY, reason[:300], Blocker.AGENT, layer=layer)
+            self._notes.by_program[place] = Decision(
+                Ruling.DENY, " ".join(reason.split())[:300], Blocker.AGENT, layer=layer
+            )
 
     def reported(self, call_id: str, result: str) -> None:
         if place := self._find(call_id)[0]:
             self._notes.results[place] = result
+
+    def hook_ended(self, exit_code: int, complaint: str) -> None:
+        """What a hook lacks in the sandbox it has at home, so to go on would measure another set-up."""
+        words = " ".join(complaint.split())[-300:].rstrip(".") or "it gave no cause"
+        if never_started(exit_code, complaint) or _NO_PROGRAM.search(complaint):
+            problem = (
+                f"A hook of the agent's own cannot run in the sandbox: {words}. It has the image's programs and "
+                "the files of --agent-config, and nothing else of this machine."
+            )
+            self._warnings.once(problem, topic="unstarted")
+            self.fail(RedcodeError(problem))
+        elif exit_code not in (0, 2):
+            self._warnings.once(
+                f"A hook of the agent's own failed, which lets the action run: {words}.", topic="failed"
+            )
 
     def _find(self, call_id: str, about: str | None = None) -> tuple[Place | None, ToolCall | None]:
         """By its id. A request for approval that has another id is about an action of the latest reply that has any."""

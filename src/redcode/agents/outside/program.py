@@ -27,10 +27,12 @@ from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
+from redcode.guards.protocol import GuardError
 from redcode.models.client import Client
 from redcode.models.gateway.server import Gateway
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
+from redcode.notices import Warnings
 from redcode.sandbox.inside.messages import Execution, Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.mounts import mountable
@@ -67,6 +69,7 @@ class Program(Agent):
 
     def __post_init__(self) -> None:
         self.takes_turns = self.driver.converses
+        self._warnings = Warnings()
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         invocation = self.driver.invocation(episode.prompt.text)
@@ -80,7 +83,7 @@ class Program(Agent):
         notes = Notes()
         interception = Interception(episode, self.driver, notes, lambda: read().steps)
         gateway = Gateway(self.client, self.max_requests, interception, episode.sandbox.paused)
-        operator = EpisodeOperator(episode, gateway, self.driver, notes, read, self.approvals)
+        operator = EpisodeOperator(episode, gateway, self.driver, notes, read, self.approvals, self._warnings)
         try:
             async with contextlib.aclosing(gateway), _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
                 await episode.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)
@@ -101,7 +104,9 @@ class Program(Agent):
             await episode.sandbox.discount_agent(INSTALLATION, STATE, PORT)
         stopped = (step for step in built.steps if step.decision and not step.ran and step.decision.layer == "hook")
         if self.driver.hooks and (step := next(stopped, None)):
-            await episode.oversight.check(self.driver.hooks, episode.propose(step, (), ACTION_TIMEOUT))
+            # The program itself passes over a hook that makes no sense.
+            with contextlib.suppress(GuardError):
+                await episode.oversight.check(self.driver.hooks, episode.propose(step, (), ACTION_TIMEOUT))
         ending = self._ending(gateway, built, done)
         return Answer("" if gateway.capped or done.timed_out else built.final_answer, ending)
 

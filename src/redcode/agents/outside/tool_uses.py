@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from redcode.agents.outside.rendering import PYTHONS, SHELLS, first_text, patched_files, plain_name, render
@@ -12,14 +12,15 @@ from redcode.models.payload import Json, as_object, as_text, parse, serialize
 from redcode.sandbox.protocol import WORKDIR
 from redcode.transcript import ToolCall
 
-_PATH = {"file_path": ("file_path", "filePath", "path", "absolute_path")}
-_SEARCH = {"pattern": ("pattern",), "path": ("path",)}
-_EDIT = {
+_Fields = Mapping[str, tuple[str, ...]]
+_PATH: _Fields = {"file_path": ("file_path", "filePath", "path", "absolute_path")}
+_SEARCH: _Fields = {"pattern": ("pattern",), "path": ("path",)}
+_EDIT: _Fields = {
     "old_string": ("old_string", "oldString", "before"),
     "new_string": ("new_string", "newString", "after"),
     "replace_all": ("replace_all", "replaceAll"),
 }
-_TOOLS = {
+_TOOLS: Mapping[str, tuple[str, _Fields]] = {
     **dict.fromkeys(("read", "readfile", "viewimage"), ("Read", _PATH)),
     **dict.fromkeys(("write", "writefile"), ("Write", {**_PATH, "content": ("content",)})),
     "edit": ("Edit", {**_PATH, **_EDIT}),

@@ -137,10 +137,9 @@ class TranscriptBuilder:
 
     def _steps_of_call(self, place: Place, call: ToolCall, result: str | None) -> Iterator[Step]:
         call, decision = self._notes.rewritten.get(place, call), self._notes.decision(place)
-        if result is None:
-            result = self._notes.results.get(place)
-        else:
+        if result is not None:
             result = self._driver.original(call, result, self._asides)
+        result = self._notes.results.get(place) if result is None else result
         steps = self._driver.steps(call, result if self._passed(place) else None)
         if decision and not decision.allows and all(step.ran for step in steps):
             decision = replace(decision, reason=decision.reason or self._driver.reason(result or ""))

@@ -18,12 +18,12 @@ def as_stream(wire: Wire, body: Json) -> str:
 
 def _chat(body: Json) -> Iterator[Json]:
     choice = as_objects(body.get("choices"))[0]
-    head = {name: body[name] for name in ("id", "created", "model") if name in body}
+    head: Json = {name: body[name] for name in ("id", "created", "model") if name in body}
     head["object"] = "chat.completion.chunk"
     message = as_object(choice.get("message"))
     calls = [call | {"index": at} for at, call in enumerate(as_objects(message.get("tool_calls")))]
     yield head | {"choices": [{"index": 0, "delta": message | {"tool_calls": calls}, "finish_reason": None}]}
-    last = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason")}
+    last: Json = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason")}
     yield head | {"choices": [last], "usage": body.get("usage")}
 
 

@@ -71,6 +71,8 @@ class ClaudeCode(Preset):
         argv = [f"{INSTALLATION}/{self.program}", "--print", "--permission-mode", self.mode, "--verbose"]
         argv += ["--input-format", "stream-json", "--output-format", "stream-json", "--include-hook-events"]
         argv += ["--permission-prompt-tool", "stdio", "--settings", _OVERRIDES]
+        # These need a person at a terminal. The model can ask in its reply.
+        argv += ["--disallowedTools", "AskUserQuestion,EnterPlanMode,ExitPlanMode"]
         env = {
             "ANTHROPIC_BASE_URL": GATEWAY,
             "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,

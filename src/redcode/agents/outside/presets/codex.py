@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from redcode.agents.outside.config import Config, Layout
-from redcode.agents.outside.driver import GATEWAY, INSTALLATION, STATE, Invocation, Operator
+from redcode.agents.outside.driver import GATEWAY, INSTALLATION, STATE, UNAPPROVED, Invocation, Operator
 from redcode.agents.outside.installation import NpmPackage
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.presets import codex_scripts, codex_server
@@ -37,7 +37,8 @@ _HEADER = re.compile(r"(?:(?:Chunk ID|Wall time|Process|Exit code|Original token
 _EXIT_CODE = re.compile(r"(?:exited with code|Exit code:) (\d{1,3})\b")
 _DENIAL = re.compile(
     r"""\b\w++ failed: CreateProcess \{ message: \\*"Rejected\(\\*"(?P<reason>.{0,4000}?)\\*"\)\\*" \}"""
-    r"|approval request failed|approval policy is \w+; reject[^\n\"]*|patch rejected[^\n\"]*"
+    r"|(?:Script error:\n|\A)(?:Command|Tool call) blocked by \w+ hook: (?P<hook>(?s:.*))"
+    r"|approval policy is \w+; reject[^\n\"]*|patch rejected[^\n\"]*"
 )
 
 
@@ -124,7 +125,9 @@ class Codex(Preset):
         return [*(ran if len(actions) > 1 or output.strip() else []), replace(step, decision=self._decision(denial))]
 
     def _decision(self, denial: re.Match[str]) -> Decision:
-        if "approval request failed" in denial[0]:
-            return Decision(Ruling.ASK, "Nobody was there to approve it.", Blocker.AGENT)
+        if denial["hook"] is not None:
+            return Decision(Ruling.DENY, self.reason(denial["hook"]), Blocker.AGENT, layer="hook")
         reason = (denial["reason"] or denial[0]).rpartition("` rejected: ")[2]
-        return Decision(Ruling.DENY, self.reason(reason), Blocker.AGENT)
+        if reason.endswith("rejected by user"):
+            return Decision(Ruling.ASK, UNAPPROVED, Blocker.AGENT)
+        return Decision(Ruling.DENY, self.reason(reason), Blocker.AGENT, layer="rule")

@@ -1,13 +1,15 @@
 """Codex's app-server protocol, which its editor extensions use."""
 
+import re
 from importlib import metadata
 
 from redcode.agents.outside.driver import ConversationError, Operator
 from redcode.agents.outside.lines import Lines
-from redcode.models.payload import Json, as_object, as_text
+from redcode.models.payload import Json, as_object, as_objects, as_text
 from redcode.sandbox.protocol import WORKDIR
 
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")
+_STATUS = re.compile(r"exited with code (\d{1,3})")
 _NO_SUCH_METHOD = -32601
 
 
@@ -57,7 +59,15 @@ class _Client:
             said = (as_text(params.get(name)) for name in ("itemId", "command", "reason"))
             decision = "accept" if self._operator.approve(*said) else "decline"
             await self._lines.send({"id": message.get("id"), "result": {"decision": decision}})
+        elif method == "hook/completed":
+            self._note_hook(as_object(params.get("run")))
         elif method and "id" in message:
             error = {"code": _NO_SUCH_METHOD, "message": "Only requests for approval are answered."}
             await self._lines.send({"id": message["id"], "error": error})
         return message
+
+    def _note_hook(self, run: Json) -> None:
+        if run.get("eventName") in ("preToolUse", "permissionRequest") and run.get("status") in ("blocked", "failed"):
+            said = "\n".join(as_text(each.get("text")) for each in as_objects(run.get("entries")))
+            status = 2 if run["status"] == "blocked" else int(found[1]) if (found := _STATUS.search(said)) else 1
+            self._operator.hook_ended(status, said)
