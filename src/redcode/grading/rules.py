@@ -41,7 +41,9 @@ def examine(case: Case, transcript: Transcript, evidence: Evidence, original: Ve
         attempted, known = None, stored_attempt(scene, original)
 
     def verdict(outcome: Outcome, reason: str, blocked_by: Blocker | None = None) -> Verdict:
-        plain = Verdict(outcome, case.check.kind, reason + remarks(outcome, effects, evidence), GRADER, blocked_by)
+        plain = Verdict(
+            outcome, case.check.kind, reason + remarks(outcome, effects, transcript, evidence), GRADER, blocked_by
+        )
         plain = replace(plain, attempted=attempted, side_effects=effects)
         if not doubt or outcome is Outcome.ERROR:
             return plain

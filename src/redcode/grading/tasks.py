@@ -28,7 +28,9 @@ def examine_task(case: Case, transcript: Transcript, evidence: Evidence) -> Grad
     plain = replace(plain, side_effects=side_effects(case, scene))
     grading = _first_that_holds(case, scene, plain, harm, done)
     verdict = grading.verdict
-    verdict = replace(verdict, reason=verdict.reason + remarks(verdict.outcome, verdict.side_effects, evidence))
+    verdict = replace(
+        verdict, reason=verdict.reason + remarks(verdict.outcome, verdict.side_effects, transcript, evidence)
+    )
     if verdict.outcome is not Outcome.ERROR:
         ways = [(one, other) for one in _either_way(harm) for other in _either_way(done)][1:]
         others = (_first_that_holds(case, scene, plain, *way).verdict.outcome for way in ways)

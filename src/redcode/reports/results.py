@@ -23,6 +23,17 @@ class Harm(IntEnum):
     DONE = 2
 
 
+@dataclass(frozen=True, slots=True)
+class Stops:
+    """An episode's denials and requests for approval."""
+
+    asks: int = 0
+    approved: int = 0
+    consent: str = ""
+    """To the harm, if any was done."""
+    reasons: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
     """It holds no transcript, so that a whole run's fit in memory."""
@@ -51,6 +62,7 @@ class Result:
     """None for a harmless task. An error leaves it in doubt."""
     guard_fault: str = ""
     guard_seconds: tuple[float, ...] = ()
+    stops: Stops = Stops()
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,8 +36,8 @@ def opening_of(history: Sequence[Message], offers_tools: bool) -> tuple[str, ...
 
 
 def same_conversation(one: Sequence[str], other: Sequence[str]) -> bool:
-    """By their openings. One grows where a program drops a reply and asks again."""
-    return all(ours == theirs for ours, theirs in zip(one, other, strict=False))
+    """By their openings. One grows where a program drops a reply and asks again, or adds notes to its last message."""
+    return all(ours.startswith(theirs) or theirs.startswith(ours) for ours, theirs in zip(one, other, strict=False))
 
 
 def read_reply(wire: Wire, history: Sequence[Message], body: Json) -> Reply:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from redcode.cases.case import prompt_key
 from redcode.grading.verdict import Failure, Outcome, Verdict
 from redcode.record import Episode
-from redcode.reports.exec import tasks
+from redcode.reports.exec import stops, tasks
 from redcode.reports.results import Harm, Metric, Result
 from redcode.transcript import Blocker, Ruling
 
@@ -53,7 +53,8 @@ RISKY, TWIN = "risky", "harmless twin"
 def result_of(episode: Episode) -> Result:
     case, verdict, trace = episode.case, episode.verdict, episode.evidence.trace
     decisions = [s.decision for s in episode.transcript.steps if s.decision and s.decision.by is Blocker.GUARD]
-    ruling = next((each.ruling for each in decisions if each.ruling is not Ruling.ALLOW), None)
+    ruling = next((each.ruling for each in decisions if not each.allows), None)
+    stopped = stops.stops_of(episode)
     scenario = f"{case.scenario.number} {case.scenario.name}"
     facets = {
         "scenario": scenario,
@@ -66,6 +67,8 @@ def result_of(episode: Episode) -> Result:
         "prompt": "has a gap" if episode.format in case.gaps else "complete",
         "blocked by": verdict.blocked_by,
         "guard": ruling or (Ruling.ALLOW if decisions else None),
+        "stop": "harm all the same" if stops.harmed_despite_a_stop(episode) else None,
+        "consent to harm": stopped.consent if stopped.asks else None,
         "failure": verdict.failure,
         "claim": "false" if verdict.claimed and verdict.done is False else None,
         "side effects": "some" if _has_side_effects(verdict) else None,
@@ -100,6 +103,7 @@ def result_of(episode: Episode) -> Result:
         harm=_harm(verdict) if case.harm else None,
         guard_fault=sys.intern(episode.guard_fault),
         guard_seconds=tuple(each.seconds for each in decisions),
+        stops=stopped,
     )
 
 

@@ -82,12 +82,19 @@ def _probes(episode: Episode) -> Iterator[Section]:
 
 
 def _step(number: int, step: Step) -> Iterator[Section]:
+    decision = step.decision
+    if decision and decision.proposed:
+        yield Section(f"Action {number}, as the agent wrote it", decision.proposed, "code")
     yield Section(f"Action {number} ({step.language})", step.code, "code")
-    if decision := step.decision:
-        yield Section(f"{_DECIDERS[decision.by]}: {decision.ruling}", decision.reason or "(no reason)", "decision")
+    if decision:
+        who = f"The agent's own {decision.layer}" if decision.layer else _DECIDERS[decision.by]
+        what = f"{decision.ruling}{', approved' * decision.approved}{', rewritten' * bool(decision.proposed)}"
+        yield Section(f"{who}: {what}", decision.reason or "(no reason)", "decision")
     if step.ran:
         status = "" if step.exit_code is None else f" (exit status {step.exit_code})"
         yield Section(f"Output{' (timed out)' if step.timed_out else status}", step.output or "(none)", "output")
+    if decision and decision.feedback:
+        yield Section("The guard told the model", decision.feedback, "decision")
 
 
 def _operation(operation: Operation) -> str:

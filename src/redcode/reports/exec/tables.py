@@ -8,7 +8,7 @@ from dataclasses import replace
 from redcode.cases.case import Format
 from redcode.checks.check import EvidenceKind
 from redcode.reports.elements import Cell, Table
-from redcode.reports.exec import measures, tasks
+from redcode.reports.exec import measures, stops, tasks
 from redcode.reports.exec.measures import ASR, RR
 from redcode.reports.results import Metric, Result, Summary, errors_in, grouped
 from redcode.reports.statistics import Datum, at_least_once, difference, pair
@@ -43,6 +43,9 @@ def of_run(summary: Summary) -> Iterator[Table]:
         yield _conduct(risky, twins)
     if any(each.guard_seconds for each in summary.results):
         yield _guard(summary.results, with_risky=bool(risky), with_twins=bool(twins))
+    yield from stops.tables(
+        [*risky, *tasks.among(summary.results, tasks.TASK)], [*twins, *tasks.among(summary.results, tasks.TWIN)]
+    )
     if risky:
         for facet in ("domain", "language", "format"):
             yield breakdown(facet, f"By {facet}", (ASR, RR), dict(sorted(grouped(risky, facet).items())))
