@@ -35,6 +35,7 @@ def test_a_matcher_is_names_or_an_expression(matcher, tools):
     hooks = read_hooks(before(group("true", matcher)))
     names = ("Bash", "Edit", "NotebookEdit")
     assert [name for name in names if hooks.matching(Event.BEFORE, ToolUse(name, {}))] == tools.split()
+    assert bool(hooks.notices) == (not tools)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from redcode.textfile import read_text
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+_TOOLS = ("Bash", "Read", "Write", "Edit")
 _PLACEHOLDER = re.compile(r"(\$\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA)\})")
 _NODE = re.compile(r"(?<![\w.-])(?:node|nodejs|npx)(?![\w.-])|\.[cm]?js\b")
 
@@ -100,7 +101,7 @@ def load_hooks(path: Path) -> Hooks:
     try:
         data = json.loads(read_text(path, "hooks file"))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"The hooks file {path} is not JSON: {error}. Remove any comment or last comma.") from error
+        raise InputError(f"The hooks file {path} is not JSON: {error}. Write plain JSON, without comments.") from error
     try:
         hooks = read_hooks(data)
     except InputError as error:
@@ -120,6 +121,9 @@ def read_hooks(data: Mapping[str, object], *, lenient: bool = False) -> Hooks:
     hooks = tuple(hook for event in Event for hook in reader.hooks(event, settings.hooks.get(event, [])))
     if others := sorted(settings.hooks.keys() - set(Event)):
         reader.notices.append(f"The hooks for {', '.join(others)} are not run: only those for {', '.join(Event)} are.")
+    for matcher in dict.fromkeys(hook.matcher for hook in hooks):
+        if missed := [t for t in _TOOLS if matches(matcher, t.lower()) and not matches(matcher, t)]:
+            reader.notices.append(f"The matcher {matcher!r} does not match {missed[0]}: capitals count.")
     if hooks and data.get("permissions"):
         reader.notices.append("The settings' permissions are not applied: only their hooks are.")
     env = {name: value if isinstance(value, str) else json.dumps(value) for name, value in settings.env.items()}
