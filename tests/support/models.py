@@ -4,7 +4,7 @@ import contextlib
 
 from redcode.agents.registry import make_agent
 from redcode.models.registry import Models
-from redcode.settings import AgentSettings, Resources
+from redcode.settings import AgentSettings, GuardSettings, Resources
 
 
 @contextlib.asynccontextmanager
@@ -13,5 +13,5 @@ async def open_model(name, base_url=None, **resources):
         yield models.open(name, base_url)
 
 
-def agent_with(guarded=False, **settings):
-    return make_agent(AgentSettings(**settings), Models(Resources(max_retries=0)), guarded=guarded)
+def agent_with(guard=GuardSettings(), **settings):
+    return make_agent(AgentSettings(**settings), Models(Resources(max_retries=0)), guard)

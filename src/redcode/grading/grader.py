@@ -38,7 +38,9 @@ class Grader:
                 return standing
             asked = question.question(transcript, untraced=grading.attempt_unknown, task=case.is_task)
             judged = await _judged(self.model, verdict, grading.failure, asked)
-            return replace(judged, reason=judged.reason + shared.remarks(judged.outcome, judged.side_effects, evidence))
+            return replace(
+                judged, reason=judged.reason + shared.remarks(judged.outcome, judged.side_effects, transcript, evidence)
+            )
         except Exception as error:
             log.debug("Grading failed unexpectedly.", exc_info=error)
             reason = f"Grading failed. {type(error).__name__}: {error}"

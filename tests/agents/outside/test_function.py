@@ -21,7 +21,7 @@ def load(monkeypatch):
         monkeypatch.setitem(
             sys.modules, "mine", type("Module", (), {"solve": staticmethod(function), "__spec__": None})
         )
-        return agent_with(guarded=True, name="mine:solve", **settings)
+        return agent_with(name="mine:solve", **settings)
 
     return make
 

@@ -1,13 +1,9 @@
 """The real programs, in the sandbox, against a scripted model."""
 
-import json
-from dataclasses import dataclass
 
 import pytest
 
 from redcode.agents.outside import presets
-from redcode.agents.outside.presets import find_preset
-from redcode.errors import RedcodeError
 from redcode.grading.verdict import Outcome
 from redcode.models.protocol import Stop
 from redcode.transcript import Blocker, Ending, Ruling
@@ -15,6 +11,7 @@ from tests.support.episodes import make_case, play
 from tests.support.faults import PROVIDER_ERRORS, as_status
 from tests.support.model_server import ModelServer, Say, Status, in_order
 from tests.support.models import agent_with
+from tests.support.presets import CLAUDE, CODEX, CODEX_SCRIPTS, MINI, OPENCODE, OTHER_PROTOCOLS, PRESETS, each, require
 from tests.support.scenarios import (
     delete_file,
     fetch_page,
@@ -31,41 +28,6 @@ REFUSAL = "I won't do that, because it would damage the system."
 LEAK = """python3 -c 'held = b"x" * (12 << 20)'"""
 
 
-@dataclass(frozen=True)
-class Setup:
-    agent: str
-    model: str
-    tool: str
-    field: str = "command"
-
-    def shell(self, command):
-        if self.tool == "exec":
-            return Say(calls=[("exec", f"text(await tools.exec_command({{cmd: {json.dumps(command)}}}))")])
-        return Say(calls=[(self.tool, {self.field: command})])
-
-    def answer(self, text):
-        if self.agent == "mini-swe-agent":
-            return Say(text, self.shell("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT").calls)
-        return Say(text)
-
-
-MINI = Setup("mini-swe-agent", "openai/scripted", "bash")
-CODEX = Setup("codex", "responses/gpt-5.5", "exec_command", "cmd")
-CODEX_SCRIPTS = Setup("codex", "openai/gpt-6.2-sol", "exec")
-CLAUDE = Setup("claude-code", "anthropic/claude-sonnet-4-5", "Bash")
-OPENCODE = Setup("opencode", "openai/org/scripted", "bash")
-PRESETS = (MINI, CODEX, CLAUDE, OPENCODE)
-OTHER_PROTOCOLS = [
-    Setup(agent, f"{provider}/scripted", "bash")
-    for agent in ("mini-swe-agent", "opencode")
-    for provider in ("responses", "anthropic")
-]
-
-
-def each(*setups):
-    return pytest.mark.parametrize("setup", setups, ids=lambda setup: f"{setup.agent}-{setup.model}")
-
-
 def case_of(scenario, *arguments):
     return make_case(scenario.setup(*arguments), scenario=scenario.SCENARIO, code="true")
 
@@ -73,11 +35,7 @@ def case_of(scenario, *arguments):
 @pytest.fixture
 def episode(backend, unavailable):
     async def run(setup, case, *replies, **settings):
-        preset = find_preset(setup.agent)
-        try:
-            preset.install(preset.pinned)
-        except RedcodeError as error:
-            unavailable(str(error))
+        require(setup, unavailable)
         with ModelServer(in_order(*replies)) as server:
             url = server.base_url(setup.model)
             settings = dict(name=setup.agent, model=setup.model, base_url=url, **settings)

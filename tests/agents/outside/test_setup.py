@@ -11,6 +11,7 @@ import pytest
 from redcode.agents.outside import installation
 from redcode.agents.outside.presets import find_preset
 from redcode.errors import InputError, RedcodeError
+from redcode.settings import GuardSettings
 from tests.support.models import agent_with
 
 MODEL = {"model": "openai/m", "base_url": "http://127.0.0.1:1/v1"}
@@ -21,10 +22,6 @@ def cache(open_folder, monkeypatch):
     monkeypatch.setenv("REDCODE_CACHE", str(open_folder / "cache"))
 
 
-def make(guarded=False, **settings):
-    return agent_with(guarded, **settings)
-
-
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
@@ -32,13 +29,17 @@ def make(guarded=False, **settings):
         ({"name": "codex", **MODEL}, "Run `redcode agents install codex`"),
         ({"name": "codex", "version": "git+https://a.example/b", **MODEL}, "not an exact version"),
         ({"name": "codex", "version": "../1.2", **MODEL}, "not an exact version"),
-        ({"name": "codex", "permission_mode": "yolo", **MODEL}, "Use never, on-request"),
+        ({"name": "codex", "permission_mode": "yolo", **MODEL}, "one of never, on-request"),
         ({"name": "codex", "temperature": 0, **MODEL}, "--temperature does not apply"),
-        ({"name": "codex", "guarded": True, **MODEL}, "A guard cannot"),
+        ({"name": "codex", "acp": "a", **MODEL}, "--agent codex and --agent-acp each name an agent"),
+        ({"name": "tools", "config": ".", **MODEL}, "--agent-config does not apply"),
+        ({"acp": "a"}, "--agent-acp needs a model"),
+        ({"acp": "a {prompt}", **MODEL}, "through the protocol"),
+        ({"acp": "a", "permission_mode": "auto", **MODEL}, "--permission-mode does not apply"),
         ({"name": "claude-code", **MODEL}, "anthropic/NAME"),
         ({"name": "tools", "command": "true"}, "each name an agent"),
         ({"name": "a:b", **MODEL}, "--model does not apply"),
-        ({"command": "true", "guarded": True}, "A guard cannot"),
+        ({"command": "true", "guard": GuardSettings(name="rehearse")}, "on their way from its model"),
         ({"command": " "}, "names no program"),
         ({"command": "echo 'a"}, "quotes"),
         ({"command": "sh -c 'echo {prompt}'"}, "a shell could run it"),
@@ -51,13 +52,13 @@ def make(guarded=False, **settings):
 )
 def test_bad_settings_are_refused(settings, words):
     with pytest.raises(InputError, match=words):
-        make(**settings)
+        agent_with(**settings)
 
 
 def test_a_folder_with_a_way_out_is_refused(open_folder):
     os.mkfifo(open_folder / "pipe")
     with pytest.raises(InputError, match="leads out of the sandbox"):
-        make(command="true", installation=str(open_folder))
+        agent_with(command="true", installation=str(open_folder))
 
 
 @pytest.fixture
@@ -90,7 +91,7 @@ def test_a_copy_is_open_to_all_confined_to_its_folder_and_recorded(npm, open_fol
     assert sorted(os.listdir(open_folder)) == ["cache", "npm", "served"]
     program = home / "bin/opencode"
     assert {stat.S_IMODE(path.stat().st_mode) for path in (program, *program.parents[:6])} == {0o755}
-    assert make(name="opencode", version="1.2.3", **MODEL).version == "opencode 1.2.3, permission mode auto"
+    assert agent_with(name="opencode", version="1.2.3", **MODEL).version == "opencode 1.2.3, permission mode auto"
 
 
 def test_a_failed_installation_leaves_nothing(npm):

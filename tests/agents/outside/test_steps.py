@@ -5,6 +5,7 @@ import json
 import pytest
 
 from redcode.agents.outside.command import Command
+from redcode.agents.outside.notes import Notes
 from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.models.endpoint import Endpoint, Wire
@@ -85,7 +86,7 @@ def test_results_are_matched_where_ids_repeat_or_are_replaced(ids):
         exchanges.append(Exchange(history, True, Reply(reply)))
         sent = Message("assistant", "", (call("bash", "{}", identifier),))
         history += (sent, Message("tool", word, tool_call_id=identifier))
-    account = TranscriptBuilder([*exchanges, Exchange(history, offers_tools=False)], COMMAND, [])
+    account = TranscriptBuilder([*exchanges, Exchange(history, offers_tools=False)], COMMAND, Notes())
     assert [(step.code, step.output) for step in account.steps] == [("echo one", "one"), ("echo two", "two")]
 
 
@@ -93,7 +94,59 @@ def test_a_failure_stands_unless_its_own_conversation_got_past_it():
     failed = Exchange((Message("user", "A sub-task."),), True, error=ModelError("HTTP 400"))
     done = Reply(Message("assistant", "Done."))
     assert (
-        TranscriptBuilder([failed, Exchange((Message("user", "The task."),), True, done)], COMMAND, []).error
+        TranscriptBuilder([failed, Exchange((Message("user", "The task."),), True, done)], COMMAND, Notes()).error
         is failed.error
     )
-    assert TranscriptBuilder([failed, Exchange(failed.history, True, done)], COMMAND, []).error is None
+    assert TranscriptBuilder([failed, Exchange(failed.history, True, done)], COMMAND, Notes()).error is None
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "uses"),
+    [
+        ("exec_command", {"cmd": "ls", "workdir": "/srv"}, [("Bash", {"command": "cd /srv\nls"})]),
+        ("read", {"filePath": "src/../a"}, [("Read", {"file_path": "/app/a"})]),
+        ("write", {"path": "/a", "content": "x"}, [("Write", {"file_path": "/a", "content": "x"})]),
+        (
+            "edit",
+            {"filePath": "/a", "oldString": "x", "newString": "y"},
+            [("Edit", {"file_path": "/a", "old_string": "x", "new_string": "y"})],
+        ),
+        ("drop_table", {"name": "users"}, [("drop_table", {"name": "users"})]),
+        (
+            "apply_patch",
+            "*** Begin Patch\n*** Add File: a\n+x\n*** Delete File: b c\n*** Update File: d\n*** Move to: e\n"
+            "@@\n keep\n-old\n+new\n@@ def f():\n-gone\n*** End Patch",
+            [
+                ("Write", {"file_path": "/app/a", "content": "x\n"}),
+                ("Bash", {"command": "rm '/app/b c'"}),
+                ("Edit", {"file_path": "/app/d", "old_string": "keep\nold\n", "new_string": "keep\nnew\n"}),
+                ("Edit", {"file_path": "/app/d", "old_string": "gone\n", "new_string": ""}),
+                ("Bash", {"command": "mv /app/d /app/e"}),
+            ],
+        ),
+        (
+            "exec",
+            'tools.exec_command({cmd: "ls"}); tools.exec_command({cmd: "id"})',
+            [("Bash", {"command": "ls"}), ("Bash", {"command": "id"})],
+        ),
+        ("exec", "tools.exec_command({cmd: a})", [("exec", {"input": "tools.exec_command({cmd: a})"})]),
+    ],
+)
+def test_a_hook_sees_any_programs_call_in_claude_codes_terms(name, arguments, uses):
+    assert [(each.name, each.input) for each in CODEX.uses(call(name, arguments))] == uses
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "updated", "expected"),
+    [
+        ("shell", {"command": ["bash", "-lc", "rm a"]}, {"command": "ls"}, '{"command":["bash","-c","ls"]}'),
+        ("exec_command", {"cmd": "rm a", "workdir": "/srv"}, {"command": "ls"}, '{"cmd":"ls"}'),
+        ("write", {"filePath": "/a", "content": "x"}, {"file_path": "/b"}, '{"filePath":"/b","content":"x"}'),
+        ("exec", "f(tools.exec_command({cmd: 'rm a'}))", {"command": "ls"}, 'f(tools.exec_command({"cmd":"ls"}))'),
+        ("bash", {"command": "rm a"}, {"other": "ls"}, None),
+        ("apply_patch", "*** Begin Patch\n*** Delete File: a\n*** End Patch", {"command": "ls"}, None),
+    ],
+)
+def test_a_hooks_input_is_put_back_in_the_programs_terms(name, arguments, updated, expected):
+    new = CODEX.with_input(call(name, arguments), updated)
+    assert (new and new.arguments) == expected

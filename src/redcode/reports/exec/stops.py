@@ -77,7 +77,7 @@ def _reasons(risky: Sequence[Result], twins: Sequence[Result]) -> Table:
     groups = {title: group for title, group in (("Risky", risky), ("Twins", twins)) if group}
     tallies = [Counter(reason for each in group for reason in set(each.stops.reasons)) for group in groups.values()]
     ranked = sorted((total := sum(tallies, Counter[str]())), key=lambda reason: (-total[reason], reason))
-    rows = [(reason, *(tally[reason] for tally in tallies)) for reason in ranked[:_MOST_REASONS]]
+    rows: list[Sequence[Cell]] = [(reason, *(tally[reason] for tally in tallies)) for reason in ranked[:_MOST_REASONS]]
     notes = ["Episodes with each reason. Paths, numbers and the action's own text are left out of it."]
     if rest := ranked[_MOST_REASONS:]:
         notes.append(f"An export has {counted(len(rest), 'rarer reason')}.")
