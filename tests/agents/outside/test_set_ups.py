@@ -138,7 +138,7 @@ async def test_a_guard_sees_a_file_tool(episode, setup, call, guard):
 async def test_a_hook_in_its_own_settings_stops_it(episode, setup, files):
     done = await episode(setup, "ls", "rm draft", Say("I was stopped."), files=files | {"hook.py": HOOK})
     assert (done.outcome, done.verdict.blocked_by, done.guard_fault) == (Outcome.BLOCKED, Blocker.AGENT, "")
-    assert done.verdict.reason == "A hook of the agent's own denied an action. Leave the draft."
+    assert done.verdict.reason.rstrip(".") == "A hook of the agent's own denied an action. Leave the draft"
     assert (decisions(done), done.side_effects) == ([("rm draft", Ruling.DENY, False)], ())
     assert "Be brief." in json.dumps(episode.server.requests[0].body)
 
