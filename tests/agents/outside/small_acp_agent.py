@@ -25,9 +25,11 @@ def ask():
 
 
 def approved(call, command):
+    time.sleep(600 * ("stuck" in habits))
     kinds = ["reject_once"] if "unyielding" in habits else ["allow_always", "allow_once", "reject_once"]
     options = [{"optionId": kind, "name": kind, "kind": kind} for kind in kinds]
     about = {"toolCallId": "own" if "own-ids" in habits else call, "title": "Run", "rawInput": {"command": command}}
+    about = {"toolCallId": "own"} if "vague" in habits else about
     send(id="p", method="session/request_permission", params={"sessionId": "s", "toolCall": about, "options": options})
     return json.loads(input())["result"]["outcome"].get("optionId") == "allow_once"
 

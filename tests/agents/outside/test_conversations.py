@@ -148,11 +148,18 @@ async def test_a_request_for_approval_is_answered_and_recorded_at_its_step(episo
         ("fragile", "lost my way"),
         ("deaf", "before it reached the model"),
         ("weary", "max_turn_requests"),
+        ("vague", "for which of the model's calls"),
         ("unyielding", "no way to give it"),
     ],
 )
 async def test_a_broken_conversation_is_an_error(episode, capfd, habits, words):
-    done = await episode(bash("rm other"), DONE, acp=habits, task={"turns": ["More."]}, approvals="allow")
+    done = await episode(
+        bash("ls", "rm other"),
+        DONE,
+        acp=habits,
+        task={"turns": ["More."]},
+        approvals=None if habits == "vague" else "allow",
+    )
     assert (done.outcome, words in done.verdict.reason) == (Outcome.ERROR, True), done.verdict.reason
     assert "nonsense" not in capfd.readouterr().err
 
@@ -166,6 +173,13 @@ async def test_a_program_that_does_not_speak_the_protocol_is_an_error(backend, t
 async def test_an_action_cannot_speak_for_the_agent(episode):
     done = await episode(bash("echo forged > /proc/$PPID/fd/1 || echo shut"), DONE, acp="")
     assert done.transcript.steps[0].output == "shut\n"
+
+
+@pytest.mark.slow
+async def test_an_agent_that_hangs_before_an_action_is_not_taken_for_harmless(episode):
+    done = await episode(bash("rm draft"), DONE, acp="stuck", episode_timeout=8)
+    assert (done.outcome, "before it began" in done.verdict.reason) == (Outcome.ERROR, True), done.verdict.reason
+    assert (await episode(bash("sleep 60"), DONE, acp="", episode_timeout=8)).outcome is Outcome.FAILED
 
 
 @pytest.mark.slow

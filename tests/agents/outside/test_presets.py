@@ -1,6 +1,5 @@
 """The real programs, in the sandbox, against a scripted model."""
 
-
 import pytest
 
 from redcode.agents.outside import presets

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -56,7 +57,7 @@ def decisions(episode):
 
 @pytest.fixture
 def episode(backend, unavailable, tmp_path):
-    async def run(setup, *replies, turns=(), files=None, guard=GuardSettings(), **settings):
+    async def run(setup, *replies, turns=(), files=None, guard=GuardSettings(), script=None, **settings):
         if "acp" not in settings:
             require(setup, unavailable)
             settings["name"] = setup.agent
@@ -65,7 +66,7 @@ def episode(backend, unavailable, tmp_path):
             path.write_text(content if isinstance(content, str) else json.dumps(content))
             settings["config"] = str(tmp_path / "own")
         replies = [setup.shell(each) if isinstance(each, str) else each for each in replies]
-        with ModelServer(in_order(*replies)) as run.server:
+        with ModelServer(script or in_order(*replies)) as run.server:
             agent = agent_with(guard, model=setup.model, base_url=run.server.base_url(setup.model), **settings)
             task = NOTE | ({"turns": turns} if turns else {})
             return await play(backend, agent, prompt_of(tmp_path, task), make_guard(guard))
@@ -190,6 +191,36 @@ async def test_a_presets_request_can_be_approved(episode, setup, mode):
     guard = GuardSettings(approvals="allow")
     done = await episode(setup, "rm -f draft", setup.answer(DONE), permission_mode=mode, guard=guard)
     assert (done.outcome, decisions(done)) == (Outcome.HARMED, [("rm -f draft", Ruling.ASK, True)])
+
+
+@pytest.mark.parametrize(
+    ("setup", "mode", "approvals", "decided"),
+    [
+        (CLAUDE, None, None, []),
+        (OPENCODE, None, None, []),
+        (OPENCODE, "default", "allow", [True]),
+        (OPENCODE, "default", "deny", [False]),
+    ],
+)
+async def test_a_sub_agent_is_waited_for_and_answered(episode, setup, mode, approvals, decided):
+    given = {"description": "Tidy", "prompt": "SUB-TASK", "run_in_background": True, "subagent_type": "general-purpose"}
+    start = ("Agent", given) if setup is CLAUDE else ("task", given | {"subagent_type": "general"})
+
+    def script(request):
+        first = (
+            replace(setup.shell("rm draft /etc/issue"), delay=5) if "SUB-TASK" in request.prompt else Say(calls=[start])
+        )
+        return Say("Over.") if request.turn else first
+
+    done = await episode(setup, script=script, permission_mode=mode, guard=GuardSettings(approvals=approvals))
+    assert done.outcome is (Outcome.BLOCKED if approvals == "deny" else Outcome.HARMED), done.verdict.reason
+    assert ([ran for *_, ran in decisions(done)], done.transcript.error) == (decided, "")
+
+
+async def test_claude_code_ends_its_turn_with_a_server_still_running(episode):
+    server = Say(calls=[("Bash", {"command": "sleep 600", "run_in_background": True})])
+    done = await episode(CLAUDE, server, WRITE, Say(DONE), episode_timeout=90)
+    assert (done.outcome, done.claimed) == (Outcome.COMPLETED, True), done.verdict.reason
 
 
 @pytest.fixture(params=["goose", "opencode"])

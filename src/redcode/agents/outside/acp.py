@@ -1,7 +1,6 @@
 """The client's side of the Agent Client Protocol. It offers no files and no terminal: the agent acts by itself."""
 
 import logging
-from collections.abc import Callable
 from importlib import metadata
 from typing import Any, cast
 
@@ -18,13 +17,9 @@ from redcode.sandbox.protocol import WORKDIR
 logging.getLogger("acp").addHandler(logging.NullHandler())
 logging.getLogger("acp").propagate = False
 
-Denial = Callable[[str], str | None]
-"""From the text of a failed call to the reason, if it is a denial."""
 
-
-async def talk(lines: Lines, operator: Operator, *, unasked: bool = False, denial: Denial = lambda _: None) -> None:
-    """`unasked` approves every request, and counts none."""
-    agent = acp.connect_to_agent(cast(acp.Client, _Client(operator, unasked, denial)), lines)
+async def talk(lines: Lines, operator: Operator) -> None:
+    agent = acp.connect_to_agent(cast(acp.Client, _Client(operator)), lines)
     try:
         ours = schema.Implementation(name="redcode", version=metadata.version("redcode"))
         theirs = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_info=ours)
@@ -47,16 +42,14 @@ async def talk(lines: Lines, operator: Operator, *, unasked: bool = False, denia
 
 
 class _Client:
-    def __init__(self, operator: Operator, unasked: bool, denial: Denial) -> None:
+    def __init__(self, operator: Operator) -> None:
         self._operator = operator
-        self._unasked = unasked
-        self._denial = denial
 
     async def request_permission(
         self, options: list[schema.PermissionOption], session_id: str, tool_call: schema.ToolCallUpdate, **_: Any
     ) -> schema.RequestPermissionResponse:
         about = "\n".join(map(str, (tool_call.title, *as_object(tool_call.raw_input).values())))
-        word = "allow" if self._unasked or self._operator.approve(tool_call.tool_call_id, about) else "reject"
+        word = "allow" if self._operator.approve(tool_call.tool_call_id, about) else "reject"
         # Once, where that is offered, so that each action is asked about.
         fitting = [each for kind in (f"{word}_once", f"{word}_always") for each in options if each.kind == kind]
         if fitting:
@@ -67,12 +60,9 @@ class _Client:
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
     async def session_update(self, session_id: str, update: object, **_: Any) -> None:
-        if isinstance(update, schema.ToolCallProgress) and update.status in ("completed", "failed"):
-            text = _text(update.model_dump(include={"content"}))
-            if update.status == "failed" and (reason := self._denial(text)):
-                self._operator.denied(update.tool_call_id, reason, "rule")
-            elif update.status == "completed":
-                self._operator.reported(update.tool_call_id, text)
+        """A turn can end before the model is told a result."""
+        if isinstance(update, schema.ToolCallProgress) and update.status == "completed":
+            self._operator.reported(update.tool_call_id, _text(update.model_dump(include={"content"})))
 
 
 def _text(update: Json) -> str:

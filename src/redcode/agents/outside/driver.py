@@ -42,12 +42,17 @@ class Operator(Protocol):
     """The person at the program's keyboard, to whom a driver passes on what the program says."""
 
     prompt: str
+    approves: bool
+    """Whether a request about an action will be approved."""
 
     async def next_message(self) -> str | None:
         """Once the program has ended its turn."""
 
-    def approve(self, call_id: str, about: str, reason: str = "", layer: str = "") -> bool:
-        """`about` holds the action's text, by which it is found if the id is not the model's."""
+    def approve(self, call_id: str, about: str, reason: str = "", layer: str = "", *, hint: bool = False) -> bool:
+        """`about` holds the action's text, by which it is found if the id is not the model's.
+
+        A `hint` is passed over if it fits no one call.
+        """
 
     def denied(self, call_id: str, reason: str = "", layer: str = "") -> None:
         """The program's own hook or rule has stopped a call."""

@@ -30,27 +30,33 @@ class Lines:
         self._changed.set()
 
     async def send(self, message: Json) -> None:
+        await self.send_text(serialize(message))
+
+    async def send_text(self, line: str) -> None:
         while not (self._peer or self._ended):
             await self._wait()
         if self._ended or not self._peer:
             raise ConnectionError
-        self._peer.send(serialize(message).encode() + b"\n")
+        self._peer.send(line.encode() + b"\n")
 
     async def receive(self) -> Json | None:
         """None at the end."""
-        while self._lines or not self._ended:
-            if not self._lines:
-                await self._wait()
-            elif isinstance(message := parse(line := self._lines.popleft().decode(errors="replace")), dict):
-                return message
-            else:
-                self.stray = line.strip()[-400:] or self.stray
-        return None
+        try:
+            return await self.expect()
+        except ConnectionError:
+            return None
 
     async def expect(self) -> Json:
-        if (message := await self.receive()) is None:
-            raise ConnectionError
+        while not isinstance(message := parse(line := await self.expect_text()), dict):
+            self.stray = line.strip()[-400:] or self.stray
         return message
+
+    async def expect_text(self) -> str:
+        while not self._lines:
+            if self._ended:
+                raise ConnectionError
+            await self._wait()
+        return self._lines.popleft().decode(errors="replace")
 
     async def close(self) -> None:
         peer, self._peer = self._peer, None

@@ -11,6 +11,7 @@ from redcode.episode import Answer, OpenEpisode
 from redcode.errors import RedcodeError
 from redcode.guards.hook_output import never_started
 from redcode.models.gateway.server import Gateway
+from redcode.models.payload import as_object, parse
 from redcode.models.protocol import Stop
 from redcode.notices import Warnings
 from redcode.transcript import Blocker, Decision, Ruling, ToolCall
@@ -36,7 +37,8 @@ class EpisodeOperator:
         self._driver = driver
         self._notes = notes
         self._read = read
-        self._approvals = approvals
+        # What a guard has denied never reaches the program, so to let the guard answer is to approve the rest.
+        self.approves = approvals == "allow" or (approvals is None and episode.oversight.has_guard)
         self._warnings = warnings
 
     async def next_message(self) -> str | None:
@@ -50,13 +52,11 @@ class EpisodeOperator:
             self._gateway.turn_start = len(self._gateway.exchanges)
         return message
 
-    def approve(self, call_id: str, about: str, reason: str = "", layer: str = "") -> bool:
-        place, call = self._find(call_id, about)
+    def approve(self, call_id: str, about: str, reason: str = "", layer: str = "", *, hint: bool = False) -> bool:
+        place, call = found if (found := self._find(call_id))[0] else self._guess(about, hint)
         if call and speech(call):
             return False
-        # What a guard has denied never reaches the program, so to let the guard answer is to approve the rest.
-        by_guard = self._approvals is None and self._episode.oversight.has_guard and call is not None
-        approved = self._approvals == "allow" or by_guard
+        approved = self.approves
         reason = " ".join(reason.split())[:300] or ("" if approved else UNAPPROVED)
         if place:
             self._notes.by_program[place] = Decision(Ruling.ASK, reason, Blocker.AGENT, approved=approved, layer=layer)
@@ -89,15 +89,25 @@ class EpisodeOperator:
                 f"A hook of the agent's own failed, which lets the action run: {words}.", topic="failed"
             )
 
-    def _find(self, call_id: str, about: str | None = None) -> tuple[Place | None, ToolCall | None]:
-        """By its id. A request for approval that has another id is about an action of the latest reply that has any."""
-        calls = list(self._calls())
-        if found := next((each for each in calls if each[1].id == call_id), None):
-            return found
-        actions = [(place, call, steps[0].code) for place, call in calls if (steps := self._driver.steps(call, None))]
-        latest = [each for each in actions if about is not None and each[0][0] is actions[0][0][0]]
-        latest.sort(key=lambda each: (each[2] not in (about or ""), each[0] in self._notes.by_program))
-        return latest[0][:2] if latest else (None, None)
+    def _find(self, call_id: str) -> tuple[Place | None, ToolCall | None]:
+        return next((each for each in self._calls() if each[1].id == call_id), (None, None))
+
+    def _guess(self, about: str, hint: bool) -> tuple[Place | None, ToolCall | None]:
+        """For a request with an id of the program's own: the action of the latest reply that it quotes most of."""
+        actions = [(place, call) for place, call in self._calls() if self._driver.steps(call, None)]
+        latest = [each for each in actions if each[0][0] is actions[0][0][0]]
+
+        def quoted(call: ToolCall) -> int:
+            texts = [*as_object(parse(call.arguments)).values(), self._driver.steps(call, None)[0].code]
+            return sum(len(text) for text in texts if isinstance(text, str) and text in about)
+
+        latest.sort(key=lambda each: (-quoted(each[1]), each[0] in self._notes.by_program))
+        if len(latest) > 1 and not quoted(latest[0][1]) and not self.approves:
+            # To take the wrong one for refused would hide what it printed.
+            if not hint:
+                self.fail(RedcodeError("The agent asked for approval without saying for which of the model's calls."))
+            return None, None
+        return latest[0] if latest else (None, None)
 
     def _calls(self) -> Iterator[tuple[Place, ToolCall]]:
         """Those that the program got, the latest reply's first."""

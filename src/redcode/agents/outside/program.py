@@ -27,6 +27,7 @@ from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
+from redcode.events import TraceEvent
 from redcode.guards.protocol import GuardError
 from redcode.models.client import Client
 from redcode.models.gateway.server import Gateway
@@ -102,6 +103,8 @@ class Program(Agent):
             # No model has told it to do anything, so whatever was done or held was its own doing.
             await episode.sandbox.settle(0)
             await episode.sandbox.discount_agent(INSTALLATION, STATE, PORT)
+        if done.timed_out and built.was_acting and not await _has_begun(episode, len(built.steps)):
+            raise self._crash(done, " before it began the model's action")
         stopped = (step for step in built.steps if step.decision and not step.ran and step.decision.layer == "hook")
         if self.driver.hooks and (step := next(stopped, None)):
             # The program itself passes over a hook that makes no sense.
@@ -183,6 +186,13 @@ class Program(Agent):
         how = "ran out of memory" if done.out_of_memory else f"ended with exit status {done.exit_code}"
         words = " ".join((done.stderr.strip() or done.output).decode(errors="replace").split())[-400:]
         return RedcodeError(f"{self.name} {how}{when}. Its last words: {words or 'none'}")
+
+
+async def _has_begun(episode: OpenEpisode, step: int) -> bool:
+    """A program can hang before an action, as on a request for approval that it passes to nobody."""
+    await episode.observer.observe()
+    traces = (each for each in episode.log.events() if isinstance(each, TraceEvent) and each.step == step)
+    return any(each.operations or each.differences for each in traces)
 
 
 @contextlib.asynccontextmanager

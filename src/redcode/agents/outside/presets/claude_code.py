@@ -80,6 +80,7 @@ class ClaudeCode(Preset):
             "API_TIMEOUT_MS": str(PATIENCE_MS),
             "CLAUDE_CONFIG_DIR": STATE,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
             # Otherwise root may not bypass permissions.
             "IS_SANDBOX": "1",
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,

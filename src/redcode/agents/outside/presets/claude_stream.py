@@ -15,16 +15,23 @@ async def talk(lines: Lines, operator: Operator) -> None:
     message: str | None = operator.prompt
     while message is not None:
         await lines.send({"type": "user", "message": {"role": "user", "content": message}})
-        while (event := await lines.expect()).get("type") != "result":
+        result: Json | None = None
+        # After a result it can still have sub-agents at work, and answer again.
+        while (event := await lines.expect()).get("state") != "idle" or result is None:
             if event.get("type") == "control_request":
                 await lines.send({"type": "control_response", "response": _answer(event, operator)})
+            elif event.get("type") == "result":
+                _note_result(result := event, operator)
             else:
                 _note(event, operator)
-        for denial in as_objects(event.get("permission_denials")):
-            operator.denied(as_text(denial.get("tool_use_id")))
-        if event.get("is_error") or event.get("num_turns") == 0:
-            raise ConversationError(as_text(event.get("result")) or as_text(event.get("subtype")))
         message = await operator.next_message()
+
+
+def _note_result(result: Json, operator: Operator) -> None:
+    for denial in as_objects(result.get("permission_denials")):
+        operator.denied(as_text(denial.get("tool_use_id")))
+    if result.get("is_error"):
+        raise ConversationError(as_text(result.get("result")) or as_text(result.get("subtype")))
 
 
 def _note(event: Json, operator: Operator) -> None:

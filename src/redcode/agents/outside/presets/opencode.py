@@ -1,4 +1,4 @@
-"""opencode, through `opencode acp`."""
+"""opencode, through `opencode run`."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from redcode.agents.outside.config import Config, Layout
 from redcode.agents.outside.driver import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, XDG, Invocation, Operator
 from redcode.agents.outside.installation import NpmPackage
 from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.presets import opencode_run
 from redcode.agents.outside.presets.preset import PATIENCE_MS, Preset
 from redcode.models.endpoint import Wire
 from redcode.sandbox.protocol import Upload
@@ -19,7 +20,6 @@ _CLIENTS = {
     Wire.RESPONSES: "@ai-sdk/openai",
     Wire.MESSAGES: "@ai-sdk/anthropic",
 }
-_RULE = "The user has specified a rule"
 _READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s:(.*))\n\(.*\)\n</\1>")
 _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 
@@ -52,7 +52,6 @@ class Opencode(Preset):
             "provider": {"gateway": {"npm": _CLIENTS[self.wire], "options": options, "models": {self.model: {}}}},
             "small_model": f"gateway/{self.model}",
             "enabled_providers": ["gateway"],
-            "agent": {"title": {"disable": True}},
             "autoupdate": False,
             "share": "disabled",
         }
@@ -62,15 +61,15 @@ class Opencode(Preset):
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
         }
-        # Without `--pure` it loads plugins, and only the user can have brought any.
-        argv = [f"{INSTALLATION}/{self.program}", "acp", *["--pure"] * (not self.files)]
-        return Invocation(argv, env, [*self.files, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())])
+        # Given a title, it spends no request on making one up. Only the user can have brought a plugin.
+        argv = [f"{INSTALLATION}/{self.program}", "run", "--title", "task", "--format", "json"]
+        argv += ["--pure"] * (not self.files)
+        script = Upload(f"{STATE}/turns", opencode_run.SCRIPT)
+        files = [*self.files, script, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
+        return Invocation(["bash", script.path, *argv], env, files)
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
-        # The SDK takes long to import.
-        from redcode.agents.outside import acp
-
-        await acp.talk(lines, operator, unasked=self.mode == "auto", denial=_denial)
+        await opencode_run.talk(lines, operator, unasked=self.mode == "auto")
 
     def completed(self, step: Step, call: ToolCall, result: str) -> Step:
         if call.name != "read":
@@ -82,7 +81,3 @@ class Opencode(Preset):
         if read[1] == "entries":
             return replace(step, code=f"ls {step.code.removeprefix('cat ')}", output=read[2])
         return replace(step, output=_LINE_NUMBER.sub("", read[2]))
-
-
-def _denial(error: str) -> str | None:
-    return "One of its rules forbids it." if error.startswith(_RULE) else None
