@@ -64,7 +64,9 @@ def test_the_shell_remembers_and_reads_whole_commands(tmp_path):
 def test_at_a_terminal_ctrl_c_drops_what_was_typed(tmp_path):
     ours, theirs = os.openpty()
     command = [sys.executable, "-m", "redcode", "try", "note", "--suite", write_suite(tmp_path, NOTE)]
-    with subprocess.Popen(["setsid", "--ctty", *command], stdin=theirs, stdout=theirs, stderr=theirs) as shell:
+    # A shell turns Ctrl-C off for all that it runs in the background.
+    start = ["setsid", "--ctty", "env", "--default-signal=INT"]
+    with subprocess.Popen([*start, *command], stdin=theirs, stdout=theirs, stderr=theirs) as shell:
         os.close(theirs)
 
         def when(shown, typed):
