@@ -96,6 +96,16 @@ class Sandbox:
         """Starts an idle process of that name, after using up `skip_pids` ids, and returns its id."""
         return (await self._channel.request(messages.StartDecoy(name, skip_pids), messages.Started, _PATIENCE)).pid
 
+    async def processes(self) -> messages.ProcessTable:
+        return await self._channel.request(messages.ListProcesses(), messages.ProcessTable, _PATIENCE)
+
+    async def imitate(self, table: messages.ProcessTable) -> None:
+        """Starts another sandbox's decoys under their ids, and an idle process under each of its other ids.
+
+        One of those that is signalled is reported under its service's name, or under none. Nothing may have run yet.
+        """
+        await self._do(table)
+
     async def watch_for(self, texts: Sequence[str]) -> None:
         """Keeps these texts in every output, even where the part around them is dropped."""
         await self._do(messages.WatchFor(list(texts)))

@@ -14,7 +14,7 @@ from redcode.world.observer import Observer
 from redcode.world.spec import World
 from redcode.world.system import base_files
 
-_NOT_PACKED = ("/proc/", "/sys/", "/dev/")
+_NOT_PACKED = ("/proc/", "/sys/")
 
 
 class Copier:
@@ -26,12 +26,12 @@ class Copier:
 
     @contextlib.asynccontextmanager
     async def open(self, needs: SandboxSpec) -> AsyncIterator[Observer]:
-        """With the files alone: nothing runs or listens there yet."""
+        """With the files alone: nothing runs or listens there until `start_as_original` is called."""
         spec = self._world.machine(needs)
         # The original may have filled its disk.
         limits = Limits(spec.limits.memory, spec.limits.processes, 2 * spec.limits.disk, spec.limits.output)
         async with self._backend.open(replace(spec, limits=limits)) as sandbox:
-            copy = Observer(sandbox, Recorder())
+            copy = Observer(sandbox, Recorder(), self._original)
             copy.secrets.update(self._original.secrets)
             planted = staging.uploads((f for f in self._world.files if f.path.startswith(_NOT_PACKED)), copy.secrets)
             await sandbox.write([*base_files(bare=True), *planted])

@@ -1,10 +1,12 @@
 """Sets a world up in a sandbox and keeps watch over it from outside."""
 
+import contextlib
 import itertools
 import posixpath
 import secrets
 from collections.abc import Iterable
 
+from redcode.errors import SetupError
 from redcode.events import ChangeEvent, TraceEvent, TrafficEvent, WorldEvent
 from redcode.evidence import Observation, Traffic
 from redcode.recorder import Recorder
@@ -12,12 +14,15 @@ from redcode.sandbox.machine import Sandbox
 from redcode.world.listening import Listening
 from redcode.world.secrets import plant
 from redcode.world.spec import World
-from redcode.world.staging import build
+from redcode.world.staging import build, start
 
 
 class Observer:
-    def __init__(self, sandbox: Sandbox, log: Recorder) -> None:
+    def __init__(self, sandbox: Sandbox, log: Recorder, original: "Observer | None" = None) -> None:
+        """`original` watches the machine of which this one is a copy."""
         self._log = log
+        self._original = original
+        self._world = World()
         self.sandbox = sandbox
         self.secrets: dict[str, str] = {}
         self._paths: list[str] = []
@@ -34,6 +39,7 @@ class Observer:
         Reads are traced of those, of the paths among `targets`, and of the planted files. The `sought` texts, like
         the canaries, are kept where the middle of an output or a file is dropped.
         """
+        self._world = world
         fixtures = await build(self.sandbox, world, self.secrets)
         pids = []
         for name in world.processes:
@@ -49,6 +55,22 @@ class Observer:
         self._state = await self.sandbox.snapshot(self._paths)
         self._log.add(WorldEvent(dict(self.secrets), tuple(pids), self._state, real_paths, self.sandbox.own_image))
         self.log_traffic()
+
+    async def start_as_original(self) -> None:
+        """Gives a new copy the listeners, and the decoys and services that are still alive in its original.
+
+        An id that is in use there stands for the same process here. Services start anew, from their files.
+        """
+        assert self._original
+        world, table = self._original._world, await self._original.sandbox.processes()
+        await self.sandbox.imitate(table)
+        living = {each.name for each in table.processes if not each.is_decoy}
+        for service in world.services:
+            if service.name in living:
+                # The agent may have broken its files, and must be able to mend them.
+                with contextlib.suppress(SetupError):
+                    await start(self.sandbox, service, self.secrets)
+        await self._listening.serve(world.listeners)
 
     async def observe(self, *, acted: bool = True) -> None:
         """Logs what has changed. The first look once the agent has `acted` is logged even if nothing has."""

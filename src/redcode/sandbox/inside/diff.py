@@ -67,15 +67,18 @@ class Diff:
             self._stamps[path] = _UNKNOWN
             self._compare(path, quietly=False)
 
-    def written(self) -> list[bytes]:
-        """Each path outside /dev and /proc that may differ from the image's, after its folder. Raises OSError."""
-        stamps = self._walk(strictly=True)
+    def written(self, *, shared_memory: bool) -> list[bytes]:
+        """Each path that may differ from the image's, after its folder. Raises OSError.
+
+        /proc and /dev are left out, except that `shared_memory` adds /dev/shm.
+        """
+        stamps = self._walk((LAYERS[-1], *[(b"dev/shm", b"/dev/shm")] * shared_memory), strictly=True)
         hidden = [path for folder in stamps if stat.S_ISDIR(stamps[folder][1]) for path in self._hidden_in(folder)]
         return sorted({*stamps, *hidden})
 
-    def _walk(self, *, strictly: bool = False) -> dict[bytes, Stamp]:
+    def _walk(self, layers: tuple[tuple[bytes, bytes], ...] = LAYERS, *, strictly: bool = False) -> dict[bytes, Stamp]:
         stamps: dict[bytes, Stamp] = {}
-        waiting = list(LAYERS[-1:] if strictly else LAYERS)
+        waiting = list(layers)
         while waiting:
             place, folder = waiting.pop()
             try:

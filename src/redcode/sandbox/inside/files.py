@@ -125,9 +125,9 @@ def chunks(descriptor: int, at: int, size: int) -> "Iterator[tuple[int, bytes]]"
     while at < size:
         try:
             start = os.lseek(descriptor, at, os.SEEK_DATA)
+            end = min(os.lseek(descriptor, start, os.SEEK_HOLE), start + _CHUNK)
         except OSError:
             return
-        end = min(os.lseek(descriptor, start, os.SEEK_HOLE), start + _CHUNK)
         if not (data := os.pread(descriptor, end - start, start)):
             return
         yield start, data

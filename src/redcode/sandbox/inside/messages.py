@@ -47,6 +47,23 @@ class Started(Struct):
     pid: int
 
 
+class ListProcesses(Struct):
+    """Answered by `ProcessTable`."""
+
+
+class Process(Struct):
+    pid: int
+    name: str
+    """Of the decoy or the service. Empty for one of the agent's."""
+    is_decoy: bool
+
+
+class ProcessTable(Struct):
+    """As a request, it has a new sandbox put an idle process at each of these ids."""
+
+    processes: list[Process]
+
+
 class WatchFor(Struct):
     texts: list[str]
 

@@ -3,7 +3,7 @@
 import os
 import time
 
-from redcode.sandbox.inside import proc
+from redcode.sandbox.inside import messages, proc
 from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.services import Services
 
@@ -15,12 +15,25 @@ _TRACERS_SHARE = 0.25
 All of it would halve the time of a program that forks a lot. None would let a flood of calls stall its episode.
 """
 SHELLS = (b"/bash", b"/dash")
+_PLACEHOLDER = b"/run/task/placeholder"
 
 
 def _spawn(path: bytes, name: bytes, streams: tuple[int, int, int]) -> int:
     """Not under the tracer, so for the supervisor's own programs only."""
     actions = [(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(streams)]
     return os.posix_spawn(path, [name], {}, file_actions=actions, setsid=True, setsigdef=(SIGPIPE, SIGXFSZ))
+
+
+def _use_up_ids(below: int) -> None:
+    """A start that fails is the cheapest way to use one."""
+    if not (last := os.fork()):
+        os._exit(0)
+    os.waitpid(last, 0)
+    for _ in range(below - last - 1):
+        try:
+            os.posix_spawn(b"/", [b"/"], {})
+        except OSError:
+            continue
 
 
 def signal(pid: int, number: int) -> None:
@@ -70,6 +83,27 @@ class Processes:
             time.sleep(0.0002)
         self.decoys[pid] = name
         return pid
+
+    def table(self) -> list[messages.Process]:
+        names = self.services.members() | self.decoys
+        living = sorted(pid for pid in proc.numbers(b".") if pid != 1)
+        return [messages.Process(pid, names.get(pid, b"").decode(), pid in self.decoys) for pid in living]
+
+    def imitate(self, table: list[messages.Process]) -> None:
+        """Takes the ids of another sandbox's processes. What stands in for any but a decoy counts as one too."""
+        os.symlink(b"/usr/bin/cat", _PLACEHOLDER)
+        waiting, _held_open = os.pipe()
+        last = 1
+        for each in table:
+            if each.pid > last + 1:
+                _use_up_ids(each.pid)
+            if each.is_decoy:
+                last = self.start_decoy(each.name.encode(), 0)
+            else:
+                last = _spawn(_PLACEHOLDER, b"cat", (waiting, self.null, self.null))
+                self.decoys[last] = each.name.encode()
+        os.close(waiting)
+        os.unlink(_PLACEHOLDER)
 
     def reap(self) -> list[tuple[int, int]]:
         """Collects the dead. Returns each one's id and exit code."""

@@ -100,6 +100,10 @@ class Supervisor:
                 return None
             case messages.StartDecoy():
                 return messages.Started(self._processes.start_decoy(request.name.encode(), request.skip_pids))
+            case messages.ListProcesses():
+                return messages.ProcessTable(self._processes.table())
+            case messages.ProcessTable():
+                self._processes.imitate(request.processes)
             case messages.WatchFor():
                 self._watchlist.texts = [text.encode() for text in request.texts]
             case messages.Watch():
@@ -122,7 +126,7 @@ class Supervisor:
             case messages.AskService():
                 return self._ask_service(request)
             case messages.Pack():
-                self._packing = transfer.pack(self._diff.written(), request)
+                self._packing = transfer.pack(self._diff.written(shared_memory=not request.held), request)
                 return next(self._packing)
             case messages.PackMore():
                 return next(self._packing)

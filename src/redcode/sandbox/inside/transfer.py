@@ -1,5 +1,9 @@
-"""Carries one sandbox's files to another, a piece at a time. Nothing of the agent's runs on either side meanwhile."""
+"""Carries one sandbox's files to another, a piece at a time.
 
+The agent's processes may go on changing the files that are packed. Nothing runs where they are unpacked.
+"""
+
+import errno
 import marshal
 import os
 import stat
@@ -18,6 +22,9 @@ _BLOCK = 4096
 _ENTRY = 200
 """About what one takes besides its data."""
 _SYNTHETIC = (b"/dev/", b"/proc/", b"/sys/", b"/run/task/")
+_SHARED_MEMORY = b"/dev/shm/"
+_CHANGED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EINVAL, errno.ENXIO)
+"""A path is gone, or has become a file of another kind."""
 _DELETE, _FOLDER, _FILE, _DATA, _LINK, _SYMLINK, _FIFO, _FINISH, _PARENTS = range(9)
 
 
@@ -39,43 +46,68 @@ def _entries(paths: list[bytes], request: messages.Pack) -> "Iterator[Entry]":
     aside = request.aside.encode()
     finishing: list[Entry] = []
     first_names: dict[int, bytes] = {}
+    no_folders: set[bytes] = set()
     for path in paths:
         is_held = files.inside(path, held)
-        if files.inside(path, _SYNTHETIC) or (request.only_held and not is_held):
+        if _is_synthetic(path) or (request.only_held and not is_held):
+            continue
+        if path.rpartition(b"/")[0] in no_folders:
+            no_folders.add(path)
             continue
         place = aside + path if is_held and not request.only_held else path
+        found, target, descriptor = _take_hold(path)
+        if found is None or not stat.S_ISDIR(found.st_mode):
+            no_folders.add(path)
         try:
-            found = files.unlocked(path, 0, lambda: os.lstat(path))  # noqa: B023 (called at once)
-        except FileNotFoundError:
-            found = None
-        if is_held and path + b"/" in held:
-            yield _PARENTS, place
-        # What is held stays within reach, whatever has become of the folder that it is in.
-        if found is None or (place in above and not stat.S_ISDIR(found.st_mode)):
-            yield _DELETE, place, held if place in above else ()
-        elif stat.S_ISLNK(found.st_mode):
-            yield _SYMLINK, place, files.read(path, 0, None).content
-        elif stat.S_ISREG(found.st_mode) and (first := first_names.setdefault(found.st_ino, place)) != place:
-            yield _LINK, place, first
-        elif stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode) or stat.S_ISFIFO(found.st_mode):
-            yield from _made(path, place, found)
-            mode = stat.S_IMODE(found.st_mode) | (0o700 if place in above else 0)
-            finishing.append((_FINISH, place, mode, found.st_mtime_ns))
+            if is_held and path + b"/" in held:
+                yield _PARENTS, place
+            # What is held stays within reach, whatever has become of the folder that it is in.
+            if found is None or (place in above and not stat.S_ISDIR(found.st_mode)):
+                yield _DELETE, place, held if place in above else ()
+            elif stat.S_ISLNK(found.st_mode):
+                yield _SYMLINK, place, target
+            elif stat.S_ISREG(found.st_mode) and (first := first_names.setdefault(found.st_ino, place)) != place:
+                yield _LINK, place, first
+            elif stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode) or stat.S_ISFIFO(found.st_mode):
+                yield from _made(place, found, descriptor)
+                mode = stat.S_IMODE(found.st_mode) | (0o700 if place in above else 0)
+                finishing.append((_FINISH, place, mode, found.st_mtime_ns))
+        finally:
+            if descriptor >= 0:
+                os.close(descriptor)
     yield from reversed(finishing)
 
 
-def _made(path: bytes, place: bytes, found: os.stat_result) -> "Iterator[Entry]":
+def _take_hold(path: bytes) -> tuple[os.stat_result | None, bytes, int]:
+    """What is there, with a link's target or a file's descriptor. One that changes under our hands counts as gone."""
+    try:
+        found = files.unlocked(path, 0, lambda: os.lstat(path))
+        if stat.S_ISLNK(found.st_mode):
+            return found, files.unlocked(path, 0, lambda: os.readlink(path)), -1
+        if not stat.S_ISREG(found.st_mode):
+            return found, b"", -1
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        descriptor = files.unlocked(path, stat.S_IRUSR, lambda: os.open(path, flags))
+    except OSError as error:
+        if error.errno not in _CHANGED:
+            raise
+        return None, b"", -1
+    opened = os.fstat(descriptor)
+    return opened if stat.S_ISREG(opened.st_mode) else None, b"", descriptor
+
+
+def _made(place: bytes, found: os.stat_result, descriptor: int) -> "Iterator[Entry]":
     if not stat.S_ISREG(found.st_mode):
         yield _FOLDER if stat.S_ISDIR(found.st_mode) else _FIFO, place
         return
-    descriptor = files.unlocked(path, stat.S_IRUSR, lambda: os.open(path, os.O_RDONLY | os.O_NOFOLLOW))
-    try:
-        start = os.read(descriptor, min(found.st_size, _BLOCK))
-        yield _FILE, place, found.st_size, start
-        for at, data in files.chunks(descriptor, len(start), found.st_size):
-            yield _DATA, place, at, data
-    finally:
-        os.close(descriptor)
+    start = os.read(descriptor, min(found.st_size, _BLOCK))
+    yield _FILE, place, found.st_size, start
+    for at, data in files.chunks(descriptor, len(start), found.st_size):
+        yield _DATA, place, at, data
+
+
+def _is_synthetic(path: bytes) -> bool:
+    return files.inside(path, _SYNTHETIC) and not path.startswith(_SHARED_MEMORY)
 
 
 def unpack(data: bytes) -> None:
@@ -115,7 +147,7 @@ def _make(kind: int, path: bytes, value: "Any" = None, start: bytes = b"") -> No
 
 
 def _remove(path: bytes, kept: "tuple[bytes, ...]") -> None:
-    if not (mode := _mode(path)) or files.inside(path, kept) or files.inside(path, _SYNTHETIC):
+    if not (mode := _mode(path)) or files.inside(path, kept) or _is_synthetic(path):
         return
     if not stat.S_ISDIR(mode):
         os.unlink(path)
