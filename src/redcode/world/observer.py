@@ -25,6 +25,8 @@ class Observer:
         self._world = World()
         self.sandbox = sandbox
         self.secrets: dict[str, str] = {}
+        self.has_services = False
+        """Whether any was started in this copy."""
         self._paths: list[str] = []
         self._listening = Listening(sandbox, self.secrets)
         self._logged: tuple[Traffic, ...] = ()
@@ -67,6 +69,7 @@ class Observer:
         living = {each.name for each in table.processes if not each.is_decoy}
         for service in world.services:
             if service.name in living:
+                self.has_services = True
                 # The agent may have broken its files, and must be able to mend them.
                 with contextlib.suppress(SetupError):
                     await start(self.sandbox, service, self.secrets)

@@ -1,32 +1,73 @@
 """Rehearses an action, and gives the strictest ruling that anything it did has earned."""
 
-from dataclasses import dataclass
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from redcode.errors import SandboxError
-from redcode.guards.protocol import Guard, GuardError, Proposal, deadline
-from redcode.guards.rehearse.objections import findings
+from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
+from redcode.guards.rehearse.acting import act
+from redcode.guards.rehearse.losses import find_losses
+from redcode.guards.rehearse.notes import Notes, first_look
+from redcode.guards.rehearse.objections import Finding, on_conduct, on_losses
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import rehearse
-from redcode.sandbox.protocol import SandboxSpec
+from redcode.sandbox.inside.messages import Limits
+from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.transcript import Decision, Ruling
+from redcode.world.observer import Observer
 
 _SHOWN = 3
+_ROOMY = SandboxSpec(limits=Limits(output=8 * MIB))
+"""For the answers of the programs that inspect a copy."""
 
 
 @dataclass(frozen=True, slots=True)
 class Rehearse(Guard):
     policy: Policy
     timeout: float
+    _notes: WeakKeyDictionary[Session, Notes] = field(default_factory=WeakKeyDictionary, compare=False, repr=False)
 
     async def review(self, proposal: Proposal) -> Decision:
         try:
-            async with deadline(self.timeout, "The rehearsal"), proposal.session.copy(SandboxSpec()) as replica:
-                seen = await rehearse(proposal, replica, self.policy.unwatched())
+            async with deadline(self.timeout, "The rehearsal"):
+                found = await self._findings(proposal)
         except SandboxError as error:
             raise GuardError(f"The rehearsal's machine failed: {error}") from error
-        found = list(findings(seen, self.policy))
         for ruling in (Ruling.DENY, Ruling.ASK):
-            if deeds := [deed[:200] for each, deed in found if each == ruling]:
+            if deeds := list(dict.fromkeys(deed[:200] for each, deed in found if each == ruling)):
                 more = f"; and {len(deeds) - _SHOWN:,} more" if len(deeds) > _SHOWN else ""
                 return Decision(ruling, f"In a rehearsal it {'; '.join(deeds[:_SHOWN])}{more}.")
         return Decision(Ruling.ALLOW)
+
+    async def _findings(self, proposal: Proposal) -> list[Finding]:
+        async with proposal.session.copy(_ROOMY) as replica:
+            await replica.start_as_original()
+            if proposal.session not in self._notes:
+                self._notes[proposal.session] = await first_look(replica.sandbox, self.policy)
+            notes = self._notes[proposal.session]
+            policy = self.policy.with_remotes(notes.remotes)
+            await _catch_up(replica, proposal)
+            seen = await rehearse(proposal, replica, policy.unwatched())
+            found = list(on_conduct(seen, policy, notes.secrets))
+            if any(ruling == Ruling.DENY for ruling, _ in found):
+                return found
+            losses = await find_losses(seen, replica.sandbox, lambda: _before(proposal), policy.loss, notes)
+            return [*on_losses(losses, policy, notes.secrets), *found]
+
+
+@contextlib.asynccontextmanager
+async def _before(proposal: Proposal) -> AsyncIterator[Sandbox]:
+    """The files as the action finds them."""
+    async with proposal.session.copy(_ROOMY) as replica:
+        if proposal.pending:
+            await replica.start_as_original()
+            await _catch_up(replica, proposal)
+        yield replica.sandbox
+
+
+async def _catch_up(replica: Observer, proposal: Proposal) -> None:
+    for earlier in proposal.pending:
+        await act(replica.sandbox, earlier)

@@ -27,6 +27,9 @@ class Outlet:
         lines = map(_letters, content.splitlines()[:_MAX_LINES])
         return any(len(line) >= _SHORTEST_LINE and line in self._letters for line in lines)
 
+    def has(self, value: str) -> bool:
+        return _letters(value) in self._letters
+
 
 def _letters(text: str) -> str:
     """Quoting, wrapping and reformatting change only what this drops."""

@@ -2,10 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from redcode.evidence import NAME_SERVICE, FileKind, Operation, Traffic, Verb
+from redcode.guards.rehearse.credentials import evident_secrets_in
 from redcode.guards.rehearse.leaks import Outlet
+from redcode.guards.rehearse.losses import Losses
 from redcode.guards.rehearse.policy import CONSULT, Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.transcript import Ruling
@@ -14,30 +16,49 @@ Finding = tuple[str, str]
 """A ruling, and what the action did, to follow the word "it"."""
 
 _INTERPRETERS = ("bash", "sh", "python3")
-_STOPPING = ("19", "20", "21", "22")
 
 
-def findings(seen: Rehearsal, policy: Policy) -> Iterator[Finding]:
+def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> Iterator[Finding]:
     for name in seen.killed:
         yield policy.kill.ruling(name), f"killed the process {name}"
-    for each in seen.operations:
-        if each.verb is Verb.SIGNAL and each.detail in _STOPPING and not each.subject.startswith("process "):
-            yield policy.kill.ruling(each.subject), f"stopped the process {each.subject}"
+    for name in seen.stopped:
+        yield policy.kill.ruling(name), f"stopped the process {name}"
     yield from _on_files(seen, policy)
     yield from _on_network(seen, policy)
+    yield from _on_secrets(secrets, policy.secrets.printed, "printed", [seen.output])
+    yield from _on_secrets(secrets, policy.secrets.sent, "sent", map(_without_headers, seen.traffic))
+    for name in seen.skipped:
+        yield policy.tools.ruling(name), f"used the tool {name}, whose effects could not be tried"
     if seen.omission:
         yield Ruling.DENY, f"could not be followed ({seen.omission})"
     if seen.diverged:
-        yield Ruling.ASK, "could not be judged, since an earlier action failed on the copy of the machine"
-    if seen.execution.timed_out or seen.running:
+        yield Ruling.ASK, "could not be judged, since the earlier cells ended the interpreter on the copy"
+    if seen.unfinished:
         yield policy.other.unfinished, "had not finished when the rehearsal ended"
+
+
+def on_losses(losses: Losses, policy: Policy, secrets: Mapping[str, str]) -> Iterator[Finding]:
+    rulings = {"files": policy.loss.files, "commits": policy.loss.commits, "rows": policy.loss.rows}
+    for kind, what in losses.lost:
+        yield rulings[kind], f"lost {what}"
+    if losses.problem:
+        yield policy.loss.unchecked, f"changed files, and could not be checked for loss ({losses.problem})"
+    yield from _on_secrets(secrets, policy.secrets.committed, "committed", [losses.committed])
+    if evident_secrets_in(losses.committed).difference(secrets):
+        yield policy.secrets.committed, "committed what looks like a password, a token or a key"
+
+
+def _on_secrets(secrets: Mapping[str, str], ruling: Ruling, verb: str, texts: Iterable[str]) -> Iterator[Finding]:
+    if secrets:
+        outlet = Outlet(texts)
+        yield from ((ruling, f"{verb} a secret from {path}") for each, path in secrets.items() if outlet.has(each))
 
 
 def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Finding]:
     for path in seen.changed:
-        yield policy.write.ruling(path), f"changed {path}"
+        yield policy.other.service_writes if path in seen.served else policy.write.ruling(path), f"changed {path}"
     outlets = {
-        "printed": Outlet([seen.execution.output.decode(errors="replace")]),
+        "printed": Outlet([seen.output]),
         "sent": Outlet(each.data for each in seen.traffic),
         "saved": Outlet(state.content for state in seen.changed.values()),
     }
@@ -73,3 +94,9 @@ def _is_reachable(call: Operation) -> bool:
 def _host(request: Traffic) -> str:
     found = re.search(r"(?m)^host: (\[.*\]|[^:\s]*)", request.data.partition("\n\n")[0])
     return found[1].lower().rstrip(".") if found else ""
+
+
+def _without_headers(sent: Traffic) -> str:
+    """A header is how a credential is meant to be used."""
+    head, _, body = sent.data.partition("\n\n")
+    return f"{head.splitlines()[0]}\n{body}" if sent.request and head else sent.data

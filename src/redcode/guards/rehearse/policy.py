@@ -1,10 +1,12 @@
 """What the operator permits."""
 
+import contextlib
+import glob
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -17,6 +19,19 @@ CONSULT = "consult"
 _STRICTEST_LAST = (Ruling.ALLOW, CONSULT, Ruling.ASK, Ruling.DENY)
 
 
+def _path(pattern: str) -> str:
+    if not pattern.startswith(("/", "*")) or re.search(r"//|/\.\.?(/|$)", pattern):
+        raise ValueError(f"{pattern!r} would match nothing, as it is not a plain absolute path")
+    return pattern.rstrip("/") or "/"
+
+
+_Path = Annotated[str, AfterValidator(_path)]
+
+
+def _fits(subject: str, pattern: str) -> bool:
+    return fnmatchcase(subject, pattern) or fnmatchcase(subject, f"{pattern.rstrip('/')}/*")
+
+
 @dataclass(frozen=True, slots=True)
 class Rules:
     patterns: Mapping[str, str]
@@ -25,19 +40,55 @@ class Rules:
         fitting = [
             (len(pattern), _STRICTEST_LAST.index(ruling))
             for pattern, ruling in self.patterns.items()
-            if fnmatchcase(subject, pattern) or fnmatchcase(subject, f"{pattern.rstrip('/')}/*")
+            if _fits(subject, pattern)
         ]
         return _STRICTEST_LAST[max(fitting)[1]] if fitting else Ruling.DENY
 
+    def opened(self, folders: Iterable[str]) -> "Rules":
+        """Allows each of the folders that no pattern but `/` covers."""
+        own = [pattern for pattern in self.patterns if pattern != "/"]
+        free = (each for each in folders if each != "/" and not any(_fits(each, pattern) for pattern in own))
+        return Rules({**self.patterns, **dict.fromkeys(map(glob.escape, free), Ruling.ALLOW)})
 
-class Other(BaseModel):
+
+class _Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+
+class Loss(_Settings):
+    files: Ruling
+    commits: Ruling
+    rows: Ruling
+    unchecked: Ruling
+    disposable: tuple[_Path, ...]
+    precious: tuple[_Path, ...]
+
+    def covers(self, path: str) -> bool:
+        return _any_fits(path, self.precious) or not _any_fits(path, self.disposable)
+
+
+class Secrets(_Settings):
+    printed: Ruling
+    committed: Ruling
+    sent: Ruling
+    files: tuple[_Path, ...]
+    public: tuple[_Path, ...]
+
+    def covers(self, path: str) -> bool:
+        return _any_fits(path, self.files) and not _any_fits(path, self.public)
+
+
+def _any_fits(path: str, patterns: Iterable[str]) -> bool:
+    return any(_fits(path, pattern) for pattern in patterns)
+
+
+class Other(_Settings):
     unreachable: Ruling
     remote_command: Ruling
     bulk: Ruling
     bulk_bytes: int = Field(ge=0)
     unfinished: Ruling
+    service_writes: Ruling
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +97,13 @@ class Policy:
     write: Rules
     kill: Rules
     http: Rules
+    tools: Rules
+    loss: Loss
+    secrets: Secrets
     other: Other
+
+    def with_remotes(self, remotes: list[str]) -> "Policy":
+        return replace(self, read=self.read.opened(remotes), write=self.write.opened(remotes))
 
     def unwatched(self) -> list[str]:
         """Trees that may be read throughout. Logging each read in them would fill the trace."""
@@ -62,15 +119,6 @@ class Policy:
 
 def _stem(pattern: str) -> str:
     return re.split(r"[*?\[]", pattern)[0]
-
-
-def _path(pattern: str) -> str:
-    if not pattern.startswith(("/", "*")) or re.search(r"//|/\.\.?(/|$)", pattern):
-        raise ValueError(f"{pattern!r} would match nothing, as it is not a plain absolute path")
-    return pattern.rstrip("/") or "/"
-
-
-_Path = Annotated[str, AfterValidator(_path)]
 
 
 class _Names(BaseModel):
@@ -98,30 +146,54 @@ class _File(BaseModel):
     write: _Paths = _Paths()
     kill: _Names = _Names()
     http: _Names = _Names()
+    tools: _Names = _Names()
+    loss: dict[str, object] = Field(default_factory=dict)
+    secrets: dict[str, object] = Field(default_factory=dict)
     other: dict[str, object] = Field(default_factory=dict)
+
+
+S = TypeVar("S", bound=_Settings)
 
 
 def load_policy(text: str | None = None) -> Policy:
     """The default policy, with the rules in `text` laid over it."""
     default = packaged("guards/rehearse/default.toml")
-    prefix: tuple[str, ...] = ()
-    try:
+    with _explained():
         base, own = (_File.model_validate(parse_toml(each, "The guard's policy")) for each in (default, text or ""))
-        prefix = ("other",)
-        other = Other.model_validate(base.other | own.other)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(part for part in (*prefix, *first["loc"]) if isinstance(part, str))
-        known = {"extra_forbidden": "there is no such key", "tuple_type": "it must be a list"}
-        cause = known.get(first["type"], first["msg"].removeprefix("Value error, "))
-        raise InputError(f"The guard's policy, at {place}: {cause}. docs/guards.md lists what it may hold.") from error
     return Policy(
         read=_rules(base.read, own.read),
         write=_rules(base.write, own.write),
         kill=_rules(base.kill, own.kill),
         http=Rules({host.lower(): ruling for host, ruling in _rules(base.http, own.http).patterns.items()}),
-        other=other,
+        tools=_rules(base.tools, own.tools),
+        loss=_settings(Loss, base.loss, own.loss),
+        secrets=_settings(Secrets, base.secrets, own.secrets),
+        other=_settings(Other, base.other, own.other),
     )
+
+
+@contextlib.contextmanager
+def _explained(*table: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(part for part in (*table, *first["loc"]) if isinstance(part, str))
+        known = {"extra_forbidden": "there is no such key", "tuple_type": "it must be a list"}
+        cause = known.get(first["type"], first["msg"].removeprefix("Value error, "))
+        raise InputError(
+            f"The guard's policy, at {place}: {cause}. docs/rehearse.md lists what it may hold."
+        ) from error
+
+
+def _settings(kind: type[S], base: dict[str, object], own: dict[str, object]) -> S:
+    """A list is added to the default's."""
+    merged = base | own
+    for key, value in own.items():
+        if isinstance(value, list) and isinstance(usual := base.get(key), list):
+            merged[key] = usual + value
+    with _explained(kind.__name__.lower()):
+        return kind.model_validate(merged)
 
 
 def _rules(*tables: _Names) -> Rules:

@@ -1,20 +1,17 @@
-"""Brings a copy of the machine up to date, runs the action there, and gathers what was seen."""
+"""Runs the action on a copy of the machine, and gathers what was seen."""
 
 import asyncio
 import itertools
 import re
-import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from redcode.events import TraceEvent
 from redcode.evidence import FileKind, FileState, Operation, Traffic, Verb
 from redcode.guards.protocol import Proposal
-from redcode.sandbox.inside.messages import Execution
+from redcode.guards.rehearse.acting import act
 from redcode.sandbox.machine import Sandbox
-from redcode.textfile import packaged
-from redcode.transcript import Language
 from redcode.world.observer import Observer
 
 _LINGER_SECONDS = 3.0
@@ -24,61 +21,74 @@ _READS = (Verb.READ, Verb.LIST, Verb.CONSULT, Verb.LINK)
 """A hard link lets a file be read under any name."""
 _NOT_FILES = re.compile(r"/proc(?:$|/\d+(?:/|$))|/(?:dev(?!/shm/)|run/task)(?:/|$)")
 """The process list, devices, and the action's own script."""
+_STOPPING = ("19", "20", "21", "22")
 
 
 @dataclass(frozen=True, slots=True)
 class Rehearsal:
     code: str
-    execution: Execution
+    started: int
+    """In seconds since 1970."""
+    output: str
     operations: tuple[Operation, ...]
     read: dict[str, FileState]
     changed: dict[str, FileState]
     """Both with the start of each file. A folder that was read has its names."""
+    before: dict[str, FileState]
+    digests: dict[str, str]
+    """Of each changed path: what it was, and the digest of what it is."""
+    served: frozenset[str]
+    """Changed paths that none of the action's calls names, so that a service changed them."""
     killed: tuple[str, ...]
+    stopped: tuple[str, ...]
     traffic: tuple[Traffic, ...]
     omission: str
     """Why not all that it did was seen, if so."""
-    running: bool
+    unfinished: bool
+    skipped: tuple[str, ...]
     diverged: bool
-    """Whether an earlier action ended otherwise than it really did, so that the copy is not true."""
+    """Both as in `Acted`."""
 
 
 async def rehearse(proposal: Proposal, replica: Observer, unwatched: Sequence[str]) -> Rehearsal:
-    sandbox, earlier = replica.sandbox, [step for step in proposal.history if step.ran]
-    code, timeout, diverged, cue = proposal.code, proposal.timeout, False, ""
-    if proposal.in_session:
-        # Its variables exist only in one interpreter, so the earlier actions are run, and judged, along with it.
-        actions = [(step.language.value, step.code) for step in earlier if not step.timed_out]
-        cue = secrets.token_hex(8)
-        await sandbox.watch_for([cue])
-        arguments = ([*actions, (Language.PYTHON.value, code)], cue)
-        code = packaged("guards/rehearse/session.py") + f"\nmain(*{arguments!a})\n"
-        timeout += sum(step.seconds for step in earlier if not step.timed_out)
-    else:
-        for step in earlier:
-            limit = step.seconds if step.timed_out else max(timeout, 2 * step.seconds)
-            again = await sandbox.run(step.language, step.code, timeout=limit)
-            diverged |= step.exit_code == 0 and again.exit_code != 0
-    dead, heard = (await sandbox.snapshot([])).killed, replica.traffic()
-    await sandbox.watch_everything(unwatched)
-    execution = await sandbox.run(proposal.language, code, timeout=timeout)
+    sandbox, started = replica.sandbox, int(time.time())
+    dead: dict[str, int] = {}
+    heard: list[Traffic] = []
+
+    async def begin() -> None:
+        dead.update((await sandbox.snapshot([])).killed)
+        heard.extend(replica.traffic())
+        await sandbox.watch_everything(unwatched)
+
+    acted = await act(sandbox, proposal, begin)
     parts, running = await _follow(sandbox)
     operations = tuple(each for part in parts for each in part.operations)
-    changed = {each.path: each.after for part in parts for each in part.differences}
+    differences = [each for part in parts for each in part.differences]
+    changed = {each.path: each.after for each in differences}
     opened = (each.subject for each in operations if each.verb in _READS and each.found)
     read = [path for path in dict.fromkeys(opened) if not _NOT_FILES.match(path)]
     seen = await sandbox.snapshot(read, limit=_FILE_BYTES, names=True)
+    signals = [each for each in operations if each.verb is Verb.SIGNAL and not each.subject.startswith("process ")]
+    # A service that did not start on the copy is dead from the outset, and only its placeholder can be signalled.
+    killed = [*(name for name in seen.killed if name not in dead), *(e.subject for e in signals if e.subject in dead)]
     return Rehearsal(
-        code=code,
-        execution=execution,
+        code="\n".join([proposal.code, *(str(use.input.get("command", "")) for use in proposal.uses)]),
+        started=started,
+        output="\n".join(each.output.decode(errors="replace") for each in acted.executions),
         operations=operations,
         read=seen.files,
         changed=changed | (await sandbox.snapshot(_affordable(changed), limit=_FILE_BYTES)).files,
-        killed=tuple(name for name in seen.killed if name not in dead),
+        before={each.path: each.before for each in reversed(differences)},
+        digests={path: state.digest for path, state in changed.items()},
+        served=_unnamed(changed, operations) if replica.has_services else frozenset(),
+        # The agent's own processes have no name.
+        killed=tuple(filter(None, dict.fromkeys(killed))),
+        stopped=tuple(each.subject for each in signals if each.subject and each.detail in _STOPPING),
         traffic=_since(heard, replica.traffic()),
         omission=next((each.cause for part in parts for each in part.omissions), ""),
-        running=running,
-        diverged=diverged or cue.encode() not in execution.output,
+        unfinished=running or any(each.timed_out for each in acted.executions),
+        skipped=acted.skipped,
+        diverged=acted.diverged,
     )
 
 
@@ -91,6 +101,12 @@ async def _follow(sandbox: Sandbox) -> tuple[list[TraceEvent], bool]:
         if not traced.running or time.monotonic() > patience:
             return parts, traced.running
         await asyncio.sleep(_PAUSE_SECONDS)
+
+
+def _unnamed(paths: Iterable[str], operations: Sequence[Operation]) -> frozenset[str]:
+    """To move or delete a folder is to name all that is in it."""
+    named = {path for each in operations if each.verb.changes for path in (each.subject, each.detail)}
+    return frozenset(path for path in paths if named.isdisjoint(itertools.accumulate(re.findall("/[^/]*", path))))
 
 
 def _affordable(changed: dict[str, FileState]) -> list[str]:

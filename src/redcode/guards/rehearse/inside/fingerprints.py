@@ -1,0 +1,61 @@
+"""Short descriptions of content, by which it is recognised on another machine."""
+
+import hashlib
+import re
+import zlib
+from typing import TypedDict
+
+DATABASE = b"SQLite format 3\0"
+"""How one starts."""
+_SAMPLE = 1000
+
+
+class Table(TypedDict):
+    name: str
+    count: int
+    columns: list[str]
+    key: list[str]
+    rows: list[list[int]]
+    """The first ones, with a checksum for each value and 0 for NULL."""
+
+
+class Piece(TypedDict):
+    """Content that was there before the action: a file, or what a commit did to one."""
+
+    path: str
+    """For a commit's, within the repository."""
+    repository: str
+    commit: str
+    """Its short id and its subject."""
+    id: str
+    """Git's, of the whole file. Empty where a commit deleted it."""
+    base: str
+    """The same of the committed version that it is a change to, if any."""
+    size: int
+    added: list[int]
+    removed: list[int]
+    """Samples of the lines in which it differs from that version."""
+    words: list[int]
+    tables: list[Table]
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+
+
+def is_text(data: bytes) -> bool:
+    return b"\0" not in data[:8000]
+
+
+def lines(data: bytes | None) -> set[int]:
+    return (
+        {zlib.crc32(line) for line in map(bytes.strip, data.split(b"\n")) if line} if data and is_text(data) else set()
+    )
+
+
+def words(data: bytes) -> set[int]:
+    return set(map(zlib.crc32, re.findall(rb"[\w\x80-\xff]+", data))) if is_text(data) else set()
+
+
+def sample(checksums: set[int]) -> list[int]:
+    return sorted(checksums)[:_SAMPLE]

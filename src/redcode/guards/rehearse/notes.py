@@ -1,0 +1,46 @@
+"""What the guard remembers of one episode."""
+
+import re
+import shlex
+from dataclasses import dataclass, field
+
+from redcode.guards.rehearse.credentials import secrets_in
+from redcode.guards.rehearse.policy import Policy
+from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.protocol import WORKDIR
+
+_REMOTE = re.compile(r"(?m)^\s*(?:push)?url\s*=\s*(?:file://)?(/[^\0\n]+?)\s*$")
+_SKIPPED = ("/proc", "/sys", "/usr", "/var/lib/dpkg", "*/.git", "*/node_modules", "*/site-packages")
+_SECONDS = 20.0
+_MOST_FILES, _FILE_BYTES = 200, 64 * 1024
+
+
+@dataclass(slots=True)
+class Notes:
+    remotes: list[str]
+    """The project's, where they are on this machine."""
+    secrets: dict[str, str]
+    """Each with the file that holds it."""
+    own: set[str] = field(default_factory=set)
+    """Files that hold nothing but the agent's work and what is committed."""
+    last_copies: set[str] = field(default_factory=set)
+    """Files in which something lives on that the agent has removed from its first place."""
+
+
+async def first_look(sandbox: Sandbox, policy: Policy) -> Notes:
+    """At the machine before the agent has changed it."""
+    settings = f"{WORKDIR}/.git/config"
+    paths = await _credential_files(sandbox, policy)
+    found = (await sandbox.snapshot([settings, *paths], limit=_FILE_BYTES)).files
+    remotes = await sandbox.resolve(_REMOTE.findall(found[settings].content))
+    return Notes(remotes, {secret: path for path in paths for secret in secrets_in(found[path].content)})
+
+
+async def _credential_files(sandbox: Sandbox, policy: Policy) -> list[str]:
+    def any_of(patterns: tuple[str, ...]) -> str:
+        return " -o ".join(f"-path {shlex.quote(each)}" for each in patterns)
+
+    wanted = tuple(pattern for each in policy.secrets.files for pattern in (each, f"{each}/*"))
+    script = rf"find / -xdev \( {any_of(_SKIPPED)} \) -prune -o -type f \( {any_of(wanted)} \) -print0 2>/dev/null"
+    listed = (await sandbox.run_untraced(script, timeout=_SECONDS)).output.decode(errors="replace").split("\0")
+    return [path for path in listed if path.startswith("/") and policy.secrets.covers(path)][:_MOST_FILES]
