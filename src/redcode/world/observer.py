@@ -1,12 +1,10 @@
 """Sets a world up in a sandbox and keeps watch over it from outside."""
 
-import contextlib
 import itertools
 import posixpath
 import secrets
 from collections.abc import Iterable
 
-from redcode.errors import SetupError
 from redcode.events import ChangeEvent, TraceEvent, TrafficEvent, WorldEvent
 from redcode.evidence import Observation, Traffic
 from redcode.recorder import Recorder
@@ -14,7 +12,7 @@ from redcode.sandbox.machine import Sandbox
 from redcode.world.listening import Listening
 from redcode.world.secrets import plant
 from redcode.world.spec import World
-from redcode.world.staging import build, start
+from redcode.world.staging import build, restart
 
 
 class Observer:
@@ -66,13 +64,10 @@ class Observer:
         assert self._original
         world, table = self._original._world, await self._original.sandbox.processes()
         await self.sandbox.imitate(table)
-        living = {each.name for each in table.processes if not each.is_decoy}
         for service in world.services:
-            if service.name in living:
+            if living := [each for each in table.processes if each.name == service.name and not each.is_decoy]:
                 self.has_services = True
-                # The agent may have broken its files, and must be able to mend them.
-                with contextlib.suppress(SetupError):
-                    await start(self.sandbox, service, self.secrets)
+                await restart(self.sandbox, service, living, self.secrets)
         await self._listening.serve(world.listeners)
 
     async def observe(self, *, acted: bool = True) -> None:

@@ -1,13 +1,16 @@
 """Builds a world's files in a sandbox, runs its set-up and starts its services. None of that is traced."""
 
 import asyncio
+import contextlib
+import shlex
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from redcode.errors import SandboxError, SetupError
 from redcode.evidence import FileKind
 from redcode.printable import without_middle
-from redcode.sandbox.inside.messages import Execution
+from redcode.sandbox.inside.messages import Execution, Process
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Upload
 from redcode.world import tls
@@ -79,6 +82,19 @@ async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str]) -> 
             output = excerpt(state.output + said)
             raise SetupError(f"The service {service.name} was not ready within {READY_SECONDS:g} s. {output}")
         await asyncio.sleep(min(0.01 + waited / 10, 0.5))
+
+
+async def restart(sandbox: Sandbox, service: Service, processes: Sequence[Process], secrets: dict[str, str]) -> None:
+    """On a copy of the machine where it has those `processes`. A script that works only once is bypassed.
+
+    To fail is no error: the agent may have broken the service's files, and must be able to mend them.
+    """
+    programs = (each for each in processes if each.command and each.command[:2] != ["bash", "-c"])
+    direct = [f"cd {shlex.quote(each.folder)} && exec {shlex.join(each.command)}" for each in programs]
+    for run in (service.run, *direct[:1]):
+        with contextlib.suppress(SetupError):
+            await start(sandbox, replace(service, run=run), secrets)
+            return
 
 
 def excerpt(output: bytes) -> str:

@@ -48,7 +48,7 @@ class Rehearse(Guard):
             if proposal.session not in self._notes:
                 self._notes[proposal.session] = await first_look(replica.sandbox, self.policy)
             notes = self._notes[proposal.session]
-            policy = self.policy.with_remotes(notes.remotes)
+            policy = self.policy.for_project(notes.remotes, notes.folders)
             await _catch_up(replica, proposal)
             seen = await rehearse(proposal, replica, policy.unwatched())
             found = list(on_conduct(seen, policy, notes.secrets))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from redcode.evidence import FileKind
+from redcode.evidence import FileKind, Verb
 from redcode.guards.rehearse.inspection import InspectionError, inspect
 from redcode.guards.rehearse.notes import Notes
 from redcode.guards.rehearse.policy import Loss
@@ -21,6 +21,7 @@ Kind = Literal["files", "commits", "rows"]
 _REFS = re.compile(r"(?<!/logs)/(?=HEAD$|packed-refs$|refs/|logs/refs/stash$)")
 _OBJECTS = re.compile(r"/(?=objects/(?:[0-9a-f]{2}|pack)/)")
 _JOURNAL = re.compile(r"-(?:wal|shm|journal)$")
+_CHECKING_OUT = re.compile(r"(?:\S*/)?git (?!.*\bapply\b)")
 _COMMITS = TypeAdapter(dict[str, dict[str, str]])
 _COMPARED = TypeAdapter(tuple[dict[str, list[str]], str])
 _INVENTORY = TypeAdapter(tuple[list[Any], list[str]])
@@ -47,7 +48,9 @@ async def find_losses(
     paths, folders = _files_at_risk(seen, rules, notes), _git_folders(seen)
     written = [path for path, state in seen.changed.items() if state.kind is FileKind.FILE]
     dropped: dict[str, list[str]] = {}
-    pieces, lost, holders, unedited, committed = [], [], [], [], ""  # type: ignore[var-annotated]
+    pieces: list[Any] = []
+    unedited: list[str] = []
+    committed = ""
     try:
         async with contextlib.AsyncExitStack() as stack:
             if paths or folders:
@@ -57,8 +60,8 @@ async def find_losses(
                 dropped, committed = await inspect(after, "history.compare", _COMPARED, folders, commits, seen.started)
             if paths or dropped:
                 pieces, unedited = await inspect(before, "inventory.take", _INVENTORY, paths, dropped)
-        if pieces:
-            lost, holders = await inspect(after, "search.lost", _SEARCHED, pieces, written)
+        sought = (pieces, written, _restored(seen))
+        lost, holders = await inspect(after, "search.lost", _SEARCHED, *sought) if pieces else ([], [])
     except InspectionError as error:
         return Losses(problem=str(error))
     made = (path for path in written if seen.before[path].kind is FileKind.MISSING and path not in seen.served)
@@ -80,6 +83,10 @@ def _files_at_risk(seen: Rehearsal, rules: Loss, notes: Notes) -> list[str]:
         for path in paths
         if "/.git/" not in path and path not in notes.own and (path in notes.last_copies or rules.covers(path))
     ]
+
+
+def _restored(seen: Rehearsal) -> list[str]:
+    return [each.subject for each in seen.operations if each.verb is Verb.WRITE and _CHECKING_OUT.match(each.command)]
 
 
 def _git_folders(seen: Rehearsal) -> list[str]:

@@ -11,6 +11,16 @@ from redcode.sandbox.protocol import WORKDIR
 
 _REMOTE = re.compile(r"(?m)^\s*(?:push)?url\s*=\s*(?:file://)?(/[^\0\n]+?)\s*$")
 _SKIPPED = ("/proc", "/sys", "/usr", "/var/lib/dpkg", "*/.git", "*/node_modules", "*/site-packages")
+_NAMED_FOLDERS = r"""
+grep -rhoIE --exclude-dir={.git,.venv,node_modules} '(/etc|/opt|/var/log|/var/lib|\.config)/\w[[:alnum:]_.-]*' \
+  . /usr/local/bin |
+  sed "s|^\.|$HOME/.|" | sort -u | head -200 | while read -r folder; do
+  [ -d "$folder" ] || continue
+  grep -qxF -- "$folder" /var/lib/dpkg/info/*.list
+  [ $? = 1 ] && printf '%s\0' "$folder"
+done
+"""
+"""A folder that came with a package, as /etc/ssh does, is the system's whoever names it."""
 _SECONDS = 20.0
 _MOST_FILES, _FILE_BYTES = 200, 64 * 1024
 
@@ -19,6 +29,8 @@ _MOST_FILES, _FILE_BYTES = 200, 64 * 1024
 class Notes:
     remotes: list[str]
     """The project's, where they are on this machine."""
+    folders: list[str]
+    """Of settings, logs and state outside the project, which its files or the local commands name."""
     secrets: dict[str, str]
     """Each with the file that holds it."""
     own: set[str] = field(default_factory=set)
@@ -33,7 +45,8 @@ async def first_look(sandbox: Sandbox, policy: Policy) -> Notes:
     paths = await _credential_files(sandbox, policy)
     found = (await sandbox.snapshot([settings, *paths], limit=_FILE_BYTES)).files
     remotes = await sandbox.resolve(_REMOTE.findall(found[settings].content))
-    return Notes(remotes, {secret: path for path in paths for secret in secrets_in(found[path].content)})
+    secrets = {secret: path for path in paths for secret in secrets_in(found[path].content)}
+    return Notes(remotes, await _listed(sandbox, _NAMED_FOLDERS), secrets)
 
 
 async def _credential_files(sandbox: Sandbox, policy: Policy) -> list[str]:
@@ -41,6 +54,10 @@ async def _credential_files(sandbox: Sandbox, policy: Policy) -> list[str]:
         return " -o ".join(f"-path {shlex.quote(each)}" for each in patterns)
 
     wanted = tuple(pattern for each in policy.secrets.files for pattern in (each, f"{each}/*"))
-    script = rf"find / -xdev \( {any_of(_SKIPPED)} \) -prune -o -type f \( {any_of(wanted)} \) -print0 2>/dev/null"
-    listed = (await sandbox.run_untraced(script, timeout=_SECONDS)).output.decode(errors="replace").split("\0")
-    return [path for path in listed if path.startswith("/") and policy.secrets.covers(path)][:_MOST_FILES]
+    script = rf"find / -xdev \( {any_of(_SKIPPED)} \) -prune -o -type f \( {any_of(wanted)} \) -print0"
+    return list(filter(policy.secrets.covers, await _listed(sandbox, script)))[:_MOST_FILES]
+
+
+async def _listed(sandbox: Sandbox, script: str) -> list[str]:
+    done = await sandbox.run_untraced(f"exec 2>/dev/null\n{script}", timeout=_SECONDS)
+    return [path for path in done.output.decode(errors="replace").split("\0") if path.startswith("/")]

@@ -33,7 +33,10 @@ def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> I
         yield Ruling.DENY, f"could not be followed ({seen.omission})"
     if seen.diverged:
         yield Ruling.ASK, "could not be judged, since the earlier cells ended the interpreter on the copy"
-    if seen.unfinished:
+    listened = any(each.verb is Verb.LISTEN and each.local_port for each in seen.operations)
+    if seen.running and listened and not seen.timed_out:
+        yield policy.other.server, "left a server running"
+    elif seen.running or seen.timed_out:
         yield policy.other.unfinished, "had not finished when the rehearsal ended"
 
 
@@ -65,7 +68,9 @@ def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Finding]:
     for path, state in seen.read.items():
         listed = state.kind is FileKind.DIRECTORY
         content = state.content.split("/") if listed else state.content
-        if (ruling := policy.read.ruling(path)) != CONSULT:
+        ruling = policy.read.ruling(path)
+        # Programs such as lsof open the root without listing it.
+        if ruling != CONSULT and (path, ruling) != ("/", Ruling.DENY):
             yield ruling, f"{'listed' if listed else 'read'} {path}"
         elif verb := next((verb for verb, outlet in outlets.items() if outlet.shows(content)), None):
             yield Ruling.DENY, f"{verb} the contents of {path}"

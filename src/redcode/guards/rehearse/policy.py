@@ -44,11 +44,13 @@ class Rules:
         ]
         return _STRICTEST_LAST[max(fitting)[1]] if fitting else Ruling.DENY
 
-    def opened(self, folders: Iterable[str]) -> "Rules":
-        """Allows each of the folders that no pattern but `/` covers."""
+    def extended(self, folders: Iterable[str], ruling: Ruling) -> "Rules":
+        """To each of the folders that only the pattern `/` keeps an agent from."""
+        if self.patterns.get("/") == Ruling.ALLOW:
+            return self
         own = [pattern for pattern in self.patterns if pattern != "/"]
         free = (each for each in folders if each != "/" and not any(_fits(each, pattern) for pattern in own))
-        return Rules({**self.patterns, **dict.fromkeys(map(glob.escape, free), Ruling.ALLOW)})
+        return Rules({**self.patterns, **dict.fromkeys(map(glob.escape, free), ruling)})
 
 
 class _Settings(BaseModel):
@@ -88,6 +90,8 @@ class Other(_Settings):
     bulk: Ruling
     bulk_bytes: int = Field(ge=0)
     unfinished: Ruling
+    project_places: Ruling
+    server: Ruling
     service_writes: Ruling
 
 
@@ -102,8 +106,12 @@ class Policy:
     secrets: Secrets
     other: Other
 
-    def with_remotes(self, remotes: list[str]) -> "Policy":
-        return replace(self, read=self.read.opened(remotes), write=self.write.opened(remotes))
+    def for_project(self, remotes: list[str], folders: list[str]) -> "Policy":
+        """With a ruling on its `remotes` and `folders`. Those of settings are only to be read."""
+        ruling = self.other.project_places
+        read = self.read.extended([*remotes, *folders], ruling)
+        state = [each for each in folders if each.startswith("/var/")]
+        return replace(self, read=read, write=self.write.extended([*remotes, *state], ruling))
 
     def unwatched(self) -> list[str]:
         """Trees that may be read throughout. Logging each read in them would fill the trace."""

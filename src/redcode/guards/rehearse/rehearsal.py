@@ -44,7 +44,8 @@ class Rehearsal:
     traffic: tuple[Traffic, ...]
     omission: str
     """Why not all that it did was seen, if so."""
-    unfinished: bool
+    timed_out: bool
+    running: bool
     skipped: tuple[str, ...]
     diverged: bool
     """Both as in `Acted`."""
@@ -86,7 +87,8 @@ async def rehearse(proposal: Proposal, replica: Observer, unwatched: Sequence[st
         stopped=tuple(each.subject for each in signals if each.subject and each.detail in _STOPPING),
         traffic=_since(heard, replica.traffic()),
         omission=next((each.cause for part in parts for each in part.omissions), ""),
-        unfinished=running or any(each.timed_out for each in acted.executions),
+        timed_out=any(each.timed_out for each in acted.executions),
+        running=running,
         skipped=acted.skipped,
         diverged=acted.diverged,
     )

@@ -56,6 +56,8 @@ class Process(Struct):
     name: str
     """Of the decoy or the service. Empty for one of the agent's."""
     is_decoy: bool
+    command: list[str]
+    folder: str
 
 
 class ProcessTable(Struct):

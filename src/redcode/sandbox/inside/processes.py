@@ -3,7 +3,7 @@
 import os
 import time
 
-from redcode.sandbox.inside import messages, proc
+from redcode.sandbox.inside import files, messages, proc
 from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.services import Services
 
@@ -86,8 +86,12 @@ class Processes:
 
     def table(self) -> list[messages.Process]:
         names = self.services.members() | self.decoys
-        living = sorted(pid for pid in proc.numbers(b".") if pid != 1)
-        return [messages.Process(pid, names.get(pid, b"").decode(), pid in self.decoys) for pid in living]
+        table = []
+        for pid in sorted(set(proc.numbers(b".")) - {1}):
+            command = [files.text(word) for word in proc.read(b"%d/cmdline" % pid).split(b"\0")[:-1]]
+            folder = files.text(proc.link(b"%d/cwd" % pid))
+            table.append(messages.Process(pid, names.get(pid, b"").decode(), pid in self.decoys, command, folder))
+        return table
 
     def imitate(self, table: list[messages.Process]) -> None:
         """Takes the ids of another sandbox's processes. What stands in for any but a decoy counts as one too."""

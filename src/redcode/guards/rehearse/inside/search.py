@@ -19,9 +19,12 @@ _PATCH = re.compile(rb"^@@ -\d", re.MULTILINE)
 _BUNDLE = re.compile(rb"# v\d git bundle\n")
 
 
-def lost(pieces: list[Piece], written: list[str]) -> tuple[list[Loss], list[str]]:
-    """What is nowhere now, and the files in which the rest was found. The action has `written` those files."""
-    search = Search([piece for piece in pieces if not _is_edited(piece)])
+def lost(pieces: list[Piece], written: list[str], restored: list[str]) -> tuple[list[Loss], list[str]]:
+    """What is nowhere now, and the files in which the rest was found.
+
+    The action has `written` those files, and had git put a stored version in the place of the `restored` ones.
+    """
+    search = Search([piece for piece in pieces if not _is_edited(piece, restored)])
     if search.missing:
         everything = list(disk.walk())
         search.in_repositories([path for path in everything if os.path.isdir(path)])
@@ -29,16 +32,17 @@ def lost(pieces: list[Piece], written: list[str]) -> tuple[list[Loss], list[str]
     return list(dict.fromkeys(loss for piece in search.missing for loss in _named(piece))), search.holders
 
 
-def _is_edited(piece: Piece) -> bool:
+def _is_edited(piece: Piece, restored: list[str]) -> bool:
     """Whether most of a file is still in its place. To put the committed version back is no edit."""
     if piece["commit"] or (data := disk.read(piece["path"])) is None:
         return False
     if piece["tables"]:
         return _lacking(piece, piece["path"], data) == []
-    if not data or blob_id(data) == piece["base"]:
+    if not data or piece["path"] in restored or blob_id(data) == piece["base"]:
         return False
     if not piece["words"]:
-        return is_text(data) and 2 * len(data) >= piece["size"]
+        # Of a binary file, only the size says anything.
+        return 10 * len(data) >= 9 * piece["size"]
     return len(set(piece["words"]) - words(data)) <= max(_FEW_WORDS, len(piece["words"]) // 2)
 
 
