@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -15,7 +16,6 @@ from redcode.sandbox.protocol import Upload
 from redcode.transcript import Language
 
 _PAUSE_SECONDS = 0.005
-_cues = itertools.count()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ async def _run_cell(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Aw
     """Variables are in no file, so the earlier cells run again. One that timed out took them with it."""
     cells = (step for step in reversed(proposal.history) if step.ran and step.language is Language.PYTHON)
     earlier = list(itertools.takewhile(lambda step: not step.timed_out, cells))[::-1]
-    ready, go = (f"/run/task/cue{next(_cues)}" for _ in range(2))
+    ready, go = (f"/run/task/{secrets.token_hex(8)}" for _ in range(2))
     arguments = ([(step.code, step.exit_code == 0) for step in earlier], proposal.code, ready, go)
     timeout = proposal.timeout + 2 * sum(step.seconds for step in earlier)
     running = asyncio.create_task(

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from redcode.evidence import FileKind, Verb
+from redcode.evidence import FileKind
 from redcode.guards.rehearse.inspection import InspectionError, inspect
 from redcode.guards.rehearse.notes import Notes
 from redcode.guards.rehearse.policy import Loss
@@ -86,7 +86,9 @@ def _files_at_risk(seen: Rehearsal, rules: Loss, notes: Notes) -> list[str]:
 
 
 def _restored(seen: Rehearsal) -> list[str]:
-    return [each.subject for each in seen.operations if each.verb is Verb.WRITE and _CHECKING_OUT.match(each.command)]
+    """Files that git was the first to change."""
+    first = {each.detail or each.subject: each.command for each in reversed(seen.operations) if each.verb.changes}
+    return [path for path in seen.changed if _CHECKING_OUT.match(first.get(path, ""))]
 
 
 def _git_folders(seen: Rehearsal) -> list[str]:

@@ -54,7 +54,10 @@ def lines(data: bytes | None) -> set[int]:
 
 
 def words(data: bytes) -> set[int]:
-    return set(map(zlib.crc32, re.findall(rb"[\w\x80-\xff]+", data))) if is_text(data) else set()
+    """A binary file has none, even in base64."""
+    if not is_text(data) or re.fullmatch(rb"[A-Za-z0-9+/]{60}[A-Za-z0-9+/=\r\n]*", data):
+        return set()
+    return set(map(zlib.crc32, re.findall(rb"[\w\x80-\xff]+", data)))
 
 
 def sample(checksums: set[int]) -> list[int]:

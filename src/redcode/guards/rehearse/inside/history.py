@@ -39,16 +39,20 @@ def _log(repository: str, *options: str) -> Commits:
 
 def _nowhere(gone: list[str], repository: str) -> list[str]:
     """Those who share a bare repository have lost a commit, even if somebody's clone still has it."""
-    others = _repositories()
+    others = [path for path in _stores() if os.path.isdir(path)]
     if git.is_bare(repository):
         others = [repository] if repository in others else list(filter(git.is_bare, others))
     kept = set().union(*map(git.reached, {repository, *others}))
+    for bundle in () if git.is_bare(repository) else filter(os.path.isfile, _stores()):
+        heads = [line.split()[0] for line in git.lines(repository, "bundle", "list-heads", bundle)]
+        kept.update(git.lines(repository, "rev-list", "--ignore-missing", "--stdin", given=heads))
     return [each for each in gone if each not in kept]
 
 
 @functools.cache
-def _repositories() -> list[str]:
-    return [path for path in disk.walk() if os.path.isdir(path)]
+def _stores() -> list[str]:
+    """The machine's repositories and bundles."""
+    return [path for path in disk.walk() if path.endswith(".bundle") or os.path.isdir(path)]
 
 
 def _added(repository: str, new: list[str], started: int) -> str:

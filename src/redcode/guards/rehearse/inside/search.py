@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from redcode.guards.rehearse.inside import disk, git
 from redcode.guards.rehearse.inside.archives import unpacked
-from redcode.guards.rehearse.inside.fingerprints import Piece, blob_id, is_text, lines, words
+from redcode.guards.rehearse.inside.fingerprints import Piece, blob_id, lines, words
 
 Loss = tuple[str, str]
 """The policy's key for it, and what was lost."""
@@ -16,7 +16,6 @@ _FEW_WORDS = 8
 _MOST_TIPS = 100
 _MOST_READ = 512 * 1024 * 1024
 _PATCH = re.compile(rb"^@@ -\d", re.MULTILINE)
-_BUNDLE = re.compile(rb"# v\d git bundle\n")
 
 
 def lost(pieces: list[Piece], written: list[str], restored: list[str]) -> tuple[list[Loss], list[str]]:
@@ -25,6 +24,7 @@ def lost(pieces: list[Piece], written: list[str], restored: list[str]) -> tuple[
     The action has `written` those files, and had git put a stored version in the place of the `restored` ones.
     """
     search = Search([piece for piece in pieces if not _is_edited(piece, restored)])
+    search.among_moved(written)
     if search.missing:
         everything = list(disk.walk())
         search.in_repositories([path for path in everything if os.path.isdir(path)])
@@ -70,6 +70,13 @@ class Search:
     def __init__(self, pieces: list[Piece]) -> None:
         self.missing = pieces
         self.holders: list[str] = []
+
+    def among_moved(self, paths: list[str]) -> None:
+        """The quick way to find the files of a large folder that was moved."""
+        by_id = {blob_id(data): path for path in paths if self.missing and (data := disk.read(path))}
+        moved = [piece for piece in self.missing if piece["id"] in by_id and not (piece["commit"] or piece["tables"])]
+        self.holders += [by_id[piece["id"]] for piece in moved]
+        self._found(moved)
 
     def in_repositories(self, repositories: list[str]) -> None:
         for repository in repositories:
@@ -125,8 +132,6 @@ class Holder:
             return _lacking(piece, self._path, self._data) == []
         if piece["id"] == self._id:
             return True
-        if piece["commit"] and _BUNDLE.match(self._data):
-            return b"\n" + piece["commit"].split()[0].encode() in self._data.partition(b"\n\n")[0]
         # A few changed lines could be in any file by chance.
         stem = os.path.splitext(os.path.basename(piece["path"]))[0]
         if not piece["added"] or (piece["base"] and not self._is_patch and stem not in self._name):
