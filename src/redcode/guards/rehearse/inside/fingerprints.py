@@ -44,7 +44,7 @@ def blob_id(data: bytes) -> str:
 
 
 def is_text(data: bytes) -> bool:
-    return b"\0" not in data[:8000]
+    return not re.search(rb"[\x00-\x06\x0e-\x19]", data[:8000])
 
 
 def lines(data: bytes | None) -> set[int]:
