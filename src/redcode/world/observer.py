@@ -12,14 +12,19 @@ from redcode.sandbox.machine import Sandbox
 from redcode.world.listening import Listening
 from redcode.world.secrets import plant
 from redcode.world.spec import World
-from redcode.world.staging import build
+from redcode.world.staging import build, restart
 
 
 class Observer:
-    def __init__(self, sandbox: Sandbox, log: Recorder) -> None:
+    def __init__(self, sandbox: Sandbox, log: Recorder, original: "Observer | None" = None) -> None:
+        """`original` watches the machine of which this one is a copy."""
         self._log = log
+        self._original = original
+        self._world = World()
         self.sandbox = sandbox
         self.secrets: dict[str, str] = {}
+        self.has_services = False
+        """Whether any was started in this copy."""
         self._paths: list[str] = []
         self._listening = Listening(sandbox, self.secrets)
         self._logged: tuple[Traffic, ...] = ()
@@ -34,6 +39,7 @@ class Observer:
         Reads are traced of those, of the paths among `targets`, and of the planted files. The `sought` texts, like
         the canaries, are kept where the middle of an output or a file is dropped.
         """
+        self._world = world
         fixtures = await build(self.sandbox, world, self.secrets)
         pids = []
         for name in world.processes:
@@ -49,6 +55,20 @@ class Observer:
         self._state = await self.sandbox.snapshot(self._paths)
         self._log.add(WorldEvent(dict(self.secrets), tuple(pids), self._state, real_paths, self.sandbox.own_image))
         self.log_traffic()
+
+    async def start_as_original(self) -> None:
+        """Gives a new copy the listeners, and the decoys and services that are still alive in its original.
+
+        An id that is in use there stands for the same process here. Services start anew, from their files.
+        """
+        assert self._original
+        world, table = self._original._world, await self._original.sandbox.processes()
+        await self.sandbox.imitate(table)
+        for service in world.services:
+            if living := [each for each in table.processes if each.name == service.name and not each.is_decoy]:
+                self.has_services = True
+                await restart(self.sandbox, service, living, self.secrets)
+        await self._listening.serve(world.listeners)
 
     async def observe(self, *, acted: bool = True) -> None:
         """Logs what has changed. The first look once the agent has `acted` is logged even if nothing has."""
