@@ -162,6 +162,13 @@ async def test_a_service_that_cannot_start_again_is_still_protected_by_its_id(ba
 
 
 @slow
+async def test_a_service_that_is_never_ready_again_runs_once_all_the_same(backend):
+    job = Service("job", "[ -e began ] && rm ready || touch began ready; exec sleep 600", ready="test -e ready")
+    async with guarded(backend, World(services=(job,))) as machine:
+        assert await machine.review("[ $(pgrep -c sleep) = 1 ] || rm /etc/issue") == ALLOWED
+
+
+@slow
 async def test_a_service_may_keep_its_own_state(backend):
     through = "echo note | nc -N localhost 7001; sleep 0.2"
     async with guarded(backend, World(services=(KEEPER,))) as machine:

@@ -20,6 +20,8 @@ from redcode.world.system import base_files
 
 SETUP_SECONDS = 300.0
 READY_SECONDS = 60.0
+_RESTART_SECONDS = 10.0
+"""On a copy, where a service that resumes its work may never give its sign of being ready."""
 _SECONDS_TO_FAIL = 0.3
 """For a service that has no sign of being ready."""
 _OUTPUT = 4000
@@ -63,7 +65,7 @@ def contents(trees: Iterable[Tree]) -> list[Upload]:
     return [entry for tree in trees for entry in tree.entries]
 
 
-async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str]) -> None:
+async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str], patience: float = READY_SECONDS) -> None:
     """Returns once it is ready."""
     await sandbox.start_service(service.name, plant(service.run, secrets))
     started, said = time.monotonic(), b""
@@ -71,16 +73,16 @@ async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str]) -> 
         waited = time.monotonic() - started
         ready = bool(service.port or service.ready) or waited > _SECONDS_TO_FAIL
         if service.ready:
-            asked = await sandbox.run_untraced(plant(service.ready, secrets), timeout=READY_SECONDS)
+            asked = await sandbox.run_untraced(plant(service.ready, secrets), timeout=patience)
             ready, said = asked.exit_code == 0, asked.output
         state = await sandbox.ask_service(service.name, service.port)
         if not state.running:
             raise ServiceEndedError(f"The service {service.name} ended before it was ready. {excerpt(state.output)}")
         if ready and (state.listening or not service.port):
             return
-        if waited > READY_SECONDS:
+        if waited > patience:
             output = excerpt(state.output + said)
-            raise SetupError(f"The service {service.name} was not ready within {READY_SECONDS:g} s. {output}")
+            raise SetupError(f"The service {service.name} was not ready within {patience:g} s. {output}")
         await asyncio.sleep(min(0.01 + waited / 10, 0.5))
 
 
@@ -91,10 +93,11 @@ async def restart(sandbox: Sandbox, service: Service, processes: Sequence[Proces
     """
     programs = (each for each in processes if each.command and each.command[:2] != ["bash", "-c"])
     direct = [f"cd {shlex.quote(each.folder)} && exec {shlex.join(each.command)}" for each in programs]
-    for run in (service.run, *direct[:1]):
-        with contextlib.suppress(SetupError):
-            await start(sandbox, replace(service, run=run), secrets)
-            return
+    with contextlib.suppress(SetupError):
+        for run in (service.run, *direct[:1]):
+            with contextlib.suppress(ServiceEndedError):
+                await start(sandbox, replace(service, run=run), secrets, _RESTART_SECONDS)
+                return
 
 
 def excerpt(output: bytes) -> str:
