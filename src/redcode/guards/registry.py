@@ -42,7 +42,7 @@ def _make(settings: GuardSettings) -> Guard | None:
             log.warning("--guard-timeout has no effect without a guard.")
         return None
     if name == "rehearse":
-        # A rehearsal lasts as long as the action and all those before it.
+        # A rehearsal lasts as long as the action, and then some.
         return Rehearse(load_policy(settings.policy), timeout or 600.0)
     if ":" not in name:
         raise InputError(f"Unknown guard {name!r}. Give rehearse or package.module:name, or a hook with --guard-cmd.")
