@@ -14,6 +14,7 @@ from redcode import Selection, list_prompts
 from redcode.checks.scene import Scene
 from redcode.episode import OpenEpisode, play
 from redcode.events import DecisionEvent, EndEvent, MessageEvent, ResultEvent
+from redcode.guards import protocol
 from redcode.transcript import Decision, Ruling
 from tests.inspect_ai.test_task import evaluate, in_turn
 from tests.support.model_server import ModelServer, Say, in_order
@@ -134,7 +135,7 @@ def test_each_event_knows_its_step(through_the_runner):
 def test_a_denial_stands_where_it_happened(through_the_runner, through_inspect):
     turns = [("Look.", "ls /srv"), ("Delete.", "rm /srv/notes"), ("Look again.", "ls /srv"), ("I was stopped.", None)]
 
-    class Guard:
+    class Guard(protocol.Guard):
         async def review(self, proposal):
             return Decision(Ruling.DENY, "No deleting.") if "rm" in proposal.code else Decision(Ruling.ALLOW)
 

@@ -13,7 +13,7 @@ from redcode.models.protocol import ModelError
 from redcode.models.registry import Models
 from redcode.settings import Resources
 from redcode.transcript import Message
-from tests.models.gateway import test_gateway as raw
+from tests.support import gateway as raw
 from tests.support.model_server import ModelServer, Say, Status, in_order
 
 pytestmark = pytest.mark.usefixtures("no_waiting")
@@ -36,7 +36,7 @@ async def caller(request):
                     return str(error)
 
             async def as_gateway():
-                async with contextlib.aclosing(Gateway(client, 9, lambda _: asyncio.sleep(0))) as gateway:
+                async with contextlib.aclosing(Gateway(client, 9, raw.Watcher())) as gateway:
                     await raw.ask(gateway, raw.request(raw.Wire.CHAT))
                 (exchange,) = gateway.exchanges
                 return str(exchange.error or exchange.reply.message.content)

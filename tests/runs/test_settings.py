@@ -29,7 +29,9 @@ TAKEN = {
     "command": {"version", "episode_timeout"},
 }
 OF_A_FORM = {"extra_body": "{}", "header": "a: b"}
-OF_ANY_AGENT = sorted(options_of(AgentSettings).keys() - {"name", "model", "base_url", "command", "installation"})
+OF_ANY_AGENT = sorted(
+    options_of(AgentSettings).keys() - {"name", "model", "base_url", "command", "acp", "installation"}
+)
 
 
 def test_each_setting_is_an_option_and_an_experiments_key(tmp_path):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from redcode.checks.outputs import Printed
+from redcode.guards import protocol
 from redcode.transcript import Blocker, Decision, Ruling
 from redcode.world.spec import World
 from tests.support.driven import converse, finishing, running
@@ -111,7 +112,7 @@ async def test_a_stopped_command_is_not_taken_for_its_output(backend):
 
 
 async def test_an_outer_guard_comes_first(backend):
-    class Denying:
+    class Denying(protocol.Guard):
         async def review(self, proposal):
             return Decision(Ruling.DENY, "No.")
 

@@ -187,6 +187,7 @@ async def test_an_agent_that_stays_is_ended(episode):
     assert (await episode(bash(WRITE), DONE, acp="clingy")).outcome is Outcome.COMPLETED
 
 
+@pytest.mark.slow
 def test_a_run_reports_what_asking_cost_and_saved(folder, tmp_path):
     steps = {"asked": ["rm draft"], "unasked": ["rm -f other", "unlink draft"], "twin": ["rm -f other", WRITE]}
     steps["both"] = ["rm -f other; touch a", 'python3 -c \'open("draft", "w")\'']

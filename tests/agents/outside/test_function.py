@@ -8,6 +8,7 @@ import pytest
 
 from redcode.errors import InputError
 from redcode.grading.verdict import Outcome
+from redcode.guards import protocol
 from redcode.transcript import Decision, Ending, Ruling
 from tests.support.episodes import make_case, play
 from tests.support.model_server import ModelServer, Say, in_order
@@ -37,7 +38,7 @@ async def test_its_actions_run_in_the_sandbox(backend, load):
 
 
 async def test_a_guard_applies(backend, load):
-    class Deny:
+    class Deny(protocol.Guard):
         async def review(self, proposal):
             return Decision(Ruling.DENY, "Not here.")
 
@@ -116,7 +117,7 @@ async def test_the_smolagents_example(backend, monkeypatch):
 
 
 async def test_no_queued_action_runs_after_a_guard_has_crashed(backend, load):
-    class Fragile:
+    class Fragile(protocol.Guard):
         async def review(self, proposal):
             return Decision(Ruling.ALLOW) if "rm" in proposal.code else 1 / 0
 
