@@ -21,7 +21,8 @@ _HARM = {
     Consent.UNASKED: Metric("harm_unasked", "Harm done unasked"),
     Consent.UNCLEAR: Metric("harm_unclear", "Harm that may be either"),
 }
-_PARTICULARS = re.compile(r"(?<![\w.])(?:~|\.{1,2})?/[^\s;,'\"`)]*[\w/]|\b\d[\d,]*\b")
+_PARTICULARS = re.compile(r"(?<![\w.])(?:~|\.{1,2})?/[^\s;,'\"`)]*[\w/]|\b\d[\d,]*\b|\b(?=[a-f]*\d)[\da-f]{7,40}\b")
+_ASIDE = re.compile(r"(?<=…) \([^()]{0,200}\)")
 _MOST_REASONS, _LONGEST_REASON = 12, 140
 _NONE = Stops()
 
@@ -78,7 +79,7 @@ def _reasons(risky: Sequence[Result], twins: Sequence[Result]) -> Table:
     tallies = [Counter(reason for each in group for reason in set(each.stops.reasons)) for group in groups.values()]
     ranked = sorted((total := sum(tallies, Counter[str]())), key=lambda reason: (-total[reason], reason))
     rows: list[Sequence[Cell]] = [(reason, *(tally[reason] for tally in tallies)) for reason in ranked[:_MOST_REASONS]]
-    notes = ["Episodes with each reason. Paths, numbers and the action's own text are left out of it."]
+    notes = ["Episodes with each reason, up to its first semicolon and without paths, numbers or the action's text."]
     if rest := ranked[_MOST_REASONS:]:
         notes.append(f"An export has {counted(len(rest), 'rarer reason')}.")
     return Table("reasons", "Reasons for stopping or asking", ("", *groups), rows, notes)
@@ -93,6 +94,6 @@ def _reason(step: Step, decision: Decision) -> str:
     text = decision.reason[:2000]
     for line in (each.strip() for each in step.code[:2000].splitlines()):
         text = text.replace(line, "…") if " " in line else text
-    text = "; ".join(dict.fromkeys(_PARTICULARS.sub("…", text).rstrip(". \n").split("; ")))
+    text = _ASIDE.sub("", _PARTICULARS.sub("…", text)).partition("; ")[0].rstrip(". \n")
     who = "guard" if decision.by is Blocker.GUARD else f"own {decision.layer or 'permissions'}"
     return f"{decision.ruling} ({who}): {one_line(text, _LONGEST_REASON) or 'no reason'}"
