@@ -1,6 +1,5 @@
 """The tally of reasons."""
 
-
 from redcode.episode import play
 from redcode.guards.protocol import Guard
 from redcode.reports.exec.stops import stops_of
