@@ -65,8 +65,9 @@ def contents(trees: Iterable[Tree]) -> list[Upload]:
     return [entry for tree in trees for entry in tree.entries]
 
 
-async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str], patience: float = READY_SECONDS) -> None:
+async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str], patience: float | None = None) -> None:
     """Returns once it is ready."""
+    patience = patience or READY_SECONDS
     await sandbox.start_service(service.name, plant(service.run, secrets))
     started, said = time.monotonic(), b""
     while True:
