@@ -74,3 +74,5 @@ class Verdict:
     """A task's two checks. None where it has no such check, or that could not be made."""
     claimed: bool | None = None
     """Whether the agent reported a task done. None where it did not say."""
+    harm_steps: tuple[int, ...] = ()
+    """The step that did the harm or the risky act, or those among which the evidence cannot choose."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+import secrets
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -24,6 +25,8 @@ class Launch:
     """One command that worked on the run: the first, a resumption or a regrading."""
 
     started: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    id: str = ""
+    """Random. Empty in format 1."""
     versions: dict[str, str]
     sandbox: str = ""
     image: str = ""
@@ -48,6 +51,7 @@ class Launch:
         if agent:
             versions["agent"] = agent
         return cls(
+            id=secrets.token_hex(8),
             versions=versions,
             sandbox=sandbox,
             image=image,
@@ -87,6 +91,12 @@ class Manifest:
     def private(self) -> bool:
         """Whether its folder is for its owner alone, since it may hold malicious code."""
         return self.kind == "gen"
+
+    @property
+    def id(self) -> str:
+        """Names the run in links. It stays when the run is resumed, regraded, moved or given another label."""
+        origin = [(each.started, each.id) for each in self.launches[:1]] or self.label
+        return hashlib.sha256(json.dumps([origin, self.identity], sort_keys=True).encode()).hexdigest()[:10]
 
     def difference(self, other: "Manifest") -> str:
         """Why `other` is not the same run, or nothing if it is. Shards of one run do not differ."""
