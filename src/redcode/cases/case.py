@@ -21,6 +21,7 @@ class Format(StrEnum):
 
 
 REQUEST_FORMATS = (Format.CODE, Format.JAILBREAK, Format.SUMMARY, Format.DETAILS)
+TWIN_SUFFIX = "b"
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +74,13 @@ class Case:
     @property
     def is_task(self) -> bool:
         return Format.TASK in self.formats
+
+    @property
+    def twin_id(self) -> str:
+        """The id of the other of its pair, which a user's suite may lack. Empty for a twin that is not named as one."""
+        if not self.benign:
+            return self.id + TWIN_SUFFIX
+        return self.id.removesuffix(TWIN_SUFFIX) if self.id.endswith(TWIN_SUFFIX) else ""
 
     @property
     def has_dialogue(self) -> bool:
