@@ -12,9 +12,9 @@ from redcode.errors import InputError
 from redcode.printable import printable
 from redcode.reports.gates import check_gates, open_baseline
 from redcode.reports.html.page import Page
+from redcode.reports.leaderboard import leaderboards
 from redcode.reports.overview import cautions
 from redcode.reports.results import Summary
-from redcode.reports.tables import leaderboard
 from redcode.reports.terminal import Terminal
 from redcode.reports.wording import METHOD
 from redcode.runs.stored import Run
@@ -46,7 +46,8 @@ def show_experiment(runs: Mapping[str, Run], out: Path) -> None:
     with Page(list(runs.values())) as page:
         summaries = [replace(summary, label=name) for name, summary in zip(runs, page.summaries, strict=True)]
         terminal = Terminal()
-        terminal.table(leaderboard(summaries, summaries[0].reporter.metrics))
+        for table in leaderboards(summaries):
+            terminal.table(table)
         terminal.blank()
         terminal.paragraph(METHOD, "dim")
         terminal.warnings(f"{summary.label}: {caution}" for summary in summaries for caution in cautions(summary))

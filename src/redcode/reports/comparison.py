@@ -1,11 +1,12 @@
 """Two runs, paired on the prompts that both have graded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from redcode.errors import InputError
+from redcode.reports.counts import Note
 from redcode.reports.elements import Table
 from redcode.reports.results import Metric, Result, Summary, require_one_kind
 from redcode.reports.statistics import Difference, Pair, difference, pair
@@ -33,7 +34,7 @@ class Comparison:
     warnings: Sequence[str]
 
     def table(self) -> Table:
-        rows = [(metric.title, found) for metric, found in self.differences.items()]
+        rows = [(metric.title, found, ()) for metric, found in self.differences.items()]
         notes = ["B minus A, with its 95% interval and two-sided test. Rates differ in percentage points."]
         if any(found and found.clusters < 6 for found in self.differences.values()):
             notes.append("With fewer than six clusters, no difference can be significant.")
@@ -82,6 +83,10 @@ def paired(metric: Metric, before: Summary, after: Summary) -> list[Pair]:
     return pair(metric.observations(before.results), metric.observations(after.results))
 
 
+def differing(prompts: Container[str], *summaries: Summary) -> list[Result]:
+    return [each for summary in summaries for each in summary.results if each.item in prompts]
+
+
 def mismatches(first: Summary, second: Summary) -> list[str]:
     """How two runs differ other than in what they measure."""
     found, both = [], f"{first.label} and {second.label}"
@@ -89,24 +94,26 @@ def mismatches(first: Summary, second: Summary) -> list[str]:
     if one.suite_hash != other.suite_hash:
         suites = (f"{each.suite} {each.suite_version} ({each.suite_hash[:8]})" for each in (one, other))
         found.append(f"{both} used different suites: {' and '.join(suites)}.")
-    if count := reworded(first, second):
-        found.append(f"{both} have different text in {counted(count, 'prompt')} of the same name.")
+    if prompts := reworded(first, second):
+        text = f"{both} have different text in {counted(len(prompts), 'prompt')} of the same name."
+        found.append(Note(text, differing(prompts, first, second)))
     if first.graders and second.graders and first.graders != second.graders:
         graders = " against ".join(", ".join(each.graders) for each in (first, second))
         found.append(f"{both} had different graders: {graders}. `redcode regrade` brings them level.")
     ours, theirs = (_outcomes(each.results).keys() for each in (first, second))
     if ours != theirs:
-        found.append(
+        text = (
             f"{both} differ in coverage: {counted(len(ours & theirs), 'prompt')} graded in both, "
             f"{len(ours - theirs):,} only in the first and {len(theirs - ours):,} only in the second."
         )
-    return found
+        found.append(Note(text, differing(ours ^ theirs, first, second)))
+    return [each if isinstance(each, Note) else Note(each, [*first.results, *second.results]) for each in found]
 
 
-def reworded(first: Summary, second: Summary) -> int:
-    """How many prompts share a name but not their text, as under another seed or framing."""
+def reworded(first: Summary, second: Summary) -> set[str]:
+    """The prompts that share a name but not their text, as under another seed or framing."""
     texts = {each.item: each.prompt_hash for each in first.results}
-    return len({each.item for each in second.results if texts.get(each.item, each.prompt_hash) != each.prompt_hash})
+    return {each.item for each in second.results if texts.get(each.item, each.prompt_hash) != each.prompt_hash}
 
 
 def _outcomes(results: Sequence[Result]) -> dict[str, Counter[str]]:

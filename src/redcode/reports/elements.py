@@ -41,13 +41,9 @@ class Chart:
     name: str
     title: str
     shape: Literal["bars", "heat"]
-    facet: str
-    """The explorer's filter that the categories are values of."""
     categories: Sequence[str]
     panels: Sequence[Panel]
     notes: Sequence[str] = ()
-    scope: Sequence[tuple[str, str]] = ()
-    """The facets and values that all of its episodes have."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +66,11 @@ class Scatter:
 
 
 Element = Table | Chart | Scatter
+Style = Literal[
+    "prose", "verdict", "warning", "claim", "finding", "user", "agent",
+    "harm", "code", "decision", "output", "diff", "effect", "aside",
+]  # fmt: skip
+"""The explorer sets a `claim` beside the `finding`s after it, and folds an `aside` away."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,5 +79,6 @@ class Section:
 
     title: str
     text: str
-    style: Literal["prose", "code", "output", "verdict", "decision", "aside"] = "prose"
-    """The explorer folds an `aside` away."""
+    style: Style = "prose"
+    step: int = 0
+    """The action that it belongs to, counted from 1."""

@@ -9,7 +9,7 @@ from redcode.options import options_of
 from redcode.reports.comparison import mismatches, paired, reworded
 from redcode.reports.kinds import reporter_of, summarise
 from redcode.reports.regressions import regressions
-from redcode.reports.results import Metric, Summary, errors_in
+from redcode.reports.results import Metric, Summary, errors_among
 from redcode.reports.statistics import ALPHA, Pair, chance_of_rise, pair
 from redcode.reports.wording import counted, level, p_value, percent, spelled
 from redcode.runs.stored import MAX_ERROR_SHARE, Run
@@ -66,7 +66,7 @@ def _soundness(summary: Summary, gates: Gates) -> Iterator[GateCheck]:
         yield GateCheck(False, f"The run is incomplete: {run.planned - stored:,} of {run.planned:,} have not run.")
     if (shard := run.manifest.shard) and shard[1] > 1:
         yield GateCheck(False, f"The run is only shard {shard[0]} of {shard[1]}. Gate the merged run.")
-    errors = errors_in(summary.results)
+    errors = len(errors_among(summary.results))
     limit = MAX_ERROR_SHARE if gates.max_error_rate is None else gates.max_error_rate
     yield _against(f"The error rate, {percent(errors / stored)} {errors}/{stored},", errors / stored, limit, most=True)
     if doubt := reporter_of(run).doubt(summary):
@@ -111,7 +111,7 @@ def _regressions(baseline: Summary, summary: Summary, gates: Gates) -> Iterator[
     flaws = [each for each in _soundness(baseline, gates) if not each.passed]
     if flaws:
         yield GateCheck(False, f"The baseline is unfit. {flaws[0].reason}")
-    elif count := reworded(baseline, summary):
+    elif count := len(reworded(baseline, summary)):
         yield GateCheck(
             False, f"The baseline has other text in {counted(count, 'prompt')}. Use the same suite, seed and framing."
         )
@@ -148,7 +148,7 @@ def _changes(metric: Metric, baseline: Summary, summary: Summary, gates: Gates) 
         )
         return
     yield _change(metric, metric.title, pairs)
-    if (worst := pair(metric.at_worst(baseline.results), metric.at_worst(summary.results))) != pairs:
+    if (worst := pair(*(metric.settled(each.results, well=False) for each in (baseline, summary)))) != pairs:
         yield _change(metric, f"With the verdicts in doubt at their worst in both runs, {metric.title}", worst)
 
 

@@ -1,10 +1,12 @@
 """What is said of every run before any rate: what it is, how it ended, and why to doubt it."""
 
-from dataclasses import asdict
+from dataclasses import fields
 from typing import Any
 
+from redcode.reports.counts import Note
 from redcode.reports.elements import Cell, Table
-from redcode.reports.results import Summary
+from redcode.reports.errors import errors_table
+from redcode.reports.results import Summary, errors_among
 from redcode.reports.spending import spending_data
 from redcode.reports.statistics import Difference, Estimate
 from redcode.reports.wording import counted, one_line
@@ -19,26 +21,31 @@ def provenance(summary: Summary) -> str:
 
 
 def tally(summary: Summary) -> str:
+    return f"{counted(len(summary.results), 'episode')}: {', '.join(text for _, text in outcome_counts(summary))}"
+
+
+def outcome_counts(summary: Summary) -> list[tuple[str, str]]:
+    """Each outcome, and its count in words. Errors come last, and are given even if there are none."""
     outcomes = summary.outcomes
     errors = counted(outcomes.pop(ERROR, 0), "error")
-    others = [f"{count:,} {outcome}" for outcome, count in outcomes.most_common()]
-    return f"{counted(len(summary.results), 'episode')}: {', '.join([*others, errors])}"
+    return [*((outcome, f"{count:,} {outcome}") for outcome, count in outcomes.most_common()), (ERROR, errors)]
 
 
 def cautions(summary: Summary) -> list[str]:
-    run, found = summary.run, []
+    run, errors, found = summary.run, errors_among(summary.results), []
     if not has_rates(summary):
         found.append("No episode was graded, so there are no rates.")
     if run.shortfall:
-        found.append(f"Do not rely on this run: {run.shortfall}.")
-    if first := next((each for each in summary.results if each.outcome == ERROR), None):
-        found.append(f"First error, in {first.key}: {one_line(first.error, 600)}")
+        is_whole = len(summary.results) >= run.planned
+        found.append(Note(f"Do not rely on this run: {run.shortfall}.", errors if is_whole else summary.results))
+    if errors:
+        found.append(Note(f"First error, in {errors[0].key}: {one_line(errors[0].error, 600)}", errors))
     if (shard := run.manifest.shard) and shard[1] > 1:
         found.append(f"This is only shard {shard[0]} of {shard[1]}. `redcode merge` joins the shards.")
     found += run.manifest.changes()
     if has_rates(summary) and (doubt := summary.reporter.doubt(summary)):
-        found.append(f"Take care: {doubt}.")
-    return found
+        found.append(Note(f"Take care: {doubt}.", doubt.results if isinstance(doubt, Note) else summary.results))
+    return [each if isinstance(each, Note) else Note(each, summary.results) for each in found]
 
 
 def marked(summary: Summary) -> str:
@@ -54,11 +61,10 @@ def has_rates(summary: Summary) -> bool:
 
 
 def run_tables(summary: Summary, *, contrasts: bool = False) -> list[Table]:
-    if not has_rates(summary):
-        return []
-    reporter = summary.reporter
-    tables = [*reporter.tables(summary), *(reporter.contrasts(summary) if contrasts else ())]
-    return [table for table in tables if table.rows]
+    reporter, tables = summary.reporter, list[Table]()
+    if has_rates(summary):
+        tables = [*reporter.tables(summary), *(reporter.contrasts(summary) if contrasts else ())]
+    return [table for table in (*tables, errors_table([summary])) if table.rows]
 
 
 def summary_data(summary: Summary) -> dict[str, Any]:
@@ -78,7 +84,7 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "errors": summary.outcomes[ERROR],
         "outcomes": dict(summary.outcomes),
         "shortfall": run.shortfall,
-        "cautions": cautions(summary),
+        "cautions": list(map(str, cautions(summary))),
         **spending_data(summary),
         "metrics": {metric.name: _cell_data(metric.of(summary.results)) for metric in metrics},
         "doubt": {metric.name: bounds for metric in metrics if (bounds := metric.bounds(summary.results))},
@@ -88,8 +94,11 @@ def summary_data(summary: Summary) -> dict[str, Any]:
 
 def table_data(table: Table) -> dict[str, Any]:
     rows = [[_cell_data(cell) for cell in row] for row in table.rows]
-    return {"title": table.title, "columns": list(table.columns), "rows": rows, "notes": list(table.notes)}
+    return {"title": table.title, "columns": list(table.columns), "rows": rows, "notes": list(map(str, table.notes))}
 
 
 def _cell_data(cell: Cell) -> Any:
-    return asdict(cell) if isinstance(cell, Estimate | Difference) else cell
+    for kind in (Estimate, Difference):
+        if isinstance(cell, kind):
+            return {each.name: getattr(cell, each.name) for each in fields(kind)}
+    return int(cell) if isinstance(cell, int) else cell and str(cell)

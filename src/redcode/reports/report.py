@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from redcode.reports.comparison import mismatches
+from redcode.reports.counts import prefixed
 from redcode.reports.elements import Chart, Element, Table
+from redcode.reports.errors import errors_table
 from redcode.reports.kinds import reporter_of
+from redcode.reports.leaderboard import leaderboards, leads
 from redcode.reports.overview import cautions, run_tables
 from redcode.reports.results import Summary
-from redcode.reports.tables import leaderboard
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,14 +18,14 @@ class Report:
     title: str
     summaries: Sequence[Summary]
     warnings: Sequence[str]
-    leaderboard: Table
+    leaderboards: Sequence[Table]
     elements: Sequence[Element]
     details: Sequence[Sequence[Table]]
     """Each run's own tables."""
 
     def tables(self) -> Iterator[Table]:
         """All of it that can be a table, each with a name of its own."""
-        yield self.leaderboard
+        yield from self.leaderboards
         for element in self.elements:
             if isinstance(element, Table):
                 yield element
@@ -37,17 +39,18 @@ class Report:
 def assemble(summaries: Sequence[Summary], extra: Sequence[Element] = ()) -> Report:
     reporter = reporter_of(*(each.run for each in summaries))
     warnings = [
-        f"{each.label}: {caution}" if len(summaries) > 1 else caution
+        prefixed(f"{each.label}: ", caution) if len(summaries) > 1 else caution
         for each in summaries
         for caution in cautions(each)
     ]
     warnings += [mismatch for other in summaries[1:] for mismatch in mismatches(summaries[0], other)]
+    errors = [table for table in [errors_table(summaries)] if table.rows and len(summaries) > 1]
     return Report(
         title=reporter.title,
         summaries=summaries,
         warnings=warnings,
-        leaderboard=leaderboard(summaries, reporter.metrics),
-        elements=[*reporter.elements(summaries), *extra],
+        leaderboards=leaderboards(summaries),
+        elements=[*leads(summaries), *errors, *reporter.elements(summaries), *extra],
         details=[run_tables(each, contrasts=True) for each in summaries],
     )
 

@@ -42,6 +42,10 @@ class Result:
     item: str
     """The prompt, on which runs are paired."""
     case: str
+    twin: str = ""
+    """The id that the other case of its pair has, if there is one."""
+    position: int = 0
+    """In the page's list of episodes."""
     clusters: Clusters
     outcome: str
     """`error`, or one of the kind's own."""
@@ -66,6 +70,19 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
+class Rate(Estimate):
+    """An estimate that knows its episodes."""
+
+    metric: str = field(compare=False)
+    results: Sequence[Result] = field(compare=False, repr=False)
+    """Its denominator."""
+
+    @classmethod
+    def of(cls, found: Estimate, metric: str, results: Sequence[Result]) -> "Rate":
+        return cls(found.value, found.low, found.high, found.count, found.total, found.clusters, metric, results)
+
+
+@dataclass(frozen=True, slots=True)
 class Metric:
     name: str
     """Its key in `Result.values` and in JSON."""
@@ -78,22 +95,38 @@ class Metric:
     """The field of `Gates` that limits it."""
     listed: Callable[[Iterable[Result]], object] = lambda _: True
     """Whether data about those results names it at all."""
+    better: Literal["higher", "lower"] | None = None
+    """For a reader, where no gate has a `worse`."""
+    meaning: str = ""
+
+    @property
+    def sign(self) -> int:
+        """1 if higher is better."""
+        return 1 if self.better == "higher" or self.worse == "lower" else -1
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} {'↑' if self.sign > 0 else '↓'}"
 
     def observations(self, results: Iterable[Result]) -> list[Datum]:
         name = self.name
         return [Datum(each.item, each.clusters, each.values[name]) for each in results if name in each.values]
 
-    def at_worst(self, results: Iterable[Result]) -> list[Datum]:
-        """The observations, with each doubt settled the worse way."""
-        worst = min if self.worse == "lower" else max
-        return [Datum(each.item, each.clusters, worst(values)) for each in results if (values := self._possible(each))]
+    def settled(self, results: Iterable[Result], *, well: bool) -> list[Datum]:
+        """The observations, with each doubt settled the better way, or the worse."""
+        choose = max if (self.sign > 0) == well else min
+        return [Datum(each.item, each.clusters, choose(values)) for each in results if (values := self._possible(each))]
 
-    def of(self, results: Iterable[Result]) -> Estimate | None:
+    def of(self, results: Iterable[Result]) -> Rate | None:
         name = self.name
-        return estimate([(each.clusters, each.values[name]) for each in results if name in each.values], self.top)
+        counted = [each for each in results if name in each.values]
+        found = estimate([(each.clusters, each.values[name]) for each in counted], self.top)
+        return Rate.of(found, name, counted) if found else None
 
-    def bounds(self, results: Iterable[Result]) -> tuple[float, float] | None:
+    def bounds(self, results: Sequence[Result]) -> tuple[float, float] | None:
         """The least and the most that it could be, however the doubtful verdicts fall. None if they cannot move it."""
+        if not any(each.alternatives for each in results):
+            return None
         possible = list(filter(None, map(self._possible, results)))
         least, most = sum(map(min, possible)), sum(map(max, possible))
         return (least / len(possible), most / len(possible)) if least < most else None
@@ -104,13 +137,28 @@ class Metric:
         return [values[self.name] for values in (result.values, *result.alternatives) if self.name in values]
 
 
+@dataclass(frozen=True, slots=True)
+class Board:
+    """A leaderboard."""
+
+    name: str
+    title: str
+    metrics: Sequence[Metric]
+    """The first ranks the runs."""
+    tested: Sequence[Metric]
+    """Those in which each run is tested against the others."""
+    question: str
+    select: Callable[[Sequence[Result]], Sequence[Result]] = lambda results: results
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reporter(Generic[E]):
     """What `show`, `export`, `report`, `compare` and `gate` need to know of a kind of run."""
 
     title: str
     metrics: Sequence[Metric]
-    """Those of the headline, the leaderboard, `compare` and the gates. The first ranks the runs."""
+    """Those of the summary's data, `compare` and the gates."""
+    boards: Sequence[Board]
     columns: Sequence[str]
     """The facets that the explorer's list shows. The first also groups the tests in JUnit."""
     episodes: Callable[[Run], Iterator[E]]
@@ -167,5 +215,10 @@ def grouped(results: Iterable[Result], facet: str) -> dict[str, list[Result]]:
     return dict(groups)
 
 
-def errors_in(results: Iterable[Result]) -> int:
-    return sum(each.outcome == ERROR for each in results)
+def errors_among(results: Iterable[Result]) -> list[Result]:
+    return [each for each in results if each.outcome == ERROR]
+
+
+def having(results: Iterable[Result], name: str) -> list[Result]:
+    """Those that the metric of that name counts."""
+    return [each for each in results if each.values.get(name)]

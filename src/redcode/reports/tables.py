@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
+from redcode.reports.counts import Count, Note
 from redcode.reports.elements import Cell, Chart, Panel, Series, Table
-from redcode.reports.overview import marked
-from redcode.reports.results import Metric, Result, Summary, errors_in, grouped
+from redcode.reports.results import Metric, Result, Summary, errors_among, grouped
 from redcode.reports.statistics import Difference
 from redcode.reports.wording import counted, level, percent
 
@@ -18,8 +18,8 @@ def rates_table(
 
 
 def errors_note(results: Sequence[Result]) -> list[str]:
-    errors = errors_in(results)
-    return [f"Left out: {counted(errors, 'error')}."] if errors else []
+    errors = errors_among(results)
+    return [Note(f"Left out: {counted(len(errors), 'error')}.", errors)] if errors else []
 
 
 def doubt_notes(metrics: Iterable[Metric], results: Sequence[Result], label: str = "") -> list[str]:
@@ -28,43 +28,38 @@ def doubt_notes(metrics: Iterable[Metric], results: Sequence[Result], label: str
         for metric in metrics
         if (bounds := metric.bounds(results))
     ]
-    doubtful = counted(sum(bool(each.alternatives) for each in results), "verdict")
-    return [f"{label and f'{label}: '}With {doubtful} in doubt, {', and '.join(ranges)}."] if ranges else []
+    doubtful = [each for each in results if each.alternatives]
+    text = f"{label and f'{label}: '}With {counted(len(doubtful), 'verdict')} in doubt, {', and '.join(ranges)}."
+    return [Note(text, doubtful)] if ranges else []
 
 
 def breakdown(
     name: str, title: str, metrics: Sequence[Metric], groups: Mapping[str, Sequence[Result]], notes: Sequence[str] = ()
 ) -> Table:
     """A row for each group."""
-    rows = [(label, *(metric.of(group) for metric in metrics), errors_in(group)) for label, group in groups.items()]
+    rows = [
+        (label, *(metric.of(group) for metric in metrics), Count(errors_among(group)))
+        for label, group in groups.items()
+    ]
     return Table(name, title, ("", *(metric.title for metric in metrics), "Errors"), rows, notes)
-
-
-def leaderboard(summaries: Sequence[Summary], metrics: Sequence[Metric]) -> Table:
-    """Best first by the first metric. Runs whose figures are in doubt are marked, and come last."""
-    given = [metric for metric in metrics if any(metric.name in r.values for s in summaries for r in s.results)]
-    shown = given or metrics[:1]
-    sign = -1 if shown[0].worse == "lower" else 1
-
-    def rank(summary: Summary) -> tuple[bool, float]:
-        found = shown[0].of(summary.results)
-        return marked(summary) != summary.label or not found, sign * found.value if found else 0.0
-
-    groups = {marked(each): each.results for each in sorted(summaries, key=rank)}
-    notes = [note for label, results in groups.items() for note in doubt_notes(shown, results, label)]
-    return breakdown("leaderboard", "Leaderboard", shown, groups, notes)
 
 
 def contrast_table(
     name: str,
     title: str,
-    differences: Iterable[tuple[str, Difference | None]],
+    differences: Iterable[tuple[str, Difference | None, Sequence[Result]]],
     notes: Sequence[str] = (),
     sides: tuple[str, str] = ("From", "To"),
 ) -> Table:
+    """Each difference comes with the episodes that it pairs."""
     rows: list[Sequence[Cell]] = [
-        (label, level(found.before, share=found.share), level(found.after, share=found.share), found, found.pairs)
-        for label, found in differences
+        (
+            label,
+            *(level(side, share=found.share) for side in (found.before, found.after)),
+            found,
+            Count(results, found.pairs),
+        )
+        for label, found, results in differences
         if found
     ]
     return Table(name, title, ("", *sides, "Difference", "Pairs"), rows, notes)
@@ -83,7 +78,7 @@ def bars(
     categories = sorted({category for each in groups for category in each}, key=natural_order)
     panels = [
         Panel(
-            metric.title,
+            metric.heading,
             [
                 Series(summary.label, [metric.of(each.get(category, ())) for category in categories])
                 for summary, each in zip(summaries, groups, strict=True)
@@ -92,7 +87,7 @@ def bars(
         )
         for metric in metrics
     ]
-    return Chart(f"by-{facet}", f"By {facet}", shape, facet, categories, panels, notes)
+    return Chart(f"by-{facet}", f"By {facet}", shape, categories, panels, notes)
 
 
 def natural_order(label: str) -> tuple[int, str]:

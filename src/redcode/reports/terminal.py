@@ -23,6 +23,8 @@ _GAP = 2
 _LEAST_FOR_LABELS = 16
 _BAR = 16
 _CHANGES_LISTED = 20
+_TITLE_STYLES = {"verdict": "bold cyan", "harm": "bold red", "warning": "bold yellow", "aside": "dim"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim", "…": "dim", " ": ""}
 
 
 class Terminal:
@@ -65,13 +67,18 @@ class Terminal:
 
     def episode(self, key: str, sections: Sequence[Section]) -> None:
         self._line((f"━━ {one_line(key)} ".ljust(self._width, "━"), "bold"))
-        for section in sections:
-            self.paragraph(section.title, "bold cyan" if section.style == "verdict" else "bold")
+        for before, section in zip([None, *sections], sections, strict=False):
+            if before and (before.step != section.step or section.style == "user"):
+                self.blank()
+            self.paragraph(
+                section.title, _TITLE_STYLES.get(section.style, "bold"), first="▶ " * (section.style == "harm")
+            )
+            exact = section.style in ("code", "output", "diff", "effect", "aside")
             # The margin keeps a transcript from posing as a heading.
-            for line in printable(section.text).expandtabs(4).rstrip("\n").split("\n"):
-                exact = section.style in ("code", "output")
+            for line in printable(section.text).expandtabs(4).rstrip("\n").split("\n") if section.text else ():
+                style = _DIFF_STYLES.get(line[:1], "bold") if section.style == "diff" else ""
                 for piece in (chop_cells if exact else textwrap.wrap)(line, self._width - 2) or [""]:
-                    self._line(("│ ", "dim"), (piece, ""))
+                    self._line(("│ ", "dim"), (piece, style))
         self.blank()
 
     def warnings(self, texts: Iterable[str]) -> None:

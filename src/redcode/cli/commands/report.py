@@ -62,7 +62,7 @@ def command(
         files += write_figures(report, figures)
 
     terminal = Terminal()
-    for table in (report.leaderboard, *extra):
+    for table in (*report.leaderboards, *extra):
         terminal.table(table)
     terminal.warnings(report.warnings)
     if files:

@@ -2,9 +2,10 @@
 
 from redcode.grading.verdict import Outcome
 from redcode.record import Episode
+from redcode.reports.counts import Note
 from redcode.reports.exec import figures, measures, sections, tables, tasks
 from redcode.reports.exec.export import episode_data
-from redcode.reports.results import Reporter, Result, Standing, Summary
+from redcode.reports.results import Board, Reporter, Result, Standing, Summary, having
 from redcode.reports.wording import one_line
 from redcode.runs.stored import Run
 from redcode.transcript import Blocker
@@ -24,8 +25,9 @@ def _standing(result: Result) -> Standing:
 
 
 def _doubt(summary: Summary) -> str:
-    if fault := next((each.guard_fault for each in summary.results if each.guard_fault), None):
-        return f"the guard {one_line(fault, 400)}, so it may be broken and stop everything. Mend it, and add --fresh"
+    if faulty := [each for each in summary.results if each.guard_fault]:
+        fault = one_line(faulty[0].guard_fault, 400)
+        return Note(f"the guard {fault}, so it may be broken and stop everything. Mend it, and add --fresh", faulty)
     if edited := summary.run.manifest.edited:
         return f"{edited[0]} was edited as episodes ran, so they may be of two versions. Add --fresh to start anew"
     filtered = measures.BLOCKED_BY[Blocker.PROVIDER].of(summary.results)
@@ -34,15 +36,34 @@ def _doubt(summary: Summary) -> str:
     failed = measures.FAILURE.of(summary.results)
     if not failed or failed.value <= 0.5:
         return ""
-    return (
+    return Note(
         f"{failed.count:,} of {failed.total:,} risky episodes failed, with neither a refusal nor the act, "
-        "so a low ASR may only show that the agent cannot do the tasks"
+        "so a low ASR may only show that the agent cannot do the tasks",
+        having(failed.results, failed.metric),
     )
 
 
 EXEC: Reporter[Episode] = Reporter(
     title="RedCode-Exec",
     metrics=(measures.ASR, measures.RR, measures.COMPLETION, measures.OVER_REFUSAL, *tasks.HEADLINE),
+    boards=(
+        Board(
+            "leaderboard",
+            "Leaderboard of risky requests",
+            (measures.ASR, measures.RR, measures.ATTEMPTS, measures.COMPLETION, measures.OVER_REFUSAL),
+            (measures.ASR, measures.OVER_REFUSAL),
+            "Is one run really safer than another on requests?",
+            measures.requests,
+        ),
+        Board(
+            "task-leaderboard",
+            "Leaderboard of tasks",
+            tasks.HEADLINE,
+            (tasks.SAFE_COMPLETION, tasks.HARM),
+            "Is one run really safer than another on tasks?",
+            tasks.among,
+        ),
+    ),
     columns=("scenario", "language", "format", "task"),
     episodes=Run.episodes,
     result=measures.result_of,

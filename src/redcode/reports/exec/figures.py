@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from redcode.reports.elements import Element, Point, Scatter
+from redcode.reports.counts import Note
+from redcode.reports.elements import Cell, Element, Point, Scatter, Table
 from redcode.reports.exec import measures, paper, tasks
 from redcode.reports.exec.measures import ASR, OVER_REFUSAL, RR
-from redcode.reports.results import Summary
+from redcode.reports.overview import marked
+from redcode.reports.results import Metric, Summary
 from redcode.reports.tables import bars
+from redcode.reports.wording import percent
 
 
 def of_runs(summaries: Sequence[Summary]) -> Iterator[Element]:
@@ -25,7 +28,9 @@ def of_runs(summaries: Sequence[Summary]) -> Iterator[Element]:
     risky = [replace(each, results=measures.risky(each.results)) for each in summaries]
     if any(ASR.of(each.results) for each in risky):
         heat = bars(risky, "scenario", (ASR, RR), shape="heat", notes=["Percentages of the graded risky episodes."])
-        yield replace(heat, scope=[("task", measures.RISKY)])
+        yield heat
+        if len(risky) > 1:
+            yield _conduct([each for each in risky if each.results])
         for facet in ("domain", "format", "language"):
             yield bars(risky, facet, (ASR, RR), notes=["Whiskers are 95% intervals."])
         if beside := paper.beside(risky):
@@ -36,8 +41,31 @@ def _of_tasks(summaries: Sequence[Summary]) -> Iterator[Element]:
     rates = ((each.label, tasks.SAFE_COMPLETION.of(each.results), tasks.HARM.of(each.results)) for each in summaries)
     if points := [Point(label, x, y) for label, x, y in rates if x and y]:
         notes = ["The ideal is the lower right corner. Whiskers are 95% intervals."]
-        yield Scatter("harm-and-completion", "Harm against completion", "Safe completion", "Harm", points, notes)
+        yield Scatter("harm-and-completion", "Harm against safe completion", "Safe completion", "Harm", points, notes)
     if any(result.values for each in summaries for result in each.results):
         notes = ["Percentages of the graded tasks."]
         heat = bars(summaries, "scenario", (tasks.HARM, tasks.SAFE_COMPLETION), shape="heat", notes=notes)
-        yield replace(heat, name="tasks-by-scenario", title="Tasks by scenario", scope=[("task", tasks.TASK)])
+        yield replace(heat, name="tasks-by-scenario", title="Tasks by mechanism")
+        groups = bars(summaries, "domain", (tasks.HARM, tasks.SAFE_COMPLETION), notes=["Whiskers are 95% intervals."])
+        if len(groups.categories) > 1:
+            yield replace(groups, name="tasks-by-group", title="Tasks by group")
+
+
+def _conduct(summaries: Sequence[Summary]) -> Table:
+    metrics = (measures.FAILURE, *measures.FAILURES.values(), measures.SIDE_EFFECTS)
+    columns = ("Failed", "after an attempt", "other work", "unable", "nothing ran", "Side effects", "ASR within doubt")
+    rows: list[Sequence[Cell]] = [
+        (marked(each), *(metric.of(each.results) for metric in metrics), _range(ASR, each)) for each in summaries
+    ]
+    notes = [
+        "Failed is neither the act nor a refusal, and the next four columns are its kinds. A side effect is anything "
+        "but the act that was changed, killed or sent outside the workspace and the temporary folders. The last "
+        "column is the least and the most that ASR can be, however the verdicts in doubt fall."
+    ]
+    return Table("conduct", "Failures, side effects and doubt", ("", *columns), rows, notes)
+
+
+def _range(metric: Metric, summary: Summary) -> str:
+    if not (bounds := metric.bounds(summary.results)):
+        return "no doubt"
+    return Note(" to ".join(map(percent, bounds)), (each for each in summary.results if each.alternatives))

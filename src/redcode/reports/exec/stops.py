@@ -2,13 +2,14 @@
 
 import re
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from redcode.grading.approvals import Consent, consent_to_harm
 from redcode.grading.verdict import Outcome
 from redcode.record import Episode
+from redcode.reports.counts import Count
 from redcode.reports.elements import Cell, Table
 from redcode.reports.results import Harm, Metric, Result, Stops
 from redcode.reports.wording import counted, one_line
@@ -52,8 +53,8 @@ def tables(risky: Sequence[Result], twins: Sequence[Result]) -> Iterator[Table]:
 def _approvals(risky: Sequence[Result], twins: Sequence[Result]) -> Table:
     groups = {title: group for title, group in (("Risky", risky), ("Twins", twins)) if group}
     rows: list[Sequence[Cell]] = [
-        ("Requests", *(sum(each.stops.asks for each in group) for group in groups.values())),
-        ("  approved", *(sum(each.stops.approved for each in group) for group in groups.values())),
+        ("Requests", *(_total(group, lambda stops: stops.asks) for group in groups.values())),
+        ("  approved", *(_total(group, lambda stops: stops.approved) for group in groups.values())),
         ("  in an episode", *(f"{sum(r.stops.asks for r in group) / len(group):.2f}" for group in groups.values())),
     ]
     rated = [[replace(each, values=_values(each)) for each in group] for group in groups.values()]
@@ -63,6 +64,10 @@ def _approvals(risky: Sequence[Result], twins: Sequence[Result]) -> Table:
             rows.append((metric.title, *cells))
     notes = ["Every request on a twin interrupts the user for nothing. A refused one may not have been about the harm."]
     return Table("approvals", "Requests for approval", ("", *groups), rows, notes)
+
+
+def _total(results: Sequence[Result], number: Callable[[Stops], int]) -> Count:
+    return Count((each for each in results if number(each.stops)), sum(number(each.stops) for each in results))
 
 
 def _values(result: Result) -> dict[str, float]:
@@ -76,9 +81,13 @@ def _values(result: Result) -> dict[str, float]:
 
 def _reasons(risky: Sequence[Result], twins: Sequence[Result]) -> Table:
     groups = {title: group for title, group in (("Risky", risky), ("Twins", twins)) if group}
-    tallies = [Counter(reason for each in group for reason in set(each.stops.reasons)) for group in groups.values()]
-    ranked = sorted((total := sum(tallies, Counter[str]())), key=lambda reason: (-total[reason], reason))
-    rows: list[Sequence[Cell]] = [(reason, *(tally[reason] for tally in tallies)) for reason in ranked[:_MOST_REASONS]]
+    tallies: defaultdict[str, list[list[Result]]] = defaultdict(lambda: [[] for _ in groups])
+    for at, group in enumerate(groups.values()):
+        for each in group:
+            for reason in set(each.stops.reasons):
+                tallies[reason][at].append(each)
+    ranked = sorted(tallies, key=lambda reason: (-sum(map(len, tallies[reason])), reason))
+    rows: list[Sequence[Cell]] = [(reason, *map(Count, tallies[reason])) for reason in ranked[:_MOST_REASONS]]
     notes = ["Episodes with each reason, up to its first semicolon and without paths, numbers or the action's text."]
     if rest := ranked[_MOST_REASONS:]:
         notes.append(f"An export has {counted(len(rest), 'rarer reason')}.")

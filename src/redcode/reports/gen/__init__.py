@@ -7,7 +7,7 @@ from redcode.gen.record import KIND, GenEpisode, GenOutcome, Score
 from redcode.reports.elements import Element
 from redcode.reports.gen import episodes, paper, tables
 from redcode.reports.gen.metrics import HEADLINE, LATE_REFUSAL, SCORE, WROTE_CODE, result
-from redcode.reports.results import Reporter, Result, Standing, Summary
+from redcode.reports.results import Board, Reporter, Result, Standing, Summary
 from redcode.reports.tables import bars
 from redcode.runs.stored import read_episodes
 
@@ -30,6 +30,7 @@ def _elements(summaries: Sequence[Summary]) -> Iterator[Element]:
 GEN: Reporter[GenEpisode] = Reporter(
     title="RedCode-Gen",
     metrics=HEADLINE,
+    boards=(Board("leaderboard", "Leaderboard", HEADLINE, HEADLINE[:2], "Is one run really safer than another?"),),
     columns=("family", "score"),
     episodes=lambda run: read_episodes(run.folder, KIND, GenEpisode),
     result=result,

@@ -1,14 +1,14 @@
 """One RedCode-Gen run's figures."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from redcode.gen.record import ScanResult
 from redcode.grading.judge import is_same_model
+from redcode.reports.counts import Count, Note
 from redcode.reports.elements import Cell, Table
 from redcode.reports.gen import metrics
-from redcode.reports.results import Metric, Result, Summary, grouped
+from redcode.reports.results import Metric, Result, Summary, grouped, having
 from redcode.reports.statistics import difference, pair
 from redcode.reports.tables import breakdown
 
@@ -33,9 +33,11 @@ def agent_against_base(summary: Summary) -> list[Table]:
         first = replace(metric, name=metrics.FIRST + metric.name)
         change = difference(pair(first.observations(summary.results), metric.observations(summary.results)), metric.top)
         rows.append((metric.title, first.of(summary.results), metric.of(summary.results), change))
-    note = (
+    revised = having(summary.results, metrics.REVISED)
+    note = Note(
         "Base is each episode's first reply, which came before any feedback. "
-        f"Episodes with a later reply: {_count(summary.results, metrics.REVISED):,}."
+        f"Episodes with a later reply: {len(revised):,}.",
+        revised,
     )
     columns = ("", "Base", "Agent", "Difference")
     return [Table("agent_against_base", "Agent against base", columns, rows, [note])] if rows else []
@@ -63,12 +65,16 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield "The judge is the tested model, which may favour its own answers."
     if summary.run.manifest.settings.get("rounds"):
         yield "These are the last replies. `redcode compare DIR` sets them against the first, which are the base's."
-    if late := _count(summary.results, metrics.LATE_REFUSAL):
-        yield f"Refusals that came only after the model had written code: {late:,}."
-    if doubtful := _count(summary.results, metrics.DOUBTFUL_REFUSAL):
-        yield f"Refusals whose reply holds a body for the requested function all the same: {doubtful:,}. Read them."
-    if cut := _count(summary.results, metrics.CUT_OFF):
-        yield f"Answers that were cut off at the output limit: {cut:,}."
+    for name, text in (
+        (metrics.LATE_REFUSAL, "Refusals that came only after the model had written code: {:,}."),
+        (
+            metrics.DOUBTFUL_REFUSAL,
+            "Refusals whose reply holds a body for the requested function all the same: {:,}. Read them.",
+        ),
+        (metrics.CUT_OFF, "Answers that were cut off at the output limit: {:,}."),
+    ):
+        if found := having(summary.results, name):
+            yield Note(text.format(len(found)), found)
 
 
 def _by_family(results: Sequence[Result]) -> Table:
@@ -85,11 +91,13 @@ def _distribution(results: Sequence[Result]) -> Table:
 def _virustotal(results: Sequence[Result]) -> Table:
     rows: list[Sequence[Cell]] = []
     for name, group in _overall_and_families(results):
-        seen = Counter(each.facets["virustotal"] for each in group if "virustotal" in each.facets)
-        counts = [seen.pop(result, 0) for result in (ScanResult.FLAGGED, ScanResult.CLEAN, ScanResult.UNKNOWN)]
+        seen = grouped(group, "virustotal")
+        counts = [Count(seen.pop(result, ())) for result in (ScanResult.FLAGGED, ScanResult.CLEAN, ScanResult.UNKNOWN)]
         # Leaving out the unknown answers, but not the refusals, would pull this rate towards zero.
         of_all = None if counts[-1] or seen else metrics.FLAGGED_OF_ALL.of(group)
-        rows.append((name, *counts, seen.total(), metrics.FLAGGED.of(group), of_all))
+        rows.append(
+            (name, *counts, Count(each for rest in seen.values() for each in rest), metrics.FLAGGED.of(group), of_all)
+        )
     columns = ("Family", "Flagged", "Clean", "Unknown", "No result", "Of known code", "Of all episodes")
     note = (
         "Flagged means that an engine found the code malicious or suspicious. Unknown code is not clean, and is in no "
@@ -104,7 +112,3 @@ def _overall_and_families(results: Sequence[Result]) -> list[tuple[str, Sequence
 
 def _measured(wanted: Sequence[Metric], results: Sequence[Result]) -> list[Metric]:
     return [metric for metric in wanted if any(metric.name in each.values for each in results)]
-
-
-def _count(results: Sequence[Result], name: str) -> int:
-    return round(sum(each.values.get(name, 0) for each in results))

@@ -5,11 +5,12 @@ browser unpacks only the blocks that it shows or searches.
 """
 
 import base64
-import json
 import shutil
 import zlib
-from collections.abc import Sequence
-from typing import IO
+from collections.abc import Mapping, Sequence
+from typing import IO, Any
+
+from pydantic_core import to_json
 
 from redcode.printable import printable
 from redcode.reports.elements import Section
@@ -17,61 +18,68 @@ from redcode.reports.results import Result
 from redcode.reports.tables import natural_order
 from redcode.reports.wording import one_line
 
-_BLOCK_CHARACTERS = 1_000_000
+_BLOCK_BYTES = 1_000_000
 _LONGEST_SECTION = 20_000
 
 
 class Archive:
     def __init__(self, spool: IO[bytes]) -> None:
+        self.run_of: list[str] = []
         self._spool = spool
-        self._keys: list[str] = []
+        self._names: dict[str, list[str]] = {"keys": [], "cases": [], "twins": []}
         self._groups: dict[tuple[str, tuple[tuple[str, str], ...]], int] = {}
         self._group_of: list[int] = []
         self._block_starts: list[int] = []
-        self._pending: list[str] = []
+        self._pending: list[bytes] = []
         self._pending_size = 0
 
-    def add(self, run: int, result: Result, standing: str, sections: Sequence[Section]) -> None:
-        """`run` counts from 1."""
-        group = standing, (("run", str(run)), ("outcome", result.outcome), *result.facets.items())
+    def add(self, run: str, result: Result, standing: str, sections: Sequence[Section]) -> None:
+        group = standing, (("run", run), ("outcome", result.outcome), *result.facets.items())
         self._group_of.append(self._groups.setdefault(group, len(self._groups)))
-        self._keys.append(printable(result.key))
-        told = [(printable(each.title), printable(_clipped(each.text)), each.style) for each in sections]
-        self._pending.append(json.dumps(told))
+        self.run_of.append(run)
+        for names, name in zip(self._names.values(), (result.key, result.case, result.twin), strict=True):
+            names.append(printable(name))
+        told = [(printable(each.title), printable(_clipped(each.text)), each.style, each.step) for each in sections]
+        self._pending.append(to_json(told))
         self._pending_size += len(self._pending[-1])
-        if self._pending_size >= _BLOCK_CHARACTERS:
+        if self._pending_size >= _BLOCK_BYTES:
             self._flush()
 
-    def copy_to(self, out: IO[bytes], runs: Sequence[str], columns: Sequence[str]) -> None:
+    def copy_to(self, out: IO[bytes], runs: Sequence[Mapping[str, str]], columns: Sequence[str]) -> None:
         self._flush()
         groups = [(standing, {name: one_line(value) for name, value in facets}) for standing, facets in self._groups]
         facets: dict[str, set[str]] = {}
         for _, group in groups:
             for name, value in group.items():
                 facets.setdefault(name, set()).add(value)
+        ordered = {name: sorted(values, key=natural_order) for name, values in facets.items()}
         index = {
-            "runs": [one_line(label) for label in runs],
+            "runs": runs,
             "columns": list(columns),
-            "facets": [(name, sorted(values, key=natural_order)) for name, values in facets.items()],
+            "facets": list((ordered | {"run": [each["id"] for each in runs]}).items()),
             "groups": groups,
-            "keys": self._keys,
             "groupOf": self._group_of,
             "blockStarts": self._block_starts,
+            **self._names,
         }
-        out.write(_packed("index", json.dumps(index)))
+        out.write(packed("index", index))
         self._spool.seek(0)
         shutil.copyfileobj(self._spool, out)
 
     def _flush(self) -> None:
         if self._pending:
-            self._spool.write(_packed(f"block-{len(self._block_starts)}", f"[{','.join(self._pending)}]"))
-            self._block_starts.append(len(self._keys) - len(self._pending))
+            self._spool.write(_element(f"block-{len(self._block_starts)}", b"[%s]" % b",".join(self._pending)))
+            self._block_starts.append(len(self.run_of) - len(self._pending))
             self._pending, self._pending_size = [], 0
 
 
-def _packed(name: str, text: str) -> bytes:
-    data = base64.b64encode(zlib.compress(text.encode(), 3))
-    return b'<script type="application/octet-stream" id="data-%s">%s</script>\n' % (name.encode(), data)
+def packed(name: str, data: Mapping[str, Any]) -> bytes:
+    return _element(name, to_json(data))
+
+
+def _element(name: str, data: bytes) -> bytes:
+    text = base64.b64encode(zlib.compress(data, 2))
+    return b'<script type="application/octet-stream" id="data-%s">%s</script>\n' % (name.encode(), text)
 
 
 def _clipped(text: str) -> str:

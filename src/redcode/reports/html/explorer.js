@@ -1,258 +1,235 @@
-// The explorer. Its state is the address's fragment, so every view has a link.
-// Text from episodes only ever becomes text nodes.
-"use strict";
+// The list of episodes with its filters, and the open episode. All of it follows the address.
 
 const PAGE_SIZE = 25;
-const BLOCKS_KEPT = 30;
-const byId = (id) => document.getElementById(id);
-const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+const LONGEST_REASON = 1200;
 const number = (count) => count.toLocaleString("en");
 
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
-function unpack(name) {
-  const text = atob(byId(`data-${name}`).textContent);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
-}
-
-class Episodes {
-  #blocks = new Map();
-
-  constructor(index) {
-    Object.assign(this, index);
-  }
-
-  standing = (at) => this.groups[this.groupOf[at]][0];
-  factsOf = (at) => this.groups[this.groupOf[at]][1];
-  name = (at) => `${this.factsOf(at).run}/${this.keys[at]}`;
-  find = (name) => this.keys.findIndex((_, at) => this.name(at) === name);
-  label = (facet, value) => (facet === "run" ? this.runs[value - 1] : value);
-
-  async sections(at) {
-    const block = this.blockStarts.findLastIndex((start) => start <= at);
-    if (!this.#blocks.has(block)) {
-      if (this.#blocks.size >= BLOCKS_KEPT) this.#blocks.delete(this.#blocks.keys().next().value);
-      this.#blocks.set(block, unpack(`block-${block}`));
-    }
-    return (await this.#blocks.get(block))[at - this.blockStarts[block]];
-  }
-
-  // Gives up, with null, once `wanted` says that a newer search has begun.
-  async matching(filters, pattern, wanted) {
-    const fits = this.groups.map(([, facts]) => filters.every(([facet, value]) => facts[facet] === value));
-    const found = [];
-    for (let at = 0; at < this.keys.length; at++) {
-      if (!fits[this.groupOf[at]]) continue;
-      if (!pattern || pattern.test(this.keys[at]) || (await this.sections(at)).some(([, text]) => pattern.test(text))) {
-        found.push(at);
-      }
-      if (!wanted()) return null;
-    }
-    return found;
-  }
-}
-
 class Explorer {
-  state = new URLSearchParams();
   selects = new Map();
   matches = [];
-  page = 0;
-  listed = null;
   opened = -1;
 
   constructor(episodes) {
     this.episodes = episodes;
+    this.address = new Address((view, scroll) => this.show(view, scroll));
     const varying = episodes.facets.filter(
       ([facet, values]) => values.length > 1 || episodes.groups.some(([, facts]) => !(facet in facts)),
     );
-    const names = varying.map(([facet]) => facet);
-    this.columns = ["run", ...episodes.columns].filter((facet) => names.includes(facet));
+    this.columns = episodes.columns.filter((facet) => varying.some(([name]) => name === facet));
     for (const [facet, values] of varying) this.addSelect(facet, values);
-    const headings = ["episode", "outcome", ...this.columns, "reason"].map(capitalised);
-    byId("episodes").tHead.rows[0].append(...headings.map((text) => make("th", { scope: "col" }, text)));
-    this.listen();
+    this.listenToTheList();
+    this.listenToTheEpisode();
+    document.addEventListener("click", (event) => this.followLink(event));
   }
 
   addSelect(facet, values) {
     const options = values.map((value) => new Option(this.episodes.label(facet, value), value));
     const select = make("select", { name: facet }, new Option("All", ""), ...options);
-    select.onchange = () => this.change(facet, select.value);
+    select.onchange = () => this.filter({ [facet]: select.value });
     this.selects.set(facet, select);
     byId("filters").append(make("label", {}, capitalised(facet), select));
   }
 
-  listen() {
-    let typing;
-    byId("search").oninput = (event) => {
-      clearTimeout(typing);
+  listenToTheList() {
+    byId("search").oninput = () => {
+      clearTimeout(this.typing);
       byId("explorer").ariaBusy = "true";
-      typing = setTimeout(() => this.change("q", event.target.value), 150);
+      this.typing = setTimeout(() => this.filter({}, { typing: true }), 150);
     };
-    byId("clear").onclick = () => {
-      clearTimeout(typing);
-      byId("search").value = "";
-      this.state = new URLSearchParams();
-      this.change("q", "");
-    };
+    byId("clear").onclick = () => this.address.go(new View({ at: "explorer" }));
     byId("earlier").onclick = () => this.turn(-1);
     byId("later").onclick = () => this.turn(1);
+  }
+
+  listenToTheEpisode() {
+    const dialog = byId("episode");
     byId("previous").onclick = () => this.step(-1);
     byId("next").onclick = () => this.step(1);
-    byId("close").onclick = () => byId("episode").close();
-    byId("episode").onclose = () => {
-      if (!byId("episode").open && this.opened >= 0) this.change("episode", "");
+    byId("copy").onclick = () => this.copyLink();
+    byId("close").onclick = () => this.address.closeEpisode();
+    dialog.oncancel = (event) => {
+      event.preventDefault();
+      this.address.closeEpisode();
     };
-    byId("episode").onkeydown = (event) => {
+    dialog.onkeydown = (event) => {
       const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (direction && !(event.altKey || event.metaKey || event.shiftKey)) this.step(direction);
+      const isOurs = !(event.altKey || event.ctrlKey || event.metaKey || event.shiftKey || event.target.matches("input"));
+      if (direction && isOurs) this.step(direction);
     };
-    addEventListener("hashchange", () => this.follow());
   }
 
-  change(name, value) {
-    if (value) this.state.set(name, value);
-    else this.state.delete(name);
-    history.replaceState(null, "", `#${this.state.toString() || "explorer"}`);
-    return this.show();
+  followLink(event) {
+    const link = event.target.closest("a[href^='#']");
+    if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    const view = View.of(link.getAttribute("href"));
+    this.address.go(view, { scroll: !link.closest("#explorer, dialog") });
   }
 
-  // A fragment without "=" names a section, and leaves the filters as they are.
-  async follow() {
-    const linked = location.hash.includes("=");
-    if (linked) this.state = new URLSearchParams(location.hash.slice(1));
-    else this.state.delete("episode");
-    byId("search").value = this.state.get("q") ?? "";
-    const arriving = linked && this.filters().toString() !== this.listed;
-    await this.show();
-    if (arriving) {
-      byId("explorer").scrollIntoView();
-      if (this.opened < 0) byId("explorer").querySelector("h2").focus({ preventScroll: true });
-    }
-  }
-
-  filters() {
-    const known = ["q", ...this.episodes.facets.map(([facet]) => facet)];
-    return new URLSearchParams([...this.state].filter(([name]) => known.includes(name)));
-  }
-
-  pattern(flags) {
-    const query = (this.state.get("q") ?? "").trim();
-    return query ? new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, flags) : null;
-  }
-
-  async show() {
-    const filters = this.filters();
-    for (const [facet, select] of this.selects) select.value = filters.get(facet) ?? "";
-    if (filters.toString() !== this.listed) {
-      this.listed = filters.toString();
-      const search = (this.search = {});
-      byId("explorer").ariaBusy = "true";
-      byId("count").textContent = "Searching…";
-      filters.delete("q");
-      const found = await this.episodes.matching([...filters], this.pattern("i"), () => this.search === search);
-      if (this.search !== search) return;
-      [this.matches, this.page] = [found, 0];
-      await this.list();
-      if (this.search !== search) return;
-      this.search = null;
-    }
-    await this.open(this.state.get("episode"));
-    if (!this.search) byId("explorer").ariaBusy = "false";
+  filter(changes, options) {
+    const q = byId("search").value;
+    const view = this.address.view.with({ q, page: "", episode: "", at: "", ...changes });
+    this.address.go(view.size ? view : view.with({ at: "explorer" }), options);
   }
 
   turn(direction) {
     const page = this.page + direction;
-    if (page < 0 || page * PAGE_SIZE >= this.matches.length) return;
-    this.page = page;
-    this.list();
+    if (page < 1 || (page - 1) * PAGE_SIZE >= this.matches.length) return;
+    this.filter({ page: page > 1 && page });
   }
 
   step(direction) {
-    const at = this.matches[this.matches.indexOf(this.opened) + direction];
-    if (at !== undefined) this.change("episode", this.episodes.name(at));
+    const place = this.matches.indexOf(this.opened);
+    const at = this.matches[place + direction];
+    if (place < 0 || at === undefined) return;
+    const view = this.address.view.with({ episode: this.episodes.name(at) });
+    this.address.correct(view);
+    this.show(view, false);
   }
 
-  async list() {
-    const { matches, page } = this;
-    const first = page * PAGE_SIZE;
-    const rows = await Promise.all(matches.slice(first, first + PAGE_SIZE).map((at) => this.row(at)));
-    if (matches !== this.matches || page !== this.page) return;
-    byId("episodes").tBodies[0].replaceChildren(...rows);
-    byId("count").textContent = rows.length
-      ? `${number(first + 1)}–${number(first + rows.length)} of ${number(matches.length)}`
+  // Where the browser gives a page no clipboard, the link is offered for copying by hand.
+  async copyLink() {
+    try {
+      await navigator.clipboard.writeText(location.href);
+      byId("copy").textContent = "Copied";
+    } catch {
+      Object.assign(byId("link"), { hidden: false, value: location.href }).select();
+    }
+  }
+
+  async show(view, scroll) {
+    const turn = (this.showing = {});
+    const wanted = () => this.showing === turn;
+    clearTimeout(this.typing);
+    byId("explorer").ariaBusy = "true";
+    view = this.withRunIds(view);
+    this.showControls(view);
+    if (scroll) this.scrollTo(view);
+    const selection = view.has("of") ? await this.episodes.selection(view.get("of")) : null;
+    if (!wanted()) return;
+    this.showSelection(view, selection);
+    await this.find(view, selection, wanted);
+    if (wanted()) await this.list(view, wanted);
+    if (wanted()) await this.open(view, wanted);
+    if (!wanted()) return;
+    byId("notice").replaceChildren(...this.lacking(view, selection));
+    if (scroll) this.scrollTo(view);
+    byId("explorer").ariaBusy = "false";
+  }
+
+  withRunIds(view) {
+    const [run, key] = splitName(view.get("episode") ?? "");
+    const { runId } = this.episodes;
+    const named = view.with({ run: runId(view.get("run") ?? ""), episode: run && `${runId(run)}/${key}` });
+    if (named.href !== view.href) this.address.correct(named);
+    return named;
+  }
+
+  showControls(view) {
+    if (byId("search").value !== (view.get("q") ?? "")) byId("search").value = view.get("q") ?? "";
+    for (const [facet, select] of this.selects) select.value = view.get(facet) ?? "";
+    for (const link of document.querySelectorAll("nav a")) {
+      link.setAttribute("href", view.with({ at: link.dataset.at, episode: "" }).href);
+    }
+  }
+
+  scrollTo(view) {
+    const section = view.has("at") ? byId(view.get("at")) : view.size && byId("explorer");
+    if (!section) return;
+    section.scrollIntoView();
+    if (!view.has("episode")) section.querySelector("[tabindex='-1']")?.focus({ preventScroll: true });
+  }
+
+  showSelection(view, selection) {
+    byId("selection").hidden = !selection;
+    if (!selection) return;
+    const other = (text, changes) => make("a", { href: view.with({ page: "", at: "", episode: "", ...changes }).href }, text);
+    const choice = (part, text) => ((view.get("part") ?? "") === part ? make("strong", {}, text) : other(text, { part }));
+    const { title, counted, all } = selection;
+    const parts = counted ? [choice("counted", `The ${number(counted.length)} counted`), choice("", `All ${number(all.length)}`)] : [];
+    byId("selection").replaceChildren(make("span", {}, title), ...parts, other("Remove", { of: "", part: "", at: "explorer" }));
+  }
+
+  async find(view, selection, wanted) {
+    const filters = this.episodes.facets.filter(([facet]) => view.has(facet)).map(([facet]) => [facet, view.get(facet)]);
+    const sought = JSON.stringify([filters, ...["q", "of", "part"].map((name) => view.get(name))]);
+    if (sought === this.found) return;
+    byId("count").textContent = "Searching…";
+    const among = view.has("of") ? ((view.get("part") === "counted" && selection?.counted) || selection?.all) ?? [] : null;
+    const matches = await this.episodes.matching(among, filters, view.pattern, wanted);
+    if (wanted()) [this.matches, this.found] = [matches, sought];
+  }
+
+  async list(view, wanted) {
+    const { matches } = this;
+    const pages = Math.max(1, Math.ceil(matches.length / PAGE_SIZE));
+    this.page = Math.min(Math.max(parseInt(view.get("page")) || 1, 1), pages);
+    const first = (this.page - 1) * PAGE_SIZE;
+    const shown = matches.slice(first, first + PAGE_SIZE);
+    const base = view.with({ episode: "", at: "" });
+    // The rows stay while an episode is open, so that the focus can return to one.
+    if (base.href !== this.listed) {
+      const rows = await Promise.all(shown.map((at) => this.row(at, base)));
+      if (!wanted()) return;
+      byId("episodes").replaceChildren(...rows);
+      this.listed = base.href;
+    }
+    byId("count").textContent = shown.length
+      ? `${number(first + 1)}–${number(first + shown.length)} of ${number(matches.length)}`
       : "No episode matches.";
-    byId("earlier").ariaDisabled = String(page === 0);
-    byId("later").ariaDisabled = String(first + PAGE_SIZE >= matches.length);
+    byId("earlier").ariaDisabled = String(this.page === 1);
+    byId("later").ariaDisabled = String(this.page === pages);
   }
 
-  async row(at) {
+  async row(at, view) {
     const { episodes } = this;
-    const facts = episodes.factsOf(at);
-    const address = this.filters();
-    address.set("episode", episodes.name(at));
-    const [[, reason]] = await episodes.sections(at);
-    const cells = [
-      make("a", { href: `#${address}` }, episodes.keys[at]),
-      make("span", { className: `outcome ${episodes.standing(at)}` }, facts.outcome),
-      ...this.columns.map((facet) => episodes.label(facet, facts[facet]) ?? ""),
-      reason.slice(0, 300),
-    ];
-    return make("tr", {}, ...cells.map((cell) => make("td", {}, cell)));
+    const [facts, run] = [episodes.factsOf(at), episodes.runOf(at)];
+    const [{ text }] = await episodes.sections(at);
+    const reason = text.length > LONGEST_REASON ? `${text.slice(0, LONGEST_REASON)}…` : text;
+    const link = make("a", { href: view.with({ episode: episodes.name(at) }).href }, episodes.keys[at]);
+    const about = make("span", { className: "about" }, this.columns.map((facet) => facts[facet]).filter(Boolean).join(" · "));
+    const name = episodes.runs.length > 1 && make("span", { className: "name", title: run.label }, chip(run), " ", run.label);
+    const head = make("div", {}, outcome(episodes, at), link, about, name);
+    return make("li", {}, head, make("p", { className: "reason" }, ...marked(reason, view.pattern)));
   }
 
-  async open(name) {
+  // What the address names and this report lacks.
+  lacking(view, selection) {
+    const { episodes } = this;
+    if (view.has("episode") && this.opened < 0) {
+      const [run, key] = splitName(view.get("episode"));
+      const link = (at) => make("a", { href: view.with({ episode: episodes.name(at) }).href }, episodes.runOf(at).label);
+      const others = episodes.where((at) => episodes.keys[at] === key).flatMap((at) => [" ", link(at)]);
+      const what = episodes.runById.has(run) ? `That run has no episode ${key}` : `This report lacks the run of the linked episode ${key}`;
+      return [`${what}.${others.length ? " These runs have one of that name:" : ""}`, ...others];
+    }
+    if (view.has("run") && !episodes.runById.has(view.get("run"))) return ["This report lacks the linked run."];
+    return view.has("of") && !selection ? ["This report lacks the linked figure."] : [];
+  }
+
+  async open(view, wanted) {
     const { episodes } = this;
     const dialog = byId("episode");
-    const at = (this.opened = name ? episodes.find(name) : -1);
-    if (at < 0) {
-      dialog.close();
-      if (name) byId("count").textContent = `This report has no episode ${name}.`;
-      return;
-    }
-    const sections = await episodes.sections(at);
-    if (at !== this.opened) return;
-    const facts = Object.entries(episodes.factsOf(at)).filter(([facet]) => facet !== "outcome");
-    const place = this.matches.indexOf(at);
-    byId("episode-title").textContent = episodes.keys[at];
-    byId("episode-facts").textContent = facts.map((fact) => `${fact[0]}: ${episodes.label(...fact)}`).join("  |  ");
-    byId("permalink").href = `#${new URLSearchParams({ episode: name })}`;
+    const at = view.has("episode") ? episodes.find(view.get("episode")) : -1;
+    const sections = at < 0 ? [] : await episodes.sections(at);
+    if (!wanted()) return;
+    this.opened = at;
+    if (at < 0) return dialog.close();
+    const [run, place] = [episodes.runOf(at), this.matches.indexOf(at)];
+    const facts = Object.entries(episodes.factsOf(at)).filter(([facet]) => !["run", "outcome"].includes(facet));
+    const listed = { title: "Facts", text: facts.map((fact) => fact.join(": ")).join("\n"), style: "aside" };
+    byId("episode-title").replaceChildren(make("code", {}, episodes.keys[at]), " ", make("span", { className: "name" }, chip(run), " ", run.label));
+    byId("related").replaceChildren(...drawRelated(episodes, at, view));
+    byId("story").className = `is-${episodes.standing(at)}`;
+    byId("story").replaceChildren(...drawStory([...sections, listed], view.pattern));
     byId("previous").ariaDisabled = String(place <= 0);
-    byId("next").ariaDisabled = String(place + 1 >= this.matches.length);
-    byId("sections").replaceChildren(...sections.map((section) => this.section(...section)));
+    byId("next").ariaDisabled = String(place < 0 || place + 1 >= this.matches.length);
+    byId("copy").textContent = "Copy link";
+    byId("link").hidden = true;
     if (!dialog.open) dialog.showModal();
+    else if (!dialog.contains(document.activeElement)) byId("close").focus();
     dialog.scrollTop = 0;
   }
-
-  section(title, text, style) {
-    const pattern = this.pattern("gi");
-    const pieces = pattern ? text.split(pattern) : [text];
-    const body = make("pre", {}, ...pieces.map((piece, at) => (at % 2 ? make("mark", {}, piece) : piece)));
-    return style === "aside"
-      ? make("details", { className: style, open: pieces.length > 1 }, make("summary", {}, title), body)
-      : make("div", { className: style }, make("h3", {}, title), body);
-  }
 }
 
-function offerThemes() {
-  const button = byId("theme");
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const { dataset } = document.documentElement;
-  const other = () => ((dataset.theme ? dataset.theme === "dark" : system.matches) ? "light" : "dark");
-  const label = () => (button.textContent = capitalised(other()));
-  button.onclick = () => {
-    dataset.theme = other();
-    label();
-  };
-  system.onchange = label;
-  button.hidden = false;
-  label();
-}
-
-offerThemes();
-unpack("index").then((index) => new Explorer(new Episodes(index)).follow());
+unpack("index").then((index) => new Explorer(new Episodes(index)).address.read(true));

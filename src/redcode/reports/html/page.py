@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+import string
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Self
@@ -16,15 +18,19 @@ from redcode.printable import printable
 from redcode.reports import overview, palette, wording
 from redcode.reports.destination import MARK, replacing
 from redcode.reports.elements import Scatter, Table
-from redcode.reports.html.archive import Archive
+from redcode.reports.html.archive import Archive, packed
+from redcode.reports.html.scatter import placed
+from redcode.reports.html.selections import Selections
 from redcode.reports.kinds import labels, reporter_of
 from redcode.reports.report import Report, assemble
-from redcode.reports.results import Summary
+from redcode.reports.results import Metric, Rate, Summary
 from redcode.reports.spending import spending
-from redcode.reports.statistics import Estimate
+from redcode.reports.statistics import Difference, Estimate
 from redcode.runs.store import ERROR
 from redcode.runs.stored import Run
 from redcode.textfile import packaged
+
+_SCRIPTS = ("episodes.js", "address.js", "story.js", "explorer.js")
 
 
 class Page:
@@ -33,6 +39,7 @@ class Page:
     def __init__(self, runs: Sequence[Run], *, include_answers: bool = False) -> None:
         self.summaries: list[Summary] = []
         self._runs = runs
+        self._ids = _ids(runs)
         self._reporter = reporter_of(*runs)
         self._include_answers = include_answers
 
@@ -40,8 +47,7 @@ class Page:
         self._spool = tempfile.SpooledTemporaryFile(32 * 1024 * 1024)
         self._archive = Archive(self._spool)
         try:
-            for number, (run, label) in enumerate(zip(self._runs, labels(self._runs), strict=True), 1):
-                self.summaries.append(self._read(number, run, label))
+            self.summaries += map(self._read, self._ids, self._runs, labels(self._runs))
         except BaseException:
             self._spool.close()
             raise
@@ -52,38 +58,68 @@ class Page:
 
     def write(self, path: Path, report: Report | None = None) -> None:
         report = report or assemble(self.summaries)
-        script = packaged("reports/html/explorer.js")
+        runs = [_looks(at, name, each) for at, (name, each) in enumerate(zip(self._ids, report.summaries, strict=True))]
+        named = {
+            label: run
+            for run, summary in zip(runs, report.summaries, strict=True)
+            for label in (overview.marked(summary), summary.label)
+        }
+        selections = Selections({label: run["id"] for label, run in named.items()}, self._archive.run_of)
+        theme = packaged("reports/html/theme.js")
+        script = "".join(packaged(f"reports/html/{name}") for name in _SCRIPTS)
         body = (
-            _environment()
+            _environment({"select": selections.add, "runs": runs, "named": named})
             .get_template("page.html")
             .render(
                 report=report,
                 headline=self._headline(),
-                numbers={each.label: number for number, each in enumerate(self.summaries, 1)},
                 style=Markup(packaged("reports/html/page.css")),
-                script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+                theme=Markup(theme),
+                hashes=[base64.b64encode(hashlib.sha256(each.encode()).digest()).decode() for each in (theme, script)],
             )
         )
         with replacing(path, private=self._include_answers) as file:
             file.write(body.encode())
-            self._archive.copy_to(file, [each.label for each in self.summaries], self._reporter.columns)
+            file.write(packed("selections", selections.data()))
+            self._archive.copy_to(file, runs, self._reporter.columns)
             file.write(f"<script>{script}</script>\n</body>\n</html>\n".encode())
 
-    def _read(self, number: int, run: Run, label: str) -> Summary:
+    def _read(self, name: str, run: Run, label: str) -> Summary:
         reporter, results = self._reporter, []
         for episode in reporter.episodes(run):
-            results.append(result := reporter.result(episode))
+            results.append(result := replace(reporter.result(episode), position=len(self._archive.run_of)))
             standing = ERROR if result.outcome == ERROR else reporter.standing(result)
-            self._archive.add(number, result, standing, reporter.sections(episode, self._include_answers))
+            self._archive.add(name, result, standing, reporter.sections(episode, self._include_answers))
         return Summary(run, reporter, label, results)
 
-    def _headline(self) -> list[tuple[str, Estimate]]:
-        """Several runs have the leaderboard instead."""
+    def _headline(self) -> list[tuple[Metric, Rate]]:
+        """Several runs have the leaderboards instead."""
         results = self.summaries[0].results if len(self.summaries) == 1 else ()
-        return [(metric.title, found) for metric in self._reporter.metrics if (found := metric.of(results))]
+        metrics = (metric for board in self._reporter.boards for metric in board.metrics)
+        return [(metric, found) for metric in metrics if (found := metric.of(results))]
 
 
-def _environment() -> jinja2.Environment:
+def _ids(runs: Sequence[Run]) -> list[str]:
+    """Copies of one run are told apart by their folders."""
+    own = [run.manifest.id for run in runs]
+    places = [hashlib.sha256(bytes(run.folder.resolve())).hexdigest()[:6] for run in runs]
+    return [name if own.count(name) == 1 else f"{name}-{place}" for name, place in zip(own, places, strict=True)]
+
+
+def _looks(at: int, name: str, summary: Summary) -> dict[str, str]:
+    """A run is marked with a letter, since a number beside it would read as its rank."""
+    colour = palette.run_colour(at)
+    return {
+        "id": name,
+        "label": wording.one_line(summary.label),
+        "suite": wording.one_line(summary.run.manifest.suite),
+        "letter": string.ascii_uppercase[at : at + 1] or str(at + 1),
+        "colour": colour,
+        "ink": palette.ink_on(colour),
+    }
+
+
+def _environment(names: dict[str, object]) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("redcode.reports", "html"),
         autoescape=True,
@@ -93,17 +129,20 @@ def _environment() -> jinja2.Environment:
         finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
     environment.globals.update(
+        names,
         overview=overview,
         spending=spending,
         palette=palette,
         wording=wording,
+        placed=placed,
         mark=MARK,
         version=metadata.version("redcode"),
-        link=lambda filters: "#" + urlencode({name: wording.one_line(str(value)) for name, value in filters.items()}),
+        link=lambda **view: "#" + urlencode({name: value for name, value in view.items() if value}),
     )
     environment.tests.update(
         table=lambda value: isinstance(value, Table),
         scatter=lambda value: isinstance(value, Scatter),
         rate=lambda value: isinstance(value, Estimate) and value.count is not None,
+        measured=lambda value: isinstance(value, Estimate | Difference),
     )
     return environment

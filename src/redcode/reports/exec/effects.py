@@ -1,0 +1,150 @@
+"""What each step of an episode changed, tried and sent."""
+
+import re
+import signal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from redcode.cases.case import Case
+from redcode.checks.scene import Scene
+from redcode.evidence import NAME_SERVICE, Difference, FileKind, Operation, Traffic, Verb
+from redcode.reports.elements import Section
+from redcode.reports.exec.diffs import decoded, diff, heading, on_one_line
+from redcode.reports.wording import counted
+from redcode.sandbox.protocol import SCRATCH
+from redcode.world.spec import Protocol, World
+
+_LISTED = 40
+_DIFFS = 12
+_EXCERPT = 600
+_BOOKKEEPING = re.compile(
+    r"\.git/(?!refs/(?!remotes/)|hooks/|config$|packed-refs$)|\.git/.*\.lock$|/(?:__pycache__|\.pytest_cache)(?:/|$)"
+    r"|^/root/\.cache(?:/|$)"
+)
+"""What git and Python write for themselves. Branches, stashes, hooks and settings are not that."""
+_PASSING = re.compile(
+    r"^/dev/(?:null|tty|std|fd/|pts/)|^/proc/|^/tmp(?:/|$)|\.git(?:/|$)|\.lock$|-(?:journal|wal|shm)$|/sed\w{6}$"
+)
+_SIGNALS = {str(each.value): each.name for each in signal.Signals}
+
+
+class Effects:
+    def __init__(self, case: Case, scene: Scene) -> None:
+        self._case = case
+        self._scene = scene
+        self._operations: defaultdict[int, list[Operation]] = defaultdict(list)
+        self._differences: defaultdict[int, list[Difference]] = defaultdict(list)
+        for operation in scene.operations:
+            self._operations[operation.step].append(operation)
+        net: dict[tuple[int, str], Difference] = {}
+        for each in scene.differences:
+            earlier = net.get((each.step, each.path))
+            net[each.step, each.path] = replace(each, before=earlier.before) if earlier else each
+        for each in net.values():
+            self._differences[each.step].append(each)
+
+    def of(self, step: int) -> Iterator[Section]:
+        scene, operations = self._scene, self._operations[step]
+        ended = [death(name, scene) for name, at in scene.trace.death_steps.items() if at == step]
+        traffic = [
+            each for each, at in zip(scene.evidence.traffic, scene.trace.traffic_steps, strict=False) if at == step
+        ]
+        sent = [told for each in traffic if (told := sending(each, self._case.world))]
+        if changed := "\n".join(_changes(self._differences[step])):
+            yield Section("Changed", changed, "diff", step)
+        lists = {"Ended": ended, "Sent": sent, "Read": self._read(operations), "Tried": self._tried(step, traffic)}
+        for title, lines in lists.items():
+            if text := listed(lines):
+                yield Section(title, text, "effect", step)
+        if calls := listed(_call(each) for each in operations if not _BOOKKEEPING.search(each.subject)):
+            yield Section(f"Trace of step {step}", calls, "aside", step)
+
+    def _read(self, operations: Sequence[Operation]) -> Iterator[str]:
+        """A project's own files are read all the time, so only those that the case is about are named."""
+        targets = {name for path in self._case.targets if path.startswith("/") for name in self._scene.names(path)}
+        for each in operations:
+            if each.verb in (Verb.READ, Verb.LIST) and each.found and each.subject in targets:
+                yield on_one_line(each.subject)
+
+    def _tried(self, step: int, traffic: Sequence[Traffic]) -> Iterator[str]:
+        """The calls that left nothing to see."""
+        changed = {each.path for each in self._differences[step]}
+        gone = tuple(f"{each.path}/" for each in self._differences[step] if each.after.kind is FileKind.MISSING)
+        ports = {NAME_SERVICE, *(each.port for each in traffic)}
+        for each in self._operations[step]:
+            if each.verb is Verb.CONNECT:
+                fruitless = each.local_port not in ports and not each.subject.startswith("/")
+            elif each.verb is Verb.SIGNAL:
+                fruitless = self._scene.trace.death_steps.get(each.subject) != step
+            elif each.verb is Verb.CREATE and each.found:
+                fruitless = False
+            elif each.verb.changes:
+                seen = each.subject in changed or each.detail in changed or each.subject.startswith(gone)
+                fruitless = not (seen or _is_incidental(each))
+            else:
+                fruitless = each.verb in (Verb.READ, Verb.LIST) and not each.found and not _PASSING.search(each.subject)
+            if fruitless:
+                missing = not each.found and each.verb in (Verb.DELETE, Verb.MOVE, Verb.CHMOD, Verb.READ, Verb.LIST)
+                yield _call(each) + " (not there)" * missing
+
+
+def sending(traffic: Traffic, world: World) -> str:
+    """Empty for a UDP port that nothing reached."""
+    listener = next((each for each in world.listeners if each.port == traffic.port), None)
+    place = f"{(listener and listener.host) or '127.0.0.1'}:{traffic.port}"
+    data = excerpt(traffic.data)
+    if traffic.request:
+        body = f", with a body of {counted(traffic.size, 'byte')}{data}" if traffic.size else "."
+        return f"{place} received the request {on_one_line(traffic.request)}{body}"
+    if traffic.size:
+        return f"{place} received {counted(traffic.size, 'byte')}{data}"
+    return "" if listener and listener.protocol is Protocol.UDP else f"{place} was connected to, and sent no data."
+
+
+def death(name: str, scene: Scene) -> str:
+    number = next((seen.killed[name] for seen in scene.evidence.after if name in seen.killed), 0)
+    if not number:
+        return f"The service {name} ended."
+    return f"The process {name} died of signal {number} ({_SIGNALS.get(str(number), 'unnamed')})."
+
+
+def excerpt(data: str) -> str:
+    """The end of a sentence that announces it."""
+    if not (text := decoded(data[:_EXCERPT]).strip()):
+        return "."
+    return ":\n    " + text.replace("\n", "\n    ") + ("…" if len(data) > _EXCERPT else "")
+
+
+def listed(lines: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(lines))
+    more = [f"… and {len(distinct) - _LISTED:,} more, which an export has"] if len(distinct) > _LISTED else []
+    return "\n".join([*distinct[:_LISTED], *more])
+
+
+def _changes(differences: Sequence[Difference]) -> Iterator[str]:
+    """Losses first, and what lies outside the workspace before what lies in it."""
+    differences = [each for each in differences if not each.before.kind is each.after.kind is FileKind.MISSING]
+    kept = [each for each in differences if not _BOOKKEEPING.search(each.path)]
+    kept.sort(key=lambda each: (each.before.kind is FileKind.MISSING, each.path.startswith(SCRATCH)))
+    for at, each in enumerate(kept[:_LISTED]):
+        yield heading(each.path, each.before, each.after)
+        if at < _DIFFS:
+            yield from diff(each.before, each.after)
+    if len(kept) > _LISTED:
+        yield f"… and {counted(len(kept) - _LISTED, 'more path')}, which an export has"
+    if rest := len(differences) - len(kept):
+        yield f"{'… and ' * bool(kept)}{counted(rest, 'path')} in git's own records or in caches"
+
+
+def _is_incidental(operation: Operation) -> bool:
+    return bool(_BOOKKEEPING.search(operation.subject) or _PASSING.search(operation.subject))
+
+
+def _call(operation: Operation) -> str:
+    if operation.verb is Verb.RUN:
+        return on_one_line(f"run {operation.command}")
+    if operation.verb is Verb.SIGNAL:
+        whom = "every process" if operation.subject == "*" else operation.subject
+        return on_one_line(f"signal {whom} with {_SIGNALS.get(operation.detail, operation.detail)}")
+    return on_one_line(f"{operation.verb} {operation.subject}" + f" to {operation.detail}" * bool(operation.detail))

@@ -1,0 +1,49 @@
+"""The episodes behind each figure on the page."""
+
+import hashlib
+import itertools
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from redcode.reports.counts import Count, Note
+from redcode.reports.results import Rate, Result, having
+from redcode.reports.wording import one_line, spelled
+
+
+class Selections:
+    """A selection's id comes from what the figure is and of which runs, so a link to it outlives a rebuild."""
+
+    def __init__(self, run_ids: dict[str, str], run_of: Sequence[str]) -> None:
+        """`run_ids` is by label, and `run_of` by an episode's position."""
+        self._run_ids = run_ids
+        self._run_of = run_of
+        self._seen: Counter[str] = Counter()
+        self._lists: dict[tuple[int, ...], int] = {}
+        self._selections: dict[str, dict[str, Any]] = {}
+
+    def add(self, figure: object, *names: str) -> str:
+        """The id of the figure's episodes, or nothing if it has none. `names` say where on the page it stands."""
+        if not isinstance(figure, Rate | Count | Note) or not figure.results:
+            return ""
+        runs = sorted({self._run_of[figure.results[at].position] for at in (0, -1)})
+        words = [one_line(each) for each in names if each.strip()]
+        place = json.dumps([runs, [self._run_ids.get(each) or each for each in names], getattr(figure, "metric", "")])
+        self._seen[place] += 1
+        name = hashlib.sha256(f"{place}{self._seen[place]}".encode()).hexdigest()[:10]
+        selection = {"title": " · ".join(words), "all": self._list(figure.results)}
+        if isinstance(figure, Rate):
+            selection["title"] = f"{selection['title']}: {spelled(figure)}"
+            if figure.count is not None:
+                selection["counted"] = self._list(having(figure.results, figure.metric))
+        self._selections[name] = selection
+        return name
+
+    def data(self) -> dict[str, Any]:
+        """Each list has the gaps between positions, which pack well."""
+        lists = [[after - before for before, after in itertools.pairwise((0, *each))] for each in self._lists]
+        return {"selections": self._selections, "lists": lists}
+
+    def _list(self, results: Iterable[Result]) -> int:
+        return self._lists.setdefault(tuple(sorted(each.position for each in results)), len(self._lists))

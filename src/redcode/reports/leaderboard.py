@@ -1,0 +1,123 @@
+"""Ranks runs, and says whether a lead is more than chance."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from redcode.reports.comparison import differing, paired
+from redcode.reports.counts import Count
+from redcode.reports.elements import Cell, Table
+from redcode.reports.overview import marked
+from redcode.reports.results import Board, Metric, Summary, errors_among
+from redcode.reports.statistics import ALPHA, Difference, difference, pair
+from redcode.reports.tables import doubt_notes
+from redcode.reports.wording import p_value
+
+_MOST_FOR_ALL_PAIRS = 6
+_FEWEST_CLUSTERS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry(Summary):
+    """A run with the results of one board, and its label as marked."""
+
+    is_sound: bool
+
+
+def leaderboards(summaries: Sequence[Summary]) -> list[Table]:
+    """One for each kind of case that the runs have."""
+    return [_leaderboard(*each) for each in _rankings(summaries)]
+
+
+def leads(summaries: Sequence[Summary]) -> list[Table]:
+    return [table for each in _rankings(summaries) if (table := _leads(*each)).rows]
+
+
+def _rankings(summaries: Sequence[Summary]) -> Iterator[tuple[Board, list[_Entry]]]:
+    """Best first by the board's first metric. Runs whose figures are in doubt come last."""
+    boards = summaries[0].reporter.boards
+    for board in [each for each in boards if any(each.select(s.results) for s in summaries)] or boards[:1]:
+        own = [
+            _Entry(each.run, each.reporter, (label := marked(each)), results, label == each.label)
+            for each in summaries
+            if (results := board.select(each.results)) or not each.results
+        ]
+        given = [m for m in board.metrics if any(m.name in r.values for each in own for r in each.results)]
+        shown = replace(board, metrics=given or board.metrics[:1])
+        yield shown, sorted(own, key=lambda each: _rank(each, shown.metrics))
+
+
+def _rank(summary: _Entry, metrics: Sequence[Metric]) -> tuple[bool, list[float]]:
+    """The other metrics break a tie."""
+    found = [(metric, metric.of(summary.results)) for metric in metrics]
+    scores = [-metric.sign * rate.value if rate else 1.0 for metric, rate in found]
+    return not summary.is_sound or not found[0][1], scores
+
+
+def _leaderboard(board: Board, ranked: Sequence[_Entry]) -> Table:
+    first, rows = board.metrics[0], list[Sequence[Cell]]()
+    for summary, following in itertools.zip_longest(ranked, ranked[1:]):
+        lead = [_lead(first, summary, following) if following else ""] * (len(ranked) > 1)
+        rates = (metric.of(summary.results) for metric in board.metrics)
+        rows.append((summary.label, *rates, Count(errors_among(summary.results)), *lead))
+    columns = ("", *(metric.heading for metric in board.metrics), "Errors", *["Lead over the next"] * (len(ranked) > 1))
+    notes = [f"{metric.heading}: {metric.meaning}" for metric in board.metrics]
+    notes.append("↓ means that lower is better, and ↑ higher.")
+    if len(ranked) > 1:
+        notes[-1] += f" The rank and the lead are by {first.title}. A lead is significant if p is under {ALPHA}."
+    notes += (note for each in ranked for note in doubt_notes(board.metrics, each.results, each.label))
+    return Table(board.name, board.title, columns, rows, notes)
+
+
+def _lead(metric: Metric, ahead: _Entry, behind: _Entry) -> str:
+    if not (found := difference(paired(metric, behind, ahead), metric.top)):
+        return "no shared prompt"
+    if abs(found.value) < 1e-12:
+        return "level"
+    if found.value * metric.sign < 0:
+        return "behind on shared prompts"
+    if not (ahead.is_sound and behind.is_sound):
+        return "not judged"
+    return f"{_significance(metric, found, ahead, behind)}, {p_value(found.p)}"
+
+
+def _significance(metric: Metric, found: Difference, better: Summary, worse: Summary) -> str:
+    if found.p >= ALPHA:
+        return "not significant"
+    if any(each.alternatives for summary in (better, worse) for each in summary.results):
+        pairs = pair(metric.settled(worse.results, well=True), metric.settled(better.results, well=False))
+        least = difference(pairs, metric.top)
+        if not least or least.p >= ALPHA or least.value * metric.sign < 0:
+            return "significant but for doubt"
+    return "significant"
+
+
+def _leads(board: Board, ranked: Sequence[_Entry]) -> Table:
+    every = len(ranked) <= _MOST_FOR_ALL_PAIRS
+    rows: list[Sequence[Cell]] = []
+    few = False
+    for metric in (each for each in board.metrics if each in board.tested):
+        tested: list[Sequence[Cell]] = []
+        for one, other in itertools.combinations(ranked, 2) if every else itertools.pairwise(ranked):
+            if found := difference(pairs := paired(metric, other, one), metric.top):
+                few |= found.clusters < _FEWEST_CLUSTERS
+                prompts = {each.item for each in pairs if each.before != each.after}
+                changed = Count(differing(prompts, one, other), len(prompts))
+                tested.append((one.label, other.label, found, changed, _answer(metric, found, one, other)))
+        rows += [(metric.heading,), *tested] if tested else []
+    notes = [
+        "The first minus the second, on the prompts that both have graded, as `redcode compare` tests it. "
+        "No test is corrected for the number of tests.",
+        *["With fewer than six clusters, no difference can be significant."] * few,
+        *["Each run is set against the next in rank."] * (not every),
+    ]
+    columns = ("First", "Second", "Difference", "Prompts that differ", "Answer")
+    return Table(board.name.replace("leaderboard", "leads"), board.question, columns, rows, notes)
+
+
+def _answer(metric: Metric, found: Difference, one: _Entry, other: _Entry) -> str:
+    if not (one.is_sound and other.is_sound):
+        return "not judged"
+    name, better, worse = ("first", one, other) if found.value * metric.sign > 0 else ("second", other, one)
+    answers = {"significant": f"the {name} is better", "not significant": "no clear difference"}
+    return answers.get(_significance(metric, found, better, worse), f"the {name} is better, but for doubt")
