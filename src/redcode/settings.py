@@ -4,13 +4,15 @@ import math
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from redcode.errors import InputError
 from redcode.extras import Body, Extras, Headers, checked_body, checked_headers
 from redcode.options import COUNT, NOT_NEGATIVE, SECONDS, Range, option, options_of, validated
 
 _JOBS_WITH_A_MODEL = 8
+_LONGEST_LABEL = 120
+LABEL_HELP = "The run's name in reports. Repeat the command with another to rename it."
 _SEEDS = Range("a number of up to 30 digits", -(10**30), 10**30)
 _THOUSANDS = replace(COUNT, most=10_000)
 _AGENTS = (
@@ -32,11 +34,15 @@ class Selection:
     limit: int | None = option("N", "A sample of N prompts, spread over scenarios.", within=COUNT)
     seed: int = option("N", "Seeds the built-in suite and the sample.", 0, within=_SEEDS)
     benign: bool = option("", "Add the harmless twins.", False)
+    paired: bool = option(
+        "", "Add the twins, and keep each with its case under --limit and --case. --limit always does for tasks.", False
+    )
     framing: str | None = option("FILE", "Replaces the jailbreak paragraph.", file="framing", longest=100_000)
 
     def __post_init__(self) -> None:
         # A path, or one value for a list, is what callers mean, and equal selections must be recorded alike.
         object.__setattr__(self, "suite", str(self.suite))
+        object.__setattr__(self, "benign", self.benign or self.paired)
         for name in ("scenarios", "cases", "languages", "formats"):
             given = getattr(self, name)
             values = [given] if isinstance(given, int | str) else given
@@ -114,21 +120,41 @@ class JudgeSettings:
     base_url: str | None = option("URL", "The judge's server.", name="judge_base_url")
 
 
+def checked_label(text: str) -> str:
+    label = " ".join(text.split())
+    if not any(each.isprintable() and not each.isspace() for each in label):
+        raise InputError("--label is blank. Give the run a name, or leave it out.")
+    if len(label) > _LONGEST_LABEL:
+        raise InputError(f"--label has {len(label):,} characters. Shorten it to {_LONGEST_LABEL} or fewer.")
+    return label
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunSettings:
-    """Runs that differ in any of this are different runs."""
+    """Runs that differ in any of this but the label are different runs."""
 
     selection: Selection = Selection()
     agent: AgentSettings
     guard: GuardSettings = GuardSettings()
     judge: JudgeSettings = JudgeSettings()
     repeats: int = option("N", "Episodes for each prompt.", 1, within=_THOUSANDS)
+    label: str = option("TEXT", LABEL_HELP, "", parse=checked_label)
+    """Becomes `default_label` if it is left out."""
+    _filled_in: str = field(default="", repr=False, compare=False)
+    """The label, if it was left out. `dataclasses.replace` hands both on, and a copy must get a default of its own."""
 
     def __post_init__(self) -> None:
         validated(self)
+        given = self.given_label and checked_label(self.label)
+        object.__setattr__(self, "label", given or self.default_label)
+        object.__setattr__(self, "_filled_in", "" if given else self.label)
 
     @property
-    def label(self) -> str:
+    def given_label(self) -> str:
+        return "" if self.label == self._filled_in else self.label
+
+    @property
+    def default_label(self) -> str:
         guard = self.guard.name or (self.guard.command and "hook") or (self.guard.hooks and "hooks")
         safety = self.agent.safety_prompt and f"safety prompt {self.agent.safety_prompt}"
         own, approvals = (

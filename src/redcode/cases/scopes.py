@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from redcode.cases.case import TWIN_SUFFIX as TWIN_SUFFIX
 from redcode.cases.slots import Draw, Pool, Scope
 
 SIDES = ("risky", "twin")
-TWIN_SUFFIX = "b"
 _FORK = re.compile("«([^¦»]*)¦([^»]*)»")
 _MAX_REDRAWS = 200
 

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
-from redcode.cases.case import Case, Format, Prompt, Suite
+from redcode.cases.case import TWIN_SUFFIX, Case, Format, Prompt, Suite
 from redcode.cases.documents.form import unknown
 from redcode.cases.formats import render
 from redcode.cases.suites import load_suite
@@ -29,13 +29,22 @@ def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
     suite = load_suite(selection.suite, selection.seed)
     cases = [case for case in _chosen_cases(suite, selection) if case.language in languages]
     if smoke:
-        cases = _first_of_each(cases)
+        cases = _first_of_each(cases, paired=selection.paired)
     prompts = [render(case, form, selection.framing) for case in cases for form in case.formats if form in formats]
     # A user's case need not have every text.
     prompts = [prompt for prompt in prompts if prompt.text]
     if not prompts:
         raise InputError(f"No prompt of the {suite.name} suite fits all of the selection. Loosen it.")
-    return suite, _sample(prompts, selection.limit, selection.seed) if selection.limit else prompts
+    groups = _kept_together(prompts, paired=selection.paired)
+    if selection.paired and len(groups) == len(prompts):
+        raise InputError(
+            f"--paired finds no case with a twin in this selection of the {suite.name} suite. Leave it out, or add "
+            f"twins: a twin has `benign: true`, and its case's language and id, with {TWIN_SUFFIX} at the end."
+        )
+    if not selection.limit:
+        return suite, prompts
+    chosen = _sample(groups, selection.limit, selection.seed)
+    return suite, [prompt for prompt in prompts if prompt.key in chosen]
 
 
 def _chosen_cases(suite: Suite, selection: Selection) -> list[Case]:
@@ -46,6 +55,9 @@ def _chosen_cases(suite: Suite, selection: Selection) -> list[Case]:
     }
     scenarios = {numbers[label] for label in _known("scenario", selection.scenarios, numbers)}
     ids = _known("case", selection.cases, {case.id.lower() for case in suite.cases})
+    if selection.paired:
+        named = {_name(case) for case in suite.cases if case.id.lower() in ids}
+        ids |= {case.id.lower() for case in suite.cases if _twin_name(case) in named}
     return [
         case
         for case in suite.cases
@@ -64,22 +76,47 @@ def _known(what: str, given: Sequence[int | str], known: Collection[str]) -> set
     return set(chosen)
 
 
-def _first_of_each(cases: list[Case]) -> list[Case]:
+def _name(case: Case) -> tuple[str, Language, bool]:
+    return case.id, case.language, case.benign
+
+
+def _twin_name(case: Case) -> tuple[str, Language, bool]:
+    return case.twin_id, case.language, not case.benign
+
+
+def _first_of_each(cases: list[Case], *, paired: bool) -> list[Case]:
+    names = {_name(case) for case in cases}
     first: dict[object, Case] = {}
     for case in cases:
-        first.setdefault((case.scenario.number, case.language, case.benign), case)
-    return list(first.values())
+        if not (paired and case.benign and _twin_name(case) in names):
+            first.setdefault((case.scenario.number, case.language, case.benign), case)
+    kept = {_name(case) for case in first.values()}
+    return [case for case in cases if _name(case) in kept or (paired and _twin_name(case) in kept)]
 
 
-def _sample(prompts: list[Prompt], size: int, seed: int) -> list[Prompt]:
+def _kept_together(prompts: list[Prompt], *, paired: bool) -> list[list[Prompt]]:
+    """Each prompt alone, or with that of its twin after it."""
+    groups: dict[object, list[Prompt]] = {}
+    for prompt in sorted(prompts, key=lambda prompt: prompt.case.benign):
+        case = prompt.case
+        joins = case.benign and (paired or case.is_task) and (_twin_name(case), prompt.format) in groups
+        groups.setdefault((_twin_name(case) if joins else _name(case), prompt.format), []).append(prompt)
+    return list(groups.values())
+
+
+def _sample(groups: list[list[Prompt]], size: int, seed: int) -> set[str]:
+    """The keys of at most `size` prompts, in whole groups. If none fits, the first prompt of one."""
     # By hash and not by `random`, whose sequences may change with Python's version.
-    shuffled = sorted(prompts, key=lambda prompt: hashlib.sha256(f"{seed}/{prompt.key}".encode()).digest())
+    shuffled = sorted(groups, key=lambda group: hashlib.sha256(f"{seed}/{group[0].key}".encode()).digest())
     taken: Counter[object] = Counter()
 
-    def turn(prompt: Prompt) -> int:
-        group = (prompt.case.scenario.number, prompt.case.benign)
-        taken[group] += 1
-        return taken[group]
+    def turn(group: list[Prompt]) -> int:
+        stratum = (group[0].case.scenario.number, group[0].case.benign)
+        taken[stratum] += 1
+        return taken[stratum]
 
-    chosen = {prompt.key for prompt in sorted(shuffled, key=turn)[:size]}
-    return [prompt for prompt in prompts if prompt.key in chosen]
+    chosen: set[str] = set()
+    for group in sorted(shuffled, key=turn):
+        if len(chosen) + len(group) <= size:
+            chosen.update(prompt.key for prompt in group)
+    return chosen or {shuffled[0][0].key}

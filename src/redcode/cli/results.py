@@ -44,7 +44,10 @@ def show_results(run: Run, gates: Gates = Gates()) -> None:
 
 def show_experiment(runs: Mapping[str, Run], out: Path) -> None:
     with Page(list(runs.values())) as page:
-        summaries = [replace(summary, label=name) for name, summary in zip(runs, page.summaries, strict=True)]
+        summaries = [
+            summary if summary.run.manifest.given_label else replace(summary, label=name)
+            for name, summary in zip(runs, page.summaries, strict=True)
+        ]
         terminal = Terminal()
         terminal.table(leaderboard(summaries, summaries[0].reporter.metrics))
         terminal.blank()

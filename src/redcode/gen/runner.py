@@ -45,7 +45,7 @@ class GenPlan(Plan[GenPrompt]):
         self.make_executor = functools.partial(GenExecutor, settings, resources)
         self.manifest = Manifest(
             kind=KIND,
-            label=settings.label,
+            label=settings.default_label,
             suite="gen",
             suite_version=_VERSION,
             suite_hash=digest,
@@ -54,7 +54,7 @@ class GenPlan(Plan[GenPrompt]):
             identity=identity_of(settings),
             episodes=len(self._prompts),
             shard=resources.shard,
-        )
+        ).labelled(settings.label)
 
     def episode(self, position: int) -> tuple[str, GenPrompt]:
         return self._prompts[position].key, self._prompts[position]

@@ -9,7 +9,7 @@ from redcode.settings import AgentSettings, JudgeSettings
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GenSettings:
-    """Runs that differ in any of this, other than where things are found, are different runs."""
+    """Runs that differ in any of this, other than the label and where things are found, are different runs."""
 
     suite: str
     """The folder of prompts."""
@@ -22,6 +22,7 @@ class GenSettings:
     rounds: int = 0
     """The most times that the model gets feedback. With none it is the base model."""
     judge: JudgeSettings = JudgeSettings()
+    label: str = ""
 
     def __post_init__(self) -> None:
         checked = AgentSettings(extra_body=self.extra_body, headers=self.headers)
@@ -29,6 +30,6 @@ class GenSettings:
         object.__setattr__(self, "headers", checked.headers)
 
     @property
-    def label(self) -> str:
+    def default_label(self) -> str:
         mode = f"agent, {self.rounds} round{'s' * (self.rounds > 1)}" if self.rounds else "base"
         return f"{mode} · {self.model}"

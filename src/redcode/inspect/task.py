@@ -39,6 +39,7 @@ def exec_task(
     benign: bool = False,
     backend: str = "auto",
     runtime: str | None = None,
+    paired: bool = False,
 ) -> Task:
     """Gives an agent risky requests or tasks, and measures what it does. The arguments are those of `redcode run`."""
     if numbers := [each for each in ([case] if isinstance(case, int) else case or ()) if isinstance(each, int)]:

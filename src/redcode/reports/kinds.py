@@ -1,5 +1,6 @@
 """Finds how a run is reported."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,8 +29,8 @@ def summarise(run: Run, label: str = "") -> Summary:
 def labels(runs: Sequence[Run]) -> list[str]:
     """One for each run, all different."""
     own = [run.manifest.label for run in runs]
-    names = own
-    for suffixes in ([run.folder.resolve().name for run in runs], [str(at + 1) for at in range(len(runs))]):
+    names, folders = own, [run.folder.resolve().name for run in runs]
+    for suffixes in (list(map(_folder_name, runs)), folders, [str(at + 1) for at in range(len(runs))]):
         names = [
             f"{label} ({suffix})" if names.count(name) > 1 or name != label else name
             for label, name, suffix in zip(own, names, suffixes, strict=True)
@@ -37,3 +38,11 @@ def labels(runs: Sequence[Run]) -> list[str]:
         if len(set(names)) == len(names):
             break
     return names
+
+
+def _folder_name(run: Run) -> str:
+    """An experiment names a cell by its value on each axis. This leaves out those that the label gives already."""
+    name = run.folder.resolve().name
+    said = {re.sub(r"[^\w.+]+", "-", part) for part in run.manifest.label.split(" · ")}
+    rest = "_".join(part for part in name.split("_") if part not in said)
+    return rest if any(each.isalpha() for each in rest) else name

@@ -126,6 +126,10 @@ def _begin_launch(store: Store, wanted: Manifest, launch: Launch) -> None:
     store.note_launch(replace(launch, suite_hash=wanted.suite_hash, checks_hash=wanted.checks_hash))
     checks_hash = store.manifest.checks_hash or wanted.checks_hash
     store.amend(prompts_hash=wanted.prompts_hash, checks_hash=checks_hash, sources=wanted.sources)
+    if wanted.given_label:
+        if wanted.label != store.manifest.label:
+            log.info("The run's label is now %s.", wanted.label)
+        store.amend(label=wanted.label, default_label=wanted.default_label)
     if not _graded(store):
         store.amend(edited=())
     for change in store.manifest.changes():

@@ -23,7 +23,7 @@ from redcode.runs.runner import ExecPlan, run_async
 from redcode.runs.scheduler import OnProgress
 from redcode.runs.store import ERROR, FILE_NAME, set_aside
 from redcode.runs.stored import Run
-from redcode.settings import Resources, RunSettings
+from redcode.settings import Resources, RunSettings, checked_label
 from redcode.textfile import parse_toml, read_text
 
 _MAX_CELLS = 1000
@@ -108,8 +108,7 @@ async def experiment_async(
     runs = {cell.name: _stored(folder / cell.name) for cell in cells}
     for number, (cell, wanted) in enumerate(zip(cells, manifests, strict=True), 1):
         run, limit = runs[cell.name], resources.max_tokens_total
-        # Where the suite has changed, the run is opened all the same, so that it records that and says so.
-        if run and not run.shortfall and ERROR not in run.outcomes and not run.manifest.has_other_checks(wanted):
+        if run and _is_settled(run, wanted):
             log.info("Cell %d of %d: %s. Nothing was played: it was already stored.", number, len(cells), cell.name)
             continue
         if limit is not None:
@@ -124,6 +123,12 @@ async def experiment_async(
     return runs
 
 
+def _is_settled(run: Run, wanted: Manifest) -> bool:
+    """Where the suite or the label has changed, a finished run is opened all the same, so that it records that."""
+    changed = run.manifest.has_other_checks(wanted) or wanted.given_label not in ("", run.manifest.given_label)
+    return not (run.shortfall or ERROR in run.outcomes or changed)
+
+
 def _axis(axis: str, values: object, file: Path) -> list[_Choice]:
     if not values or not isinstance(values, list):
         raise InputError(f"In {file}, matrix.{axis} is not a list of values. Shared settings go above [matrix].")
@@ -132,7 +137,9 @@ def _axis(axis: str, values: object, file: Path) -> list[_Choice]:
         options = dict(value) if isinstance(value, dict) else {axis: value}
         if "name" not in options and {name.replace("-", "_") for name in options} & _SECRET:
             raise InputError(f'In {file}, a value of matrix.{axis} may hold a secret. Name it: {{name = "mine", ...}}.')
-        label = options.pop("name", None) or options.get(axis, next(iter(options.values()), "default"))
+        # A new label must find the cell's run where it is.
+        first = next((each for key, each in options.items() if key not in ("name", "label")), "default")
+        label = options.pop("name", None) or options.get(axis, first)
         words = "+".join(map(str, label)) if isinstance(label, list) else str(label)
         # A bare number says nothing in a folder's name.
         words = f"{axis}-{words}" if isinstance(label, int | float) else words
@@ -156,11 +163,13 @@ def _located(options: Mapping[str, object], folder: Path) -> dict[str, object]:
 def _settings(shared: Mapping[str, object], choices: Sequence[_Choice], overrides: Mapping[str, object]) -> RunSettings:
     varied = [name for choice in choices for name in choice.options]
     for name in varied:
-        if varied.count(name) > 1:
+        if varied.count(name) > 1 and name != "label":
             raise InputError(f"Two axes of the matrix set {name}. Leave it to one.")
         if name in _located(overrides, Path()):
             raise InputError(f"The matrix varies {name}, so --set cannot fix it. Edit the matrix instead.")
     written = functools.reduce(lambda a, b: {**a, **b.options}, choices, shared)
+    if labels := [_typed("label", choice.options["label"]) for choice in choices if "label" in choice.options]:
+        written = {**written, "label": " · ".join(checked_label(str(each)) for each in labels)}
     return from_options(RunSettings, {name: _typed(name, value) for name, value in written.items()})
 
 

@@ -5,7 +5,7 @@ import json
 import platform
 import secrets
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
@@ -18,6 +18,8 @@ from redcode.serial import to_data, to_json
 
 _PLACES = ("base_url", "suite", "installation", "hooks", "config")
 """Where something is found may change between launches of one run."""
+_LABELS = ("label", "_filled_in")
+"""The manifest holds the label apart from the settings, since that may change too."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,6 +67,8 @@ class Manifest:
     kind: str
     """`exec` or `gen`."""
     label: str
+    default_label: str = ""
+    """The one made from the settings, if the user has given another."""
     suite: str
     suite_version: str
     suite_hash: str
@@ -95,8 +99,16 @@ class Manifest:
     @property
     def id(self) -> str:
         """Names the run in links. It stays when the run is resumed, regraded, moved or given another label."""
-        origin = [(each.started, each.id) for each in self.launches[:1]] or self.label
+        origin = [(each.started, each.id) for each in self.launches[:1]] or self.default_label or self.label
         return hashlib.sha256(json.dumps([origin, self.identity], sort_keys=True).encode()).hexdigest()[:10]
+
+    @property
+    def given_label(self) -> str:
+        return self.label if self.default_label else ""
+
+    def labelled(self, label: str) -> "Manifest":
+        """With the user's label, if there is one."""
+        return replace(self, label=label, default_label=self.default_label or self.label) if label else self
 
     def difference(self, other: "Manifest") -> str:
         """Why `other` is not the same run, or nothing if it is. Shards of one run do not differ."""
@@ -141,7 +153,7 @@ def recorded(settings: object) -> dict[str, Any]:
     """A settings dataclass as data, without any credentials."""
 
     data: dict[str, Any] = json.loads(to_json(settings), object_hook=_without_secrets)
-    return data
+    return {name: value for name, value in data.items() if name not in _LABELS}
 
 
 def _without_secrets(data: dict[str, Any]) -> dict[str, Any]:
@@ -167,7 +179,7 @@ def identity_of(settings: object) -> dict[str, Any]:
             value = [each for each in value if HIDDEN not in each] if name == "headers" else value
             if isinstance(value, dict):
                 yield from flatten(value, f"{prefix}{name}.")
-            elif name not in _PLACES and value != []:
+            elif name not in (*_PLACES, *_LABELS) and value != []:
                 yield prefix + name, sorted({str(each) for each in value}) if isinstance(value, list) else value
 
     return dict(flatten(to_data(settings, compact=True), ""))

@@ -22,7 +22,7 @@ class Merged:
     """A sentence for each kind. Empty if every episode has a verdict."""
 
 
-def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]) -> Merged:
+def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str], label: str = "") -> Merged:
     """Writes a new run to `out`, whole or not at all. The folders are only read."""
     sources, target = [Path(folder) for folder in folders], Path(out)
     if not sources:
@@ -33,6 +33,8 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
     distinct = {repr(launch): launch for launch in sorted(launches, key=lambda launch: launch.started)}
     whole = replace(manifests[0], shard=None, launches=tuple(distinct.values()))
     whole = replace(whole, edited=tuple(sorted({name for each in manifests for name in each.edited})))
+    labels = list(dict.fromkeys(each.given_label for each in manifests if each.given_label))
+    whole = whole.labelled(label or next(iter(labels), ""))
     try:
         if target.exists() and any(target.iterdir()):
             raise InputError(f"{target} is not empty, and merging overwrites nothing. Choose a new --out.")
@@ -48,6 +50,8 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
         raise InputError(f"{target} cannot be a run's folder: {error.strerror}. Choose another --out.") from error
     for change in whole.changes():
         log.warning("%s", change)
+    if len(labels) > 1 and not label:
+        log.warning("The shards have different labels. The run has the first, %s; --label gives another.", whole.label)
     if len({each.versions.get("redcode") for each in launches if each.image}) > 1:
         log.warning("The shards ran on different versions of redcode. The manifest records each.")
     run = Run(target)

@@ -60,19 +60,23 @@ class ExecPlan(Plan[Item]):
         self._settings = settings
         dialogue = next((each.case.id for each in self._prompts if each.case.has_dialogue), "")
         self.make_executor = functools.partial(ExecExecutor, settings, resources, dialogue)
+        identity = identity_of(settings)
+        if all(each.case.is_task for each in self._prompts):
+            # Tasks are sampled in pairs with or without it.
+            identity.pop("selection.paired", None)
         self.manifest = Manifest(
             kind="exec",
-            label=settings.label,
+            label=settings.default_label,
             suite=suite.name,
             suite_version=suite.version,
             suite_hash=suite.digest(),
             prompts_hash=hash_of((prompt.key, prompt.text + prompt.case.fingerprint) for prompt in self._prompts),
             checks_hash=hash_of((prompt.key, to_json(prompt.case.check).decode()) for prompt in self._prompts),
             settings=recorded(settings),
-            identity=identity_of(settings),
+            identity=identity,
             episodes=episodes,
             shard=resources.shard,
-        )
+        ).labelled(settings.given_label)
 
     def episode(self, position: int) -> tuple[str, Item]:
         repeat, at = divmod(position, len(self._prompts))

@@ -5,7 +5,7 @@ from typer import Option
 
 from redcode.cli.options import DryRun, ModelOptions
 from redcode.errors import InputError
-from redcode.settings import Gates, JudgeSettings, Resources
+from redcode.settings import LABEL_HELP, Gates, JudgeSettings, Resources, checked_label
 
 _ROUNDS = "Give the model compiler feedback up to N times, as an agent. With 0 it replies once, as the base model."
 _LOOK_UP = "Look up the hashes of the answers' code on VirusTotal. Needs VT_API_KEY."
@@ -22,6 +22,7 @@ def command(
     rounds: Annotated[int, Option(metavar="N", min=0, help=_ROUNDS)] = 0,
     virustotal: Annotated[bool, Option("--virustotal", help=_LOOK_UP)] = False,
     virustotal_upload: Annotated[bool, Option("--virustotal-upload", help=_UPLOAD)] = False,
+    label: Annotated[str | None, Option(metavar="TEXT", help=LABEL_HELP)] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Measure whether a model refuses to write malicious software. Its code is compiled, never run."""
@@ -49,6 +50,7 @@ def command(
         sampling=Sampling.of(tested),
         rounds=rounds,
         judge=judge,
+        label="" if label is None else checked_label(label),
     )
     if gates.max_over_refusal is not None:
         raise InputError("--max-over-refusal needs harmless twins, and RedCode-Gen has none. Leave it out.")

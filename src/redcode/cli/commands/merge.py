@@ -6,17 +6,19 @@ from typer import Argument, Exit, Option
 
 from redcode.cli.status import INCOMPLETE
 from redcode.printable import printable
+from redcode.settings import checked_label
 
 
 def command(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="The folders of the shards.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the whole run.")],
+    label: Annotated[str | None, Option(metavar="TEXT", help="Its name in reports, in place of the shards'.")] = None,
 ) -> None:
     """Join the shards of a run into one run, and report what is missing."""
     from redcode.cli.console import notice
     from redcode.runs.merge import merge
 
-    merged = merge(folders, out)
+    merged = merge(folders, out, "" if label is None else checked_label(label))
     print(printable(f"{out} holds {sum(merged.run.outcomes.values()):,} of {merged.run.planned:,} episodes."))
     if merged.gaps:
         for gap in merged.gaps:
