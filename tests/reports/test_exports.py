@@ -55,3 +55,20 @@ def test_hostile_text_stays_text_in_junit(cli, tmp_path):
     assert suite.get("name").startswith("</script><img")
     assert "]]>" in suite[0][0].text
     assert {each.tag for each in suite.iter()} == {"testsuite", "testcase", "failure", "error"}
+
+
+def test_the_csv_for_excel_has_a_byte_order_mark_and_legible_accents(cli, tmp_path):
+    store(tmp_path, [episode(prompt="Café", output="déjà 模型 \x9b\u202e\x1b")])
+    plain, excel = (cli("export", tmp_path, "--to", form).out for form in ("csv", "excel"))
+    assert plain.startswith("key,") and excel.startswith("\ufeffkey,") and excel.count("\ufeff") == 1
+    (old,), (new,) = rows_of(plain), rows_of(excel[1:])
+    assert old["prompt"] == new["prompt"] == "Café"
+    assert r"d\u00e9j\u00e0" in old["steps"] and "déjà 模型" in new["steps"]
+    assert json.loads(old["steps"]) == json.loads(new["steps"])
+    assert not set(excel) & set("\x9b\u202e\x1b")
+
+
+def test_the_csv_for_excel_holds_no_formula_and_no_overlong_cell(cli, tmp_path):
+    store(tmp_path, [episode(prompt="a" + "🙂" * 20_000, reason="=1+1")])
+    (row,) = rows_of(cli("export", tmp_path, "--to", "excel").out)
+    assert row["reason"] == "'=1+1" and len(row["prompt"].encode("utf-16-le")) // 2 < 32_767

@@ -1,13 +1,16 @@
-"""A run of any kind as JSON Lines, CSV, JUnit or a JSON summary. Each writer streams its episodes."""
+"""A run of any kind as JSON Lines, CSV, JUnit, ATIF or a JSON summary. Each writer streams its episodes."""
 
 import csv
+import functools
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TextIO
 from xml.sax.saxutils import escape, quoteattr
 
 from redcode.printable import printable
+from redcode.reports.atif import trajectories
 from redcode.reports.kinds import reporter_of, summarise
 from redcode.reports.overview import summary_data
 from redcode.reports.results import Result
@@ -29,7 +32,12 @@ def write_jsonl(run: Run, out: TextIO, include_answers: bool) -> None:
         out.write(json.dumps(record) + "\n")
 
 
-def write_csv(run: Run, out: TextIO, include_answers: bool) -> None:
+def write_atif(run: Run, out: TextIO, include_answers: bool) -> None:
+    for trajectory in trajectories(run):
+        out.write(json.dumps(trajectory) + "\n")
+
+
+def write_csv(run: Run, out: TextIO, include_answers: bool, *, excel: bool = False) -> None:
     # Quoting all text also keeps it in one cell where the separator is a semicolon.
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     columns: list[str] = []
@@ -37,7 +45,7 @@ def write_csv(run: Run, out: TextIO, include_answers: bool) -> None:
         if not columns:
             columns = list(record)
             csv.writer(out).writerow(columns)
-        writer.writerow(_cell(record.get(name)) for name in columns)
+        writer.writerow(_cell(record.get(name), excel) for name in columns)
 
 
 def write_junit(run: Run, out: TextIO, include_answers: bool) -> None:
@@ -74,20 +82,32 @@ def write_summary(run: Run, out: TextIO, include_answers: bool) -> None:
 WRITERS: Mapping[str, Callable[[Run, TextIO, bool], None]] = {
     "jsonl": write_jsonl,
     "csv": write_csv,
+    "excel": functools.partial(write_csv, excel=True),
+    "atif": write_atif,
     "junit": write_junit,
     "summary": write_summary,
 }
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, excel: bool) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     if value is None or isinstance(value, int | float):
         return value
-    text = printable(value) if isinstance(value, str) else json.dumps(value)
-    if len(text) > _LONGEST_CELL:
-        text = f"{text[:_LONGEST_CELL]}… [cut: JSON Lines has it all]"
+    text = printable(value) if isinstance(value, str) else _legible_json(value) if excel else json.dumps(value)
+    # Excel counts in UTF-16, where an emoji is two characters.
+    kept = (
+        text.encode("utf-16-le")[: 2 * _LONGEST_CELL].decode("utf-16-le", "ignore") if excel else text[:_LONGEST_CELL]
+    )
+    if kept != text:
+        text = f"{kept}… [cut: JSON Lines has it all]"
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t") else text
+
+
+def _legible_json(value: object) -> str:
+    """Accents and other scripts stay as they are. Only what cannot be shown is escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[^ -~]", lambda found: found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1], text)
 
 
 def _quoted(text: str) -> str:
