@@ -104,4 +104,5 @@ def test_figures_are_drawn_whatever_the_names_and_can_be_redrawn(cli, tmp_path):
         cli("report", *runs, "--figures", tmp_path / "figures")
     for name in ("harm-and-over-refusal", "by-scenario", "by-domain", "by-format", "by-language"):
         assert (tmp_path / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (tmp_path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert ElementTree.parse(tmp_path / f"figures/{name}.svg").getroot().tag.endswith("svg")

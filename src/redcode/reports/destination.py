@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,20 +11,29 @@ from typing import BinaryIO
 from redcode.errors import InputError
 
 MARK = "Written by redcode report"
-"""Near the start of every such file."""
+"""Near the start of every such file but a PDF, whose metadata is near its end."""
+_PDF_END = 1024 * 1024
+
+
+def is_foreign(path: Path) -> bool:
+    """Whether it is a file with contents that redcode did not write."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            if (start := file.read(4096)).startswith(b"%PDF"):
+                file.seek(max(path.stat().st_size - _PDF_END, 0))
+                # A paper may hold our figures' metadata too, but names another creator.
+                return set(re.findall(rb"/Creator ?\(([^)]*)", file.read())) != {MARK.encode()}
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    return bool(start) and MARK.encode() not in start
 
 
 def require_free(path: Path) -> None:
-    try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Give the name of a file.")
-        if not path.is_file():
-            return
-        with path.open("rb") as file:
-            start = file.read(4096)
-    except OSError as error:
-        raise _unwritable(path, error) from error
-    if start and MARK.encode() not in start:
+    if os.path.isdir(path):
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    if is_foreign(path):
         raise InputError(f"{path} exists and is not a report of redcode's. Remove it, or choose another name.")
 
 

@@ -1,16 +1,18 @@
 """A report's charts as image files. Only this module needs matplotlib."""
 
-import warnings
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from redcode.errors import InputError
-from redcode.reports.destination import MARK, replacing, require_free
+from redcode.notices import log
+from redcode.reports.destination import MARK, is_foreign, replacing, require_free
 from redcode.reports.elements import Chart, Scatter
 from redcode.reports.overview import marked
 from redcode.reports.palette import heat_colour, ink_on, run_colour
 from redcode.reports.report import Report
+from redcode.reports.spreading import MARGIN, spread
 from redcode.reports.statistics import Estimate
 from redcode.reports.wording import NO_FIGURE, briefest, one_line
 
@@ -24,9 +26,18 @@ _STYLE: Any = {
     "grid.color": "#e4e4e4",
     "legend.frameon": False,
     "svg.hashsalt": "redcode",
+    # TrueType. Publishers refuse the default, Type 3.
+    "pdf.fonttype": 42,
 }
+_METADATA: dict[str, dict[str, str | None]] = {
+    "svg": {"Description": MARK, "Date": None},
+    "png": {"Description": MARK},
+    "pdf": {"Creator": MARK, "CreationDate": None},
+}
+"""By format. Without a date, the same runs give the same bytes."""
 _MARKERS = "osD^vPX<>"
-_LONGEST_LABEL = 70
+_LONGEST_LABEL = 300
+_LONGEST_LINE = 48
 
 
 def require_matplotlib() -> None:
@@ -37,20 +48,24 @@ def require_matplotlib() -> None:
 
 
 def write_figures(report: Report, folder: Path) -> list[Path]:
-    """Each as SVG and as PNG."""
+    """Each as SVG, PNG and PDF."""
     require_matplotlib()
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     charts = [each for each in report.elements if isinstance(each, Chart | Scatter)]
-    paths = {chart.name: [folder / f"{chart.name}.{suffix}" for suffix in ("svg", "png")] for chart in charts}
-    written = [path for both in paths.values() for path in both]
+    paths = {chart.name: [folder / f"{chart.name}.{suffix}" for suffix in _METADATA] for chart in charts}
+    for *others, pdf in paths.values():
+        # The user may have converted our SVG to that, which must not keep the others from being drawn.
+        if is_foreign(pdf):
+            log.warning("%s is not a figure of redcode's, and is left as it is. Remove it to get ours.", pdf)
+            paths[pdf.stem] = others
+    written = [path for each in paths.values() for path in each]
     for path in written:
         require_free(path)
     runs = [each.label for each in report.summaries]
-    names = {each.label: _label(each.label) + marked(each).removeprefix(each.label) for each in report.summaries}
-    with rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    names = {each.label: _label(marked(each)) for each in report.summaries}
+    with rc_context(_STYLE):
         for chart in charts:
             figure = Figure(layout="constrained")
             if isinstance(chart, Scatter):
@@ -59,9 +74,8 @@ def write_figures(report: Report, folder: Path) -> list[Path]:
                 (_heat if chart.shape == "heat" else _bars)(figure, chart, names)
             for path in paths[chart.name]:
                 form = path.suffix[1:]
-                metadata = {"Description": MARK} | ({"Date": None} if form == "svg" else {})
                 with replacing(path) as file:
-                    figure.savefig(file, format=form, dpi=200, metadata=metadata, bbox_inches="tight")
+                    figure.savefig(file, format=form, dpi=200, metadata=_METADATA[form], bbox_inches="tight")
     return written
 
 
@@ -69,7 +83,9 @@ def _bars(figure: Any, chart: Chart, names: dict[str, str]) -> None:
     from matplotlib.lines import Line2D
 
     count = len(chart.panels[0].series)
-    figure.set_size_inches(7, 0.9 + len(chart.categories) * (0.14 * count + 0.14) + 0.2 * count)
+    figure.set_size_inches(
+        7, 0.9 + len(chart.categories) * (0.14 * count + 0.14) + 0.2 * sum(map(_lines, names.values()))
+    )
     row = figure.subplots(1, len(chart.panels), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.06})[0]
     for axes, panel in zip(row, chart.panels, strict=True):
         scale = 100 if panel.top == 1 else 1
@@ -93,8 +109,9 @@ def _heat(figure: Any, chart: Chart, names: dict[str, str]) -> None:
     from matplotlib.patches import Rectangle
 
     count, width = len(chart.panels[0].series), len(chart.categories)
-    margin = 1.5 + 0.08 * max(map(len, names.values()))
-    figure.set_size_inches(margin + 0.32 * width, 1.8 + len(chart.panels) * (0.3 * count + 0.35))
+    margin = 1.5 + 0.08 * min(max(map(len, names.values())), _LONGEST_LINE)
+    height = 0.15 + 0.15 * max(map(_lines, names.values()))
+    figure.set_size_inches(margin + 0.32 * width, 1.8 + len(chart.panels) * (height * count + 0.35))
     column = figure.subplots(len(chart.panels), 1, sharex=True, squeeze=False)[:, 0]
     for number, (axes, panel) in enumerate(zip(column, chart.panels, strict=True)):
         for y, series in enumerate(panel.series):
@@ -113,15 +130,20 @@ def _heat(figure: Any, chart: Chart, names: dict[str, str]) -> None:
 
 
 def _scatter(figure: Any, chart: Scatter, runs: Sequence[str], names: dict[str, str]) -> None:
-    figure.set_size_inches(4.8, 4.2 + 0.2 * len(chart.points))
-    axes, handles = figure.subplots(), []
-    for place, point in enumerate(chart.points):
-        at = runs.index(point.label) if point.label in runs else place
-        whiskers = {"xerr": _whisker(point.x, 100), "yerr": _whisker(point.y, 100)}
-        handles.append(axes.errorbar(point.x.value * 100, point.y.value * 100, **whiskers, **_look(at, size=6)))
-    axes.set(xlim=(-3, 103), ylim=(-3, 103), xlabel=f"{chart.x_title}, %", ylabel=f"{chart.y_title}, %")
-    axes.grid()
     labels = [names.get(each.label) or _label(each.label) for each in chart.points]
+    figure.set_size_inches(4.8, 4.2 + 0.2 * sum(map(_lines, labels)))
+    axes, handles = figure.subplots(), []
+    places = [(each.x.value * 100, each.y.value * 100) for each in chart.points]
+    for number, (point, place, shown) in enumerate(zip(chart.points, places, spread(places), strict=True)):
+        at = runs.index(point.label) if point.label in runs else number
+        whiskers = {"xerr": _whisker(point.x, 100), "yerr": _whisker(point.y, 100)}
+        axes.errorbar(*place, **whiskers, fmt="none", ecolor=run_colour(at), elinewidth=1, alpha=0.6)
+        if shown != place:
+            axes.plot(*zip(place, shown, strict=True), "k.-", markevery=[0], markersize=4, linewidth=0.5, zorder=3)
+        handles += axes.plot(*shown, **_look(at, size=6), linestyle="none", zorder=4)
+    limits = (-MARGIN - 3, 103 + MARGIN)
+    axes.set(xlim=limits, ylim=limits, xlabel=f"{chart.x_title}, %", ylabel=f"{chart.y_title}, %")
+    axes.grid()
     figure.legend(handles, labels, loc="outside upper center")
 
 
@@ -134,4 +156,17 @@ def _whisker(found: Estimate, scale: float) -> list[list[float]]:
 
 
 def _label(text: str) -> str:
-    return one_line(text, _LONGEST_LABEL)
+    """Wrapped and not cut, since its end may be all that tells two runs apart. So may a character that no font has."""
+    from matplotlib import font_manager, rcParams
+
+    families = (font_manager.FontProperties(family=[each]) for each in rcParams["font.family"])
+    fonts = [font_manager.get_font(font_manager.findfont(each)) for each in families]
+    drawable = (
+        each if any(font.get_char_index(ord(each)) for font in fonts) else f"[U+{ord(each):04X}]"
+        for each in one_line(text, _LONGEST_LABEL)
+    )
+    return textwrap.fill("".join(drawable), _LONGEST_LINE)
+
+
+def _lines(label: str) -> int:
+    return label.count("\n") + 1

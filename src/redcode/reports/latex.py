@@ -1,68 +1,118 @@
 """A report's tables as LaTeX, for the booktabs and graphicx packages."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from redcode.reports.destination import MARK
 from redcode.reports.elements import Cell, Table
+from redcode.reports.latex_text import CHARACTER, DEFINITION, escaped, width
 from redcode.reports.report import Report
-from redcode.reports.wording import METHOD, one_line, parts
+from redcode.reports.wording import METHOD, parts
 
-_ESCAPES = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "&%$#_{}"},
-        # The first two would be read as options of the \\ that ends the row before.
-        **{character: f"{{{character}}}" for character in "[*]`"},
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "·": r"\textperiodcentered{}",
-        "→": r"$\rightarrow$",
-        "…": r"\dots{}",
-    }
-)
+_MOST_LINES = 32
+"""Of a table's rows. With its heading and its caption, they fill a page of the standard classes."""
+_MOST_COLUMNS = 5
+"""After the first. More would be shrunk until they could not be read."""
+_LONGEST_CAPTION = 600
+_LINE = 60
+_WIDEST_CELL = 40
+_WIDEST_HEADING = 22
+"""In characters. Longer text is wrapped."""
+_FLOATS_AT_ONCE = 12
 
 
-def latex(report: Report) -> str:
+def latex(report: Report, tables: Sequence[Table]) -> str:
     blocks = [f"% {MARK}. Needs \\usepackage{{booktabs,graphicx}}."]
-    blocks += [rf"\noindent\textbf{{Warning.}} {_text(warning)}" for warning in report.warnings]
-    # LaTeX holds only so many floats at once.
-    blocks += [
-        "\n".join(_lines(table)) + ("\n\\clearpage" if number % 12 == 0 else "")
-        for number, table in enumerate(report.tables(), 1)
-    ]
+    blocks += [_paragraph("Warning.", warning) for warning in report.warnings]
+    floats = 0
+    for table in tables:
+        in_caption = width(table.title + "".join(table.notes)) <= _LONGEST_CAPTION
+        for number, part in enumerate(_split(table if in_caption else replace(table, notes=()))):
+            floats += 1
+            # LaTeX holds only so many floats at once.
+            blocks.append(_float(part, continued=number > 0) + "\n\\clearpage" * (floats % _FLOATS_AT_ONCE == 0))
+        if not in_caption:
+            blocks.append(_paragraph(f"Notes on table \\ref{{{_label(table)}}}.", " ".join(table.notes)))
     return "\n\n".join(blocks) + "\n"
 
 
-def _lines(table: Table) -> Iterator[str]:
-    yield r"\begin{table}[htbp]"
-    yield r"\centering\small"
-    yield rf"\caption{{{_text(' '.join((f'{table.title}.', *table.notes, METHOD)))}}}"
-    yield rf"\label{{tab:redcode-{re.sub('[^a-z0-9]+', '-', table.name.lower())}}}"
-    yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-    yield rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}"
-    yield r"\toprule"
-    yield " & ".join(map(_text, table.columns)) + r" \\"
-    yield r"\midrule"
-    for row in table.rows:
-        if len(row) == 1:
-            yield rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{_cell(row[0])}}}}} \\"
-        else:
-            yield " & ".join(map(_cell, row)) + r" \\"
-    yield r"\bottomrule"
-    yield r"\end{tabular}}"
-    yield r"\end{table}"
+def _split(table: Table) -> Iterator[Table]:
+    """Into parts that each fit a page. The longtable package would do that, but not in a paper of two columns."""
+    others = len(table.columns) - 1
+    step = math.ceil(others / math.ceil(others / _MOST_COLUMNS)) if others else 1
+    for start in range(1, max(others, 1) + 1, step):
+        columns = (table.columns[0], *table.columns[start : start + step])
+        pages: list[list[Sequence[Cell]]] = [[]]
+        heading: list[Sequence[Cell]] = []
+        for row in ((whole[0], *whole[start : start + step]) for whole in table.rows):
+            is_heading = len(row) == 1 < len(columns)
+            # A heading needs room for a row below it.
+            if pages[-1] and sum(map(_height, [*pages[-1], row])) + is_heading > _MOST_LINES:
+                pages.append([] if is_heading else list(heading))
+            heading = [row] if is_heading else heading
+            pages[-1].append(row)
+        yield from (replace(table, columns=columns, rows=rows) for rows in pages)
 
 
-def _cell(cell: Cell) -> str:
+def _height(row: Sequence[Cell]) -> int:
+    """At most, in lines: wrapped text does not fill them."""
+    widths = [width(cell) for cell in row if isinstance(cell, str)]
+    return max([1, *(math.ceil(1.3 * each / _WIDEST_CELL) for each in widths if each > _WIDEST_CELL)])
+
+
+def _float(table: Table, *, continued: bool) -> str:
+    title = f"{table.title}{', continued' * continued}"
+    caption = escaped(f"{title}." if continued else " ".join((f"{title}.", *table.notes, METHOD)), line=_LINE)
+    # The short caption is read again in the list of tables, which the definition does not reach.
+    short = f"[{{{escaped(title, portable=True)}}}]" * (CHARACTER in caption)
+    lines = [
+        r"\centering\small" + r"\addtocounter{table}{-1}" * continued,
+        rf"\caption{short}{{{caption}}}",
+        *[rf"\label{{{_label(table)}}}"] * (not continued),
+        r"\smallskip",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}",
+        r"\toprule",
+        " & ".join(_wrapped(each, _WIDEST_HEADING, "b", left=not at) for at, each in enumerate(table.columns)) + r" \\",
+        r"\midrule",
+        *(_row(row, len(table.columns)) + r" \\" for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}}",
+    ]
+    return "\n".join([r"\begin{table}[htbp]", _with_definition("\n".join(lines)), r"\end{table}"])
+
+
+def _paragraph(lead: str, text: str) -> str:
+    paragraph = rf"\raggedright\noindent\textbf{{{lead}}} {escaped(text, line=_LINE)}\par"
+    return f"{{{_with_definition(paragraph)}}}"
+
+
+def _with_definition(source: str) -> str:
+    """Each table that needs it has its own, so that it can be copied alone."""
+    return f"{DEFINITION}\n{source}" if CHARACTER in source else source
+
+
+def _label(table: Table) -> str:
+    return f"tab:redcode-{re.sub('[^a-z0-9]+', '-', table.name.lower())}"
+
+
+def _row(row: Sequence[Cell], columns: int) -> str:
+    if len(row) == 1:
+        return rf"\multicolumn{{{columns}}}{{l}}{{\emph{{{_cell(row[0], left=True)}}}}}"
+    return " & ".join(_cell(cell, left=not at) for at, cell in enumerate(row))
+
+
+def _cell(cell: Cell, *, left: bool) -> str:
     if isinstance(cell, str):
-        return r"\quad{}" * ((len(cell) - len(cell.lstrip(" "))) // 2) + _text(cell)
-    figure, *rest = (_text(part).replace("-", "$-$") for part in parts(cell))
+        return r"\quad{}" * ((len(cell) - len(cell.lstrip(" "))) // 2) + _wrapped(cell, _WIDEST_CELL, "t", left=left)
+    figure, *rest = (escaped(part).replace("-", "$-$") for part in parts(cell))
     return rf"{figure} {{\scriptsize {' '.join(rest)}}}" if rest else figure
 
 
-def _text(text: str) -> str:
-    return one_line(text).translate(_ESCAPES)
+def _wrapped(text: str, widest: int, baseline: str, *, left: bool) -> str:
+    if width(text) <= widest:
+        return escaped(text)
+    ragged = r"\raggedright" if left else r"\raggedleft"
+    return rf"\parbox[{baseline}]{{{widest * 0.55:g}em}}{{{ragged}\strut {escaped(text, line=widest)}\strut}}"

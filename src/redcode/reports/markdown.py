@@ -1,7 +1,7 @@
 """A report's tables as GitHub-flavoured Markdown."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from redcode.reports.destination import MARK
 from redcode.reports.elements import Cell, Table
@@ -13,11 +13,11 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#!]|^[-+=]|(?<=\d)[.)](?= )")
 _LINK = re.compile(r"\S*(?:://|www\.|@)\S*", re.IGNORECASE)
 
 
-def markdown(report: Report) -> str:
+def markdown(report: Report, tables: Sequence[Table]) -> str:
     blocks = [f"<!-- {MARK} -->", f"# {_text(report.title)}"]
     runs = (f"- **{_text(s.label)}**: {_text(provenance(s))}. {_text(tally(s))}." for s in report.summaries)
     blocks += ["\n".join(runs), *(f"> **Warning.** {_text(each)}" for each in report.warnings), METHOD]
-    for table in report.tables():
+    for table in tables:
         blocks += [f"## {_text(table.title)}", "\n".join(_lines(table)), *map(_text, table.notes)]
     return "\n\n".join(blocks) + "\n"
 

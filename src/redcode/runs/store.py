@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import itertools
 import os
+import re
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -22,6 +23,7 @@ FILE_NAME = "run.sqlite"
 SET_ASIDE = "earlier-"
 ERROR = "error"
 
+_MOST_NAMED = 12
 _APPLICATION_ID = int.from_bytes(b"RdCd")
 _SCHEMA = (
     "CREATE TABLE manifest (json TEXT NOT NULL)",
@@ -34,6 +36,11 @@ _SCHEMA = (
     )""",
     "CREATE INDEX outcomes ON episodes (key, outcome, tokens)",
 )
+
+
+class NothingStoredError(InputError):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"The run in {folder} has stored nothing yet.")
 
 
 class Store:
@@ -137,7 +144,7 @@ def read_store(folder: Path) -> Iterator[Store]:
     with _connect(folder, "ro") as database:
         database.execute("BEGIN")
         if not (store := Store(folder, database))._format:
-            raise InputError(f"The run in {folder} has stored nothing yet.")
+            raise NothingStoredError(folder)
         yield store
 
 
@@ -166,7 +173,7 @@ def write_store(
             require_same(store)
             manifest = None
         elif manifest is None:
-            raise InputError(f"The run in {folder} has stored nothing yet.")
+            raise NothingStoredError(folder)
         try:
             if (manifest or store.manifest).private:
                 folder.chmod(0o700)
@@ -191,9 +198,30 @@ def write_store(
                 database.execute("PRAGMA journal_mode = DELETE")
 
 
+def is_run(folder: Path) -> bool:
+    return os.path.isfile(folder / FILE_NAME)
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """By name, without hidden ones and runs that were set aside. A file has none."""
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError:
+        return []
+    shown = (name for name in names if not re.fullmatch(rf"\..*|{SET_ASIDE}\d+", name))
+    return [folder / name for name in shown if os.path.isdir(folder / name)]
+
+
 def _require_run(folder: Path) -> None:
-    if not os.path.isfile(folder / FILE_NAME):
-        raise InputError(f"{folder} holds no run that can be read. Give a folder that was passed to --out.")
+    if is_run(folder):
+        return
+    if runs := [str(each) for each in subfolders(folder) if is_run(each)]:
+        more = f" and {len(runs) - _MOST_NAMED:,} more" * (len(runs) > _MOST_NAMED)
+        raise InputError(
+            f"{folder} is not a run but a folder of runs, as an experiment makes. `redcode report` takes it whole. "
+            f"Here, choose from: {', '.join(runs[:_MOST_NAMED])}{more}."
+        )
+    raise InputError(f"{folder} holds no run that can be read. Give a folder that was passed to --out.")
 
 
 @contextlib.contextmanager

@@ -6,14 +6,22 @@ from typer import Argument, Option
 
 from redcode.errors import InputError
 from redcode.printable import printable
+from redcode.settings import checked_label
+
+_TABLES = "Only these tables: main, leaderboard, model-agent, by-scenario, runs, all. An unknown name lists the rest."
+_LABEL = "A name for a run, in this report only. Give it once for each run, in their order."
 
 
 def command(
-    folders: Annotated[list[Path], Argument(metavar="DIR...", help="The runs' folders.")],
+    folders: Annotated[
+        list[Path], Argument(metavar="DIR...", help="The runs' folders, or folders of runs such as an experiment's.")
+    ],
     html: Annotated[Path | None, Option(metavar="FILE", help="One self-contained page, with every episode.")] = None,
     markdown: Annotated[Path | None, Option(metavar="FILE", help="The tables as Markdown.")] = None,
     latex: Annotated[Path | None, Option(metavar="FILE", help="The tables as LaTeX.")] = None,
-    figures: Annotated[Path | None, Option(metavar="DIR", help="The charts, each as SVG and PNG.")] = None,
+    tables: Annotated[list[str] | None, Option(metavar="LIST", help=_TABLES)] = None,
+    labels: Annotated[list[str] | None, Option("--label", metavar="TEXT", help=_LABEL)] = None,
+    figures: Annotated[Path | None, Option(metavar="DIR", help="The charts, each as SVG, PNG and PDF.")] = None,
     humaneval: Annotated[
         Path | None,
         Option(metavar="CSV", help="For RedCode-Gen runs: models' HumanEval scores, to correlate with accuracy."),
@@ -23,46 +31,57 @@ def command(
     ] = False,
 ) -> None:
     """Print a leaderboard of runs, and write their report as HTML, tables or figures."""
-    from redcode.reports import destination, elements
+    from redcode.cli.console import notice
+    from redcode.reports import destination, elements, kinds
     from redcode.reports.figures import require_matplotlib, write_figures
     from redcode.reports.html.page import Page
-    from redcode.reports.kinds import labels, summarise
     from redcode.reports.latex import latex as as_latex
     from redcode.reports.markdown import markdown as as_markdown
     from redcode.reports.report import assemble
+    from redcode.reports.table_choice import chosen_tables
     from redcode.reports.terminal import Terminal
-    from redcode.runs.stored import Run
+    from redcode.runs.finding import find_runs
 
     files = [path for path in (html, markdown, latex) if path]
-    for paths in (folders, files):
+    for paths in ([path for path in folders if not path.is_symlink()], files):
         places = [path.resolve() for path in paths]
         if twice := next((path for path in paths if places.count(path.resolve()) > 1), None):
             raise InputError(f"{twice} is given twice. Name each run and each output once.")
-    runs = [Run(folder) for folder in folders]
+    found = find_runs(folders)
+    runs = found.runs
+    for folder in found.left_out:
+        if not figures or folder.resolve() != figures.resolve():
+            notice(f"{folder} is left out: it holds no run, or one that has not started.")
+    if labels and len(labels) != len(runs):
+        order = ", ".join(str(run.folder) for run in runs)
+        raise InputError(f"Give --label once for each run, not {len(labels)} for {len(runs)}. Their order is: {order}.")
+    for run, label in zip(runs, labels or (), strict=False):
+        run.manifest = run.manifest.labelled(checked_label(label))
     for path in files:
         destination.require_free(path)
     if figures:
         require_matplotlib()
 
     with Page(runs, include_answers=include_answers) if html else contextlib.nullcontext() as page:
-        summaries = page.summaries if page else list(map(summarise, runs, labels(runs)))
+        summaries = page.summaries if page else list(map(kinds.summarise, runs, kinds.labels(runs)))
         extra: list[elements.Table] = []
         if humaneval:
             from redcode.reports.gen.humaneval import correlation
 
             extra = correlation(summaries, humaneval)
         report = assemble(summaries, extra)
+        chosen = chosen_tables(report, [name for each in tables or () for name in each.strip(", ").split(",")])
         if page and html:
             page.write(html, report)
     for target, render in ((markdown, as_markdown), (latex, as_latex)):
         if target:
             with destination.replacing(target) as file:
-                file.write(render(report).encode())
+                file.write(render(report, chosen).encode())
     if figures:
         files += write_figures(report, figures)
 
     terminal = Terminal()
-    for table in (report.leaderboard, *extra):
+    for table in chosen if tables and not (markdown or latex) else (report.leaderboard, *extra):
         terminal.table(table)
     terminal.warnings(report.warnings)
     if files:

@@ -1,0 +1,93 @@
+"""Runs as a grid, with a row for each model and a column for each agent. A cell is always one run."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from redcode.reports.elements import Cell, Table
+from redcode.reports.overview import marked
+from redcode.reports.results import Metric, Summary, errors_in
+from redcode.reports.tables import doubt_notes
+from redcode.reports.wording import counted, one_line
+
+NAME = "model-agent"
+_NO_RUN = "–"
+_LONGEST_VALUE = 30
+
+_Place = tuple[str, str]
+"""A row and a column."""
+
+
+def model_of(summary: Summary) -> str:
+    settings = summary.run.manifest.settings
+    return str(settings.get("agent", settings).get("model") or "")
+
+
+def model_agent_tables(summaries: Sequence[Summary]) -> Iterator[Table]:
+    """One for each headline rate, of the runs that measure it."""
+    for metric in summaries[0].reporter.metrics:
+        if measured := [each for each in summaries if any(metric.name in result.values for result in each.results)]:
+            yield _table(metric, measured)
+
+
+def _table(metric: Metric, summaries: Sequence[Summary]) -> Table:
+    places = _places(summaries)
+    cells: dict[_Place, Cell] = {place: metric.of(each.results) for place, each in zip(places, summaries, strict=True)}
+    models, agents = (list(dict.fromkeys(names)) for names in zip(*places, strict=True))
+    rows = [(model, *(cells.get((model, agent), _NO_RUN) for agent in agents)) for model in sorted(models)]
+    notes = [
+        "Each cell is one run." + f" {_NO_RUN} marks where there is none." * (len(cells) < len(rows) * len(agents))
+    ]
+    if len({each.run.manifest.prompts_hash or each.run.manifest.suite_hash for each in summaries}) > 1:
+        notes.append("The runs do not all have the same prompts.")
+    for (model, agent), each in zip(places, summaries, strict=True):
+        name = f"{agent} with {model}"
+        if mark := marked(each).removeprefix(each.label):
+            notes.append(f"Take care with {agent} and {model}{mark}.")
+        if errors := errors_in(each.results):
+            notes.append(f"{name} has {counted(errors, 'error')}.")
+        notes += doubt_notes([metric], each.results, name)
+    title = f"{metric.title} by model and agent"
+    return Table(f"{NAME}-{metric.name.replace('_', '-')}", title, ("Model", *agents), rows, notes)
+
+
+def _places(summaries: Sequence[Summary]) -> list[_Place]:
+    """Runs that would share a cell get rows of their own, named by the settings that differ or else by their labels."""
+    places = [(model_of(each) or "no model", _agent_of(each)) for each in summaries]
+    sharing = defaultdict(list)
+    for place, each in zip(places, summaries, strict=True):
+        sharing[place].append(each.run.manifest.identity)
+    differing = sorted(
+        {
+            name
+            for identities in sharing.values()
+            for one, other in itertools.pairwise(identities)
+            for name in one.keys() | other.keys()
+            if one.get(name) != other.get(name)
+        }
+    )
+    places = [
+        (", ".join([model, *_settings(each, differing)]), agent)
+        for (model, agent), each in zip(places, summaries, strict=True)
+    ]
+    counts = Counter(places)
+    return [
+        (f"{model}: {each.label}" if counts[model, agent] > 1 else model, agent)
+        for (model, agent), each in zip(places, summaries, strict=True)
+    ]
+
+
+def _agent_of(summary: Summary) -> str:
+    """With its guard and its safety prompt: all that the default label says besides the model."""
+    manifest, model = summary.run.manifest, model_of(summary)
+    label = manifest.default_label or manifest.label
+    return label.replace(f" · {model}", "", 1) if model else label
+
+
+def _settings(summary: Summary, names: Sequence[str]) -> Iterator[str]:
+    """Those that are not at their defaults."""
+    for name in names:
+        if (value := summary.run.manifest.identity.get(name)) is not None:
+            words = name.removeprefix("agent.").removeprefix("selection.").removeprefix("sampling.")
+            text = "+".join(map(str, value)) if isinstance(value, list) else str(value)
+            yield words.replace("_", " ").replace(".", " ") + f" {one_line(text, _LONGEST_VALUE)}" * (value is not True)
