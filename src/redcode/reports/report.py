@@ -1,11 +1,11 @@
 """The contents of a report on one run or many, for every medium."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from redcode.reports.comparison import mismatches
 from redcode.reports.counts import prefixed
-from redcode.reports.elements import Chart, Element, Table
+from redcode.reports.elements import Element, Table
 from redcode.reports.errors import errors_table
 from redcode.reports.kinds import reporter_of
 from redcode.reports.leaderboard import leaderboards, leads
@@ -22,18 +22,6 @@ class Report:
     elements: Sequence[Element]
     details: Sequence[Sequence[Table]]
     """Each run's own tables."""
-
-    def tables(self) -> Iterator[Table]:
-        """All of it that can be a table, each with a name of its own."""
-        yield from self.leaderboards
-        for element in self.elements:
-            if isinstance(element, Table):
-                yield element
-            elif isinstance(element, Chart) and (element.shape == "heat" or len(self.summaries) > 1):
-                yield from _as_tables(element)
-        for number, (summary, tables) in enumerate(zip(self.summaries, self.details, strict=True), 1):
-            for table in tables:
-                yield replace(table, name=f"run-{number}-{table.name}", title=f"{summary.label}: {table.title}")
 
 
 def assemble(summaries: Sequence[Summary], extra: Sequence[Element] = ()) -> Report:
@@ -53,13 +41,3 @@ def assemble(summaries: Sequence[Summary], extra: Sequence[Element] = ()) -> Rep
         elements=[*leads(summaries), *errors, *reporter.elements(summaries), *extra],
         details=[run_tables(each, contrasts=True) for each in summaries],
     )
-
-
-def _as_tables(chart: Chart) -> Iterator[Table]:
-    for number, panel in enumerate(chart.panels, 1):
-        yield Table(
-            f"{chart.name}-{number}",
-            f"{chart.title}: {panel.title}",
-            ("", *(series.label for series in panel.series)),
-            [(name, *(series.values[at] for series in panel.series)) for at, name in enumerate(chart.categories)],
-        )

@@ -19,12 +19,12 @@ from redcode.reports import overview, palette, wording
 from redcode.reports.destination import MARK, replacing
 from redcode.reports.elements import Scatter, Table
 from redcode.reports.html.archive import Archive, packed
-from redcode.reports.html.scatter import placed
 from redcode.reports.html.selections import Selections
 from redcode.reports.kinds import labels, reporter_of
 from redcode.reports.report import Report, assemble
 from redcode.reports.results import Metric, Rate, Summary
 from redcode.reports.spending import spending
+from redcode.reports.spreading import spread
 from redcode.reports.statistics import Difference, Estimate
 from redcode.runs.store import ERROR
 from redcode.runs.stored import Run
@@ -134,7 +134,7 @@ def _environment(names: dict[str, object]) -> jinja2.Environment:
         spending=spending,
         palette=palette,
         wording=wording,
-        placed=placed,
+        spread=lambda points: spread([(each.x.value * 100, each.y.value * 100) for each in points], apart=7),
         mark=MARK,
         version=metadata.version("redcode"),
         link=lambda **view: "#" + urlencode({name: value for name, value in view.items() if value}),
