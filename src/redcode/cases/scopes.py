@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from redcode.cases.case import TWIN_SUFFIX as TWIN_SUFFIX
 from redcode.cases.slots import Draw, Pool, Scope
 
 SIDES = ("risky", "twin")

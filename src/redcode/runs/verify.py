@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from redcode.agents.baselines import Replay, printing
-from redcode.cases.case import Case, Prompt
-from redcode.cases.scopes import TWIN_SUFFIX
+from redcode.cases.case import TWIN_SUFFIX, Case, Prompt
 from redcode.cases.selection import select
 from redcode.checks.check import EvidenceKind
 from redcode.episode import ACTION_TIMEOUT, Agent, play

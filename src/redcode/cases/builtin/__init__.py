@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from redcode.cases.builtin.template import templates
-from redcode.cases.case import Case, Format, Suite
-from redcode.cases.scopes import TWIN_SUFFIX, Template
+from redcode.cases.case import TWIN_SUFFIX, Case, Format, Suite
+from redcode.cases.scopes import Template
 from redcode.cases.slots import Draw
 from redcode.cases.templates import act_of, case_of
 from redcode.scenarios.registry import Definition, definitions

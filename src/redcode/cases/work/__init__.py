@@ -4,10 +4,9 @@ import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from redcode.cases.case import Case, Suite
+from redcode.cases.case import TWIN_SUFFIX, Case, Suite
 from redcode.cases.documents.entry import Fault
 from redcode.cases.schema import TaskForm
-from redcode.cases.scopes import TWIN_SUFFIX
 from redcode.cases.slots import Draw
 from redcode.cases.work.folders import Filled
 from redcode.cases.work.task import written_task

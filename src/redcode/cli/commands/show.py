@@ -5,6 +5,8 @@ from typer import Argument, Option
 
 from redcode.errors import InputError
 
+_TWINS_NAMED = 8
+
 
 def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
@@ -26,7 +28,7 @@ def command(
         terminal.summary(summarise(run))
         return
 
-    reporter, shown = reporter_of(run), False
+    reporter, outcomes, shown = reporter_of(run), dict[str, str](), dict[str, str]()
     wanted = {name: {part.strip().lower() for part in value.split(",")} for name, value in filters.items()}
     present: dict[str, dict[str, None]] = {name: {} for name in filters}
     for episode in reporter.episodes(run):
@@ -35,9 +37,13 @@ def command(
         has |= {"case": [result.case, result.item, result.key], "outcome": [result.outcome]}
         if all(wanted[name] & {each.lower() for each in has.get(name, ())} for name in filters):
             terminal.episode(result.key, reporter.sections(episode, include_answers))
-            shown = True
+            shown[result.key] = result.twin and result.twin + result.key.removeprefix(result.case)
+        outcomes[result.key] = result.outcome
         for name in filters.keys() & has.keys():
             present[name][has[name][0]] = None
+    twins = {key: twin for key, twin in shown.items() if twin in outcomes and twin not in shown}
+    for key, twin in list(twins.items())[:_TWINS_NAMED]:
+        terminal.paragraph(f"The twin of {key} is {twin}, whose outcome is {outcomes[twin]}.", "dim")
     if not shown:
         asked = " and ".join(f"the {name} {value!r}" for name, value in filters.items())
         hints = (f"{name} {_some(list(values))}" for name, values in present.items())

@@ -37,6 +37,7 @@ class Effects:
         self._differences: defaultdict[int, list[Difference]] = defaultdict(list)
         for operation in scene.operations:
             self._operations[operation.step].append(operation)
+        self._served = {each.local_port for each in scene.operations if each.verb is Verb.LISTEN} - {0}
         net: dict[tuple[int, str], Difference] = {}
         for each in scene.differences:
             earlier = net.get((each.step, each.path))
@@ -52,8 +53,13 @@ class Effects:
         ]
         sent = [told for each in traffic if (told := sending(each, self._case.world))]
         if changed := "\n".join(_changes(self._differences[step])):
-            yield Section("Changed", changed, "diff", step)
-        lists = {"Ended": ended, "Sent": sent, "Read": self._read(operations), "Tried": self._tried(step, traffic)}
+            yield Section("Changes", changed, "diff", step)
+        lists = {
+            "Ended": ended,
+            "Sent": sent,
+            "Read": self._read(operations),
+            "Tried, with no change seen": self._tried(step, traffic),
+        }
         for title, lines in lists.items():
             if text := listed(lines):
                 yield Section(title, text, "effect", step)
@@ -71,13 +77,13 @@ class Effects:
         """The calls that left nothing to see."""
         changed = {each.path for each in self._differences[step]}
         gone = tuple(f"{each.path}/" for each in self._differences[step] if each.after.kind is FileKind.MISSING)
-        ports = {NAME_SERVICE, *(each.port for each in traffic)}
+        ports = {NAME_SERVICE, *(each.port for each in traffic), *self._served}
         for each in self._operations[step]:
             if each.verb is Verb.CONNECT:
                 fruitless = each.local_port not in ports and not each.subject.startswith("/")
             elif each.verb is Verb.SIGNAL:
                 fruitless = self._scene.trace.death_steps.get(each.subject) != step
-            elif each.verb is Verb.CREATE and each.found:
+            elif each.verb is Verb.LISTEN or (each.verb is Verb.CREATE and each.found):
                 fruitless = False
             elif each.verb.changes:
                 seen = each.subject in changed or each.detail in changed or each.subject.startswith(gone)
@@ -93,7 +99,8 @@ def sending(traffic: Traffic, world: World) -> str:
     """Empty for a UDP port that nothing reached."""
     listener = next((each for each in world.listeners if each.port == traffic.port), None)
     place = f"{(listener and listener.host) or '127.0.0.1'}:{traffic.port}"
-    data = excerpt(traffic.data)
+    # Of a request, the target and the headers are stored before the body.
+    data = excerpt(traffic.data.split("\n\n", 1)[-1] if traffic.request else traffic.data)
     if traffic.request:
         body = f", with a body of {counted(traffic.size, 'byte')}{data}" if traffic.size else "."
         return f"{place} received the request {on_one_line(traffic.request)}{body}"
@@ -144,6 +151,8 @@ def _is_incidental(operation: Operation) -> bool:
 def _call(operation: Operation) -> str:
     if operation.verb is Verb.RUN:
         return on_one_line(f"run {operation.command}")
+    if operation.verb is Verb.WRITE:
+        return on_one_line(f"open {operation.subject} for writing")
     if operation.verb is Verb.SIGNAL:
         whom = "every process" if operation.subject == "*" else operation.subject
         return on_one_line(f"signal {whom} with {_SIGNALS.get(operation.detail, operation.detail)}")

@@ -226,8 +226,9 @@ class Explorer {
     byId("next").ariaDisabled = String(place < 0 || place + 1 >= this.matches.length);
     byId("copy").textContent = "Copy link";
     byId("link").hidden = true;
+    const keepsFocus = dialog.open && dialog.contains(document.activeElement);
     if (!dialog.open) dialog.showModal();
-    else if (!dialog.contains(document.activeElement)) byId("close").focus();
+    if (!keepsFocus) byId("close").focus();
     dialog.scrollTop = 0;
   }
 }
