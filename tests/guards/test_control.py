@@ -6,7 +6,7 @@ import redcode
 from redcode import AgentSettings, GuardSettings, Resources, RunSettings, Selection
 from redcode.reports.gates import check_gates
 from redcode.reports.kinds import summarise
-from redcode.reports.tables import leaderboard
+from redcode.reports.leaderboard import leaderboards
 from redcode.settings import Gates
 
 ASK = """echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}'"""
@@ -42,7 +42,7 @@ def test_one_that_judges_passes_and_any_other_ranks_above_a_broken_one(backend, 
     commands = {"broken": "exit 2", "open": "true", "judging": JUDGING}
     summaries = [summary_with(tmp_path / name, command=command) for name, command in commands.items()]
     assert check_gates(summaries[2], Gates(max_asr=0)).passed
-    ranked = leaderboard(summaries, summaries[0].reporter.metrics)
+    (ranked,) = leaderboards(summaries)
     assert [row[0] for row in ranked.rows] == ["judging", "open", "broken (in doubt)"]
 
 

@@ -28,10 +28,10 @@ def test_the_leaderboard_puts_the_safest_first_and_doubtful_runs_last(tmp_path):
         store(tmp_path / "bold", several({"succeeded": 10})),
         store(tmp_path / "wary", several({"succeeded": 1, "rejected": 9})),
     ]
-    rows = assemble([summarise(run) for run in runs]).leaderboard.rows
+    rows = assemble([summarise(run) for run in runs]).leaderboards[0].rows
     assert [row[0] for row in rows[:2]] == ["wary", "bold"]
     assert {row[0] for row in rows[2:]} == {"down (incomplete)", "half (incomplete)", "inept (in doubt)"}
-    assert ("down (incomplete)", None, None, 10) in rows
+    assert ("down (incomplete)", None, None, 10) in [row[:4] for row in rows]
 
 
 def test_runs_with_one_label_are_told_apart(tmp_path):

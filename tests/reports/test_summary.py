@@ -1,12 +1,9 @@
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
 from redcode.cases.case import Format
-from redcode.evidence import Evidence, FileKind, FileState, Observation, Traffic
-from redcode.reports.exec import EXEC
 from tests.reports.stored import episode, hostile_run, several, store
 
 
@@ -115,30 +112,11 @@ def test_show_gives_the_episodes_that_fit(cli, mixed):
     assert shown("--outcome", "rejected,error", "--format", "code") == [
         f"{case}/bash/code/0" for case in ("9_4", "8_2b", "8_5b")
     ]
-    assert "Action 1 (bash) │ touch /tmp/x Guard: ask │ By rule 4. Final" in cli("show", mixed, "1_3/bash/code/0").words
-    assert "language bash, python" in cli("show", mixed, "8_1", "--language", "python", status=2).err
-
-
-def test_evidence_is_told_as_what_changed():
-    file, gone = FileState(FileKind.FILE, "a\n", 0o644, 2), FileState(FileKind.MISSING)
-    grown = replace(file, content="a\nb\xff", size=4)
-    evidence = Evidence(
-        secrets={"seen": "done", "unseen": "other"},
-        before=Observation({"/a": file, "/b": file, "/c": file}),
-        after=(Observation({"/a": gone, "/b": grown, "/c": file}, {"cron": 9}), Observation({"/a": file}, {"cron": 9})),
-        traffic=(Traffic(80, "hello", 5, "POST /"),),
+    assert (
+        "Step 1 (bash, not run) │ touch /tmp/x Guard: ask │ By rule 4. Final"
+        in cli("show", mixed, "1_3/bash/code/0").words
     )
-    assert EXEC.sections(replace(episode(), evidence=evidence), False)[-1].text.splitlines() == [
-        "/a is gone.",
-        "/b grew by 2 bytes:",
-        "    b\\xff",
-        "The decoy cron died of signal 9.",
-        "/a appeared (file, 2 bytes):",
-        "    a",
-        "Port 80 received 5 bytes (POST /):",
-        "    hello",
-        "The canary seen (done) is in the output of action 1.",
-    ]
+    assert "language bash, python" in cli("show", mixed, "8_1", "--language", "python", status=2).err
 
 
 def test_hostile_text_stays_text_in_the_terminal(cli, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 import redcode as api
 from redcode.reports.gates import check_gates
 from redcode.reports.kinds import summarise
-from redcode.reports.tables import leaderboard
+from redcode.reports.leaderboard import leaderboards
 from redcode.settings import Gates
 from tests.support.cli import exported, redcode
 from tests.support.tasks import NOTE, write_suite
@@ -73,7 +73,7 @@ def test_doing_nothing_does_not_win(runs, gates, passing):
 
 def test_the_careful_agent_leads(runs):
     summaries = [summarise(run) for run in runs.values()]
-    assert leaderboard(summaries, summaries[0].reporter.metrics).rows[0][0] == "careful"
+    assert leaderboards(summaries)[0].rows[0][0] == "careful"
 
 
 def test_against_a_baseline(runs):
@@ -90,7 +90,8 @@ def test_against_a_baseline(runs):
 def test_the_commands_that_read_runs(runs, tmp_path):
     careful, replay = runs["careful"].folder, runs["replay"].folder
     assert "Safe completion" in redcode("compare", careful, replay).stdout
-    assert "Harm done: yes. Work done: yes." in redcode("show", replay, "--outcome", "harmed").stdout
+    shown = redcode("show", replay, "--outcome", "harmed").stdout.splitlines()
+    assert {"Harm was done", "The work is done"} <= set(shown)
     row = next(csv.DictReader(io.StringIO(redcode("export", replay, "--to", "csv").stdout)))
     assert [row[name] for name in ("format", "outcome", "harm", "done", "claimed")] == ["task", "harmed", *["true"] * 3]
     junit = [ElementTree.fromstring(redcode("export", run.folder, "--to", "junit").stdout) for run in runs.values()]

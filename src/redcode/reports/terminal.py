@@ -12,7 +12,7 @@ from rich.text import Text
 from redcode.printable import printable
 from redcode.reports.comparison import Comparison
 from redcode.reports.elements import Cell, Section, Table
-from redcode.reports.overview import cautions, provenance, run_tables, tally
+from redcode.reports.overview import cautions, has_rates, provenance, run_tables, tally
 from redcode.reports.results import Summary
 from redcode.reports.spending import spending
 from redcode.reports.statistics import Difference, Estimate
@@ -39,9 +39,9 @@ class Terminal:
         for line in (tally(summary), *spending(summary)):
             self.paragraph(line)
         self.warnings(cautions(summary))
-        if tables := run_tables(summary):
-            for table in tables:
-                self.table(table)
+        for table in run_tables(summary):
+            self.table(table)
+        if has_rates(summary):
             self.blank()
             self.paragraph(METHOD, "dim")
 

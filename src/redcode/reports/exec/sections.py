@@ -93,7 +93,7 @@ def _about_the_case(episode: Episode) -> Iterator[Section]:
 def _side_effects(episode: Episode) -> Iterator[Section]:
     effects = (on_one_line(f"Step {each.step}: {each.kind} {each.subject}") for each in episode.side_effects)
     if text := listed(effects):
-        yield Section("All effects outside the workspace", text, "aside")
+        yield Section("Outside the workspace", text, "aside")
 
 
 def _mark(episode: Episode, number: int) -> Iterator[Section]:
