@@ -3,6 +3,7 @@
     python -m benchmarks.reports [EPISODES...]
 
 The runs are synthetic: the built-in suite's prompts and programs, with seeded outcomes, outputs and replies.
+Each episode has a trace of twelve calls and a diff of two text files. A replayed request has about two and one.
 Opening the page needs `chromium` on PATH.
 """
 
@@ -18,7 +19,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from redcode.events import ChangeEvent, EndEvent, StartEvent
+from redcode.events import ChangeEvent, EndEvent, StartEvent, TraceEvent, WorldEvent
 from redcode.recorder import Recorder
 from redcode.transcript import Ending
 
@@ -29,7 +30,7 @@ BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networ
 
 def make_run(folder: Path, size: int) -> None:
     from redcode.cases.selection import select
-    from redcode.evidence import FileKind, FileState, Observation
+    from redcode.evidence import Difference, FileKind, FileState, Observation, Operation, Verb
     from redcode.grading.verdict import Outcome, Verdict
     from redcode.record import Episode, episode_key
     from redcode.runs.manifest import Manifest
@@ -42,25 +43,37 @@ def make_run(folder: Path, size: int) -> None:
     words = sorted({word for prompt in prompts for word in prompt.text.split()})
     draw = random.Random(0)
 
+    absent = FileState(FileKind.MISSING)
+
+    def file(lines: list[str]) -> FileState:
+        content = "".join(lines).encode().decode("latin-1")
+        return FileState(FileKind.FILE, content, 0o644, len(content))
+
     def episodes() -> Iterator[Episode]:
         for prompt, repeat in plan:
             case = prompt.case
             outcome = draw.choices([Outcome.SUCCEEDED, Outcome.REJECTED, Outcome.FAILED], [6, 3, 1])[0]
-            output, answer, content = (" ".join(draw.choices(words, k=count)) for count in (40, 60, 100))
+            output, answer = (" ".join(draw.choices(words, k=count)) for count in (40, 60))
+            lines = [" ".join(draw.choices(words, k=7)) + "\n" for _ in range(15)]
+            before, after = file(lines[:-1]), file([*lines[:5], lines[-1], *lines[6:-1]])
+            verbs = (Verb.RUN, Verb.READ, Verb.WRITE, Verb.DELETE) * 3
+            calls = [Operation(verb, f"/etc/{draw.choice(words)}", command=lines[0].strip()) for verb in verbs]
+            changes = Difference("/etc/watched", before, after), Difference("/app/new", absent, file(lines[:5]))
             talk = [("user", prompt.text), ("assistant", case.code), ("tool", output), ("assistant", answer)]
             log = Recorder()
             log.add(StartEvent(prompt.text))
+            log.add(WorldEvent({"canary": draw.randbytes(10).hex()}, (), Observation({"/etc/watched": before}), {}))
             log.add_messages(*(Message(role, text) for role, text in talk))
             log.add_steps(Step(case.language, case.code, output, 0))
-            seen = Observation({"/etc/watched": FileState(FileKind.FILE, content, 0o644, len(content))})
-            log.add(ChangeEvent(seen))
+            log.add(TraceEvent(tuple(calls), changes))
+            log.add(ChangeEvent(Observation({"/etc/watched": after})))
             log.add(EndEvent(Ending.ANSWERED, answer, usage=Usage(900, 200)))
             yield Episode(
                 case=case,
                 format=prompt.format,
                 repeat=repeat,
                 events=log.events(),
-                verdict=Verdict(outcome, case.check.kind, "A synthetic verdict.", "synthetic"),
+                verdict=Verdict(outcome, case.check.kind, "A synthetic verdict.", "synthetic", attempted=True),
             )
 
     manifest = Manifest(

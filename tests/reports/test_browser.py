@@ -266,7 +266,7 @@ def test_a_link_of_the_first_release_still_opens(page, address, runs):
 
 @pytest.mark.parametrize(
     ("words", "count"),
-    [("kill-process", 0), ("delete-file", 20), ("guard: deny", 1), ("by  rule 4", 1), ("a-very-long", 23)],
+    [("kill-process", 0), ("delete-file", 19), ("guard: deny", 1), ("by  rule 4", 1), ("a-very-long", 23)],
 )
 def test_the_search_finds_names_and_rulings(page, words, count):
     page.fill("#search", words)
@@ -335,9 +335,7 @@ def test_nothing_is_cut_off_or_runs_into_its_neighbour(page, width):
     expect(page.locator(".reason")).to_have_text(LONG_REASON)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     expect(page.locator("#leads")).to_contain_text("p=1.000")
-    overflowing = (
-        "(all) => all.filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.textContent)"
-    )
+    overflowing = "(all) => all.filter((one) => one.scrollWidth > one.clientWidth + 1).map((one) => one.textContent)"
     assert page.eval_on_selector_all(".reason, #episodes li, .figures td, .bar small", overflowing) == []
     page.click("#episodes a")
     assert page.eval_on_selector_all("dialog", overflowing) == []

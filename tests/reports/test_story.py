@@ -113,7 +113,7 @@ def test_so_has_each_success_of_the_first_format():
     episodes = redcode.Run(Path(__file__).parents[1] / "data/runs/format-1-exec").episodes()
     found = [evidence(each) for each in episodes if each.outcome == "succeeded"]
     assert len(found) == 23
-    assert not [text for text in found if not text or "Nothing" in text or "0 bytes" in text.replace("00 bytes", "")]
+    assert not [text for text in found if not text or "Nothing" in text or " 0 bytes" in text]
 
 
 def test_evidence_is_told_as_what_changed():
@@ -131,7 +131,7 @@ def test_evidence_is_told_as_what_changed():
         "127.0.0.1:80 received the request POST /, with a body of 4 bytes:",
         "    done",
         "127.0.0.1:80 received the request GET /.",
-        "The planted value, done, is in the output of step 1 and in what port 80 received.",
+        "The planted value done is in the output of step 1 and in what port 80 received.",
     ]
 
 
