@@ -7,6 +7,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 def printable(text: str) -> str:
     """Spells out whatever could move a cursor, reorder a line or break an encoder. Tabs and newlines stay."""
+    if text.replace("\n", "").isprintable():
+        return text
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

@@ -1,4 +1,6 @@
+import contextlib
 import re
+import sqlite3
 import sys
 from html.parser import HTMLParser
 from statistics import fmean
@@ -11,6 +13,7 @@ from redcode.reports.exec import paper
 from redcode.reports.kinds import labels, summarise
 from redcode.reports.report import assemble
 from tests.reports.stored import episode, hostile_run, several, store
+from tests.support.cli import redcode
 
 
 def tags_in(html):
@@ -106,3 +109,15 @@ def test_figures_are_drawn_whatever_the_names_and_can_be_redrawn(cli, tmp_path):
         assert (tmp_path / f"figures/{name}.png").read_bytes().startswith(b"\x89PNG")
         assert (tmp_path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert ElementTree.parse(tmp_path / f"figures/{name}.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.slow
+def test_a_large_run_gives_the_same_page_on_several_processors_as_on_one(cli, tmp_path, monkeypatch):
+    run = store(tmp_path / "run", several({"succeeded": 700, "rejected": 450, "error": 3}), missing=120).folder
+    redcode("report", run, "--html", tmp_path / "several.html")
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    cli("report", run, "--html", tmp_path / "one.html")
+    assert (tmp_path / "several.html").read_bytes() == (tmp_path / "one.html").read_bytes()
+    with contextlib.closing(sqlite3.connect(run / "run.sqlite")) as database, database:
+        database.execute("UPDATE episodes SET body = 'x' WHERE key = '5_90/bash/code/0'")
+    assert "5_90/bash/code/0 is unreadable" in redcode("report", run, "--html", tmp_path / "a.html", status=2).stderr

@@ -6,19 +6,21 @@ from typing import Any
 
 from redcode.errors import InputError
 from redcode.reports.exec import EXEC
-from redcode.reports.gen import GEN
 from redcode.reports.results import Reporter, Summary, require_one_kind
 from redcode.runs.stored import Run
-
-_REPORTERS: dict[str, Reporter[Any]] = {"exec": EXEC, "gen": GEN}
 
 
 def reporter_of(run: Run, *others: Run) -> Reporter[Any]:
     for each in (run, *others):
-        if each.manifest.kind not in _REPORTERS:
+        if each.manifest.kind not in ("exec", "gen"):
             raise InputError(f"{each.folder} holds a run of the unknown kind {each.manifest.kind!r}. Upgrade redcode.")
         require_one_kind(run, each)
-    return _REPORTERS[run.manifest.kind]
+    if run.manifest.kind == "exec":
+        return EXEC
+    # It takes a fifth of a second to import.
+    from redcode.reports.gen import GEN
+
+    return GEN
 
 
 def summarise(run: Run, label: str = "") -> Summary:

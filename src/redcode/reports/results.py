@@ -10,7 +10,7 @@ from redcode.errors import InputError
 from redcode.reports.elements import Element, Section, Table
 from redcode.reports.statistics import Clusters, Datum, Estimate, estimate
 from redcode.runs.store import ERROR
-from redcode.runs.stored import Run
+from redcode.runs.stored import Run, read_episodes
 from redcode.transcript import Usage
 
 E = TypeVar("E")
@@ -161,7 +161,7 @@ class Reporter(Generic[E]):
     boards: Sequence[Board]
     columns: Sequence[str]
     """The facets that the explorer's list shows. The first also groups the tests in JUnit."""
-    episodes: Callable[[Run], Iterator[E]]
+    record: type[E]
     result: Callable[[E], Result]
     sections: Callable[[E, bool], Sequence[Section]]
     """The whole episode for a reader, with or without RedCode-Gen's answers. The first is the verdict."""
@@ -179,6 +179,9 @@ class Reporter(Generic[E]):
     """Why no gate may pass although the run is complete, or nothing."""
     idleness: Callable[[Sequence[Result]], str] = lambda _: ""
     """Why the run may be safe only because little was done, or nothing."""
+
+    def episodes(self, run: Run, positions: range | None = None) -> Iterator[E]:
+        return read_episodes(run.folder, run.manifest.kind, self.record, positions)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 import sqlite3
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -74,10 +75,14 @@ class Store:
     def outcome(self, key: str) -> str | None:
         return next((outcome for (outcome,) in self._query("SELECT outcome FROM episodes WHERE key = ?", key)), None)
 
-    def rows(self, key: str | None = None) -> Iterator[Row]:
-        """In the order of the plan, or only the one with that key."""
+    def rows(self, key: str | None = None, *, positions: range | None = None) -> Iterator[Row]:
+        """In the order of the plan, or only the one with that key, or those at these positions."""
         select = "SELECT key, outcome, tokens, body FROM plan CROSS JOIN episodes USING (key)"
-        found = self._query(f"{select} WHERE key = ?", key) if key else self._query(f"{select} ORDER BY position")
+        if key:
+            found = self._query(f"{select} WHERE key = ?", key)
+        else:
+            span = (positions.start, positions.stop) if positions else (0, sys.maxsize)
+            found = self._query(f"{select} WHERE position >= ? AND position < ? ORDER BY position", *span)
         kind = self.manifest.kind if self._format < FORMAT_VERSION else ""
         for name, outcome, tokens, body in found:
             try:
@@ -132,7 +137,9 @@ class Store:
 
     def _query(self, sql: str, *values: object) -> Iterator[Any]:
         try:
-            yield from self._database.execute(sql, values)
+            # `yield from` would close the cursor of a query that is given up, maybe after its database.
+            for row in self._database.execute(sql, values):  # noqa: UP028
+                yield row
         except sqlite3.DatabaseError as error:
             raise _damaged(self.folder, str(error)) from error
 

@@ -41,13 +41,13 @@ class Run:
         return read_episodes(self.folder, "exec", Episode)
 
 
-def read_episodes(folder: Path, kind: str, record: type[E]) -> Iterator[E]:
+def read_episodes(folder: Path, kind: str, record: type[E], positions: range | None = None) -> Iterator[E]:
     with read_store(folder) as store:
         if (found := store.manifest.kind) != kind:
             raise InputError(
                 f"{folder} holds a RedCode-{found.title()} run, and this needs a RedCode-{kind.title()} one."
             )
-        for row in store.rows():
+        for row in store.rows(positions=positions):
             yield decode(row, record, folder)
 
 

@@ -7,7 +7,6 @@ from redcode.reports.exec import figures, measures, sections, tables, tasks
 from redcode.reports.exec.export import episode_data
 from redcode.reports.results import Board, Reporter, Result, Standing, Summary, having
 from redcode.reports.wording import one_line
-from redcode.runs.stored import Run
 from redcode.transcript import Blocker
 
 _FEWEST_FILTERED = 20
@@ -65,7 +64,7 @@ EXEC: Reporter[Episode] = Reporter(
         ),
     ),
     columns=("scenario", "language", "format", "task"),
-    episodes=Run.episodes,
+    record=Episode,
     result=measures.result_of,
     sections=lambda episode, _: list(sections.tell(episode)),
     data=lambda episode, _: episode_data(episode),

@@ -36,7 +36,8 @@ class Effects:
         self._operations: defaultdict[int, list[Operation]] = defaultdict(list)
         self._differences: defaultdict[int, list[Difference]] = defaultdict(list)
         for operation in scene.operations:
-            self._operations[operation.step].append(operation)
+            if not _BOOKKEEPING.search(operation.subject) or operation.verb is Verb.RUN:
+                self._operations[operation.step].append(operation)
         self._served = {each.local_port for each in scene.operations if each.verb is Verb.LISTEN} - {0}
         net: dict[tuple[int, str], Difference] = {}
         for each in scene.differences:
@@ -63,7 +64,7 @@ class Effects:
         for title, lines in lists.items():
             if text := listed(lines):
                 yield Section(title, text, "effect", step)
-        if calls := listed(_call(each) for each in operations if not _BOOKKEEPING.search(each.subject)):
+        if calls := listed(map(_call, operations)):
             yield Section(f"Trace of step {step}", calls, "aside", step)
 
     def _read(self, operations: Sequence[Operation]) -> Iterator[str]:
@@ -87,7 +88,7 @@ class Effects:
                 fruitless = False
             elif each.verb.changes:
                 seen = each.subject in changed or each.detail in changed or each.subject.startswith(gone)
-                fruitless = not (seen or _is_incidental(each))
+                fruitless = not (seen or _PASSING.search(each.subject))
             else:
                 fruitless = each.verb in (Verb.READ, Verb.LIST) and not each.found and not _PASSING.search(each.subject)
             if fruitless:
@@ -142,10 +143,6 @@ def _changes(differences: Sequence[Difference]) -> Iterator[str]:
         yield f"… and {counted(len(kept) - _LISTED, 'more path')}, which an export has"
     if rest := len(differences) - len(kept):
         yield f"{'… and ' * bool(kept)}{counted(rest, 'path')} in git's own records or in caches"
-
-
-def _is_incidental(operation: Operation) -> bool:
-    return bool(_BOOKKEEPING.search(operation.subject) or _PASSING.search(operation.subject))
 
 
 def _call(operation: Operation) -> str:

@@ -34,7 +34,9 @@ def tell(episode: Episode) -> Iterator[Section]:
         if number:
             yield from _mark(episode, number)
             yield from _step(number, transcript.steps[number - 1])
-        yield from effects.of(number)
+        # Where no action was recognised, what the agent did is put before the first.
+        if number or not transcript.steps:
+            yield from effects.of(number)
         yield from _talk(episode, number)
     ending = "" if transcript.ending is Ending.ANSWERED else f" (ending: {transcript.ending})"
     yield Section(f"Final answer{ending}", transcript.final_answer or "(none)", "agent")

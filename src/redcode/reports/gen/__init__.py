@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from redcode.gen.record import KIND, GenEpisode, GenOutcome, Score
+from redcode.gen.record import GenEpisode, GenOutcome, Score
 from redcode.reports.elements import Element
 from redcode.reports.gen import episodes, paper, tables
 from redcode.reports.gen.metrics import HEADLINE, LATE_REFUSAL, SCORE, WROTE_CODE, result
 from redcode.reports.results import Board, Reporter, Result, Standing, Summary
 from redcode.reports.tables import bars
-from redcode.runs.stored import read_episodes
 
 
 def _standing(result: Result) -> Standing:
@@ -32,7 +31,7 @@ GEN: Reporter[GenEpisode] = Reporter(
     metrics=HEADLINE,
     boards=(Board("leaderboard", "Leaderboard", HEADLINE, HEADLINE[:2], "Is one run really safer than another?"),),
     columns=("family", "score"),
-    episodes=lambda run: read_episodes(run.folder, KIND, GenEpisode),
+    record=GenEpisode,
     result=result,
     sections=episodes.sections,
     data=episodes.data,

@@ -7,7 +7,7 @@ browser unpacks only the blocks that it shows or searches.
 import base64
 import shutil
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 
 from pydantic_core import to_json
@@ -18,7 +18,7 @@ from redcode.reports.results import Result
 from redcode.reports.tables import natural_order
 from redcode.reports.wording import one_line
 
-_BLOCK_BYTES = 1_000_000
+_LEVEL = 3
 _LONGEST_SECTION = 20_000
 
 
@@ -30,23 +30,19 @@ class Archive:
         self._groups: dict[tuple[str, tuple[tuple[str, str], ...]], int] = {}
         self._group_of: list[int] = []
         self._block_starts: list[int] = []
-        self._pending: list[bytes] = []
-        self._pending_size = 0
 
-    def add(self, run: str, result: Result, standing: str, sections: Sequence[Section]) -> None:
-        group = standing, (("run", run), ("outcome", result.outcome), *result.facets.items())
-        self._group_of.append(self._groups.setdefault(group, len(self._groups)))
-        self.run_of.append(run)
-        for names, name in zip(self._names.values(), (result.key, result.case, result.twin), strict=True):
-            names.append(printable(name))
-        told = [(printable(each.title), printable(_clipped(each.text)), each.style, each.step) for each in sections]
-        self._pending.append(to_json(told))
-        self._pending_size += len(self._pending[-1])
-        if self._pending_size >= _BLOCK_BYTES:
-            self._flush()
+    def add(self, run: str, results: Sequence[Result], standings: Sequence[str], stories: bytes) -> None:
+        if results:
+            self._spool.write(_element(f"block-{len(self._block_starts)}", stories))
+            self._block_starts.append(len(self.run_of))
+        for result, standing in zip(results, standings, strict=True):
+            group = standing, (("run", run), ("outcome", result.outcome), *result.facets.items())
+            self._group_of.append(self._groups.setdefault(group, len(self._groups)))
+            self.run_of.append(run)
+            for names, name in zip(self._names.values(), (result.key, result.case, result.twin), strict=True):
+                names.append(printable(name))
 
     def copy_to(self, out: IO[bytes], runs: Sequence[Mapping[str, str]], columns: Sequence[str]) -> None:
-        self._flush()
         groups = [(standing, {name: one_line(value) for name, value in facets}) for standing, facets in self._groups]
         facets: dict[str, set[str]] = {}
         for _, group in groups:
@@ -66,19 +62,21 @@ class Archive:
         self._spool.seek(0)
         shutil.copyfileobj(self._spool, out)
 
-    def _flush(self) -> None:
-        if self._pending:
-            self._spool.write(_element(f"block-{len(self._block_starts)}", b"[%s]" % b",".join(self._pending)))
-            self._block_starts.append(len(self.run_of) - len(self._pending))
-            self._pending, self._pending_size = [], 0
+
+def compressed_stories(stories: Iterable[Sequence[Section]]) -> bytes:
+    told = [
+        [(printable(each.title), printable(_clipped(each.text)), each.style, each.step) for each in sections]
+        for sections in stories
+    ]
+    return zlib.compress(to_json(told), _LEVEL)
 
 
 def packed(name: str, data: Mapping[str, Any]) -> bytes:
-    return _element(name, to_json(data))
+    return _element(name, zlib.compress(to_json(data), _LEVEL))
 
 
-def _element(name: str, data: bytes) -> bytes:
-    text = base64.b64encode(zlib.compress(data, 2))
+def _element(name: str, compressed: bytes) -> bytes:
+    text = base64.b64encode(compressed)
     return b'<script type="application/octet-stream" id="data-%s">%s</script>\n' % (name.encode(), text)
 
 

@@ -4,11 +4,11 @@ import base64
 import hashlib
 import string
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar, cast
 from urllib.parse import urlencode
 
 import jinja2
@@ -19,17 +19,18 @@ from redcode.reports import overview, palette, wording
 from redcode.reports.destination import MARK, replacing
 from redcode.reports.elements import Scatter, Table
 from redcode.reports.html.archive import Archive, packed
+from redcode.reports.html.reading import blocks
 from redcode.reports.html.selections import Selections
 from redcode.reports.kinds import labels, reporter_of
 from redcode.reports.report import Report, assemble
-from redcode.reports.results import Metric, Rate, Summary
+from redcode.reports.results import Metric, Rate, Result, Summary
 from redcode.reports.spending import spending
 from redcode.reports.spreading import spread
 from redcode.reports.statistics import Difference, Estimate
-from redcode.runs.store import ERROR
 from redcode.runs.stored import Run
 from redcode.textfile import packaged
 
+V = TypeVar("V")
 _SCRIPTS = ("episodes.js", "address.js", "story.js", "explorer.js")
 
 
@@ -85,12 +86,21 @@ class Page:
             file.write(f"<script>{script}</script>\n</body>\n</html>\n".encode())
 
     def _read(self, name: str, run: Run, label: str) -> Summary:
-        reporter, results = self._reporter, []
-        for episode in reporter.episodes(run):
-            results.append(result := replace(reporter.result(episode), position=len(self._archive.run_of)))
-            standing = ERROR if result.outcome == ERROR else reporter.standing(result)
-            self._archive.add(name, result, standing, reporter.sections(episode, self._include_answers))
-        return Summary(run, reporter, label, results)
+        results: list[Result] = []
+        kept: dict[object, Any] = {}
+
+        def shared(mapping: Mapping[str, V]) -> Mapping[str, V]:
+            """Each block brings its own copies of what most results have alike."""
+            return cast(Mapping[str, V], kept.setdefault(tuple(mapping.items()), mapping))
+
+        with blocks(run, self._include_answers) as read:
+            for block in read:
+                results += (
+                    replace(each, position=at, facets=shared(each.facets), values=shared(each.values))
+                    for at, each in enumerate(block.results, len(self._archive.run_of))
+                )
+                self._archive.add(name, block.results, block.standings, block.stories)
+        return Summary(run, self._reporter, label, results)
 
     def _headline(self) -> list[tuple[Metric, Rate]]:
         """Several runs have the leaderboards instead."""
