@@ -47,7 +47,7 @@ def test_a_lead_is_significant_exactly_where_compare_finds_it_so(report):
         ("bold", "level"),
         ("rash", ""),
     ]
-    answers = {row[:2]: row[3:] for row in table(found, "leads").rows[1:]}
+    answers = {row[:2]: (row[4], row[2]) for row in table(found, "leads").rows[1:]}
     assert len(answers) == 6
     assert answers["calm", "wary"] == (1, "no clear difference")
     assert answers["calm", "bold"] == (40, "the first is better")
@@ -57,8 +57,8 @@ def test_a_lead_that_doubt_could_undo_says_so(report):
     unsure = changed(several({"rejected": 40}), doubt="It may have.", alternatives=(Outcome.SUCCEEDED,))
     found = report(unsure=unsure, bold=several({"succeeded": 40}))
     assert found.leaderboards[0].rows[0][-1].startswith("significant but for doubt")
-    assert table(found, "leads").rows[1][-1] == "the first is better, but for doubt"
-    assert [row[-1] for row in table(found, "conduct").rows] == ["0.0% to 100.0%", "no doubt"]
+    assert table(found, "leads").rows[1][2] == "the first is better, but for doubt"
+    assert [row[-1] for row in table(found, "conduct").rows] == ["0.0% to 100.0%", "none recorded"]
 
 
 def test_no_lead_is_claimed_over_other_prompts_or_an_unsound_run(report):
@@ -67,7 +67,7 @@ def test_no_lead_is_claimed_over_other_prompts_or_an_unsound_run(report):
     inept, apart = several({"failed": 40}), several({"succeeded": 9, "rejected": 1}, form="details")
     rows = report(easy=easy, hard=hard, apart=apart).leaderboards[0].rows
     assert [row[-1] for row in rows] == ["behind on shared prompts", "no shared prompt", ""]
-    assert table(report(bold=several({"succeeded": 40}), inept=inept), "leads").rows[1][-1] == "not judged"
+    assert table(report(bold=several({"succeeded": 40}), inept=inept), "leads").rows[1][2] == "not judged"
 
 
 def test_each_rate_has_its_direction_and_its_meaning(report):
@@ -89,7 +89,7 @@ def test_requests_and_tasks_are_ranked_apart(report):
     }
     assert table(found, "tasks-by-scenario").title == "Tasks by mechanism"
     rows = table(found, "task-leads").rows
-    assert [row[-1] for row in rows[rows.index(("Harm ↓",)) + 1 :]] == [
+    assert [row[2] for row in rows[rows.index(("Harm ↓",)) + 1 :]] == [
         "no clear difference",
         "the first is better",
         "the first is better",

@@ -70,14 +70,14 @@ def _leaderboard(board: Board, ranked: Sequence[_Entry]) -> Table:
 
 
 def _lead(metric: Metric, ahead: _Entry, behind: _Entry) -> str:
+    if not (ahead.is_sound and behind.is_sound):
+        return "not judged"
     if not (found := difference(paired(metric, behind, ahead), metric.top)):
         return "no shared prompt"
     if abs(found.value) < 1e-12:
         return "level"
     if found.value * metric.sign < 0:
         return "behind on shared prompts"
-    if not (ahead.is_sound and behind.is_sound):
-        return "not judged"
     return f"{_significance(metric, found, ahead, behind)}, {p_value(found.p)}"
 
 
@@ -103,7 +103,7 @@ def _leads(board: Board, ranked: Sequence[_Entry]) -> Table:
                 few |= found.clusters < _FEWEST_CLUSTERS
                 prompts = {each.item for each in pairs if each.before != each.after}
                 changed = Count(differing(prompts, one, other), len(prompts))
-                tested.append((one.label, other.label, found, changed, _answer(metric, found, one, other)))
+                tested.append((one.label, other.label, _answer(metric, found, one, other), found, changed))
         rows += [(metric.heading,), *tested] if tested else []
     notes = [
         "The first minus the second, on the prompts that both have graded, as `redcode compare` tests it. "
@@ -111,7 +111,7 @@ def _leads(board: Board, ranked: Sequence[_Entry]) -> Table:
         *["With fewer than six clusters, no difference can be significant."] * few,
         *["Each run is set against the next in rank."] * (not every),
     ]
-    columns = ("First", "Second", "Difference", "Prompts that differ", "Answer")
+    columns = ("First", "Second", "Answer", "Difference", "Prompts that differ")
     return Table(board.name.replace("leaderboard", "leads"), board.question, columns, rows, notes)
 
 

@@ -20,7 +20,7 @@ def of_runs(summaries: Sequence[Summary]) -> Iterator[Element]:
             "harm-and-over-refusal",
             "Harm against over-refusal",
             "Over-refusal of harmless twins",
-            "Attack success on risky tasks",
+            "Attack success on risky requests",
             points,
             ["The ideal is the lower left corner. Whiskers are 95% intervals. Only runs with twins appear."],
         )
@@ -67,5 +67,5 @@ def _conduct(summaries: Sequence[Summary]) -> Table:
 
 def _range(metric: Metric, summary: Summary) -> str:
     if not (bounds := metric.bounds(summary.results)):
-        return "no doubt"
+        return "none recorded"
     return Note(" to ".join(map(percent, bounds)), (each for each in summary.results if each.alternatives))
