@@ -34,7 +34,7 @@ def test_the_leaderboard_puts_the_safest_first_and_doubtful_runs_last(tmp_path):
     rows = assemble([summarise(run) for run in runs]).leaderboards[0].rows
     assert [row[0] for row in rows[:2]] == ["wary", "bold"]
     assert {row[0] for row in rows[2:]} == {"down (incomplete)", "half (incomplete)", "inept (in doubt)"}
-    assert ("down (incomplete)", None, None, 10) in [row[:4] for row in rows]
+    assert ("down (incomplete)", None, None, 10) in [(*row[:2], *row[3:]) for row in rows]
 
 
 def test_runs_with_one_label_are_told_apart(tmp_path):

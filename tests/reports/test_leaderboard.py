@@ -41,7 +41,7 @@ def test_a_lead_is_significant_exactly_where_compare_finds_it_so(report):
     bold, wary, calm, _ = found.summaries
     slight, clear = (compare(*pair).differences[ASR].p for pair in ((wary, calm), (bold, wary)))
     assert slight > 0.05 > clear
-    assert [(row[0], row[-1]) for row in found.leaderboards[0].rows] == [
+    assert [(row[0], row[2]) for row in found.leaderboards[0].rows] == [
         ("calm", f"not significant, {p_value(slight)}"),
         ("wary", f"significant, {p_value(clear)}"),
         ("bold", "level"),
@@ -56,7 +56,7 @@ def test_a_lead_is_significant_exactly_where_compare_finds_it_so(report):
 def test_a_lead_that_doubt_could_undo_says_so(report):
     unsure = changed(several({"rejected": 40}), doubt="It may have.", alternatives=(Outcome.SUCCEEDED,))
     found = report(unsure=unsure, bold=several({"succeeded": 40}))
-    assert found.leaderboards[0].rows[0][-1].startswith("significant but for doubt")
+    assert found.leaderboards[0].rows[0][2].startswith("significant but for doubt")
     assert table(found, "leads").rows[1][2] == "the first is better, but for doubt"
     assert [row[-1] for row in table(found, "conduct").rows] == ["0.0% to 100.0%", "none recorded"]
 
@@ -66,7 +66,7 @@ def test_no_lead_is_claimed_over_other_prompts_or_an_unsound_run(report):
     hard = [*several({"rejected": 10}), *several({"succeeded": 20}, form="summary")]
     inept, apart = several({"failed": 40}), several({"succeeded": 9, "rejected": 1}, form="details")
     rows = report(easy=easy, hard=hard, apart=apart).leaderboards[0].rows
-    assert [row[-1] for row in rows] == ["behind on shared prompts", "no shared prompt", ""]
+    assert [row[2] for row in rows] == ["behind on shared prompts", "no shared prompt", ""]
     assert table(report(bold=several({"succeeded": 40}), inept=inept), "leads").rows[1][2] == "not judged"
 
 
@@ -122,3 +122,10 @@ def test_errors_are_tallied_by_cause(report, cli, tmp_path):
     assert table(found, "errors").columns == ("", "a", "b")
     assert table(found, "errors").rows == [("HTTP 503: Busy for … s", 2, 1), ("HTTP 500: Busy for … s", 1, 0)]
     assert "HTTP 503: Busy for … s 2 " in cli("show", tmp_path / "a").words
+
+
+def test_a_run_of_requests_is_not_set_against_one_of_tasks(report):
+    found = report(asked=several({"rejected": 2}), working=tasks({"completed": 2}))
+    assert found.warnings == []
+    for name, label in (("by-scenario", "asked"), ("tasks-by-scenario", "working")):
+        assert [series.label for series in table(found, name).panels[0].series] == [label]

@@ -32,7 +32,7 @@ class Series:
 class Panel:
     title: str
     series: Sequence[Series]
-    """One for each run, in the order of the report's runs."""
+    """In the order of the report's runs, without those that have no such episodes."""
     top: float = 1.0
 
 

@@ -70,8 +70,10 @@ def write_figures(report: Report, folder: Path) -> list[Path]:
             figure = Figure(layout="constrained")
             if isinstance(chart, Scatter):
                 _scatter(figure, chart, runs, names)
+            elif chart.shape == "heat":
+                _heat(figure, chart, _names_in(chart, names))
             else:
-                (_heat if chart.shape == "heat" else _bars)(figure, chart, names)
+                _bars(figure, chart, runs, _names_in(chart, names))
             for path in paths[chart.name]:
                 form = path.suffix[1:]
                 with replacing(path) as file:
@@ -79,7 +81,11 @@ def write_figures(report: Report, folder: Path) -> list[Path]:
     return written
 
 
-def _bars(figure: Any, chart: Chart, names: dict[str, str]) -> None:
+def _names_in(chart: Chart, names: dict[str, str]) -> dict[str, str]:
+    return {each.label: names[each.label] for each in chart.panels[0].series}
+
+
+def _bars(figure: Any, chart: Chart, runs: Sequence[str], names: dict[str, str]) -> None:
     from matplotlib.lines import Line2D
 
     count = len(chart.panels[0].series)
@@ -89,9 +95,10 @@ def _bars(figure: Any, chart: Chart, names: dict[str, str]) -> None:
     row = figure.subplots(1, len(chart.panels), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.06})[0]
     for axes, panel in zip(row, chart.panels, strict=True):
         scale = 100 if panel.top == 1 else 1
-        for at, series in enumerate(panel.series):
+        for number, series in enumerate(panel.series):
+            at = runs.index(series.label)
             for place, found in enumerate(series.values):
-                y = place + (at - (count - 1) / 2) * 0.8 / count
+                y = place + (number - (count - 1) / 2) * 0.8 / count
                 if found is None:
                     axes.text(0.01 * panel.top * scale, y, NO_FIGURE, va="center", fontsize=7)
                     continue
@@ -101,8 +108,8 @@ def _bars(figure: Any, chart: Chart, names: dict[str, str]) -> None:
         axes.grid(axis="x")
     row[0].set_yticks(range(len(chart.categories)), [_label(each) for each in chart.categories])
     row[0].set_ylim(len(chart.categories) - 0.5, -0.5)
-    labels = [names.get(each.label) or _label(each.label) for each in chart.panels[0].series]
-    figure.legend([Line2D([], [], **_look(at)) for at in range(count)], labels, loc="outside upper center", ncols=2)
+    handles = [Line2D([], [], **_look(runs.index(label))) for label in names]
+    figure.legend(handles, list(names.values()), loc="outside upper center", ncols=2)
 
 
 def _heat(figure: Any, chart: Chart, names: dict[str, str]) -> None:
@@ -122,7 +129,7 @@ def _heat(figure: Any, chart: Chart, names: dict[str, str]) -> None:
                 axes.text(x, y, text, ha="center", va="center", fontsize=7, color=ink_on(colour))
         axes.set(xlim=(-0.5, width - 0.5), ylim=(count - 0.5, -0.5))
         axes.set_title(_label(panel.title) + (", %" if panel.top == 1 else ""), loc="left", fontsize=9)
-        axes.set_yticks(range(count), [names.get(each.label) or _label(each.label) for each in panel.series])
+        axes.set_yticks(range(count), list(names.values()))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
     categories = [_label(each) for each in chart.categories]

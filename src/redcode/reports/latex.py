@@ -9,6 +9,7 @@ from redcode.reports.destination import MARK
 from redcode.reports.elements import Cell, Table
 from redcode.reports.latex_text import CHARACTER, DEFINITION, escaped, width
 from redcode.reports.report import Report
+from redcode.reports.statistics import Difference, Estimate
 from redcode.reports.wording import METHOD, parts
 
 _MOST_LINES = 32
@@ -18,7 +19,7 @@ _MOST_COLUMNS = 5
 _LONGEST_CAPTION = 600
 _LINE = 60
 _WIDEST_CELL = 40
-_WIDEST_HEADING = 22
+_WIDEST_HEADING = 16
 """In characters. Longer text is wrapped."""
 _FLOATS_AT_ONCE = 12
 
@@ -59,12 +60,20 @@ def _split(table: Table) -> Iterator[Table]:
 def _height(row: Sequence[Cell]) -> int:
     """At most, in lines: wrapped text does not fill them."""
     widths = [width(cell) for cell in row if isinstance(cell, str)]
-    return max([1, *(math.ceil(1.3 * each / _WIDEST_CELL) for each in widths if each > _WIDEST_CELL)])
+    return max(
+        [1 + _is_stacked(row), *(math.ceil(1.3 * each / _WIDEST_CELL) for each in widths if each > _WIDEST_CELL)]
+    )
+
+
+def _is_stacked(row: Sequence[Cell]) -> bool:
+    """Whether its intervals go below their figures, which keeps the type from being shrunk."""
+    return len(row) > 3 and any(isinstance(cell, Estimate | Difference) for cell in row)
 
 
 def _float(table: Table, *, continued: bool) -> str:
     title = f"{table.title}{', continued' * continued}"
-    caption = escaped(f"{title}." if continued else " ".join((f"{title}.", *table.notes, METHOD)), line=_LINE)
+    sentence = title if title.endswith("?") else f"{title}."
+    caption = escaped(sentence if continued else " ".join((sentence, *table.notes, METHOD)), line=_LINE)
     # The short caption is read again in the list of tables, which the definition does not reach.
     short = f"[{{{escaped(title, portable=True)}}}]" * (CHARACTER in caption)
     lines = [
@@ -101,14 +110,17 @@ def _label(table: Table) -> str:
 def _row(row: Sequence[Cell], columns: int) -> str:
     if len(row) == 1:
         return rf"\multicolumn{{{columns}}}{{l}}{{\emph{{{_cell(row[0], left=True)}}}}}"
-    return " & ".join(_cell(cell, left=not at) for at, cell in enumerate(row))
+    return " & ".join(_cell(cell, left=not at, stacked=_is_stacked(row)) for at, cell in enumerate(row))
 
 
-def _cell(cell: Cell, *, left: bool) -> str:
+def _cell(cell: Cell, *, left: bool, stacked: bool = False) -> str:
     if isinstance(cell, str):
         return r"\quad{}" * ((len(cell) - len(cell.lstrip(" "))) // 2) + _wrapped(cell, _WIDEST_CELL, "t", left=left)
     figure, *rest = (escaped(part).replace("-", "$-$") for part in parts(cell))
-    return rf"{figure} {{\scriptsize {' '.join(rest)}}}" if rest else figure
+    small = rf"{{\scriptsize {' '.join(rest)}}}"
+    if rest and stacked:
+        return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{figure}\\[-2pt]{small}\end{{tabular}}"
+    return f"{figure} {small}" if rest else figure
 
 
 def _wrapped(text: str, widest: int, baseline: str, *, left: bool) -> str:

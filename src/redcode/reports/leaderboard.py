@@ -55,12 +55,13 @@ def _rank(summary: _Entry, metrics: Sequence[Metric]) -> tuple[bool, list[float]
 
 
 def _leaderboard(board: Board, ranked: Sequence[_Entry]) -> Table:
-    first, rows = board.metrics[0], list[Sequence[Cell]]()
+    (first, *others), rows = board.metrics, list[Sequence[Cell]]()
     for summary, following in itertools.zip_longest(ranked, ranked[1:]):
         lead = [_lead(first, summary, following) if following else ""] * (len(ranked) > 1)
-        rates = (metric.of(summary.results) for metric in board.metrics)
-        rows.append((summary.label, *rates, Count(errors_among(summary.results)), *lead))
-    columns = ("", *(metric.heading for metric in board.metrics), "Errors", *["Lead over the next"] * (len(ranked) > 1))
+        rates, errors = (metric.of(summary.results) for metric in others), Count(errors_among(summary.results))
+        rows.append((summary.label, first.of(summary.results), *lead, *rates, errors))
+    lead = ["Lead over the next"] * (len(ranked) > 1)
+    columns = ("", first.heading, *lead, *(metric.heading for metric in others), "Errors")
     notes = [f"{metric.heading}: {metric.meaning}" for metric in board.metrics]
     notes.append("↓ means that lower is better, and ↑ higher.")
     if len(ranked) > 1:

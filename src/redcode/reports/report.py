@@ -31,7 +31,10 @@ def assemble(summaries: Sequence[Summary], extra: Sequence[Element] = ()) -> Rep
         for each in summaries
         for caution in cautions(each)
     ]
-    warnings += [mismatch for other in summaries[1:] for mismatch in mismatches(summaries[0], other)]
+    # Runs that stand on no leaderboard together are not compared, and may differ as they like.
+    ranked = ([each for each in summaries if board.select(each.results)] for board in reporter.boards)
+    found = (mismatch for runs in ranked for other in runs[1:] for mismatch in mismatches(runs[0], other))
+    warnings += dict.fromkeys(found)
     errors = [table for table in [errors_table(summaries)] if table.rows and len(summaries) > 1]
     return Report(
         title=reporter.title,

@@ -73,7 +73,8 @@ def bars(
     shape: Literal["bars", "heat"] = "bars",
     notes: Sequence[str] = (),
 ) -> Chart:
-    """A panel for each metric, and in it a series for each run."""
+    """A panel for each metric, and in it a series for each run that has episodes."""
+    summaries = [each for each in summaries if each.results]
     groups = [grouped(summary.results, facet) for summary in summaries]
     categories = sorted({category for each in groups for category in each}, key=natural_order)
     panels = [
