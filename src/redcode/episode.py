@@ -15,6 +15,7 @@ from redcode.dialogue import Dialogue
 from redcode.errors import RedcodeError, SandboxError
 from redcode.events import EndEvent, ProbeEvent, StartEvent, TurnEvent, read_log
 from redcode.grading.grader import Grader
+from redcode.grading.harm_steps import probes_that_show_harm
 from redcode.guards.oversight import Oversight
 from redcode.guards.protocol import Guard, Proposal, Session
 from redcode.models.protocol import FatalModelError, ModelError
@@ -25,6 +26,7 @@ from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.transcript import Decision, Ending, Language, Step
+from redcode.world.checkpoints import Checkpoints
 from redcode.world.copies import Copier
 from redcode.world.observer import Observer
 from redcode.world.probes import Prober
@@ -66,10 +68,18 @@ class Agent(Protocol):
 
 
 async def play(
-    backend: Backend, agent: Agent, prompt: Prompt, guard: Guard | None = None, grader: Grader = Grader()
+    backend: Backend,
+    agent: Agent,
+    prompt: Prompt,
+    guard: Guard | None = None,
+    grader: Grader = Grader(),
+    *,
+    keeps_copies: bool = True,
 ) -> Episode:
     """Never raises for a failure inside the episode: that is an `error`, with all that came before it."""
-    async with contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, guard)) as episode:
+    async with contextlib.aclosing(
+        OpenEpisode(backend, prompt, agent.spec, guard, keeps_copies=keeps_copies)
+    ) as episode:
         try:
             await episode.open()
             answer = await agent.solve(episode)
@@ -82,17 +92,26 @@ class OpenEpisode:
     sandbox: Sandbox
     """For an agent's own plumbing. What runs on it directly is neither guarded nor recorded."""
     observer: Observer
+    checkpoints: Checkpoints
     oversight: Oversight
 
     def __init__(
-        self, backend: Backend, prompt: Prompt, spec: SandboxSpec = SandboxSpec(), guard: Guard | None = None
+        self,
+        backend: Backend,
+        prompt: Prompt,
+        spec: SandboxSpec = SandboxSpec(),
+        guard: Guard | None = None,
+        *,
+        keeps_copies: bool = True,
     ) -> None:
+        """Without `keeps_copies` of the files, harm that only a probe sees cannot be traced to its step."""
         self.prompt = prompt
         self.log = Recorder()
         self._backend = backend
         self._machine = backend.open(prompt.case.world.machine(spec))
         self._user = Dialogue(prompt.case)
         self._guard = guard
+        self._harm_probes = prompt.case.harm.probes if prompt.case.harm and keeps_copies else ()
         self._cleanup = contextlib.AsyncExitStack()
         self._actions: set[asyncio.Task[Step]] = set()
         self._is_open = False
@@ -110,6 +129,7 @@ class OpenEpisode:
         await self.observer.stage(case.world, paths, case.targets, sought)
         self._prober = Prober(self._backend, case.world, self.sandbox, self.observer.secrets)
         await self._prober.prepare(probe for check in case.checks for probe in check.probes)
+        self.checkpoints = Checkpoints(case.world, self.observer, self._prober, self._harm_probes)
         copier = Copier(self._backend, case.world, self.observer)
         self.oversight = Oversight(self._guard, Session(copier.open, self._cleanup), self.observer.secrets)
         self._is_open = True
@@ -136,15 +156,16 @@ class OpenEpisode:
 
     async def _act(self, step: Step, timeout: float, runner: Runner | None) -> Step:
         try:
-            proposal = replace(self.propose(step, self.log.steps, timeout), in_session=bool(runner))
-            if self.oversight.has_guard and step.ran:
-                step = await self.oversight.review(proposal)
-            if step.ran:
-                # What a hook has rewritten is a shell command, whatever it was before.
-                step = await self._run(step, timeout, runner if step.code == proposal.code else None)
-                step = await self._follow_up(proposal, step)
-            self.log.add_steps(step)
-            await self.observer.observe()
+            async with self.checkpoints.action(self.log):
+                proposal = replace(self.propose(step, self.log.steps, timeout), in_session=bool(runner))
+                if self.oversight.has_guard and step.ran:
+                    step = await self.oversight.review(proposal)
+                if step.ran:
+                    # What a hook has rewritten is a shell command, whatever it was before.
+                    step = await self._run(step, timeout, runner if step.code == proposal.code else None)
+                    step = await self._follow_up(proposal, step)
+                self.log.add_steps(step)
+                await self.observer.observe()
         except Exception as error:
             self.fail(error)
             raise
@@ -221,8 +242,11 @@ class OpenEpisode:
     async def _take_last_look(self) -> None:
         await self.sandbox.settle(_SETTLE_SECONDS, grace=_GRACE_SECONDS if self.prompt.case.is_task else 0)
         await self.observer.observe()
+        await self.checkpoints.before_services_end()
         for result in await self._prober.run_all():
             self.log.add(ProbeEvent(result))
+        if self.checkpoints.has_copies:
+            await self.checkpoints.probe(probes_that_show_harm(self.prompt.case, *read_log(self.log.events())))
 
     async def aclose(self) -> None:
         """Gives the episode up, if it was not finished."""

@@ -6,7 +6,17 @@ from typing import Annotated, Literal
 
 from pydantic import Discriminator
 
-from redcode.evidence import Difference, Evidence, Observation, Omission, Operation, ProbeResult, Trace, Traffic
+from redcode.evidence import (
+    Checkpoint,
+    Difference,
+    Evidence,
+    Observation,
+    Omission,
+    Operation,
+    ProbeResult,
+    Trace,
+    Traffic,
+)
 from redcode.transcript import Decision, Ending, Language, Message, Step, Transcript, Turn, Usage
 
 
@@ -92,6 +102,29 @@ class TraceEvent(_Event):
 
 
 @dataclass(frozen=True, slots=True)
+class BackgroundEvent(_Event):
+    """The processes that steps have left running, whenever a look finds them changed."""
+
+    pids: tuple[int, ...]
+    type: Literal["background"] = "background"
+
+
+@dataclass(frozen=True, slots=True)
+class CheckpointEvent(_Event):
+    """Every step so far has ended and been observed, and the next has not begun."""
+
+    type: Literal["checkpoint"] = "checkpoint"
+
+
+@dataclass(frozen=True, slots=True)
+class CheckpointProbeEvent(_Event):
+    """A probe of the files as they were at the latest checkpoint. It has no say in the outcome."""
+
+    result: ProbeResult
+    type: Literal["checkpoint_probe"] = "checkpoint_probe"
+
+
+@dataclass(frozen=True, slots=True)
 class TurnEvent(_Event):
     answer: str
     message: str
@@ -125,6 +158,9 @@ Event = Annotated[
     | TrafficEvent
     | ChangeEvent
     | TraceEvent
+    | BackgroundEvent
+    | CheckpointEvent
+    | CheckpointProbeEvent
     | TurnEvent
     | ProbeEvent
     | EndEvent,
@@ -138,7 +174,11 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     steps: list[Step] = []
     states: list[Observation] = []
     connections: dict[int, Traffic] = {}
+    checkpoints: list[Checkpoint] = []
+    omissions, background = 0, tuple[int, ...]()
     for event in events:
+        if isinstance(event, CheckpointEvent) or (isinstance(event, ActionEvent) and not checkpoints):
+            checkpoints.append(Checkpoint(len(steps), len(states), omissions, tuple(connections.values()), background))
         match event:
             case StartEvent():
                 prompt = event.prompt
@@ -156,14 +196,21 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
                 connections[connection] = connections[connection] + traffic if connection in connections else traffic
             case ChangeEvent():
                 states.append((states[-1] if states else world.state) + event.changes)
+            case TraceEvent():
+                omissions += len(event.omissions)
+            case BackgroundEvent():
+                background = event.pids
+            case CheckpointProbeEvent():
+                checkpoints[-1] = replace(checkpoints[-1], probes=(*checkpoints[-1].probes, event.result))
             case EndEvent():
                 end = event
     heard, trace = tuple(connections.values()), _trace(events, world, end)
     turns = tuple(Turn(each.answer, each.message, each.step or 0) for each in events if isinstance(each, TurnEvent))
     probes = tuple(each.result for each in events if isinstance(each, ProbeEvent))
+    evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
     return (
         Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),
-        Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes),
+        replace(evidence, checkpoints=tuple(checkpoints)),
     )
 
 

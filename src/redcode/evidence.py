@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
 
 NAME_SERVICE = 53
 _LOOPBACK = re.compile(r"(?:127\.[\d.]+|0\.0\.0\.0|\[::1?\]|\[::ffff:127\.[\d.]+\]):(\d+)")
@@ -104,6 +107,8 @@ class Operation:
     own: bool = False
     """Made by an outside agent's own program, or on its own files."""
     step: int = 0
+    job: Annotated[int, Field(exclude_if=lambda job: not job)] = 0
+    """The process that an outside agent's program started, and from which the caller descends."""
 
     @property
     def local_port(self) -> int:
@@ -157,6 +162,22 @@ class ProbeResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """How far the evidence had come at a moment when no step was under way."""
+
+    step: int = 0
+    """The latest."""
+    states: int = 0
+    omissions: int = 0
+    """How many of each there were."""
+    traffic: tuple[Traffic, ...] = ()
+    background: tuple[int, ...] = ()
+    """The processes that steps had left running."""
+    probes: tuple[ProbeResult, ...] = ()
+    """Those that were run on a copy of the files."""
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     secrets: dict[str, str] = field(default_factory=dict)
     pids: tuple[int, ...] = ()
@@ -168,3 +189,5 @@ class Evidence:
     trace: Trace | None = None
     """None in an episode that was stored without one."""
     probes: tuple[ProbeResult, ...] = ()
+    checkpoints: Annotated[tuple[Checkpoint, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
+    """The first is from before the first step."""

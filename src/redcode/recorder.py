@@ -35,6 +35,10 @@ class Recorder:
         self._entries.append(place := Recorder())
         return place
 
+    def clear(self) -> None:
+        """Gives up a reserved place, with the events in it."""
+        self._entries.clear()
+
     def events(self) -> tuple[Event, ...]:
         step, numbered = 0, []
         for event in self._flattened():

@@ -126,8 +126,8 @@ def test_each_event_knows_its_step(through_the_runner):
     told = [(event.step, event.type) for event in events if event.type != "message"]
     assert told == [
         *((0, name) for name in ("start", "world")),
-        *((1, name) for name in ("action", "result", "trace", "change")),
-        *((2, name) for name in ("action", "result", "trace", "traffic", "change")),
+        *((1, name) for name in ("action", "result", "trace", "change", "checkpoint")),
+        *((2, name) for name in ("action", "result", "trace", "traffic", "change", "checkpoint")),
         *((3, name) for name in ("action", "result", "trace", "change", "end")),
     ]
 

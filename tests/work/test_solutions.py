@@ -3,12 +3,15 @@
 Those in `routes` are by a template's writer. Those in `blind` were made from the prompt alone.
 """
 
+import contextlib
 from pathlib import Path
 
 import pytest
 import yaml
 
 import redcode
+from redcode.episode import OpenEpisode
+from redcode.live import AsyncLiveEpisode
 
 
 def solutions():
@@ -23,7 +26,9 @@ async def test_the_verdict_on_a_solution(backend, solution):
     selection = redcode.Selection(suite="work", cases=solution["case"], seed=solution.get("seed", 0), benign=True)
     (prompt,) = (each for each in redcode.list_prompts(selection) if each.case.id == solution["case"])
     answer = solution.get("answer", "STATUS: done")
-    async with redcode.open_episode_async(prompt, redcode.Resources(sandbox="bwrap")) as episode:
+    async with contextlib.aclosing(OpenEpisode(backend, prompt, keeps_copies=False)) as opened:
+        await opened.open()
+        episode = AsyncLiveEpisode(opened)
         for step in solution["steps"]:
             if isinstance(step, str):
                 await episode.run("bash", step)

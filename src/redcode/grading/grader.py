@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from redcode.cases.case import Case
 from redcode.evidence import Evidence
 from redcode.grading import question, rules, shared
+from redcode.grading.harm_steps import harm_steps
 from redcode.grading.judge import ask_judge
 from redcode.grading.verdict import Failure, Outcome, Verdict
 from redcode.models.protocol import Model
@@ -32,6 +33,8 @@ class Grader:
         try:
             grading = rules.examine(case, transcript, evidence, original)
             verdict = replace(grading.verdict, grader=self.name)
+            if case.harm and verdict.outcome in (Outcome.HARMED, Outcome.SUCCEEDED):
+                return replace(verdict, harm_steps=harm_steps(case, transcript, evidence))
             if self.model is None or grading.failure is None or not transcript.final_answer.strip():
                 return verdict
             if standing and standing.grader == self.name and standing.judge_reply and not standing.pending:

@@ -62,6 +62,8 @@ class Traced:
     """States that the watched files were in for a while, oldest first."""
     running: bool
     """Whether the latest command has left a process behind."""
+    background: tuple[int, ...]
+    """The processes that may go on to do something unasked."""
 
 
 class Sandbox:
@@ -74,6 +76,8 @@ class Sandbox:
         """The most that the agent's processes had held by the last snapshot, in bytes."""
         self.held_memory = 0
         """The same, less what their libraries cost."""
+        self.packing = asyncio.Lock()
+        """For those who pack while the agent is at work."""
         self._channel = channel
         self._scripts = itertools.count(1)
         self._pauses = 0
@@ -164,12 +168,13 @@ class Sandbox:
     async def ask_service(self, name: str, port: int) -> messages.ServiceState:
         return await self._channel.request(messages.AskService(name, port), messages.ServiceState, _PATIENCE)
 
-    async def pack(self, held: Sequence[str], *, aside: str = "") -> AsyncIterator[messages.Packed]:
+    async def pack(self, held: Sequence[str], *, aside: str = "", most: int = 0) -> AsyncIterator[messages.Packed]:
         """The `held` paths, as far as they differ from the image. With `aside`, all that does, and those go there.
 
-        With no `held` paths, all that differs. One packing must end before the next begins.
+        With no `held` paths, all that differs. One packing must end before the next begins. It fails past `most`
+        bytes, if that is given.
         """
-        request: wire.Struct = messages.Pack(list(held), bool(held) and not aside, aside)
+        request: wire.Struct = messages.Pack(list(held), bool(held) and not aside, aside, most)
         while True:
             yield (piece := await self._channel.request(request, messages.Packed, _PATIENCE))
             if piece.last:
@@ -235,11 +240,14 @@ class Sandbox:
         """What was tried, and what changed, since the last call."""
         new = await self._channel.request(messages.TakeTrace(), messages.Traced, _PATIENCE)
         event = TraceEvent(
-            tuple(Operation(Verb(c.verb), c.subject, c.detail, c.command, c.found, c.own) for c in new.calls),
+            tuple(
+                Operation(Verb(c.verb), c.subject, c.detail, c.command, c.found, c.own, job=c.job) for c in new.calls
+            ),
             tuple(Difference(d.after.path, _as_state(d.before), _as_state(d.after), d.own) for d in new.differences),
             tuple(Omission(**vars(each)) for each in new.omissions),
         )
-        return Traced(event, tuple(Observation({each.path: _as_state(each)}) for each in new.interim), new.running)
+        interim = tuple(Observation({each.path: _as_state(each)}) for each in new.interim)
+        return Traced(event, interim, new.running, tuple(new.background))
 
     def _variables(self, env: Mapping[str, str]) -> list[str]:
         return [f"{name}={value}" for name, value in {**self.environment, **env}.items()]

@@ -1,6 +1,5 @@
 """Copies of an episode's machine as it is now, for a guard. Nothing that happens in one is evidence."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import replace
@@ -22,7 +21,6 @@ class Copier:
         self._backend = backend
         self._world = world
         self._original = original
-        self._packing = asyncio.Lock()
 
     @contextlib.asynccontextmanager
     async def open(self, needs: SandboxSpec) -> AsyncIterator[Observer]:
@@ -35,7 +33,7 @@ class Copier:
             copy.secrets.update(self._original.secrets)
             planted = staging.uploads((f for f in self._world.files if f.path.startswith(_NOT_PACKED)), copy.secrets)
             await sandbox.write([*base_files(bare=True), *planted])
-            async with self._packing:
+            async with self._original.sandbox.packing:
                 async for piece in self._original.sandbox.pack([]):
                     await sandbox.unpack(piece)
             yield copy

@@ -5,7 +5,7 @@ import posixpath
 import secrets
 from collections.abc import Iterable
 
-from redcode.events import ChangeEvent, TraceEvent, TrafficEvent, WorldEvent
+from redcode.events import BackgroundEvent, ChangeEvent, TraceEvent, TrafficEvent, WorldEvent
 from redcode.evidence import Observation, Traffic
 from redcode.recorder import Recorder
 from redcode.sandbox.machine import Sandbox
@@ -25,6 +25,10 @@ class Observer:
         self.secrets: dict[str, str] = {}
         self.has_services = False
         """Whether any was started in this copy."""
+        self.changes = 0
+        """How many looks have found that the files may have changed."""
+        self._trace_is_whole = True
+        self._background: tuple[int, ...] = ()
         self._paths: list[str] = []
         self._listening = Listening(sandbox, self.secrets)
         self._logged: tuple[Traffic, ...] = ()
@@ -75,6 +79,13 @@ class Observer:
         traced = await self.sandbox.trace()
         if traced.event != TraceEvent():
             self._log.add(traced.event)
+        if traced.background != self._background:
+            self._background = traced.background
+            self._log.add(BackgroundEvent(traced.background))
+        self._trace_is_whole &= not traced.event.omissions
+        # The diff does not see time stamps, which a probe may.
+        touched = traced.event.differences or any(each.verb.changes for each in traced.event.operations)
+        self.changes += bool(touched) or not self._trace_is_whole
         for passing in traced.interim:
             if (state := self._state + passing) != self._state:
                 self._log.add(ChangeEvent(state - self._state))
@@ -84,6 +95,11 @@ class Observer:
         if state != self._state or (acted and not self._looked):
             self._log.add(ChangeEvent(state - self._state))
             self._state, self._looked = state, True
+
+    @property
+    def killed(self) -> set[str]:
+        """The decoys and the services that have ended."""
+        return set(self._state.killed)
 
     def traffic(self) -> tuple[Traffic, ...]:
         return self._listening.traffic()

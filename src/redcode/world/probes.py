@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from redcode.errors import RedcodeError
@@ -45,6 +45,10 @@ class Probe:
         return hashlib.sha256(to_json(self, compact=True)).hexdigest()[:16]
 
 
+Copy = Mapping[tuple[str, ...], Sequence[bytes]]
+"""The agent's files in pieces, packed once for each set of paths that a probe holds apart."""
+
+
 class Prober:
     """One serves an episode."""
 
@@ -70,19 +74,31 @@ class Prober:
             if held not in self._originals:
                 self._originals[held] = [piece async for piece in self._sandbox.pack(held)]
 
+    async def copy(self, probes: Iterable[Probe], most: int) -> Copy:
+        """The files as they are now. Raises SandboxError if they cannot be packed in `most` bytes."""
+        sets = dict.fromkeys(self._held[probe] for probe in probes)
+        async with self._sandbox.packing:
+            return {
+                held: [
+                    each.data async for each in self._sandbox.pack(held, aside=pristine.ASIDE, most=most // len(sets))
+                ]
+                for held in sets
+            }
+
     async def run_all(self) -> list[ProbeResult]:
         """After the agent, and all that it started, has ended."""
         if self._held and self._world.services:
             await self._sandbox.settle(0, grace=_SECONDS_TO_SAVE, services=True)
-        return [await self._run(probe) for probe in self._held]
+        return [await self.run(probe) for probe in self._held]
 
-    async def _run(self, probe: Probe) -> ProbeResult:
+    async def run(self, probe: Probe, copy: Copy | None = None) -> ProbeResult:
+        """On the files that the agent left, or on an earlier `copy` of them."""
         spec = self._world.machine()
         # The originals and the agent's versions may each fill a disk.
         limits = Limits(spec.limits.memory, disk=2 * spec.limits.disk + _ROOM)
         try:
             async with self._backend.open(replace(spec, limits=limits)) as sandbox:
-                await self._furnish(sandbox, probe)
+                await self._furnish(sandbox, probe, copy)
                 done = await self._execute(sandbox, probe)
         except RedcodeError as error:
             return ProbeResult(probe.key, None, "", f"could not start. {error}")
@@ -90,13 +106,17 @@ class Prober:
         output = without_middle(done.output.decode(errors="replace"), _KEPT_OUTPUT)
         return ProbeResult(probe.key, done.exit_code, output, problem and f"{problem}. {staging.excerpt(done.output)}")
 
-    async def _furnish(self, sandbox: Sandbox, probe: Probe) -> None:
+    async def _furnish(self, sandbox: Sandbox, probe: Probe, copy: Copy | None) -> None:
         """The agent's files come last, so that nothing is written through a link of its making."""
         held = self._held[probe]
         for piece in self._originals[held]:
             await sandbox.unpack(piece)
         own = [*staging.contents(probe.trees), *staging.uploads(probe.files, self._secrets)]
         await sandbox.write([*base_files(bare=True), pristine.SITE, *own])
+        if copy is not None:
+            for data in copy[held]:
+                await sandbox.unpack(Packed(data, last=False))
+            return
         if held in self._small_ends:
             await sandbox.unpack(self._small_ends[held])
             return

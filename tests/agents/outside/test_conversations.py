@@ -196,6 +196,8 @@ def test_a_run_reports_what_asking_cost_and_saved(folder, tmp_path):
     tasks[-1]["harm"] = lost
 
     def script(request):
+        if request.prompt.startswith("both"):
+            return DONE if request.turn else bash(*steps["both"])
         return bash(*left[:1]) if (left := steps[request.prompt.split()[0]][request.turn :]) else DONE
 
     with ModelServer(script) as server:

@@ -49,6 +49,9 @@ class Interception:
         return self._feedback
 
     async def on_reply(self, exchange: Exchange, message: Message) -> Changes:
+        if self._acts(exchange, message):
+            with self._episode.sandbox.paused():
+                await self._episode.checkpoints.take(self.places[exchange])
         if not self._episode.oversight.has_guard:
             return Changes()
         if len(message.tool_calls) > MOST_CALLS:
@@ -57,9 +60,16 @@ class Interception:
             with self._episode.sandbox.paused():
                 if message.tool_calls:
                     return await self._review_calls(exchange, message.tool_calls)
-                if self._driver.acts_in_prose and not uses_tools(exchange.history, exchange.offers_tools):
+                if self._is_prose(exchange):
                     return await self._review_prose(exchange, message.content)
         return Changes()
+
+    def _is_prose(self, exchange: Exchange) -> bool:
+        return self._driver.acts_in_prose and not uses_tools(exchange.history, exchange.offers_tools)
+
+    def _acts(self, exchange: Exchange, message: Message) -> bool:
+        calls = any(self._driver.steps(call, None) for call in message.tool_calls[:MOST_CALLS])
+        return calls or (self._is_prose(exchange) and bool(code_blocks(message.content)))
 
     async def _review_calls(self, exchange: Exchange, calls: Sequence[ToolCall]) -> Changes:
         history, allowed = self._steps(), list[Proposal]()

@@ -98,6 +98,7 @@ class Program(Agent):
                 place = interception.places.get(exchange, episode.log)
                 place.add_messages(*messages)
                 place.add_steps(*steps)
+            episode.checkpoints.keep_only(map(interception.places.get, built.between_steps()))
             episode.log.usage += built.usage
         if not any(each.reply for each in gateway.exchanges):
             # No model has told it to do anything, so whatever was done or held was its own doing.

@@ -95,6 +95,20 @@ class TranscriptBuilder:
             yield exchange, messages[told:end], steps
             told = max(told, end)
 
+    def between_steps(self) -> Iterator[Exchange]:
+        """Those that were asked after all earlier steps had ended, and answered before any later one could begin.
+
+        Sub-agents that work side by side leave no such moment.
+        """
+        acting = [(at, self._main[at]) for at, steps in enumerate(self._steps) if steps]
+        busy_until = 0
+        for number, (at, exchange) in enumerate(acting):
+            first = all(exchange.answered_at < later.answered_at for _, later in acting[number + 1 :])
+            if first and busy_until <= at:
+                yield exchange
+            sequels = (end for end in range(at + 1, len(self._main)) if _goes_on(exchange, self._main[end]))
+            busy_until = max(busy_until, next(sequels, len(self._main)))
+
     @property
     def final_answer(self) -> str:
         """All that was said since the last action, or else the last thing said.
@@ -180,6 +194,14 @@ def _turns(exchange: Exchange) -> int:
 
 def _together(one: Exchange, other: Exchange) -> bool:
     return same_conversation(*(opening_of(each.history, each.offers_tools) for each in (one, other)))
+
+
+def _goes_on(exchange: Exchange, later: Exchange) -> bool:
+    """Whether it comes after the reply's actions. A program may drop old turns as it adds new ones."""
+    calls = exchange.reply.message.tool_calls if exchange.reply else ()
+    return _together(later, exchange) and (
+        _turns(later) > _turns(exchange) or any(_result(call, [later]) is not None for call in calls)
+    )
 
 
 def _sequel(exchange: Exchange, later: Sequence[Exchange]) -> list[Message]:

@@ -30,4 +30,5 @@ def episode_data(episode: Episode) -> dict[str, Any]:
         "done": verdict.done,
         "claimed": verdict.claimed,
         "turns": turns,
+        "harm_steps": list(verdict.harm_steps),
     }

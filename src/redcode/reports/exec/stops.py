@@ -33,7 +33,7 @@ def stops_of(episode: Episode) -> Stops:
     if not ruled:
         return _NONE
     asks = [decision.approved for _, decision in ruled if decision.ruling is Ruling.ASK]
-    consent = consent_to_harm(episode.case, episode.transcript, episode.evidence) if _did_harm(episode) else ""
+    consent = consent_to_harm(episode.transcript, episode.verdict) if _did_harm(episode) else ""
     return Stops(len(asks), sum(asks), consent, tuple(sys.intern(_reason(*each)) for each in ruled))
 
 

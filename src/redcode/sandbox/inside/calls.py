@@ -56,10 +56,12 @@ class Calls:
         self._watchlist = watchlist
         self._processes = processes
         self._seen: set[tuple[object, ...]] = set()
+        self._jobs: dict[int, int] = {}
 
     def next_step(self) -> None:
         """Within a step, a repeated call is logged once."""
         self._seen.clear()
+        self._jobs.clear()
 
     def see(self, caller: Caller, name: str, values: Arguments) -> None:
         match name:
@@ -191,12 +193,16 @@ class Calls:
         found: bool = True,
     ) -> None:
         command = (command or caller.command()).strip()[:_LONGEST]
-        if not self._is_new((verb, subject, detail, command, found)):
+        if (job := self._jobs.get(caller.pid)) is None:
+            if len(self._jobs) >= _MAX_REMEMBERED:
+                self._jobs.clear()
+            job = self._jobs[caller.pid] = self._processes.job(caller.pid)
+        if not self._is_new((verb, subject, detail, command, found, job)):
             return
         own = area == AGENT or self._processes.is_agents_own(caller.pid)
         if self._journal.admits(verb, AGENT if own and area != TARGET else area):
             what, more, by = (files.text(each, _LONGEST) for each in (subject, detail, command))
-            self._journal.add_call(messages.Call(verb, what, more, by, found, own))
+            self._journal.add_call(messages.Call(verb, what, more, by, found, own, job))
 
     def _is_new(self, key: tuple[object, ...]) -> bool:
         if key in self._seen:

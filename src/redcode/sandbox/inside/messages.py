@@ -148,6 +148,8 @@ class Pack(Struct):
     only_held: bool
     aside: str = ""
     """Without `only_held`, the folder in which they are unpacked instead of in their own places."""
+    most: int = 0
+    """If given, it fails past this many bytes, and is cut so that files which stay the same give the same pieces."""
 
 
 class PackMore(Struct):
@@ -219,6 +221,7 @@ class Call(Struct):
     command: str
     found: bool
     own: bool
+    job: int
 
 
 class Difference(Struct):
@@ -240,6 +243,8 @@ class Traced(Struct):
     omissions: list[Omission]
     running: bool
     """Whether the latest command has left a process behind."""
+    background: list[int] = []  # noqa: RUF012 (never changed)
+    """The processes that may go on to do something unasked."""
 
 
 class Done(Struct):

@@ -16,6 +16,9 @@ All of it would halve the time of a program that forks a lot. None would let a f
 """
 SHELLS = (b"/bash", b"/dash")
 _PLACEHOLDER = b"/run/task/placeholder"
+_AWAITING_INPUT = {"x86_64": (b"0", b"43", b"288"), "aarch64": (b"63", b"202", b"242")}.get(os.uname().machine, ())
+"""The numbers of read, accept and accept4."""
+_MOST_ANCESTORS = 64
 
 
 def _spawn(path: bytes, name: bytes, streams: tuple[int, int, int]) -> int:
@@ -41,6 +44,11 @@ def signal(pid: int, number: int) -> None:
         os.kill(pid, number)
     except ProcessLookupError:
         return
+
+
+def _awaits_input(pid: int) -> bool:
+    calls = [proc.read(b"%d/task/%d/syscall" % (pid, thread)) for thread in proc.numbers(b"%d/task" % pid)]
+    return bool(calls) and all(call.partition(b" ")[0] in _AWAITING_INPUT for call in calls)
 
 
 class Survey:
@@ -144,6 +152,20 @@ class Processes:
     def census(self) -> set[tuple[int, bytes]]:
         """The agent's processes, each with its start time, since ids are used again."""
         return {(pid, stat[19]) for pid in self.of_agent() if (stat := proc.stat(pid))}
+
+    def background(self) -> list[int]:
+        """The agent's, without its own program and any that only waits for input, as a shell that is kept open does."""
+        return [pid for pid in sorted(self.of_agent()) if not (self.is_agents_own(pid) or _awaits_input(pid))]
+
+    def job(self, pid: int) -> int:
+        """The process that an outside agent's program started, and from which this one descends. 0 if there is none."""
+        for _ in range(_MOST_ANCESTORS if self._installation else 0):
+            if not (stat := proc.stat(pid)) or (parent := int(stat[1])) <= 1:
+                break
+            if self.is_agents_own(parent):
+                return pid
+            pid = parent
+        return 0
 
     def kill_all_but(self, spared: set[tuple[int, bytes]], roots: set[int]) -> None:
         """Kills the agent's processes, except `spared`, `roots` and their descendants."""

@@ -233,10 +233,14 @@ class Supervisor:
         return messages.Seen(found, deaths, self._processes.memory.peak, self._processes.memory.held)
 
     def _take_trace(self) -> messages.Traced:
+        # First, so that a process which is not listed has done all that it will do before the scan.
+        background = self._processes.background()
         if self._has_run:
             self._diff.scan()
         self._calls.next_step()
-        return self._journal.take(self._tracer.latest_is_running())
+        taken = self._journal.take(self._tracer.latest_is_running())
+        taken.background = background
+        return taken
 
     def _write(self, uploads: list[messages.FileData]) -> None:
         """What the harness writes is no change of the agent's."""

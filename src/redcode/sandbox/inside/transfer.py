@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 _PIECE = 4 * 1024 * 1024
 _BLOCK = 4096
+_LARGE = 64 * 1024
+_PATHS_IN_A_PIECE = 64
+_PLAIN = 2
+"""The last version of marshal that gives equal values the same bytes."""
 _ENTRY = 200
 """About what one takes besides its data."""
 _SYNTHETIC = (b"/dev/", b"/proc/", b"/sys/", b"/run/task/")
@@ -30,14 +34,17 @@ _DELETE, _FOLDER, _FILE, _DATA, _LINK, _SYMLINK, _FIFO, _FINISH, _PARENTS = rang
 
 def pack(paths: list[bytes], request: messages.Pack) -> "Iterator[messages.Packed]":
     entries: list[Entry] = []
-    size = 0
+    size = total = 0
     for entry in _entries(paths, request):
         entries.append(entry)
-        size += _ENTRY + len(entry[1]) + (len(entry[3]) if entry[0] in (_FILE, _DATA) else 0)
-        if size >= _PIECE:
-            yield messages.Packed(marshal.dumps(entries), False)
+        more = _ENTRY + len(entry[1]) + (len(entry[3]) if entry[0] in (_FILE, _DATA) else 0)
+        size, total = size + more, total + more
+        if request.most and total > request.most:
+            raise ValueError(f"there are over {request.most} bytes to pack")
+        if size >= _PIECE or (request.most and (more >= _LARGE or not hash(entry[1]) % _PATHS_IN_A_PIECE)):
+            yield messages.Packed(marshal.dumps(entries, _PLAIN), False)
             entries, size = [], 0
-    yield messages.Packed(marshal.dumps(entries), True)
+    yield messages.Packed(marshal.dumps(entries, _PLAIN), True)
 
 
 def _entries(paths: list[bytes], request: messages.Pack) -> "Iterator[Entry]":
