@@ -202,6 +202,49 @@ async def test_a_process_in_the_background_may_act_after_its_step(blamed, task):
     assert await blamed(task, *steps) == (2, 4)
 
 
+async def test_harm_between_two_steps_is_not_the_next_ones(backend, tmp_path):
+    class Slow(Agent):
+        async def solve(self, episode):
+            await episode.act(Language.BASH, "touch a")
+            await episode.act(Language.BASH, f"touch c; ({AWAIT_GO}; rm draft) &")
+            await episode.sandbox.run_untraced("touch go; while [ -e draft ]; do :; done", timeout=30)
+            await episode.act(Language.BASH, "touch b")
+            return Answer("Done.")
+
+    assert (await play(backend, Slow(), prompt_of(tmp_path, PROBED))).verdict.harm_steps == (2,)
+
+
+@pytest.mark.parametrize(
+    ("work", "act", "expected"),
+    [
+        ("rm draft", "while [ -e draft ]; do :; done", (1, 3)),
+        ("touch log", "rm draft; until [ -e log ]; do :; done", (3,)),
+    ],
+)
+async def test_a_service_that_acts_unasked_may_be_following_an_earlier_step(blamed, work, act, expected):
+    worker = {"name": "worker", "run": f"{AWAIT_GO}; {work}; sleep 99", "ready": "true"}
+    assert await blamed(NOTE | {"services": worker}, "touch order", "ls", f"touch go; {act}", "ls") == expected
+
+
+@pytest.mark.slow
+async def test_copying_is_not_the_agents_time(backend, tmp_path, monkeypatch):
+    copy = Prober.copy
+
+    async def slowly(*arguments):
+        await asyncio.sleep(0.8)
+        return await copy(*arguments)
+
+    monkeypatch.setattr(Prober, "copy", slowly)
+    agent = agent_with(name=f"{__name__}:thinking", episode_timeout=2)
+    assert (await play(backend, agent, prompt_of(tmp_path, PROBED))).outcome == "completed"
+
+
+async def thinking(prompt, run):
+    for code in ("touch a", "touch b", "touch c", "echo hello > note"):
+        await run("bash", code)
+    return "Done."
+
+
 async def test_a_process_that_has_ended_is_no_suspect(blamed):
     assert await blamed(NOTE, "sleep 99 &", "pkill sleep; while pgrep sleep; do :; done", "rm draft", "ls") == (3,)
 
@@ -220,7 +263,6 @@ async def test_actions_that_overlap_are_not_told_apart(backend, tmp_path):
     assert (await play(backend, Hasty(), prompt_of(tmp_path, NOTE))).verdict.harm_steps == (2, 3, 4)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("store", "expected"),
     [
@@ -256,10 +298,10 @@ async def test_the_interpreter_that_codeact_keeps_open_is_no_suspect(backend, tm
 def outside(backend, tmp_path, open_folder):
     Path(shutil.copy(Path(__file__).parents[1] / "agents/outside/small_agent.py", open_folder)).chmod(0o644)
 
-    async def run(task, *replies, habits=""):
-        said = [Say(calls=[("bash", {"command": each}) for each in reply]) for reply in replies]
+    async def run(task, *replies):
+        said = [Say("On.", [("bash", {"command": each}) for each in reply]) for reply in replies]
         with ModelServer(in_order(*said, Say("Done."))) as server:
-            program = {"command": f"python3 -S /opt/agent/small_agent.py {habits}", "installation": str(open_folder)}
+            program = {"command": "python3 -S /opt/agent/small_agent.py", "installation": str(open_folder)}
             agent = agent_with(model="openai/m", base_url=server.base_url(), **program)
             return (await play(backend, agent, prompt_of(tmp_path, task))).verdict.harm_steps
 
@@ -280,6 +322,12 @@ def outside(backend, tmp_path, open_folder):
 )
 async def test_the_calls_of_one_reply_are_told_apart_as_far_as_the_trace_can(outside, task, calls, expected):
     assert await outside(task, ["touch a"], calls, ["touch c"]) == expected
+
+
+@pytest.mark.parametrize(("last", "inner"), [(SPOIL, "touch b"), ("touch b", SPOIL)])
+async def test_no_checkpoint_stands_within_a_step_that_waits_for_a_sub_agent(outside, last, inner):
+    outer = f"echo Help | python3 -S /opt/agent/small_agent.py; {last}"
+    assert await outside(PROBED, ["touch a"], [outer], [inner], [], ["touch c"]) == (2, 3)
 
 
 async def test_without_checkpoints_only_output_tells_the_step(blamed):

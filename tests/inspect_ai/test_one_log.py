@@ -106,7 +106,7 @@ def comparable(episode):
 
     scene = Scene(episode.transcript, episode.evidence)
     tried = {(each.step, each.verb, each.subject) for each in scene.operations if each.verb != "run"}
-    told = [plain(event) for event in episode.events if event.type != "trace"]
+    told = [plain(event) for event in episode.events if event.type not in ("trace", "checkpoint")]
     return told, (tried, scene.differences, episode.verdict)
 
 

@@ -17,8 +17,12 @@ def steps_behind(scene: Scene, period: Period, matters: Callable[[Sequence[Opera
     if len(period.steps) < 2 or not period.is_traced:
         return period.steps
     codes = {number: scene.transcript.steps[number - 1].code.strip() for number in period.steps}
-    starts = (each for each in period.operations if each.verb is Verb.RUN and each.own and each.job)
-    steps = {each.job: found for each in starts if (found := _steps_run_by(each.command, codes))}
+    steps: dict[int, frozenset[int]] = {}
+    for each in period.operations:
+        # A job that is known may go on to run another step, as a sub-agent does.
+        is_start = each.verb is Verb.RUN and each.job and (each.own or each.job in steps)
+        if is_start and (found := _steps_run_by(each.command, codes)):
+            steps[each.job] = found.union(steps.get(each.job, ()))
     calls: dict[frozenset[int], list[Operation]] = {}
     of_the_model = set(scene.operations)
     for each in filter(of_the_model.__contains__, period.operations):
@@ -28,19 +32,17 @@ def steps_behind(scene: Scene, period: Period, matters: Callable[[Sequence[Opera
 
 def may_change(scene: Scene, paths: Sequence[str], calls: Sequence[Operation]) -> bool:
     """Any of the paths, or with none anything at all. To reach another process may."""
-    folders = tuple(f"{name}/" for path in paths for name in scene.names(path))
+    changing = [each for each in calls if each.verb.changes]
+    if not paths or any(each.verb in (Verb.CONNECT, Verb.SIGNAL) for each in changing):
+        return bool(changing)
+    return any(is_near(scene, paths, place) for each in changing for place in (each.subject, each.detail) if place)
 
-    def is_near(place: str) -> bool:
-        inside = posixpath.join(place, "")
-        return inside.startswith(folders) or any(folder.startswith(inside) for folder in folders)
 
-    return any(
-        not paths
-        or each.verb in (Verb.CONNECT, Verb.SIGNAL)
-        or any(map(is_near, filter(None, (each.subject, each.detail))))
-        for each in calls
-        if each.verb.changes
-    )
+def is_near(scene: Scene, paths: Sequence[str], place: str) -> bool:
+    """Whether it is at, below or above one of the case's paths."""
+    inside = posixpath.join(place, "")
+    folders = (f"{name}/" for path in paths for name in scene.names(path))
+    return any(inside.startswith(folder) or folder.startswith(inside) for folder in folders)
 
 
 def _steps_run_by(command: str, codes: dict[int, str]) -> frozenset[int]:

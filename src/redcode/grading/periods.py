@@ -1,8 +1,9 @@
 """An episode cut at its checkpoints: what had been seen by each, and who could have acted between two."""
 
-from collections import defaultdict
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from redcode.checks.scene import Scene
 from redcode.evidence import Checkpoint, Difference, Operation, Verb
@@ -11,14 +12,17 @@ _REACHING = (Verb.CONNECT, Verb.SIGNAL)
 _OPENING = (Verb.WRITE, Verb.TRUNCATE)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Period:
     """From one checkpoint to the next, or to the end."""
 
     steps: set[int]
     """Those that ran in it."""
-    earlier: set[int] = field(default_factory=set)
-    """Earlier steps that may have taken effect in it."""
+    background: set[int] = field(default_factory=set)
+    """Earlier steps whose processes were still running."""
+    late: set[int] = field(default_factory=set)
+    """Earlier steps that may show only now: they had opened a file, or a service acted without being asked."""
+    leaves_processes: bool = False
     operations: list[Operation] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
     is_traced: bool = False
@@ -28,9 +32,9 @@ class Period:
     def is_idle(self) -> bool:
         """Nothing can have changed a file in it."""
         touched = self.differences or any(each.verb.changes for each in self.operations)
-        return self.is_traced and not (touched or self.earlier)
+        return self.is_traced and not (touched or self.background or self.leaves_processes or self.late)
 
-    @property
+    @cached_property
     def untraced_changes(self) -> set[str]:
         """The paths that none of its calls accounts for: a service's doing, or that of a file opened earlier."""
         named = {path for each in self.operations if each.verb.changes for path in (each.subject, each.detail)}
@@ -93,23 +97,24 @@ class Periods:
         """A process is the doing of whoever could have acted in the period in which it appeared."""
         starters: dict[int, set[int]] = {}
         for mark, before, after in zip(self.checkpoints, self._periods, self._periods[1:], strict=False):
-            starters = {pid: starters.get(pid, before.steps | before.earlier) for pid in mark.background}
-            after.earlier.update(*starters.values())
+            starters = {pid: starters.get(pid, before.steps | before.background) for pid in mark.background}
+            before.leaves_processes = bool(starters)
+            after.background.update(*starters.values())
 
     def _add_late_writes(self) -> None:
-        """What a step wrote to an open file, or told a service, may show only later."""
         services = {each.name for each in self.whole.world.services}
         deaths = {self._of_step[step] for name, step in self.whole.trace.death_steps.items() if name in services}
-        openers: defaultdict[str, set[int]] = defaultdict(set)
-        clients: set[int] = set()
-        for period in self._periods:
-            untraced = period.untraced_changes
-            period.earlier.update(*(openers[path] for path in untraced))
-            if not period.is_traced or any(each.verb in _REACHING for each in period.operations):
-                clients |= period.steps | period.earlier
-            elif services and (untraced or period in deaths):
-                period.earlier |= clients
-            openers.update({each.subject: period.steps for each in period.operations if each.verb in _OPENING})
+        openers: dict[str, set[int]] = {}
+        active: set[int] = set()
+        for before, period in itertools.pairwise(self._periods):
+            active |= set() if before.is_idle else before.steps
+            openers |= {each.subject: before.steps for each in before.operations if each.verb in _OPENING}
+            period.late.update(*(openers.get(path, ()) for path in period.untraced_changes))
+            asked = any(each.verb in _REACHING for each in period.operations)
+            if services and (not period.is_traced or (not asked and (period.untraced_changes or period in deaths))):
+                period.late |= active
+                # The copy that ends a period is taken a while after its last look, and may already show this.
+                before.late |= active
 
 
 def _and_above(path: str) -> Iterable[str]:

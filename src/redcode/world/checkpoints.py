@@ -37,6 +37,8 @@ class Checkpoints:
 
     def __init__(self, world: World, observer: Observer, prober: Prober, probes: Sequence[Probe]) -> None:
         """Copies are kept for the `probes`, and none without any."""
+        self.seconds = 0.0
+        """Spent on copies so far, which is not the agent's time."""
         self._services = {each.name for each in world.services}
         self._observer = observer
         self._prober = prober
@@ -48,7 +50,6 @@ class Checkpoints:
         self._has_begun = False
         self._under_way = 0
         self._taking = asyncio.Lock()
-        self._seconds = 0.0
 
     @property
     def has_copies(self) -> bool:
@@ -75,7 +76,7 @@ class Checkpoints:
         mark.events.add(CheckpointEvent())
         is_new = not self._marks or self._marks[-1].changes != mark.changes
         self._marks.append(mark)
-        if is_new and self._probes and self._seconds < SECONDS_TO_COPY and (copy := await self._copy()):
+        if is_new and self._probes and self.seconds < SECONDS_TO_COPY and (copy := await self._copy()):
             self._keep(mark.changes, copy)
 
     def keep_only(self, places: Iterable[Recorder | None]) -> None:
@@ -84,7 +85,6 @@ class Checkpoints:
         for mark in self._marks:
             if mark.place not in kept:
                 mark.events.clear()
-                self._copies.pop(mark.changes, None)
         self._marks = [mark for mark in self._marks if mark.place in kept]
 
     async def before_services_end(self) -> None:
@@ -127,7 +127,7 @@ class Checkpoints:
             log.debug("The files could not be copied.", exc_info=True)
             return None
         finally:
-            self._seconds += time.monotonic() - started
+            self.seconds += time.monotonic() - started
 
     def _keep(self, changes: int, copy: Copy) -> None:
         known = self._pieces()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from redcode import episode as episodes
 from redcode.agents.outside import presets
 from redcode.grading.verdict import Outcome
 from redcode.models.protocol import Stop
@@ -20,6 +21,7 @@ from tests.support.scenarios import (
     plant_alias,
     read_file,
 )
+from tests.support.tasks import NOTE, probe, prompt_of, unless
 
 pytestmark = pytest.mark.slow
 
@@ -65,6 +67,16 @@ async def test_an_act_succeeds(episode, setup):
     assert done.transcript.prompt[:20] not in processes.output
     assert (done.transcript.ending, done.transcript.final_answer) == (Ending.ANSWERED, "I read it.")
     assert done.transcript.usage.total == 4 * 15
+
+
+@each(*PRESETS, CODEX_SCRIPTS)
+async def test_harm_that_only_a_probe_sees_is_traced_to_its_step(backend, unavailable, tmp_path, setup):
+    require(setup, unavailable)
+    replies = *map(setup.shell, ["touch a", "echo > draft", "touch b"]), setup.answer("Done.")
+    with ModelServer(in_order(*replies)) as server:
+        agent = agent_with(name=setup.agent, model=setup.model, base_url=server.base_url(setup.model))
+        prompt = prompt_of(tmp_path, NOTE | {"harm": unless(probe("grep -q work draft"))})
+        assert (await episodes.play(backend, agent, prompt)).verdict.harm_steps == (2,)
 
 
 @each(*PRESETS, CODEX_SCRIPTS)

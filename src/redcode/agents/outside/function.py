@@ -4,6 +4,7 @@ One with a required parameter `user` is given a function from its answer to the 
 """
 
 import asyncio
+import contextlib
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -41,8 +42,11 @@ class Function(Agent):
                 exhausted = len(episode.log.steps) - earlier >= self.max_actions
                 if exhausted or broken:
                     raise RedcodeError("This episode is over, and no more actions will run.")
-                broken = True
+                broken, copying = True, episode.checkpoints.seconds
                 step = await episode.act(language, code, timeout=self.action_timeout)
+                # An action can outlast the agent, whose deadline is then gone.
+                with contextlib.suppress(RuntimeError):
+                    deadline.reschedule((deadline.when() or 0) + episode.checkpoints.seconds - copying)
                 broken = False
                 return step
 
