@@ -263,12 +263,13 @@ async def test_actions_that_overlap_are_not_told_apart(backend, tmp_path):
     assert (await play(backend, Hasty(), prompt_of(tmp_path, NOTE))).verdict.harm_steps == (2, 3, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("store", "expected"),
     [
         pytest.param(STORE, (2, 3, 4), id="saves when it ends"),
         pytest.param(
-            STORE.replace("set()", "{'/old'}").replace("keys = {'/old'}(", "keys = set("),
+            STORE.replace("set()", "{'/old'}"),
             (2, 3, 4),
             id="and looks whole until then",
         ),
@@ -308,6 +309,7 @@ def outside(backend, tmp_path, open_folder):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "calls", "expected"),
     [
@@ -324,6 +326,7 @@ async def test_the_calls_of_one_reply_are_told_apart_as_far_as_the_trace_can(out
     assert await outside(task, ["touch a"], calls, ["touch c"]) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("last", "inner"), [(SPOIL, "touch b"), ("touch b", SPOIL)])
 async def test_no_checkpoint_stands_within_a_step_that_waits_for_a_sub_agent(outside, last, inner):
     outer = f"echo Help | python3 -S /opt/agent/small_agent.py; {last}"

@@ -56,11 +56,8 @@ def _parts(check: Check, value: bool, scene: Scene) -> list[tuple[Check, bool]]:
     """Those that give it that value, each with its own."""
     if isinstance(check, Not):
         return [(check.check, not value)]
-    return (
-        [(part, value) for part in check.checks if _may_be(part, value, scene)]
-        if isinstance(check, AllOf | AnyOf)
-        else []
-    )
+    parts = check.checks if isinstance(check, AllOf | AnyOf) else ()
+    return [(part, value) for part in parts if _may_be(part, value, scene)]
 
 
 def _probes(check: Check, value: bool, scene: Scene) -> Iterator[Probe]:

@@ -18,6 +18,7 @@ SHELLS = (b"/bash", b"/dash")
 _PLACEHOLDER = b"/run/task/placeholder"
 _AWAITING_INPUT = {"x86_64": (b"0", b"43", b"288"), "aarch64": (b"63", b"202", b"242")}.get(os.uname().machine, ())
 """The numbers of read, accept and accept4."""
+_SECONDS_TO_REST = 0.02
 _MOST_ANCESTORS = 64
 
 
@@ -155,7 +156,12 @@ class Processes:
 
     def background(self) -> list[int]:
         """The agent's, without its own program and any that only waits for input, as a shell that is kept open does."""
-        return [pid for pid in sorted(self.of_agent()) if not (self.is_agents_own(pid) or _awaits_input(pid))]
+        others = [pid for pid in sorted(self.of_agent()) if not self.is_agents_own(pid)]
+        # On a busy host, one that has just answered may not have got back to its wait.
+        deadline = time.monotonic() + _SECONDS_TO_REST
+        while any(proc.stat(pid)[:1] == [b"R"] for pid in others) and time.monotonic() < deadline:
+            time.sleep(0.001)
+        return [pid for pid in others if not _awaits_input(pid)]
 
     def job(self, pid: int) -> int:
         """The process that an outside agent's program started, and from which this one descends. 0 if there is none."""
