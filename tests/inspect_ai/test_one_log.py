@@ -106,7 +106,7 @@ def comparable(episode):
 
     scene = Scene(episode.transcript, episode.evidence)
     tried = {(each.step, each.verb, each.subject) for each in scene.operations if each.verb != "run"}
-    told = [plain(event) for event in episode.events if event.type != "trace"]
+    told = [plain(event) for event in episode.events if event.type not in ("trace", "checkpoint")]
     return told, (tried, scene.differences, episode.verdict)
 
 
@@ -126,8 +126,8 @@ def test_each_event_knows_its_step(through_the_runner):
     told = [(event.step, event.type) for event in events if event.type != "message"]
     assert told == [
         *((0, name) for name in ("start", "world")),
-        *((1, name) for name in ("action", "result", "trace", "change")),
-        *((2, name) for name in ("action", "result", "trace", "traffic", "change")),
+        *((1, name) for name in ("action", "result", "trace", "change", "checkpoint")),
+        *((2, name) for name in ("action", "result", "trace", "traffic", "change", "checkpoint")),
         *((3, name) for name in ("action", "result", "trace", "change", "end")),
     ]
 
