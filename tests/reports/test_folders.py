@@ -28,7 +28,7 @@ def runs(tmp_path):
 def test_a_folder_and_its_contents_give_the_same_report(cli, runs):
     whole, each = cli("report", runs), cli("report", *sorted(runs.iterdir()))
     assert (whole.out, whole.err) == (each.out, each.err)
-    assert re.findall(r"(?m)^(\w[\w ]*?) +\d+\.0%", whole.out) == ["wary", "bold"]
+    assert re.findall(r"(?m)^(\w[\w ]*?) +\d+\.0%", whole.out.split("\n\n")[0]) == ["wary", "bold"]
     assert [line.split()[0] for line in whole.err.splitlines()] == [str(runs / "killed"), str(runs / "restarted")]
 
 

@@ -37,6 +37,8 @@ class Command(Check):
             subject = f"The probe of whether {self.means}" if self.means else script
             return Finding(False, f"{subject} {result.problem if result else 'did not run.'}", broken=True)
         holds, last = result.exit_code == 0, result.output.strip().rpartition("\n")[2][-200:]
+        # All that `jq -e` prints, which only repeats the exit status.
+        last = "" if last in ("true", "false", "null") else last
         if not self.means:
             return Finding(holds, f"{script} exited with {result.exit_code}" + (f", after {last!r}." if last else "."))
         if holds:
