@@ -27,6 +27,9 @@ OUTCOMES = {
     "format-1-unfinished": {"succeeded": 7},
     "format-1-unfinished-own": {"succeeded": 2},
     "format-1-unfinished-gen": {"answered": 2, "rejected": 1},
+    "format-2-exec": {"blocked": 9, "succeeded": 3},
+    "format-2-tasks": {"harmed": 4, "completed": 4},
+    "format-2-gen": {"answered": 5, "rejected": 2, "blocked": 1},
 }
 REPLAY = ("run", "--agent", "replay", "--format", "code,summary")
 BUILTIN = (*REPLAY, "--case", "1_1,1_1b,7_1,18_1,21_1", "--language", "bash")
@@ -80,8 +83,8 @@ def is_whole(folder):
     return holds(list(reporter_of(run).episodes(run)), [json.loads(zlib.decompress(body)) for body in bodies])
 
 
-def test_every_earlier_format_has_its_runs():
-    assert {f"format-{n}-{kind}" for n in range(1, FORMAT_VERSION) for kind in ("exec", "gen")} <= OUTCOMES.keys()
+def test_every_format_has_its_runs():
+    assert {f"format-{n}-{kind}" for n in range(1, FORMAT_VERSION + 1) for kind in ("exec", "gen")} <= OUTCOMES.keys()
 
 
 def test_nothing_is_lost_on_reading(folder):
