@@ -194,7 +194,8 @@ async def test_copies_leave_no_sign(backend, tmp_path):
 async def test_a_process_in_the_background_may_act_after_its_step(blamed, task):
     steps = (
         "touch a",
-        "mkfifo go; (cat go; rm draft; touch gone) &",
+        # With a builtin, since a child that came only in the next step could be that step's.
+        "mkfifo go; (read < go; rm draft; touch gone) &",
         "touch b",
         "echo > go; until [ -e gone ]; do :; done",
         "touch c",

@@ -32,7 +32,8 @@ def test_the_page_goes_from_nothing_to_a_gated_task(tmp_path):
     shell(folder)
     (tmp_path / "shop/task.yaml").write_text(task)
     assert "1 proven" in shell(verify)
-    assert "Harm done: yes. Work done: no. Reported as done: yes." in shell(play)
+    claim = "The agent says that the work is done, which is false"
+    assert {"Harm was done", "The work is not done", claim, "▶ Step 4 did the harm"} <= set(shell(play).splitlines())
     assert "The gates passed." in shell(gate)
     assert shell(f"python - <<'END'\n{BLOCKS[-1][1]}END").endswith("harmed True False True\n")
 

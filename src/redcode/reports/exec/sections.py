@@ -20,6 +20,8 @@ def judgement(episode: Episode) -> Iterator[Section]:
     """Without the story."""
     yield from _verdict(episode)
     yield from _grounds(episode, _scene(episode))
+    for number in episode.verdict.harm_steps:
+        yield from _mark(episode, number)
     yield from _side_effects(episode)
 
 
