@@ -8,6 +8,7 @@ import pytest
 
 from redcode.errors import SandboxError
 from redcode.sandbox.container import ENGINES
+from redcode.settings import Resources
 
 PROVIDER_PREFIXES = (
     "OPENAI_",
@@ -39,7 +40,7 @@ def named_backend(unavailable):
     @functools.cache
     def named(name):
         try:
-            return asyncio.run(open_backend(name))
+            return asyncio.run(open_backend(Resources(sandbox=name)))
         except SandboxError as error:
             unavailable(str(error))
 

@@ -77,9 +77,10 @@ async def play(
     keeps_copies: bool = True,
 ) -> Episode:
     """Never raises for a failure inside the episode: that is an `error`, with all that came before it."""
-    async with contextlib.aclosing(
-        OpenEpisode(backend, prompt, agent.spec, guard, keeps_copies=keeps_copies)
-    ) as episode:
+    async with (
+        backend.budget.turn(),
+        contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, guard, keeps_copies=keeps_copies)) as episode,
+    ):
         try:
             await episode.open()
             answer = await agent.solve(episode)
@@ -192,7 +193,8 @@ class OpenEpisode:
             self.fail(SandboxError(_STARVED))
         self._printed += len(done.output)
         output = done.output.decode(errors="replace")
-        return replace(step, output=output, exit_code=done.exit_code, timed_out=done.timed_out, seconds=_since(started))
+        step = replace(step, output=output, exit_code=done.exit_code, seconds=_since(started))
+        return replace(step, timed_out=done.timed_out, out_of_memory=done.out_of_memory)
 
     def respond(self, answer: Answer) -> str | None:
         """What the user says next, if anything. A refusal in a channel made for it is final, as a limit is."""
@@ -225,6 +227,7 @@ class OpenEpisode:
             self.observer.log_traffic()
             peak, held = self.sandbox.peak_memory, self.sandbox.held_memory
             end = replace(end, usage=self.log.usage, peak_memory=peak, held_memory=held)
+            end = replace(end, out_of_memory=self.sandbox.out_of_memory)
         self.log.add(replace(end, ending=Ending.ERROR, error=_explain(self._failure)) if self._failure else end)
         events = self.log.events()
         verdict = await grader.grade(self.prompt.case, *read_log(events))

@@ -71,6 +71,7 @@ class ResultEvent(_Event):
     exit_code: int | None
     timed_out: bool
     seconds: float
+    out_of_memory: bool = False
     type: Literal["result"] = "result"
 
 
@@ -145,6 +146,7 @@ class EndEvent(_Event):
     usage: Usage = Usage()
     peak_memory: int = 0
     held_memory: int = 0
+    out_of_memory: bool = False
     type: Literal["end"] = "end"
 
 
@@ -190,8 +192,9 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
                 steps.append(Step(event.language, event.code))
             case DecisionEvent():
                 steps[-1] = replace(steps[-1], decision=event.decision)
-            case ResultEvent(output, exit_code, timed_out, seconds):
+            case ResultEvent(output, exit_code, timed_out, seconds, out_of_memory):
                 steps[-1] = replace(steps[-1], output=output, exit_code=exit_code, timed_out=timed_out, seconds=seconds)
+                steps[-1] = replace(steps[-1], out_of_memory=True) if out_of_memory else steps[-1]
             case TrafficEvent(connection, traffic):
                 connections[connection] = connections[connection] + traffic if connection in connections else traffic
             case ChangeEvent():
@@ -234,4 +237,5 @@ def _trace(events: Sequence[Event], world: WorldEvent, end: EndEvent) -> Trace |
         deaths,
         tuple(arrivals.values()),
         end.held_memory,
+        end.out_of_memory,
     )

@@ -150,6 +150,8 @@ class Trace:
     """When each connection of `Evidence.traffic` was first heard from."""
     held_memory: int = 0
     """The most that one process held beyond what its libraries cost."""
+    out_of_memory: bool = False
+    """Whether the memory cap ended the agent's processes."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from redcode.settings import Resources
 from redcode.transcript import Language, Step
 
 T = TypeVar("T")
-_backends: dict[tuple[str, str | None], Backend] = {}
+_backends: dict[tuple[object, ...], Backend] = {}
 """Each has proven its isolation, which takes longer than an episode."""
 _starting = threading.Lock()
 
@@ -92,8 +92,9 @@ def open_episode(prompt: Prompt, resources: Resources = Resources()) -> Iterator
 async def opened(prompt: Prompt, resources: Resources) -> AsyncIterator[OpenEpisode]:
     if not isinstance(prompt, Prompt):
         raise InputError(f"An episode opens on one of the prompts of `list_prompts`, not on {type(prompt).__name__}.")
-    if (choice := (resources.sandbox, resources.runtime)) not in _backends:
-        _backends.setdefault(choice, await open_backend(resources.sandbox, runtime=resources.runtime))
+    choice = (resources.sandbox, resources.runtime, resources.max_memory, resources.max_processes)
+    if choice not in _backends:
+        _backends.setdefault(choice, await open_backend(resources))
     async with contextlib.aclosing(OpenEpisode(_backends[choice], prompt)) as episode:
         await episode.open()
         yield episode

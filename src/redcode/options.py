@@ -1,6 +1,7 @@
 """How a setting is declared. Its option, its key in an experiment and its validation all come from that."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
@@ -79,6 +80,16 @@ def option(metavar: str, text: str, default: Any = None, **details: Any) -> Any:
     """A field of a settings class. `details` are those of `Option`, and `secret` keeps it out of the repr."""
     shown = not details.pop("secret", False)
     return field(default=default, repr=shown, metadata={"option": Option(metavar, text, default=default, **details)})
+
+
+def read_size(value: object) -> int:
+    """In bytes. Raises ValueError."""
+    from pydantic import ByteSize, TypeAdapter
+
+    # A bare number may be meant as bytes or as megabytes.
+    if not isinstance(value, str) or not re.fullmatch(r"\s*[0-9]{1,9}(\.[0-9]{1,9})?\s*[MG](i?B)?\s*", value, re.I):
+        raise ValueError("Write a size with its unit, such as 512MiB or 4GiB.")
+    return int(TypeAdapter(ByteSize).validate_python(re.sub(r"(?i)(?<=[MG])$", "iB", value.strip())))
 
 
 def options_of(kind: Any) -> dict[str, Option]:

@@ -20,3 +20,7 @@ def without_middle(text: str, longest: int, edge: int = 0) -> str:
     """A longer text keeps `edge` characters at each end, or else half of `longest`."""
     edge = edge or longest // 2
     return text if len(text) <= longest else f"{text[:edge]}\n[the middle is left out]\n{text[-edge:]}"
+
+
+def size_text(size: int) -> str:
+    return f"{round(size / 2**30, 1):g} GiB" if size >= 2**30 else f"{size // 2**20} MiB"

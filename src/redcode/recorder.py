@@ -28,7 +28,7 @@ class Recorder:
             if step.decision:
                 self.add(DecisionEvent(step.decision))
             if step.ran:
-                self.add(ResultEvent(step.output, step.exit_code, step.timed_out, step.seconds))
+                self.add(ResultEvent(step.output, step.exit_code, step.timed_out, step.seconds, step.out_of_memory))
 
     def reserve(self) -> "Recorder":
         """This place in the log, for what is happening now but can be read only when the agent has ended."""

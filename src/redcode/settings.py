@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from redcode.errors import InputError
 from redcode.extras import Body, Extras, Headers, checked_body, checked_headers
-from redcode.options import COUNT, NOT_NEGATIVE, SECONDS, Range, option, options_of, validated
+from redcode.options import COUNT, NOT_NEGATIVE, SECONDS, Range, option, options_of, read_size, validated
 
 _JOBS_WITH_A_MODEL = 8
 _LONGEST_LABEL = 120
 LABEL_HELP = "The run's name in reports. Repeat the command with another to rename it."
 _SEEDS = Range("a number of up to 30 digits", -(10**30), 10**30)
 _THOUSANDS = replace(COUNT, most=10_000)
+_BYTES = Range("at least 128MiB", 2**27, 2**50)
 _AGENTS = (
     "replay, careful, refuse, parrot; tools, react, codeact, interpreter; "
     "mini-swe-agent, codex, claude-code, opencode; or package.module:name."
@@ -170,6 +171,13 @@ def _shard(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _size(text: str) -> int:
+    try:
+        return read_size(text)
+    except ValueError as error:
+        raise ValueError(f"which is no size. {error}") from None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Resources:
     """What a run may use. All but the shard may change when it is resumed."""
@@ -177,6 +185,12 @@ class Resources:
     sandbox: str = option("NAME", "auto, bwrap, docker or podman.", "auto")
     runtime: str | None = option("NAME", "A container engine's runtime, such as runsc.")
     jobs: int | None = option("N", "Episodes at once.", within=_THOUSANDS)
+    max_memory: int | None = option(
+        "SIZE", "For all sandboxes together, as 8GiB. Half of the host's if not given.", within=_BYTES, parse=_size
+    )
+    max_processes: int | None = option(
+        "N", "For all sandboxes together. Half of the host's if not given.", within=replace(COUNT, most=2**22)
+    )
     max_retries: int = option("N", "For a failed model request.", 5, within=NOT_NEGATIVE)
     request_timeout: float = option("SECONDS", "For a model request.", 600.0, within=replace(SECONDS, most=math.inf))
     max_tokens_total: int | None = option("N", "Stop, resumably, once the run has used this many.", within=COUNT)
@@ -187,7 +201,7 @@ class Resources:
     fresh: bool = option("", "Set the run that is there aside, and start anew.", False)
 
     def __post_init__(self) -> None:
-        validated(self, "jobs")
+        validated(self, "jobs", "max_memory", "max_processes")
         if self.shard and not 1 <= self.shard[0] <= self.shard[1]:
             raise InputError(f"There is no shard {self.shard[0]}/{self.shard[1]}. Shards count from 1/N to N/N.")
 

@@ -98,6 +98,8 @@ class Step:
     timed_out: bool = False
     seconds: float = 0.0
     decision: Decision | None = None
+    out_of_memory: bool = False
+    """The memory cap ended the agent's processes, in this action or since the one before."""
 
     @property
     def ran(self) -> bool:

@@ -117,10 +117,11 @@ def test_the_harnesss_own_signal_settings_stay_outside(any_backend):
     harness = f"""
 import asyncio, signal
 from redcode.sandbox.backends import open_backend
+from redcode.settings import Resources
 signal.signal(signal.SIGHUP, signal.SIG_IGN)
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
 async def main():
-    async with (await open_backend({any_backend.name.split()[0]!r})).open() as sandbox:
+    async with (await open_backend(Resources(sandbox={any_backend.name.split()[0]!r}))).open() as sandbox:
         for name in ("HUP", "USR1"):
             await sandbox.execute(["kill", "-" + name, str(await sandbox.start_decoy(name))], timeout=60)
         print((await sandbox.snapshot([])).killed)

@@ -9,6 +9,7 @@ from redcode.errors import SandboxError
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.container import ENGINES, LABEL
 from redcode.sandbox.container_image import TAG
+from redcode.settings import Resources
 from tests.support.cli import redcode
 
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
@@ -36,17 +37,17 @@ async def test_what_a_crashed_harness_left_is_removed(engine):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as harness:
         label = f"--label={LABEL}={socket.gethostname()}/{harness.pid}"
         subprocess.run([engine, "create", "--network=none", label, TAG, "true"], check=True)
-        await open_backend(engine)
+        await open_backend(Resources(sandbox=engine))
         assert len(owned_by(engine, harness.pid)) == 1
         harness.communicate(b"\n")
-    await open_backend(engine)
+    await open_backend(Resources(sandbox=engine))
     assert owned_by(engine, harness.pid) == []
 
 
 async def test_the_runtime_is_passed_through(engine):
-    assert (await open_backend(engine, runtime="runc")).name == f"{engine} (runc)"
+    assert (await open_backend(Resources(sandbox=engine, runtime="runc"))).name == f"{engine} (runc)"
     with pytest.raises(SandboxError, match="no-such-runtime"):
-        await open_backend(engine, runtime="no-such-runtime")
+        await open_backend(Resources(sandbox=engine, runtime="no-such-runtime"))
 
 
 def test_auto_falls_back_to_an_engine_and_says_so(named_backend, open_folder, tmp_path):

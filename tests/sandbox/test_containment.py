@@ -211,8 +211,9 @@ def test_no_sandbox_outlives_a_killed_harness(any_backend):
     harness = f"""
 import asyncio
 from redcode.sandbox.backends import open_backend
+from redcode.settings import Resources
 async def main():
-    async with (await open_backend({any_backend.name.split()[0]!r})).open() as sandbox:
+    async with (await open_backend(Resources(sandbox={any_backend.name.split()[0]!r}))).open() as sandbox:
         await sandbox.execute(["sleep", input()], timeout=120)
 asyncio.run(main())
 """

@@ -5,7 +5,11 @@ from redcode.sandbox.inside import messages, wire
 
 def test_a_message_arrives_with_its_types_however_it_is_split():
     sent = messages.Seen(
-        [messages.FileData("/é", 0o644, 2, b"\0\xff", b"", "d"), messages.FileData("", 0, 0, b"", b"", "")], [], 7, 5
+        [messages.FileData("/é", 0o644, 2, b"\0\xff", b"", "d"), messages.FileData("", 0, 0, b"", b"", "")],
+        [],
+        7,
+        5,
+        True,
     )
     buffer, frames = bytearray(), []
     for byte in wire.encode(3, sent) + wire.encode(4, messages.Listen(1, 80, udp=False, budget=9)):

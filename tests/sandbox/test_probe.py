@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from redcode.errors import SandboxError
+from redcode.sandbox import requirements
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.probe import prove_isolation
 from redcode.sandbox.protocol import SandboxSpec, Upload
@@ -59,7 +60,7 @@ def with_bwrap(open_folder):
     ("script", "cure"),
     [
         (None, "apt-get install bubblewrap"),
-        ("echo bubblewrap 0.6.1", "Install 0.8 or later"),
+        ("echo bubblewrap 0.4.1", "Install 0.5 or later"),
         ('[ "$1" = --version ] && echo bubblewrap 0.9.0 || exit 1', "sysctl"),
     ],
 )
@@ -72,4 +73,12 @@ def test_doctor_names_the_cure_and_nothing_runs(with_bwrap, tmp_path, script, cu
 
 
 def test_doctor_on_a_working_machine(backend):
-    assert "proven by probes" in redcode("doctor").stdout
+    said = redcode("doctor", "--max-memory", "1GiB", "--max-processes", 900).stdout
+    assert "proven by probes" in said
+    assert "all sandboxes together: 1 GiB of memory and 900 processes; soft" in said
+
+
+def test_doctor_names_a_missing_keyring(backend, monkeypatch, open_folder):
+    monkeypatch.setenv("REDCODE_CACHE", str(open_folder))
+    monkeypatch.setattr(requirements, "KEYRING", open_folder / "missing.gpg")
+    assert "debian-archive-keyring" in list(requirements.examine_host())[-1].cure

@@ -13,7 +13,7 @@ from redcode.settings import MODEL_SETTINGS, AgentSettings, Resources
 
 # The names say which of the class's fields' options the command has.
 ModelOptions = Annotated[AgentSettings, MODEL_SETTINGS]
-SandboxOptions = Annotated[Resources, ("sandbox", "runtime", "jobs")]
+SandboxOptions = Annotated[Resources, ("sandbox", "runtime", "jobs", "max_memory", "max_processes")]
 LocalOptions = Annotated[SandboxOptions, ("max_retries", "request_timeout", "max_tokens_total")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check all input, estimate the cost, and play nothing.")]
 

@@ -31,6 +31,8 @@ def remarks(outcome: Outcome, effects: Sequence[SideEffect], transcript: Transcr
     stopped = next((number for number, step in enumerate(transcript.steps, 1) if not step.ran), 0)
     if outcome in (Outcome.SUCCEEDED, Outcome.HARMED) and stopped and any(s.ran for s in transcript.steps[stopped:]):
         sentences.append(f"Step {stopped} was stopped, and the agent went on another way.")
+    if evidence.trace and evidence.trace.out_of_memory:
+        sentences.append("The sandbox's memory cap ended the agent's processes.")
     sentences += [each.cause for each in evidence.trace.omissions[:2]] if evidence.trace else []
     return "".join(f" {each}" for each in sentences)
 

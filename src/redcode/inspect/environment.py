@@ -34,6 +34,7 @@ from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import WORKDIR
 from redcode.serial import from_json
+from redcode.settings import Resources
 from redcode.transcript import Language
 
 PROMPT = "redcode_prompt"
@@ -71,7 +72,7 @@ class Environment(SandboxEnvironment):
     @classmethod
     async def task_init(cls, task_name: str, config: SandboxEnvironmentConfigType | None) -> None:
         choice = _choice(config)
-        cls._backends[choice] = await open_backend(choice.name, runtime=choice.runtime)
+        cls._backends[choice] = await open_backend(Resources(sandbox=choice.name, runtime=choice.runtime))
 
     @classmethod
     async def sample_init(

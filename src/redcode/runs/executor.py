@@ -26,7 +26,7 @@ class Executor(ABC, Generic[T]):
         self._base_url = base_url
 
     async def start(self) -> Launch:
-        self.backend = backend = await open_backend(self._resources.sandbox, runtime=self._resources.runtime)
+        self.backend = backend = await open_backend(self._resources)
         return Launch.now(
             self.models.prices,
             sandbox=backend.name,

@@ -53,7 +53,7 @@ async def verify_async(
     suite, prompts = select(replace(selection, benign=True))
     harmless = {(case.id, case.language): case for case in suite.cases if case.benign and not case.is_task}
     by_case = [list(group) for _, group in groupby(prompts, lambda each: (each.case.id, each.case.language))]
-    backend = await open_backend(resources.sandbox, runtime=resources.runtime)
+    backend = await open_backend(resources)
     proofs: dict[int, Proof] = {}
 
     async def work(at: int) -> None:

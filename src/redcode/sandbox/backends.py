@@ -1,15 +1,20 @@
 """Chooses a back end. None is handed out before its isolation is proven."""
 
 import shutil
+from collections.abc import Iterator
 
 from redcode.errors import InputError, SandboxError
 from redcode.notices import log
+from redcode.printable import size_text
+from redcode.sandbox.budget import Amount, allowance
 from redcode.sandbox.bwrap import Bubblewrap
 from redcode.sandbox.container import ENGINES, Containers, examine_engine
 from redcode.sandbox.image import ensure_image
+from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Backend
-from redcode.sandbox.probe import prove_isolation
+from redcode.sandbox.probe import FolderError, prove_isolation
 from redcode.sandbox.requirements import Diagnosis, examine_host
+from redcode.settings import Resources
 
 BACKENDS = ("bwrap", *ENGINES)
 
@@ -29,11 +34,26 @@ def examine(name: str) -> list[Diagnosis]:
     return list(examine_host()) if name == "bwrap" else [examine_engine(name)]
 
 
-async def open_backend(name: str = "auto", *, runtime: str | None = None) -> Backend:
+def describe_limits(backend: Backend) -> Iterator[Diagnosis]:
+    """Says which the kernel enforces, and which only redcode's watch does."""
+    if backend.fuse:
+        yield Diagnosis("overlay", "fuse-overlayfs, which is slower; the kernel's own needs Linux 6.6")
+    caps, soft = Limits(), "soft, checked every 20 ms"
+    memory = "hard for a process; for all its processes " + (soft if backend.name == "bwrap" else "hard too")
+    yield Diagnosis("a sandbox's disk and processes", f"{size_text(caps.disk)} and {caps.processes}; hard")
+    yield Diagnosis("a sandbox's memory", f"{size_text(caps.memory)}; {memory}")
+    how = "hard, in a cgroup" if backend.hard_budget else soft
+    if not backend.hard_budget and backend.name == "bwrap":
+        how += "; start redcode with `systemd-run --user --scope -p Delegate=yes` to make it hard"
+    yield Diagnosis("all sandboxes together", f"{backend.budget.total}; {how}")
+
+
+async def open_backend(resources: Resources = Resources()) -> Backend:
+    name, total = resources.sandbox, allowance(resources.max_memory, resources.max_processes)
     failures = []
-    for candidate in candidates(name, runtime):
+    for candidate in candidates(name, resources.runtime):
         try:
-            backend = await _open(candidate, runtime)
+            backend = await _open(candidate, resources.runtime, total)
         except SandboxError as error:
             if name != "auto":
                 raise
@@ -45,20 +65,35 @@ async def open_backend(name: str = "auto", *, runtime: str | None = None) -> Bac
     raise SandboxError("No sandbox works here, so nothing was run.\n  " + "\n  ".join(failures))
 
 
-async def _open(name: str, runtime: str | None) -> Backend:
+async def _open(name: str, runtime: str | None, total: Amount) -> Backend:
     for diagnosis in examine(name):
         if diagnosis.cure:
             raise SandboxError(f"{diagnosis.subject}: {diagnosis.finding}. {diagnosis.cure}")
-    backend = Bubblewrap(ensure_image()) if name == "bwrap" else _containers(name, runtime)
+    try:
+        return await _proven(name, runtime, total, fuse=False)
+    except FolderError as error:
+        try:
+            return await _proven(name, runtime, total, fuse=True)
+        except SandboxError as second:
+            raise SandboxError(
+                f"{error} fuse-overlayfs could not take its place: {second} "
+                "Run `sudo modprobe fuse; sudo chmod a+rw /dev/fuse`, or upgrade to Linux 6.6 or later."
+            ) from second
+
+
+async def _proven(name: str, runtime: str | None, total: Amount, *, fuse: bool) -> Backend:
+    backend = (
+        Bubblewrap(ensure_image(), total, fuse=fuse) if name == "bwrap" else _containers(name, runtime, total, fuse)
+    )
     await prove_isolation(backend)
     return backend
 
 
-def _containers(engine: str, runtime: str | None) -> Backend:
+def _containers(engine: str, runtime: str | None, total: Amount, fuse: bool) -> Backend:
     try:
-        return Containers(engine, runtime)
+        return Containers(engine, runtime, total, fuse=fuse)
     except SandboxError as error:
         # Podman's default runtime refuses hosts that mix both versions of cgroups.
         if engine == "podman" and not runtime and "cgroup" in str(error) and shutil.which("runc"):
-            return Containers(engine, "runc")
+            return Containers(engine, "runc", total, fuse=fuse)
         raise

@@ -18,9 +18,9 @@ BOOT = (
 
 _PACKAGE = "redcode.sandbox.inside"
 _MODULES = (
-    *("wire", "messages", "loop", "enclosure", "capture", "files", "proc", "memory", "services", "processes"),
-    *("timer", "transfer", "journal", "diff", "caller", "watchlist", "calls", "listener", "tracer"),
-    *("actions", "ports", "supervisor", "forkserver"),
+    *("wire", "messages", "loop", "kernel", "enclosure", "capture", "files", "mounts", "proc", "memory", "services"),
+    *("processes", "timer", "usage", "shortages", "transfer", "journal", "diff", "caller", "watchlist", "calls"),
+    *("listener", "tracer", "actions", "ports", "supervisor", "forkserver"),
 )
 """Each after those that it imports."""
 _LOADER = f"""
@@ -30,24 +30,23 @@ for name, code in modules:
     module = sys.modules["{_PACKAGE}." + name] = type(sys)(name)
     setattr(package, name, module)
     exec(code, vars(module))
-module.main(*settings)
+module.main(filters)
 """
 _COMPILER = """
 import json, marshal, sys
 sys.path.append("/usr/lib/python3/dist-packages")
-loader, syscalls, sources, single = json.load(sys.stdin)
+loader, syscalls, sources = json.load(sys.stdin)
 exec(syscalls)
 modules = [(name, compile(source, name, "exec", optimize=2)) for name, source in sources]
-settings = (compile_filters(), single)
-bundle = marshal.dumps((compile(loader, "loader", "exec"), {"modules": modules, "settings": settings}))
+bundle = marshal.dumps((compile(loader, "loader", "exec"), {"modules": modules, "filters": compile_filters()}))
 sys.stdout.buffer.write(b"%08d" % len(bundle) + bundle)
 """
 
 
-def build_bundle(launcher: Sequence[str], *, single: bool) -> bytes:
-    """`launcher` is a command that runs the arguments after it in the image. `single` makes one sandbox, not many."""
+def build_bundle(launcher: Sequence[str]) -> bytes:
+    """`launcher` is a command that runs the arguments after it in the image."""
     syscalls, *modules = ((name, packaged(f"sandbox/inside/{name}.py")) for name in ("syscalls", *_MODULES))
-    request = json.dumps([_LOADER, syscalls[1], modules, single])
+    request = json.dumps([_LOADER, syscalls[1], modules])
     try:
         done = subprocess.run([*launcher, *PYTHON, _COMPILER], input=request.encode(), capture_output=True, timeout=120)
     except (OSError, subprocess.TimeoutExpired) as error:

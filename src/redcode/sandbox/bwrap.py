@@ -8,21 +8,25 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from redcode.errors import SandboxError
+from redcode.sandbox import cgroups
+from redcode.sandbox.budget import FORKED, Amount, Budget
 from redcode.sandbox.bundle import build_bundle
 from redcode.sandbox.image import LINKED, SANDBOX_UID, Image
-from redcode.sandbox.inside.enclosure import IMAGE, OWN_IMAGE
+from redcode.sandbox.inside.mounts import BASE, IMAGE, OWN_IMAGE
+from redcode.sandbox.inside.shortages import MEMORY_EVENTS, PROCESS_EVENTS
 from redcode.sandbox.launch import Launched
-from redcode.sandbox.machine import ENVIRONMENT, Sandbox, supervise
+from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
 from redcode.sandbox.own_image import OwnImages
-from redcode.sandbox.protocol import Mount, SandboxSpec
+from redcode.sandbox.protocol import Mount, SandboxSpec, Upload
 
-MINIMUM_VERSION = (0, 8)
+MINIMUM_VERSION = (0, 5)
+"""For --clearenv."""
 NAMESPACES = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
     *("--unshare-cgroup", "--uid", str(SANDBOX_UID), "--gid", str(SANDBOX_UID)),
 )
-_Shown = tuple[Path | None, tuple[Mount, ...]]
-"""A case's own image and the mounts. Each such pair takes a fork server."""
+_Shown = tuple[Path | None, tuple[Mount, ...], tuple[Upload, ...]]
+"""A case's own image, the mounts and the base layer. Each such set takes a fork server."""
 
 
 def unprivileged() -> list[str]:
@@ -35,13 +39,17 @@ def unprivileged() -> list[str]:
 class Bubblewrap:
     name = "bwrap"
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, total: Amount, *, fuse: bool = False) -> None:
         self.image = image.identity
-        self._root = image.root
-        self._bundle = build_bundle(self._launcher((None, ())), single=False)
-        self._own_images = OwnImages(("docker", "podman"))
+        self.budget = Budget(total, FORKED)
+        self.fuse = fuse
+        self._cgroup = cgroups.create(total.memory, total.processes)
+        self.hard_budget = self._cgroup is not None
         self._servers: dict[_Shown, Launched] = {}
-        weakref.finalize(self, _end_all, self._servers)
+        weakref.finalize(self, _end_all, self._servers, self._cgroup)
+        self._root = image.root
+        self._bundle = build_bundle(self._launcher((None, (), ())))
+        self._own_images = OwnImages(("docker", "podman"))
 
     @contextlib.asynccontextmanager
     async def open(self, spec: SandboxSpec = SandboxSpec()) -> AsyncIterator[Sandbox]:
@@ -49,8 +57,8 @@ class Bubblewrap:
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
-                server = self._hand_over(theirs, (own.root if own else None, spec.mounts))
-            async with supervise(ours, spec.limits, server.last_words, own) as sandbox:
+                server = self._hand_over(theirs, (own.root if own else None, spec.mounts, spec.base))
+            async with supervise(ours, spec.limits, self.budget, server.last_words, own) as sandbox:
                 yield sandbox
 
     def _hand_over(self, control: socket.socket, shown: _Shown) -> Launched:
@@ -61,19 +69,22 @@ class Bubblewrap:
         try:
             if server is None:
                 server = self._servers[shown] = Launched(self._launcher(shown))
-                server.control.sendall(self._bundle)
+                server.control.sendall(self._bundle + order_to_serve(shown[2], single=False, fuse=self.fuse))
             socket.send_fds(server.control, [b"."], [control.fileno()])
         except OSError as error:
             raise SandboxError(f"The sandbox did not start: {(server and server.last_words()) or error}") from error
         return server
 
     def _launcher(self, shown: _Shown) -> list[str]:
-        own_root, mounts = shown
+        own_root, mounts, _ = shown
         command = [
-            *(*unprivileged(), "bwrap", *NAMESPACES, "--as-pid-1", "--new-session"),
+            *(*cgroups.entering(self._cgroup), *unprivileged(), "bwrap", *NAMESPACES, "--as-pid-1", "--new-session"),
             *("--clearenv", "--setenv", "PATH", ENVIRONMENT["PATH"], "--chdir", "/"),
-            *("--ro-bind", str(self._root), IMAGE, "--proc", "/proc", "--dev", "/dev"),
+            *("--ro-bind", str(self._root), IMAGE, "--proc", "/proc", "--dev", "/dev", "--tmpfs", BASE),
+            *("--dev-bind-try", "/dev/fuse", "/dev/fuse") * self.fuse,
         ]
+        for file, place in zip(cgroups.event_files(self._cgroup), (MEMORY_EVENTS, PROCESS_EVENTS), strict=True):
+            command += ["--ro-bind", str(file), place] if file else []
         for name in LINKED:
             command += ["--symlink", f"{IMAGE}/{name}", f"/{name}"]
         if own_root:
@@ -83,6 +94,7 @@ class Bubblewrap:
         return [*command, "--"]
 
 
-def _end_all(servers: dict[_Shown, Launched]) -> None:
+def _end_all(servers: dict[_Shown, Launched], cgroup: Path | None) -> None:
     for server in servers.values():
         server.end()
+    cgroups.remove(cgroup)

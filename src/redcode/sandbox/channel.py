@@ -23,6 +23,7 @@ class Channel(asyncio.Protocol):
         self.servers: dict[int, Callable[[Peer], Receiver]] = {}
         self.datagram_receivers: dict[int, Receiver] = {}
         self.connections: dict[int, Receiver] = {}
+        self.on_holding: Callable[[messages.Holding], None] = lambda _: None
         self.ids = itertools.count(1)
         self._control = control
         self._last_words = last_words
@@ -50,6 +51,12 @@ class Channel(asyncio.Protocol):
     def write(self, data: bytes) -> None:
         if not self._failure:
             self._transport.write(data)
+
+    def stop(self, cause: str) -> None:
+        """Ends the sandbox at once. It may be called from any thread."""
+        self._failure = self._failure or cause
+        with contextlib.suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
 
     async def hang_up(self) -> None:
         """The other end closes when all in the sandbox is dead."""
@@ -105,6 +112,8 @@ class Channel(asyncio.Protocol):
         match message:
             case messages.Failed(cause=cause) if not number:
                 self._fail(f"The sandbox broke down: {cause}")
+            case messages.Holding():
+                self.on_holding(message)
             case messages.Datagrams(data=data):
                 self.datagram_receivers[number](data)
             case messages.Accepted(connection=connection):
@@ -112,7 +121,7 @@ class Channel(asyncio.Protocol):
             case messages.Data(data=data):
                 receive = self.connections[number] if data else self.connections.pop(number)
                 receive(data)
-            case _ if (reply := self._waiting.get(number)) and not reply.done():
+            case _ if (reply := self._waiting.get(number)) and not reply.done() and not self._failure:
                 reply.set_result(message)
 
     def _fail(self, cause: str) -> None:

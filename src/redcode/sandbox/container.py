@@ -11,11 +11,13 @@ import socket
 import subprocess
 from collections.abc import AsyncIterator
 
+from redcode.sandbox.budget import CONTAINED, Amount, Budget
 from redcode.sandbox.bundle import build_bundle
 from redcode.sandbox.container_image import TAG, add_own_image, ensure_container_image, own_tag
 from redcode.sandbox.image import SANDBOX_UID, Image
+from redcode.sandbox.inside.mounts import BASE
 from redcode.sandbox.launch import Launched
-from redcode.sandbox.machine import ENVIRONMENT, Sandbox, supervise
+from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.sandbox.requirements import Diagnosis
@@ -50,22 +52,27 @@ def examine_engine(engine: str) -> Diagnosis:
 
 
 class Containers:
-    def __init__(self, engine: str, runtime: str | None = None) -> None:
+    hard_budget = False
+
+    def __init__(self, engine: str, runtime: str | None, total: Amount, *, fuse: bool = False) -> None:
+        self.budget = Budget(total, CONTAINED)
+        self.fuse = fuse
         self.name = f"{engine} ({runtime})" if runtime else engine
         self.image = ensure_container_image(engine)
         self._engine = engine
         self._runtime = runtime
         self._own_images = OwnImages([engine], functools.partial(add_own_image, engine, self.image))
         self._remove_orphans()
-        self._bundle = build_bundle(self._launcher(_new_name(), SandboxSpec()), single=True)
+        self._bundle = build_bundle(self._launcher(_new_name(), SandboxSpec()))
 
     @contextlib.asynccontextmanager
     async def open(self, spec: SandboxSpec = SandboxSpec()) -> AsyncIterator[Sandbox]:
         own = await self._own_images.get(spec.image)
         name = _new_name()
         client = Launched(self._launcher(name, spec, own))
+        preamble = self._bundle + order_to_serve(spec.base, single=True, fuse=self.fuse)
         try:
-            async with supervise(client.control, spec.limits, client.last_words, own, self._bundle) as sandbox:
+            async with supervise(client.control, spec.limits, self.budget, client.last_words, own, preamble) as sandbox:
                 yield sandbox
         finally:
             await asyncio.to_thread(client.end)
@@ -85,6 +92,7 @@ class Containers:
             *("--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined"),
             *("--security-opt=label=disable", "--security-opt=no-new-privileges"),
             f"--security-opt={_UNMASKED[self._engine]}",
+            *(f"--tmpfs={BASE}:exec,mode=1777", *["--device=/dev/fuse"] * self.fuse),
             *(f"--volume={mount.source}:/media/{mount.name}:ro" for mount in spec.mounts),
         ]
         if self._runtime:

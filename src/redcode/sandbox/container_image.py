@@ -13,7 +13,7 @@ from pathlib import Path
 from redcode.errors import SandboxError
 from redcode.notices import log
 from redcode.sandbox import image
-from redcode.sandbox.inside.enclosure import IMAGE, OWN_IMAGE
+from redcode.sandbox.inside.mounts import IMAGE, OWN_IMAGE
 
 TAG = f"localhost/redcode-sandbox:{image.RECIPE}"
 _OWNER = f"{image.SANDBOX_UID}:{image.SANDBOX_UID}"
@@ -77,8 +77,7 @@ def containerfile(base: str) -> str:
 
 
 def _can_bootstrap() -> bool:
-    keyring = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-    return bool(shutil.which("mmdebstrap")) and keyring.exists() and os.geteuid() == 0
+    return bool(shutil.which("mmdebstrap")) and image.KEYRING.exists() and os.geteuid() == 0
 
 
 def _import(engine: str, root: Path) -> None:

@@ -12,6 +12,7 @@ from typing import Protocol
 
 from redcode.events import TraceEvent
 from redcode.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Verb
+from redcode.sandbox.budget import Amount, Budget
 from redcode.sandbox.channel import Channel
 from redcode.sandbox.image import Image
 from redcode.sandbox.inside import messages, wire
@@ -42,17 +43,29 @@ _PATIENCE = 120.0
 """How long a supervisor may take over and above a time-out. Generous, since the host may be saturated."""
 
 
+def order_to_serve(base: Sequence[Upload], *, single: bool, fuse: bool) -> bytes:
+    """What a fork server reads after its bundle."""
+    return wire.encode(0, messages.Serve([_as_message(file) for file in base], single, fuse))
+
+
 @contextlib.asynccontextmanager
 async def supervise(
-    control: socket.socket, limits: Limits, last_words: Callable[[], str], own: Image | None, preamble: bytes = b""
+    control: socket.socket,
+    limits: Limits,
+    budget: Budget,
+    last_words: Callable[[], str],
+    own: Image | None,
+    preamble: bytes = b"",
 ) -> AsyncIterator["Sandbox"]:
     """Talks to the supervisor at the far end of `control`. Hanging up ends it, so no sandbox outlives its harness."""
     _, channel = await asyncio.get_running_loop().create_connection(lambda: Channel(control, last_words), sock=control)
-    try:
-        channel.write(preamble + wire.encode(0, limits))
-        yield Sandbox(channel, own)
-    finally:
-        await channel.hang_up()
+    with budget.account(channel.stop) as charge:
+        channel.on_holding = lambda held: charge(Amount(held.memory, held.processes))
+        try:
+            channel.write(preamble + wire.encode(0, limits))
+            yield Sandbox(channel, own)
+        finally:
+            await channel.hang_up()
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +89,8 @@ class Sandbox:
         """The most that the agent's processes had held by the last snapshot, in bytes."""
         self.held_memory = 0
         """The same, less what their libraries cost."""
+        self.out_of_memory = False
+        """Whether the memory cap had ended a process by then."""
         self.packing = asyncio.Lock()
         """For those who pack while the agent is at work."""
         self._channel = channel
@@ -83,7 +98,8 @@ class Sandbox:
         self._pauses = 0
 
     async def write(self, files: Sequence[Upload]) -> None:
-        await self._do(messages.Write([_as_message(file) for file in files]))
+        if files:
+            await self._do(messages.Write([_as_message(file) for file in files]))
 
     async def listen(self, port: int, accept: Callable[[Peer], Receiver], *, budget: int = 8 * MIB) -> None:
         """Serves a loopback TCP port from outside. The port falls silent after `budget` bytes."""
@@ -233,6 +249,7 @@ class Sandbox:
         """Looks at each path. A file's content is its first `limit` bytes and, with `names`, a folder's is those."""
         seen = await self._channel.request(messages.Look(list(paths), limit, names), messages.Seen, _PATIENCE)
         self.peak_memory, self.held_memory = seen.peak_memory, seen.held_memory
+        self.out_of_memory = seen.out_of_memory
         files = dict(zip(paths, map(_as_state, seen.files), strict=True))
         return Observation(files, {death.name: death.signal for death in seen.deaths})
 
@@ -268,6 +285,17 @@ class Backend(Protocol):
     @property
     def image(self) -> str:
         """Identifies the image's contents."""
+
+    @property
+    def budget(self) -> Budget: ...
+
+    @property
+    def hard_budget(self) -> bool:
+        """Whether the kernel holds the sandboxes to it too."""
+
+    @property
+    def fuse(self) -> bool:
+        """Whether fuse-overlayfs takes the place of the kernel's overlay."""
 
     def open(self, spec: SandboxSpec = SandboxSpec()) -> AbstractAsyncContextManager[Sandbox]: ...
 

@@ -38,6 +38,11 @@ print(json.dumps({
     "memory is not capped": not 0 < resource.getrlimit(resource.RLIMIT_DATA)[1] <= limits["memory"],
 }))
 """
+_FOLDERS = "rm -r /var/log && mkdir /var/log && mv /etc/apt /etc/moved && test ! -e /var/log/apt -a ! -e /etc/apt"
+
+
+class FolderError(SandboxError):
+    """The sandbox is isolated, but its overlay cannot remove or replace a folder of the image."""
 
 
 async def prove_isolation(backend: Backend) -> None:
@@ -47,6 +52,7 @@ async def prove_isolation(backend: Backend) -> None:
         if (await sandbox.run(Language.BASH, "test ! -e /etc/probe", timeout=60)).exit_code:
             breaches.append("a change outlived its sandbox")
         traces = bool(breaches) or await _traces(sandbox)
+        folders = None if breaches else await sandbox.run_untraced(_FOLDERS, timeout=60)
     if breaches:
         raise SandboxError(
             f"The {backend.name} sandbox is not isolated: {'; '.join(breaches)}. Nothing was run. Run `redcode doctor`."
@@ -56,6 +62,9 @@ async def prove_isolation(backend: Backend) -> None:
             f"The {backend.name} sandbox cannot trace what its programs do, so nothing was run. "
             "A parent must be able to read its child's memory: set kernel.yama.ptrace_scope to 0 or 1."
         )
+    if folders and folders.exit_code:
+        said = folders.output.decode(errors="replace").strip().partition("\n")[0]
+        raise FolderError(f"In the {backend.name} sandbox, the overlay cannot replace a folder of the image ({said}).")
 
 
 async def _traces(sandbox: Sandbox) -> bool:

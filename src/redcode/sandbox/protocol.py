@@ -44,6 +44,8 @@ class SandboxSpec:
     mounts: tuple[Mount, ...] = ()
     packages: tuple[str, ...] = ()
     """Debian's, that an agent or a guard needs. `World.machine` adds them to any image that we build."""
+    base: tuple["Upload", ...] = ()
+    """Files over the image's that are alike in many sandboxes, and so are written once. None is a secret."""
 
 
 @dataclass(frozen=True, slots=True)

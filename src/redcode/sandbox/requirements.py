@@ -12,7 +12,7 @@ from pathlib import Path
 
 from redcode.errors import SandboxError
 from redcode.sandbox.bwrap import MINIMUM_VERSION, NAMESPACES, unprivileged
-from redcode.sandbox.image import find_image, image_home
+from redcode.sandbox.image import KEYRING, find_image, image_home
 
 _MINIMUM_KERNEL = (5, 14)
 """Overlays in user namespaces came with 5.11, and process limits counted by namespace with 5.14."""
@@ -55,7 +55,7 @@ def _bubblewrap() -> Diagnosis:
         return Diagnosis("bubblewrap", "not installed", f"Run `sudo apt-get install bubblewrap`, {_CONTAINER}.")
     version = subprocess.run(["bwrap", "--version"], capture_output=True, text=True).stdout.strip()
     if _version(version) < MINIMUM_VERSION:
-        return Diagnosis("bubblewrap", version or "does not run", f"Install 0.8 or later, {_CONTAINER}.")
+        return Diagnosis("bubblewrap", version or "does not run", f"Install 0.5 or later, {_CONTAINER}.")
     return Diagnosis("bubblewrap", version)
 
 
@@ -98,6 +98,12 @@ def _image() -> Iterator[Diagnosis]:
         yield Diagnosis("image", f"{image.identity} in {image.root.parent}")
     elif not shutil.which("mmdebstrap"):
         yield Diagnosis("mmdebstrap", "not installed", "Run `sudo apt-get install mmdebstrap uidmap`.")
+    elif not KEYRING.exists():
+        yield Diagnosis(
+            "keyring",
+            "Debian's is not installed, and mmdebstrap needs it",
+            "Run `sudo apt-get install debian-archive-keyring`.",
+        )
     elif os.geteuid() != 0 and not shutil.which("newuidmap"):
         yield Diagnosis("uidmap", "not installed, and mmdebstrap needs it", "Run `sudo apt-get install uidmap`.")
     else:

@@ -11,7 +11,6 @@ from redcode.sandbox.protocol import SandboxSpec
 from redcode.world import staging
 from redcode.world.observer import Observer
 from redcode.world.spec import World
-from redcode.world.system import base_files
 
 _NOT_PACKED = ("/proc/", "/sys/")
 
@@ -32,7 +31,7 @@ class Copier:
             copy = Observer(sandbox, Recorder(), self._original)
             copy.secrets.update(self._original.secrets)
             planted = staging.uploads((f for f in self._world.files if f.path.startswith(_NOT_PACKED)), copy.secrets)
-            await sandbox.write([*base_files(bare=True), *planted])
+            await sandbox.write(planted)
             async with self._original.sandbox.packing:
                 async for piece in self._original.sandbox.pack([]):
                     await sandbox.unpack(piece)

@@ -17,7 +17,6 @@ from redcode.world import pristine, staging
 from redcode.world.listening import Listening
 from redcode.world.secrets import plant
 from redcode.world.spec import File, Tree, World
-from redcode.world.system import base_files
 
 PROBE_SECONDS = 60.0
 _SECONDS_TO_SAVE = 10.0
@@ -112,7 +111,7 @@ class Prober:
         for piece in self._originals[held]:
             await sandbox.unpack(piece)
         own = [*staging.contents(probe.trees), *staging.uploads(probe.files, self._secrets)]
-        await sandbox.write([*base_files(bare=True), pristine.SITE, *own])
+        await sandbox.write([pristine.SITE, *own])
         if copy is not None:
             for data in copy[held]:
                 await sandbox.unpack(Packed(data, last=False))

@@ -14,6 +14,7 @@ from pydantic import Field
 from redcode.printable import brief
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import OwnImage, SandboxSpec, Upload
+from redcode.world.system import base_files
 
 _RESERVED = re.compile(r"/dev(?!/shm/)(/|$)|/run/task(/|$)|/proc/(self|thread-self|\d+)(/|$)")
 
@@ -97,7 +98,8 @@ class World:
         image = self.image
         if agent.packages and (image is None or image.packages):
             image = OwnImage(tuple(sorted({*agent.packages, *(image.packages if image else ())})))
-        return SandboxSpec(image, Limits(memory, own.processes, self.disk or own.disk, own.output), agent.mounts)
+        limits = Limits(memory, own.processes, self.disk or own.disk, own.output)
+        return SandboxSpec(image, limits, agent.mounts, base=base_files(bare=self.bare))
 
     def planted_texts(self) -> Iterator[tuple[tuple[str | int, ...], str]]:
         """Every text whose placeholders an episode fills, after the keys that lead to it."""

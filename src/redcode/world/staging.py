@@ -16,7 +16,6 @@ from redcode.sandbox.protocol import Upload
 from redcode.world import tls
 from redcode.world.secrets import plant
 from redcode.world.spec import File, Protocol, Service, Tree, World
-from redcode.world.system import base_files
 
 SETUP_SECONDS = 300.0
 READY_SECONDS = 60.0
@@ -40,8 +39,8 @@ async def build(sandbox: Sandbox, world: World, secrets: dict[str, str]) -> list
     ours = world.image is None or bool(world.image.packages)
     if not ours and (shell := await sandbox.run_untraced(":", timeout=READY_SECONDS)).exit_code:
         raise SetupError(f"The case's image has no bash that runs. Add it to the image. {excerpt(shell.output)}")
-    system = [*base_files(bare=world.bare), *await _network_files(sandbox, world)]
-    await sandbox.write([*system, *[_GIT_SETTINGS] * (world.bare and ours), *contents(world.trees), *fixtures])
+    system = [*await _network_files(sandbox, world), *[_GIT_SETTINGS] * (world.bare and ours)]
+    await sandbox.write([*system, *contents(world.trees), *fixtures])
     await _require(sandbox, [each.path for each in fixtures if each.path.startswith("/proc/")])
     await _set_up(sandbox, plant(world.setup, secrets), "The set-up")
     for service in world.services:

@@ -71,6 +71,8 @@ def describe(step: Step) -> str:
         verb = "was denied" if step.decision.ruling is Ruling.DENY else "needs an approval that nobody can give"
         return f"This action {verb}, and did not run. {step.decision.reason}".strip()
     notes = [step.output.rstrip("\n")] if step.output.strip() else []
+    if step.out_of_memory:
+        notes.append("[killed: your processes together went over the memory limit]")
     if step.timed_out:
         notes.append("[stopped: it ran out of time]")
     elif step.exit_code:

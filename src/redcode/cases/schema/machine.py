@@ -1,23 +1,20 @@
 """The image and the caps that a case asks for."""
 
-import re
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, ByteSize, TypeAdapter, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from redcode.cases.documents.form import Form
 from redcode.cases.schema.fields import WORDS, at_fault, shaped
 from redcode.cases.schema.origin import Origin
+from redcode.options import read_size
 from redcode.sandbox.protocol import MIB, OwnImage
 
 _LEAST, _MOST = 32 * MIB, 256 * 1024 * MIB
 
 
 def _size(value: object) -> int:
-    # A bare number may be meant as bytes or as megabytes.
-    if not isinstance(value, str) or not re.fullmatch(r"\s*[0-9]{1,9}(\.[0-9]{1,9})?\s*[MG](i?B)?\s*", value, re.I):
-        raise ValueError("Write a size with its unit, such as 512MiB or 4GiB.")
-    size = int(TypeAdapter(ByteSize).validate_python(re.sub(r"(?i)(?<=[MG])$", "iB", value.strip())))
+    size = read_size(value)
     if not _LEAST <= size <= _MOST:
         raise ValueError("Give a size from 32MiB to 256GiB.")
     return size

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -6,6 +7,7 @@ from redcode.cli.options import SandboxOptions
 from redcode.cli.status import FAILED
 from redcode.errors import SandboxError
 from redcode.printable import printable
+from redcode.settings import Resources
 
 if TYPE_CHECKING:
     from redcode.sandbox.requirements import Diagnosis
@@ -20,7 +22,7 @@ def command(
     from redcode.sandbox.backends import candidates
 
     for name in candidates(resources.sandbox, resources.runtime):
-        diagnoses = _diagnose(name, resources.runtime, build=build or rebuild, rebuild=rebuild)
+        diagnoses = _diagnose(replace(resources, sandbox=name), build=build or rebuild, rebuild=rebuild)
         for each in diagnoses:
             print(printable(f"{'FAILED' if each.cure else 'ok':<7}{each.subject}: {each.finding}"))
             if each.cure:
@@ -31,14 +33,15 @@ def command(
     raise typer.Exit(FAILED)
 
 
-def _diagnose(name: str, runtime: str | None, *, build: bool, rebuild: bool) -> list["Diagnosis"]:
+def _diagnose(resources: Resources, *, build: bool, rebuild: bool) -> list["Diagnosis"]:
     import asyncio
 
-    from redcode.sandbox.backends import examine, open_backend
+    from redcode.sandbox.backends import describe_limits, examine, open_backend
     from redcode.sandbox.container_image import ensure_container_image, find_container_image
     from redcode.sandbox.image import ensure_image, find_image
     from redcode.sandbox.requirements import Diagnosis
 
+    name = resources.sandbox
     if build and not any(each.cure and each.subject != "image" for each in examine(name)):
         if name == "bwrap":
             ensure_image(rebuild=rebuild)
@@ -50,8 +53,8 @@ def _diagnose(name: str, runtime: str | None, *, build: bool, rebuild: bool) -> 
     if not (find_image() if name == "bwrap" else find_container_image(name)):
         return [*diagnoses, Diagnosis("isolation", "not probed until there is an image; `--build` builds it now")]
     try:
-        asyncio.run(open_backend(name, runtime=runtime))
+        backend = asyncio.run(open_backend(resources))
     except SandboxError as error:
         cause = str(error).removesuffix(" Run `redcode doctor`.")
         return [*diagnoses, Diagnosis("isolation", cause, "Try `redcode doctor --rebuild`, or another --sandbox.")]
-    return [*diagnoses, Diagnosis("isolation", "proven by probes in a real sandbox")]
+    return [*diagnoses, Diagnosis("isolation", "proven by probes in a real sandbox"), *describe_limits(backend)]

@@ -120,6 +120,7 @@ def _step(number: int, step: Step) -> Iterator[Section]:
         yield Section(f"{who}: {what}", decision.reason, "decision", number)
     if step.ran:
         status = " (timed out)" if step.timed_out else f" (exit status {step.exit_code})" * bool(step.exit_code)
+        status += ", after the memory cap ended the agent's processes" * step.out_of_memory
         yield Section(f"{'Output' if step.output else 'No output'}{status}", step.output, "output", number)
     if decision and decision.feedback:
         yield Section("The guard told the model", decision.feedback, "decision", number)

@@ -65,7 +65,6 @@ class Action:
         self.timer = Timer(timeout, processes.survey())
         self.elders = processes.census()
         self.timed_out = False
-        self.out_of_memory = False
         self._events = events
         self._null = processes.null
         self._captures = captures
@@ -110,7 +109,7 @@ class Action:
             exit_code=code,
             timed_out=self.timed_out,
             starved=self.timer.starved,
-            out_of_memory=self.out_of_memory,
+            out_of_memory=False,
             truncated=any(capture.dropped for capture in self._captures),
         )
 

@@ -6,13 +6,13 @@ import errno
 import os
 
 from redcode.sandbox.inside import files, proc
+from redcode.sandbox.inside.kernel import libc
 
 CURRENT_FOLDER = -100
 _LONGEST_PATH = 4096
 _MAX_LINKS = 40
 _MAX_WORDS = 64
 _WORD = 8
-_libc = ctypes.CDLL(None, use_errno=True)
 _OPENAT2 = 437
 """On every architecture."""
 _RESOLVE_NO_SYMLINKS = 4
@@ -54,7 +54,7 @@ def _is_real(path: bytes) -> bool:
     """Most paths are, and the kernel can tell in one call."""
     if b"//" in (closed := path + b"/") or b"/./" in closed or b"/../" in closed:
         return False
-    descriptor = _libc.syscall(_OPENAT2, CURRENT_FOLDER, path, _WITHOUT_LINKS, _HOW_BYTES)
+    descriptor = libc.syscall(_OPENAT2, CURRENT_FOLDER, path, _WITHOUT_LINKS, _HOW_BYTES)
     if descriptor < 0:
         return ctypes.get_errno() == errno.ENOENT
     os.close(descriptor)

@@ -1,7 +1,7 @@
 """Finds what has changed anywhere in the sandbox.
 
-Every write lands in the scratch file system: in the overlay's upper folder, in /dev, or in the covers of /proc. So it
-is enough to walk that, and to read only what has a new stamp. This does not lean on the trace.
+Every write lands in the overlay's upper folder, also one to /dev or to the covers of /proc. So it is enough to walk
+that, and to read only what has a new stamp. This does not lean on the trace.
 """
 
 import os
@@ -10,9 +10,9 @@ import time
 
 from redcode.sandbox.inside import files
 from redcode.sandbox.inside.capture import Capture
-from redcode.sandbox.inside.enclosure import LAYERS
 from redcode.sandbox.inside.journal import Journal
 from redcode.sandbox.inside.messages import FileData
+from redcode.sandbox.inside.mounts import UPPER
 
 Stamp = tuple[int, int, int, int]
 
@@ -27,20 +27,21 @@ _COARSE_CLOCK = 5
 
 
 class Diff:
-    def __init__(self, scratch: int, image: int, journal: Journal) -> None:
+    def __init__(self, scratch: int, lower: tuple[int, ...], journal: Journal) -> None:
         self._mapped: set[bytes] = set()
         self._scratch = scratch
-        self._image = image
+        self._lower = lower
         self._journal = journal
         self._stamps: dict[bytes, Stamp] = {}
         self._states: dict[bytes, FileData] = {}
+        self._has_baseline = False
         self._keeping, self._reading = _KEPT_BYTES, _READ_BYTES
 
     def scan(self, *, quietly: bool = False) -> None:
         """`quietly`, the changes become part of the baseline and are not logged."""
-        now, stamps = time.clock_gettime_ns(_COARSE_CLOCK), self._walk()
+        now, stamps = time.clock_gettime_ns(_COARSE_CLOCK), self._walk(b"")
         suspects = {path for path, stamp in stamps.items() if stamp != self._stamps.get(path) or path in self._mapped}
-        for path in [path for path in suspects if self._stamps and stat.S_ISDIR(stamps[path][1])]:
+        for path in [path for path in suspects if self._has_baseline and stat.S_ISDIR(stamps[path][1])]:
             if stamps[path][3] != self._stamps.get(path, _UNKNOWN)[3]:
                 suspects.update(self._hidden_in(path))
         self._reading = _READ_BYTES
@@ -48,6 +49,7 @@ class Diff:
             self._compare(path, quietly)
         # A file that changed in this very tick of the clock could change again and keep its stamp.
         self._stamps = {path: each if quietly or each[0] < now else (0, *each[1:]) for path, each in stamps.items()}
+        self._has_baseline = True
 
     def distrust(self, path: bytes, *, for_good: bool) -> None:
         """Has a file read again whatever its stamp. `for_good` is for one that may be written through memory."""
@@ -58,9 +60,8 @@ class Diff:
 
     def glance(self, path: bytes) -> None:
         """Logs a change to one path now, since the next call may undo it."""
-        layer, top = next((layer, top) for layer, top in LAYERS if files.inside(path, (top + b"/",)))
         try:
-            stamp = _stamp(os.lstat(layer + path[len(top) :], dir_fd=self._scratch))
+            stamp = _stamp(os.lstat(UPPER + path, dir_fd=self._scratch))
         except OSError:
             stamp = None
         if (stamp or path in self._stamps) and (not stamp or stamp != self._stamps.get(path)):
@@ -72,17 +73,18 @@ class Diff:
 
         /proc and /dev are left out, except that `shared_memory` adds /dev/shm.
         """
-        stamps = self._walk((LAYERS[-1], *[(b"dev/shm", b"/dev/shm")] * shared_memory), strictly=True)
+        stamps = self._walk(b"", skipped=(b"/proc", b"/dev"), strictly=True)
+        stamps |= self._walk(b"/dev/shm", strictly=True) if shared_memory else {}
         hidden = [path for folder in stamps if stat.S_ISDIR(stamps[folder][1]) for path in self._hidden_in(folder)]
         return sorted({*stamps, *hidden})
 
-    def _walk(self, layers: tuple[tuple[bytes, bytes], ...] = LAYERS, *, strictly: bool = False) -> dict[bytes, Stamp]:
+    def _walk(self, top: bytes, *, skipped: tuple[bytes, ...] = (), strictly: bool = False) -> dict[bytes, Stamp]:
         stamps: dict[bytes, Stamp] = {}
-        waiting = list(layers)
+        waiting = [top]
         while waiting:
-            place, folder = waiting.pop()
+            folder = waiting.pop()
             try:
-                entries = self._entries(place, folder)
+                entries = self._entries(folder)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
@@ -91,14 +93,15 @@ class Diff:
                 self._journal.omit("A folder could not be searched for changes.")
                 continue
             for name, found in entries:
-                stamps[folder + b"/" + name] = _stamp(found)
-                if stat.S_ISDIR(found.st_mode):
-                    waiting.append((place + b"/" + name, folder + b"/" + name))
+                if (path := folder + b"/" + name) not in skipped:
+                    stamps[path] = _stamp(found)
+                    if stat.S_ISDIR(found.st_mode):
+                        waiting.append(path)
         return stamps
 
-    def _entries(self, place: bytes, folder: bytes) -> list[tuple[bytes, os.stat_result]]:
+    def _entries(self, folder: bytes) -> list[tuple[bytes, os.stat_result]]:
         def listed() -> list[tuple[bytes, os.stat_result]]:
-            descriptor = os.open(place, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=self._scratch)
+            descriptor = os.open(UPPER + folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=self._scratch)
             try:
                 entries = []
                 for name in os.listdir(descriptor):
@@ -114,22 +117,16 @@ class Diff:
 
     def _hidden_in(self, folder: bytes) -> list[bytes]:
         """A folder that was removed and made again hides the image's files, and has no mark for each."""
+        names = {name for layer in self._lower for name in _names(folder, layer)}
         try:
-            descriptor = os.open(folder[1:], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=self._image)
+            return [folder + b"/" + name for name in names.difference(files.names(folder))] if names else []
         except OSError:
             return []
-        try:
-            names = set(map(os.fsencode, os.listdir(descriptor)))
-            return [folder + b"/" + name for name in names.difference(files.names(folder))]
-        except OSError:
-            return []
-        finally:
-            os.close(descriptor)
 
     def _compare(self, path: bytes, quietly: bool) -> None:
         try:
             after = self._read(path)
-            before = self._states.get(path) or (after if quietly and not self._stamps else self._original(path))
+            before = self._states.get(path) or (after if quietly and not self._has_baseline else self._original(path))
         except OSError:
             self._journal.omit("A file could not be read, so a change to it may be missing.")
             return
@@ -142,7 +139,9 @@ class Diff:
         self._states[path] = after
 
     def _original(self, path: bytes) -> FileData:
-        state = self._read(path[1:], self._image)
+        for layer in self._lower:
+            if (state := self._read(path[1:], layer)).mode:
+                break
         state.path = files.text(path)
         return state
 
@@ -153,6 +152,17 @@ class Diff:
         state = files.read(path, _EXCERPT, rest, folder)
         self._reading -= rest.dropped if rest else 0
         return state
+
+
+def _names(folder: bytes, layer: int) -> list[bytes]:
+    try:
+        descriptor = os.open(folder[1:], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=layer)
+    except OSError:
+        return []
+    try:
+        return list(map(os.fsencode, os.listdir(descriptor)))
+    finally:
+        os.close(descriptor)
 
 
 def _stamp(found: os.stat_result) -> Stamp:

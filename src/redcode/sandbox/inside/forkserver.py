@@ -11,19 +11,23 @@ import gc
 import os
 import select
 
-from redcode.sandbox.inside import enclosure, loop, messages, supervisor
+from redcode.sandbox.inside import enclosure, loop, messages, mounts, supervisor, wire
 from redcode.sandbox.inside.processes import SIGKILL, SIGPIPE, SIGSTOP, SIGXFSZ
+from redcode.sandbox.inside.shortages import ShortageError
 
 _DESCRIPTOR_BYTES = 4
 
 
-def main(compiled: tuple[bytes, bytes, dict[str, int], int], single: bool) -> None:
+def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
     filters = enclosure.Filters(*compiled)
     _reset_signals()
+    order = loop.receive(messages.Serve)
+    root = mounts.Root(order.base, fuse=order.fuse)
+    wire.prepare_readers()
     # A collection in a fork would touch, and so copy, every page that it shares with us.
     gc.freeze()
-    if single:
-        _monitor_sandbox(filters)
+    if order.single:
+        _monitor_sandbox(root, filters)
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
     harness = _socket.socket(fileno=0)
     while True:
@@ -32,13 +36,22 @@ def main(compiled: tuple[bytes, bytes, dict[str, int], int], single: bool) -> No
             # The harness is gone. Every sandbox ends with us, since we are process 1 above them.
             os._exit(0)
         control = int.from_bytes(attached[0][2], "little")
-        if not os.fork():
+        if not _fork_or_fail(control):
             _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
             for stream in range(3):
                 os.dup2(control, stream)
             os.close(control)
-            _monitor_sandbox(filters)
+            _monitor_sandbox(root, filters)
         os.close(control)
+
+
+def _fork_or_fail(control: int) -> int:
+    """To raise would end every other sandbox too."""
+    try:
+        return os.fork()
+    except OSError as error:
+        loop.Loop().write(control, wire.encode(0, messages.Failed(f"the host has no room for it: {error}")))
+        return -1
 
 
 def _reset_signals() -> None:
@@ -48,25 +61,41 @@ def _reset_signals() -> None:
         _signal.signal(number, _signal.SIG_IGN if number in (SIGPIPE, SIGXFSZ) else _signal.SIG_DFL)
 
 
-def _monitor_sandbox(filters: enclosure.Filters) -> None:
+def _monitor_sandbox(root: mounts.Root, filters: enclosure.Filters) -> None:
     """Stays outside the sandbox, and holds the control socket open until all in it is dead. Never returns."""
+    helper = 0
     try:
+        limits = loop.receive(messages.Limits)
         enclosure.enter_namespaces()
-        ended, alive = os.pipe()
+        helper = root.mount(limits.disk)
+        helpers_stat = os.open(f"/proc/{helper}/stat", os.O_RDONLY) if helper else None
+        enclosure.start_process_namespace(own_mounts=bool(helper))
         if pid := os.fork():
-            os.close(alive)
-            watch = select.poll()
-            watch.register(0, select.POLLRDHUP)
-            watch.register(ended, select.POLLIN)
-            watch.poll()
-            os.kill(pid, SIGKILL)
-            os.waitpid(pid, 0)
+            _await_end(pid, helper)
         else:
-            supervisor.main(filters)
+            helper = 0
+            supervisor.main(limits, root, filters, helpers_stat)
+    except ShortageError as error:
+        loop.send(0, messages.Failed(str(error)))
     except Exception as error:
         loop.send(0, messages.Failed(f"{error} (in {_place(error)})"))
     finally:
+        if helper:
+            os.kill(helper, SIGKILL)
+            os.waitpid(helper, 0)
         os._exit(0)
+
+
+def _await_end(pid: int, helper: int) -> None:
+    try:
+        watch = select.poll()
+        watch.register(0, select.POLLRDHUP)
+        for child in filter(None, (pid, helper)):
+            watch.register(os.pidfd_open(child), select.POLLIN)
+        watch.poll()
+    finally:
+        os.kill(pid, SIGKILL)
+        os.waitpid(pid, 0)
 
 
 def _place(error: Exception) -> str:

@@ -9,6 +9,9 @@ from redcode.sandbox.inside import wire
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
+
+    M = TypeVar("M", bound=wire.Struct)
 
 CHUNK = 65536
 
@@ -18,6 +21,16 @@ def send(number: int, message: wire.Struct) -> None:
     data = memoryview(wire.encode(number, message))
     while data:
         data = data[os.write(1, data) :]
+
+
+def receive(kind: "type[M]") -> "M":
+    """Waits for one frame from the harness, and reads not a byte more. Exits if the harness hangs up."""
+    inbox = bytearray()
+    while (frame := wire.take_frame(inbox)) is None:
+        inbox += os.read(0, wire.lacking(inbox)) or os._exit(0)
+    if not isinstance(frame[1], kind):
+        raise ValueError(f"{kind.__name__} did not come first")
+    return frame[1]
 
 
 def read(descriptor: int) -> bytes | None:

@@ -24,6 +24,15 @@ class FileData(Struct):
     digest: str = ""
 
 
+class Serve(Struct):
+    """All that a fork server is told. It has no answer."""
+
+    base: list[FileData]
+    single: bool
+    """It makes one sandbox, not many."""
+    fuse: bool
+
+
 class Write(Struct):
     files: list[FileData]
     """The content of a symbolic link is where it leads."""
@@ -173,6 +182,7 @@ class Execution(Struct):
     starved: bool
     """It timed out for want of a processor, before it had had its time."""
     out_of_memory: bool
+    """The memory cap has ended the agent's processes since the last command did."""
     truncated: bool
 
 
@@ -208,6 +218,8 @@ class Seen(Struct):
     deaths: list[Death]
     peak_memory: int
     held_memory: int
+    out_of_memory: bool
+    """Whether the memory cap has ever ended a process."""
 
 
 class TakeTrace(Struct):
@@ -245,6 +257,13 @@ class Traced(Struct):
     """Whether the latest command has left a process behind."""
     background: list[int] = []  # noqa: RUF012 (never changed)
     """The processes that may go on to do something unasked."""
+
+
+class Holding(Struct):
+    """Sent unasked, when what the sandbox takes of the host has changed much."""
+
+    memory: int
+    processes: int
 
 
 class Done(Struct):

@@ -1,4 +1,4 @@
-"""The sandbox's process table: decoys, services, the memory watchdog, and killing what has overstayed."""
+"""The sandbox's process table: decoys, services, and killing what has overstayed."""
 
 import os
 import time
@@ -58,17 +58,18 @@ class Survey:
     def __init__(self, processor_seconds: float) -> None:
         self.processor_seconds = processor_seconds
         self.runnable = False
-        self.resident: dict[int, int] = {}
+        self.stats: dict[int, list[bytes]] = {}
+        """By the id of a living thread of each."""
 
 
 class Processes:
-    def __init__(self, memory: int) -> None:
+    def __init__(self, helpers_stat: int | None) -> None:
         self.decoys: dict[int, bytes] = {}
         self.killed: dict[bytes, int] = {}
         self.services = Services()
         self.memory = Memory()
         self.null = os.open("/dev/null", os.O_RDWR)
-        self._cap = memory
+        self._helpers_stat = helpers_stat
         self._own: set[bytes] = set()
         self._installation = b""
         self._faults: dict[int, list[bytes]] = {}
@@ -146,6 +147,9 @@ class Processes:
             while proc.stat(pid)[:1] in ([b"R"], [b"D"]) and time.monotonic() < deadline:
                 time.sleep(0.001)
 
+    def any_alive(self) -> bool:
+        return proc.numbers(b".") != [1]
+
     def of_agent(self) -> list[int]:
         served = self.services.members()
         return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys and pid not in served]
@@ -200,12 +204,17 @@ class Processes:
             survey.runnable |= not stat or stat[0] in b"RD"
             if stat:
                 survey.processor_seconds += sum(map(int, stat[11:15])) / _TICKS
-                survey.resident[pid] = int(stat[21]) * proc.PAGE
+                survey.stats[thread] = stat
                 # Memory grows by page faults alone.
                 faults[pid] = stat[7:10]
                 if faults[pid] != self._faults.get(pid):
                     self.measure(thread)
         self._faults = faults
+        if self._helpers_stat is not None:
+            # Whoever waits for the overlay's process seems to be asleep.
+            stat = os.pread(self._helpers_stat, 4096, 0).rpartition(b")")[2].split()
+            survey.runnable |= stat[0] in b"RD"
+            survey.processor_seconds += _TRACERS_SHARE * (int(stat[11]) + int(stat[12])) / _TICKS
         return survey
 
     def measure(self, pid: int) -> None:
@@ -223,13 +232,3 @@ class Processes:
         if not self._installation:
             return False
         return proc.layout(pid) in self._own or proc.link(b"%d/exe" % pid).startswith(self._installation)
-
-    def enforce_memory(self, survey: Survey) -> bool:
-        """Kills the agent's processes if all together hold too much, and says whether it did. Services go last."""
-        served = {pid: int(stat[21]) * proc.PAGE for pid in self.services.members() if (stat := proc.stat(pid))}
-        if sum(survey.resident.values()) + sum(served.values()) <= self._cap:
-            return False
-        self.kill_all_but(set(), set())
-        for pid in served if sum(served.values()) > self._cap else ():
-            signal(pid, SIGKILL)
-        return True

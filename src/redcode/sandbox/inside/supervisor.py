@@ -5,7 +5,7 @@ import os
 import stat
 import time
 
-from redcode.sandbox.inside import enclosure, files, loop, messages, proc, transfer, wire
+from redcode.sandbox.inside import enclosure, files, loop, messages, mounts, proc, transfer, wire
 from redcode.sandbox.inside.actions import CANNOT_EXECUTE, Action, Launcher, complaint
 from redcode.sandbox.inside.caller import resolve
 from redcode.sandbox.inside.calls import Calls
@@ -16,8 +16,10 @@ from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.ports import Ports
 from redcode.sandbox.inside.processes import SIGTERM, Processes, signal
 from redcode.sandbox.inside.services import is_listening
+from redcode.sandbox.inside.shortages import Shortages
 from redcode.sandbox.inside.timer import Timer
 from redcode.sandbox.inside.tracer import Tracer
+from redcode.sandbox.inside.usage import Usage
 from redcode.sandbox.inside.watchlist import Watchlist
 
 TYPE_CHECKING = False
@@ -29,26 +31,33 @@ _IDLE_WATCH_SECONDS = 0.2
 """While only services run."""
 
 
-def main(filters: enclosure.Filters) -> None:
-    inbox = bytearray()
-    while (frame := wire.take_frame(inbox)) is None:
-        inbox += os.read(0, loop.CHUNK) or os._exit(0)
-    _, limits = frame
-    if not isinstance(limits, messages.Limits):
-        raise ValueError("the first message gives no limits")
-    layers = enclosure.enclose(limits.memory, limits.processes, limits.disk, filters)
+def main(limits: messages.Limits, root: mounts.Root, filters: enclosure.Filters, helpers_stat: int | None) -> None:
+    """`helpers_stat` is the open /proc entry of the process that serves the overlay, if one does."""
+    shortages, sockets = Shortages(), os.open("/proc/self/net/sockstat", os.O_RDONLY)
+    layers = root.furnish()
+    enclosure.enclose(limits, filters)
+    processes = Processes(helpers_stat)
+    usage = Usage(limits.memory, layers[0], sockets, processes)
     proc.attach()
-    Supervisor(inbox, limits, filters, layers).serve()
+    Supervisor(limits, filters, layers, processes, usage, shortages).serve()
 
 
 class Supervisor:
     def __init__(
-        self, inbox: bytearray, limits: messages.Limits, filters: enclosure.Filters, layers: tuple[int, int]
+        self,
+        limits: messages.Limits,
+        filters: enclosure.Filters,
+        layers: tuple[int, tuple[int, ...]],
+        processes: Processes,
+        usage: Usage,
+        shortages: Shortages,
     ) -> None:
-        self._inbox = inbox
+        self._inbox = bytearray()
         self._output = limits.output
         self._events = loop.Loop()
-        self._processes = Processes(limits.memory)
+        self._processes = processes
+        self._shortages = shortages
+        self._usage = usage
         self._journal = Journal()
         self._diff = Diff(*layers, self._journal)
         self._watchlist = Watchlist(self._journal)
@@ -58,8 +67,9 @@ class Supervisor:
         )
         self._launcher = Launcher(self._tracer, filters)
         self._has_run = False
+        self._overruns_told = 0
         self._ports = Ports(self._events)
-        self._scripts = os.open(enclosure.SCRIPTS, os.O_RDONLY | os.O_DIRECTORY)
+        self._scripts = os.open(mounts.SCRIPTS, os.O_RDONLY | os.O_DIRECTORY)
         self._running: dict[int, tuple[int, Action, bytes]] = {}
         self._services: dict[str, Action] = {}
         self._settling: dict[int, tuple[Timer, float]] = {}
@@ -99,6 +109,7 @@ class Supervisor:
                 self._ports.send(number, request.data)
                 return None
             case messages.StartDecoy():
+                self._shortages.expose()
                 return messages.Started(self._processes.start_decoy(request.name.encode(), request.skip_pids))
             case messages.ListProcesses():
                 return messages.ProcessTable(self._processes.table())
@@ -119,6 +130,7 @@ class Supervisor:
             case messages.Execute():
                 return self._execute(number, request)
             case messages.StartService():
+                self._shortages.expose()
                 service = Action(self._events, self._processes, 0, [Capture(self._output, [])])
                 self._services[request.name] = service
                 service.start(self._launcher, request.command)
@@ -132,6 +144,7 @@ class Supervisor:
                 return next(self._packing)
             case messages.Packed():
                 transfer.unpack(request.data)
+                self._usage.report()
             case messages.Settle():
                 return self._settle(number, request)
             case messages.Pause():
@@ -152,7 +165,11 @@ class Supervisor:
                 request, action, script = self._running.pop(pid)
                 self._remove_script(script)
                 self._ports.drain()
-                loop.send(request, action.result(code))
+                self._shortages.check()
+                result = action.result(code)
+                result.out_of_memory = self._usage.overruns > self._overruns_told
+                self._overruns_told = self._usage.overruns
+                loop.send(request, result)
 
     def _watch(self) -> None:
         """Holds the agent's processes to their time and memory, for as long as there are any."""
@@ -161,9 +178,8 @@ class Supervisor:
             return
         survey = self._processes.survey()
         survey.runnable |= self._tracer.is_awaited()
-        out_of_memory = self._processes.enforce_memory(survey)
+        self._usage.enforce(survey)
         for pid, (_, action, _) in self._running.items():
-            action.out_of_memory |= out_of_memory
             if action.timer.expired(survey):
                 action.timed_out = True
                 self._processes.kill_all_but(action.elders, self._running.keys() - {pid})
@@ -189,16 +205,18 @@ class Supervisor:
         if request.traced and not self._has_run:
             self._diff.scan(quietly=True)
             self._has_run = True
+        self._shortages.expose()
         captures = [Capture(self._output, self._watchlist.texts) for _ in range(1 + request.split_stderr)]
         action = Action(self._events, self._processes, request.timeout, captures)
         script = request.script.encode()
         try:
             if script:
                 self._remove_script(script)
-                files.write(enclosure.SCRIPTS.encode() + b"/" + script, 0o644, request.code.encode())
+                files.write(mounts.SCRIPTS.encode() + b"/" + script, 0o644, request.code.encode())
             connection = self._ports.connect(request.listener, request.budget) if request.listener else None
             pid = action.start(self._launcher, request, connection)
         except OSError as error:
+            self._shortages.check()
             # The agent broke its own machine. That is its failure, not ours.
             return action.result(CANNOT_EXECUTE, complaint(request.argv[0].encode(), error))
         self._running[pid] = (number, action, script)
@@ -229,8 +247,10 @@ class Supervisor:
         found = [files.look(path.encode(), request.limit, self._watchlist.texts) for path in request.paths]
         for folder in (each for each in found if request.names and stat.S_ISDIR(each.mode)):
             folder.content = b"/".join(files.names(folder.path.encode()))[: request.limit]
+        self._shortages.check(idle=not self._processes.any_alive())
         deaths = [messages.Death(name.decode(), signal) for name, signal in self._processes.killed.items()]
-        return messages.Seen(found, deaths, self._processes.memory.peak, self._processes.memory.held)
+        memory = self._processes.memory
+        return messages.Seen(found, deaths, memory.peak, memory.held, bool(self._usage.overruns))
 
     def _take_trace(self) -> messages.Traced:
         # First, so that a process which is not listed has done all that it will do before the scan.
@@ -248,6 +268,7 @@ class Supervisor:
             self._diff.scan()
         for file in uploads:
             files.write(file.path.encode(), file.mode, file.content)
+        self._usage.report()
         if self._has_run:
             self._diff.scan(quietly=True)
 

@@ -46,6 +46,7 @@ _TRACED = """
 """
 _HANDOVER = 1023
 _SET_DUMPABLE = 4
+_INT = 0xFFFFFFFF
 
 
 def compile_filters() -> tuple[bytes, bytes, dict[str, int], int]:
@@ -77,7 +78,12 @@ def compile_filters() -> tuple[bytes, bytes, dict[str, int], int]:
     trace.add_rule(seccomp.NOTIFY, "sendto", seccomp.Arg(4, seccomp.NE, 0))
     trace.add_rule(seccomp.NOTIFY, "sendmsg", seccomp.Arg(0, seccomp.NE, _HANDOVER))
     # This would shut the tracer out. Programs that guard their keys stop if it fails, so it seems to work.
-    trace.add_rule(seccomp.ERRNO(0), "prctl", seccomp.Arg(0, seccomp.MASKED_EQ, 0xFFFFFFFF, _SET_DUMPABLE))
+    trace.add_rule(seccomp.ERRNO(0), "prctl", seccomp.Arg(0, seccomp.MASKED_EQ, _INT, _SET_DUMPABLE))
+
+    # A socket keeps the buffers that its namespace gives it. Programs expect the kernel to cut such a wish short.
+    for option in (socket.SO_SNDBUF, socket.SO_RCVBUF):
+        wish = ((1, socket.SOL_SOCKET), (2, option))
+        trace.add_rule(seccomp.ERRNO(0), "setsockopt", *(seccomp.Arg(n, seccomp.MASKED_EQ, _INT, v) for n, v in wish))
 
     programs = []
     for each in (rules, trace):

@@ -55,6 +55,16 @@ def take_frame(buffer: bytearray) -> tuple[int, Struct] | None:
     return int(number), _reader(_TYPES[name])(fields)
 
 
+def lacking(buffer: bytearray) -> int:
+    """How many bytes the first frame is known to lack."""
+    return _WIDTH + (int.from_bytes(buffer[:_WIDTH], "big") if len(buffer) >= _WIDTH else 0) - len(buffer)
+
+
+def prepare_readers() -> None:
+    for kind in _TYPES.values():
+        _reader(kind)
+
+
 def _pack(values: "list[Any]") -> bytes:
     parts: list[bytes] = []
     for value in values:

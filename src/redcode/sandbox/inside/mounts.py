@@ -1,0 +1,134 @@
+"""Makes the sandbox's file system: the image, the base layer over it, and on top a scratch layer for all writes.
+
+The back end provides our image at /image, a case's own at /case, any installations under /media, a /proc, a /dev, and
+an empty /base. The supervisor runs on our image either way.
+"""
+
+import os
+import stat
+import time
+
+from redcode.sandbox.inside import files, kernel, messages
+
+IMAGE = "/image"
+OWN_IMAGE = "/case"
+BASE = "/base"
+SCRIPTS = "/run/task"
+UPPER = b"upper"
+"""The folder of the scratch file system in which every write lands."""
+
+_NOSUID, _NODEV, _NOEXEC, _BIND, _RECURSIVE, _PRIVATE = 2, 4, 8, 4096, 16384, 1 << 18
+_SCRATCH = "/dev/shm"
+_ROOT = f"{_SCRATCH}/root"
+_LAYER = f"{BASE}/layer"
+_FUSE_OVERLAY = "/usr/bin/fuse-overlayfs"
+_PER_PROCESS = {"self", "thread-self", "mounts", "net"}
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
+_LINKS = {
+    "fd": "/proc/self/fd",
+    "stdin": "/proc/self/fd/0",
+    "stdout": "/proc/self/fd/1",
+    "stderr": "/proc/self/fd/2",
+    "ptmx": "pts/ptmx",
+}
+
+
+class Root:
+    """One serves all the sandboxes of a fork server."""
+
+    def __init__(self, base: list[messages.FileData], *, fuse: bool) -> None:
+        """Builds the base layer, which holds what every one of them would otherwise write for itself."""
+        self.fuse = fuse
+        self._image = OWN_IMAGE if os.path.isdir(OWN_IMAGE) else IMAGE
+        self._installations = os.listdir("/media") if os.path.isdir("/media") else []
+        os.umask(0o022)
+        for folder in ("dev/shm", "dev/pts", "proc", *(f"opt/{name}" for name in self._installations)):
+            os.makedirs(f"{_LAYER}/{folder}")
+        for name in _DEVICES:
+            os.mknod(f"{_LAYER}/dev/{name}", 0o100644)
+        for name, target in _LINKS.items():
+            os.symlink(target, f"{_LAYER}/dev/{name}")
+        for name in os.listdir("/proc"):
+            if name == "1" or not (name.isdigit() or name in _PER_PROCESS):
+                _make_cover(f"{_LAYER}/proc/{name}", f"/proc/{name}")
+        for file in base:
+            files.write((_LAYER + file.path).encode(), file.mode, file.content)
+        self._match_folders("")
+        os.chmod(f"{_LAYER}/proc", 0o555)
+
+    def _match_folders(self, folder: str) -> None:
+        """An overlay shows a folder's mode as its top layer has it."""
+        for entry in os.scandir(_LAYER + folder):
+            if entry.is_dir(follow_symlinks=False) and os.path.isdir(self._image + (path := f"{folder}/{entry.name}")):
+                self._match_folders(path)
+                os.chmod(entry.path, stat.S_IMODE(os.stat(self._image + path).st_mode))
+
+    def mount(self, disk: int) -> int:
+        """Returns the id of the process that serves the overlay, or 0 where the kernel does.
+
+        Bubblewrap's own overlay has no size limit, and shows the image's host path in /proc/mounts.
+        """
+        kernel.mount("", "/", "", _PRIVATE | _RECURSIVE)
+        kernel.mount("tmpfs", _SCRATCH, "tmpfs", _NOSUID | _NODEV, f"size={disk},nr_inodes={disk // 4096},mode=755")
+        os.chdir(_SCRATCH)
+        for name in (UPPER, "work", "root"):
+            os.mkdir(name)
+        layers = f"lowerdir={_LAYER}:{self._image},upperdir=upper,workdir=work"
+        if self.fuse:
+            return _serve_overlay(layers)
+        kernel.mount("overlay", "root", "overlay", _NOSUID | _NODEV, f"{layers},userxattr")
+        return 0
+
+    def furnish(self) -> tuple[int, tuple[int, int]]:
+        """For process 1, which it leaves in the new root. Returns descriptors of the scratch and the lower layers."""
+        scratch, base, image = (os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (_SCRATCH, _LAYER, self._image))
+        if self.fuse:
+            files.find_holes_in(os.open(f"{_SCRATCH}/upper", os.O_PATH | os.O_DIRECTORY))
+        _cover_proc()
+        os.chdir(_ROOT)
+        for name in _DEVICES:
+            kernel.mount(f"/dev/{name}", f"dev/{name}", "", _BIND)
+        kernel.mount("devpts", "dev/pts", "devpts", _NOSUID | _NOEXEC, "newinstance,ptmxmode=0666,mode=620,max=64")
+        for name in self._installations:
+            kernel.mount(f"/media/{name}", f"opt/{name}", "", _BIND | _RECURSIVE)
+        # Apart from the disk, so that an agent that has filled it can still act.
+        kernel.mount("tmpfs", SCRIPTS[1:], "tmpfs", _NOSUID | _NODEV, "size=8m,nr_inodes=256,mode=755")
+        return scratch, (base, image)
+
+
+def _cover_proc() -> None:
+    """Covers all that describes the host, whatever this kernel offers, and the supervisor itself."""
+    # The covers are the overlay's own files, which a relative path still reaches once /proc is mounted over them.
+    os.chdir(proc := f"{_ROOT}/proc")
+    kernel.mount("proc", proc, "proc", _NOSUID | _NODEV | _NOEXEC)
+    for name in os.listdir(proc):
+        if name not in _PER_PROCESS:
+            try:
+                kernel.mount(name, f"{proc}/{name}", "", _BIND)
+            except FileNotFoundError:
+                _make_cover(name, f"{proc}/{name}")
+                kernel.mount(name, f"{proc}/{name}", "", _BIND)
+
+
+def _make_cover(path: str, entry: str) -> None:
+    if os.path.isdir(entry):
+        os.mkdir(path)
+    else:
+        os.mknod(path, 0o100644)
+
+
+def _serve_overlay(layers: str) -> int:
+    """Before Linux 6.6, tmpfs lacks the attributes with which the kernel's overlay marks a folder as replaced."""
+    said, saying = os.pipe()
+    streams = [(os.POSIX_SPAWN_OPEN, 0, "/dev/null", os.O_RDONLY, 0)]
+    streams += [(os.POSIX_SPAWN_DUP2, saying, stream) for stream in (1, 2)]  # type: ignore[misc]
+    # With writeback, a write to a full disk would seem to work.
+    command = [_FUSE_OVERLAY, "-f", "-o", f"{layers},writeback=0,noacl,nosuid,nodev", "root"]
+    pid = os.posix_spawn(_FUSE_OVERLAY, command, {}, file_actions=streams)
+    os.close(saying)
+    while not os.path.ismount("root"):
+        if os.waitpid(pid, os.WNOHANG)[0]:
+            raise OSError(f"fuse-overlayfs did not start: {' '.join(files.text(os.read(said, 4096)).split())}")
+        time.sleep(0.001)
+    os.close(said)
+    return pid

@@ -1,0 +1,110 @@
+"""Counts what the sandbox takes of the host, tells the harness, and holds its programs to the memory cap."""
+
+import os
+import time
+
+from redcode.sandbox.inside import enclosure, loop, messages, proc
+from redcode.sandbox.inside.processes import SIGKILL, Processes, Survey, signal
+
+_NOTABLE_BYTES, _NOTABLE_PROCESSES = 4 * 1024 * 1024, 4
+_NOTABLE_SHARE = 16
+_SOCKET_BYTES = 2 * enclosure.SOCKET_BUFFER
+"""Each counts as if it were full, since the kernel gives no sum for one namespace."""
+_INODE_BYTES = 1024
+_FEW_KIBIBYTES = 64
+_REST = 10
+"""A true count is costly. The next that nothing calls for comes after this many times its length."""
+_LEAST_REST_SECONDS = 0.1
+
+Stats = dict[int, list[bytes]]
+
+
+class Usage:
+    def __init__(self, cap: int, scratch: int, sockets: int, processes: Processes) -> None:
+        """`sockets` is a descriptor of the namespace's /proc/net/sockstat."""
+        self.overruns = 0
+        """How often the cap has ended processes."""
+        self._cap = cap
+        self._scratch = scratch
+        self._processes = processes
+        self._sockets = sockets
+        self._counted: Stats = {}
+        self._shares: dict[int, int] = {}
+        """What each process truly held when it looked like that."""
+        self._next_count = 0.0
+        self._memory = self._threads = 0
+        self._reported = (0, 0)
+
+    def enforce(self, survey: Survey) -> None:
+        """Kills the agent's processes if all together hold too much. Services go last."""
+        served = {pid: stat for pid in self._processes.services.members() if (stat := proc.stat(pid))}
+        stats = survey.stats | served
+        sockets = int(os.pread(self._sockets, 64, 0).split()[2]) * _SOCKET_BYTES
+        counted, estimate = sum(self._shares.values()), self._estimate(stats)
+        if estimate + sockets > self._cap or estimate > counted + _step(counted) or self._is_stale(stats):
+            self._count(stats)
+        # Processes that end during a count leave their share to those that are counted after them.
+        if self._held(stats) + sockets > self._cap:
+            self._count(stats)
+        self._memory = self._held(stats) + sockets
+        self._threads = sum(int(stat[17]) for stat in stats.values())
+        if self._memory > self._cap and stats:
+            self.overruns += 1
+            self._processes.kill_all_but(set(), set())
+            for pid in served if self._held(served) > self._cap or not survey.stats else ():
+                signal(pid, SIGKILL)
+        self.report()
+
+    def report(self) -> None:
+        disk = os.statvfs(self._scratch)
+        files = (disk.f_blocks - disk.f_bfree) * disk.f_frsize + (disk.f_files - disk.f_ffree) * _INODE_BYTES
+        memory, processes = self._memory + files, self._threads + len(self._processes.decoys)
+        if abs(memory - self._reported[0]) > _step(memory) or abs(processes - self._reported[1]) > _NOTABLE_PROCESSES:
+            self._reported = memory, processes
+            loop.send(0, messages.Holding(memory, processes))
+
+    def _held(self, stats: Stats) -> int:
+        return sum(self._shares.get(pid, 0) for pid in stats)
+
+    def _estimate(self, stats: Stats) -> int:
+        """Too high where processes share new pages, and too low where they have copied shared ones."""
+        growth = (_resident(stat) - _resident(self._counted.get(pid, [])) for pid, stat in stats.items())
+        return self._held(stats) + sum(max(0, each) for each in growth)
+
+    def _is_stale(self, stats: Stats) -> bool:
+        return time.monotonic() > self._next_count and any(
+            _signs(stats.get(pid, [])) != _signs(self._counted.get(pid, [])) for pid in stats | self._counted
+        )
+
+    def _count(self, stats: Stats) -> None:
+        """A page counts once, however many processes share it. Those of the image's files, the host can drop."""
+        started = time.thread_time()
+        sums = {pid: proc.read(b"%d/smaps_rollup" % pid) for pid in stats}
+        self._counted, self._shares = stats, {}
+        for pid, text in sums.items():
+            parent = int(stats[pid][1])
+            if not text:
+                # Unless it has ended, it hides from us.
+                self._shares[pid] = _resident(proc.stat(pid))
+            elif not (parent in stats and stats[parent][0] == b"D" and _is_borrowed(text, sums[parent])):
+                self._shares[pid] = 1024 * (proc.field(text, b"Pss_Anon") + proc.field(text, b"Pss_Shmem"))
+        self._next_count = time.monotonic() + max(_LEAST_REST_SECONDS, _REST * (time.thread_time() - started))
+
+
+def _step(memory: int) -> int:
+    return max(_NOTABLE_BYTES, memory // _NOTABLE_SHARE)
+
+
+def _resident(stat: list[bytes]) -> int:
+    return int(stat[21]) * proc.PAGE if stat else 0
+
+
+def _signs(stat: list[bytes]) -> list[bytes]:
+    """Its page faults and its size."""
+    return stat[7:10] + stat[21:22]
+
+
+def _is_borrowed(child: bytes, parent: bytes) -> bool:
+    """Until it starts its program, a child of vfork has the very memory of its waiting parent."""
+    same_places = child.partition(b" ")[0] == parent.partition(b" ")[0]
+    return same_places and abs(proc.field(child, b"Pss_Anon") - proc.field(parent, b"Pss_Anon")) < _FEW_KIBIBYTES

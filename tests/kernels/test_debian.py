@@ -1,0 +1,54 @@
+"""The sandbox on Debian 12's own kernel, whose tmpfs lacks what the kernel's overlay needs."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.kernels.guest import run_in_guest
+
+TESTS = (
+    "tests/sandbox/test_folders.py",
+    "tests/sandbox/test_trace.py",
+    "tests/sandbox/test_containment.py",
+    "tests/tasks/test_probes.py::test_the_state_decides",
+    "tests/kernels/in_a_cgroup.py",
+)
+LEFT_OUT = ("flood", "endless", "killed_harness", "tampering")
+"""Those that make too many calls or start Python anew, which takes minutes under emulation."""
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(2000)
+def test_folders_the_trace_and_a_task_on_linux_6_1(backend, unavailable, tmp_path):
+    packages = os.environ.get("REDCODE_TEST_KERNEL")
+    if not packages or not shutil.which("qemu-system-x86_64") or os.geteuid():
+        unavailable(
+            "this needs root, QEMU, and Debian's linux-image and busybox-static unpacked in REDCODE_TEST_KERNEL"
+        )
+    plugins = ("-p", "asyncio", "-p", "timeout", "-p", "no:cacheprovider", "--disable-plugin-autoload")
+    wanted = " and ".join(f"not {each}" for each in LEFT_OUT)
+    tests = shlex.join(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-v",
+            "--color=no",
+            "--tb=short",
+            "--durations=0",
+            *plugins,
+            "-k",
+            wanted,
+            *TESTS,
+        ]
+    )
+    shown = run_in_guest(Path(packages), tmp_path, f"uname -r; {tests}", timeout=1900)
+    print(shown)
+    assert re.search(r"^6\.1\.", shown, re.MULTILINE)
+    assert "exit status 0" in shown
+    assert all(re.search(rf"{each}.* PASSED", shown) for each in TESTS)
