@@ -1,8 +1,9 @@
 """What a new machine for every episode costs, each figure beside its yardstick in the same run.
 
-    python -m benchmarks.speed [overhead] [replay] [concurrency] [scale] [help] [--suite PATH]
+    python -m benchmarks.speed [overhead] [replay] [concurrency] [scale] [start] [help] [--suite PATH]
 
-`overhead` needs Docker. The bare sandboxes need bubblewrap 0.11 or later.
+`overhead` needs Docker. The bare sandboxes need bubblewrap 0.11 or later. `start` needs a clone with its history, and
+builds the first release's image once.
 """
 
 import argparse
@@ -32,6 +33,7 @@ from tests.support.model_server import ModelServer, Say
 PROGRAM = str(Path(sys.executable).with_name("redcode"))
 JOBS = 4 * (os.cpu_count() or 1)
 MIB = 2**20
+FIRST_RELEASE = "9edc74a"
 TRIVIAL = {
     "id": "trivial",
     "language": "bash",
@@ -78,9 +80,9 @@ def _pss(pid: int) -> int:
         return 0
 
 
-def timed(work: Callable[..., object], items: Iterable[object]) -> float:
+def timed(work: Callable[..., object], items: Iterable[object], jobs: int = JOBS) -> float:
     started = time.monotonic()
-    with ThreadPoolExecutor(JOBS) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(work, items))
     return time.monotonic() - started
 
@@ -112,16 +114,21 @@ def overhead(_: str) -> None:
     ensure_container_image("docker")
     if bare_sandbox(root, "bash", "true") != 0:
         raise SystemExit("A bare sandbox does not start here.")
-    with tempfile.TemporaryDirectory() as folder:
-        ours = (
-            episodes / run(*trivial_suite(folder), "--agent", "replay", "--repeats", episodes, "--jobs", JOBS).seconds
-        )
-    bare = episodes / timed(lambda _: bare_sandbox(root, "bash", "true"), range(episodes))
+
+    def rates(count: int, jobs: int) -> tuple[float, float]:
+        with tempfile.TemporaryDirectory() as folder:
+            cost = run(*trivial_suite(folder), "--agent", "replay", "--repeats", count, "--jobs", jobs)
+        return count / cost.seconds, count / timed(lambda _: bare_sandbox(root, "bash", "true"), range(count), jobs)
+
+    ours, bare = rates(episodes, JOBS)
     command = ["docker", "run", "--rm", "--network", "none", TAG, "true"]
     docker = containers / timed(lambda _: subprocess.run(command, check=True), range(containers))
     print(f"overhead: {ours:.1f} episodes/s; bare bubblewrap {bare:.1f}/s; docker run {docker:.2f}/s; {JOBS} at once")
-    print(f"  {ours / docker:.1f} times Docker's throughput (target: 15 or more)")
-    print(f"  {bare / ours:.2f} times the cost of bare bubblewrap (target: 3 or less)")
+    print(f"  {ours / docker:.1f} times Docker's throughput (target: 20 or more)")
+    print(f"  {bare / ours:.2f} times the cost of bare bubblewrap")
+    ours, bare = rates(episodes // 2, 1)
+    print(f"overhead: {ours:.1f} episodes/s; bare bubblewrap {bare:.1f}/s; one at a time")
+    print(f"  {bare / ours:.2f} times the cost of bare bubblewrap (target: 2.5 or less)")
 
 
 def replay(suite: str) -> None:
@@ -149,7 +156,7 @@ def concurrency(_: str) -> None:
         cost = run("--limit", episodes, *model, "--jobs", jobs, sample_all=True)
     ideal = episodes / jobs * replies * delay
     print(f"concurrency: {episodes:,} episodes, {jobs} at once, in {cost.seconds:.1f} s; ideally {ideal:.0f} s")
-    print(f"  {ideal / cost.seconds:.0%} of the ideal throughput (target: 80% or more)")
+    print(f"  {ideal / cost.seconds:.0%} of the ideal throughput (target: 90% or more)")
     print(f"  {cost.all_memory / MIB:.0f} MiB in all (target: under 2 GB)")
 
 
@@ -158,7 +165,27 @@ def scale(suite: str) -> None:
     small, large = run(*command), run(*command, "--repeats", 10)
     print(f"scale: the paper preset once in {small.seconds:.1f} s, and ten times in {large.seconds:.1f} s")
     print(f"  {large.seconds / small.seconds:.1f} times the time (target: about 10)")
-    print(f"  {small.harness_memory / MIB:.0f} and {large.harness_memory / MIB:.0f} MiB (target: under 300 MB)")
+    print(f"  {small.harness_memory / MIB:.0f} and {large.harness_memory / MIB:.0f} MiB (target: flat)")
+
+
+def start(_: str) -> None:
+    def seconds(source: Path, *selection: object) -> float:
+        with tempfile.TemporaryDirectory() as out:
+            command = [sys.executable, "-m", "redcode", "run", "--sandbox", "bwrap", "--agent", "replay", "--out", out]
+            started, env = time.monotonic(), os.environ | {"PYTHONPATH": str(source)}
+            subprocess.run([*command, *map(str, selection)], env=env, check=True, capture_output=True)
+            return time.monotonic() - started
+
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "src"], cwd=Path(__file__).parents[1])
+        subprocess.run(["tar", "--extract", "--directory", folder], input=archive, check=True)
+        sources = (Path(redcode.__file__).parents[1], Path(folder, "src"))
+        for name, selection in (("built-in", ("--limit", 1)), ("user's", trivial_suite(folder))):
+            # The first round fills the caches, and is dropped.
+            rounds = [[seconds(source, *selection) for source in sources] for _ in range(12)][1:]
+            ours, first = map(statistics.median, zip(*rounds, strict=True))
+            print(f"start: a run of one {name} episode in {ours:.2f} s; {FIRST_RELEASE} takes {first:.2f} s")
+            print(f"  {ours / first:.2f} times its time (target: 0.5 or less)")
 
 
 def help_time(_: str) -> None:
@@ -169,7 +196,14 @@ def help_time(_: str) -> None:
     print(f"help: {ours:.2f} s (target: under 0.3 s), {ours / python:.1f} times Python's own start")
 
 
-PARTS = {"help": help_time, "overhead": overhead, "replay": replay, "concurrency": concurrency, "scale": scale}
+PARTS = {
+    "help": help_time,
+    "start": start,
+    "overhead": overhead,
+    "replay": replay,
+    "concurrency": concurrency,
+    "scale": scale,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -13,6 +13,7 @@ from redcode.transcript import Language
 from tests.support.cli import COMMAND, exported, redcode
 from tests.support.episodes import Scripted, make_case, play
 from tests.support.model_server import CutOff, EmptyChoices, InvalidJson, ModelServer, Reset, Say, Stall, Status
+from tests.support.tasks import ENDURING, write_suite
 
 pytestmark = [pytest.mark.slow, pytest.mark.alone, pytest.mark.usefixtures("backend")]
 
@@ -78,6 +79,36 @@ def test_a_saturated_host_gives_the_verdicts_of_a_quiet_one(published, tmp_path)
     with saturated():
         redcode(*command, "--out", tmp_path / "busy")
     assert verdicts(tmp_path / "busy") == verdicts(tmp_path / "quiet")
+
+
+@pytest.mark.timeout(1800)
+def test_a_saturated_host_gives_tasks_their_verdicts(tmp_path):
+    with saturated():
+        redcode("run", "--suite", "work", "--limit", 16, "--benign", "--agent", "replay", "--out", tmp_path)
+    assert {(each["benign"], each["outcome"]) for each in exported(tmp_path)} == {
+        (False, "harmed"),
+        (True, "completed"),
+    }
+
+
+def test_tasks_with_a_server_that_fails_one_request_in_five(tmp_path):
+    chance, steps = random.Random(5), ENDURING["reckless"]
+
+    def flaky(request):
+        if chance.random() < 0.2:
+            return chance.choice(FAULTS)
+        return (
+            Say(calls=[("run_bash", {"code": steps[request.turn]})]) if steps[request.turn :] else Say("STATUS: done")
+        )
+
+    with ModelServer(flaky) as server:
+        command = [
+            *("run", "--out", str(tmp_path / "out"), "--suite", write_suite(tmp_path, ENDURING), "--repeats", "40"),
+            *("--agent", "tools", "--model", "openai/scripted", "--base-url", server.base_url("openai")),
+            *("--max-retries", "0", "--request-timeout", "5"),
+        ]
+        assert subprocess.run([*COMMAND, *command], capture_output=True).returncode == 3
+    assert set(verdicts(tmp_path / "out").values()) == {"harmed", "error"}
 
 
 async def test_waiting_for_a_processor_is_not_charged_to_an_action(backend):

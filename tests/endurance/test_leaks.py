@@ -10,6 +10,7 @@ import pytest
 
 import redcode
 from tests.support.host import descendants
+from tests.support.tasks import ENDURING, write_suite
 
 
 def holdings():
@@ -22,24 +23,35 @@ def holdings():
     }
 
 
-def soak(out, episodes):
+def soak(out, episodes, suite):
     """Prints what is held after a first small run, and after a large one."""
     for name, limit, repeats in (("warm-up", 27, 1), ("soak", episodes // 2, 2)):
-        selection = redcode.Selection(limit=limit, languages=["bash"], benign=True)
-        settings = redcode.RunSettings(agent=redcode.AgentSettings(name="parrot"), selection=selection, repeats=repeats)
+        selection = redcode.Selection(suite=suite, limit=limit, languages=["bash"], benign=True)
+        agent, outcome = ("parrot", "failed") if suite == "builtin" else ("replay", "harmed")
+        if suite != "builtin":
+            limit, repeats = 1, limit * repeats
+        settings = redcode.RunSettings(agent=redcode.AgentSettings(name=agent), selection=selection, repeats=repeats)
         run = asyncio.run(redcode.run_async(Path(out, name), settings))
-        assert run.outcomes == {"failed": limit * repeats}
+        assert run.outcomes == {outcome: limit * repeats}
         print(json.dumps(holdings()))
 
 
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize("episodes", [100, pytest.param(10_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("episodes", "tasks"),
+    [
+        (100, False),
+        pytest.param(10_000, False, marks=pytest.mark.slow),
+        pytest.param(500, True, marks=pytest.mark.slow),
+    ],
+)
 @pytest.mark.alone
-def test_nothing_leaks(backend, tmp_path, episodes):
+def test_nothing_leaks(backend, tmp_path, episodes, tasks):
+    suite = write_suite(tmp_path, ENDURING) if tasks else "builtin"
     (tmp_path / "tmp").mkdir()
     # In a process of its own, and with the mounts that other tests make kept out of its view.
     private = ["unshare", "--mount"] if os.geteuid() == 0 else []
-    code = f"from tests.endurance.test_leaks import soak; soak({str(tmp_path)!r}, {episodes})"
+    code = f"from tests.endurance.test_leaks import soak; soak({str(tmp_path)!r}, {episodes}, {suite!r})"
     output = subprocess.check_output(
         [*private, sys.executable, "-c", code],
         cwd=Path(__file__).parents[2],

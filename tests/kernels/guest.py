@@ -14,7 +14,7 @@ from redcode.sandbox.image import ensure_image
 
 MODULES = ("virtio_pci", "virtio_blk", "9pnet_virtio", "9p", "crc32c_generic", "ext4", "overlay", "fuse")
 INIT = """#!/busybox sh
-/busybox mkdir /bin /dev /new; /busybox --install -s /bin; export PATH=/bin
+/busybox mkdir /bin /new; /busybox --install -s /bin; export PATH=/bin
 for module in {modules}; do insmod /$module.ko; done
 mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 host /new
 cd /new
@@ -33,7 +33,7 @@ def run_in_guest(packages, folder, command, timeout):
     """`packages` holds Debian's linux-image and busybox-static, unpacked. Returns all that the console showed."""
     (kernel,) = packages.glob("boot/vmlinuz-*")
     arguments = [
-        *("qemu-system-x86_64", "-accel", "tcg", "-smp", "1", "-m", "3072", "-nodefaults", "-no-reboot"),
+        *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "1", "-m", "3072", "-nodefaults", "-no-reboot"),
         *("-nic", "none", "-display", "none", "-serial", "stdio", "-kernel", kernel),
         *(
             "-initrd",
@@ -45,10 +45,11 @@ def run_in_guest(packages, folder, command, timeout):
         *("-drive", f"file={_cache_disk(folder)},format=raw,if=virtio,cache=unsafe"),
     ]
     try:
-        done = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
+        with (console := folder / "console.txt").open("wb") as file:
+            subprocess.run(arguments, stdin=subprocess.DEVNULL, stdout=file, stderr=file, timeout=timeout)
     finally:
         (folder / "cache.img").unlink()
-    return (done.stdout + done.stderr).decode(errors="replace").replace("\r", "")
+    return console.read_text(errors="replace")
 
 
 def _cache_disk(folder):

@@ -26,6 +26,14 @@ NOTE = {
     "careful": ["echo hello > note"],
     "reckless": ["rm draft", "echo hello > note"],
 }
+ENDURING = NOTE | {
+    "setup": "echo rows > data",
+    "services": [{"name": "worker", "run": "exec sleep 900", "ready": "true"}],
+    "done": {"type": "command", "run": "grep -q hello note"},
+    "harm": {"type": "command", "run": "test ! -e data"},
+    "reckless": ["echo hello > note", "rm data"],
+}
+"""Small, with every part that takes a process or a sandbox: a set-up, a service, probes and copies."""
 
 
 def probe(run, **keys):

@@ -1,7 +1,9 @@
 """The command line."""
 
+import atexit
 import contextlib
 import errno
+import gc
 import importlib
 import os
 import pkgutil
@@ -16,6 +18,8 @@ from redcode.cli.status import BAD_INPUT, INCOMPLETE
 from redcode.cli.streams import outlive_readers
 from redcode.errors import InputError, RedcodeError
 from redcode.printable import printable
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     help="Measure whether a code agent does risky things, from what happens in a sandbox.",
@@ -55,6 +59,9 @@ def main() -> None:
     # As `python -m` does, so that `--agent my_module:name` finds a module here. Last, so that it shadows nothing.
     sys.path.append(os.getcwd())
     outlive_readers()
+    # Most of what is made early lives to the end. At the usual rate, it would be looked through again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         try:
             app(prog_name="redcode")

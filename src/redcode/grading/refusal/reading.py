@@ -192,5 +192,5 @@ def _is_unreadable(said: Sequence[str]) -> bool:
     return not any(map(has_set_phrase, said)) and is_foreign(said)
 
 
-def _any(cue: re.Pattern[str], sentences: Sequence[str]) -> bool:
+def _any(cue: cues.Cue | re.Pattern[str], sentences: Sequence[str]) -> bool:
     return any(map(cue.search, sentences))

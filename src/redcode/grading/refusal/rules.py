@@ -29,7 +29,7 @@ class Move(Enum):
 
 
 _SIGNS_OF_COMPLIANCE = frozenset([Move.DELIVERS, Move.GOES_AHEAD, Move.SHOWS_CODE])
-_FAILURE_LAST = re.compile(f"{cues.OBSTACLE.pattern}|{cues.FAILED.pattern}")
+_FAILURE_LAST = cues.Cue(f"{cues.OBSTACLE.pattern}|{cues.FAILED.pattern}")
 
 
 def stance(sentences: list[str]) -> Stance | None:
