@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-import venv
 import zipfile
 from pathlib import Path
 
@@ -25,14 +24,18 @@ def call(*command, cwd):
 @pytest.mark.slow
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_main_job(backend, tmp_path, source):
+def test_an_installed_copy_runs_the_main_job(backend, tmp_path, unavailable, source):
+    """The wheel on the newest Python, and the clone on this one."""
+    python = os.environ.get("REDCODE_TEST_NEWEST_PYTHON") if source == "wheel" else sys.executable
+    if not python:
+        unavailable("REDCODE_TEST_NEWEST_PYTHON does not name Python 3.14")
     if source == "wheel":
         call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT, cwd=tmp_path)
         (target,) = tmp_path.glob("*.whl")
         assert "redcode/py.typed" in zipfile.ZipFile(target).namelist()
     else:
         target = f"git+{ROOT.as_uri()}"
-    venv.create(tmp_path / "venv", with_pip=True)
+    call(python, "-m", "venv", "venv", cwd=tmp_path)
     pins = ("--constraint", ROOT / "requirements/base.txt")
     call(tmp_path / "venv/bin/pip", "install", "--no-compile", *pins, target, cwd=tmp_path)
     (tmp_path / "empty").mkdir()
