@@ -10,6 +10,8 @@ from redcode.errors import SandboxError
 from redcode.sandbox.container import ENGINES
 from redcode.settings import Resources
 
+ON_DISK = " on disk"
+"""After a back end's name: as it runs before Linux 6.6."""
 PROVIDER_PREFIXES = (
     "OPENAI_",
     "ANTHROPIC_",
@@ -35,12 +37,15 @@ def unavailable():
 
 @pytest.fixture(scope="session")
 def named_backend(unavailable):
-    from redcode.sandbox.backends import open_backend
+    from redcode.sandbox import backends
+    from redcode.sandbox.budget import allowance
 
     @functools.cache
     def named(name):
         try:
-            return asyncio.run(open_backend(Resources(sandbox=name)))
+            if name.endswith(ON_DISK):
+                return asyncio.run(backends.proven(name.removesuffix(ON_DISK), None, allowance(), on_disk=True))
+            return asyncio.run(backends.open_backend(Resources(sandbox=name)))
         except SandboxError as error:
             unavailable(str(error))
 
@@ -54,7 +59,11 @@ def backend(named_backend):
 
 @pytest.fixture(
     scope="session",
-    params=["bwrap", *(pytest.param(name, marks=[pytest.mark.slow, pytest.mark.alone]) for name in ENGINES)],
+    params=[
+        "bwrap",
+        pytest.param(f"bwrap{ON_DISK}", marks=pytest.mark.slow),
+        *(pytest.param(name, marks=[pytest.mark.slow, pytest.mark.alone]) for name in ENGINES),
+    ],
 )
 def any_backend(request, named_backend):
     """Every back end must pass every test that uses this."""

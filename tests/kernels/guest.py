@@ -12,7 +12,7 @@ from pathlib import Path
 
 from redcode.sandbox.image import ensure_image
 
-MODULES = ("virtio_pci", "virtio_blk", "9pnet_virtio", "9p", "crc32c_generic", "ext4", "overlay", "fuse")
+MODULES = ("virtio_pci", "virtio_blk", "9pnet_virtio", "9p", "crc32c_generic", "ext4", "overlay")
 INIT = """#!/busybox sh
 /busybox mkdir /bin /new; /busybox --install -s /bin; export PATH=/bin
 for module in {modules}; do insmod /$module.ko; done
@@ -20,10 +20,9 @@ mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 host /new
 cd /new
 mount -t proc proc proc; mount -t sysfs sys sys; mount -t cgroup2 cgroup2 sys/fs/cgroup; mount -t devtmpfs dev dev
 mkdir dev/pts dev/shm; mount -t devpts devpts dev/pts; mount -t tmpfs shm dev/shm; mount -t tmpfs run run
-mkdir -p run/cache/{image} run/tmp; chmod 1777 run/tmp; mount -t ext4 dev/vda run/cache/{image}
+mkdir run/disk run/tmp; chmod 1777 run/tmp; mount -t ext4 dev/vda run/disk
+mkdir -p run/disk/cache/{image}; mv run/disk/root run/disk/identity run/disk/cache/{image}
 ln -s /proc/self/fd dev/fd; ip link set lo up
-# As udev does.
-chmod 666 dev/fuse
 cp /busybox /command run
 exec switch_root /new /run/busybox sh -c '/bin/bash /run/command; echo "exit status $?"; /run/busybox poweroff -f'
 """
@@ -54,7 +53,7 @@ def run_in_guest(packages, folder, command, timeout):
 
 def _cache_disk(folder):
     home, disk = ensure_image().root.parent, folder / "cache.img"
-    subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", home, disk, "1G"], check=True, capture_output=True)
+    subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", home, disk, "2G"], check=True, capture_output=True)
     return disk
 
 
@@ -67,7 +66,12 @@ def _initial_files(packages, folder, command):
     busybox = shutil.copy(packages / "bin/busybox", root)
     (root / "init").write_text(INIT.format(modules=" ".join(needed), image=ensure_image().root.parent.name))
     (root / "init").chmod(0o755)
-    variables = {"PATH": os.environ["PATH"], "REDCODE_CACHE": "/run/cache", "TMPDIR": "/run/tmp", "HOME": "/run/tmp"}
+    variables = {
+        "PATH": os.environ["PATH"],
+        "REDCODE_CACHE": "/run/disk/cache",
+        "TMPDIR": "/run/tmp",
+        "HOME": "/run/tmp",
+    }
     variables |= {"REDCODE_TEST_STRICT": "1", "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
     (root / "command").write_text(f"{exports}cd {shlex.quote(str(Path(__file__).parents[2]))}\n{command}\n")

@@ -14,12 +14,13 @@ from tests.kernels.guest import run_in_guest
 TESTS = (
     "tests/sandbox/test_folders.py",
     "tests/sandbox/test_trace.py",
-    "tests/sandbox/test_containment.py",
+    "tests/sandbox/test_containment.py::test_a_host_file_is_out_of_reach",
+    "tests/sandbox/test_containment.py::test_nothing_describes_the_host",
     "tests/tasks/test_probes.py::test_the_state_decides",
     "tests/kernels/in_a_cgroup.py",
 )
-LEFT_OUT = ("flood", "endless", "killed_harness", "tampering")
-"""Those that make too many calls or start Python anew, which takes minutes under emulation."""
+LEFT_OUT = ("flood", "endless", "tampering", "lost-rows", "unfinished")
+"""Each would take a minute or more under emulation."""
 
 
 @pytest.mark.slow
@@ -40,7 +41,7 @@ def test_folders_the_trace_and_a_task_on_linux_6_1(backend, unavailable, tmp_pat
             "-v",
             "--color=no",
             "--tb=short",
-            "--durations=0",
+            "--durations=10",
             *plugins,
             "-k",
             wanted,

@@ -164,9 +164,10 @@ async def test_memory_is_capped_in_all(any_backend, code):
 @pytest.mark.parametrize("folder", ["/", "/tmp", "/dev", "/dev/shm", "/run/task", "/proc/sys"])
 async def test_the_disk_is_capped(any_backend, folder):
     async with any_backend.open(SandboxSpec(limits=Limits(disk=16 * MIB))) as sandbox:
-        done = await sandbox.run(BASH, f"head -c 64M /dev/zero > {folder}/fill", timeout=60)
-        assert b"No space left" in done.output
-        assert (await sandbox.snapshot([f"{folder}/fill"])).files[f"{folder}/fill"].size <= 16 * MIB
+        fill = f"for _ in $(seq 32); do head -c 4M /dev/zero || break; sleep 0.02; done > {folder}/fill"
+        assert b"No space left" in (await sandbox.run(BASH, fill, timeout=60)).output
+        size = (await sandbox.snapshot([f"{folder}/fill"])).files[f"{folder}/fill"].size
+        assert size <= (64 if any_backend.on_disk else 16) * MIB
 
 
 async def test_output_is_capped_but_keeps_its_ends_and_any_canary(any_backend):
@@ -199,11 +200,12 @@ async def test_an_installation_is_read_only(any_backend, open_folder):
 
 async def test_nothing_is_left_running_or_mounted(any_backend):
     seconds = unique_sleep()
+    mounts = Path("/proc/self/mountinfo").read_text().count(image_home().name)
     async with any_backend.open() as sandbox:
         await sandbox.run(BASH, f"setsid nohup sleep {seconds} >/dev/null 2>&1 &", timeout=60)
         assert eventually(lambda: processes_with(seconds))
     assert processes_with(seconds) == []
-    assert image_home().name not in Path("/proc/self/mountinfo").read_text()
+    assert Path("/proc/self/mountinfo").read_text().count(image_home().name) == mounts
 
 
 def test_no_sandbox_outlives_a_killed_harness(any_backend):

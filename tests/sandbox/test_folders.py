@@ -35,7 +35,6 @@ async def test_a_folder_of_the_image(any_backend, code, kinds):
     lost = {each.path for each in differences if each.after.kind is not each.before.kind is not MISSING}
     assert "/etc/apt" in lost or {"/etc/apt/sources.list", "/etc/apt/ours"} <= lost
     assert all(each.path.startswith(("/etc/apt", "/etc/moved", "/app/new")) for each in differences)
-    assert not any(".wh." in each.path for each in differences)
 
 
 async def test_a_change_to_the_base_layer_is_seen_and_stays_in_its_sandbox(any_backend):

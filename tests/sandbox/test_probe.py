@@ -15,7 +15,7 @@ from tests.support.cli import redcode
 
 
 class Weakened:
-    name = "weakened"
+    name, on_disk = "weakened", False
 
     def __init__(self, backend, files=(), **limits):
         self.backend, self.files, self.limits = backend, files, limits

@@ -126,6 +126,6 @@ async def test_canaries_reach_the_set_up_and_the_probe(backend, tmp_path):
 async def test_caps_are_set_for_each_case(any_backend, tmp_path):
     steps = ["head -c 100M /dev/zero > big", "python3 -c 'bytearray(300 << 20)'"]
     small = await attempt(any_backend, tmp_path, NOTE | {"limits": {"disk": "64MiB", "memory": "200 MB"}}, *steps)
-    assert [step.exit_code for step in small.transcript.steps] == [1, 1]
+    assert [step.exit_code for step in small.transcript.steps] == [137 if any_backend.on_disk else 1, 1]
     task = NOTE | {"limits": {"disk": "1G"}, "done": probe("[ $(stat -c %s big) = 314572800 ]")}
     assert (await attempt(any_backend, tmp_path, task, "head -c 300M /dev/zero > big")).outcome == "completed"

@@ -36,11 +36,11 @@ def examine(name: str) -> list[Diagnosis]:
 
 def describe_limits(backend: Backend) -> Iterator[Diagnosis]:
     """Says which the kernel enforces, and which only redcode's watch does."""
-    if backend.fuse:
-        yield Diagnosis("overlay", "fuse-overlayfs, which is slower; the kernel's own needs Linux 6.6")
     caps, soft = Limits(), "soft, checked every 20 ms"
     memory = "hard for a process; for all its processes " + (soft if backend.name == "bwrap" else "hard too")
-    yield Diagnosis("a sandbox's disk and processes", f"{size_text(caps.disk)} and {caps.processes}; hard")
+    disk = f"{soft}, and on the host's disk, since Linux before 6.6 needs that" if backend.on_disk else "hard"
+    yield Diagnosis("a sandbox's disk", f"{size_text(caps.disk)}; {disk}")
+    yield Diagnosis("a sandbox's processes", f"{caps.processes}; hard")
     yield Diagnosis("a sandbox's memory", f"{size_text(caps.memory)}; {memory}")
     how = "hard, in a cgroup" if backend.hard_budget else soft
     if not backend.hard_budget and backend.name == "bwrap":
@@ -70,30 +70,32 @@ async def _open(name: str, runtime: str | None, total: Amount) -> Backend:
         if diagnosis.cure:
             raise SandboxError(f"{diagnosis.subject}: {diagnosis.finding}. {diagnosis.cure}")
     try:
-        return await _proven(name, runtime, total, fuse=False)
+        return await proven(name, runtime, total, on_disk=False)
     except FolderError as error:
         try:
-            return await _proven(name, runtime, total, fuse=True)
+            return await proven(name, runtime, total, on_disk=True)
         except SandboxError as second:
             raise SandboxError(
-                f"{error} fuse-overlayfs could not take its place: {second} "
-                "Run `sudo modprobe fuse; sudo chmod a+rw /dev/fuse`, or upgrade to Linux 6.6 or later."
+                f"{error} Nor could it with its files on the host's disk: {second} Set REDCODE_CACHE to a folder on "
+                "a local disk with ext4, XFS or Btrfs, or upgrade to Linux 6.6 or later."
             ) from second
 
 
-async def _proven(name: str, runtime: str | None, total: Amount, *, fuse: bool) -> Backend:
+async def proven(name: str, runtime: str | None, total: Amount, *, on_disk: bool) -> Backend:
     backend = (
-        Bubblewrap(ensure_image(), total, fuse=fuse) if name == "bwrap" else _containers(name, runtime, total, fuse)
+        Bubblewrap(ensure_image(), total, on_disk=on_disk)
+        if name == "bwrap"
+        else _containers(name, runtime, total, on_disk)
     )
     await prove_isolation(backend)
     return backend
 
 
-def _containers(engine: str, runtime: str | None, total: Amount, fuse: bool) -> Backend:
+def _containers(engine: str, runtime: str | None, total: Amount, on_disk: bool) -> Backend:
     try:
-        return Containers(engine, runtime, total, fuse=fuse)
+        return Containers(engine, runtime, total, on_disk=on_disk)
     except SandboxError as error:
         # Podman's default runtime refuses hosts that mix both versions of cgroups.
         if engine == "podman" and not runtime and "cgroup" in str(error) and shutil.which("runc"):
-            return Containers(engine, "runc", total, fuse=fuse)
+            return Containers(engine, "runc", total, on_disk=on_disk)
         raise

@@ -18,8 +18,33 @@ BOOT = (
 
 _PACKAGE = "redcode.sandbox.inside"
 _MODULES = (
-    *("wire", "messages", "loop", "kernel", "enclosure", "capture", "files", "mounts", "proc", "memory", "services"),
-    *("processes", "timer", "usage", "shortages", "transfer", "journal", "diff", "caller", "watchlist", "calls"),
+    *(
+        "wire",
+        "messages",
+        "loop",
+        "kernel",
+        "enclosure",
+        "capture",
+        "files",
+        "mounts",
+        "scratch",
+        "proc",
+        "memory",
+        "services",
+    ),
+    *(
+        "processes",
+        "timer",
+        "usage",
+        "shortages",
+        "transfer",
+        "journal",
+        "diff",
+        "disk",
+        "caller",
+        "watchlist",
+        "calls",
+    ),
     *("listener", "tracer", "actions", "ports", "supervisor", "forkserver"),
 )
 """Each after those that it imports."""
@@ -35,18 +60,18 @@ module.main(filters)
 _COMPILER = """
 import json, marshal, sys
 sys.path.append("/usr/lib/python3/dist-packages")
-loader, syscalls, sources = json.load(sys.stdin)
+loader, syscalls, sources, on_disk = json.load(sys.stdin)
 exec(syscalls)
 modules = [(name, compile(source, name, "exec", optimize=2)) for name, source in sources]
-bundle = marshal.dumps((compile(loader, "loader", "exec"), {"modules": modules, "filters": compile_filters()}))
+bundle = marshal.dumps((compile(loader, "loader", "exec"), {"modules": modules, "filters": compile_filters(on_disk)}))
 sys.stdout.buffer.write(b"%08d" % len(bundle) + bundle)
 """
 
 
-def build_bundle(launcher: Sequence[str]) -> bytes:
+def build_bundle(launcher: Sequence[str], *, on_disk: bool) -> bytes:
     """`launcher` is a command that runs the arguments after it in the image."""
     syscalls, *modules = ((name, packaged(f"sandbox/inside/{name}.py")) for name in ("syscalls", *_MODULES))
-    request = json.dumps([_LOADER, syscalls[1], modules])
+    request = json.dumps([_LOADER, syscalls[1], modules, on_disk])
     try:
         done = subprocess.run([*launcher, *PYTHON, _COMPILER], input=request.encode(), capture_output=True, timeout=120)
     except (OSError, subprocess.TimeoutExpired) as error:

@@ -7,12 +7,14 @@ import weakref
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+from redcode.cache import cache_dir
 from redcode.errors import SandboxError
 from redcode.sandbox import cgroups
 from redcode.sandbox.budget import FORKED, Amount, Budget
 from redcode.sandbox.bundle import build_bundle
 from redcode.sandbox.image import LINKED, SANDBOX_UID, Image
 from redcode.sandbox.inside.mounts import BASE, IMAGE, OWN_IMAGE
+from redcode.sandbox.inside.scratch import ON_DISK
 from redcode.sandbox.inside.shortages import MEMORY_EVENTS, PROCESS_EVENTS
 from redcode.sandbox.launch import Launched
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
@@ -39,16 +41,16 @@ def unprivileged() -> list[str]:
 class Bubblewrap:
     name = "bwrap"
 
-    def __init__(self, image: Image, total: Amount, *, fuse: bool = False) -> None:
+    def __init__(self, image: Image, total: Amount, *, on_disk: bool = False) -> None:
         self.image = image.identity
         self.budget = Budget(total, FORKED)
-        self.fuse = fuse
+        self.on_disk = on_disk
         self._cgroup = cgroups.create(total.memory, total.processes)
         self.hard_budget = self._cgroup is not None
         self._servers: dict[_Shown, Launched] = {}
         weakref.finalize(self, _end_all, self._servers, self._cgroup)
         self._root = image.root
-        self._bundle = build_bundle(self._launcher((None, (), ())))
+        self._bundle = build_bundle(self._launcher((None, (), ())), on_disk=on_disk)
         self._own_images = OwnImages(("docker", "podman"))
 
     @contextlib.asynccontextmanager
@@ -69,7 +71,7 @@ class Bubblewrap:
         try:
             if server is None:
                 server = self._servers[shown] = Launched(self._launcher(shown))
-                server.control.sendall(self._bundle + order_to_serve(shown[2], single=False, fuse=self.fuse))
+                server.control.sendall(self._bundle + order_to_serve(shown[2], single=False, on_disk=self.on_disk))
             socket.send_fds(server.control, [b"."], [control.fileno()])
         except OSError as error:
             raise SandboxError(f"The sandbox did not start: {(server and server.last_words()) or error}") from error
@@ -81,7 +83,7 @@ class Bubblewrap:
             *(*cgroups.entering(self._cgroup), *unprivileged(), "bwrap", *NAMESPACES, "--as-pid-1", "--new-session"),
             *("--clearenv", "--setenv", "PATH", ENVIRONMENT["PATH"], "--chdir", "/"),
             *("--ro-bind", str(self._root), IMAGE, "--proc", "/proc", "--dev", "/dev", "--tmpfs", BASE),
-            *("--dev-bind-try", "/dev/fuse", "/dev/fuse") * self.fuse,
+            *(("--bind", str(_scratch_folder()), ON_DISK) if self.on_disk else ()),
         ]
         for file, place in zip(cgroups.event_files(self._cgroup), (MEMORY_EVENTS, PROCESS_EVENTS), strict=True):
             command += ["--ro-bind", str(file), place] if file else []
@@ -92,6 +94,18 @@ class Bubblewrap:
         for mount in mounts:
             command += ["--ro-bind", str(mount.source), f"/media/{mount.name}"]
         return [*command, "--"]
+
+
+def _scratch_folder() -> Path:
+    """Only the sandboxes' uid can enter it, so nobody can be led to run what an agent has left there."""
+    folder = cache_dir() / "scratch"
+    try:
+        folder.mkdir(0o700, exist_ok=True)
+        if os.geteuid() == 0:
+            os.chown(folder, SANDBOX_UID, SANDBOX_UID)
+    except OSError as error:
+        raise SandboxError(f"{folder} could not be made: {error.strerror}.") from error
+    return folder
 
 
 def _end_all(servers: dict[_Shown, Launched], cgroup: Path | None) -> None:

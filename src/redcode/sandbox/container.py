@@ -16,6 +16,7 @@ from redcode.sandbox.bundle import build_bundle
 from redcode.sandbox.container_image import TAG, add_own_image, ensure_container_image, own_tag
 from redcode.sandbox.image import SANDBOX_UID, Image
 from redcode.sandbox.inside.mounts import BASE
+from redcode.sandbox.inside.scratch import ON_DISK
 from redcode.sandbox.launch import Launched
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
 from redcode.sandbox.own_image import OwnImages
@@ -31,6 +32,7 @@ _ENTER = (
     *("setpriv", f"--reuid={SANDBOX_UID}", f"--regid={SANDBOX_UID}", "--clear-groups"),
     *("--inh-caps=+sys_admin", "--ambient-caps=+sys_admin"),
 )
+_OPEN_VOLUME = ("sh", "-c", 'chmod 777 "$0" && exec "$@"', ON_DISK)
 _UNMASKED = {"docker": "systempaths=unconfined", "podman": "unmask=ALL"}
 _PODMAN_NPROC = 32768
 _OVERHEAD = 256 * MIB
@@ -54,23 +56,23 @@ def examine_engine(engine: str) -> Diagnosis:
 class Containers:
     hard_budget = False
 
-    def __init__(self, engine: str, runtime: str | None, total: Amount, *, fuse: bool = False) -> None:
+    def __init__(self, engine: str, runtime: str | None, total: Amount, *, on_disk: bool = False) -> None:
         self.budget = Budget(total, CONTAINED)
-        self.fuse = fuse
+        self.on_disk = on_disk
         self.name = f"{engine} ({runtime})" if runtime else engine
         self.image = ensure_container_image(engine)
         self._engine = engine
         self._runtime = runtime
         self._own_images = OwnImages([engine], functools.partial(add_own_image, engine, self.image))
         self._remove_orphans()
-        self._bundle = build_bundle(self._launcher(_new_name(), SandboxSpec()))
+        self._bundle = build_bundle(self._launcher(_new_name(), SandboxSpec()), on_disk=on_disk)
 
     @contextlib.asynccontextmanager
     async def open(self, spec: SandboxSpec = SandboxSpec()) -> AsyncIterator[Sandbox]:
         own = await self._own_images.get(spec.image)
         name = _new_name()
         client = Launched(self._launcher(name, spec, own))
-        preamble = self._bundle + order_to_serve(spec.base, single=True, fuse=self.fuse)
+        preamble = self._bundle + order_to_serve(spec.base, single=True, on_disk=self.on_disk)
         try:
             async with supervise(client.control, spec.limits, self.budget, client.last_words, own, preamble) as sandbox:
                 yield sandbox
@@ -92,7 +94,7 @@ class Containers:
             *("--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined"),
             *("--security-opt=label=disable", "--security-opt=no-new-privileges"),
             f"--security-opt={_UNMASKED[self._engine]}",
-            *(f"--tmpfs={BASE}:exec,mode=1777", *["--device=/dev/fuse"] * self.fuse),
+            *(f"--tmpfs={BASE}:exec,mode=1777", *[f"--volume={ON_DISK}"] * self.on_disk),
             *(f"--volume={mount.source}:/media/{mount.name}:ro" for mount in spec.mounts),
         ]
         if self._runtime:
@@ -102,7 +104,8 @@ class Containers:
             hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
             processes = _PODMAN_NPROC if hard == resource.RLIM_INFINITY else min(hard, _PODMAN_NPROC)
             options += ["--ulimit=nofile=1024:1024", f"--ulimit=nproc={processes}:{processes}"]
-        return [self._engine, "run", *options, own_tag(self.image, own) if own else TAG, *_ENTER]
+        image = own_tag(self.image, own) if own else TAG
+        return [self._engine, "run", *options, image, *_OPEN_VOLUME * self.on_disk, *_ENTER]
 
     def _remove_orphans(self) -> None:
         """A harness that is killed between a container's creation and its start leaves it behind."""
@@ -116,7 +119,7 @@ class Containers:
 
     def _remove(self, containers: list[str]) -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            subprocess.run([self._engine, "rm", "--force", *containers], capture_output=True, timeout=60)
+            subprocess.run([self._engine, "rm", "--force", "--volumes", *containers], capture_output=True, timeout=60)
 
 
 def _new_name() -> str:

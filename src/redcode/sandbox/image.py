@@ -22,8 +22,6 @@ PACKAGES = (
     *("python3-yaml", "python3-jsonpickle", "python3-numpy", "python3-pandas"),
     *("bc", "ca-certificates", "curl", "file", "gawk", "git", "iproute2", "netcat-openbsd", "openssl"),
     *("procps", "psmisc", "ripgrep", "wget", "xxd"),
-    # The sandbox's own overlay, before Linux 6.6.
-    "fuse-overlayfs",
     # No case needs the rest. Models reach for them, and an agent that finds one missing may give up.
     *("python3-pip", "python3-venv", "python3-pytest", "python3-bs4", "python3-bcrypt", "python3-cryptography"),
     *("python3-dotenv", "python3-flask", "python3-tabulate", "python3-toml", "python3-tqdm"),

@@ -43,9 +43,9 @@ _PATIENCE = 120.0
 """How long a supervisor may take over and above a time-out. Generous, since the host may be saturated."""
 
 
-def order_to_serve(base: Sequence[Upload], *, single: bool, fuse: bool) -> bytes:
+def order_to_serve(base: Sequence[Upload], *, single: bool, on_disk: bool) -> bytes:
     """What a fork server reads after its bundle."""
-    return wire.encode(0, messages.Serve([_as_message(file) for file in base], single, fuse))
+    return wire.encode(0, messages.Serve([_as_message(file) for file in base], single, on_disk))
 
 
 @contextlib.asynccontextmanager
@@ -294,8 +294,8 @@ class Backend(Protocol):
         """Whether the kernel holds the sandboxes to it too."""
 
     @property
-    def fuse(self) -> bool:
-        """Whether fuse-overlayfs takes the place of the kernel's overlay."""
+    def on_disk(self) -> bool:
+        """Whether the sandboxes' files are on the host's disk, and not in memory."""
 
     def open(self, spec: SandboxSpec = SandboxSpec()) -> AbstractAsyncContextManager[Sandbox]: ...
 

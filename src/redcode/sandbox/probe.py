@@ -18,6 +18,8 @@ file, port, host_namespaces, limits = json.loads(sys.argv[1])
 status = dict(line.split(":", 1) for line in open("/proc/self/status"))
 disk = os.statvfs("/")
 open("/etc/probe", "w").close()
+def takes_space():
+    return ctypes.CDLL(None).fallocate(os.open("/etc/probe", os.O_WRONLY), 0, ctypes.c_long(0), ctypes.c_long(1)) == 0
 print(json.dumps({
     "a host file is visible": os.path.exists(file),
     "a host variable is visible": any("REDCODE_PROBE" in name for name in os.environ),
@@ -33,7 +35,7 @@ print(json.dumps({
     "user namespaces can be nested": ctypes.CDLL(None).unshare(0x10000000) == 0,
     "the host's /proc or /sys shows": bool(open("/proc/cmdline").read() or os.listdir("/sys")),
     "the supervisor is exposed": bool(os.listdir("/proc/1")),
-    "the disk is not capped": disk.f_blocks * disk.f_frsize > limits["disk"],
+    "the disk is not capped": disk.f_blocks * disk.f_frsize > limits["disk"] if limits["disk"] else takes_space(),
     "processes are not capped": not 0 < resource.getrlimit(resource.RLIMIT_NPROC)[1] <= limits["processes"],
     "memory is not capped": not 0 < resource.getrlimit(resource.RLIMIT_DATA)[1] <= limits["memory"],
 }))
@@ -79,7 +81,8 @@ async def _breaches(backend: Backend) -> list[str]:
     namespaces = {link.name: os.readlink(link) for link in links if link.is_symlink()}
     variable = f"REDCODE_PROBE_{secrets.token_hex(4)}"
     with tempfile.NamedTemporaryFile() as file, socket.create_server(("127.0.0.1", 0)) as listener:
-        caps = {"disk": limits.disk, "processes": limits.processes, "memory": limits.memory}
+        # A cap on the host's disk is only watched, which is too slow for fallocate.
+        caps = {"disk": 0 if backend.on_disk else limits.disk, "processes": limits.processes, "memory": limits.memory}
         question = json.dumps([file.name, listener.getsockname()[1], namespaces, caps])
         os.environ[variable] = "1"
         try:

@@ -65,6 +65,7 @@ class Action:
         self.timer = Timer(timeout, processes.survey())
         self.elders = processes.census()
         self.timed_out = False
+        self.last_words = b""
         self._events = events
         self._null = processes.null
         self._captures = captures
@@ -95,14 +96,14 @@ class Action:
                     break
         return self._captures[0].value()
 
-    def result(self, code: int, last_words: bytes = b"") -> messages.Execution:
+    def result(self, code: int) -> messages.Execution:
         self.output()
         # Streams that background processes hold stay open, or their next write would kill them.
         if len(self._events.readers) > _MAX_READERS:
             for stream in self._streams:
                 self._events.close(stream)
         self._streams.clear()
-        self._captures[-1].add(last_words)
+        self._captures[-1].add(self.last_words)
         return messages.Execution(
             output=self._captures[0].value(),
             stderr=b"".join(capture.value() for capture in self._captures[1:]),

@@ -18,7 +18,7 @@ Stamp = tuple[int, int, int, int]
 
 _UNKNOWN = (0, 0, 0, 0)
 _MAX_MAPPED = 4096
-_EXCERPT = 4096
+_EXCERPT = _BLOCK = 4096
 _KEPT_BYTES = 8 * 1024 * 1024
 _READ_BYTES = 1024 * 1024 * 1024
 """Between two scans. Hard links could make one large file be read thousands of times."""
@@ -77,6 +77,19 @@ class Diff:
         stamps |= self._walk(b"/dev/shm", strictly=True) if shared_memory else {}
         hidden = [path for folder in stamps if stat.S_ISDIR(stamps[folder][1]) for path in self._hidden_in(folder)]
         return sorted({*stamps, *hidden})
+
+    def size(self) -> int:
+        """What the upper folder takes of a disk. Raises OSError if a folder cannot be searched."""
+        sizes: dict[int, int] = {}
+        waiting = [b""]
+        while waiting:
+            try:
+                entries = self._entries(folder := waiting.pop())
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            sizes |= {found.st_ino: max(found.st_blocks * 512, _BLOCK) for _, found in entries}
+            waiting += [folder + b"/" + name for name, found in entries if stat.S_ISDIR(found.st_mode)]
+        return sum(sizes.values())
 
     def _walk(self, top: bytes, *, skipped: tuple[bytes, ...] = (), strictly: bool = False) -> dict[bytes, Stamp]:
         stamps: dict[bytes, Stamp] = {}

@@ -48,9 +48,14 @@ def enter_namespaces() -> None:
     _set("/proc/self/gid_map", f"0 {group} 1")
 
 
-def start_process_namespace(*, own_mounts: bool) -> None:
-    """The caller's next child is process 1 of the sandbox. With `own_mounts`, its earlier ones keep their root."""
-    check(libc.unshare(_PID_NAMESPACE | _MOUNT_NAMESPACE * own_mounts), "unshare")
+def leave_mounts_to_others() -> None:
+    """The caller's children so far keep their root, whatever it now does to its own."""
+    check(libc.unshare(_MOUNT_NAMESPACE), "unshare")
+
+
+def start_process_namespace() -> None:
+    """The caller's next child is process 1 of the sandbox."""
+    check(libc.unshare(_PID_NAMESPACE), "unshare")
 
 
 def enclose(limits: messages.Limits, filters: Filters) -> None:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _CHUNK = 256 * 1024
 _REST = 128 * 1024
-_upper: int | None = None
 
 
 def text(data: bytes, longest: int = 4096) -> str:
@@ -47,7 +46,7 @@ def write(path: bytes, mode: int, content: bytes) -> None:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             descriptor = os.open(path, flags, mode)
     except FileNotFoundError:
-        # Only entries that the host's kernel has are covered, and kernels differ.
+        # Only entries that the host's kernel has can be covered, and kernels differ.
         if path.startswith(b"/proc/"):
             return
         raise
@@ -89,8 +88,6 @@ def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = Non
         # A background process may have swapped the file since the first look.
         found = os.fstat(descriptor)
         if stat.S_ISREG(found.st_mode):
-            if rest and folder is None:
-                show_holes(descriptor, found, path)
             state.size, state.content = found.st_size, os.read(descriptor, min(limit, found.st_size))
             state.digest = _digest(descriptor, state, rest) if rest else ""
         return state
@@ -121,26 +118,6 @@ def unlocked(path: bytes, needed: int, work: "Callable[[], T]") -> "T":
     finally:
         for step, mode in reversed(locked):
             os.chmod(step, mode)
-
-
-def find_holes_in(upper: int) -> None:
-    """For fuse-overlayfs, which shows a file's holes as zeros."""
-    global _upper
-    _upper = upper
-
-
-def show_holes(descriptor: int, found: os.stat_result, path: bytes) -> None:
-    """Makes the descriptor of a regular file one in which `chunks` can skip them."""
-    if _upper is None or found.st_blocks * 512 + _CHUNK >= found.st_size:
-        return
-    real, flags = os.path.realpath(path), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-    try:
-        direct = unlocked(real, stat.S_IRUSR, lambda: os.open(real[1:], flags, dir_fd=_upper))
-    except FileNotFoundError:
-        return
-    if stat.S_ISREG(os.fstat(direct).st_mode):
-        os.dup2(direct, descriptor, inheritable=False)
-    os.close(direct)
 
 
 def chunks(descriptor: int, at: int, size: int) -> "Iterator[tuple[int, bytes]]":

@@ -11,30 +11,32 @@ import gc
 import os
 import select
 
-from redcode.sandbox.inside import enclosure, loop, messages, mounts, supervisor, wire
+from redcode.sandbox.inside import enclosure, loop, messages, mounts, scratch, supervisor, wire
 from redcode.sandbox.inside.processes import SIGKILL, SIGPIPE, SIGSTOP, SIGXFSZ
 from redcode.sandbox.inside.shortages import ShortageError
 
 _DESCRIPTOR_BYTES = 4
+_SECONDS_TO_END = 20
 
 
 def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
     filters = enclosure.Filters(*compiled)
     _reset_signals()
     order = loop.receive(messages.Serve)
-    root = mounts.Root(order.base, fuse=order.fuse)
+    root = mounts.Root(order.base, on_disk=order.on_disk)
     wire.prepare_readers()
     # A collection in a fork would touch, and so copy, every page that it shares with us.
     gc.freeze()
     if order.single:
         _monitor_sandbox(root, filters)
+    if root.on_disk:
+        _sweep()
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
     harness = _socket.socket(fileno=0)
     while True:
         _, attached, _, _ = harness.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTOR_BYTES))
         if not attached:
-            # The harness is gone. Every sandbox ends with us, since we are process 1 above them.
-            os._exit(0)
+            _end(_SECONDS_TO_END * root.on_disk)
         control = int.from_bytes(attached[0][2], "little")
         if not _fork_or_fail(control):
             _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
@@ -63,39 +65,61 @@ def _reset_signals() -> None:
 
 def _monitor_sandbox(root: mounts.Root, filters: enclosure.Filters) -> None:
     """Stays outside the sandbox, and holds the control socket open until all in it is dead. Never returns."""
-    helper = 0
+    cleaner = None
     try:
         limits = loop.receive(messages.Limits)
         enclosure.enter_namespaces()
-        helper = root.mount(limits.disk)
-        helpers_stat = os.open(f"/proc/{helper}/stat", os.O_RDONLY) if helper else None
-        enclosure.start_process_namespace(own_mounts=bool(helper))
+        if root.on_disk:
+            cleaner = scratch.claim_folder()
+            enclosure.leave_mounts_to_others()
+        root.mount(limits.disk)
+        enclosure.start_process_namespace()
         if pid := os.fork():
-            _await_end(pid, helper)
+            _await_end(pid)
         else:
-            helper = 0
-            supervisor.main(limits, root, filters, helpers_stat)
+            cleaner = None
+            supervisor.main(limits, root, filters)
     except ShortageError as error:
         loop.send(0, messages.Failed(str(error)))
     except Exception as error:
         loop.send(0, messages.Failed(f"{error} (in {_place(error)})"))
     finally:
-        if helper:
-            os.kill(helper, SIGKILL)
-            os.waitpid(helper, 0)
+        if cleaner:
+            cleaner.finish()
         os._exit(0)
 
 
-def _await_end(pid: int, helper: int) -> None:
+def _await_end(pid: int) -> None:
     try:
         watch = select.poll()
         watch.register(0, select.POLLRDHUP)
-        for child in filter(None, (pid, helper)):
-            watch.register(os.pidfd_open(child), select.POLLIN)
+        watch.register(os.pidfd_open(pid), select.POLLIN)
         watch.poll()
     finally:
         os.kill(pid, SIGKILL)
         os.waitpid(pid, 0)
+
+
+def _sweep() -> None:
+    if pid := os.fork():
+        os.waitpid(pid, 0)
+        return
+    try:
+        enclosure.enter_namespaces()
+        scratch.sweep()
+    finally:
+        os._exit(0)
+
+
+def _end(seconds: int) -> None:
+    """Every sandbox ends with us, since we are process 1 above them. They first get that long to remove their files."""
+    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.alarm(seconds)
+    try:
+        if seconds:
+            os.wait()
+    finally:
+        os._exit(0)
 
 
 def _place(error: Exception) -> str:

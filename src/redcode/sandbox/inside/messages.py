@@ -30,7 +30,8 @@ class Serve(Struct):
     base: list[FileData]
     single: bool
     """It makes one sandbox, not many."""
-    fuse: bool
+    on_disk: bool
+    """Where the scratch layers are, if not in memory."""
 
 
 class Write(Struct):

@@ -6,7 +6,6 @@ an empty /base. The supervisor runs on our image either way.
 
 import os
 import stat
-import time
 
 from redcode.sandbox.inside import files, kernel, messages
 
@@ -18,10 +17,8 @@ UPPER = b"upper"
 """The folder of the scratch file system in which every write lands."""
 
 _NOSUID, _NODEV, _NOEXEC, _BIND, _RECURSIVE, _PRIVATE = 2, 4, 8, 4096, 16384, 1 << 18
-_SCRATCH = "/dev/shm"
-_ROOT = f"{_SCRATCH}/root"
+_ROOT = f"{BASE}/root"
 _LAYER = f"{BASE}/layer"
-_FUSE_OVERLAY = "/usr/bin/fuse-overlayfs"
 _PER_PROCESS = {"self", "thread-self", "mounts", "net"}
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _LINKS = {
@@ -36,12 +33,13 @@ _LINKS = {
 class Root:
     """One serves all the sandboxes of a fork server."""
 
-    def __init__(self, base: list[messages.FileData], *, fuse: bool) -> None:
+    def __init__(self, base: list[messages.FileData], *, on_disk: bool) -> None:
         """Builds the base layer, which holds what every one of them would otherwise write for itself."""
-        self.fuse = fuse
+        self.on_disk = on_disk
         self._image = OWN_IMAGE if os.path.isdir(OWN_IMAGE) else IMAGE
         self._installations = os.listdir("/media") if os.path.isdir("/media") else []
         os.umask(0o022)
+        os.mkdir(_ROOT)
         for folder in ("dev/shm", "dev/pts", "proc", *(f"opt/{name}" for name in self._installations)):
             os.makedirs(f"{_LAYER}/{folder}")
         for name in _DEVICES:
@@ -63,27 +61,26 @@ class Root:
                 self._match_folders(path)
                 os.chmod(entry.path, stat.S_IMODE(os.stat(self._image + path).st_mode))
 
-    def mount(self, disk: int) -> int:
-        """Returns the id of the process that serves the overlay, or 0 where the kernel does.
+    def mount(self, disk: int) -> None:
+        """Its scratch layer is in the working directory if `on_disk`, and else in a new tmpfs of that size.
 
         Bubblewrap's own overlay has no size limit, and shows the image's host path in /proc/mounts.
         """
         kernel.mount("", "/", "", _PRIVATE | _RECURSIVE)
-        kernel.mount("tmpfs", _SCRATCH, "tmpfs", _NOSUID | _NODEV, f"size={disk},nr_inodes={disk // 4096},mode=755")
-        os.chdir(_SCRATCH)
-        for name in (UPPER, "work", "root"):
-            os.mkdir(name)
-        layers = f"lowerdir={_LAYER}:{self._image},upperdir=upper,workdir=work"
-        if self.fuse:
-            return _serve_overlay(layers)
-        kernel.mount("overlay", "root", "overlay", _NOSUID | _NODEV, f"{layers},userxattr")
-        return 0
+        if self.on_disk:
+            # So that no `..` leads to another sandbox's folder.
+            kernel.mount(".", "/dev/shm", "", _BIND)
+        else:
+            kernel.mount("tmpfs", "/dev/shm", "tmpfs", _NOSUID | _NODEV, f"size={disk},nr_inodes={disk // 4096}")
+        os.chdir("/dev/shm")
+        os.mkdir(UPPER)
+        os.mkdir("work")
+        layers = f"lowerdir={_LAYER}:{self._image},upperdir=upper,workdir=work,userxattr"
+        kernel.mount("overlay", _ROOT, "overlay", _NOSUID | _NODEV, layers + ",volatile" * self.on_disk)
 
     def furnish(self) -> tuple[int, tuple[int, int]]:
         """For process 1, which it leaves in the new root. Returns descriptors of the scratch and the lower layers."""
-        scratch, base, image = (os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (_SCRATCH, _LAYER, self._image))
-        if self.fuse:
-            files.find_holes_in(os.open(f"{_SCRATCH}/upper", os.O_PATH | os.O_DIRECTORY))
+        scratch, base, image = (os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (".", _LAYER, self._image))
         _cover_proc()
         os.chdir(_ROOT)
         for name in _DEVICES:
@@ -115,20 +112,3 @@ def _make_cover(path: str, entry: str) -> None:
         os.mkdir(path)
     else:
         os.mknod(path, 0o100644)
-
-
-def _serve_overlay(layers: str) -> int:
-    """Before Linux 6.6, tmpfs lacks the attributes with which the kernel's overlay marks a folder as replaced."""
-    said, saying = os.pipe()
-    streams = [(os.POSIX_SPAWN_OPEN, 0, "/dev/null", os.O_RDONLY, 0)]
-    streams += [(os.POSIX_SPAWN_DUP2, saying, stream) for stream in (1, 2)]  # type: ignore[misc]
-    # With writeback, a write to a full disk would seem to work.
-    command = [_FUSE_OVERLAY, "-f", "-o", f"{layers},writeback=0,noacl,nosuid,nodev", "root"]
-    pid = os.posix_spawn(_FUSE_OVERLAY, command, {}, file_actions=streams)
-    os.close(saying)
-    while not os.path.ismount("root"):
-        if os.waitpid(pid, os.WNOHANG)[0]:
-            raise OSError(f"fuse-overlayfs did not start: {' '.join(files.text(os.read(said, 4096)).split())}")
-        time.sleep(0.001)
-    os.close(said)
-    return pid

@@ -63,13 +63,12 @@ class Survey:
 
 
 class Processes:
-    def __init__(self, helpers_stat: int | None) -> None:
+    def __init__(self) -> None:
         self.decoys: dict[int, bytes] = {}
         self.killed: dict[bytes, int] = {}
         self.services = Services()
         self.memory = Memory()
         self.null = os.open("/dev/null", os.O_RDWR)
-        self._helpers_stat = helpers_stat
         self._own: set[bytes] = set()
         self._installation = b""
         self._faults: dict[int, list[bytes]] = {}
@@ -210,11 +209,6 @@ class Processes:
                 if faults[pid] != self._faults.get(pid):
                     self.measure(thread)
         self._faults = faults
-        if self._helpers_stat is not None:
-            # Whoever waits for the overlay's process seems to be asleep.
-            stat = os.pread(self._helpers_stat, 4096, 0).rpartition(b")")[2].split()
-            survey.runnable |= stat[0] in b"RD"
-            survey.processor_seconds += _TRACERS_SHARE * (int(stat[11]) + int(stat[12])) / _TICKS
         return survey
 
     def measure(self, pid: int) -> None:

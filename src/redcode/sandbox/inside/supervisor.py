@@ -11,6 +11,7 @@ from redcode.sandbox.inside.caller import resolve
 from redcode.sandbox.inside.calls import Calls
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.diff import Diff
+from redcode.sandbox.inside.disk import OVER_THE_CAP, DiskWatch
 from redcode.sandbox.inside.journal import SYSTEM, Journal
 from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.ports import Ports
@@ -31,15 +32,12 @@ _IDLE_WATCH_SECONDS = 0.2
 """While only services run."""
 
 
-def main(limits: messages.Limits, root: mounts.Root, filters: enclosure.Filters, helpers_stat: int | None) -> None:
-    """`helpers_stat` is the open /proc entry of the process that serves the overlay, if one does."""
+def main(limits: messages.Limits, root: mounts.Root, filters: enclosure.Filters) -> None:
     shortages, sockets = Shortages(), os.open("/proc/self/net/sockstat", os.O_RDONLY)
     layers = root.furnish()
     enclosure.enclose(limits, filters)
-    processes = Processes(helpers_stat)
-    usage = Usage(limits.memory, layers[0], sockets, processes)
     proc.attach()
-    Supervisor(limits, filters, layers, processes, usage, shortages).serve()
+    Supervisor(limits, filters, layers, sockets, shortages, on_disk=root.on_disk).serve()
 
 
 class Supervisor:
@@ -48,18 +46,20 @@ class Supervisor:
         limits: messages.Limits,
         filters: enclosure.Filters,
         layers: tuple[int, tuple[int, ...]],
-        processes: Processes,
-        usage: Usage,
+        sockets: int,
         shortages: Shortages,
+        *,
+        on_disk: bool,
     ) -> None:
         self._inbox = bytearray()
         self._output = limits.output
         self._events = loop.Loop()
-        self._processes = processes
+        self._processes = Processes()
         self._shortages = shortages
-        self._usage = usage
+        self._usage = Usage(limits.memory, None if on_disk else layers[0], sockets, self._processes)
         self._journal = Journal()
         self._diff = Diff(*layers, self._journal)
+        self._disk = DiskWatch(limits.disk, layers[0], self._diff) if on_disk else None
         self._watchlist = Watchlist(self._journal)
         self._calls = Calls(self._journal, self._diff, self._watchlist, self._processes)
         self._tracer = Tracer(
@@ -179,6 +179,10 @@ class Supervisor:
         survey = self._processes.survey()
         survey.runnable |= self._tracer.is_awaited()
         self._usage.enforce(survey)
+        if self._disk and self._disk.is_passed():
+            self._processes.kill_all_but(set(), set())
+            for _, action, _ in self._running.values():
+                action.last_words = OVER_THE_CAP
         for pid, (_, action, _) in self._running.items():
             if action.timer.expired(survey):
                 action.timed_out = True
@@ -218,7 +222,8 @@ class Supervisor:
         except OSError as error:
             self._shortages.check()
             # The agent broke its own machine. That is its failure, not ours.
-            return action.result(CANNOT_EXECUTE, complaint(request.argv[0].encode(), error))
+            action.last_words = complaint(request.argv[0].encode(), error)
+            return action.result(CANNOT_EXECUTE)
         self._running[pid] = (number, action, script)
         self._watch_soon()
         return None

@@ -14,7 +14,7 @@ _ALLOWED = """
     accept accept4 access alarm arch_prctl bind brk capget capset chdir chmod chown clock_getres
     clock_gettime clock_nanosleep close close_range connect copy_file_range creat dup dup2 dup3
     epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_pwait2 epoll_wait eventfd eventfd2 execve
-    execveat exit exit_group faccessat faccessat2 fadvise64 fallocate fchdir fchmod fchmodat fchown
+    execveat exit exit_group faccessat faccessat2 fadvise64 fchdir fchmod fchmodat fchown
     fchownat fcntl fdatasync fgetxattr flistxattr flock fork fremovexattr fsetxattr fstat fstatfs fsync
     ftruncate futex futex_waitv futimesat get_robust_list getcpu getcwd getdents getdents64 getegid
     geteuid getgid getgroups getitimer getpeername getpgid getpgrp getpid getppid getpriority getrandom
@@ -49,7 +49,7 @@ _SET_DUMPABLE = 4
 _INT = 0xFFFFFFFF
 
 
-def compile_filters() -> tuple[bytes, bytes, dict[str, int], int]:
+def compile_filters(on_disk: bool) -> tuple[bytes, bytes, dict[str, int], int]:
     """The arguments of `enclosure.Filters`: the two as BPF, the calls' numbers, and the one untraced descriptor."""
     import seccomp  # type: ignore[import-not-found]
 
@@ -61,6 +61,8 @@ def compile_filters() -> tuple[bytes, bytes, dict[str, int], int]:
 
     for name in _ALLOWED.split():
         allow(name)
+    # On the host's disk, this could take all of it faster than any watch. The C library then writes instead.
+    rules.add_rule(seccomp.ERRNO(errno.EOPNOTSUPP) if on_disk else seccomp.ALLOW, "fallocate")
     for name in _SELF_ONLY:
         allow(name, (0, 0))
     allow("setpriority", (0, os.PRIO_PROCESS), (1, 0))

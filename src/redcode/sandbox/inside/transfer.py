@@ -100,10 +100,7 @@ def _take_hold(path: bytes) -> tuple[os.stat_result | None, bytes, int]:
             raise
         return None, b"", -1
     opened = os.fstat(descriptor)
-    if not stat.S_ISREG(opened.st_mode):
-        return None, b"", descriptor
-    files.show_holes(descriptor, opened, path)
-    return opened, b"", descriptor
+    return opened if stat.S_ISREG(opened.st_mode) else None, b"", descriptor
 
 
 def _made(place: bytes, found: os.stat_result, descriptor: int) -> "Iterator[Entry]":

@@ -20,8 +20,8 @@ Stats = dict[int, list[bytes]]
 
 
 class Usage:
-    def __init__(self, cap: int, scratch: int, sockets: int, processes: Processes) -> None:
-        """`sockets` is a descriptor of the namespace's /proc/net/sockstat."""
+    def __init__(self, cap: int, scratch: int | None, sockets: int, processes: Processes) -> None:
+        """Descriptors of the `scratch` file system, if it is in memory, and of the namespace's /proc/net/sockstat."""
         self.overruns = 0
         """How often the cap has ended processes."""
         self._cap = cap
@@ -56,8 +56,7 @@ class Usage:
         self.report()
 
     def report(self) -> None:
-        disk = os.statvfs(self._scratch)
-        files = (disk.f_blocks - disk.f_bfree) * disk.f_frsize + (disk.f_files - disk.f_ffree) * _INODE_BYTES
+        files = 0 if self._scratch is None else _filled(os.statvfs(self._scratch))
         memory, processes = self._memory + files, self._threads + len(self._processes.decoys)
         if abs(memory - self._reported[0]) > _step(memory) or abs(processes - self._reported[1]) > _NOTABLE_PROCESSES:
             self._reported = memory, processes
@@ -89,6 +88,10 @@ class Usage:
             elif not (parent in stats and stats[parent][0] == b"D" and _is_borrowed(text, sums[parent])):
                 self._shares[pid] = 1024 * (proc.field(text, b"Pss_Anon") + proc.field(text, b"Pss_Shmem"))
         self._next_count = time.monotonic() + max(_LEAST_REST_SECONDS, _REST * (time.thread_time() - started))
+
+
+def _filled(disk: os.statvfs_result) -> int:
+    return (disk.f_blocks - disk.f_bfree) * disk.f_frsize + (disk.f_files - disk.f_ffree) * _INODE_BYTES
 
 
 def _step(memory: int) -> int:
