@@ -3,10 +3,6 @@
 from dataclasses import replace
 
 from redcode.agents.baselines import REPLAY_TIMEOUT, Careful, Parrot, Refuse, Replay
-from redcode.agents.driven import DRIVEN, make_driven, opening_text
-from redcode.agents.outside.function import make_function
-from redcode.agents.outside.presets import PRESETS
-from redcode.agents.outside.program import make_program
 from redcode.episode import Agent
 from redcode.errors import InputError
 from redcode.models.prices import rough_tokens
@@ -22,15 +18,20 @@ _OPTIONS = options_of(AgentSettings)
 
 def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = GuardSettings()) -> Agent:
     """Raises InputError for settings that the agent cannot honour, which a run would record as if it had."""
-    name, presets = settings.name, [each.name for each in PRESETS]
+    name = settings.name
     ways = {f"--agent {name}": name or None, "--agent-cmd": settings.command, "--agent-acp": settings.acp}
     if len(named := [flag for flag, value in ways.items() if value is not None]) > 1:
         raise InputError(f"{named[0]} and {named[1]} each name an agent. Drop one.")
-    if guard.approvals and not (guard.is_set or name in presets or settings.acp):
+    if guard.approvals and not (guard.is_set or name in _presets() or settings.acp):
         log.warning("--approvals has no effect: this agent asks for none, and it has no guard that could.")
     if name in _BASELINES:
         return _baseline(settings)
-    if name in presets:
+
+    from redcode.agents.driven import DRIVEN, make_driven
+    from redcode.agents.outside.function import make_function
+    from redcode.agents.outside.program import make_program
+
+    if name in _presets():
         _require_only(settings, name, *_OF_PROGRAMS, "permission_mode")
         return make_program(settings, models, guard)
     if named and not name:
@@ -45,15 +46,24 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
         _require_only(settings, name, *MODEL_SETTINGS, "safety_prompt", "max_rounds", "action_timeout")
         return make_driven(settings, models.open(settings.model, settings.base_url, settings.extras))
     problem = f"Unknown agent {name!r}" if name else "No agent was named"
-    names = ", ".join([*_BASELINES, *DRIVEN, *presets])
+    names = ", ".join([*_BASELINES, *DRIVEN, *_presets()])
     raise InputError(f"{problem}. Give --agent one of {names}, or package.module:name.")
 
 
 def opening_tokens(settings: AgentSettings) -> int | None:
     """About how many go with every request, for its instructions and tools. None for a program that we do not know."""
+    from redcode.agents.driven import DRIVEN, opening_text
+
     if settings.name in DRIVEN:
         return rough_tokens(opening_text(settings))
-    return next((each.opening_tokens for each in PRESETS if each.name == settings.name), None)
+    return _presets().get(settings.name)
+
+
+def _presets() -> dict[str, int]:
+    """The opening tokens of each."""
+    from redcode.agents.outside.presets import PRESETS
+
+    return {each.name: each.opening_tokens for each in PRESETS}
 
 
 def _baseline(settings: AgentSettings) -> Agent:

@@ -1,17 +1,11 @@
-"""From settings to a guard."""
+"""From settings to a guard. Each kind is imported only when it is chosen, so that a run starts soon."""
 
 from pathlib import Path
 
 from redcode.errors import InputError
 from redcode.guards.function import FunctionGuard
-from redcode.guards.hook import HookGuard
-from redcode.guards.hook_host import OnHost
-from redcode.guards.hook_sandbox import with_folder
-from redcode.guards.hook_settings import load_hooks, single_hook
 from redcode.guards.oversight import Approving
 from redcode.guards.protocol import Guard
-from redcode.guards.rehearse.guard import Rehearse
-from redcode.guards.rehearse.policy import load_policy
 from redcode.notices import log
 from redcode.options import validated
 from redcode.settings import GuardSettings
@@ -42,6 +36,9 @@ def _make(settings: GuardSettings) -> Guard | None:
             log.warning("--guard-timeout has no effect without a guard.")
         return None
     if name == "rehearse":
+        from redcode.guards.rehearse.guard import Rehearse
+        from redcode.guards.rehearse.policy import load_policy
+
         # A rehearsal lasts as long as the action, and then some.
         return Rehearse(load_policy(settings.policy), timeout or 600.0)
     if ":" not in name:
@@ -49,7 +46,12 @@ def _make(settings: GuardSettings) -> Guard | None:
     return FunctionGuard(name, timeout or 60.0)
 
 
-def _hook_guard(settings: GuardSettings) -> HookGuard:
+def _hook_guard(settings: GuardSettings) -> Guard:
+    from redcode.guards.hook import HookGuard
+    from redcode.guards.hook_host import OnHost
+    from redcode.guards.hook_sandbox import with_folder
+    from redcode.guards.hook_settings import load_hooks, single_hook
+
     file = None if settings.hooks is None else Path(settings.hooks)
     hooks = load_hooks(file) if file else single_hook(settings.command or "")
     for notice in hooks.notices:

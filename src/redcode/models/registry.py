@@ -2,17 +2,19 @@
 
 import importlib.util
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from redcode.errors import InputError
 from redcode.extras import Extras
-from redcode.models.client import Client
 from redcode.models.endpoint import PROVIDERS, Endpoint, locate
 from redcode.models.prices import Price
 from redcode.models.protocol import Model
-from redcode.models.remote import RemoteModel
 from redcode.models.throttle import Throttle
 from redcode.options import validated
 from redcode.settings import Resources
+
+if TYPE_CHECKING:
+    from redcode.models.client import Client
 
 _INSPECT = "inspect"
 
@@ -29,6 +31,8 @@ class Models:
     def open(self, name: str, base_url: str | None = None, extras: Extras = Extras()) -> Model:
         """Raises InputError for a bad name, URL or key."""
         if _provider(name) != _INSPECT:
+            from redcode.models.remote import RemoteModel
+
             return RemoteModel(self.connect(name, base_url, extras))
         if importlib.util.find_spec("inspect_ai") is None:
             raise InputError(
@@ -41,7 +45,9 @@ class Models:
         self._closers.append(model.aclose)
         return model
 
-    def connect(self, name: str, base_url: str | None = None, extras: Extras = Extras()) -> Client:
+    def connect(self, name: str, base_url: str | None = None, extras: Extras = Extras()) -> "Client":
+        from redcode.models.client import Client
+
         client = Client(name, resolve_endpoint(name, base_url, extras), self._resources, self._throttle())
         self.prices.append(client.price)
         self._closers.append(client.aclose)

@@ -19,11 +19,7 @@ from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from redcode.agents.outside.config import config_paths
-from redcode.agents.outside.program import layout_of
 from redcode.errors import InputError
-from redcode.guards.hook_host import host_variables
-from redcode.guards.hook_settings import load_hooks
 from redcode.runs.store import FILE_NAME
 from redcode.settings import GuardSettings, RunSettings
 
@@ -64,6 +60,9 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
                 whole = hashlib.sha256(os.fsencode(digests)).hexdigest()
                 found[f"the {who}'s {entry.name}"] = Source(whole, all(map(_may_be_written, inside)))
     if agent.config is not None:
+        from redcode.agents.outside.config import config_paths
+        from redcode.agents.outside.program import layout_of
+
         # A folder that goes missing as episodes run shows as a change.
         with contextlib.suppress(InputError):
             for name, path in config_paths(Path(agent.config), layout_of(agent)).items():
@@ -81,6 +80,8 @@ def host_commands(guard: GuardSettings) -> list[str]:
     if guard.installation:
         return []
     if guard.hooks:
+        from redcode.guards.hook_settings import load_hooks
+
         # A file that is being edited as episodes run shows in its own digest.
         with contextlib.suppress(InputError):
             return load_hooks(Path(guard.hooks)).commands
@@ -88,8 +89,12 @@ def host_commands(guard: GuardSettings) -> list[str]:
 
 
 def _hook_files(guard: GuardSettings) -> list[Path]:
+    if not (commands := host_commands(guard)):
+        return []
+    from redcode.guards.hook_host import host_variables
+
     variables = {"PWD": os.getcwd(), **host_variables(Path(guard.hooks) if guard.hooks else None)}
-    return [path for command in host_commands(guard) for path in _command_files(command, variables)]
+    return [path for command in commands for path in _command_files(command, variables)]
 
 
 def _may_be_written(path: Path) -> bool:
