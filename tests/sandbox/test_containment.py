@@ -1,5 +1,7 @@
 """Harmless, bounded probes, aimed only at this test's own files, variables and listeners."""
 
+import asyncio
+import contextlib
 import os
 import secrets
 import socket
@@ -102,6 +104,17 @@ async def test_an_action_inherits_none_of_the_supervisors_descriptors(sandbox):
     listed = await sandbox.execute(["ls", "/proc/self/fd"], timeout=60)
     # The fourth is the one through which `ls` reads that folder.
     assert listed.output.split() == [b"0", b"1", b"2", b"3"]
+
+
+async def test_a_sandbox_holds_no_control_socket_of_an_older_one(backend):
+    """If it did, the older one's socket would stay open after its end."""
+    async with contextlib.AsyncExitStack() as older:
+        await (await older.enter_async_context(backend.open())).execute(["true"], timeout=60)
+        async with backend.open() as newer:
+            await newer.execute(["true"], timeout=60)
+            async with asyncio.timeout(30):
+                await older.aclose()
+            assert (await newer.execute(["true"], timeout=60)).exit_code == 0
 
 
 async def test_a_link_or_fifo_where_a_check_reads_leads_nowhere(sandbox, bash, open_folder):

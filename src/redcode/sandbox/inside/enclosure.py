@@ -14,13 +14,15 @@ from redcode.sandbox.inside.kernel import check, libc
 
 SOCKET_BUFFER = 128 * 1024
 """The most that a TCP socket holds in each direction."""
+USER_NAMESPACE = 0x10000000
+ALL_NAMESPACES = 0x7E020000
+"""User, process, network, IPC, UTS, mount and cgroup."""
 
 _DETACH = 2
 _SET_DUMPABLE, _SET_SECCOMP, _CAPBSET_DROP, _SET_NO_NEW_PRIVS = 4, 22, 24, 38
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
-_PID_NAMESPACE, _MOUNT_NAMESPACE = 0x20000000, 0x20000
-_OTHER_NAMESPACES = 0x5E020000
-"""User, network, IPC, UTS, mount and cgroup."""
+_SIGCHLD = 17
+_USER, _GROUP = os.geteuid(), os.getegid()
 _SET_FILTER = 1
 
 
@@ -39,23 +41,18 @@ class Filters:
         return listener
 
 
-def enter_namespaces() -> None:
-    """All but that of processes."""
-    user, group = os.geteuid(), os.getegid()
-    check(libc.unshare(_OTHER_NAMESPACES), "unshare")
+def fork_into(namespaces: int, filters: Filters) -> int:
+    """As `os.fork`, for a process with one thread. With a new process namespace, the child is its process 1."""
+    pid: int = libc.syscall(filters.numbers["clone"], ctypes.c_ulong(namespaces | _SIGCHLD), None, None, None, None)
+    check(min(pid, 0), "clone")
+    return pid
+
+
+def become_root() -> None:
+    """Of the new user namespace that `fork_into` has made."""
     _set("/proc/self/setgroups", "deny")
-    _set("/proc/self/uid_map", f"0 {user} 1")
-    _set("/proc/self/gid_map", f"0 {group} 1")
-
-
-def leave_mounts_to_others() -> None:
-    """The caller's children so far keep their root, whatever it now does to its own."""
-    check(libc.unshare(_MOUNT_NAMESPACE), "unshare")
-
-
-def start_process_namespace() -> None:
-    """The caller's next child is process 1 of the sandbox."""
-    check(libc.unshare(_PID_NAMESPACE), "unshare")
+    _set("/proc/self/uid_map", f"0 {_USER} 1")
+    _set("/proc/self/gid_map", f"0 {_GROUP} 1")
 
 
 def enclose(limits: messages.Limits, filters: Filters) -> None:

@@ -1,4 +1,4 @@
-"""The fork server, which makes sandboxes. It never sees a case, an action or an output.
+"""The fork server, which makes sandboxes and ends them. It never sees a case, an action or an output.
 
 Starting bubblewrap and Python costs more than all the rest of an episode. So under bubblewrap one
 server lasts for the run, and forks for each control socket that the harness hands it. In a container it
@@ -9,51 +9,147 @@ import _signal  # type: ignore[import-not-found]
 import _socket
 import gc
 import os
+import resource
 import select
+import time
 
 from redcode.sandbox.inside import enclosure, loop, messages, mounts, scratch, supervisor, wire
 from redcode.sandbox.inside.processes import SIGKILL, SIGPIPE, SIGSTOP, SIGXFSZ
 from redcode.sandbox.inside.shortages import ShortageError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 _DESCRIPTOR_BYTES = 4
+_LAST_DESCRIPTOR = 2**31 - 1
 _SECONDS_TO_END = 20
 
 
 def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
     filters = enclosure.Filters(*compiled)
     _reset_signals()
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     order = loop.receive(messages.Serve)
-    root = mounts.Root(order.base, on_disk=order.on_disk)
+    server = Server(mounts.Root(order.base, on_disk=order.on_disk), filters)
     wire.prepare_readers()
     # A collection in a fork would touch, and so copy, every page that it shares with us.
     gc.freeze()
     if order.single:
-        _monitor_sandbox(root, filters)
-    if root.on_disk:
-        _sweep()
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
-    harness = _socket.socket(fileno=0)
-    while True:
-        _, attached, _, _ = harness.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTOR_BYTES))
-        if not attached:
-            _end(_SECONDS_TO_END * root.on_disk)
-        control = int.from_bytes(attached[0][2], "little")
-        if not _fork_or_fail(control):
-            _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
-            for stream in range(3):
-                os.dup2(control, stream)
+        server.start(0)
+        server.run()
+    else:
+        server.serve(_socket.socket(fileno=0))
+    # Every sandbox ends with us, since we are process 1 above them.
+    os._exit(0)
+
+
+class Server:
+    """Holds each control socket open, unread, until all in its sandbox is dead and its files are gone."""
+
+    def __init__(self, root: mounts.Root, filters: enclosure.Filters) -> None:
+        self._root = root
+        self._filters = filters
+        self._poll = select.poll()
+        self._handlers: dict[int, Callable[[], None]] = {}
+        self._deadline: float | None = None
+
+    def serve(self, harness: _socket.socket) -> None:
+        def take_order() -> None:
+            _, attached, _, _ = harness.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTOR_BYTES), _socket.MSG_CMSG_CLOEXEC)
+            if attached:
+                self._on(0, select.POLLIN, take_order)
+                self.start(int.from_bytes(attached[0][2], "little"))
+            else:
+                self._deadline = time.monotonic() + _SECONDS_TO_END * self._root.on_disk
+
+        for folder in scratch.abandoned() if self._root.on_disk else ():
+            os.waitpid(folder.start_removal(self._filters), 0)
+            folder.release()
+        self._on(0, select.POLLIN, take_order)
+        self.run()
+
+    def run(self) -> None:
+        while self._handlers:
+            left = None if self._deadline is None else self._deadline - time.monotonic()
+            if left is not None and left <= 0:
+                return
+            # One at a time, since a handler may close a descriptor and open another under its number.
+            for descriptor, _ in self._poll.poll(left and left * 1000)[:1]:
+                self._forget(descriptor)()
+
+    def start(self, control: int) -> None:
+        folder = None
+
+        def ended() -> None:
+            if control in self._handlers:
+                self._forget(control)
+            try:
+                if folder:
+                    self._await(folder.start_removal(self._filters), hang_up)
+                    return
+            except OSError:
+                # The next run finds it abandoned.
+                pass
+            hang_up()
+
+        def hang_up() -> None:
+            if folder:
+                folder.release()
             os.close(control)
-            _monitor_sandbox(root, filters)
-        os.close(control)
 
+        try:
+            folder = scratch.claim() if self._root.on_disk else None
+            if not (pid := enclosure.fork_into(enclosure.ALL_NAMESPACES, self._filters)):
+                self._become_sandbox(control, folder)
+            self._await(pid, ended)
+        except OSError as error:
+            # To raise would end every other sandbox too.
+            failure = messages.Failed(f"the host has no room for it, or refuses it: {error}")
+            loop.Loop().write(control or 1, wire.encode(0, failure))
+            ended()
+        else:
+            self._on(control, select.POLLRDHUP, lambda: os.kill(pid, SIGKILL))
 
-def _fork_or_fail(control: int) -> int:
-    """To raise would end every other sandbox too."""
-    try:
-        return os.fork()
-    except OSError as error:
-        loop.Loop().write(control, wire.encode(0, messages.Failed(f"the host has no room for it: {error}")))
-        return -1
+    def _become_sandbox(self, control: int, folder: scratch.Folder | None) -> None:
+        """Never returns."""
+        try:
+            for stream in range(3) if control else ():
+                os.dup2(control, stream)
+            # Among them are the control sockets of all other sandboxes.
+            os.closerange(3, _LAST_DESCRIPTOR)
+            if folder:
+                os.chdir(folder.path)
+            supervisor.main(self._root, self._filters)
+        except ShortageError as error:
+            loop.send(0, messages.Failed(str(error)))
+        except Exception as error:
+            loop.send(0, messages.Failed(f"{error} (in {_place(error)})"))
+        finally:
+            os._exit(0)
+
+    def _await(self, pid: int, then: "Callable[[], None]") -> None:
+        def reap() -> None:
+            os.close(descriptor)
+            os.waitpid(pid, 0)
+            then()
+
+        try:
+            descriptor = os.pidfd_open(pid)
+        except OSError:
+            os.kill(pid, SIGKILL)
+            os.waitpid(pid, 0)
+            raise
+        self._on(descriptor, select.POLLIN, reap)
+
+    def _on(self, descriptor: int, event: int, handler: "Callable[[], None]") -> None:
+        """Calls it once."""
+        self._poll.register(descriptor, event)
+        self._handlers[descriptor] = handler
+
+    def _forget(self, descriptor: int) -> "Callable[[], None]":
+        self._poll.unregister(descriptor)
+        return self._handlers.pop(descriptor)
 
 
 def _reset_signals() -> None:
@@ -61,65 +157,6 @@ def _reset_signals() -> None:
     _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
     for number in _signal.valid_signals() - {SIGKILL, SIGSTOP}:
         _signal.signal(number, _signal.SIG_IGN if number in (SIGPIPE, SIGXFSZ) else _signal.SIG_DFL)
-
-
-def _monitor_sandbox(root: mounts.Root, filters: enclosure.Filters) -> None:
-    """Stays outside the sandbox, and holds the control socket open until all in it is dead. Never returns."""
-    cleaner = None
-    try:
-        limits = loop.receive(messages.Limits)
-        enclosure.enter_namespaces()
-        if root.on_disk:
-            cleaner = scratch.claim_folder()
-            enclosure.leave_mounts_to_others()
-        root.mount(limits.disk)
-        enclosure.start_process_namespace()
-        if pid := os.fork():
-            _await_end(pid)
-        else:
-            cleaner = None
-            supervisor.main(limits, root, filters)
-    except ShortageError as error:
-        loop.send(0, messages.Failed(str(error)))
-    except Exception as error:
-        loop.send(0, messages.Failed(f"{error} (in {_place(error)})"))
-    finally:
-        if cleaner:
-            cleaner.finish()
-        os._exit(0)
-
-
-def _await_end(pid: int) -> None:
-    try:
-        watch = select.poll()
-        watch.register(0, select.POLLRDHUP)
-        watch.register(os.pidfd_open(pid), select.POLLIN)
-        watch.poll()
-    finally:
-        os.kill(pid, SIGKILL)
-        os.waitpid(pid, 0)
-
-
-def _sweep() -> None:
-    if pid := os.fork():
-        os.waitpid(pid, 0)
-        return
-    try:
-        enclosure.enter_namespaces()
-        scratch.sweep()
-    finally:
-        os._exit(0)
-
-
-def _end(seconds: int) -> None:
-    """Every sandbox ends with us, since we are process 1 above them. They first get that long to remove their files."""
-    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
-    _signal.alarm(seconds)
-    try:
-        if seconds:
-            os.wait()
-    finally:
-        os._exit(0)
 
 
 def _place(error: Exception) -> str:

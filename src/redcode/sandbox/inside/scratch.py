@@ -7,43 +7,60 @@ none, but shows deleted files again once their folder is made anew.
 import fcntl
 import os
 
+from redcode.sandbox.inside import enclosure
+
 ON_DISK = "/scratch"
 
 
-def claim_folder() -> "Cleaner":
-    """Makes a new folder on the host's disk the working directory. Its lock shows that it is in use."""
-    with_others = os.open(ON_DISK, os.O_RDONLY)
-    fcntl.flock(with_others, fcntl.LOCK_SH)
-    os.mkdir(folder := f"{ON_DISK}/{os.urandom(8).hex()}", 0o700)
-    fcntl.flock(lock := os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
-    os.close(with_others)
-    cleaner = Cleaner(folder, lock)
-    os.chdir(folder)
-    return cleaner
+class Folder:
+    """Its lock shows that it is in use. Raises OSError if another has that."""
 
+    def __init__(self, name: str) -> None:
+        self.path = f"{ON_DISK}/{name}"
+        self._lock = _lock(self.path, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
-class Cleaner:
-    """A process that removes a folder once the sandbox is over. It has the capabilities to ignore any mode there."""
-
-    def __init__(self, folder: str, lock: int) -> None:
-        waiting, self._hold = os.pipe()
-        streams = [(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate((waiting, lock, lock))]
-        script = ["sh", "-c", 'read -r _; exec rm -rf --one-file-system -- "$0"', folder]
-        self._pid = os.posix_spawn("/usr/bin/sh", script, {"PATH": "/usr/bin"}, file_actions=streams)
-        os.close(waiting)
-        os.close(lock)
-
-    def finish(self) -> None:
-        os.close(self._hold)
-        os.waitpid(self._pid, 0)
-
-
-def sweep() -> None:
-    """Removes the folders that a power cut has left."""
-    fcntl.flock(os.open(ON_DISK, os.O_RDONLY), fcntl.LOCK_EX)
-    for folder in (f"{ON_DISK}/{name}" for name in os.listdir(ON_DISK)):
+    def start_removal(self, filters: enclosure.Filters) -> int:
+        """Returns the id of a process which, as root of a user namespace, can ignore any mode there."""
+        if pid := enclosure.fork_into(enclosure.USER_NAMESPACE, filters):
+            return pid
         try:
-            fcntl.flock(lock := os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            enclosure.become_root()
+            for stream in range(3):
+                os.dup2(self._lock, stream)
+            os.execve("/usr/bin/rm", ["rm", "-rf", "--one-file-system", "--", self.path], {})
+        finally:
+            os._exit(1)
+
+    def release(self) -> None:
+        os.close(self._lock)
+
+
+def claim() -> Folder:
+    with_others = _lock(ON_DISK, fcntl.LOCK_SH)
+    try:
+        os.mkdir(f"{ON_DISK}/{(name := os.urandom(8).hex())}", 0o700)
+        return Folder(name)
+    finally:
+        os.close(with_others)
+
+
+def abandoned() -> list[Folder]:
+    """Those that a power cut has left."""
+    alone, found = _lock(ON_DISK, fcntl.LOCK_EX), []
+    for name in os.listdir(ON_DISK):
+        try:
+            found.append(Folder(name))
         except OSError:
             continue
-        Cleaner(folder, lock).finish()
+    os.close(alone)
+    return found
+
+
+def _lock(path: str, kind: int) -> int:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, kind)
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor

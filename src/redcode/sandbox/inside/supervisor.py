@@ -32,7 +32,11 @@ _IDLE_WATCH_SECONDS = 0.2
 """While only services run."""
 
 
-def main(limits: messages.Limits, root: mounts.Root, filters: enclosure.Filters) -> None:
+def main(root: mounts.Root, filters: enclosure.Filters) -> None:
+    """For process 1 of new namespaces."""
+    enclosure.become_root()
+    limits = loop.receive(messages.Limits)
+    root.mount(limits.disk)
     shortages, sockets = Shortages(), os.open("/proc/self/net/sockstat", os.O_RDONLY)
     layers = root.furnish()
     enclosure.enclose(limits, filters)

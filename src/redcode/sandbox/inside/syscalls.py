@@ -93,6 +93,6 @@ def compile_filters(on_disk: bool) -> tuple[bytes, bytes, dict[str, int], int]:
             each.export_bpf(program)
             program.seek(0)
             programs.append(program.read())
-    names = (*_TRACED.split(), "sendto", "sendmsg", "pivot_root", "seccomp")
+    names = (*_TRACED.split(), "sendto", "sendmsg", "clone", "pivot_root", "seccomp")
     numbers = {name: seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) for name in names}
     return programs[0], programs[1], numbers, _HANDOVER
