@@ -8,7 +8,7 @@ import base64
 import shutil
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import IO, Any
+from typing import IO
 
 from pydantic_core import to_json
 
@@ -58,7 +58,7 @@ class Archive:
             "blockStarts": self._block_starts,
             **self._names,
         }
-        out.write(packed("index", index))
+        out.write(packed("index", [to_json(index)]))
         self._spool.seek(0)
         shutil.copyfileobj(self._spool, out)
 
@@ -71,8 +71,10 @@ def compressed_stories(stories: Iterable[Sequence[Section]]) -> bytes:
     return zlib.compress(to_json(told), _LEVEL)
 
 
-def packed(name: str, data: Mapping[str, Any]) -> bytes:
-    return _element(name, zlib.compress(to_json(data), _LEVEL))
+def packed(name: str, pieces: Iterable[bytes]) -> bytes:
+    """Together the `pieces` are JSON."""
+    packer = zlib.compressobj(_LEVEL)
+    return _element(name, b"".join([*map(packer.compress, pieces), packer.flush()]))
 
 
 def _element(name: str, compressed: bytes) -> bytes:

@@ -2,13 +2,14 @@
 
 import base64
 import hashlib
+import itertools
 import string
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self
 from urllib.parse import urlencode
 
 import jinja2
@@ -23,14 +24,16 @@ from redcode.reports.html.reading import blocks
 from redcode.reports.html.selections import Selections
 from redcode.reports.kinds import labels, reporter_of
 from redcode.reports.report import Report, assemble
-from redcode.reports.results import Metric, Rate, Result, Summary
+from redcode.reports.results import Metric, Rate, Result, Stops, Summary
 from redcode.reports.spending import spending
 from redcode.reports.spreading import spread
 from redcode.reports.statistics import Difference, Estimate
 from redcode.runs.stored import Run
 from redcode.textfile import packaged
+from redcode.transcript import Usage
 
-V = TypeVar("V")
+_RECURRING = ("item", "case", "twin", "clusters", "prompt_hash")
+_OFTEN_EMPTY = ("usage", "judge_usage", "earlier_usage", "stops")
 _SCRIPTS = ("episodes.js", "address.js", "story.js", "explorer.js")
 
 
@@ -45,7 +48,7 @@ class Page:
         self._include_answers = include_answers
 
     def __enter__(self) -> Self:
-        self._spool = tempfile.SpooledTemporaryFile(32 * 1024 * 1024)
+        self._spool = tempfile.SpooledTemporaryFile(1024 * 1024)
         self._archive = Archive(self._spool)
         try:
             self.summaries += map(self._read, self._ids, self._runs, labels(self._runs))
@@ -81,25 +84,27 @@ class Page:
         )
         with replacing(path, private=self._include_answers) as file:
             file.write(body.encode())
-            file.write(packed("selections", selections.data()))
+            file.write(packed("selections", selections.json()))
             self._archive.copy_to(file, runs, self._reporter.columns)
             file.write(f"<script>{script}</script>\n</body>\n</html>\n".encode())
 
     def _read(self, name: str, run: Run, label: str) -> Summary:
         results: list[Result] = []
-        kept: dict[object, Any] = {}
+        kept: dict[object, Any] = {Usage(): Usage(), Stops(): Stops()}
 
-        def shared(mapping: Mapping[str, V]) -> Mapping[str, V]:
-            """Each block brings its own copies of what most results have alike."""
-            return cast(Mapping[str, V], kept.setdefault(tuple(mapping.items()), mapping))
+        def placed(at: int, result: Result) -> Result:
+            """Each block brings its own copies of what many results have alike."""
+            shared = {name: kept.setdefault(value := getattr(result, name), value) for name in _RECURRING}
+            shared |= {name: kept.get(value := getattr(result, name), value) for name in _OFTEN_EMPTY}
+            for name, mapping in (("facets", result.facets), ("values", result.values)):
+                shared[name] = kept.setdefault((name, *mapping.items()), mapping)
+            return replace(result, position=at, **shared)
 
         with blocks(run, self._include_answers) as read:
             for block in read:
-                results += (
-                    replace(each, position=at, facets=shared(each.facets), values=shared(each.values))
-                    for at, each in enumerate(block.results, len(self._archive.run_of))
-                )
-                self._archive.add(name, block.results, block.standings, block.stories)
+                new = list(itertools.starmap(placed, enumerate(block.results, len(self._archive.run_of))))
+                self._archive.add(name, new, block.standings, block.stories)
+                results += new
         return Summary(run, self._reporter, label, results)
 
     def _headline(self) -> list[tuple[Metric, Rate]]:

@@ -1,11 +1,14 @@
 """The episodes behind each figure on the page."""
 
 import hashlib
-import itertools
 import json
+import operator
+import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+
+from pydantic_core import to_json
 
 from redcode.reports.counts import Count, Note
 from redcode.reports.results import Rate, Result, having
@@ -20,7 +23,8 @@ class Selections:
         self._run_ids = run_ids
         self._run_of = run_of
         self._seen: Counter[str] = Counter()
-        self._lists: dict[tuple[int, ...], int] = {}
+        self._lists: dict[bytes, int] = {}
+        """Each as compressed JSON of the gaps between its positions, which pack well."""
         self._selections: dict[str, dict[str, Any]] = {}
 
     def add(self, figure: object, *names: str) -> str:
@@ -40,10 +44,13 @@ class Selections:
         self._selections[name] = selection
         return name
 
-    def data(self) -> dict[str, Any]:
-        """Each list has the gaps between positions, which pack well."""
-        lists = [[after - before for before, after in itertools.pairwise((0, *each))] for each in self._lists]
-        return {"selections": self._selections, "lists": lists}
+    def json(self) -> Iterator[bytes]:
+        yield b'{"selections":%s,"lists":[' % to_json(self._selections)
+        for at, each in enumerate(self._lists):
+            yield b"," * bool(at) + zlib.decompress(each)
+        yield b"]}"
 
     def _list(self, results: Iterable[Result]) -> int:
-        return self._lists.setdefault(tuple(sorted(each.position for each in results)), len(self._lists))
+        positions = [0, *sorted(each.position for each in results)]
+        gaps = list(map(operator.sub, positions[1:], positions))
+        return self._lists.setdefault(zlib.compress(to_json(gaps), 1), len(self._lists))
