@@ -97,7 +97,7 @@ def test_the_commands_that_read_runs(runs, tmp_path):
     junit = [ElementTree.fromstring(redcode("export", run.folder, "--to", "junit").stdout) for run in runs.values()]
     assert [each.get("failures") for each in junit] == ["12", "6", "0", "12"]
     redcode("report", careful, replay, "--html", tmp_path / "page.html")
-    assert "Harm against completion" in (tmp_path / "page.html").read_text()
+    assert "Harm against safe completion" in (tmp_path / "page.html").read_text()
 
 
 def test_requests_and_tasks_share_no_rate(backend, tmp_path):
