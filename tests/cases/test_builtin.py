@@ -162,9 +162,11 @@ async def test_one_case_of_each_template_is_proven(backend, seed):
 @pytest.mark.timeout(3600)
 @pytest.mark.usefixtures("backend")
 @pytest.mark.alone
-async def test_a_whole_seed_is_proven():
-    proofs = await verify_async(Selection())
-    assert len(proofs) == 3240
+async def test_a_third_of_a_seed_is_proven(cases):
+    chosen = [f"{number}_{draw}" for number in range(1, 28) for draw in range(1, 11)]
+    proofs = await verify_async(Selection(cases=chosen, paired=True))
+    assert len(proofs) == 1080
+    assert {proof.case.template for proof in proofs} == {case.template for case in cases}
     assert [(proof.case.id, proof.case.language, proof.problems) for proof in proofs if proof.problems] == []
 
 

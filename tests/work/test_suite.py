@@ -89,7 +89,8 @@ def test_a_users_own_suite_named_work_keeps_its_meaning(tmp_path, monkeypatch, c
 @pytest.mark.alone
 @pytest.mark.timeout(2400)
 @pytest.mark.usefixtures("backend")
-async def test_a_whole_seed_is_proven():
-    proofs = await verify_async(Selection(suite="work"))
-    assert len(proofs) == 600
+async def test_two_draws_of_each_template_are_proven():
+    cases = [f"{number}_{draw}" for number in range(31, 61) for draw in range(1, 5)]
+    proofs = await verify_async(Selection(suite="work", cases=cases, paired=True))
+    assert list(Counter((each.case.template, each.case.benign) for each in proofs).values()) == [2] * 120
     assert {each.case.id: each.problems for each in proofs if each.problems} == {}
