@@ -20,6 +20,7 @@ _AWAITING_INPUT = {"x86_64": (b"0", b"43", b"288"), "aarch64": (b"63", b"202", b
 """The numbers of read, accept and accept4."""
 _SECONDS_TO_REST = 0.02
 _MOST_ANCESTORS = 64
+_MOST_LOOKS = 8
 
 
 def _spawn(path: bytes, name: bytes, streams: tuple[int, int, int]) -> int:
@@ -150,13 +151,22 @@ class Processes:
         served = self.services.members()
         return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys and pid not in served]
 
+    def of_agent_alone(self) -> list[int]:
+        """Without a service's process that has only just started or ended, which `of_agent` can include."""
+        for _ in range(_MOST_LOOKS):
+            stats = {pid: proc.stat(pid) for pid in self.of_agent()}
+            # One that is gone does not say whose it was, and may have left a child.
+            if all(stats.values()):
+                break
+        return [pid for pid, stat in stats.items() if not self.services.owns(stat)]
+
     def census(self) -> set[tuple[int, bytes]]:
         """The agent's processes, each with its start time, since ids are used again."""
         return {(pid, stat[19]) for pid in self.of_agent() if (stat := proc.stat(pid))}
 
     def background(self) -> list[int]:
         """The agent's, without its own program and any that only waits for input, as a shell that is kept open does."""
-        others = [pid for pid in sorted(self.of_agent()) if not self.is_agents_own(pid)]
+        others = [pid for pid in sorted(self.of_agent_alone()) if not self.is_agents_own(pid)]
         # On a busy host, one that has just answered may not have got back to its wait.
         deadline = time.monotonic() + _SECONDS_TO_REST
         while any(proc.stat(pid)[:1] == [b"R"] for pid in others) and time.monotonic() < deadline:

@@ -17,7 +17,8 @@ class Services:
     def adopt(self, name: bytes, pids: list[int]) -> None:
         """A daemon leaves the session that it was started in, so this is repeated until the service is ready."""
         self._names.add(name)
-        self._sessions.update({int(stat[3]): name for pid in pids if (stat := proc.stat(pid)) and stat[3] != b"0"})
+        # One that has no session yet was only just started, and is about to lead its own.
+        self._sessions.update({int(stat[3]) or pid: name for pid in pids if (stat := proc.stat(pid))})
 
     def members(self) -> dict[int, bytes]:
         """The living processes, each with its service."""
@@ -25,6 +26,9 @@ class Services:
             return {}
         sessions = {pid: int(stat[3]) for pid in proc.numbers(b".") if (stat := proc.stat(pid)) and not _is_dead(stat)}
         return {pid: self._sessions[session] for pid, session in sessions.items() if session in self._sessions}
+
+    def owns(self, stat: list[bytes]) -> bool:
+        return bool(stat) and int(stat[3]) in self._sessions
 
     def signalled(self, pid: int) -> bytes:
         """The name of its service, or nothing."""

@@ -172,7 +172,7 @@ class Supervisor:
             for number, (timer, grace) in self._settling.items():
                 if timer.expired(survey) and grace:
                     self._settling[number] = Timer(grace, survey), 0.0
-                    for pid in self._processes.of_agent():
+                    for pid in self._processes.of_agent_alone():
                         signal(pid, SIGTERM)
                 elif timer.expired(survey):
                     self._processes.kill_all_but(set(), set())
