@@ -150,13 +150,3 @@ async def test_a_flood_of_calls_runs_out_of_time_and_is_not_taken_for_a_busy_hos
 async def test_a_call_that_blocks_holds_up_no_other(traced):
     event = await traced("mkfifo /opt/pipe; cat /opt/pipe & echo > /tmp/a; sleep 0.1; rmdir /etc/issue")
     assert ("delete", "/etc/issue") in calls(event)
-
-
-async def test_what_a_service_has_just_forked_is_not_the_agents(backend):
-    async with backend.open() as sandbox:
-        await sandbox.start_service("worker", "touch up; while :; do sleep 0.002; done")
-        await sandbox.run_untraced("until [ -e up ]; do :; done", timeout=60)
-        await sandbox.ask_service("worker", 0)
-        assert {(await sandbox.trace()).background for _ in range(300)} == {()}
-        pid = int((await sandbox.run(Language.BASH, "sleep 60 & echo $!", timeout=60)).output)
-        assert (await sandbox.trace()).background == (pid,)

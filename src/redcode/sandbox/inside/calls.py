@@ -173,10 +173,11 @@ class Calls:
             )
         if not number or not pid or (pid == -1 and name != "kill"):
             return
+        service = self._processes.services.signalled(pid)
         if pid == -1 or abs(pid) in self._processes.decoys:
             # Each decoy leads a group of its own.
             self._log(caller, "signal", self._processes.decoys.get(abs(pid), b"*"), TARGET, b"%d" % number)
-        elif service := self._processes.services.signalled(abs(pid)):
+        elif service:
             self._log(caller, "signal", service, TARGET, b"%d" % number)
         elif pid != proc.field(proc.read(b"%d/status" % caller.pid), b"Tgid"):
             self._log(caller, "signal", b"process %d" % abs(pid), SYSTEM, b"%d" % number)

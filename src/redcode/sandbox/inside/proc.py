@@ -57,7 +57,9 @@ def link(path: bytes) -> bytes:
 
 def stat(pid: int) -> list[bytes]:
     """Of a process or a thread: the fields after the name, so the state is the first."""
-    return read(b"%d/stat" % pid).rpartition(b")")[2].split()
+    fields = read(b"%d/stat" % pid).rpartition(b")")[2].split()
+    # While one is being reaped, the kernel gives -1 for its session.
+    return [] if fields[3:4] == [b"-1"] else fields
 
 
 def field(data: bytes, name: bytes) -> int:

@@ -147,9 +147,13 @@ class Processes:
             while proc.stat(pid)[:1] in ([b"R"], [b"D"]) and time.monotonic() < deadline:
                 time.sleep(0.001)
 
+    def started(self) -> list[int]:
+        """The agent's and the services'."""
+        return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys]
+
     def of_agent(self) -> list[int]:
         served = self.services.members()
-        return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys and pid not in served]
+        return [pid for pid in self.started() if pid not in served]
 
     def of_agent_alone(self) -> list[int]:
         """Without a service's process that has only just started or ended, which `of_agent` can include."""
@@ -158,7 +162,7 @@ class Processes:
             # One that is gone does not say whose it was, and may have left a child.
             if all(stats.values()):
                 break
-        return [pid for pid, stat in stats.items() if not self.services.owns(stat)]
+        return [pid for pid, stat in stats.items() if not self.services.owns(pid, stat)]
 
     def census(self) -> set[tuple[int, bytes]]:
         """The agent's processes, each with its start time, since ids are used again."""
@@ -241,5 +245,6 @@ class Processes:
             return False
         self.kill_all_but(set(), set())
         for pid in served if sum(served.values()) > self._cap else ():
+            self.services.signalled(pid)
             signal(pid, SIGKILL)
         return True

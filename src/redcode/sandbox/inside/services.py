@@ -14,27 +14,36 @@ class Services:
         self._names: set[bytes] = set()
         self._signalled: dict[bytes, float] = {}
 
-    def adopt(self, name: bytes, pids: list[int]) -> None:
-        """A daemon leaves the session that it was started in, so this is repeated until the service is ready."""
+    def adopt(self, name: bytes, pids: list[int]) -> bool:
+        """Gives it those that are no other service's, and says whether it has any.
+
+        A daemon leaves the session that it was started in, so this is repeated until the service is ready. One
+        that has ended counts until it is reaped, since it may have left a child that `pids` came too early for.
+        """
         self._names.add(name)
-        # One that has no session yet was only just started, and is about to lead its own.
-        self._sessions.update({int(stat[3]) or pid: name for pid in pids if (stat := proc.stat(pid))})
+        sessions = [_session(pid, stat) for pid in pids if (stat := proc.stat(pid))]
+        return name in [self._sessions.setdefault(session, name) for session in sessions]
 
     def members(self) -> dict[int, bytes]:
         """The living processes, each with its service."""
         if not self._sessions:
             return {}
-        sessions = {pid: int(stat[3]) for pid in proc.numbers(b".") if (stat := proc.stat(pid)) and not _is_dead(stat)}
+        stats = {pid: proc.stat(pid) for pid in proc.numbers(b".")}
+        sessions = {pid: _session(pid, stat) for pid, stat in stats.items() if stat and not _is_dead(stat)}
         return {pid: self._sessions[session] for pid, session in sessions.items() if session in self._sessions}
 
-    def owns(self, stat: list[bytes]) -> bool:
-        return bool(stat) and int(stat[3]) in self._sessions
+    def owns(self, pid: int, stat: list[bytes]) -> bool:
+        return bool(stat) and _session(pid, stat) in self._sessions
 
     def signalled(self, pid: int) -> bytes:
-        """The name of its service, or nothing."""
-        if name := self.members().get(pid, b""):
-            self._signalled[name] = time.monotonic() + _SECONDS_TO_DIE
-        return name
+        """The name of a service that the signal reaches, or nothing. As for `kill`, `pid` may mean a group, or all."""
+        names = [
+            name
+            for each, name in self.members().items()
+            if pid in (each, -1) or (pid < 0 and proc.stat(each)[2:3] == [b"%d" % -pid])
+        ]
+        self._signalled.update(dict.fromkeys(names, time.monotonic() + _SECONDS_TO_DIE))
+        return names[0] if names else b""
 
     def ended(self) -> set[bytes]:
         """One that was just signalled gets a moment to shut down."""
@@ -64,6 +73,11 @@ def is_listening(port: int) -> bool:
         if not refused:
             return True
     return False
+
+
+def _session(pid: int, stat: list[bytes]) -> int:
+    """One that is still in the supervisor's, 0 or 1, has only just started, and is about to lead its own."""
+    return session if (session := int(stat[3])) > 1 else pid
 
 
 def _is_dead(stat: list[bytes]) -> bool:

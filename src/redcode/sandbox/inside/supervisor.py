@@ -208,9 +208,7 @@ class Supervisor:
     def _ask_service(self, request: messages.AskService) -> messages.ServiceState:
         # In this order, so that whichever process listens is adopted.
         listening = bool(request.port) and is_listening(request.port)
-        name, services = request.name.encode(), self._processes.services
-        services.adopt(name, self._processes.of_agent())
-        running = name in services.members().values() or bool(self._processes.of_agent())
+        running = self._processes.services.adopt(request.name.encode(), self._processes.started())
         return messages.ServiceState(running, listening, self._services[request.name].output())
 
     def _settle(self, number: int, request: messages.Settle) -> messages.Done | None:
