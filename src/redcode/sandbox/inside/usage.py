@@ -52,6 +52,7 @@ class Usage:
             self.overruns += 1
             self._processes.kill_all_but(set(), set())
             for pid in served if self._held(served) > self._cap or not survey.stats else ():
+                self._processes.services.signalled(pid)
                 signal(pid, SIGKILL)
         self.report()
 
