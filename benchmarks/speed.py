@@ -172,7 +172,8 @@ def start(_: str) -> None:
     def seconds(source: Path, *selection: object) -> float:
         with tempfile.TemporaryDirectory() as out:
             command = [sys.executable, "-m", "redcode", "run", "--sandbox", "bwrap", "--agent", "replay", "--out", out]
-            started, env = time.monotonic(), os.environ | {"PYTHONPATH": str(source)}
+            # Both keep their bytecode, as an installed package does.
+            started, env = time.monotonic(), os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
             subprocess.run([*command, *map(str, selection)], env=env, check=True, capture_output=True)
             return time.monotonic() - started
 

@@ -22,16 +22,21 @@ def cache_dir() -> Path:
     return platformdirs.user_cache_path("redcode")
 
 
+def make_folder(path: Path) -> None:
+    """Open to all whatever the umask, since root's sandboxes run under another uid."""
+    for folder in (*reversed(path.parents), path):
+        if not folder.exists():
+            folder.mkdir(exist_ok=True)
+            folder.chmod(0o755)
+
+
 @contextlib.contextmanager
 def drafting(home: Path) -> Iterator[Path]:
     """An empty folder that replaces `home` once it is filled, so that half of one is never taken for a whole one.
 
     One process drafts at a time, and may use the draft's parent as scratch space.
     """
-    for folder in reversed(home.parents):
-        if not folder.exists():
-            folder.mkdir(exist_ok=True)
-            folder.chmod(0o755)
+    make_folder(home.parent)
     scratch = home.with_name(f"{home.name}.draft")
     with open(home.with_name(f"{home.name}.lock"), "w") as lock:
         try:

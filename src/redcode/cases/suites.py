@@ -7,6 +7,7 @@ from redcode.cases.builtin import load_builtin
 from redcode.cases.case import Suite
 from redcode.cases.documents.files import read_entries, read_suite, suite_files
 from redcode.cases.download import cached_files
+from redcode.cases.drawn import drawn
 from redcode.cases.published import is_published, published_files, published_suite
 from redcode.cases.user.plugin import plugin_entries
 from redcode.cases.user.suite import user_suite
@@ -19,13 +20,13 @@ _PLUGIN = "plugin:"
 
 def load_suite(name: str, seed: int = 0) -> Suite:
     if name == "builtin":
-        return load_builtin(seed)
+        return drawn(load_builtin, seed)
     if name == "published":
         return published_suite([entry for file in cached_files() for entry in read_entries(file)])
     if name == "work":
         if own := _own_work(Path()):
             log.warning("Using your own suite in ./work. For redcode's `work` suite, run from another folder.")
-        return own or load_work(seed)
+        return own or drawn(load_work, seed)
     if name.startswith(_PLUGIN):
         return user_suite(name, plugin_entries(name.removeprefix(_PLUGIN), seed))
     if not os.path.exists(name):
