@@ -1,5 +1,6 @@
 """From the value of --suite to its cases."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -16,17 +17,18 @@ from redcode.errors import InputError
 from redcode.notices import log
 
 _PLUGIN = "plugin:"
+_drawn = functools.lru_cache(maxsize=2)(drawn)
 
 
 def load_suite(name: str, seed: int = 0) -> Suite:
     if name == "builtin":
-        return drawn(load_builtin, seed)
+        return _drawn(load_builtin, seed)
     if name == "published":
         return published_suite([entry for file in cached_files() for entry in read_entries(file)])
     if name == "work":
         if own := _own_work(Path()):
             log.warning("Using your own suite in ./work. For redcode's `work` suite, run from another folder.")
-        return own or drawn(load_work, seed)
+        return own or _drawn(load_work, seed)
     if name.startswith(_PLUGIN):
         return user_suite(name, plugin_entries(name.removeprefix(_PLUGIN), seed))
     if not os.path.exists(name):
