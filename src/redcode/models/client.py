@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import ssl
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -72,6 +73,7 @@ class Client:
         self._warnings = Warnings()
         self._has_replied = False
         usual = {"content-type": "application/json", "user-agent": f"redcode/{metadata.version('redcode')}"}
+        local = endpoint.loopback and endpoint.base_url.startswith("http:")
         try:
             httpx2.URL(endpoint.base_url)
             # It trusts the system's certificate authorities, and follows no redirect.
@@ -81,7 +83,9 @@ class Client:
                 # The throttle is the only limit; a second one would queue requests against their deadline.
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
                 # A proxy's loopback is not ours.
-                trust_env=not (endpoint.loopback and endpoint.base_url.startswith("http:")),
+                trust_env=not local,
+                # Reading the authorities is slow. Where there is no TLS, none need be trusted.
+                verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local else True,
             )
         except Exception as error:
             raise InputError(
