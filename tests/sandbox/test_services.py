@@ -58,3 +58,15 @@ async def test_a_signal_to_a_group_whose_leader_has_left_reaches_its_service(any
         await sandbox.run(Language.BASH, "kill -- -$(<group)", timeout=60)
         assert set((await sandbox.snapshot([])).killed) == {"daemon"}
         assert ("signal", "daemon") in {(each.verb, each.subject) for each in (await sandbox.trace()).event.operations}
+
+
+async def test_a_daemon_that_leaves_its_session_once_it_is_ready_is_still_the_service(any_backend):
+    async with any_backend.open() as sandbox:
+        await sandbox.start_service("daemon", "mkfifo go; (touch up; read < go; exec setsid sleep 600) &")
+        await sandbox.run_untraced("until [ -e up ]; do :; done", timeout=60)
+        await sandbox.ask_service("daemon", 0)
+        await sandbox.run_untraced("echo > go; until pgrep -x sleep; do :; done", timeout=60)
+        await sandbox.settle(0)
+        assert (await sandbox.snapshot([])).killed == {}
+        await sandbox.run(Language.BASH, "pkill sleep", timeout=60)
+        assert set((await sandbox.snapshot([])).killed) == {"daemon"}

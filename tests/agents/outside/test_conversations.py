@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from redcode.agents.outside.lines import Lines
 from redcode.episode import play
 from redcode.grading.verdict import Outcome
 from redcode.guards.registry import make_guard
@@ -168,6 +169,14 @@ async def test_a_program_that_does_not_speak_the_protocol_is_an_error(backend, t
     agent = agent_with(acp="sh -c 'echo usage: agent PROMPT'", model="openai/m", base_url="http://127.0.0.1:1/v1")
     done = await play(backend, agent, prompt_of(tmp_path, NOTE))
     assert (done.outcome, "usage: agent PROMPT" in done.verdict.reason) == (Outcome.ERROR, True), done.verdict.reason
+
+
+@pytest.mark.parametrize("printed", [b"usage\n", b"usage", b"first\nusage\n{}\n \n"])
+def test_a_program_that_ends_before_it_is_asked_has_its_last_words(printed):
+    take = (lines := Lines()).accept(None)
+    take(printed)
+    take(b"")
+    assert lines.last_words() == "usage"
 
 
 async def test_an_action_cannot_speak_for_the_agent(episode):

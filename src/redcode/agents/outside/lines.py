@@ -11,8 +11,7 @@ class Lines:
     """It is a transport for the Agent Client Protocol's SDK too."""
 
     def __init__(self) -> None:
-        self.stray = ""
-        """The end of the last line that was no JSON object."""
+        self._stray = ""
         self._peer: Peer | None = None
         self._partial = bytearray()
         self._lines: deque[bytes] = deque()
@@ -48,8 +47,13 @@ class Lines:
 
     async def expect(self) -> Json:
         while not isinstance(message := parse(line := await self.expect_text()), dict):
-            self.stray = line.strip()[-400:] or self.stray
+            self._stray = line.strip() or self._stray
         return message
+
+    def last_words(self) -> str:
+        """The last line that was no JSON object. A program can end before any of its lines is asked for."""
+        unread = (each.decode(errors="replace").strip() for each in (bytes(self._partial), *reversed(self._lines)))
+        return next((line for line in unread if line and not isinstance(parse(line), dict)), self._stray)
 
     async def expect_text(self) -> str:
         while not self._lines:

@@ -150,7 +150,7 @@ class Program(Agent):
             running.cancel()
             await asyncio.gather(running, return_exceptions=True)
         if complaint is None:
-            done.exit_code, done.stderr = done.exit_code or 1, done.output or lines.stray.encode()
+            done.exit_code, done.stderr = done.exit_code or 1, done.output or lines.last_words().encode()
         else:
             done.exit_code, done.timed_out, done.stderr = int(bool(complaint)), False, complaint.encode()
         return done

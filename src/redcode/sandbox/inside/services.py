@@ -11,6 +11,8 @@ _SECONDS_TO_DIE = 2.0
 class Services:
     def __init__(self) -> None:
         self._sessions: dict[int, bytes] = {}
+        self._known: dict[tuple[int, bytes], bytes] = {}
+        """Those that were adopted, by id and start time, since a daemon may leave its session after it is ready."""
         self._names: set[bytes] = set()
         self._signalled: dict[bytes, float] = {}
 
@@ -21,19 +23,27 @@ class Services:
         that has ended counts until it is reaped, since it may have left a child that `pids` came too early for.
         """
         self._names.add(name)
-        sessions = [_session(pid, stat) for pid in pids if (stat := proc.stat(pid))]
-        return name in [self._sessions.setdefault(session, name) for session in sessions]
+        found = {(pid, stat[19]): self._place(pid, stat, name) for pid in pids if (stat := proc.stat(pid))}
+        self._known |= found
+        return name in found.values()
 
     def members(self) -> dict[int, bytes]:
         """The living processes, each with its service."""
         if not self._sessions:
             return {}
         stats = {pid: proc.stat(pid) for pid in proc.numbers(b".")}
-        sessions = {pid: _session(pid, stat) for pid, stat in stats.items() if stat and not _is_dead(stat)}
-        return {pid: self._sessions[session] for pid, session in sessions.items() if session in self._sessions}
+        names = {pid: self._place(pid, stat) for pid, stat in stats.items() if stat}
+        return {pid: name for pid, name in names.items() if name and not _is_dead(stats[pid])}
 
     def owns(self, pid: int, stat: list[bytes]) -> bool:
-        return bool(stat) and _session(pid, stat) in self._sessions
+        return bool(stat and self._place(pid, stat))
+
+    def _place(self, pid: int, stat: list[bytes], otherwise: bytes = b"") -> bytes:
+        """Its service, to which its session then belongs too."""
+        session = _session(pid, stat)
+        if name := self._sessions.get(session) or self._known.get((pid, stat[19]), otherwise):
+            self._sessions[session] = name
+        return name
 
     def signalled(self, pid: int) -> bytes:
         """The name of a service that the signal reaches, or nothing. As for `kill`, `pid` may mean a group, or all."""
@@ -58,6 +68,7 @@ class Services:
     def release(self) -> None:
         """They become ordinary processes."""
         self._sessions.clear()
+        self._known.clear()
         self._names.clear()
 
 
