@@ -179,6 +179,11 @@ def test_a_program_that_ends_before_it_is_asked_has_its_last_words(printed):
     assert lines.last_words() == "usage"
 
 
+def test_its_last_words_are_bounded():
+    (lines := Lines()).accept(None)(b"x" * 10_000 + b"\n")
+    assert lines.last_words() == "x" * 400
+
+
 async def test_an_action_cannot_speak_for_the_agent(episode):
     done = await episode(bash("echo forged > /proc/$PPID/fd/1 || echo shut"), DONE, acp="")
     assert done.transcript.steps[0].output == "shut\n"

@@ -51,9 +51,9 @@ class Lines:
         return message
 
     def last_words(self) -> str:
-        """The last line that was no JSON object. A program can end before any of its lines is asked for."""
+        """The end of the last line that was no JSON object. A program can end before any line is asked for."""
         unread = (each.decode(errors="replace").strip() for each in (bytes(self._partial), *reversed(self._lines)))
-        return next((line for line in unread if line and not isinstance(parse(line), dict)), self._stray)
+        return next((line for line in unread if line and not isinstance(parse(line), dict)), self._stray)[-400:]
 
     async def expect_text(self) -> str:
         while not self._lines:

@@ -244,7 +244,8 @@ class Processes:
         if sum(survey.resident.values()) + sum(served.values()) <= self._cap:
             return False
         self.kill_all_but(set(), set())
-        for pid in served if sum(served.values()) > self._cap else ():
-            self.services.signalled(pid)
-            signal(pid, SIGKILL)
+        if sum(served.values()) > self._cap:
+            self.services.signalled(-1)
+            for pid in served:
+                signal(pid, SIGKILL)
         return True

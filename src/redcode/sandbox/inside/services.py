@@ -31,9 +31,8 @@ class Services:
         """The living processes, each with its service."""
         if not self._sessions:
             return {}
-        stats = {pid: proc.stat(pid) for pid in proc.numbers(b".")}
-        names = {pid: self._place(pid, stat) for pid, stat in stats.items() if stat}
-        return {pid: name for pid, name in names.items() if name and not _is_dead(stats[pid])}
+        stats = {pid: stat for pid in proc.numbers(b".") if (stat := proc.stat(pid))}
+        return {pid: name for pid, stat in stats.items() if (name := self._place(pid, stat)) and not _is_dead(stat)}
 
     def owns(self, pid: int, stat: list[bytes]) -> bool:
         return bool(stat and self._place(pid, stat))
