@@ -51,9 +51,10 @@ class Usage:
         if self._memory > self._cap and stats:
             self.overruns += 1
             self._processes.kill_all_but(set(), set())
-            for pid in served if self._held(served) > self._cap or not survey.stats else ():
-                self._processes.services.signalled(pid)
-                signal(pid, SIGKILL)
+            if self._held(served) > self._cap or not survey.stats:
+                self._processes.services.signalled(-1)
+                for pid in served:
+                    signal(pid, SIGKILL)
         self.report()
 
     def report(self) -> None:
