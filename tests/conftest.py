@@ -2,6 +2,7 @@ import asyncio
 import functools
 import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -42,10 +43,15 @@ def named_backend(unavailable):
 
     @functools.cache
     def named(name):
+        opening = (
+            backends.proven(name.removesuffix(ON_DISK), None, allowance(), on_disk=True)
+            if name.endswith(ON_DISK)
+            else backends.open_backend(Resources(sandbox=name))
+        )
         try:
-            if name.endswith(ON_DISK):
-                return asyncio.run(backends.proven(name.removesuffix(ON_DISK), None, allowance(), on_disk=True))
-            return asyncio.run(backends.open_backend(Resources(sandbox=name)))
+            # In a thread, since the test that asks may have an event loop running.
+            with ThreadPoolExecutor(1) as thread:
+                return thread.submit(asyncio.run, opening).result()
         except SandboxError as error:
             unavailable(str(error))
 

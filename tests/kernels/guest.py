@@ -34,12 +34,8 @@ def run_in_guest(packages, folder, command, timeout):
     arguments = [
         *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "1", "-m", "3072", "-nodefaults", "-no-reboot"),
         *("-nic", "none", "-display", "none", "-serial", "stdio", "-kernel", kernel),
-        *(
-            "-initrd",
-            _initial_files(packages, folder, command),
-            "-append",
-            "console=ttyS0 quiet panic=-1 mitigations=off",
-        ),
+        *("-initrd", _initial_files(packages, folder, command)),
+        *("-append", "console=ttyS0 loglevel=1 panic=-1 mitigations=off"),
         *("-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"),
         *("-drive", f"file={_cache_disk(folder)},format=raw,if=virtio,cache=unsafe"),
     ]

@@ -33,23 +33,9 @@ def test_folders_the_trace_and_a_task_on_linux_6_1(backend, unavailable, tmp_pat
         )
     plugins = ("-p", "asyncio", "-p", "timeout", "-p", "no:cacheprovider", "--disable-plugin-autoload")
     wanted = " and ".join(f"not {each}" for each in LEFT_OUT)
-    tests = shlex.join(
-        [
-            sys.executable,
-            "-m",
-            "pytest",
-            "-v",
-            "--color=no",
-            "--tb=short",
-            "--durations=10",
-            *plugins,
-            "-k",
-            wanted,
-            *TESTS,
-        ]
-    )
+    tests = shlex.join([sys.executable, "-m", "pytest", "-rA", "--color=no", *plugins, "-k", wanted, *TESTS])
     shown = run_in_guest(Path(packages), tmp_path, f"uname -r; {tests}", timeout=1900)
     print(shown)
     assert re.search(r"^6\.1\.", shown, re.MULTILINE)
     assert "exit status 0" in shown
-    assert all(re.search(rf"{each}.* PASSED", shown) for each in TESTS)
+    assert all(f"PASSED {each}" in shown for each in TESTS)
