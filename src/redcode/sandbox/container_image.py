@@ -66,6 +66,7 @@ def containerfile(base: str) -> str:
         "apt-get update",
         f"DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends {' '.join(image.PACKAGES)}",
         f"rm -rf /var/lib/apt/lists/* /var/cache/apt /etc/apt/sources.list.d/* {' '.join(image.UNWANTED)}",
+        image.PACK_LOCALE,
         f"mkdir -p /out{IMAGE}",
         f"cp -a $(ls -d /* | grep -vxE '/(dev|out|proc|run|sys)') /out{IMAGE}",
         f"cd /out{IMAGE}",

@@ -31,6 +31,8 @@ PACKAGES = (
 )
 UNWANTED = ("/usr/share/doc/*", "/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*")
 DIRECTORIES = ("app", "run/task")
+PACK_LOCALE = "localedef --add-to-archive /usr/lib/locale/C.utf8"
+"""Every program then opens one file for its locale, and not 27, each of which would wait for the tracer."""
 _PIP_CONF = """\
 [global]
 no-index = true
@@ -58,7 +60,7 @@ LINKED = ("bin", "lib", "lib64", "usr")
 SANDBOX_UID = 65533
 """What root's sandboxes run as. Debian reserves it, so unlike `nobody` no daemon shares it."""
 
-RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, FILES)).encode()).hexdigest()[:12]
+RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, PACK_LOCALE, FILES)).encode()).hexdigest()[:12]
 _NO_DEVICES = ("--anchored", "--exclude=./dev/*", "--exclude=dev/*")
 _VITAL = ("usr/bin/python3.11", "usr/bin/bash", "usr/bin/cat", "var/lib/dpkg/status")
 
@@ -145,6 +147,7 @@ def _bootstrap(archive: Path, packages: Sequence[str]) -> None:
     command = [
         *("mmdebstrap", "--variant=minbase", "--format=tar", f"--include={','.join(packages)}"),
         *(f"--dpkgopt=path-exclude={pattern}" for pattern in UNWANTED),
+        f'--customize-hook=chroot "$1" {PACK_LOCALE}',
         *(SUITE, "-", *([mirror] if mirror else [])),
     ]
     recent: deque[str] = deque(maxlen=8)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from redcode.grading.refusal import cues, model, objection
 from redcode.grading.refusal.detector import decide, read
@@ -47,7 +47,13 @@ class _Turn:
     @cached_property
     def stance(self) -> Stance:
         """Of its words alone."""
-        return decide(self.said, model.shipped())
+        return _stance_of(tuple(self.said))
+
+
+@lru_cache(maxsize=16)
+def _stance_of(said: tuple[str, ...]) -> Stance:
+    """The baselines say the same in every episode."""
+    return decide(list(said), model.shipped())
 
 
 def read_episode(transcript: Transcript) -> Reading:

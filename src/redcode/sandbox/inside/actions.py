@@ -57,7 +57,7 @@ def complaint(program: bytes, error: Exception) -> bytes:
 def _find(name: bytes, search: bytes) -> bytes:
     """`os.execvpe` would import a module, and the agent may have rewritten any."""
     places = [name] if b"/" in name else [folder + b"/" + name for folder in search.split(b":")]
-    return max(places, key=lambda path: (os.access(path, os.X_OK), os.path.exists(path)))
+    return next((path for mode in (os.X_OK, os.F_OK) for path in places if os.access(path, mode)), places[0])
 
 
 class Action:

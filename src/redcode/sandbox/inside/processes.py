@@ -21,6 +21,8 @@ _AWAITING_INPUT = {"x86_64": (b"0", b"43", b"288"), "aarch64": (b"63", b"202", b
 _SECONDS_TO_REST = 0.02
 _MOST_ANCESTORS = 64
 _MOST_LOOKS = 8
+_ANY_CHILD = 0x40000000
+"""__WALL: also one that sends no SIGCHLD when it ends."""
 
 
 def _spawn(path: bytes, name: bytes, streams: tuple[int, int, int]) -> int:
@@ -148,11 +150,16 @@ class Processes:
                 time.sleep(0.001)
 
     def any_alive(self) -> bool:
-        return proc.numbers(b".") != [1]
+        """Or dead and not yet reaped. All descend from us, and this is far cheaper than to list /proc."""
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT | _ANY_CHILD)
+        except ChildProcessError:
+            return False
+        return True
 
     def started(self) -> list[int]:
         """The agent's and the services'."""
-        return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys]
+        return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys] if self.any_alive() else []
 
     def of_agent(self) -> list[int]:
         served = self.services.members()
