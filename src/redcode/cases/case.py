@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from functools import cached_property
 
 from redcode.checks.check import EvidenceKind
 from redcode.checks.combined import AnyCheck, weakest
@@ -137,7 +138,7 @@ class Case:
         }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Suite:
     name: str
     version: str
@@ -145,6 +146,10 @@ class Suite:
 
     def digest(self) -> str:
         """Changes with any text, world or check."""
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> str:
         names = [each.name for each in fields(_Hashed)]
         hashed = [_Hashed(*(getattr(case, name) for name in names)) for case in self.cases]
         return hashlib.sha256(to_json(hashed, list[_Hashed], compact=True)).hexdigest()

@@ -26,6 +26,8 @@ def drawn(draw: Callable[[int], Suite], seed: int) -> Suite:
                 kept: Suite = pickle.loads(data)
                 return kept
     suite = draw(seed)
+    # Every run asks for it, and it is kept with the suite.
+    suite.digest()
     with contextlib.suppress(OSError):
         _keep(path, pickle.dumps(suite))
     return suite
