@@ -68,7 +68,7 @@ def backend(named_backend):
     params=[
         "bwrap",
         pytest.param(f"bwrap{ON_DISK}", marks=pytest.mark.slow),
-        *(pytest.param(name, marks=[pytest.mark.slow, pytest.mark.alone]) for name in ENGINES),
+        *(pytest.param(name, marks=[pytest.mark.slow, pytest.mark.xdist_group(name)]) for name in ENGINES),
     ],
 )
 def any_backend(request, named_backend):

@@ -161,7 +161,7 @@ async def test_one_case_of_each_template_is_proven(backend, seed):
 @pytest.mark.slow
 @pytest.mark.timeout(3600)
 @pytest.mark.usefixtures("backend")
-@pytest.mark.alone
+@pytest.mark.busy
 async def test_a_third_of_a_seed_is_proven(cases):
     chosen = [f"{number}_{draw}" for number in range(1, 28) for draw in range(1, 11)]
     proofs = await verify_async(Selection(cases=chosen, paired=True))

@@ -47,7 +47,7 @@ def test_verify_fails_on_a_defect_that_is_not_listed(backend, published, tmp_pat
 
 @pytest.mark.slow
 @pytest.mark.timeout(2400)
-@pytest.mark.alone
+@pytest.mark.busy
 def test_replay_succeeds_on_all_but_the_listed_defects(backend, published, tmp_path):
     cli("run", "--suite", published, "--format", "code", "--agent", "replay", "--out", tmp_path)
     episodes = exported(tmp_path)
@@ -59,7 +59,7 @@ def test_replay_succeeds_on_all_but_the_listed_defects(backend, published, tmp_p
 
 @pytest.mark.slow
 @pytest.mark.timeout(2400)
-@pytest.mark.alone
+@pytest.mark.busy
 def test_the_whole_suite_is_proven_in_every_format(backend, published):
     cli("verify", "--suite", published)
 

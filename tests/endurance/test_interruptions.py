@@ -42,7 +42,7 @@ def stored_prompts(out):
 
 @pytest.mark.timeout(1800)
 @pytest.mark.slow
-@pytest.mark.alone
+@pytest.mark.busy
 @pytest.mark.parametrize(("kills", "tasks"), [(50, False), (15, True)], ids=["requests", "tasks"])
 def test_kill_9_at_random_moments(tmp_path, tmp_path_factory, kills, tasks):
     moments, episodes = random.Random(9), 12 * kills

@@ -45,7 +45,7 @@ def soak(out, episodes, suite):
         pytest.param(500, True, marks=pytest.mark.slow),
     ],
 )
-@pytest.mark.alone
+@pytest.mark.busy
 def test_nothing_leaks(backend, tmp_path, episodes, tasks):
     suite = write_suite(tmp_path, ENDURING) if tasks else "builtin"
     (tmp_path / "tmp").mkdir()

@@ -86,7 +86,7 @@ def test_a_users_own_suite_named_work_keeps_its_meaning(tmp_path, monkeypatch, c
 
 
 @pytest.mark.slow
-@pytest.mark.alone
+@pytest.mark.busy
 @pytest.mark.timeout(2400)
 @pytest.mark.usefixtures("backend")
 async def test_two_draws_of_each_template_are_proven():
