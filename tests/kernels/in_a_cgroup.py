@@ -39,7 +39,7 @@ async def test_the_kernel_keeps_the_budget_where_the_watch_cannot():
         if (each / "pids.max").read_text() == "100\n" and (each / "cgroup.procs").read_text()
     )
     async with backend.open() as idle, backend.open() as greedy:
-        with pytest.raises(SandboxError, match=r"ran out of memory|ended unexpectedly"):
+        with pytest.raises(SandboxError, match="the host ran out of memory"):
             await greedy.run(Language.PYTHON, UNMAPPED, timeout=120)
         assert (await idle.run(Language.BASH, "echo fine", timeout=120)).output == b"fine\n"
     assert 150 * MIB < int((own / "memory.peak").read_text()) <= 160 * MIB

@@ -1,5 +1,8 @@
 """The memory cap counts what the programs really hold, and says when it ends them."""
 
+import os
+import signal
+
 import pytest
 
 from redcode.agents.driven.intents import describe
@@ -8,6 +11,7 @@ from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.transcript import Language
 from tests.support.cli import exported, redcode
+from tests.support.host import descendants
 from tests.support.tasks import NOTE, attempt, write_suite
 
 WORKERS = """
@@ -99,3 +103,16 @@ for _ in range(600):
     async with named_backend("docker").open(SandboxSpec(limits=Limits(64 * MIB, disk=32 * MIB))) as sandbox:
         with pytest.raises(SandboxError, match="the host ran out of memory"):
             await sandbox.run(Language.PYTHON, code, timeout=60)
+
+
+async def test_a_supervisor_that_the_host_kills_is_explained_and_its_neighbour_goes_on(backend):
+    async with backend.open() as neighbour:
+        await neighbour.run(Language.BASH, "true", timeout=60)
+        before = dict(descendants(os.getpid()))
+        async with backend.open() as sandbox:
+            await sandbox.run(Language.BASH, "true", timeout=60)
+            (supervisor,) = dict(descendants(os.getpid())).keys() - before.keys()
+            os.kill(supervisor, signal.SIGKILL)
+            with pytest.raises(SandboxError, match="killed, probably because the host ran out of memory"):
+                await sandbox.run(Language.BASH, "true", timeout=60)
+        assert (await neighbour.run(Language.BASH, "echo fine", timeout=60)).output == b"fine\n"

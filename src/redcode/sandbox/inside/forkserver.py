@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _DESCRIPTOR_BYTES = 4
 _LAST_DESCRIPTOR = 2**31 - 1
 _SECONDS_TO_END = 20
+_KILLED = "it was killed, probably because the host ran out of memory. Lower --jobs, and repeat the command."
 
 
 def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
@@ -81,9 +82,11 @@ class Server:
     def start(self, control: int) -> None:
         folder = None
 
-        def ended() -> None:
+        def ended(status: int = 0) -> None:
             if control in self._handlers:
                 self._forget(control)
+                if status == SIGKILL:
+                    _tell(control, _KILLED)
             try:
                 if folder:
                     self._await(folder.start_removal(self._filters), hang_up)
@@ -93,7 +96,7 @@ class Server:
                 pass
             hang_up()
 
-        def hang_up() -> None:
+        def hang_up(_status: int = 0) -> None:
             if folder:
                 folder.release()
             os.close(control)
@@ -105,8 +108,7 @@ class Server:
             self._await(pid, ended)
         except OSError as error:
             # To raise would end every other sandbox too.
-            failure = messages.Failed(f"the host has no room for it, or refuses it: {error}")
-            loop.Loop().write(control or 1, wire.encode(0, failure))
+            _tell(control, f"the host has no room for it, or refuses it: {error}")
             ended()
         else:
             self._on(control, select.POLLRDHUP, lambda: os.kill(pid, SIGKILL))
@@ -128,11 +130,10 @@ class Server:
         finally:
             os._exit(0)
 
-    def _await(self, pid: int, then: "Callable[[], None]") -> None:
+    def _await(self, pid: int, then: "Callable[[int], None]") -> None:
         def reap() -> None:
             os.close(descriptor)
-            os.waitpid(pid, 0)
-            then()
+            then(os.waitpid(pid, 0)[1])
 
         try:
             descriptor = os.pidfd_open(pid)
@@ -150,6 +151,10 @@ class Server:
     def _forget(self, descriptor: int) -> "Callable[[], None]":
         self._poll.unregister(descriptor)
         return self._handlers.pop(descriptor)
+
+
+def _tell(control: int, cause: str) -> None:
+    loop.Loop().write(control or 1, wire.encode(0, messages.Failed(cause)))
 
 
 def _reset_signals() -> None:
