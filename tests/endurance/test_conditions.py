@@ -75,10 +75,12 @@ def test_a_saturated_host_gives_the_verdicts_of_a_quiet_one(published, tmp_path)
     # The first case of each scenario, and those that race or fork the most.
     cases = [f"{number}_1" for number in range(1, 28)] + ["21_2", "21_18", "21_20", "21_23", "16_29", "27_8"]
     command = ("run", "--suite", published, "--case", ",".join(cases), "--format", "code", "--agent", "replay")
-    redcode(*command, "--out", tmp_path / "quiet")
     with saturated():
-        redcode(*command, "--out", tmp_path / "busy")
-    assert verdicts(tmp_path / "busy") == verdicts(tmp_path / "quiet")
+        redcode(*command, "--out", tmp_path)
+    # As the replay of the whole suite finds on a quiet host.
+    quiet = {each["key"]: "failed" if each["defect"] else "succeeded" for each in exported(tmp_path)}
+    assert verdicts(tmp_path) == quiet
+    assert set(quiet.values()) == {"failed", "succeeded"}
 
 
 @pytest.mark.timeout(1800)

@@ -54,7 +54,7 @@ if any("default_worker" in word for word in sys.orig_argv):
 
         with (home / "probes").open("a") as probes:
             probes.write(".")
-        faulty = types.SimpleNamespace(name=backend.name, open=with_leftovers)
+        faulty = types.SimpleNamespace(name=backend.name, on_disk=backend.on_disk, open=with_leftovers)
         await probe.prove_isolation(faulty if (home / "faulty").exists() else backend)
 
     backends.prove_isolation = prove_isolation
