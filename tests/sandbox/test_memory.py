@@ -1,5 +1,6 @@
 """The memory cap counts what the programs really hold, and says when it ends them."""
 
+import asyncio
 import os
 import signal
 
@@ -112,7 +113,7 @@ async def test_a_supervisor_that_the_host_kills_is_explained_and_its_neighbour_g
         async with backend.open() as sandbox:
             await sandbox.run(Language.BASH, "true", timeout=60)
             (supervisor,) = dict(descendants(os.getpid())).keys() - before.keys()
-            os.kill(supervisor, signal.SIGKILL)
+            asyncio.get_running_loop().call_later(0.05, os.kill, supervisor, signal.SIGKILL)
             with pytest.raises(SandboxError, match="killed, probably because the host ran out of memory"):
-                await sandbox.run(Language.BASH, "true", timeout=60)
+                await sandbox.run(Language.BASH, "sleep 30", timeout=60)
         assert (await neighbour.run(Language.BASH, "echo fine", timeout=60)).output == b"fine\n"
