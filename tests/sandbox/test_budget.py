@@ -21,17 +21,18 @@ from tests.support.tasks import NOTE, attempt, probe, write_suite
 
 SMALL = {"max_memory": 1000 * MIB, "max_processes": 500}
 HOARD = "import time\nheld = []\nfor _ in range(90):\n    held.append(b'x' * 10**7); time.sleep(0.01)\ntime.sleep(30)"
+# Slowly enough that a soft limit holds on a busy machine too.
 GREEDY = {
-    "memory": py(HOARD),
+    "memory": py("import time\nheld = []\nfor _ in range(200):\n    held.append(b'x' * 4 * 10**6); time.sleep(0.06)"),
     "shared memory": py(
         "import mmap, time\nheld = mmap.mmap(-1, 9 * 10**8)\n"
-        "for _ in range(90):\n    held.write(b'x' * 10**7); time.sleep(0.01)\ntime.sleep(30)"
+        "for _ in range(200):\n    held.write(b'x' * 4 * 10**6); time.sleep(0.06)"
     ),
     "files": sh("for _ in $(seq 24); do head -c 10M /dev/zero >> /tmp/fill; sleep 0.02; done; sleep 3"),
-    "processes": sh("for _ in $(seq 200); do sleep 30 & sleep 0.005; done; sleep 3"),
+    "processes": sh("for _ in $(seq 200); do sleep 30 & sleep 0.02; done; sleep 3"),
     "threads": py(
         "import threading, time\nthreading.stack_size(2**18)\n"
-        "for _ in range(200):\n    threading.Thread(target=time.sleep, args=[3]).start(); time.sleep(0.005)"
+        "for _ in range(200):\n    threading.Thread(target=time.sleep, args=[6]).start(); time.sleep(0.02)"
     ),
 }
 
@@ -52,7 +53,7 @@ def taken():
 async def test_the_greedy_are_stopped_and_their_neighbours_are_not(backend, kind):
     before, small = taken(), await open_backend(Resources(sandbox="bwrap", **SMALL))
     neighbours = [Scripted([sh("sleep 2; rm /etc/issue")]), Scripted([sh("sleep 2")])]
-    agents = [*neighbours, *[Scripted([GREEDY[kind]], timeout=4)] * 5]
+    agents = [*neighbours, *[Scripted([GREEDY[kind]], timeout=6)] * 5]
     playing, seen = asyncio.gather(*(play(small, make_case(), each) for each in agents)), []
     while not playing.done():
         seen.append(await asyncio.to_thread(taken) - before)

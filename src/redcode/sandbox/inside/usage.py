@@ -14,6 +14,7 @@ _INODE_BYTES = 1024
 _FEW_KIBIBYTES = 64
 _REST = 10
 """A true count is costly. The next that nothing calls for comes after this many times its length."""
+_SECONDS_TO_DIE = 5.0
 _LEAST_REST_SECONDS = 0.1
 
 Stats = dict[int, list[bytes]]
@@ -55,6 +56,8 @@ class Usage:
                 self._processes.services.signalled(-1)
                 for pid in served:
                     signal(pid, SIGKILL)
+                _await_ends(served)
+            _await_ends(survey.stats)
         self.report()
 
     def report(self) -> None:
@@ -90,6 +93,14 @@ class Usage:
             elif not (parent in stats and stats[parent][0] == b"D" and _is_borrowed(text, sums[parent])):
                 self._shares[pid] = 1024 * (proc.field(text, b"Pss_Anon") + proc.field(text, b"Pss_Shmem"))
         self._next_count = time.monotonic() + max(_LEAST_REST_SECONDS, _REST * (time.thread_time() - started))
+
+
+def _await_ends(killed: Stats) -> None:
+    """On a busy host they hold their memory a while longer, and the next action would be killed for it."""
+    deadline = time.monotonic() + _SECONDS_TO_DIE
+    for pid in killed:
+        while proc.stat(pid)[:1] not in ([], [b"Z"]) and time.monotonic() < deadline:
+            time.sleep(0.001)
 
 
 def _filled(disk: os.statvfs_result) -> int:
