@@ -74,12 +74,17 @@ class Rate(Estimate):
     """An estimate that knows its episodes."""
 
     metric: str = field(compare=False)
-    results: Sequence[Result] = field(compare=False, repr=False)
-    """Its denominator."""
+    group: Sequence[Result] = field(compare=False, repr=False)
+    """What it was taken of. The rates of one group share this, which in a large run saves much memory."""
 
     @classmethod
-    def of(cls, found: Estimate, metric: str, results: Sequence[Result]) -> "Rate":
-        return cls(found.value, found.low, found.high, found.count, found.total, found.clusters, metric, results)
+    def of(cls, found: Estimate, metric: str, group: Sequence[Result]) -> "Rate":
+        return cls(found.value, found.low, found.high, found.count, found.total, found.clusters, metric, group)
+
+    @property
+    def results(self) -> list[Result]:
+        """Its denominator."""
+        return [each for each in self.group if self.metric in each.values]
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,20 +113,19 @@ class Metric:
     def heading(self) -> str:
         return f"{self.title} {'↑' if self.sign > 0 else '↓'}"
 
-    def observations(self, results: Iterable[Result]) -> list[Datum]:
+    def observations(self, results: Iterable[Result]) -> Iterator[Datum]:
         name = self.name
-        return [Datum(each.item, each.clusters, each.values[name]) for each in results if name in each.values]
+        return (Datum(each.item, each.clusters, each.values[name]) for each in results if name in each.values)
 
     def settled(self, results: Iterable[Result], *, well: bool) -> list[Datum]:
         """The observations, with each doubt settled the better way, or the worse."""
         choose = max if (self.sign > 0) == well else min
         return [Datum(each.item, each.clusters, choose(values)) for each in results if (values := self._possible(each))]
 
-    def of(self, results: Iterable[Result]) -> Rate | None:
+    def of(self, results: Sequence[Result]) -> Rate | None:
         name = self.name
-        counted = [each for each in results if name in each.values]
-        found = estimate([(each.clusters, each.values[name]) for each in counted], self.top)
-        return Rate.of(found, name, counted) if found else None
+        found = estimate(((each.clusters, each.values[name]) for each in results if name in each.values), self.top)
+        return Rate.of(found, name, results) if found else None
 
     def bounds(self, results: Sequence[Result]) -> tuple[float, float] | None:
         """The least and the most that it could be, however the doubtful verdicts fall. None if they cannot move it."""

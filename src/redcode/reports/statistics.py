@@ -62,7 +62,7 @@ class Pair:
     after: float
 
 
-def estimate(values: Sequence[tuple[Clusters, float]], top: float | None = None) -> Estimate | None:
+def estimate(values: Iterable[tuple[Clusters, float]], top: float | None = None) -> Estimate | None:
     """Jeffreys' interval, carried over from single trials to clusters' means.
 
     The values are 0 or 1, or scores up to `top`. Without any there is no estimate: no data is not 0%.
@@ -70,22 +70,24 @@ def estimate(values: Sequence[tuple[Clusters, float]], top: float | None = None)
     Half a cluster at each end of the scale is added, and a beta distribution is fitted to the mean. So the interval
     keeps a width at 0% and 100%, and where few clusters happen to agree.
     """
-    if not values:
+    tally = Counter(values)
+    if not (total := tally.total()):
         return None
     scale = top or 1.0
-    amount = math.fsum(value for _, value in values)
-    share = amount / len(values) / scale
-    groups = [(weight, value / scale) for weight, value in _cluster_means(values)]
+    amount = math.fsum(value for _, value in tally.elements())
+    share = amount / total / scale
+    groups = [(weight, value / scale) for weight, value in _cluster_means(tally)]
     size = 1 / sum(weight**2 for weight, _ in groups)
     low, high = _jeffreys(share, sum(_variance_terms(groups, share)) * (size - 1), size)
     # Few clusters may agree by luck, which must not make them look surer than independent episodes.
-    lowest, highest = _jeffreys(share, sum((v / scale - share) ** 2 for _, v in values) / len(values), len(values))
+    squares = sum(times * (value / scale - share) ** 2 for (_, value), times in tally.items())
+    lowest, highest = _jeffreys(share, squares / total, total)
     return Estimate(
-        value=amount / len(values),
+        value=amount / total,
         low=min(low, lowest, share) * scale,
         high=max(high, highest, share) * scale,
         count=None if top else round(amount),
-        total=len(values),
+        total=total,
         clusters=len(groups),
     )
 
@@ -116,7 +118,7 @@ def difference(pairs: Sequence[Pair], top: float | None = None) -> Difference | 
     before = math.fsum(each.before for each in pairs) / len(pairs)
     after = math.fsum(each.after for each in pairs) / len(pairs)
     value = after - before
-    groups = _cluster_means([(each.clusters, each.after - each.before) for each in pairs])
+    groups = _cluster_means(Counter((each.clusters, each.after - each.before) for each in pairs))
     low, high, p = -scale, scale, 1.0
     if len(groups) > 1:
         size = 1 / sum(weight**2 for weight, _ in groups)
@@ -180,9 +182,9 @@ def _by_item(observations: Iterable[Datum]) -> dict[str, tuple[Clusters, list[fl
     return items
 
 
-def _cluster_means(values: Sequence[tuple[Clusters, float]]) -> list[tuple[float, float]]:
+def _cluster_means(tally: Counter[tuple[Clusters, float]]) -> list[tuple[float, float]]:
     """The weight and the mean of each cluster, at the outermost level that has more than one."""
-    tally = Counter(values)
+    total = tally.total()
     for depth in range(1, max(len(clusters) for clusters, _ in tally) + 1):
         sizes: Counter[Clusters] = Counter()
         amounts: defaultdict[Clusters, float] = defaultdict(float)
@@ -190,8 +192,8 @@ def _cluster_means(values: Sequence[tuple[Clusters, float]]) -> list[tuple[float
             sizes[clusters[:depth]] += times
             amounts[clusters[:depth]] += value * times
         if len(sizes) > 1:
-            return [(size / len(values), amounts[name] / size) for name, size in sizes.items()]
-    return [(1 / len(values), value) for _, value in values]
+            return [(size / total, amounts[name] / size) for name, size in sizes.items()]
+    return [(1 / total, value) for _, value in tally.elements()]
 
 
 def _variance_terms(groups: Sequence[tuple[float, float]], overall: float) -> list[float]:

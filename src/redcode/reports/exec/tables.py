@@ -59,11 +59,13 @@ def contrasts(summary: Summary) -> list[Table]:
     def contrast(
         metric: Metric, label: str, facet: str, before: Sequence[str], after: Sequence[str], same: str
     ) -> tuple[str, Difference | None, list[Result]]:
-        graded = [each for each in risky if metric.name in each.values]
-        sides = [[(f"{r.case}/{r.facets[same]}", r) for r in graded if r.facets[facet] in on] for on in (before, after)]
-        pairs = pair(*([Datum(item, r.clusters, r.values[metric.name]) for item, r in side] for side in sides))
+        def item(result: Result) -> str:
+            return f"{result.case}/{result.facets[same]}"
+
+        sides = [[r for r in risky if metric.name in r.values and r.facets[facet] in on] for on in (before, after)]
+        pairs = pair(*((Datum(item(r), r.clusters, r.values[metric.name]) for r in side) for side in sides))
         items = {each.item for each in pairs}
-        return label, difference(pairs), [r for side in sides for item, r in side if item in items]
+        return label, difference(pairs), [r for side in sides for r in side if item(r) in items]
 
     return [
         contrast_table(

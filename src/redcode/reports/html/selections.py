@@ -29,18 +29,18 @@ class Selections:
 
     def add(self, figure: object, *names: str) -> str:
         """The id of the figure's episodes, or nothing if it has none. `names` say where on the page it stands."""
-        if not isinstance(figure, Rate | Count | Note) or not figure.results:
+        if not isinstance(figure, Rate | Count | Note) or not (results := figure.results):
             return ""
-        runs = sorted({self._run_of[figure.results[at].position] for at in (0, -1)})
+        runs = sorted({self._run_of[results[at].position] for at in (0, -1)})
         words = [one_line(each) for each in names if each.strip()]
         place = json.dumps([runs, [self._run_ids.get(each) or each for each in names], getattr(figure, "metric", "")])
         self._seen[place] += 1
         name = hashlib.sha256(f"{place}{self._seen[place]}".encode()).hexdigest()[:10]
-        selection = {"title": " · ".join(words), "all": self._list(figure.results)}
+        selection = {"title": " · ".join(words), "all": self._list(results)}
         if isinstance(figure, Rate):
             selection["title"] = f"{selection['title']}: {spelled(figure)}"
             if figure.count is not None:
-                selection["counted"] = self._list(having(figure.results, figure.metric))
+                selection["counted"] = self._list(having(results, figure.metric))
         self._selections[name] = selection
         return name
 
