@@ -2,22 +2,23 @@
 
 import functools
 import os
+import pickle
+from collections.abc import Callable
 from pathlib import Path
 
 from redcode.cases.builtin import load_builtin
 from redcode.cases.case import Suite
 from redcode.cases.documents.files import read_entries, read_suite, suite_files
 from redcode.cases.download import cached_files
-from redcode.cases.drawn import drawn
 from redcode.cases.published import is_published, published_files, published_suite
 from redcode.cases.user.plugin import plugin_entries
 from redcode.cases.user.suite import user_suite
 from redcode.cases.work import load_work
 from redcode.errors import InputError
+from redcode.kept import kept
 from redcode.notices import log
 
 _PLUGIN = "plugin:"
-_drawn = functools.lru_cache(maxsize=2)(drawn)
 
 
 def load_suite(name: str, seed: int = 0) -> Suite:
@@ -41,6 +42,18 @@ def load_suite(name: str, seed: int = 0) -> Suite:
 def is_named(suite: str, folder: Path) -> bool:
     """Whether it is a suite's name, and not a path from `folder`."""
     return suite in ("builtin", "published") or suite.startswith(_PLUGIN) or (suite == "work" and not _own_work(folder))
+
+
+@functools.lru_cache(maxsize=2)
+def _drawn(draw: Callable[[int], Suite], seed: int) -> Suite:
+    def pickled() -> bytes:
+        suite = draw(seed)
+        # Every run asks for it, and it is kept with the suite.
+        suite.digest()
+        return pickle.dumps(suite)
+
+    suite: Suite = pickle.loads(kept("suites", (draw.__name__, seed), pickled))
+    return suite
 
 
 def _own_work(folder: Path) -> Suite | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from redcode.cache import cache_dir
 from redcode.errors import SandboxError
+from redcode.kept import kept
 from redcode.sandbox import cgroups
 from redcode.sandbox.budget import FORKED, Amount, Budget
 from redcode.sandbox.bundle import build_bundle
@@ -50,7 +51,12 @@ class Bubblewrap:
         self._servers: dict[_Shown, Launched] = {}
         weakref.finalize(self, _end_all, self._servers, self._cgroup)
         self._root = image.root
-        self._bundle = build_bundle(self._launcher((None, (), ())), on_disk=on_disk)
+        self._bundle = kept(
+            "supervisors",
+            # libseccomp asks the kernel what it can do.
+            (image.identity, os.uname(), on_disk),
+            lambda: build_bundle(self._launcher((None, (), ())), on_disk=on_disk),
+        )
         self._own_images = OwnImages(("docker", "podman"))
 
     @contextlib.asynccontextmanager

@@ -3,9 +3,10 @@
 import base64
 import hashlib
 import itertools
+import marshal
 import string
 import tempfile
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -15,6 +16,7 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
+from redcode.kept import kept
 from redcode.printable import printable
 from redcode.reports import overview, palette, wording
 from redcode.reports.destination import MARK, replacing
@@ -90,14 +92,14 @@ class Page:
 
     def _read(self, name: str, run: Run, label: str) -> Summary:
         results: list[Result] = []
-        kept: dict[object, Any] = {Usage(): Usage(), Stops(): Stops()}
+        seen: dict[object, Any] = {Usage(): Usage(), Stops(): Stops()}
 
         def placed(at: int, result: Result) -> Result:
             """Each block brings its own copies of what many results have alike."""
-            shared = {name: kept.setdefault(value := getattr(result, name), value) for name in _RECURRING}
-            shared |= {name: kept.get(value := getattr(result, name), value) for name in _OFTEN_EMPTY}
+            shared = {name: seen.setdefault(value := getattr(result, name), value) for name in _RECURRING}
+            shared |= {name: seen.get(value := getattr(result, name), value) for name in _OFTEN_EMPTY}
             for name, mapping in (("facets", result.facets), ("values", result.values)):
-                shared[name] = kept.setdefault((name, *mapping.items()), mapping)
+                shared[name] = seen.setdefault((name, *mapping.items()), mapping)
             return replace(result, position=at, **shared)
 
         with blocks(run, self._include_answers) as read:
@@ -134,9 +136,21 @@ def _looks(at: int, name: str, summary: Summary) -> dict[str, str]:
     }
 
 
+class _Templates(jinja2.PackageLoader):
+    """Compiling them takes ten times as long as filling them in for a small run."""
+
+    def load(
+        self, environment: jinja2.Environment, name: str, names: MutableMapping[str, Any] | None = None
+    ) -> jinja2.Template:
+        source, path, _ = self.get_source(environment, name)
+        inputs = (name, jinja2.__version__)
+        code = kept("templates", inputs, lambda: marshal.dumps(environment.compile(source, name, path)))
+        return jinja2.Template.from_code(environment, marshal.loads(code), names or {})
+
+
 def _environment(names: dict[str, object]) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("redcode.reports", "html"),
+        loader=_Templates("redcode.reports", "html"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -1,4 +1,4 @@
-"""The seccomp filters. They are compiled once for each run, by the image's libseccomp.
+"""The seccomp filters. They are compiled with the supervisor, by the image's libseccomp.
 
 The first confines, and the second brings an action's calls to the tracer. Calls that are not allowed
 fail with ENOSYS, so whatever a newer kernel adds stays shut. Left out on
