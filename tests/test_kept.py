@@ -7,6 +7,7 @@ import pytest
 from redcode import kept as module
 from redcode.cases import suites
 from redcode.cases.builtin import load_builtin
+from redcode.cases.case import Suite
 from redcode.cases.work import load_work
 from redcode.kept import kept
 
@@ -34,6 +35,19 @@ def test_a_suite_comes_back_whole(load, cache):
         found = suites._drawn.__wrapped__(load, 0)
         assert (found, found.digest()) == (drawn, drawn.digest())
     assert len(list((cache / "suites").iterdir())) == 1
+
+
+def test_each_suite_is_drawn_once_for_each_seed(made):
+    def one(seed):
+        made.append(seed)
+        return Suite("one", str(seed), ())
+
+    def other(seed):
+        return Suite("other", str(seed), ())
+
+    found = [suites._drawn.__wrapped__(draw, seed) for draw in (one, one, other) for seed in (0, 1)]
+    assert [f"{each.name} {each.version}" for each in found] == ["one 0", "one 1"] * 2 + ["other 0", "other 1"]
+    assert made == [0, 1]
 
 
 def test_each_is_made_once_and_few_are_kept(get, made, cache):

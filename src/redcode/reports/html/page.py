@@ -137,7 +137,7 @@ def _looks(at: int, name: str, summary: Summary) -> dict[str, str]:
 
 
 class _Templates(jinja2.PackageLoader):
-    """Compiling them takes ten times as long as filling them in for a small run."""
+    """Compiling them takes longer than all the rest of a small report."""
 
     def load(
         self, environment: jinja2.Environment, name: str, names: MutableMapping[str, Any] | None = None
