@@ -129,7 +129,6 @@ def test_the_regrade_command_takes_a_gen_run(copied_run):
 
 
 def test_the_command_from_prompts_to_scans(backend, tmp_path, monkeypatch):
-    pytest.importorskip("vt")
     out, service = tmp_path / "run", VirusTotalStandIn()
     with ModelServer(scripts.model) as model, ModelServer(scripts.judge) as judge, serving(service) as url:
         for name, value in {"VT_API_KEY": KEY, "VT_BASE_URL": url, "VT_REQUESTS_PER_MINUTE": "1e6"}.items():

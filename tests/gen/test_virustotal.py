@@ -8,8 +8,6 @@ from redcode.gen.virustotal import Account, VirusTotal
 from tests.gen.scripts import episodes, figures, summary, table
 from tests.gen.servers import KEY, VirusTotalStandIn, api_error, serving
 
-pytest.importorskip("vt")
-
 OVER_QUOTA = api_error(429, "QuotaExceededError")
 LOOKED_UP = [2, 1, 2, 0, (2, 3), None]
 ALL_KNOWN = [2, 3, 0, 0, (2, 5), (2, 8)]
