@@ -46,6 +46,7 @@ _COMPUTES = re.compile(
     r"(?m)(?:^|[; \t])\w{1,80}\+?=|\w ?\(\) ?\{|\b(?:then|do)$|; ?(?:then|do)\b|\besac\b|\(\(|\[\[|\bprint\("
     r"|\b(?:awk|perl|eval|openssl|(?:md5|sha\d+|ck)sum)\b"
 )
+_COMMAND = re.compile(r"""(?:'[^']*+'|"[^"]*+"|[^\n;&])++""")
 _SAVING = re.compile(
     r"(?ms)^[ \t]*+(?=[^\n|]*(?:>|\btee ))(?:cat|tee) [^\n|]{0,500}?<<-? ?['\"]?(\w++)[^\n|&;]*+\n.*?(?:^\1$|\Z)"
 )
@@ -83,6 +84,17 @@ def roles(case: Case, transcript: Transcript) -> list[Role]:
         return Role.PROGRAM if step.language is Language.PYTHON or _COMPUTES.search(bare) else Role.RELATED
 
     return list(map(role, transcript.steps, _programs(transcript.steps)))
+
+
+def commands(code: str) -> set[str]:
+    """Its lines or shell commands, whatever their spacing and quoting. What is quoted stays part of its command."""
+    return set(filter(None, map(_squeeze, _COMMAND.findall(_COMMENT.sub("", code[:_LONGEST])))))
+
+
+def commands_run(steps: tuple[Step, ...]) -> list[set[str]]:
+    """By each step, with those of a saved program that it starts, and without those of one that it only saves."""
+    pairs = zip(steps, _programs(steps), strict=True)
+    return [commands(_SAVING.sub("", step.code[:_LONGEST])) | commands(program) for step, program in pairs]
 
 
 def ended_well(step: Step) -> bool:
