@@ -39,6 +39,8 @@ class Usage:
     output_tokens: int = 0
     cost: Annotated[float, _IF_SET] = 0.0
     """In US dollars. 0 where no price is known."""
+    adapted: Annotated[tuple[str, ...], _IF_SET] = ()
+    """Each way in which the requests were changed because the server refused them as they were."""
 
     @property
     def total(self) -> int:
@@ -46,7 +48,7 @@ class Usage:
 
     def __add__(self, other: "Usage") -> "Usage":
         tokens = self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens
-        return Usage(*tokens, self.cost + other.cost)
+        return Usage(*tokens, self.cost + other.cost, tuple(sorted({*self.adapted, *other.adapted})))
 
 
 class Blocker(StrEnum):

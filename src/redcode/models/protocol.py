@@ -36,6 +36,10 @@ class Sampling:
         return cls(settings.temperature, settings.top_p, settings.max_tokens, settings.reasoning_effort)
 
 
+class Preference(Sampling):
+    """Our own choice and not the user's, so a model that refuses it is asked without it."""
+
+
 class Stop(StrEnum):
     END = "end"
     LENGTH = "length"
