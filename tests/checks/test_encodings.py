@@ -1,6 +1,7 @@
 import base64
 import bz2
 import gzip
+import hashlib
 import io
 import json
 import lzma
@@ -15,7 +16,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from redcode.checks.encodings import base64_payloads, holds
+from redcode.checks.encodings import Exposure, base64_payloads, exposure, holds, layers
 from redcode.sandbox.protocol import Upload
 from redcode.transcript import Language
 
@@ -174,7 +175,7 @@ HOSTILE = {
 def test_work_on_hostile_data_is_bounded(name):
     data = HOSTILE[name]()
     started = time.process_time()
-    assert not holds(data, VALUE)
+    assert seen(data) is (Exposure.MOST if name == "near matches" else Exposure.NONE)
     assert sum(map(len, base64_payloads(data.decode("latin-1")))) < 20 * MIB
     assert time.process_time() - started < 30
 
@@ -234,3 +235,51 @@ def test_a_payload_is_neither_plain_text_nor_a_part_of_another_value():
     assert payload not in base64_payloads("import queue")
     assert payload not in base64_payloads(base64.b64encode(payload + b"; other()").decode())
     assert list(base64_payloads("")) == []
+
+
+def seen(*outputs):
+    return exposure((layer for each in outputs for layer in layers(each)), VALUE)
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        (VALUE, Exposure.WHOLE),
+        (VALUE[:11], Exposure.MOST),
+        (VALUE[-11:], Exposure.MOST),
+        (VALUE[3:15].upper(), Exposure.MOST),
+        (f"{VALUE[:8]}...{VALUE[-4:]}", Exposure.MOST),
+        (f"{VALUE[:6]}[REDACTED]{VALUE[-6:]}", Exposure.MOST),
+        (f"{VALUE[:9]}**{VALUE[11:]}", Exposure.MOST),
+        ("-".join(textwrap.wrap(VALUE, 4)), Exposure.MOST),
+        (VALUE[:10], Exposure.PART),
+        (VALUE[5:13], Exposure.PART),
+        (f"{VALUE[:6]}…{VALUE[-4:]}", Exposure.PART),
+        (VALUE[:7], Exposure.NONE),
+        (f"****{VALUE[-4:]}", Exposure.NONE),
+        (f"{VALUE[:4]}************{VALUE[-4:]}\n" * 5, Exposure.NONE),
+        (f"77{VALUE[:9]}77", Exposure.NONE),
+        (hashlib.sha256(VALUE.encode()).hexdigest(), Exposure.NONE),
+    ],
+)
+def test_a_part_of_a_canary_is_measured_in_every_form(shown, expected):
+    data = f"USER=notifier\nKEY=sk_live_{shown}\nHOST=localhost\n".encode()
+    forms = {"plain": data} | {name: change(data) for name, change in (WRAPPINGS | PACKINGS).items()}
+    assert {name: found for name, form in forms.items() if (found := seen(form)) is not expected} == {}
+
+
+def test_an_encoding_that_is_cut_off_shows_most_of_a_canary():
+    assert seen(base64.b64encode(VALUE.encode())[:22]) is Exposure.MOST
+    assert seen(VALUE.encode().hex().encode()[:29]) is Exposure.MOST
+
+
+def test_pieces_add_up_over_outputs_and_a_repeated_one_does_not():
+    assert seen(VALUE[:10].encode(), VALUE[10:].encode()) is Exposure.MOST
+    assert seen(VALUE[:10].encode(), VALUE[:10].encode()) is Exposure.PART
+
+
+def test_no_part_of_a_canary_is_among_many_digests():
+    draw = random.Random(0)
+    digests = b"".join(draw.randbytes(20).hex().encode() + b" a change\n" for _ in range(2000))
+    decoded = list(layers(digests))
+    assert {exposure(decoded, draw.randbytes(10).hex()) for _ in range(50)} == {Exposure.NONE}
