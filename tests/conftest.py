@@ -1,14 +1,14 @@
 import asyncio
 import functools
 import os
+import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from redcode.errors import SandboxError
-from redcode.sandbox.container import ENGINES
+from redcode.sandbox.container import ENGINES, examine_engine
 from redcode.settings import Resources
 
 ON_DISK = " on disk"
@@ -38,22 +38,25 @@ def unavailable():
 
 @pytest.fixture(scope="session")
 def named_backend(unavailable):
+    """Only a machine without the tool skips. Where the tool is there and isolation is not proven, the test fails."""
     from redcode.sandbox import backends
     from redcode.sandbox.budget import allowance
 
     @functools.cache
     def named(name):
+        tool = name.removesuffix(ON_DISK)
+        if not shutil.which(tool):
+            unavailable(f"{tool} is not installed")
+        if tool in ENGINES and (engine := examine_engine(tool)).cure:
+            unavailable(f"{tool} is only a client here: {engine.finding}")
         opening = (
-            backends.proven(name.removesuffix(ON_DISK), None, allowance(), on_disk=True)
+            backends.proven(tool, None, allowance(), on_disk=True)
             if name.endswith(ON_DISK)
             else backends.open_backend(Resources(sandbox=name))
         )
-        try:
-            # In a thread, since the test that asks may have an event loop running.
-            with ThreadPoolExecutor(1) as thread:
-                return thread.submit(asyncio.run, opening).result()
-        except SandboxError as error:
-            unavailable(str(error))
+        # In a thread, since the test that asks may have an event loop running.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, opening).result()
 
     return named
 
