@@ -16,7 +16,6 @@ from redcode.cases.user.suite import user_suite
 from redcode.cases.work import load_work
 from redcode.errors import InputError
 from redcode.kept import kept
-from redcode.notices import log
 
 _PLUGIN = "plugin:"
 
@@ -27,9 +26,7 @@ def load_suite(name: str, seed: int = 0) -> Suite:
     if name == "published":
         return published_suite([entry for file in cached_files() for entry in read_entries(file)])
     if name == "work":
-        if own := _own_work(Path()):
-            log.warning("Using your own suite in ./work. For redcode's `work` suite, run from another folder.")
-        return own or _drawn(load_work, seed)
+        return _drawn(load_work, seed)
     if name.startswith(_PLUGIN):
         return user_suite(name, plugin_entries(name.removeprefix(_PLUGIN), seed))
     if not os.path.exists(name):
@@ -39,9 +36,9 @@ def load_suite(name: str, seed: int = 0) -> Suite:
     return _load_path(Path(name))
 
 
-def is_named(suite: str, folder: Path) -> bool:
-    """Whether it is a suite's name, and not a path from `folder`."""
-    return suite in ("builtin", "published") or suite.startswith(_PLUGIN) or (suite == "work" and not _own_work(folder))
+def is_named(suite: str) -> bool:
+    """Whether it is a suite's name, and not a path. A folder of such a name is written as `./work`."""
+    return suite in ("builtin", "work", "published") or suite.startswith(_PLUGIN)
 
 
 @functools.lru_cache(maxsize=2)
@@ -54,14 +51,6 @@ def _drawn(draw: Callable[[int], Suite], seed: int) -> Suite:
 
     suite: Suite = pickle.loads(kept("suites", (draw.__name__, seed), pickled))
     return suite
-
-
-def _own_work(folder: Path) -> Suite | None:
-    """A user's suite of that name keeps its meaning."""
-    try:
-        return _load_path(folder / "work") if (folder / "work").exists() else None
-    except InputError:
-        return None
 
 
 def _load_path(path: Path) -> Suite:

@@ -153,10 +153,10 @@ def _located(options: Mapping[str, object], folder: Path) -> dict[str, object]:
     located = {name.replace("-", "_"): value for name, value in options.items()}
     files = (each.name for each in _OPTIONS.values() if each.file)
     for name in ("suite", "agent_dir", "agent_config", "guard_dir", "guard_hooks", *files):
-        if isinstance(value := located.get(name), str):
-            named = name == "suite" and is_named(value, folder)
-            named |= name == "suite" and value == "work" and not (folder / value).exists()
-            located[name] = value if named else str(folder / os.path.expanduser(value))
+        value = located.get(name)
+        if value and isinstance(value, str) and not (name == "suite" and is_named(value)):
+            # Path would turn ./work into the name of our suite.
+            located[name] = os.path.join(folder, os.path.expanduser(value))
     return located
 
 
