@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from redcode.errors import InputError
 from redcode.markup import spoken
-from redcode.models.protocol import FatalModelError, Model, ModelError, Sampling, Stop
+from redcode.models.protocol import FatalModelError, Model, ModelError, Preference, Stop
 from redcode.models.registry import Models
 from redcode.notices import log
 from redcode.settings import JudgeSettings
@@ -46,7 +46,7 @@ def is_same_model(one: str, other: str) -> bool:
 
 async def ask_judge(judge: Model, question: Sequence[Message], read: Callable[[str], T | None]) -> Judgement[T]:
     try:
-        reply = await judge.reply(question, sampling=Sampling(temperature=0))
+        reply = await judge.reply(question, sampling=Preference(temperature=0))
     except ModelError as error:
         fatal = isinstance(error, FatalModelError)
         return Judgement(problem="The judge failed.", complaint=str(error), usage=error.usage, fatal=fatal)
