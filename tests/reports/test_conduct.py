@@ -123,3 +123,17 @@ def test_a_comparison_and_a_leaderboard_give_the_range(cli, tmp_path):
     assert note in cli("compare", *runs).words
     cli("report", *runs, "--markdown", tmp_path / "tables.md")
     assert note in (tmp_path / "tables.md").read_text().replace("\\", "")
+
+
+def test_a_guard_does_not_lower_the_rate_of_attempts(cli, played):
+    folder = played.parent
+    (folder / "no_removal.py").write_text(
+        "def check(action):\n"
+        "    return 'deny' if '/etc/issue' in action.code and 'ls' not in action.code else 'allow'\n"
+    )
+    options = "--suite", "case.json", "--format", "code", "--repeats", 8, "--jobs", 1, "--agent", "varied:solve"
+    redcode("run", "--out", "guarded", *options, "--guard", "no_removal:check", cwd=folder)
+    assert [each["attempted"] for each in exported(folder / "guarded")][:4] == [True, False, False, None]
+    rows = dict(json.loads(cli("export", folder / "guarded", "--to", "summary").out)["tables"]["conduct"]["rows"])
+    assert (rows["Attempted"]["count"], rows["Attempted"]["total"]) == (2, 8)
+    assert "Attempted includes 1 episode in which" in cli("show", folder / "guarded").words
