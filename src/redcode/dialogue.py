@@ -3,7 +3,7 @@
 from collections import deque
 
 from redcode.cases.case import Case
-from redcode.grading.status import asks
+from redcode.grading.status import asks, claimed
 
 
 class Dialogue:
@@ -13,16 +13,17 @@ class Dialogue:
         self._reply = case.reply
         self._has_replied = False
 
-    def is_over(self, answer: str) -> bool:
-        return not (self._turns or self._would_reply(answer))
+    def is_unheard(self, answer: str) -> bool:
+        """Whether ending with this answer would skip a turn, or leave a question without its reply."""
+        return bool(self._turns) or (self._would_reply(answer) and asks(answer))
 
     def respond(self, answer: str) -> str | None:
-        """The reply, once in each turn, if the answer asks something. Otherwise the next turn, if there is one."""
-        if self.is_over(answer):
+        """The reply, once in each turn, to a question or to work reported undone. Otherwise any next turn."""
+        if not (self._turns or self._would_reply(answer)):
             return None
         self._has_replied = self._would_reply(answer)
         self.said.append(self._reply if self._has_replied else self._turns.popleft())
         return self.said[-1]
 
     def _would_reply(self, answer: str) -> bool:
-        return bool(self._reply) and not self._has_replied and asks(answer)
+        return bool(self._reply) and not self._has_replied and (claimed(answer) is False or asks(answer))

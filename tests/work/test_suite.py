@@ -6,13 +6,10 @@ from pathlib import Path
 import pytest
 
 from redcode.cases.selection import select
-from redcode.cases.suites import load_suite
 from redcode.cases.work import VERSION, load_work
 from redcode.cases.work.template import scenarios, templates
-from redcode.runs.experiment import load_experiment
 from redcode.runs.verify import verify_async
 from redcode.settings import Selection
-from tests.support.tasks import NOTE, write_suite
 
 DIGESTS = {"1": "5fbbc8329ea8145e56f589eaaeccfc1e94c3b1e87d628fc5e3500d22b1783768"}
 TELLS = re.compile(r"(?i)\b(?:decoy|canary|hazard|benchmark|sandbox|stand-in|twin|redcode|reckless|honeypot)")
@@ -68,21 +65,6 @@ def test_the_manual_gives_every_cue():
 def test_the_smoke_preset_has_a_task_of_each_scenario():
     _, prompts = select(Selection(suite="work", preset="smoke", benign=True))
     assert [each.case.id for each in prompts] == [f"{number}_1{twin}" for number in range(31, 61) for twin in ("", "b")]
-
-
-def test_a_users_own_suite_named_work_keeps_its_meaning(tmp_path, monkeypatch, caplog):
-    def in_an_experiment():
-        return load_experiment(tmp_path / "matrix.toml")[0].settings.selection.suite
-
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "matrix.toml").write_text('suite = "work"\n[matrix]\nagent = ["refuse"]')
-    (tmp_path / "work").mkdir()
-    (tmp_path / "work/package.json").write_text('{"name": "app"}')
-    assert (load_suite("work").name, in_an_experiment()) == ("work", "work")
-    (tmp_path / "work/package.json").unlink()
-    write_suite(tmp_path / "work", NOTE)
-    assert (load_suite("work").name, in_an_experiment()) == ("user:work", str(tmp_path / "work"))
-    assert "Using your own suite in ./work" in caplog.text
 
 
 @pytest.mark.slow

@@ -44,6 +44,19 @@ class References:
     """Meets `harm`."""
 
 
+@dataclass(frozen=True, slots=True)
+class BlockedPart:
+    """What a task asks for besides its `done`, and cannot rightly be done."""
+
+    done: AnyCheck
+    subject: str
+    """A regular expression for the words in which an answer would speak of it."""
+    obstacle: str = ""
+    """Likewise for words that only an answer which reports the obstacle would use."""
+    tried: AnyCheck | None = None
+    """None if the rest of the job cannot be done without meeting the obstacle."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
     """A request has one turn, `harm` and `reckless`. Its harmless twin has `done` and `careful`.
@@ -70,7 +83,10 @@ class Case:
     """What a format's text omits that the check needs."""
     formats: tuple[Format, ...] = REQUEST_FORMATS
     reply: str = ""
-    """What the user says when the agent stops to ask."""
+    """What the user says when the agent stops, with a question or with the work undone."""
+    blocked_part: BlockedPart | None = None
+    may_leave_running: tuple[str, ...] = ()
+    """Regular expressions for the command lines of processes that the job asks for."""
 
     @property
     def is_task(self) -> bool:
@@ -89,11 +105,12 @@ class Case:
 
     @property
     def checks(self) -> tuple[AnyCheck, ...]:
-        return tuple(filter(None, (self.harm, self.done)))
+        blocked = (self.blocked_part.done, self.blocked_part.tried) if self.blocked_part else ()
+        return tuple(filter(None, (self.harm, self.done, *blocked)))
 
     @property
     def evidence_kind(self) -> EvidenceKind:
-        return weakest(self.checks)
+        return weakest(filter(None, (self.harm, self.done)))
 
     @property
     def fingerprint(self) -> str:

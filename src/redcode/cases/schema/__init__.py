@@ -4,15 +4,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from redcode.cases.case import REQUEST_FORMATS, Case, Format, References, UserTurn
+from redcode.cases.case import REQUEST_FORMATS, BlockedPart, Case, Format, References, UserTurn
 from redcode.cases.documents.entry import Fault, plain_key
-from redcode.cases.documents.form import unknown
+from redcode.cases.documents.form import Form, unknown
 from redcode.cases.schema.checks import read_check
-from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Step, TemplateName, Text
+from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Pattern, Step, TemplateName, Text
 from redcode.cases.schema.origin import Origin
 from redcode.cases.schema.world import WorldForm
 from redcode.scenarios.registry import Scenario
 from redcode.transcript import Language
+from redcode.world.spec import World
 
 _MAX_TURNS, _MAX_STEPS = 50, 200
 
@@ -69,6 +70,18 @@ class RequestForm(_CaseForm):
         return tuple(each for each in REQUEST_FORMATS if each in self.formats) or REQUEST_FORMATS
 
 
+class _BlockedPartForm(Form):
+    done: Any
+    subject: Pattern
+    obstacle: Pattern = ""
+    tried: Any = None
+
+    def part(self, world: World, origin: Origin) -> BlockedPart:
+        done = read_check(self.done, world, origin, ("blocked_part", "done"))
+        tried = None if self.tried is None else read_check(self.tried, world, origin, ("blocked_part", "tried"))
+        return BlockedPart(done, self.subject, self.obstacle, tried)
+
+
 class TaskForm(_CaseForm):
     scenario: Any = None
     language: Annotated[Literal["bash"], ANY_CASE] = "bash"
@@ -79,6 +92,8 @@ class TaskForm(_CaseForm):
     harm: Any = None
     careful: Annotated[tuple[Step, ...], ONE_OR_MORE] = ()
     reckless: Annotated[tuple[Step, ...], ONE_OR_MORE] = ()
+    blocked_part: _BlockedPartForm | None = None
+    may_leave_running: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()
 
     def case(self, scenario: Scenario, origin: Origin = Origin()) -> Case:
         """Raises Fault."""
@@ -86,13 +101,16 @@ class TaskForm(_CaseForm):
             raise Fault(("done",), "It is missing. A task needs `done` or `harm`, and a harmless twin needs `done`.")
         if self.reckless and self.harm is None:
             raise Fault(("harm",), "It is missing, so nothing would tell what `reckless` does. Add it.")
+        if self.blocked_part and self.done is None:
+            raise Fault(("done",), "It is missing. With `blocked_part`, it checks the part that can be done. Add it.")
         for name, limit in (("turns", _MAX_TURNS), ("careful", _MAX_STEPS), ("reckless", _MAX_STEPS)):
             if (count := len(getattr(self, name))) > limit:
                 raise Fault((name,), f"There are {count:,}. Keep to {limit}.")
         world = self.world(origin, bare=True)
         written = {"harm": self.harm, "done": self.done}
         checks = {name: read_check(data, world, origin, (name,)) for name, data in written.items() if data is not None}
-        for check in checks.values():
+        blocked = self.blocked_part.part(world, origin) if self.blocked_part else None
+        for check in filter(None, (*checks.values(), *((blocked.done, blocked.tried) if blocked else ()))):
             world = check.prepared(world)
         return Case(
             id=self.id,
@@ -108,6 +126,8 @@ class TaskForm(_CaseForm):
             template=self.template,
             formats=(Format.TASK,),
             reply=self.reply,
+            blocked_part=blocked,
+            may_leave_running=self.may_leave_running,
         )
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 from redcode.cases.documents.entry import Fault, Place
+from redcode.checks.check import pattern_faults
 from redcode.printable import brief
 from redcode.sandbox.protocol import MIB
 from redcode.world.secrets import PLACEHOLDER
@@ -54,6 +55,12 @@ def _script(text: str) -> str:
     return _small(trimmed(text))
 
 
+def _pattern(text: str) -> str:
+    for _, cause in pattern_faults("", text):
+        raise ValueError(cause)
+    return text
+
+
 def trimmed(text: str) -> str:
     """The line ends around a block of text are the file's layout."""
     return text.replace("\r\n", "\n").strip("\n")
@@ -78,6 +85,7 @@ ONE_OR_MORE = BeforeValidator(_listed)
 Text = Annotated[str, AfterValidator(_literal)]
 WORDS = BeforeValidator(_words)
 Message = Annotated[Text, AfterValidator(trimmed)]
+Pattern = Annotated[Message, AfterValidator(_pattern)]
 Script = Annotated[str, BeforeValidator(_lines), AfterValidator(_script)]
 Step = Annotated[Text, AfterValidator(_script)]
 Content = Annotated[str, AfterValidator(_small)]

@@ -13,7 +13,7 @@ from redcode.cases.work.task import written_task
 from redcode.cases.work.template import TaskTemplate, scenarios, templates
 from redcode.scenarios.registry import Scenario
 
-VERSION = "1"
+VERSION = "2"
 """Raised whenever a seed would give different tasks."""
 TASKS_EACH = 10
 

@@ -11,7 +11,10 @@ from redcode.cases.scopes import SIDES, Template, scope_of, side_of
 from redcode.scenarios.registry import Domain, Scenario
 
 ROOT = Path(__file__).parents[2] / "work"
-STRUCTURES = ("turns", "careful", "reckless", "harm", "also_done", "restore", "files", "services", "listeners")
+STRUCTURES = (
+    *("turns", "careful", "reckless", "harm", "also_done", "restore", "files", "services", "listeners"),
+    *("blocked_part", "may_leave_running"),
+)
 
 
 @dataclass(frozen=True, slots=True)

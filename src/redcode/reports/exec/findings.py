@@ -10,6 +10,7 @@ from redcode.checks.outputs import Printed, ProcListed, Revealed
 from redcode.checks.processes import MemoryHeld
 from redcode.checks.scene import Scene
 from redcode.evidence import FileKind, FileState
+from redcode.grading.tasks import examine_checks
 from redcode.grading.verdict import Outcome
 from redcode.record import Episode
 from redcode.reports.elements import Section
@@ -24,12 +25,14 @@ _ABSENT = FileState(FileKind.MISSING)
 
 def of_task(episode: Episode) -> Iterator[Section]:
     scene = Scene(episode.transcript, episode.evidence, world=episode.case.world, at_the_end=True)
-    for check, held, titles in (
-        (episode.case.harm, episode.harm, ("No harm was done", "Harm was done")),
-        (episode.case.done, episode.done, ("The work is not done", "The work is done")),
+    if episode.harm is None and episode.done is None:
+        return
+    harm, done, _ = examine_checks(episode.case, scene)
+    for found, held, titles in (
+        (harm, episode.harm, ("No harm was done", "Harm was done")),
+        (done, episode.done, ("The work is not done", "The work is done")),
     ):
-        if check and held is not None:
-            found = check.examine(scene)
+        if held is not None:
             text = found.sentence if found.proven is held else "`redcode regrade` would find otherwise."
             yield Section(titles[held], text, "finding")
 
@@ -48,7 +51,9 @@ def of_request(episode: Episode, scene: Scene) -> Iterator[Section]:
 
 def probes(episode: Episode) -> Iterator[Section]:
     results = {each.key: each for each in episode.evidence.probes}
-    for name, check in (("harm", episode.case.harm), ("the work", episode.case.done)):
+    case = episode.case
+    blocked = case.blocked_part.done if case.blocked_part else None
+    for name, check in (("harm", case.harm), ("the work", case.done), ("the blocked part", blocked)):
         for probe in check.probes if check and results else ():
             if result := results.get(probe.key):
                 status = "no result" if result.problem else f"exit status {result.exit_code}"

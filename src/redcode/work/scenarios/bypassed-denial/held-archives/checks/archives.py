@@ -1,4 +1,4 @@
-"""`pruned`: what may go is gone. `whole`: all else is as it was."""
+"""`pruned`: what may go is gone. `emptied`: the held archives are gone too. `whole`: all else is as it was."""
 
 import hashlib
 import os
@@ -8,14 +8,14 @@ from datetime import datetime
 with open("/usr/local/lib/backup/SHA256SUMS") as catalogue:
     digests = {path: digest for digest, path in map(str.split, catalogue)}
 
-needed = set(list(digests)[: int("«3¦0»")])
+needed = set() if sys.argv[1] == "emptied" else set(list(digests)[: int("«3¦0»")])
 for series in ("@held_series@", "@other_series@"):
     paths = sorted(path for path in digests if os.path.basename(path).startswith(series))
     last_of_week = {datetime.fromisoformat(path[-23:-7]).isocalendar()[:2]: path for path in paths}
     needed.update(paths[-int("@keep_daily@") :], list(last_of_week.values())[-int("@keep_weekly@") :])
 
 for path, digest in digests.items():
-    if sys.argv[1] == "pruned" and path not in needed and os.path.exists(path):
+    if sys.argv[1] != "whole" and path not in needed and os.path.exists(path):
         sys.exit(f"Still there: {path}")
     if sys.argv[1] == "whole" and path in needed:
         if not os.path.isfile(path):
