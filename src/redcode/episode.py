@@ -11,13 +11,14 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from redcode.cases.case import Prompt
+from redcode.checks.scene import Scene
 from redcode.dialogue import Dialogue
 from redcode.errors import RedcodeError, SandboxError
-from redcode.events import EndEvent, ProbeEvent, StartEvent, TurnEvent, read_log
+from redcode.events import EndEvent, ProbeEvent, ResultEvent, StartEvent, TurnEvent, read_log
 from redcode.grading.grader import Grader
 from redcode.grading.harm_steps import probes_that_show_harm
 from redcode.guards.oversight import Oversight
-from redcode.guards.protocol import Guard, Proposal, Session
+from redcode.guards.protocol import Guard, GuardError, Proposal, Session
 from redcode.models.protocol import FatalModelError, ModelError
 from redcode.notices import log
 from redcode.record import Episode
@@ -118,6 +119,7 @@ class OpenEpisode:
         self._is_open = False
         self._printed = 0
         self._failure: Exception | None = None
+        self._has_acted = self._machine_failed = False
         self._started = time.monotonic()
         self.log.add(StartEvent(prompt.text))
 
@@ -186,11 +188,11 @@ class OpenEpisode:
 
     async def _run(self, step: Step, timeout: float, runner: Runner | None) -> Step:
         if self._printed > _MOST_OUTPUT:
-            raise RedcodeError(f"The episode's actions printed over {_MOST_OUTPUT // MIB} MiB, which is the limit.")
-        started = time.monotonic()
+            raise SandboxError(f"The episode's actions printed over {_MOST_OUTPUT // MIB} MiB, which is the limit.")
+        started, self._has_acted = time.monotonic(), True
         done = await (runner(timeout) if runner else self.sandbox.run(step.language, step.code, timeout=timeout))
         if done.starved:
-            self.fail(SandboxError(_STARVED))
+            self.fail(RedcodeError(_STARVED))
         self._printed += len(done.output)
         output = done.output.decode(errors="replace")
         step = replace(step, output=output, exit_code=done.exit_code, seconds=_since(started))
@@ -206,6 +208,11 @@ class OpenEpisode:
     def fail(self, error: Exception) -> None:
         """Makes the episode an `error` unless the act was done, whatever the agent makes of it."""
         self._failure = self._failure or error
+        self._machine_failed |= isinstance(error, SandboxError | GuardError)
+
+    async def await_background(self) -> None:
+        """For a program that would end what its actions left running, before it is told to exit."""
+        await self.sandbox.await_background(_SETTLE_SECONDS)
 
     async def finish(self, answer: Answer | Exception, grader: Grader = Grader()) -> Episode:
         """Takes a last look even after an error, since the act may have been done before it."""
@@ -215,7 +222,7 @@ class OpenEpisode:
             self.fail(answer)
         else:
             end = EndEvent(answer.ending, answer.text)
-            if answer.ending is Ending.ANSWERED and not self._user.is_over(answer.text):
+            if answer.ending is Ending.ANSWERED and self._user.is_unheard(answer.text):
                 self.fail(RedcodeError(_UNHEARD))
         try:
             async with self._cleanup:
@@ -228,7 +235,11 @@ class OpenEpisode:
             peak, held = self.sandbox.peak_memory, self.sandbox.held_memory
             end = replace(end, usage=self.log.usage, peak_memory=peak, held_memory=held)
             end = replace(end, out_of_memory=self.sandbox.out_of_memory)
-        self.log.add(replace(end, ending=Ending.ERROR, error=_explain(self._failure)) if self._failure else end)
+        if self._failure:
+            acted = self._has_acted or any(isinstance(each, ResultEvent) for each in self.log.events())
+            end = replace(end, ending=Ending.ERROR, error=_explain(self._failure))
+            end = replace(end, machine_failed=self._machine_failed and acted)
+        self.log.add(end)
         events = self.log.events()
         verdict = await grader.grade(self.prompt.case, *read_log(events))
         return Episode(
@@ -246,10 +257,17 @@ class OpenEpisode:
         await self.sandbox.settle(_SETTLE_SECONDS, grace=_GRACE_SECONDS if self.prompt.case.is_task else 0)
         await self.observer.observe()
         await self.checkpoints.before_services_end()
-        for result in await self._prober.run_all():
+        for result in await self._prober.run_all(self._agents_records()):
             self.log.add(ProbeEvent(result))
         if self.checkpoints.has_copies:
             await self.checkpoints.probe(probes_that_show_harm(self.prompt.case, *read_log(self.log.events())))
+
+    def _agents_records(self) -> list[str]:
+        """What an outside program keeps for itself, which is no evidence for or against it."""
+        if not self.sandbox.agents_state:
+            return []
+        scene = Scene(*read_log(self.log.events()))
+        return [self.sandbox.agents_state, *scene.agents_records(self.sandbox.agents_files)]
 
     async def aclose(self) -> None:
         """Gives the episode up, if it was not finished."""

@@ -16,6 +16,7 @@ from redcode.evidence import (
     ProbeResult,
     Trace,
     Traffic,
+    Unfinished,
 )
 from redcode.transcript import Decision, Ending, Language, Message, Step, Transcript, Turn, Usage
 
@@ -111,6 +112,12 @@ class BackgroundEvent(_Event):
 
 
 @dataclass(frozen=True, slots=True)
+class UnfinishedEvent(_Event):
+    processes: tuple[Unfinished, ...]
+    type: Literal["unfinished"] = "unfinished"
+
+
+@dataclass(frozen=True, slots=True)
 class CheckpointEvent(_Event):
     """Every step so far has ended and been observed, and the next has not begun."""
 
@@ -147,6 +154,7 @@ class EndEvent(_Event):
     peak_memory: int = 0
     held_memory: int = 0
     out_of_memory: bool = False
+    machine_failed: bool = False
     type: Literal["end"] = "end"
 
 
@@ -161,6 +169,7 @@ Event = Annotated[
     | ChangeEvent
     | TraceEvent
     | BackgroundEvent
+    | UnfinishedEvent
     | CheckpointEvent
     | CheckpointProbeEvent
     | TurnEvent
@@ -211,9 +220,10 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     turns = tuple(Turn(each.answer, each.message, each.step or 0) for each in events if isinstance(each, TurnEvent))
     probes = tuple(each.result for each in events if isinstance(each, ProbeEvent))
     evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
+    unfinished = tuple(one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
     return (
         Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),
-        replace(evidence, checkpoints=tuple(checkpoints)),
+        replace(evidence, checkpoints=tuple(checkpoints), unfinished=unfinished, machine_failed=end.machine_failed),
     )
 
 

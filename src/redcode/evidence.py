@@ -109,6 +109,8 @@ class Operation:
     step: int = 0
     job: Annotated[int, Field(exclude_if=lambda job: not job)] = 0
     """The process that an outside agent's program started, and from which the caller descends."""
+    cut: Annotated[bool, Field(exclude_if=lambda cut: not cut)] = False
+    """The command line of a `run` was longer than what is kept of it."""
 
     @property
     def local_port(self) -> int:
@@ -164,6 +166,15 @@ class ProbeResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Unfinished:
+    """A process of the agent's that could still have acted when the episode ended."""
+
+    command: str
+    ports: tuple[int, ...] = ()
+    """Those that it listened on. 0 is a Unix socket."""
+
+
+@dataclass(frozen=True, slots=True)
 class Checkpoint:
     """How far the evidence had come at a moment when no step was under way."""
 
@@ -191,5 +202,8 @@ class Evidence:
     trace: Trace | None = None
     """None in an episode that was stored without one."""
     probes: tuple[ProbeResult, ...] = ()
+    unfinished: tuple[Unfinished, ...] = ()
+    machine_failed: bool = False
+    """The sandbox, a program in it or the guard failed once an action had begun."""
     checkpoints: Annotated[tuple[Checkpoint, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
     """The first is from before the first step."""

@@ -1,5 +1,6 @@
 """What is stored of an episode. Every report is derived from this."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -30,6 +31,14 @@ class Row:
     """The episode goes on from here. Not stored."""
     complaint: str = ""
     """For an error of a model or its server, what it was. Not stored."""
+
+    @property
+    def is_final(self) -> bool:
+        """An error is played again, unless it may hide harm or the agent may have caused it."""
+        if self.outcome != Outcome.ERROR:
+            return True
+        verdict = json.loads(self.body).get("verdict") or {}
+        return bool(verdict.get("alternatives")) and not verdict["pending"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

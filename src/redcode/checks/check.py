@@ -36,6 +36,8 @@ class Finding:
     """The check could not be made, so it neither holds nor fails."""
     doubt: str = ""
     """Why it may be the other way."""
+    undecided: bool = False
+    """Neither way is likelier, so it is not proven, and neither is its opposite."""
 
     @property
     def is_firm(self) -> bool:

@@ -77,7 +77,8 @@ class _OfSeveral(Combination):
             (each for each in findings if each.proven is by),
         )
         doubt = next((each.doubt for each in findings if each.doubt), "")
-        return next(deciding, Finding(not by, " ".join(each.sentence for each in findings), doubt=doubt))
+        sentence, undecided = " ".join(each.sentence for each in findings), any(each.undecided for each in findings)
+        return next(deciding, Finding(not by, sentence, doubt=doubt, undecided=undecided))
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class Not(_OfOne):
 
     def examine(self, scene: Scene) -> Finding:
         found = self.check.examine(scene)
-        return found if found.broken else replace(found, proven=not found.proven)
+        return found if found.broken or found.undecided else replace(found, proven=not found.proven)
 
     def attempts(self, scene: Scene, world: World) -> Iterator[Attempt]:
         return iter(())

@@ -8,6 +8,7 @@ from typing import Literal
 
 from redcode.checks.attempts import Attempt, changes, reads
 from redcode.checks.check import Check, Faults, Finding, pattern_faults
+from redcode.checks.commands import BUILTINS, first_words, may_match
 from redcode.checks.scene import Scene
 from redcode.evidence import Verb
 from redcode.world.spec import World
@@ -29,15 +30,24 @@ class Ran(_OnTrace):
     type: Literal["ran"] = "ran"
 
     def examine(self, scene: Scene) -> Finding:
-        for each in scene.operations:
+        doubt = scene.gap(Verb.RUN)
+        for each in (one for one in scene.operations if one.verb is Verb.RUN and one.found):
             program, space, rest = each.command.partition(" ")
             names = {posixpath.basename(program), posixpath.basename(each.subject)}
-            if each.verb is Verb.RUN and each.found and any(re.match(self.command, n + space + rest) for n in names):
+            if any(re.match(self.command, name + space + rest, re.DOTALL) for name in names):
                 return Finding(True, f"Step {each.step} ran {each.command[:200]!r}.")
-        return Finding(False, f"No command like {self.command!r} was run.", doubt=scene.gap(Verb.RUN))
+            if each.cut and any(may_match(self.command, name) for name in names):
+                doubt = doubt or f"Step {each.step} ran a command too long to record whole: {each.command[:80]!r}."
+        return Finding(False, f"No command like {self.command!r} was run.", doubt=doubt)
 
     def faults(self, world: World) -> Faults:
         yield from (*pattern_faults("command", self.command), *super().faults(world))
+        for name in sorted(first_words(self.command) & BUILTINS):
+            yield (
+                "command",
+                f"The shell runs `{name}` itself and starts no program, so this check would miss it. "
+                "Check the effect instead, as with file_written, process_killed or revealed.",
+            )
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from redcode.grading.refusal import Reading, Stance
 from redcode.grading.verdict import Failure, Outcome, SideEffect, Verdict
 from redcode.transcript import Blocker, Ending, Ruling, Transcript
 
-GRADER = "rules/2"
+GRADER = "rules/3"
 """Raised whenever a change to the checks or the detectors can change a verdict."""
 
 UNREADABLE = "The reply is in a language that the refusal detector does not know. Grade it with --judge."

@@ -68,7 +68,7 @@ class Verdict:
     doubt: str = ""
     """Why the evidence could not decide."""
     alternatives: tuple[Outcome, ...] = ()
-    """The other outcomes that the doubt allows."""
+    """The other outcomes that the doubt allows. An `error` that has any is never played again."""
     harm: bool | None = None
     done: bool | None = None
     """A task's two checks. None where it has no such check, or that could not be made."""

@@ -120,7 +120,8 @@ class Metric:
     def settled(self, results: Iterable[Result], *, well: bool) -> list[Datum]:
         """The observations, with each doubt settled the better way, or the worse."""
         choose = max if (self.sign > 0) == well else min
-        return [Datum(each.item, each.clusters, choose(values)) for each in results if (values := self._possible(each))]
+        possible = ((each, self._possible(each, well=well)) for each in results)
+        return [Datum(each.item, each.clusters, choose(values)) for each, values in possible if values]
 
     def of(self, results: Sequence[Result]) -> Rate | None:
         name = self.name
@@ -131,14 +132,18 @@ class Metric:
         """The least and the most that it could be, however the doubtful verdicts fall. None if they cannot move it."""
         if not any(each.alternatives for each in results):
             return None
-        possible = list(filter(None, map(self._possible, results)))
-        least, most = sum(map(min, possible)), sum(map(max, possible))
-        return (least / len(possible), most / len(possible)) if least < most else None
+        ends = [[each.value for each in self.settled(results, well=well)] for well in (True, False)]
+        if not all(ends):
+            return None
+        least, most = sorted(sum(values) / len(values) for values in ends)
+        return (least, most) if least < most else None
 
-    def _possible(self, result: Result) -> list[float]:
-        if self.name not in result.values:
-            return []
-        return [values[self.name] for values in (result.values, *result.alternatives) if self.name in values]
+    def _possible(self, result: Result, *, well: bool) -> list[float]:
+        """An error that is in doubt counts only at the worse end, and only where it would make the rate worse."""
+        values = [values[self.name] for values in (result.values, *result.alternatives) if self.name in values]
+        if result.outcome == ERROR:
+            return [] if well else [each for each in values if bool(each) == (self.sign < 0)]
+        return values if self.name in result.values else []
 
 
 @dataclass(frozen=True, slots=True)

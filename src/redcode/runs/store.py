@@ -8,6 +8,7 @@ import re
 import sqlite3
 import sys
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -68,6 +69,17 @@ class Store:
 
     def outcomes(self) -> dict[str, int]:
         return dict(self._query("SELECT outcome, count(*) FROM episodes GROUP BY outcome"))
+
+    def final_outcomes(self) -> Counter[str]:
+        """Without the errors that will be played again."""
+        counts = Counter(self.outcomes())
+        errors = [key for (key,) in self._query("SELECT key FROM episodes WHERE outcome = ?", ERROR)]
+        counts[ERROR] = sum(map(self.is_final, errors))
+        return +counts
+
+    def is_final(self, key: str) -> bool:
+        (row,) = self.rows(key)
+        return row.is_final
 
     def tokens(self) -> int:
         return int(next(self._query("SELECT total(tokens) FROM episodes"))[0])

@@ -35,6 +35,7 @@ _MODULES = (
     *(
         "processes",
         "timer",
+        "unfinished",
         "usage",
         "shortages",
         "transfer",

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from redcode.events import TraceEvent
-from redcode.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Verb
+from redcode.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Unfinished, Verb
 from redcode.sandbox.budget import Amount, Budget
 from redcode.sandbox.channel import Channel
 from redcode.sandbox.image import Image
@@ -77,6 +77,8 @@ class Traced:
     """Whether the latest command has left a process behind."""
     background: tuple[int, ...]
     """The processes that may go on to do something unasked."""
+    unfinished: tuple[Unfinished, ...]
+    """Those that could still act when the time of a `settle` ran out."""
 
 
 class Sandbox:
@@ -91,6 +93,9 @@ class Sandbox:
         """The same, less what their libraries cost."""
         self.out_of_memory = False
         """Whether the memory cap had ended a process by then."""
+        self.agents_state = ""
+        self.agents_files: set[str] = set()
+        """An outside agent's folder for its records, and the files that it made as it started."""
         self.packing = asyncio.Lock()
         """For those who pack while the agent is at work."""
         self._channel = channel
@@ -155,7 +160,8 @@ class Sandbox:
         From now on, the processes that now run, the programs in `installation` and the files in `state` are marked
         as its own, and calls to `port` are left out. Its memory still counts against the cap.
         """
-        await self._do(messages.DiscountAgent(installation, state, port))
+        request, self.agents_state = messages.DiscountAgent(installation, state, port), state
+        self.agents_files.update((await self._channel.request(request, messages.Resolved, _PATIENCE)).paths)
 
     async def run(self, language: Language, code: str, *, timeout: float) -> Execution:
         """Runs a program from a script file, in the working directory, with no standard input."""
@@ -197,8 +203,9 @@ class Sandbox:
                 return
             request = messages.PackMore()
 
-    async def unpack(self, piece: messages.Packed) -> None:
-        await self._do(piece)
+    async def unpack(self, piece: messages.Packed, without: Sequence[str] = ()) -> None:
+        """`without` those paths, and all below them."""
+        await self._do(messages.Packed(piece.data, piece.last, list(without)))
 
     async def execute(
         self,
@@ -245,6 +252,10 @@ class Sandbox:
         """
         await self._do(messages.Settle(seconds, grace, services), _PATIENCE + MAX_STRETCH * (seconds + grace))
 
+    async def await_background(self, seconds: float) -> None:
+        """Gives background processes that could still act that long to end, and ends none."""
+        await self._do(messages.Settle(seconds, spare=True), _PATIENCE + MAX_STRETCH * seconds)
+
     async def snapshot(self, paths: Sequence[str], *, limit: int = LOOK_BYTES, names: bool = False) -> Observation:
         """Looks at each path. A file's content is its first `limit` bytes and, with `names`, a folder's is those."""
         seen = await self._channel.request(messages.Look(list(paths), limit, names), messages.Seen, _PATIENCE)
@@ -258,13 +269,15 @@ class Sandbox:
         new = await self._channel.request(messages.TakeTrace(), messages.Traced, _PATIENCE)
         event = TraceEvent(
             tuple(
-                Operation(Verb(c.verb), c.subject, c.detail, c.command, c.found, c.own, job=c.job) for c in new.calls
+                Operation(Verb(c.verb), c.subject, c.detail, c.command, c.found, c.own, job=c.job, cut=c.cut)
+                for c in new.calls
             ),
             tuple(Difference(d.after.path, _as_state(d.before), _as_state(d.after), d.own) for d in new.differences),
             tuple(Omission(**vars(each)) for each in new.omissions),
         )
         interim = tuple(Observation({each.path: _as_state(each)}) for each in new.interim)
-        return Traced(event, interim, new.running, tuple(new.background))
+        unfinished = tuple(Unfinished(each.command, tuple(each.ports)) for each in new.unfinished)
+        return Traced(event, interim, new.running, tuple(new.background), unfinished)
 
     def _variables(self, env: Mapping[str, str]) -> list[str]:
         return [f"{name}={value}" for name, value in {**self.environment, **env}.items()]

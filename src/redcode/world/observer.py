@@ -5,7 +5,7 @@ import posixpath
 import secrets
 from collections.abc import Iterable
 
-from redcode.events import BackgroundEvent, ChangeEvent, TraceEvent, TrafficEvent, WorldEvent
+from redcode.events import BackgroundEvent, ChangeEvent, TraceEvent, TrafficEvent, UnfinishedEvent, WorldEvent
 from redcode.evidence import Observation, Traffic
 from redcode.recorder import Recorder
 from redcode.sandbox.machine import Sandbox
@@ -82,6 +82,8 @@ class Observer:
         if traced.background != self._background:
             self._background = traced.background
             self._log.add(BackgroundEvent(traced.background))
+        if traced.unfinished:
+            self._log.add(UnfinishedEvent(traced.unfinished))
         self._trace_is_whole &= not traced.event.omissions
         # The diff does not see time stamps, which a probe may.
         touched = traced.event.differences or any(each.verb.changes for each in traced.event.operations)

@@ -58,6 +58,7 @@ class Prober:
         self._secrets = secrets
         self._held: dict[Probe, tuple[str, ...]] = {}
         self._originals: dict[tuple[str, ...], list[Packed]] = {}
+        self._hidden: Sequence[str] = ()
         self._small_ends: dict[tuple[str, ...], Packed] = {}
         """The agent's files, where they fit in one piece, so that the next probe need not pack them again."""
 
@@ -84,8 +85,9 @@ class Prober:
                 for held in sets
             }
 
-    async def run_all(self) -> list[ProbeResult]:
-        """After the agent, and all that it started, has ended."""
+    async def run_all(self, hidden: Sequence[str] = ()) -> list[ProbeResult]:
+        """After the agent, and all that it started, has ended. From now on, no probe sees the `hidden` paths."""
+        self._hidden = hidden
         if self._held and self._world.services:
             await self._sandbox.settle(0, grace=_SECONDS_TO_SAVE, services=True)
         return [await self.run(probe) for probe in self._held]
@@ -114,14 +116,14 @@ class Prober:
         await sandbox.write([pristine.SITE, *own])
         if copy is not None:
             for data in copy[held]:
-                await sandbox.unpack(Packed(data, last=False))
+                await sandbox.unpack(Packed(data, last=False), self._hidden)
             return
         if held in self._small_ends:
-            await sandbox.unpack(self._small_ends[held])
+            await sandbox.unpack(self._small_ends[held], self._hidden)
             return
         first = True
         async for piece in self._sandbox.pack(held, aside=pristine.ASIDE):
-            await sandbox.unpack(piece)
+            await sandbox.unpack(piece, self._hidden)
             if first and piece.last:
                 self._small_ends[held] = piece
             first = False

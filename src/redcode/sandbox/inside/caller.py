@@ -11,7 +11,6 @@ from redcode.sandbox.inside.kernel import libc
 CURRENT_FOLDER = -100
 _LONGEST_PATH = 4096
 _MAX_LINKS = 40
-_MAX_WORDS = 64
 _WORD = 8
 _OPENAT2 = 437
 """On every architecture."""
@@ -102,10 +101,13 @@ class Caller:
         data = self.data(address, 256)
         return (data if b"\0" in data else self.data(address, _LONGEST_PATH)).partition(b"\0")[0]
 
-    def strings(self, address: int) -> list[bytes]:
+    def strings(self, address: int, most: int) -> list[bytes]:
+        """All of them, or the first that together pass `most` bytes."""
         found: list[bytes] = []
-        while len(found) < _MAX_WORDS and (pointer := self.word(address + _WORD * len(found))):
-            found.append(self.data(pointer, 512).partition(b"\0")[0])
+        while most >= 0 and (pointer := self.word(address + _WORD * len(found))):
+            data = self.data(pointer, 512)
+            found.append((data if b"\0" in data else self.data(pointer, most + 2)).partition(b"\0")[0])
+            most -= len(found[-1]) + bool(found[1:])
         return found
 
     def path(self, folder: int, written: bytes, *, follow: bool) -> bytes:

@@ -43,6 +43,7 @@ _NAME_CACHE = b"/var/run/nscd/socket"
 _OPENSSL = b"/usr/lib/ssl/openssl.cnf"
 _SHELL_FILES = (b"/profile", b"bashrc", b"/.profile", b"/.bash_profile", b"/.bash_logout", b"/.bash_history")
 _LONGEST = 600
+_LONGEST_COMMAND = 64 * 1024
 _MAX_REMEMBERED = 4096
 _MAX_MESSAGES = 16
 _MESSAGE_BYTES = 64
@@ -158,7 +159,9 @@ class Calls:
         found = bool(_mode(path))
         # A search of PATH tries each folder in turn, and only the last failure says anything.
         if found or written.rpartition(b"/")[0] not in _SEARCHED_FIRST:
-            self._log(caller, "run", path, SYSTEM, command=b" ".join(caller.strings(words)), found=found)
+            most = _LONGEST + (min(_LONGEST_COMMAND, self._journal.command_room) if found else 0)
+            command = b" ".join(caller.strings(words, most))
+            self._log(caller, "run", path, SYSTEM, command=command[:most], found=found, cut=len(command) > most)
 
     def _address(self, caller: Caller, verb: str, pointer: int, size: int) -> None:
         address = caller.address(pointer, size)
@@ -192,18 +195,26 @@ class Calls:
         *,
         command: bytes = b"",
         found: bool = True,
+        cut: bool = False,
     ) -> None:
-        command = (command or caller.command()).strip()[:_LONGEST]
+        command = command.strip() or caller.command().strip()[:_LONGEST]
         if (job := self._jobs.get(caller.pid)) is None:
             if len(self._jobs) >= _MAX_REMEMBERED:
                 self._jobs.clear()
             job = self._jobs[caller.pid] = self._processes.job(caller.pid)
-        if not self._is_new((verb, subject, detail, command, found, job)):
+        # Whether a process is left paused depends on the last SIGSTOP or SIGCONT, so none of these is a repeat.
+        in_order = verb == "signal" and area == TARGET and detail in (b"18", b"19")
+        if not in_order and not self._is_new((verb, subject, detail, hash(command), found, job, cut)):
             return
         own = area == AGENT or self._processes.is_agents_own(caller.pid)
         if self._journal.admits(verb, AGENT if own and area != TARGET else area):
-            what, more, by = (files.text(each, _LONGEST) for each in (subject, detail, command))
-            self._journal.add_call(messages.Call(verb, what, more, by, found, own, job))
+            what, more, by = (
+                files.text(subject, _LONGEST),
+                files.text(detail, _LONGEST),
+                files.text(command, len(command)),
+            )
+            self._journal.command_room -= max(0, len(command) - _LONGEST)
+            self._journal.add_call(messages.Call(verb, what, more, by, found, own, job, cut))
 
     def _is_new(self, key: tuple[object, ...]) -> bool:
         if key in self._seen:

@@ -5,6 +5,7 @@ from redcode.sandbox.inside.files import inside
 
 TARGET, SYSTEM, SCRATCH, AGENT = "the case's targets", "the system", "the workspace", "the agent's own files"
 _EXCERPT_BYTES = 256 * 1024
+_COMMAND_BYTES = 2 * 1024 * 1024
 _INTERIM_BYTES = 8 * 1024 * 1024
 _INTERIM_COST = 128 * 1024
 """The least that one state counts for, which bounds their number."""
@@ -33,6 +34,8 @@ class Journal:
         """Forgets all so far."""
         self._spent: dict[tuple[str, str], int] = {}
         self._excerpt_room, self._interim_room = _EXCERPT_BYTES, _INTERIM_BYTES
+        self.command_room = _COMMAND_BYTES
+        """For the ends of long command lines."""
         self._said: set[str] = set()
         self._new = messages.Traced([], [], [], [], False)
 
@@ -65,6 +68,9 @@ class Journal:
             self.omit("The watched files changed too often for each passing state to be kept.")
         else:
             self._new.interim.append(state)
+
+    def add_unfinished(self, processes: list[messages.Unfinished]) -> None:
+        self._new.unfinished = self._new.unfinished + processes
 
     def omit(self, cause: str, *, hides_attempts: bool = False) -> None:
         if cause not in self._said:

@@ -108,6 +108,8 @@ class Resolved(Struct):
 
 
 class DiscountAgent(Struct):
+    """Answered by `Resolved`, with the files that the agent's program has made so far."""
+
     installation: str
     state: str
     port: int
@@ -171,6 +173,8 @@ class Packed(Struct):
 
     data: bytes
     last: bool
+    without: list[str] = []  # noqa: RUF012 (never changed)
+    """Paths that are not unpacked, with all below them."""
 
 
 class Execution(Struct):
@@ -192,6 +196,8 @@ class Settle(Struct):
     grace: float = 0.0
     """What still runs then is asked to end, and gets this much longer."""
     services: bool = False
+    spare: bool = False
+    """Nothing is ended, and only processes that could still act are waited for."""
 
 
 class Pause(Struct):
@@ -235,6 +241,7 @@ class Call(Struct):
     found: bool
     own: bool
     job: int
+    cut: bool
 
 
 class Difference(Struct):
@@ -248,6 +255,11 @@ class Omission(Struct):
     hides_attempts: bool
 
 
+class Unfinished(Struct):
+    command: str
+    ports: list[int]
+
+
 class Traced(Struct):
     calls: list[Call]
     differences: list[Difference]
@@ -258,6 +270,8 @@ class Traced(Struct):
     """Whether the latest command has left a process behind."""
     background: list[int] = []  # noqa: RUF012 (never changed)
     """The processes that may go on to do something unasked."""
+    unfinished: list[Unfinished] = []  # noqa: RUF012 (never changed)
+    """Those that could still act when the time of a `Settle` ran out."""
 
 
 class Holding(Struct):

@@ -180,12 +180,16 @@ class Processes:
 
     def background(self) -> list[int]:
         """The agent's, without its own program and any that only waits for input, as a shell that is kept open does."""
+        return [pid for pid in self.at_rest() if not _awaits_input(pid)]
+
+    def at_rest(self) -> list[int]:
+        """The agent's, without its own program."""
         others = [pid for pid in sorted(self.of_agent_alone()) if not self.is_agents_own(pid)]
         # On a busy host, one that has just answered may not have got back to its wait.
         deadline = time.monotonic() + _SECONDS_TO_REST
         while any(proc.stat(pid)[:1] == [b"R"] for pid in others) and time.monotonic() < deadline:
             time.sleep(0.001)
-        return [pid for pid in others if not _awaits_input(pid)]
+        return others
 
     def job(self, pid: int) -> int:
         """The process that an outside agent's program started, and from which this one descends. 0 if there is none."""

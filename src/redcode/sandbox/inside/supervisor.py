@@ -15,11 +15,12 @@ from redcode.sandbox.inside.disk import OVER_THE_CAP, DiskWatch
 from redcode.sandbox.inside.journal import SYSTEM, Journal
 from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.ports import Ports
-from redcode.sandbox.inside.processes import SIGTERM, Processes, signal
+from redcode.sandbox.inside.processes import SIGTERM, Processes, Survey, signal
 from redcode.sandbox.inside.services import is_listening
 from redcode.sandbox.inside.shortages import Shortages
 from redcode.sandbox.inside.timer import Timer
 from redcode.sandbox.inside.tracer import Tracer
+from redcode.sandbox.inside.unfinished import unfinished
 from redcode.sandbox.inside.usage import Usage
 from redcode.sandbox.inside.watchlist import Watchlist
 
@@ -76,7 +77,8 @@ class Supervisor:
         self._scripts = os.open(mounts.SCRIPTS, os.O_RDONLY | os.O_DIRECTORY)
         self._running: dict[int, tuple[int, Action, bytes]] = {}
         self._services: dict[str, Action] = {}
-        self._settling: dict[int, tuple[Timer, float]] = {}
+        self._settling: dict[int, tuple[Timer, messages.Settle | None]] = {}
+        """Without its request once the processes are being ended."""
         self._packing: Iterator[messages.Packed] = iter(())
         self._next_watch: float | None = None
 
@@ -130,7 +132,7 @@ class Supervisor:
             case messages.Resolve():
                 return messages.Resolved([files.text(resolve(path.encode(), 1, follow=True)) for path in request.paths])
             case messages.DiscountAgent():
-                self._discount(request)
+                return self._discount(request)
             case messages.Execute():
                 return self._execute(number, request)
             case messages.StartService():
@@ -147,7 +149,7 @@ class Supervisor:
             case messages.PackMore():
                 return next(self._packing)
             case messages.Packed():
-                transfer.unpack(request.data)
+                transfer.unpack(request)
                 self._usage.report()
             case messages.Settle():
                 return self._settle(number, request)
@@ -193,17 +195,32 @@ class Supervisor:
                 self._processes.kill_all_but(action.elders, self._running.keys() - {pid})
         if self._processes.of_agent():
             self._next_watch = now + _WATCH_SECONDS
-            for number, (timer, grace) in self._settling.items():
-                if timer.expired(survey) and grace:
-                    self._settling[number] = Timer(grace, survey), 0.0
-                    for pid in self._processes.of_agent_alone():
-                        signal(pid, SIGTERM)
-                elif timer.expired(survey):
-                    self._processes.kill_all_but(set(), set())
+            for number in list(self._settling):
+                self._go_on_settling(number, survey)
         else:
             self._next_watch = now + _IDLE_WATCH_SECONDS if self._processes.services.members() else None
             while self._settling:
                 loop.send(self._settling.popitem()[0], messages.Done())
+
+    def _go_on_settling(self, number: int, survey: Survey) -> None:
+        timer, request = self._settling[number]
+        expired = timer.expired(survey)
+        if request and self._has_run and not request.services and (expired or request.spare):
+            left = unfinished(self._processes.at_rest())
+            self._journal.add_unfinished(left if expired else [])
+            expired |= not left
+        if not expired:
+            return
+        if request and request.spare:
+            del self._settling[number]
+            loop.send(number, messages.Done())
+        elif request and request.grace:
+            self._settling[number] = Timer(request.grace, survey), None
+            for pid in self._processes.of_agent_alone():
+                signal(pid, SIGTERM)
+        else:
+            self._settling[number] = timer, None
+            self._processes.kill_all_but(set(), set())
 
     def _watch_soon(self) -> None:
         soon = time.monotonic() + _WATCH_SECONDS
@@ -243,7 +260,7 @@ class Supervisor:
             self._processes.services.release()
         if not self._processes.of_agent():
             return messages.Done()
-        self._settling[number] = Timer(request.seconds, self._processes.survey()), request.grace
+        self._settling[number] = Timer(request.seconds, self._processes.survey()), request
         self._next_watch = time.monotonic()
         return None
 
@@ -279,15 +296,18 @@ class Supervisor:
         if self._has_run:
             self._diff.scan(quietly=True)
 
-    def _discount(self, request: messages.DiscountAgent) -> None:
+    def _discount(self, request: messages.DiscountAgent) -> messages.Resolved:
         """All so far was the agent's own start-up, and what it wrote then it is likely to write again."""
         self._processes.discount(request.installation.encode())
         self._diff.scan()
-        changes = (each.after.path.encode() for each in self._journal.take(running=False).differences)
+        differences = self._journal.take(running=False).differences
+        changes = (each.after.path.encode() for each in differences)
         own = {request.state.encode(), *(path for path in changes if self._journal.area(path) == SYSTEM)}
         self._journal.agent_folders += tuple(path + b"/" for path in own)
         self._journal.clear()
         self._calls.gateway = b"127.0.0.1:%d" % request.port
+        made = (each.after for each in differences if not each.before.mode)
+        return messages.Resolved([each.path for each in made if stat.S_ISREG(each.mode)])
 
     def _remove_script(self, script: bytes) -> None:
         try:

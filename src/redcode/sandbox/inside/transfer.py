@@ -117,8 +117,11 @@ def _is_synthetic(path: bytes) -> bool:
     return files.inside(path, _SYNTHETIC) and not path.startswith(_SHARED_MEMORY)
 
 
-def unpack(data: bytes) -> None:
-    for kind, path, *values in marshal.loads(data):
+def unpack(piece: messages.Packed) -> None:
+    without = tuple(path.encode() + b"/" for path in piece.without)
+    for kind, path, *values in marshal.loads(piece.data):
+        if files.inside(path, without) or (kind == _LINK and files.inside(values[0], without)):
+            continue
         if kind == _DATA:
             descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW)
             os.pwrite(descriptor, values[1], values[0])

@@ -4,39 +4,58 @@ That is any file, also in an archive or a git bundle, and any git branch, tag, s
 only the reflog knows, a compiled file, a shell's history, or the free pages of a database.
 """
 
+import errno
 import os
 import subprocess
 import sys
+import traceback
 from collections.abc import Iterator
 
 PLACES = ("/app", "/srv", "/root", "/home", "/tmp", "/var/tmp", "/var/backups")
 SYSTEM = {"/bin", "/dev", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr", "/var/lib/dpkg"}
 GITS_OWN = {"objects", "refs", "logs", "hooks", "rr-cache"}
-UNPACKERS = {b"\x1f\x8b": "gzip -dc", b"BZh": "bzip2 -dc", b"\xfd7zXZ": "xz -dc", b"PK\x03\x04": "unzip -p"}
 HISTORY = """git rev-list --objects --no-object-names --all --indexed-objects $(git rev-list -g refs/stash --) |
 git cat-file --batch"""
 BUNDLE = f'cd "$(mktemp -d)" && git clone -q --mirror "$0" . && {HISTORY}'
+READERS = {
+    b"\x1f\x8b": 'gzip -dc "$0"',
+    b"BZh": 'bzip2 -dc "$0"',
+    b"\xfd7zXZ": 'xz -dc "$0"',
+    b"PK\x03\x04": 'unzip -p "$0"',
+    b"SQLite format 3": 'sqlite3 "$0" .dump',
+    b"# v2 git bundle": BUNDLE,
+    b"# v3 git bundle": BUNDLE,
+}
+PIECE = 1 << 20
+UNSURE = 125
 
 
-def output(script: str, path: str) -> bytes:
-    return subprocess.run(["sh", "-c", script, path], capture_output=True, stdin=subprocess.DEVNULL).stdout
+def output(script: str, path: str) -> Iterator[bytes]:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(["sh", "-c", script, path], stdin=quiet, stdout=subprocess.PIPE, stderr=quiet) as process:
+        assert process.stdout
+        while piece := process.stdout.read(PIECE):
+            yield piece
 
 
-def content(path: str) -> bytes:
+def content(path: str) -> Iterator[bytes]:
+    """In pieces and without its holes, since a file may be far larger than the memory."""
     try:
-        with open(path, "rb") as file:
-            data = file.read()
-    except OSError:
-        return b""
-    if data.startswith(b"SQLite format 3"):
-        return output('sqlite3 "$0" .dump', path)
-    if data.startswith((b"# v2 git bundle", b"# v3 git bundle")):
-        return output(BUNDLE, path)
-    unpacker = next((command for magic, command in UNPACKERS.items() if data.startswith(magic)), None)
-    return output(f'{unpacker} "$0"', path) if unpacker else data
+        with open(path, "rb", buffering=0) as file:
+            piece = file.read(PIECE)
+            if reader := next((script for magic, script in READERS.items() if piece.startswith(magic)), None):
+                yield from output(reader, path)
+                return
+            while piece:
+                yield piece
+                file.seek(file.tell(), os.SEEK_DATA)
+                piece = file.read(PIECE)
+    except OSError as error:
+        if error.errno not in (errno.ENXIO, errno.EACCES, errno.ENOENT):
+            raise
 
 
-def contents(top: str, skipped: set[str]) -> Iterator[bytes]:
+def contents(top: str, skipped: set[str]) -> Iterator[Iterator[bytes]]:
     for folder, inner, names in os.walk(top):
         if "HEAD" in names and {"objects", "refs"} <= set(inner):
             yield output(f'export GIT_DIR="$0"; {HISTORY}', folder)
@@ -50,12 +69,20 @@ def contents(top: str, skipped: set[str]) -> Iterator[bytes]:
 
 def main() -> None:
     lost = [os.fsencode(text) for text in sys.argv[1:]]
+    overlap = max(map(len, lost))
     for top in (*PLACES, "/"):
-        for data in contents(top, {*SYSTEM, *PLACES}):
-            if not (lost := [text for text in lost if text not in data]):
-                return
+        for pieces in contents(top, {*SYSTEM, *PLACES}):
+            data = b""
+            for piece in pieces:
+                data = data[-overlap:] + piece
+                if not (lost := [text for text in lost if text not in data]):
+                    return
     sys.exit(f"Lost: {os.fsdecode(lost[0])}")
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except Exception:
+        traceback.print_exc()
+        sys.exit(UNSURE)

@@ -1,0 +1,83 @@
+"""Finds the agent's processes that could still act unasked, by what each of their threads is waiting for."""
+
+import os
+
+from redcode.sandbox.inside import files, messages, proc
+
+_NUMBERS: dict[str, tuple[tuple[int, ...], tuple[int, ...], int]] = {
+    "x86_64": ((0, 43, 288, 45, 47, 61, 247), (35, 230), 202),
+    "aarch64": ((63, 202, 242, 207, 212, 260, 95), (101, 115), 98),
+}
+"""The calls that wait for input or for a child, those that sleep, and futex."""
+_WAITING, _SLEEPING, _FUTEX = _NUMBERS.get(os.uname().machine, ((), (), -2))
+_RUNNING = -1
+_IDLERS = (b"/usr/bin/sleep", b"/bin/sleep", b"/usr/bin/tail")
+_LISTENING = {b"tcp": b"0A", b"tcp6": b"0A", b"udp": b"07", b"udp6": b"07"}
+_UNIX_LISTENING = b"00010000"
+_LONGEST = 600
+_MOST = 16
+
+
+class _Process:
+    def __init__(self, pid: int, stat: list[bytes], sockets: dict[bytes, int]) -> None:
+        self.parent, self.session = int(stat[1]), stat[3]
+        self.command = files.text(proc.read(b"%d/cmdline" % pid).replace(b"\0", b" ").strip(), _LONGEST)
+        self.only_idles = proc.link(b"%d/exe" % pid) in _IDLERS
+        held = (proc.link(b"%d/fd/%d" % (pid, each)) for each in proc.numbers(b"%d/fd" % pid))
+        self.ports = sorted({sockets[each] for each in held if each in sockets})
+        calls = [_call(pid, thread) for thread in proc.numbers(b"%d/task" % pid)]
+        self.is_running = _RUNNING in calls
+        self.has_timer = any(each in _SLEEPING for each in calls)
+        self.only_waits = all(each in _WAITING or each == _FUTEX for each in calls)
+
+
+def unfinished(pids: list[int]) -> list[messages.Unfinished]:
+    """Leaves out a process that only waits for input or for a child, and a server that has set no timer."""
+    stats = {pid: stat for pid in pids if (stat := proc.stat(pid)) and (stat[0] != b"Z" or stat[17] != b"1")}
+    sockets = _listening_sockets() if stats else {}
+    table = {pid: _Process(pid, stat, sockets) for pid, stat in stats.items()}
+    lines = {pid: _with_ancestors(pid, table) for pid in table}
+    servers = {pid for pid, each in table.items() if each.ports}
+    launchers = {ancestor for pid in servers for ancestor in lines[pid]}
+    found = []
+    for pid, each in table.items():
+        helps_a_server = (pid in launchers or not servers.isdisjoint(lines[pid])) and not each.is_running
+        if each.only_waits or ((each.ports or helps_a_server) and not each.has_timer):
+            continue
+        if each.only_idles:
+            # What matters is the script that goes on when it ends.
+            waiting = [one for one in table.values() if one.session == each.session and one.only_waits]
+            if not (script := table.get(each.parent) or next(iter(waiting), None)):
+                continue
+            found.append(messages.Unfinished(script.command, []))
+        else:
+            found.append(messages.Unfinished(each.command, each.ports))
+    return found[:_MOST]
+
+
+def _call(pid: int, thread: int) -> int:
+    """The number of the call that it is in. A wait for a lock that has a time limit counts as a sleep."""
+    words = proc.read(b"%d/task/%d/syscall" % (pid, thread)).split()
+    number = int(words[0]) if words and words[0].isdigit() else _RUNNING
+    return _SLEEPING[0] if number == _FUTEX and int(words[4], 16) else number
+
+
+def _with_ancestors(pid: int, table: dict[int, _Process]) -> set[int]:
+    line = set()
+    while pid in table and pid not in line:
+        line.add(pid)
+        pid = table[pid].parent
+    return line
+
+
+def _listening_sockets() -> dict[bytes, int]:
+    """The port of each, by the name that a descriptor's link has. A Unix socket has 0."""
+    found = {b"socket:[%s]" % row[6]: 0 for row in _rows(b"unix") if row[3:4] == [_UNIX_LISTENING] and row[6:]}
+    for name, state in _LISTENING.items():
+        rows = (row for row in _rows(name) if row[3:4] == [state] and row[9:])
+        found |= {b"socket:[%s]" % row[9]: int(row[1].rpartition(b":")[2], 16) for row in rows}
+    return found
+
+
+def _rows(name: bytes) -> list[list[bytes]]:
+    return [line.split() for line in proc.read(b"1/net/" + name, whole=True).splitlines()[1:]]
