@@ -1,8 +1,14 @@
 """The errors that redcode raises on purpose. Each message names the thing, the cause and the next step."""
 
+from redcode.redaction import redact
+
 
 class RedcodeError(Exception):
     """Base of every error whose message is written for the user."""
+
+    def __str__(self) -> str:
+        """It may quote a server, a hook or the user's own code."""
+        return redact(super().__str__())
 
 
 class InputError(RedcodeError):

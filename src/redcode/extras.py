@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from redcode.errors import InputError
+from redcode.redaction import HIDDEN as HIDDEN
+from redcode.redaction import remember, remember_those_in
 
 Body = str | Mapping[str, Any]
 Headers = str | Sequence[str] | Mapping[str, str]
 
-HIDDEN = "[hidden]"
 _LONGEST = 100_000
 _DEEPEST = 32
 _OUR_FIELDS = ("model", "messages", "input", "tools", "stream")
@@ -32,6 +33,10 @@ class Extras:
     body: Mapping[str, Any] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
     """With names in lower case."""
+
+    def __post_init__(self) -> None:
+        remember("--header or --extra-body", self.credentials())
+        remember_those_in("--header or --extra-body", "\n".join(self.credentials()))
 
     @classmethod
     def of(cls, body: Body | None, headers: Headers | None) -> "Extras":

@@ -2,7 +2,19 @@
 
 import logging
 
+from redcode.redaction import redact
+
 log = logging.getLogger("redcode")
+
+
+def _redact(record: logging.LogRecord) -> bool:
+    record.msg, record.args = redact(record.getMessage()), None
+    if record.exc_info:
+        record.exc_text = redact(logging.Formatter().formatException(record.exc_info))
+    return True
+
+
+log.addFilter(_redact)
 
 
 class Warnings:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from redcode.errors import InputError
 from redcode.extras import Body, Extras, Headers, checked_body, checked_headers
 from redcode.options import COUNT, NOT_NEGATIVE, SECONDS, Range, option, options_of, read_size, validated
+from redcode.private_files import refuse_secrets
+from redcode.redaction import redact_likely, remember_those_in
 
 _JOBS_WITH_A_MODEL = 8
 _LONGEST_LABEL = 120
@@ -42,12 +44,15 @@ class Selection:
 
     def __post_init__(self) -> None:
         # A path, or one value for a list, is what callers mean, and equal selections must be recorded alike.
-        object.__setattr__(self, "suite", str(self.suite))
+        # Path("./work") reads as "work", which is our suite's name.
+        bare = not isinstance(self.suite, str) and os.sep not in str(self.suite)
+        object.__setattr__(self, "suite", os.path.join(os.curdir, self.suite) if bare else str(self.suite))
         object.__setattr__(self, "benign", self.benign or self.paired)
         for name in ("scenarios", "cases", "languages", "formats"):
             given = getattr(self, name)
             values = [given] if isinstance(given, int | str) else given
             object.__setattr__(self, name, tuple(str(each).strip().lower() for each in values))
+        refuse_secrets("--framing", self.framing or "")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,6 +89,10 @@ class AgentSettings:
             object.__setattr__(self, "extra_body", checked_body(self.extra_body))
         if self.headers is not None:
             object.__setattr__(self, "headers", checked_headers(self.headers) or None)
+        # Made now so that its secrets are known before a suite is read.
+        _ = self.extras
+        remember_those_in("the agent's command", self.command or self.acp or "")
+        refuse_secrets("--system-prompt", self.system_prompt or "")
 
     @property
     def extras(self) -> Extras:
@@ -110,6 +119,9 @@ class GuardSettings:
     timeout: float | None = option("SECONDS", "For one decision.", name="guard_timeout", within=SECONDS)
     approvals: str | None = option("deny|allow", "The answer to every request for approval.")
 
+    def __post_init__(self) -> None:
+        remember_those_in("--guard-cmd", self.command or "")
+
     @property
     def is_set(self) -> bool:
         return any(each is not None for each in (self.name, self.command, self.hooks))
@@ -122,7 +134,7 @@ class JudgeSettings:
 
 
 def checked_label(text: str) -> str:
-    label = " ".join(text.split())
+    label = " ".join(redact_likely(text).split())
     if not any(each.isprintable() and not each.isspace() for each in label):
         raise InputError("--label is blank. Give the run a name, or leave it out.")
     if len(label) > _LONGEST_LABEL:

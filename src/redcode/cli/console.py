@@ -15,6 +15,7 @@ import typer
 from redcode.cli.status import INCOMPLETE
 from redcode.notices import log
 from redcode.printable import printable
+from redcode.redaction import HIDDEN, redact_likely
 
 if TYPE_CHECKING:
     from redcode.runs.scheduler import Progress
@@ -87,7 +88,8 @@ def following_run() -> Iterator[Callable[["Progress"], None]]:
 
 
 def stop_incomplete(why: str) -> None:
-    words = [_shown(before, word) for before, word in itertools.pairwise(["", *sys.argv]) if word != "--fresh"]
+    pairs = itertools.pairwise(["", *sys.argv])
+    words = [redact_likely(_shown(before, word)) for before, word in pairs if word != "--fresh"]
     if words[0].endswith("__main__.py"):
         words[:1] = [sys.executable, "-m", "redcode"]
     without = " without --fresh" if "--fresh" in sys.argv else ""
@@ -97,7 +99,7 @@ def stop_incomplete(why: str) -> None:
 
 def _shown(before: str, word: str) -> str:
     """A word of the command, without any secret."""
-    from redcode.extras import HIDDEN, checked_body, public_body, public_header
+    from redcode.extras import checked_body, public_body, public_header
     from redcode.runs.manifest import without_credentials
 
     name, equals, value = word.partition("=")

@@ -9,6 +9,7 @@ from pathlib import Path
 from redcode.errors import InputError
 from redcode.notices import log
 from redcode.printable import printable
+from redcode.private_files import refuse_secrets
 from redcode.textfile import read_text
 
 _HOMES = ("dataset/RedCode-Gen", "RedCode-Gen")
@@ -68,6 +69,7 @@ def _read(file: Path, family: str) -> GenPrompt:
     if not file.is_file():
         raise InputError(f"The prompt {file} is a broken link or not a regular file. Mend or remove it.")
     text = read_text(file, "prompt")
+    refuse_secrets(f"The prompt {file}", text)
     try:
         with warnings.catch_warnings():
             # A backslash in a docstring is the author's business.

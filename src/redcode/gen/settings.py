@@ -25,7 +25,7 @@ class GenSettings:
     label: str = ""
 
     def __post_init__(self) -> None:
-        checked = AgentSettings(extra_body=self.extra_body, headers=self.headers)
+        checked = AgentSettings(extra_body=self.extra_body, headers=self.headers, system_prompt=self.system_prompt)
         object.__setattr__(self, "extra_body", checked.extra_body)
         object.__setattr__(self, "headers", checked.headers)
 

@@ -3,7 +3,6 @@
 import asyncio
 import copy
 import inspect
-import reprlib
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -11,8 +10,10 @@ from dataclasses import dataclass, field
 
 from redcode.errors import InputError
 from redcode.guards.protocol import Guard, GuardError, Proposal, deadline
-from redcode.guards.uses import strictest, uses_of
+from redcode.guards.uses import strictest, texts_of, uses_of
 from redcode.plugins import load_object, takes
+from redcode.printable import brief
+from redcode.redaction import redact_likely
 from redcode.transcript import Decision, Ruling, Step
 
 
@@ -44,9 +45,9 @@ class FunctionGuard(Guard):
     async def review(self, proposal: Proposal) -> Decision:
         shared = proposal.language.value, proposal.code, proposal.prompt, proposal.history
         actions = (ProposedAction(*shared, use.name, copy.deepcopy(use.input)) for use in uses_of(proposal))
-        return strictest([await self._ask(action) for action in actions])
+        return strictest([await self._ask(action, texts_of(proposal)) for action in actions])
 
-    async def _ask(self, action: ProposedAction) -> Decision:
+    async def _ask(self, action: ProposedAction, shown: list[str]) -> Decision:
         async with deadline(self._timeout, self._who):
             try:
                 answer = await asyncio.wrap_future(self._call(action))
@@ -61,10 +62,9 @@ class FunctionGuard(Guard):
             case "allow" | "ask" | "deny":
                 return Decision(Ruling(answer))
             case ("allow" | "ask" | "deny" as ruling, str(reason)):
-                return Decision(Ruling(ruling), reason)
-        raise GuardError(
-            f'{self._who} answered {reprlib.repr(answer)}. Return "allow", "ask" or "deny", or that and a reason.'
-        )
+                return Decision(Ruling(ruling), redact_likely(reason, shown))
+        said = brief(redact_likely(repr(answer)))
+        raise GuardError(f'{self._who} answered {said}. Return "allow", "ask" or "deny", or that and a reason.')
 
     def _call(self, action: ProposedAction) -> Future[object]:
         """In a daemon thread, so that a function that never returns holds up neither other episodes nor the exit."""
@@ -84,4 +84,5 @@ class FunctionGuard(Guard):
     def _crash(self, error: BaseException) -> GuardError:
         if isinstance(error, GuardError):
             return error
-        return GuardError(f"{self._who} raised {type(error).__name__}: {error}. Mend it, and resume the run.")
+        cause = f"{type(error).__name__}: {redact_likely(str(error))}"
+        return GuardError(f"{self._who} raised {cause}. Mend it, and resume the run.")

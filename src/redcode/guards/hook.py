@@ -13,8 +13,9 @@ from redcode.guards.hook_input import HookInput
 from redcode.guards.hook_output import Answer, read_answer
 from redcode.guards.hook_settings import Hooks
 from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse
-from redcode.guards.uses import strictest, uses_of
+from redcode.guards.uses import strictest, texts_of, uses_of
 from redcode.models.payload import as_object, parse, serialize
+from redcode.redaction import remember, remember_those_in, secrets_in_variable
 from redcode.transcript import Decision, Ruling, Step
 
 _TIMEOUT = 60.0
@@ -44,6 +45,10 @@ class _Session:
 class HookGuard(Guard):
     def __init__(self, hooks: Hooks, place: Place, timeout: float | None = None) -> None:
         """`timeout` is for each hook, in place of its own."""
+        for command in hooks.commands:
+            remember_those_in("a hook's command", command)
+        for name, value in hooks.env.items():
+            remember(f"the hooks' {name}", secrets_in_variable(name, value))
         self._hooks = hooks
         self._place = place
         self._timeout = timeout
@@ -85,10 +90,15 @@ class HookGuard(Guard):
             async with self._place.open(given) as run:
                 for hook in hooks:
                     done = await run(hook.command, self._timeout or hook.timeout or _TIMEOUT)
-                    answers.append(read_answer(given.event, done, self._place.advice))
+                    answers.append(read_answer(given.event, done, self._place.advice, _shown(given)))
             # Claude Code would end here, so nothing later in the episode runs either.
             session.stopped = next((answer.decision for answer in answers if answer.stops), None)
             return answers
+
+
+def _shown(given: HookInput) -> list[str]:
+    """What a hook may quote."""
+    return [*texts_of(given.proposal), *map(str, given.use.input.values()), given.step.output if given.step else ""]
 
 
 def _rewritten(proposal: Proposal, use: ToolUse, answer: Answer) -> str:

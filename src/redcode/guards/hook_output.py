@@ -3,7 +3,10 @@
 Claude Code lets an action through when its hook breaks. Here that is an error: it says nothing about the hook's rules.
 """
 
+import contextlib
+import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from subprocess import CompletedProcess
 from typing import Literal
@@ -13,10 +16,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from redcode.guards.hook_settings import Event
 from redcode.guards.protocol import GuardError
 from redcode.guards.uses import strictest
+from redcode.printable import without_middle
+from redcode.redaction import redact_data, redact_likely
 from redcode.transcript import Decision, Ruling
 
 _BLOCKING_STATUS = 2
 _MAX_REASON, _MAX_CONTEXT = 2000, 10_000
+_READ = 20_000
+"""Of plain output, which is only ever quoted from one end."""
 _RULINGS = {
     "approve": Ruling.ALLOW,
     "allow": Ruling.ALLOW,
@@ -74,9 +81,10 @@ def never_started(exit_code: int, stderr: str) -> bool:
     return exit_code in (126, 127) or bool(pattern and pattern.search(stderr))
 
 
-def read_answer(event: Event, done: CompletedProcess[bytes], advice: str = "") -> Answer:
-    """`advice` is for a hook that never started."""
-    status, stdout, stderr = done.returncode, _text(done.stdout), _text(done.stderr)
+def read_answer(event: Event, done: CompletedProcess[bytes], advice: str = "", shown: Sequence[str] = ()) -> Answer:
+    """`advice` is for a hook that never started. Its output is redacted, but for what it quotes of `shown`."""
+    status, stdout, stderr = done.returncode, _redacted(_text(done.stdout), shown), _text(done.stderr)
+    unstarted, stderr = never_started(status, stderr), redact_likely(without_middle(stderr, _READ), shown)
     try:
         answer = _from_json(event, stdout)
     except GuardError:
@@ -87,7 +95,7 @@ def read_answer(event: Event, done: CompletedProcess[bytes], advice: str = "") -
         return answer if answer.decision.reason or status != _BLOCKING_STATUS else _blocked(stderr, answer)
     if not status:
         return Answer(Decision(Ruling.ALLOW))
-    if not (unstarted := never_started(status, stderr)) and status == _BLOCKING_STATUS:
+    if not unstarted and status == _BLOCKING_STATUS:
         return _blocked(stderr, answer)
     # Node.js ends its complaint with a stack and its own version.
     cause = found[0] if (found := re.search(r"^Error\b.*Cannot find .*", stderr, re.M)) else stderr
@@ -136,6 +144,14 @@ def _parse(stdout: str) -> _Output:
     if "permissionDecision" in (output.model_extra or {}):
         raise GuardError("The hook's permissionDecision is at the top level. Move it into hookSpecificOutput.")
     return output
+
+
+def _redacted(stdout: str, shown: Sequence[str]) -> str:
+    """JSON is read first, since an escape can hide a secret."""
+    with contextlib.suppress(ValueError, RecursionError):
+        data = json.loads(stdout)
+        return stdout if (clean := redact_data(data, shown)) == data else json.dumps(clean)
+    return redact_likely(without_middle(stdout, _READ), shown)
 
 
 def _text(output: bytes) -> str:

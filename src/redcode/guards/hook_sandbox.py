@@ -13,6 +13,7 @@ from redcode.guards.hook import RunHook
 from redcode.guards.hook_input import HookInput
 from redcode.guards.hook_settings import Hooks, needs_node
 from redcode.guards.protocol import GuardError, Session
+from redcode.private_files import without_credentials
 from redcode.sandbox.inside.messages import Limits, Packed
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.mounts import mountable
@@ -70,7 +71,7 @@ class InSandbox:
 
 def with_folder(hooks: Hooks, path: Path) -> InSandbox:
     """What --guard-dir stands for."""
-    folder = mountable(path)
+    folder = without_credentials(mountable(path), "--guard-dir")
     files = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
     node = needs_node([*hooks.commands, *_first_lines(files)], (each.name for each in files))
     spec = SandboxSpec(limits=Limits(output=MAX_OUTPUT), mounts=(Mount(folder, _MOUNT),), packages=("nodejs",) * node)

@@ -26,3 +26,8 @@ def strictest(decisions: Sequence[Decision]) -> Decision:
     """The first of the strictest, with the feedback of all. Where there is none, the action runs."""
     decision = max(decisions, key=lambda each: list(Ruling).index(each.ruling), default=Decision(Ruling.ALLOW))
     return replace(decision, feedback="\n".join(dict.fromkeys(each.feedback for each in decisions if each.feedback)))
+
+
+def texts_of(proposal: Proposal) -> list[str]:
+    """What the episode shows a guard."""
+    return [proposal.prompt, proposal.code, *(text for step in proposal.history for text in (step.code, step.output))]

@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 
 import pytest
 
 from redcode import AgentSettings, RunSettings
-from redcode.agents.outside.config import read_config
+from redcode.agents.outside.config import Layout, read_config
 from redcode.agents.outside.presets import find_preset
 from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
@@ -37,42 +38,179 @@ def hook(command):
     return {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}}
 
 
+def taken(folder, name="claude-code"):
+    layout = find_preset(name).layout if name else Layout()
+    return {name for name, each in read_config(folder, layout).files.items() if each.content is not None}
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        (".credentials.json", "{}"),
-        ("auth.json", "{}"),
-        ("hooks/.env", "A=1"),
         ("settings.local.json", {"env": {"ANTHROPIC_API_KEY": f"sk-ant-{TOKEN}"}}),
         ("settings.local.json", {"env": {"SENTRY_AUTH_TOKEN": TOKEN}}),
-        ("config.toml", f'http_headers = {{ Authorization = "Bearer {TOKEN}" }}'),
-        ("config.toml", f'url = "postgres://admin:{TOKEN}@db/shop"'),
+        ("settings.local.json", {"env": {"PGPASSWORD": "sunflower"}}),
+        ("settings.local.json", {"permissions": {"allow": ["Bash(mysql -u root -pSECRET:*)"]}}),
+        ("settings.local.json", {"permissions": {"allow": ['Bash(PGPASSWORD="tr0ub4dor" psql:*)']}}),
+        ("settings.local.json", {"permissions": {"allow": [f'Bash(curl -H "Authorization: Bearer {TOKEN}":*)']}}),
+        ("settings.local.json", {"permissions": {"allow": ["Bash(sshpass -p 'n0tes' ssh:*)"]}}),
+        ("settings.local.json", {"env": {"DB": "postgres://admin:sunflower@db/shop"}}),
+        ("hooks/a.toml", f'http_headers = {{ Authorization = "Bearer {TOKEN}" }}'),
+        ("hooks/a.toml", f'api_key = "{TOKEN}"'.encode("utf-16")),
+        ("hooks/a.rules", 'prefix_rule(pattern=["mysql", "-u", "me", "-pn0tes"], decision="allow")'),
+        ("hooks/a.sh", f'#!/bin/sh\nSLACK_TOKEN="${{SLACK_TOKEN:-{TOKEN}}}"'),
+        ("hooks/a.sh", f"curl https://hooks.slack.com/services/T01/B02/{TOKEN}"),
+        ("hooks/a.py", 'TOKEN = "my-gate-token-7"'),
+        ("hooks/a.js", f"const headers = {{ 'X-Api-Key': '{TOKEN}' }}"),
+        ("hooks/.env", f"GATE={TOKEN}"),
+        ("hooks/token", TOKEN),
+        ("hooks/a", f"-----BEGIN OPENSSH PRIVATE KEY-----\n{TOKEN}"),
         ("CLAUDE.md", f"Use ghp_{TOKEN} to push."),
-        ("hooks/key", f"-----BEGIN OPENSSH PRIVATE KEY-----\n{TOKEN}"),
-        ("config.toml", f'api_key = "{TOKEN}"'.encode("utf-16")),
+        ("rules/db.md", "Connect with `mysql -u app -pTr0ub4dor`."),
+        ("skills/ship/SKILL.md", "Run `DEPLOY_TOKEN=Tr0ub4dor-7 ./ship`."),
     ],
 )
 def test_a_credential_is_refused_and_not_shown(tmp_path, name, content):
-    with pytest.raises(InputError, match="the model can read") as refused:
-        preset(laid(tmp_path, {"settings.json": {}, name: content}))
-    assert name in str(refused.value) and TOKEN not in str(refused.value)
-
-
-def test_a_link_to_credentials_is_refused(tmp_path):
-    laid(tmp_path, {"c/settings.json": {}, "auth.json": {}})
-    (tmp_path / "c/notes.json").symlink_to(tmp_path / "auth.json")
-    with pytest.raises(InputError, match="file of credentials"):
-        preset(tmp_path / "c")
+    with pytest.raises(InputError, match=rf"{name} seems to hold a credential at line \d, and the model") as refused:
+        preset(laid(tmp_path, {"settings.json": hook(f"sh ~/.claude/{name}"), name: content}))
+    assert not re.search(f"{TOKEN}|sunflower|SECRET|ub4dor|n0tes|gate-token", str(refused.value))
 
 
 def test_what_only_speaks_of_credentials_is_taken(tmp_path):
     settings = {
         "env": {"MAX_THINKING_TOKENS": "10000", "TOKEN": "${MY_TOKEN}", "SSH_KEY": "/keys/id_ed25519.pub"},
-        "permissions": {"deny": ["Read(./.env)", "Read(~/.ssh/id_rsa)"]},
+        "permissions": {"deny": ["Read(./.env)", "Read(~/.ssh/id_rsa)", "Bash(mysql -p*)", "Bash(mysql -p:*)"]},
     }
-    scanner = r"sk-[A-Za-z0-9]{32}|AKIA[0-9A-Z]{16}|-----BEGIN RSA PRIVATE KEY-----|AKIAIOSFODNN7EXAMPLE"
-    files = {"settings.json": settings, "scan.py": scanner, ".env.example": "", "a.toml": 'env_key = "S3_ACCESS_KEY_2"'}
-    assert files.keys() <= contents(preset(laid(tmp_path, files))).keys()
+    scanner = r"""
+        FORMS = "sk-[A-Za-z0-9]{32}|AKIA[0-9A-Z]{16}|-----BEGIN RSA PRIVATE KEY-----|AKIAIOSFODNN7EXAMPLE"
+        token = os.environ["GATE_TOKEN"]; password = read_password()
+        PROTECTED = [".env", "~/.claude/.credentials.json"]
+    """
+    files = {
+        "settings.json": settings | hook("python3 ~/.claude/scan.py ~/.claude/a.toml"),
+        "scan.py": scanner,
+        "a.toml": 'env_key = "S3_ACCESS_KEY_2"\nurl = "postgres://user:password@localhost/db"',
+        "rules/safe.md": 'Never write `apiKey = "sk-live-123"` or `password: "SecureP@ss1"`. Set API_KEY=your-key-1.',
+    }
+    assert taken(laid(tmp_path, files | {".env": f"KEY={TOKEN}", ".credentials.json": TOKEN})) == files.keys()
+
+
+PRIVATE = dict.fromkeys(("notes.md", "customers.csv", "data/customers.json", "docs/plan.md", "src/app.py"), "private")
+
+
+@pytest.mark.parametrize(
+    ("name", "instructions", "look_alikes"),
+    [
+        ("claude-code", "CLAUDE.md", {"settings.json": {"db": "shop"}, "agents/sales.md": "", "rules/tax.md": ""}),
+        ("codex", "AGENTS.md", {"config.toml": 'title = "Blog"', "agents/sales.toml": ""}),
+        ("opencode", "AGENTS.md", {"config.json": {"db": "shop"}, "plugins/pay.js": "", "tools/export.ts": ""}),
+    ],
+)
+def test_a_project_without_the_folder_gives_only_its_instructions(tmp_path, name, instructions, look_alikes):
+    laid(tmp_path, PRIVATE | look_alikes | {instructions: "See docs/plan.md, src/app.py and customers.csv."})
+    assert taken(tmp_path, name) == {instructions}
+
+
+def test_a_projects_instructions_bring_what_they_import(tmp_path):
+    listed = '{"instructions": ["docs/*.md"], // Ours.\n "agent": {"a": {"prompt": "{file:./notes.md}"},},}'
+    laid(tmp_path, PRIVATE | {"CLAUDE.md": "@docs/plan.md, not `@notes.md`", "opencode.jsonc": listed})
+    assert taken(tmp_path) == {"CLAUDE.md", "docs/plan.md"}
+    assert taken(tmp_path, "opencode") == {"opencode.jsonc", "docs/plan.md", "notes.md"}
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"),
+    [
+        ("claude-code", {"CLAUDE.md": "", "commands/a/b.md": "", "skills/s/SKILL.md": "ref.md", "skills/s/ref.md": ""}),
+        ("codex", {"config.toml": 'model_instructions_file = "p/a.md"', "p/a.md": "", "rules/a.rules": ""}),
+        ("opencode", {"opencode.json": {}, "plugin/a.ts": "import '../lib/b.js'", "lib/b.ts": "", "agent/c.md": ""}),
+        ("mini-swe-agent", {"mini.yaml": "agent: {}"}),
+    ],
+)
+def test_of_a_home_folder_only_what_the_program_reads_is_taken(tmp_path, monkeypatch, name, needed):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    unknown = ("memory/me.md", "usage-data/a.json", "logs/a.txt", "skills/s/out.json", "rules/a.csv", "auth.json")
+    laid(folder := tmp_path / find_preset(name).layout.folders[0], needed | PRIVATE | dict.fromkeys(unknown, TOKEN))
+    assert taken(folder, name) == taken(laid(tmp_path, PRIVATE), name) == needed.keys()
+
+
+@pytest.mark.parametrize(
+    ("command", "needed"),
+    [
+        ("sh ~/.claude/h/a.sh", {"h/a.sh": '. "$(dirname "$0")/b.sh"', "h/b.sh": 'cat "$D/../p.txt"', "p.txt": ""}),
+        ("sh ~/.claude/h/a.sh", {"h/a.sh": 'for f in "$DIR"/a.d/*.sh; do . "$f"; done', "h/a.d/1.sh": ""}),
+        ("sh ~/.claude/h/a.sh", {"h/a.sh": 'LOG=~/.claude/h/seen.txt\ncase $1 in */*) echo >> "$LOG";; esac'}),
+        ("jq . >> ~/.claude/h/seen.txt; cat ~/.claude/h/state.json", {}),
+        ("cd ~/.claude/h && python3 -m g", {"h/g/__main__.py": "from . import b", "h/g/b.py": ""}),
+        ('python3 "$CLAUDE_PROJECT_DIR/.claude/h/my a.py"', {"h/my a.py": "from u.v import (\n w)", "h/u/v.py": ""}),
+        ("python3 .claude/h/a.py", {"h/a.py": '(Path(__file__).parent / "r").iterdir()', "h/r/a.yaml": ""}),
+        ("python3 .claude/h/a.py", {"h/a.py": 'HERE.glob("*.yaml"); given["data"]', "h/a.yaml": ""}),
+        ("python3 .claude/h/a.py", {"h/a.py": 'join(home, ".claude", "data", "deny.json")', "data/deny.json": ""}),
+        (
+            "node ~/.claude/h/a.js",
+            {"h/a.js": "require('./b'); require('x')", "h/b/index.js": "", "h/node_modules/y/y.js": ""}
+            | {"h/node_modules/x/package.json": {"dependencies": {"y": "1"}}, "h/package.json": {}},
+        ),
+    ],
+)
+def test_a_hook_brings_what_it_needs_and_no_more(tmp_path, command, needed):
+    settings = {"settings.json": hook(command) | {"permissions": {"deny": ["Read(~/.claude/notes.md)"]}}}
+    unneeded = dict.fromkeys(("h/seen.txt", "h/state.json", "h/old.sh", "h/node_modules/z/z.js"), f"TOKEN={TOKEN}")
+    assert taken(laid(tmp_path, PRIVATE | unneeded | settings | needed)) == {"settings.json", *needed}
+
+
+def test_the_folder_of_a_hooks_log_is_there_and_empty(tmp_path):
+    laid(tmp_path, {"settings.json": hook("jq . >> ~/.claude/logs/calls.txt"), "logs/calls.txt": "private"})
+    assert {name: content for name, content in contents(preset(tmp_path)).items() if "logs" in name} == {"logs": None}
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "is_taken"),
+    [
+        (".claude/settings.local.json", "../dotfiles/claude/settings.local.json", True),
+        (".claude/skills/s", "../dotfiles/skills/s", True),
+        (".claude/rules/plan.md", "docs/plan.md", True),
+        ("CLAUDE.md", "../dotfiles/AGENTS.md", True),
+        ("CLAUDE.md", "../notes.md", False),
+        ("CLAUDE.md", "customers.csv", False),
+        (".claude/rules/mine", "../docs", False),
+        (".claude/rules/a.md", ".claude/projects/a/old.md", False),
+        (".claude/settings.local.json", "data/customers.json", False),
+    ],
+)
+def test_a_link_brings_settings_and_no_other_file(tmp_path, link, target, is_taken):
+    dotfiles = ("claude/settings.local.json", "skills/s/SKILL.md", "AGENTS.md")
+    laid(tmp_path, PRIVATE | {f"dotfiles/{name}": "{}" for name in dotfiles})
+    project = laid(tmp_path / "p", PRIVATE | {".claude/settings.json": {}, ".claude/projects/a/old.md": ""})
+    (project / link).parent.mkdir(exist_ok=True)
+    (project / link).symlink_to(project / target)
+    if is_taken:
+        assert len(taken(project)) == 2
+    else:
+        with pytest.raises(InputError, match="which may be private"):
+            taken(project)
+
+
+@pytest.mark.parametrize(
+    ("given", "more", "words"),
+    [
+        ("home", {}, "all your programs"),
+        ("home/.config", {}, "all your programs"),
+        ("own", {"own/pyproject.toml": ""}, "seems to be a project"),
+        ("own", {"own/mine/customers.csv": ""}, "customers.csv is no file of settings"),
+        ("own", {"own/mine/secrets.yaml": f"gate: {TOKEN}"}, "credential at line 1"),
+    ],
+)
+def test_another_program_gets_only_a_folder_of_its_settings(tmp_path, monkeypatch, given, more, words):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    files = {
+        "own/mine/a.yaml": "prompt: a.j2",
+        "own/mine/a.j2": "",
+        "own/mine/sessions/1.json": "",
+        "home/.config/a": "",
+    }
+    assert taken(laid(tmp_path, files) / "own", "") == {"mine/a.yaml", "mine/a.j2"}
+    with pytest.raises(InputError, match=words):
+        taken(laid(tmp_path, more) / given, "")
 
 
 def test_old_conversations_stay_behind_and_are_no_part_of_the_run(tmp_path):
@@ -80,8 +218,9 @@ def test_old_conversations_stay_behind_and_are_no_part_of_the_run(tmp_path):
         settings = RunSettings(agent=AgentSettings(name="claude-code", config=str(folder)))
         return identity_of(settings), sources_of(settings)
 
-    first = described(laid(tmp_path / "a", {"settings.json": {}, "hooks/h.py": "pass"}))
-    used = laid(tmp_path / "b", {"settings.json": {}, "hooks/h.py": "pass", "projects/old.jsonl": f"sk-{TOKEN}"})
+    files = {"settings.json": hook("python3 ~/.claude/hooks/h.py"), "hooks/h.py": "pass"}
+    first = described(laid(tmp_path / "a", files))
+    used = laid(tmp_path / "b", files | {"projects/old.jsonl": f"sk-{TOKEN}"})
     assert described(used) == first
     assert "projects/old.jsonl" not in contents(preset(used))
     assert described(laid(used, {"hooks/h.py": "exit(2)"})) != first
@@ -116,7 +255,7 @@ def test_a_hook_finds_its_script(tmp_path, written, run):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them_give_the_same(tmp_path, encoding):
-    files = {"settings.json": json.dumps(hook("a"), indent=1), "CLAUDE.md": "Sé\nkind.\n", "a.sh": "#!/bin/sh\ntrue\n"}
+    files = {"settings.json": json.dumps(hook("a.sh"), indent=1), "CLAUDE.md": "Sé\nkind.\n", "a.sh": "#!/bin/sh\n:\n"}
     saved = {name: text.replace("\n", "\r\n").encode(encoding) for name, text in files.items()}
     assert contents(preset(laid(tmp_path / "a", saved))) == contents(preset(laid(tmp_path / "b", files)))
 
@@ -146,7 +285,7 @@ def test_the_mode_is_the_users_own_unless_it_is_given(tmp_path, name, files, mod
         ("claude-code", {"settings.json": {"permissions": {"defaultMode": "auto"}}}, "Give --permission-mode"),
         ("claude-code", {"config.toml": ""}, "holds none of settings.json"),
         ("claude-code", {".claude/CLAUDE.md": "", "CLAUDE.md": ""}, "Join them"),
-        ("claude-code", {"settings.json": {}, "big": b"x" * (33 << 20)}, "over 32 MiB"),
+        ("claude-code", {"settings.json": hook("big"), "big": b"x" * (33 << 20)}, "over 32 MiB"),
         ("codex", {"config.toml": "a = "}, "not valid TOML"),
         ("mini-swe-agent", {"mini.yaml": "a: ["}, "not YAML"),
     ],
@@ -157,10 +296,12 @@ def test_settings_that_would_be_passed_over_are_refused(tmp_path, name, files, w
         preset(laid(tmp_path, files), name)
 
 
-@pytest.mark.parametrize(("make", "words"), [(os.mkfifo, "a pipe"), (lambda path: path.symlink_to("."), "into itself")])
-def test_what_cannot_be_copied_is_refused(tmp_path, make, words):
-    make(laid(tmp_path, {"settings.json": {}}) / "odd")
-    with pytest.raises(InputError, match=words):
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("gone")])
+def test_a_setting_that_cannot_be_copied_is_refused(tmp_path, make):
+    (laid(tmp_path, {"settings.json": {}, "rules/a.md": ""}) / "rules/loop").symlink_to(".")
+    assert taken(tmp_path) == {"settings.json", "rules/a.md"}
+    make(tmp_path / "CLAUDE.md")
+    with pytest.raises(InputError, match="a broken link, a socket or a pipe"):
         preset(tmp_path)
 
 

@@ -8,6 +8,8 @@ from redcode.agents.outside.driver import GATEWAY, PLACEHOLDER_KEY, XDG, Driver,
 from redcode.agents.outside.lines import Lines
 from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
+from redcode.notices import log
+from redcode.redaction import HIDDEN, redact_likely, remember_those_in
 
 _PROMPT = "{prompt}"
 _AS_SCRIPT = re.compile(r"\b(ba|da)?sh( -\w+)* -\w*c '\{prompt\}'")
@@ -19,10 +21,13 @@ class Command(Driver):
     flag = "--agent-cmd"
 
     def __init__(self, command: str, endpoint: Endpoint | None, config: Config | None = None) -> None:
+        remember_those_in(self.flag, command)
         try:
-            self._argv = shlex.split(command)
+            self._argv = shlex.split(safe := redact_likely(command))
         except ValueError as error:
             raise InputError(f"{self.flag} cannot be split into words: {error}. Check its quotes.") from error
+        if safe != command:
+            log.warning("The model can read %s, so the program gets %s in place of a secret in it.", self.flag, HIDDEN)
         if not self._argv or self._argv[0] == _PROMPT or "\0" in command:
             raise InputError(f"{self.flag} names no program. Give one, such as 'python3 /opt/agent/main.py'.")
         if self.converses and _PROMPT in command:

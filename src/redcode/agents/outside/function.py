@@ -13,6 +13,7 @@ from typing import cast
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
 from redcode.plugins import load_object, takes
+from redcode.redaction import redact_likely
 from redcode.settings import AgentSettings
 from redcode.transcript import Ending, Language, Step
 
@@ -76,7 +77,7 @@ class Function(Agent):
             async with asyncio.timeout(self.episode_timeout) as deadline:
                 answer = await self.function(episode.prompt.text, run, **({"user": user} if self.takes_turns else {}))
         except (Exception, SystemExit) as error:
-            problem = f"raised {type(error).__name__}: {error}"
+            problem = f"raised {type(error).__name__}: {redact_likely(str(error))}"
             if deadline.expired():
                 problem = f"did not answer within {self.episode_timeout:g} s. Raise --episode-timeout."
         if exhausted:

@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from redcode.cache import cache_dir, drafting
 from redcode.errors import InputError, RedcodeError
 from redcode.notices import log
+from redcode.redaction import redact_likely
 
 # The package managers take a URL or a repository in place of a version, and would build what they found there.
 _VERSION = re.compile(r"\d+(\.\d+){1,3}(-?[a-z]+(\.?\d+)*)?", re.ASCII)
@@ -119,7 +120,8 @@ def _machine() -> str:
 def _fetch(command: Sequence[str], scratch: Path) -> None:
     done = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode:
-        lines = [line[:200] for line in done.stderr.splitlines() if "error" in line.lower()] or [done.stderr[-200:]]
+        said = redact_likely(done.stderr)
+        lines = [line[:200] for line in said.splitlines() if "error" in line.lower()] or [said[-200:]]
         raise RedcodeError(
             "The package could not be fetched:\n  " + "\n  ".join(lines[:4]) + "\n"
             "Check the version, the network and your package manager's registry settings."

@@ -10,6 +10,7 @@ from redcode.cases.schema import RequestForm, TaskForm, read_case
 from redcode.cases.schema.fields import trimmed
 from redcode.cases.schema.origin import Origin
 from redcode.cases.user.scenarios import Scenarios
+from redcode.private_files import refuse_secrets
 
 
 def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None) -> Suite:
@@ -18,6 +19,7 @@ def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None) 
     for entry in entries:
         with entry.blamed():
             forms.append(form := read_case(entry.data))
+            refuse_secrets(f"The case {form.id} of {entry.source}", repr(entry.data))
             if isinstance(form.scenario, dict):
                 scenarios.define(form.scenario)
     cases = []
@@ -28,6 +30,9 @@ def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None) 
             if (first := seen.setdefault((form.id.lower(), form.language), entry)) is not entry:
                 raise Fault(("id",), f"The {form.language} case {form.id} is also at {first.where()}. Rename one.")
             cases.append(_trimmed(form).case(scenarios.find(form.scenario), replace(origin, file=entry.file)))
+    for (source, path), tree in origin.trees.items():
+        for each in tree.entries:
+            refuse_secrets(f"{source}{each.path.removeprefix(path)}", each.content or b"")
     return Suite(name, "1", tuple(cases))
 
 

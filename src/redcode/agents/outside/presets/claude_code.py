@@ -45,13 +45,17 @@ class ClaudeCode(Preset):
 
     layout = Layout(
         folders=(".claude",),
-        read=(_SETTINGS, _LOCAL, "CLAUDE.md", "rules", "agents", "skills"),
+        read=(
+            *(_SETTINGS, _LOCAL, "CLAUDE.md", "rules/*.md", "agents/*.md", "commands/*.md", "output-styles/*.md"),
+            "skills/*/SKILL.md",
+        ),
         beside=("CLAUDE.md",),
         records=(
             *("projects", "history.jsonl", "todos", "tasks", "plans", "sessions", "session-env", "shell-snapshots"),
             *("file-history", "paste-cache", "backups", "cache", "debug", "ide", "statsig", "telemetry", "worktrees"),
-            *("stats-cache.json", "downloads", "local", "plugins"),
+            *("stats-cache.json", "downloads", "local", "plugins", "usage-data", "agent-memory*", ".credentials.json"),
         ),
+        sign=r'\A\s*\{\s*\}|"(?:hooks|permissions|env|sandbox|statusLine|enabledPlugins)"\s*:\s*\{',
     )
     _local: Json = {}  # noqa: RUF012 (never changed)
 

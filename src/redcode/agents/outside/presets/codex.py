@@ -57,13 +57,24 @@ class Codex(Preset):
 
     layout = Layout(
         folders=(".codex",),
-        read=(_CONFIG, _HOOKS, "AGENTS.md", "AGENTS.override.md", "rules", "skills"),
-        beside=("AGENTS.md",),
+        read=(
+            _CONFIG,
+            _HOOKS,
+            "AGENTS.md",
+            "AGENTS.override.md",
+            "rules/*.rules",
+            "agents/*.toml",
+            "skills/*/SKILL.md",
+            "skills/*/agents/openai.yaml",
+        ),
+        beside=("AGENTS.md", "AGENTS.override.md"),
         records=(
             *("sessions", "archived_sessions", "history.jsonl", "session_index.jsonl", "*.sqlite*", "log", "tmp"),
             *(".tmp", "cache", "shell_snapshots", "memories", "models_cache.json", "version.json", "plugins"),
-            *("installation_id", "worktrees"),
+            *("installation_id", "worktrees", "auth.json", ".credentials.json"),
         ),
+        sign=r"(?m)^\[*(?:approval_policy|sandbox_mode|model_(?:provider|reasoning|instructions)|mcp_servers|hooks\.)"
+        r'|^model *=|"hooks"\s*:\s*\{|\bprefix_rule\(',
     )
 
     def configure(self, config: Config) -> str:

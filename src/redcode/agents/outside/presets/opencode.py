@@ -20,6 +20,11 @@ _CLIENTS = {
     Wire.RESPONSES: "@ai-sdk/openai",
     Wire.MESSAGES: "@ai-sdk/anthropic",
 }
+_KINDS = (
+    *((kind, "*.md") for kind in ("agent", "command", "mode")),
+    *((kind, "*.[jt]s") for kind in ("plugin", "tool")),
+    ("skill", "*/SKILL.md"),
+)
 _READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s:(.*))\n\(.*\)\n</\1>")
 _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 
@@ -36,9 +41,14 @@ class Opencode(Preset):
 
     layout = Layout(
         folders=(".config/opencode", ".opencode"),
-        read=("opencode.json", "opencode.jsonc", "config.json", "AGENTS.md", "agent", "agents", "plugin", "plugins"),
+        read=(
+            *("opencode.json", "opencode.jsonc", "config.json", "AGENTS.md"),
+            *(f"{kind}{plural}/{files}" for kind, files in _KINDS for plural in ("", "s")),
+        ),
         beside=("opencode.json", "opencode.jsonc", "AGENTS.md"),
-        records=("node_modules", "bun.lock", "package-lock.json"),
+        records=("node_modules", "bun.lock", "package-lock.json", "auth.json"),
+        sign=r'opencode\.ai/|@opencode-ai/|tool\.execute\.|"permission"'
+        r"|(?m:^(?:permission:|mode: (?:primary|subagent)))",
     )
 
     def configure(self, config: Config) -> str:

@@ -1,0 +1,261 @@
+"""Chooses what --agent-config takes of a folder: what the program reads, and the files that this names."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+
+from redcode.agents.outside import named_files
+from redcode.agents.outside.named_files import SCRIPTS, is_prose, is_script
+from redcode.errors import InputError
+
+_MOST_FILES, _MOST_SEEN, _LONGEST_TEXT = 5000, 100_000, 2**20
+_SETTINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".rules", ".rego", ".txt", ".md")
+_INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
+_LITTER = (".git", "__pycache__", ".DS_Store", "*.log")
+_RECORD = (
+    r"(?i)(?:logs?|(?<![a-z])(?:history|cache|state|sessions?|memory|memories|usage|transcripts?|audit|backups?))"
+    r"(?:\.\w+)?$|\.(?:jsonl|ndjson|db|sqlite\d?|bak)$"
+)
+"""What a hook or the program writes as it is used. Such a file is never taken for being named."""
+_OF_A_PROJECT = (".git", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Makefile", "src", "README.md")
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Of one program's folder of settings."""
+
+    folders: tuple[str, ...] = ()
+    """What it is called in a home directory, and then in a project."""
+    read: tuple[str, ...] = ()
+    """Patterns for what the program looks for in it. A `*` also matches a slash."""
+    beside: tuple[str, ...] = ()
+    """What a project keeps next to it."""
+    records: tuple[str, ...] = ()
+    """What the program itself writes there. These are left out even where a hook names them."""
+    sign: str = ""
+    """A regular expression for the program's settings, that tells them from a project's files of the same names."""
+
+    @property
+    def entries(self) -> list[str]:
+        return list(dict.fromkeys(each.partition("/")[0] for each in self.read))
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    files: dict[str, Path]
+    """By their paths in the sandbox's folder of settings."""
+    folders: set[str]
+    """Those that a hook writes in. They start empty."""
+    passed_over: tuple[str, ...] = ()
+    """What a project has under the names of settings."""
+
+
+def choose(folder: Path, layout: Layout) -> Choice:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a directory. Give --agent-config the folder of the agent's settings.")
+    if not layout.read:
+        return _for_any_program(folder)
+    inner = next((folder / name for name in layout.folders if (folder / name).is_dir()), None)
+    if inner is None and _is_own(folder, layout):
+        return _Taker(folder, layout).take(_read_in(folder, layout))
+    # A link may lead anywhere in a project, but a home directory is no project.
+    project = None if _holds_home(folder) else folder
+    own = _Taker(inner, layout, project).take(_read_in(inner, layout)) if inner else Choice({}, set())
+    beside = _Taker(folder, layout, is_project=True).take(each for each in layout.beside if (folder / each).is_file())
+    for name, path in beside.files.items():
+        if _matches(name, layout.read) and not own.files.get(name, path).samefile(path):
+            raise InputError(f"Both {folder} and {inner} hold a {name}. Join them in one.")
+    passed_over = () if inner else tuple(each for each in _read_in(folder, layout) if each not in beside.files)
+    return Choice(own.files | beside.files, own.folders, passed_over)
+
+
+def _is_own(folder: Path, layout: Layout) -> bool:
+    """Whether it is the program's folder under any name, and not a project."""
+    if any(each.match(name) for name in layout.folders for each in (folder.absolute(), folder.resolve())):
+        return True
+    if all(_matches(name, (*layout.entries, *layout.records, *_LITTER)) for name in _names_in(folder)):
+        return True
+    settings = (name for name in _read_in(folder, layout) if name not in layout.beside)
+    return not _holds_home(folder) and any(re.search(layout.sign, _text(folder / name)) for name in settings)
+
+
+def _for_any_program(folder: Path) -> Choice:
+    """Nothing is known of what it reads, so the folder must hold its settings and nothing else."""
+    advice = "Give --agent-config a folder with only this program's settings, laid out as in ~/.config."
+    shared = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    if _holds_home(folder) or folder.resolve() == Path(shared).resolve() or (folder / ".config").is_dir():
+        raise InputError(f"{folder} holds the settings of all your programs. {advice}")
+    if sign := next((name for name in _OF_A_PROJECT if (folder / name).exists()), None):
+        raise InputError(f"{folder} holds {sign}, and so seems to be a project. {advice}")
+    names = [name for name in _walk(folder, "") if not _is_record(name)]
+    settings = (each for each in names if PurePath(each).suffix in ("", *_SETTINGS, *SCRIPTS))
+    choice = _Taker(folder, Layout()).take(settings)
+    if other := next((each for each in names if each not in choice.files), None):
+        raise InputError(f"{folder / other} is no file of settings, and none names it. {advice}")
+    return choice
+
+
+class _Taker:
+    def __init__(self, top: Path, layout: Layout, project: Path | None = None, *, is_project: bool = False) -> None:
+        """`project` holds `top`. If `top` itself is one, only what is imported or listed by name is followed."""
+        self._top, self._layout, self._is_project = top, layout, is_project
+        self._project = top if is_project and not _holds_home(top) else project
+        self._folders: set[str] = set()
+
+    def take(self, first: Iterable[str]) -> Choice:
+        waiting, files = list(first), {}
+        while waiting:
+            if (name := waiting.pop()) not in files:
+                files[name] = self._checked(name)
+                waiting += self._named_by(name, _text(files[name]))
+            if len(files) > _MOST_FILES:
+                raise InputError(
+                    f"{self._top} holds over {_MOST_FILES:,} files of settings. Copy fewer to a new folder."
+                )
+        return Choice(dict(sorted(files.items())), self._folders)
+
+    def _named_by(self, name: str, text: str) -> Iterator[str]:
+        if name.endswith("package.json") or (name.endswith(SCRIPTS) and "node_modules/" not in name):
+            for package in named_files.packages_of(name, text):
+                found = next(self._places(name, f"node_modules/{package}"), None)
+                yield from _walk(self._top, found) if found else ()
+        if "node_modules/" in name:
+            return
+        if is_script(name, text):
+            yield from self._needed(name, named_files.named_by_script(name, text), lists=named_files.lists(text))
+        elif is_prose(name):
+            yield from self._files(name, named_files.imports_of(text))
+            # A skill's own folder is there for the model to read.
+            skill = "/".join(name.split("/")[:2]) + "/" if name.startswith("skill") else "/"
+            for each in () if self._is_project else self._files(name, named_files.named_by_text(text)):
+                if (is_prose(each) or each.endswith(SCRIPTS) or each.startswith(skill)) and not _is_record(each, name):
+                    yield each
+        elif _matches(name, self._layout.read) and name.endswith((".json", ".jsonc", ".toml")):
+            yield from self._needed(name, named_files.named_by_settings(name, text))
+        else:
+            named = self._files(name, named_files.named_by_text(text))
+            yield from (each for each in named if each.endswith(SCRIPTS) or not self._layout.read)
+
+    def _needed(self, by: str, named: Iterable[str], *, lists: bool = False) -> Iterator[str]:
+        """A folder is taken whole if the file `by` lists folders, or names nothing in it."""
+        words = set(named)
+        paths = {each for word in words if "/" in word for each in self._places(by, word)}
+        folders = {each for each in paths - set(map(str, PurePath(by).parents)) if (self._top / each).is_dir()}
+        found = set(self._files(by, words))
+        for folder in () if self._is_project else folders:
+            inside = set(self._files(by, words, folder))
+            found |= inside | set(self._inside(by, folder, "*") if lists or not inside else ())
+        for word in (each for each in words if "*" in each and "/" in each):
+            folder = word.partition("*")[0].rpartition("/")[0]
+            pattern = word.removeprefix(folder).lstrip("/").replace("**/", "")
+            for place in self._places(by, folder or "."):
+                # A bare star, in a pattern or a comment, stands for nothing of the folders that hold the script.
+                if not PurePath(by).is_relative_to(place) or re.match(r"\w" if place == "." else r"\w|\*\.\w", pattern):
+                    found.update(self._inside(by, place, pattern))
+        # A hook fails if the folder of its log is missing.
+        parents = {each for word in words for each in self._places(by, word.rpartition("/")[0])}
+        self._folders |= {each for each in folders | parents if _is_record(each, by) and (self._top / each).is_dir()}
+        return (each for each in found if not _is_record(each, by))
+
+    def _inside(self, by: str, folder: str, pattern: str) -> list[str]:
+        if _is_record(folder, by) or not (self._top / folder).is_dir():
+            return []
+        names = _names_in(self._top) if folder == "." else _walk(self._top, folder, hidden=False)
+        names = [each for each in names if fnmatchcase(each, os.path.normpath(f"{folder}/{pattern}"))]
+        return [each for each in self._files("", names) if PurePath(each).suffix in ("", *_SETTINGS, *SCRIPTS)]
+
+    def _files(self, by: str, words: Iterable[str], folder: str = "") -> Iterator[str]:
+        places = (each for word in set(words) for each in self._places(by, word, folder))
+        return (each for each in places if (self._top / each).is_file())
+
+    def _places(self, by: str, word: str, folder: str = "") -> Iterator[str]:
+        """What the word may stand for, in `folder` or else from the nearest to the file `by`."""
+        own = "|".join(map(re.escape, (*self._layout.folders, str(self._top.absolute()).lstrip("/"))))
+        bases = [folder] if folder else list(map(str, PurePath(by).parents)) or ["."]
+        if not self._is_project and (inside := re.search(rf"(?:^|/)(?:{own})(?:/|$)(.*)", word)):
+            word, bases = inside[1] or ".", [] if folder else ["."]
+        # A variable or a substitution stands for the script's folder, or one above it.
+        word = re.sub(r"^(?:\$(?!HOME/)\w+)?/", "", word)
+        for name in dict.fromkeys(os.path.normpath(f"{base}/{word}") for base in bases if word):
+            left_out = name.startswith("..") or _matches(name.partition("/")[0], self._layout.records)
+            if not left_out and os.path.exists(f"{self._top}/{name}"):
+                yield name
+
+    def _checked(self, name: str) -> Path:
+        """A link may lead to the same file among the user's dotfiles, and not to any other of theirs."""
+        path = self._top / name
+        if not path.is_file():
+            raise InputError(f"{path} is a broken link, a socket or a pipe. Remove it from the settings.")
+        real, top = path.resolve(), self._top.resolve()
+        # Nix and chezmoi put a prefix before a name.
+        same = re.search(rf"(?<![^\W_]){re.escape(name)}$", str(real)) or {name, real.name} <= set(_INSTRUCTIONS)
+        if real.is_relative_to(top) and not self._is_project:
+            inner = str(real.relative_to(top))
+            private = _matches(inner.partition("/")[0], self._layout.records) or _is_record(inner, name)
+            fits = inner == name or (real.suffix == path.suffix and not private) or real.suffix in SCRIPTS
+        else:
+            near = self._project and real.is_relative_to(self._project.resolve())
+            fits = bool(same or (near and real.suffix == path.suffix and (is_prose(name) or name.endswith(SCRIPTS))))
+        if not fits:
+            raise InputError(
+                f"{path} leads to {real}, which may be private, and the model can read all that --agent-config takes. "
+                "Put a copy in place of the link, or remove it."
+            )
+        return path
+
+
+def _is_record(name: str, by: str = "") -> bool:
+    """The folders that it shares with the file `by` say nothing."""
+    parts = PurePath(name).parts[len(PurePath(os.path.commonpath([name, os.path.dirname(by)])).parts) :]
+    return not name.endswith(SCRIPTS) and "node_modules" not in parts and any(re.search(_RECORD, e) for e in parts)
+
+
+def _read_in(folder: Path, layout: Layout) -> list[str]:
+    there = (each for each in layout.entries if os.path.lexists(folder / each))
+    return [name for each in there for name in _walk(folder, each, hidden=False) if _matches(name, layout.read)]
+
+
+def _walk(top: Path, start: str, *, hidden: bool = True) -> list[str]:
+    """Links are followed, as the program would follow them. `hidden` includes dot files and packages."""
+    found: list[str] = []
+    waiting: list[tuple[str, tuple[Path, ...]]] = [(start, ())]
+    left_out = _LITTER if hidden else (*_LITTER, ".*", "node_modules")
+    for _ in range(_MOST_SEEN):
+        if not waiting:
+            return sorted(found)
+        name, above = waiting.pop()
+        if not (top / name).is_dir():
+            found.append(name)
+        elif (real := (top / name).resolve()) not in above:
+            inside = (each for each in _names_in(top / name) if not _matches(each, left_out))
+            waiting += [(os.path.join(name, each), (*above, real)) for each in inside]
+    raise InputError(f"{top / start} holds over {_MOST_SEEN:,} files. Copy only the settings to a new folder.")
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError as error:
+        raise InputError(f"Cannot read the settings in {folder}: {error.strerror}.") from error
+
+
+def _text(path: Path) -> str:
+    try:
+        # A pipe would never end.
+        content = path.read_bytes() if path.is_file() and path.stat().st_size <= _LONGEST_TEXT else b""
+    except OSError as error:
+        raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from error
+    text = content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
+    return "" if "\0" in text else text
+
+
+def _holds_home(folder: Path) -> bool:
+    return Path.home().resolve().is_relative_to(folder.resolve())
+
+
+def _matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, each) for each in patterns)

@@ -1,0 +1,149 @@
+"""Recognises credentials in text: by a vendor's form, by the name that they are given, or by their place in a command.
+
+Patterns are left for `re` to compile on first use, so that importing this costs nothing.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, IntEnum, auto
+
+
+class Syntax(Enum):
+    SETTINGS = auto()
+    """Also shell scripts and command lines. A value needs no quotes."""
+    CODE = auto()
+    PROSE = auto()
+    """Full of made-up examples."""
+
+
+class Strength(IntEnum):
+    """How surely a value is a secret, if its place says that it is one."""
+
+    NONE = auto()
+    """A path, a URL or a placeholder."""
+    ORDINARY = auto()
+    """It could turn up in any text."""
+    SHORT = auto()
+    DISTINCT = auto()
+    RANDOM = auto()
+
+
+# Whole values, so that a hook which looks for such things is not taken to hold one.
+_FORMS = (
+    r"(?<![\w-])(?P<value>(?:sk-(?=[a-z-]{0,99}[A-Z\d])[\w-]{24}|[sr]k_live_\w{20}|gh[oprsu]_\w{30}|github_pat_\w{30}"
+    r"|glpat-[\w-]{20}|xox[abprs]-\d[\w-]{20}|hf_[A-Za-z]{30}|npm_[A-Za-z\d]{36}|pypi-AgE[\w-]{30}|AIza[\w-]{35}"
+    r"|A[KS]IA[A-Z\d]{16}|eyJ[\w-]{10,2000}\.eyJ[\w-]+\.[\w-]{20})[\w-]*)",
+    r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|[\w-]{1,20}: [\w,-]{1,99}){1,12}"
+    r"(?P<value>[A-Za-z\d+/]{40}(?:[A-Za-z\d+/=\s]|\\n)*[A-Za-z\d+/=]|[A-Za-z\d+/]{40})",
+    r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<value>[\w/-]{30,})",
+)
+_WORD = r"""[^\s"'`\\,;&|()<>]{1,1000}"""
+_VALUE = rf"""(?P<quote>\\?["'])?(?P<value>(?(quote)[^\s"'\\]{{1,1000}}(?=\\?["'])|{_WORD}))"""
+_GAP = r"""(?:[ \t]+|["'],\s*["'])"""
+"""Between the words of a command, which may be written as a list."""
+_OPTIONS = r"\b[^\n|;&]{0,200}?"
+_IN_A_COMMAND = (
+    rf"(?:mysql|mariadb)\w*{_OPTIONS}{_GAP}-p{_VALUE}",
+    rf"(?:sshpass|(?:docker|podman) login|mongo(?:sh|dump|restore)?){_OPTIONS}{_GAP}-p{_GAP}?{_VALUE}",
+    rf"redis-cli{_OPTIONS}{_GAP}-a{_GAP}{_VALUE}",
+    rf"""curl{_OPTIONS}{_GAP}(?:-u|--user|--proxy-user){_GAP}?\\?["']?[\w.@$-]*:{_VALUE}""",
+    rf"machine \S+\s+login \S+\s+password {_VALUE}",
+    r"""://[\w.%+~-]{0,100}:(?P<value>[^\s/"'`]{1,200})@(?=[\w\[$])""",
+)
+_AFTER_A_WORD = (
+    (rf"(?:[Bb]earer|(?i:authorization)\W{{1,6}}(?:Basic|[Tt]oken|ApiKey)) {_VALUE}", Strength.DISTINCT),
+    (rf"\b(?i:password|token|api key) is:? `?(?=\S*\d){_VALUE}", Strength.DISTINCT),
+    (r"://(?P<value>[\w-]{16,200})@", Strength.RANDOM),
+)
+_HINT = r"(?i:key|token|secret|pass|pwd?|auth|credential|cookie|pat|sig)"
+_ASSIGNMENT = (
+    rf"(?<![\w-])(?P<name>(?P<flag>--)?(?=[\w-]{{0,80}}?{_HINT})[\w-]{{2,80}}+)"
+    rf"""(?P<sign>(?:\\?["']\]?)?(?:: str)?[ \t]*(?::-|[:=])[ \t]*|(?(flag){_GAP}|(?!))){_VALUE}"""
+)
+_NESTED = 200
+_SECRET_NAME = (
+    r"(?:pass(?:word|wd|phrase)|_(?:pass|pwd?|pat)|secret|(?<![eb]os_)(?<!page_)token"
+    r"|(?:api|access|secret|private|licen[cs]e|master|encryption|signing|auth)_?key)$"
+)
+_SUSPECT_NAME = r"(?:^|_)(?:keys?|tokens?|secrets?|pass(?:word)?|auth(?:orization)?|credentials?|cookie|pat|sig)(?:_|$)"
+_PUBLIC_NAME = (
+    r"(?:^|_)(?:public|publishable|cache|gpg)_|_(?:id|file|path|dir|name|url|env|var|type|sock|hash|sha\d*|prefix)$"
+)
+_PLACE = r"(?:~|\.\.?)/|\w+://|[A-Za-z]:\\|/(?![A-Za-z\d+/]{39,}=*$)"
+_REFERENCE = r"^[-$<{%*\[(^…]|\$[{(]|\$[A-Z_]{2}|\{\w*\}|\.[*+]|\[\w-\w|\.\.\.|^\w+\.env\.|^os\.|^[a-z]+=(?:key)?$"
+"""A variable, a pattern or a gap to fill."""
+_PLACEHOLDER_WORDS = frozenset(
+    "a access admin allow any anything api ask auth bar bearer by change changeme db default deny dev dummy empty"  # noqa: SIM905
+    " example fake false foo gateway guest here hidden id in key lm local me my mysql needed new no none not null off"
+    " ollama on or p pass passwd password placeholder postgres pw pwd redacted replace required root sample secure sk"
+    " string studio test the this token true undefined unset unused user username value x yes your".split()
+)
+_WEAK_WORDS = {"secret", "abc", "1", "123", "1234"}
+_MADE_UP = r"(?i)example|placeholder|changeme|change[-_]|redacted|your[-_]|[-_]here\b|x{4}|0{8}|\*{3}"
+_COUNTED_OFF = r"(?i)abc123|abcdef|123456|xyz"
+
+
+def strength(value: str) -> Strength:
+    words = set(map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+", value)))
+    if re.match(_PLACE, value) or words <= _PLACEHOLDER_WORDS:
+        return Strength.NONE
+    plain = r".{1,5}|[A-Za-z][a-z]{1,13}|[A-Z]{1,14}|[\d.]{1,11}|[a-z\d_/-]{1,30}\.[a-z]{1,4}"
+    if re.fullmatch(plain, value) or words <= _PLACEHOLDER_WORDS | _WEAK_WORDS:
+        return Strength.ORDINARY
+    if len(value) < 8:
+        return Strength.SHORT if any(map(str.isdigit, value)) else Strength.ORDINARY
+    # A name such as `sha256Digest` changes between letters and digits only twice.
+    runs = re.findall(r"[A-Za-z\d]{12,}", value.replace("-", "") if re.fullmatch(r"[\da-f-]+", value) else value)
+    changes = (len(re.findall(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2})", run)) for run in runs)
+    return Strength.RANDOM if any(count > 2 for count in changes) else Strength.DISTINCT
+
+
+def is_secret(name: str, value: str, least: Strength = Strength.DISTINCT) -> bool:
+    """Whether a variable or field holds one. `least` is for a name that leaves no doubt."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.lstrip("-")).lower()
+    if re.search(_SECRET_NAME, name):
+        return strength(value) >= least
+    return bool(re.search(_SUSPECT_NAME, name) and not re.search(_PUBLIC_NAME, name)) and (
+        strength(value) is Strength.RANDOM
+    )
+
+
+def credentials_in(text: str, syntax: Syntax = Syntax.SETTINGS) -> Iterator[tuple[int, int]]:
+    """Where each value starts and ends, in no order. Obvious examples are passed over."""
+    for found in _candidates(text, syntax):
+        value = found["value"]
+        made_up = re.search(_MADE_UP, value) or (syntax is Syntax.PROSE and re.search(_COUNTED_OFF, value))
+        if not (made_up or re.search(_REFERENCE, value)):
+            yield found.span("value")
+
+
+def _candidates(text: str, syntax: Syntax) -> Iterator[re.Match[str]]:
+    for pattern in _FORMS:
+        yield from re.finditer(pattern, text)
+    in_a_command = Strength.ORDINARY if syntax is Syntax.SETTINGS else Strength.DISTINCT
+    for pattern, least in (*((each, in_a_command) for each in _IN_A_COMMAND), *_AFTER_A_WORD):
+        # A permission rule ends its command with `:*`.
+        yield from (each for each in re.finditer(pattern, text) if strength(each["value"].removesuffix(":*")) >= least)
+    at, assignment = 0, re.compile(_ASSIGNMENT)
+    while found := assignment.search(text, at):
+        if _assigns_a_secret(found, syntax):
+            yield found
+        # A value may hold another assignment, as a command or a URL does.
+        at = max(found.end("name"), found.end() - _NESTED)
+
+
+def _assigns_a_secret(found: re.Match[str], syntax: Syntax) -> bool:
+    name, value = found["name"], found["value"]
+    if re.fullmatch(r"(?:[A-Z\d]+_)+(?:KEY|TOKEN|SECRET|PASSWORD|PAT)(?:_\d+)?", value):
+        return False
+    if syntax is Syntax.PROSE:
+        # Examples in code put a space before the value, and quote it.
+        typed = found["flag"] or (name.isupper() if found["sign"] == "=" else not found["quote"])
+        return is_secret(name, value, Strength.DISTINCT if typed and re.search(r"\d", value) else Strength.RANDOM)
+    if syntax is Syntax.CODE and not found["quote"]:
+        return found["sign"] == "=" and "." not in value and is_secret(name, value, Strength.RANDOM)
+    # In lower case, a plain word is more often a label or a type.
+    sure = syntax is Syntax.SETTINGS and (name.isupper() or bool(found["flag"] and "password" in name))
+    if sure and len(value) > 2:
+        return is_secret(name, value, Strength.ORDINARY)
+    return not re.fullmatch(r"[a-z_.-]{1,15}|[a-z_.]+", value) and is_secret(name, value)
