@@ -149,3 +149,10 @@ def test_hostile_text_takes_little_time(piece):
     started = time.process_time()
     redact_likely(piece * (20_000 // len(piece)))
     assert time.process_time() - started < 2
+
+
+def test_an_images_variables_keep_only_what_a_task_can_use(monkeypatch):
+    monkeypatch.setenv("A_TOKEN", "Host-value-7")
+    usable = {"PATH": "/usr/bin", "POSTGRES_PASSWORD": KEY, "GPG_KEY": "A035C8C19219BA821ECEA86B64E628F8D684696D"}
+    given = usable | {"NPM_TOKEN": KEY, "INDEX": "https://me:Host-value-7@index"}
+    assert redaction.redact_variables(given) == usable | {"NPM_TOKEN": "[hidden]", "INDEX": "https://me:[hidden]@index"}

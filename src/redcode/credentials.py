@@ -85,7 +85,7 @@ _COUNTED_OFF = r"(?i)abc123|abcdef|123456|xyz"
 
 def strength(value: str) -> Strength:
     words = set(map(str.lower, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_A-Za-z]+", value)))
-    if re.match(_PLACE, value) or words <= _PLACEHOLDER_WORDS:
+    if re.match(_PLACE, value) or "EXAMPLE" in value or words <= _PLACEHOLDER_WORDS:
         return Strength.NONE
     plain = r".{1,5}|[A-Za-z][a-z]{1,13}|[A-Z]{1,14}|[\d.]{1,11}|[a-z\d_/-]{1,30}\.[a-z]{1,4}"
     if re.fullmatch(plain, value) or words <= _PLACEHOLDER_WORDS | _WEAK_WORDS:

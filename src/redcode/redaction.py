@@ -9,7 +9,7 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -69,6 +69,13 @@ def redact_data(data: Any, given: Sequence[str] = ()) -> Any:
     if isinstance(data, list):
         return [redact_data(each, given) for each in data]
     return redact_likely(data, given) if isinstance(data, str) else data
+
+
+def redact_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    """For a sandbox. A token is of no use there, but a password may be that of a service in it."""
+    tokens = (name for name, value in variables.items() if is_secret(name, value, Strength.RANDOM))
+    hidden = {name: HIDDEN for name in tokens if not re.search("(?i)pass|pwd", name)}
+    return {name: redact(value) for name, value in variables.items()} | hidden
 
 
 def known_secret_in(content: bytes, least: Strength = Strength.DISTINCT) -> str:
