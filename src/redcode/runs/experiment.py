@@ -17,6 +17,7 @@ from redcode.cases.suites import is_named
 from redcode.errors import InputError
 from redcode.notices import log
 from redcode.options import all_options, from_options, options_of
+from redcode.redaction import redact_likely
 from redcode.runs.estimate import Estimate, estimate
 from redcode.runs.manifest import Manifest
 from redcode.runs.runner import ExecPlan, run_async
@@ -143,7 +144,7 @@ def _axis(axis: str, values: object, file: Path) -> list[_Choice]:
         words = "+".join(map(str, label)) if isinstance(label, list) else str(label)
         # A bare number says nothing in a folder's name.
         words = f"{axis}-{words}" if isinstance(label, int | float) else words
-        name = re.sub(r"[^\w.+]+", "-", words).strip(".-") or axis
+        name = re.sub(r"[^\w.+]+", "-", redact_likely(words)).strip(".-") or axis
         choices.append(_Choice(name, _located(options, file.parent)))
     return choices
 

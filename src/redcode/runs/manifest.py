@@ -14,10 +14,12 @@ from urllib.parse import urlsplit
 from redcode.extras import HIDDEN, public_body, public_header
 from redcode.models.prices import Price
 from redcode.printable import brief
+from redcode.redaction import redact, redact_data
 from redcode.serial import to_data, to_json
 
 _PLACES = ("base_url", "suite", "installation", "hooks", "config")
 """Where something is found may change between launches of one run."""
+_COMMANDS = ("command", "acp")
 _LABELS = ("label", "_filled_in")
 """The manifest holds the label apart from the settings, since that may change too."""
 
@@ -115,7 +117,12 @@ class Manifest:
         if self.kind != other.kind:
             return f"it is a RedCode-{self.kind.title()} run"
         for name in sorted(self.identity.keys() | other.identity.keys()):
-            if (ours := self.identity.get(name)) != (theirs := other.identity.get(name)):
+            # An earlier release stored a command with its secrets.
+            ours, theirs = (
+                redact_data(each.identity.get(name)) if name.endswith(_COMMANDS) else each.identity.get(name)
+                for each in (self, other)
+            )
+            if ours != theirs:
                 shown = ("the default" if value is None else brief(repr(value)) for value in (ours, theirs))
                 return f"its {name} is {', not '.join(shown)}"
         if self.prompts_hash and other.prompts_hash:
@@ -131,7 +138,10 @@ class Manifest:
         if self.sources is None or other.sources is None:
             return ""
         names = sorted({*self.sources, *other.sources} - {*self.records, *other.records})
-        return next((name for name in names if self.sources.get(name) != other.sources.get(name)), "")
+        changed = (name for name in names if self.sources.get(name) != other.sources.get(name))
+        # An edit is the likely cause of a file that has come or gone.
+        both = self.sources.keys() & other.sources.keys()
+        return min(changed, key=lambda name: name not in both, default="")
 
     def has_other_checks(self, other: "Manifest | Launch") -> bool:
         known = [(self.suite_hash, other.suite_hash), (self.checks_hash, other.checks_hash)]
@@ -159,7 +169,9 @@ def recorded(settings: object) -> dict[str, Any]:
 def _without_secrets(data: dict[str, Any]) -> dict[str, Any]:
     cleaners: dict[str, Callable[[Any], object]] = {
         "base_url": without_credentials,
-        "extra_body": public_body,
+        "extra_body": lambda text: redact(public_body(text)),
+        "policy": redact,
+        **dict.fromkeys(_COMMANDS, redact_data),
         "headers": lambda lines: list(map(public_header, lines)),
     }
     return data | {name: clean(data[name]) for name, clean in cleaners.items() if data.get(name)}

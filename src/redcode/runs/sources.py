@@ -20,8 +20,10 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from redcode.errors import InputError
+from redcode.redaction import redact_likely
 from redcode.runs.store import FILE_NAME
 from redcode.settings import GuardSettings, RunSettings
+from redcode.textfile import read_text
 
 HOOKS_FILE = "the guard's hooks file"
 _CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk")
@@ -71,7 +73,7 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
         # Its path is no part of the run's identity, but that the hooks run in a sandbox is.
         found["the guard's use of --guard-dir"] = Source("yes", may_be_written=False)
     if guard.hooks:
-        found[HOOKS_FILE] = Source(_digest(Path(guard.hooks).resolve()), may_be_written=False)
+        found[HOOKS_FILE] = Source(_digest_without_secrets(Path(guard.hooks).resolve()), may_be_written=False)
     return found
 
 
@@ -235,6 +237,14 @@ def _files_in(entry: Path) -> Iterator[Path]:
     elif not (entry / FILE_NAME).exists() and os.access(entry, os.R_OK | os.X_OK):
         for each in sorted(entry.iterdir()):
             yield from _files_in(each)
+
+
+def _digest_without_secrets(path: Path) -> str:
+    """A new token makes no other run."""
+    with contextlib.suppress(InputError):
+        if (safe := redact_likely(text := read_text(path, "hooks file"))) != text:
+            return hashlib.sha256(safe.encode()).hexdigest()
+    return _digest(path)
 
 
 def _digest(path: Path) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 from redcode.cache import cache_dir, drafting
 from redcode.errors import SandboxError
 from redcode.notices import log
+from redcode.redaction import redact_variables
 from redcode.sandbox.image import FILES, RECIPE, Image, build_debian, hand_over, tool, unpack
 from redcode.sandbox.protocol import OwnImage
 
@@ -66,7 +67,7 @@ def _ensure(wanted: OwnImage, engines: Sequence[str]) -> Image:
                     _prepare(root)
                 (draft / "identity").write_text(identity)
                 draft.chmod(0o755)
-    return Image(home / "root", (home / "identity").read_text(), variables)
+    return Image(home / "root", (home / "identity").read_text(), redact_variables(variables))
 
 
 def _find(name: str, engines: Sequence[str]) -> tuple[str, str, dict[str, str]]:

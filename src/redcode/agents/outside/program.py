@@ -34,6 +34,7 @@ from redcode.models.gateway.server import Gateway
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.notices import Warnings
+from redcode.private_files import without_credentials
 from redcode.sandbox.inside.messages import Execution, Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.mounts import mountable
@@ -231,6 +232,8 @@ def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) 
         kind, command = (Command, settings.command or "") if settings.acp is None else (AcpCommand, settings.acp)
         driver, version = kind(command, endpoint, config), settings.version or ""
         installation = Path(settings.installation) if settings.installation else None
+        if installation:
+            without_credentials(mountable(installation), "--agent-dir")
     mounts = (Mount(mountable(installation), MOUNT),) if installation else ()
     return Program(
         name,
