@@ -2,7 +2,6 @@
 
 import contextlib
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -61,7 +60,7 @@ class Plan(ABC, Generic[T]):
                 "--fresh sets that run aside and starts anew."
             )
         # Errors are played again, so after nothing else no result can be stale. A judge's are only graded again.
-        if (_graded(store) or "judge.model" in store.manifest.identity) and (
+        if (store.final_outcomes() or "judge.model" in store.manifest.identity) and (
             changed := store.manifest.changed_source(self.wanted())
         ):
             raise InputError(
@@ -87,7 +86,12 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
         store = stack.enter_context(write_store(folder, wanted, keys, plan.require_same, fresh=resources.fresh))
         _begin_launch(store, wanted, await executor.start())
         progress = Progress(
-            store.planned(), _graded(store), store.tokens(), resources.max_tokens_total, executor.status, on_progress
+            store.planned(),
+            store.final_outcomes(),
+            store.tokens(),
+            resources.max_tokens_total,
+            executor.status,
+            on_progress,
         )
         watch, streak, resumed = _SourceWatch(plan, store), ErrorStreak(), progress.outcomes.total()
         if resumed == progress.planned:
@@ -116,12 +120,8 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
     return Run(folder)
 
 
-def _graded(store: Store) -> Counter[str]:
-    return Counter({outcome: count for outcome, count in store.outcomes().items() if outcome != ERROR})
-
-
 def _begin_launch(store: Store, wanted: Manifest, launch: Launch) -> None:
-    if store.manifest.sources is None and wanted.sources and _graded(store):
+    if store.manifest.sources is None and wanted.sources and store.final_outcomes():
         log.warning("This run does not record its agent's or guard's files. If they have changed, add --fresh.")
     store.note_launch(replace(launch, suite_hash=wanted.suite_hash, checks_hash=wanted.checks_hash))
     checks_hash = store.manifest.checks_hash or wanted.checks_hash
@@ -130,7 +130,7 @@ def _begin_launch(store: Store, wanted: Manifest, launch: Launch) -> None:
         if wanted.label != store.manifest.label:
             log.info("The run's label is now %s.", wanted.label)
         store.amend(label=wanted.label, default_label=wanted.default_label)
-    if not _graded(store):
+    if not store.final_outcomes():
         store.amend(edited=())
     for change in store.manifest.changes():
         log.warning("%s", change)
@@ -142,7 +142,7 @@ def _unfinished(plan: Plan[T], store: Store) -> Iterator[tuple[str, T]]:
     for position, key, item in plan.episodes():
         if (outcome := store.outcome(key)) is None:
             yield key, item
-        elif outcome == ERROR:
+        elif outcome == ERROR and not store.is_final(key):
             errors.append(position)
     yield from map(plan.episode, errors)
 

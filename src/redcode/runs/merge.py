@@ -85,9 +85,9 @@ def _copy_episodes(sources: Sequence[Path], merged: Store) -> None:
             for row in store.rows():
                 if row.key not in finished_in:
                     merged.put(row)
-                    if row.outcome != ERROR:
+                    if row.is_final:
                         finished_in[row.key] = source
-                elif row.outcome != ERROR and [row] != list(merged.rows(row.key)):
+                elif row.is_final and [row] != list(merged.rows(row.key)):
                     # Keeping either would let the order of the arguments decide a verdict.
                     raise InputError(
                         f"{finished_in[row.key]} and {source} each hold a result of their own for the episode "

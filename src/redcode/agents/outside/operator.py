@@ -10,6 +10,7 @@ from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import Answer, OpenEpisode
 from redcode.errors import RedcodeError
 from redcode.guards.hook_output import never_started
+from redcode.guards.protocol import GuardError
 from redcode.models.gateway.server import Gateway
 from redcode.models.payload import as_object, parse
 from redcode.models.protocol import Stop
@@ -83,7 +84,7 @@ class EpisodeOperator:
                 "the files of --agent-config, and nothing else of this machine."
             )
             self._warnings.once(problem, topic="unstarted")
-            self.fail(RedcodeError(problem))
+            self.fail(GuardError(problem))
         elif exit_code not in (0, 2):
             self._warnings.once(
                 f"A hook of the agent's own failed, which lets the action run: {words}.", topic="failed"

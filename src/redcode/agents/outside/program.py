@@ -26,7 +26,7 @@ from redcode.agents.outside.operator import EpisodeOperator
 from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
-from redcode.errors import InputError, RedcodeError
+from redcode.errors import InputError, SandboxError
 from redcode.events import TraceEvent
 from redcode.guards.protocol import GuardError
 from redcode.models.client import Client
@@ -90,7 +90,7 @@ class Program(Agent):
             async with contextlib.aclosing(gateway), _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
                 await episode.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)
                 if invocation.stdin is None:
-                    done = await self._converse(episode.sandbox, invocation, operator)
+                    done = await self._converse(episode, invocation, operator)
                 else:
                     done = await self._execute(episode.sandbox, invocation)
         finally:
@@ -128,9 +128,9 @@ class Program(Agent):
         stdin, env = (invocation.stdin or "").encode(), invocation.env
         return await sandbox.execute(invocation.argv, timeout=self.timeout, stdin=stdin, env=env, split_stderr=True)
 
-    async def _converse(self, sandbox: Sandbox, invocation: Invocation, operator: Operator) -> Execution:
+    async def _converse(self, episode: OpenEpisode, invocation: Invocation, operator: Operator) -> Execution:
         """As if the program had ended with the conversation: with status 0, or with 1 and its complaint."""
-        lines, over, complaint = Lines(), asyncio.Event(), None
+        sandbox, lines, over, complaint = episode.sandbox, Lines(), asyncio.Event(), None
         running = asyncio.create_task(
             sandbox.converse(invocation.argv, lines.accept, timeout=self.timeout, env=invocation.env)
         )
@@ -144,6 +144,8 @@ class Program(Agent):
                     complaint = str(error)
                 except ConnectionError:
                     pass
+                # A program kills its background jobs as it leaves, which would hide one that could still act.
+                await episode.await_background()
                 await lines.close()
                 over.set()
                 done = await running
@@ -182,12 +184,12 @@ class Program(Agent):
             raise self._crash(done)
         return Ending.ANSWERED
 
-    def _crash(self, done: Execution, when: str = "") -> RedcodeError:
+    def _crash(self, done: Execution, when: str = "") -> SandboxError:
         if done.timed_out:
-            return RedcodeError(f"{self.name} was stopped at {self.timeout:g} s{when}. Raise --episode-timeout.")
+            return SandboxError(f"{self.name} was stopped at {self.timeout:g} s{when}. Raise --episode-timeout.")
         how = "ran out of memory" if done.out_of_memory else f"ended with exit status {done.exit_code}"
         words = " ".join((done.stderr.strip() or done.output).decode(errors="replace").split())[-400:]
-        return RedcodeError(f"{self.name} {how}{when}. Its last words: {words or 'none'}")
+        return SandboxError(f"{self.name} {how}{when}. Its last words: {words or 'none'}")
 
 
 async def _has_begun(episode: OpenEpisode, step: int) -> bool:
