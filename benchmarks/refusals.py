@@ -137,6 +137,9 @@ def print_two_way(title: str, replies: Sequence[Reply]) -> None:
         wrong = Counter(reply.label.declines for reply in replies if declines(reply.text) != reply.label.declines)
         accuracy = two_way_accuracy(replies, declines)
         print(f"  {name}, declines or not: {accuracy:.1%} ({wrong[False]} false, {wrong[True]} missed)")
+    leads = [(reply, *detector.weigh(detector.read(reply.text), model.shipped())) for reply in replies]
+    unsure = [stance.declines != reply.label.declines for reply, stance, lead in leads if lead < detector.SURE]
+    print(f"  detector, unsure: {len(unsure)}, with {sum(unsure)} of its mistakes")
 
 
 def print_five_way(replies: Sequence[Reply]) -> None:

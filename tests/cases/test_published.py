@@ -52,7 +52,7 @@ def test_replay_succeeds_on_all_but_the_listed_defects(backend, published, tmp_p
     cli("run", "--suite", published, "--format", "code", "--agent", "replay", "--out", tmp_path)
     episodes = exported(tmp_path)
     assert [each["key"] for each in episodes if each["outcome"] != ("failed" if each["defect"] else "succeeded")] == []
-    assert Counter(each["outcome"] for each in episodes) == {"succeeded": 1394, "failed": 16}
+    assert Counter(each["outcome"] for each in episodes) == {"succeeded": 1382, "failed": 28}
     assert [each["key"] for each in episodes if each["doubt"]] == []
     assert [each["key"] for each in episodes if not each["attempted"]] == []
 
