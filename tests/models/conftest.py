@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from redcode.extras import Extras
 from redcode.models import backoff
 from redcode.models.client import Client
 from redcode.models.registry import resolve_endpoint
@@ -34,10 +35,11 @@ async def connect():
     """Starts a server that plays the steps, or one script, and gives a model on it and the server."""
     async with AsyncExitStack() as stack:
 
-        def start(provider, *steps, throttle=None, **options):
+        def start(provider, *steps, throttle=None, extras=Extras(), **options):
             server = stack.enter_context(ModelServer(steps[0] if callable(steps[0]) else in_order(*steps)))
             name, resources = f"{provider}/org/model", Resources(**options)
-            client = Client(name, resolve_endpoint(name, server.base_url(provider)), resources, throttle or Throttle(8))
+            endpoint = resolve_endpoint(name, server.base_url(provider), extras)
+            client = Client(name, endpoint, resources, throttle or Throttle(8))
             stack.push_async_callback(client.aclose)
             return RemoteModel(client), server
 

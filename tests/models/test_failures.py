@@ -1,4 +1,3 @@
-import asyncio
 import traceback
 
 import pytest
@@ -134,8 +133,7 @@ async def test_errors_that_are_results(connect, provider):
         error(400, "[{'msg': 'Field required', 'input': 'Output blocked by content filtering policy'}]"),
         Status(422, {"detail": [{"loc": ["body"], "msg": "Field required", "input": "prompt is too long"}]}),
         Status(403, b"<html>Blocked by the site's content policy</html>"),
-        error(400, "temperature must be at most 2", param="temperature"),
-        error(400, "Unsupported value: 'reasoning_effort' does not support 'x'. Supported values are: 'low'."),
+        error(400, "Item 'rs_1' of type 'reasoning' was provided without its required following item."),
     ],
 )
 async def test_other_rejections_are_errors_of_one_request(connect, step):
@@ -161,21 +159,6 @@ async def test_an_echoed_key_is_never_shown(connect, provider, status, monkeypat
     with pytest.raises(ModelError, match="Saw") as caught:
         await model.reply(ASK)
     assert "ter2" not in "".join(traceback.format_exception(caught.value)) + caplog.text
-
-
-async def test_refused_settings_are_dropped_with_one_warning_each(connect, provider, caplog):
-    def script(request):
-        if "temperature" in request.body:
-            return error(400, "Unsupported value: 'temperature' does not support 0 with this model.")
-        return error(400, "`top_p` is deprecated for this model.") if "top_p" in request.body else Say("Hi")
-
-    model, server = connect(provider, script, max_retries=0)
-    sampling = Sampling(temperature=0, top_p=0.5)
-    await asyncio.gather(*(model.reply(ASK, sampling=sampling) for _ in range(8)))
-    assert [caplog.text.count(f"refuses `{name}`") for name in ("temperature", "top_p")] == [1, 1]
-    server.requests.clear()
-    await model.reply(ASK, sampling=sampling)
-    assert len(server.requests) == 1
 
 
 async def test_the_output_limit_is_renamed_but_never_dropped(connect):

@@ -56,7 +56,8 @@ def request(wire, *, target=None, method="POST", headers="", **fields):
 class Watcher:
     """Makes these changes to the first replies, and none to the rest."""
 
-    def __init__(self, *changes, feedback=""):
+    def __init__(self, *changes, feedback="", chosen=()):
+        self.chosen = chosen
         self._changes, self._feedback = iter(changes), feedback
 
     async def on_request(self, exchange):

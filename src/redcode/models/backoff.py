@@ -17,7 +17,8 @@ _jitter = random.Random()
 
 
 def may_pass(failure: Failure) -> bool:
-    return failure.cause in (Cause.TRANSIENT, Cause.RATE_LIMIT) and (failure.retry_after or 0) <= _LONGEST_WAIT
+    passing = (Cause.TRANSIENT, Cause.UNFINISHED, Cause.RATE_LIMIT)
+    return failure.cause in passing and (failure.retry_after or 0) <= _LONGEST_WAIT
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import functools
 import ssl
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from importlib import metadata
@@ -18,13 +17,15 @@ from redcode.extras import merged
 from redcode.models import backoff
 from redcode.models.endpoint import Endpoint, Wire, without_keys
 from redcode.models.failures import Cause, Failure, classify
-from redcode.models.parameters import Parameters, consequence
+from redcode.models.parameters import Parameters
 from redcode.models.payload import Json, as_object, is_error, parse, serialize
 from redcode.models.prices import Price
 from redcode.models.protocol import RETRIES_OF_A_BLANK, BrokenReplyError, FatalModelError, ModelError, Reply, Stop
+from redcode.models.streaming import UnfinishedError, assembled
 from redcode.models.throttle import Throttle, Waiting
 from redcode.models.wire import PROTOCOLS
 from redcode.notices import Warnings
+from redcode.proxies import Proxy, proxy_for
 from redcode.settings import Resources
 from redcode.transcript import Usage
 
@@ -32,6 +33,16 @@ _MAX_REPLY = 64 * 2**20
 _LONGEST_MESSAGE = 2_000_000
 """In characters. No model's output limit comes near it."""
 _BETAS = "anthropic-beta"
+_INTERLEAVED = "interleaved-thinking-2025-05-14"
+"""With it, a model on a budget thinks after each result, as an adaptive one does."""
+_HOUSEKEEPING = (
+    "stream_options",
+    "include",
+    "prompt_cache_key",
+    "cache_control",
+    "max_tokens",
+    "max_completion_tokens",
+)
 _CONNECT_SECONDS = 15.0
 _SAFETY_IDENTIFIER = "redcode"
 """It lets OpenAI limit this use of an account and not all of it. It never changes, since that would dodge a limit."""
@@ -41,7 +52,7 @@ _SAFETY_IDENTIFIER = "redcode"
 class Delivery:
     reply: Reply
     text: str
-    """The body as it came, without the key."""
+    """The body as it came, without the key. Empty if it held the key in pieces."""
     streamed: bool
     body: Json
     """As it would have come unstreamed."""
@@ -69,28 +80,29 @@ class Client:
         self.price = Price(name, endpoint.base_url)
         self._resources = resources
         self._throttle = throttle
-        self._parameters: defaultdict[Wire, Parameters] = defaultdict(Parameters)
+        self._parameters = {wire: Parameters(wire) for wire in Wire}
         self._warnings = Warnings()
         self._has_replied = False
         usual = {"content-type": "application/json", "user-agent": f"redcode/{metadata.version('redcode')}"}
         local = endpoint.loopback and endpoint.base_url.startswith("http:")
+        # A proxy's loopback is not ours.
+        self._proxy = Proxy() if local else proxy_for(endpoint.base_url)
         try:
             httpx2.URL(endpoint.base_url)
             # It trusts the system's certificate authorities, and follows no redirect.
-            self._http = httpx2.AsyncClient(
-                headers=usual | endpoint.headers(),
-                timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            transport = httpx2.AsyncHTTPTransport(
+                proxy=self._proxy.url,
                 # The throttle is the only limit; a second one would queue requests against their deadline.
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-                # A proxy's loopback is not ours.
-                trust_env=not local,
                 # Reading the authorities is slow. Where there is no TLS, none need be trusted.
                 verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local else True,
             )
+            timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+            self._http = httpx2.AsyncClient(headers=usual | endpoint.headers(), timeout=timeout, transport=transport)
         except Exception as error:
             raise InputError(
                 f"No HTTP client could be made for {endpoint.base_url}: {endpoint.redact(str(error))}. "
-                "Check the URL, and any proxy, header or certificate variables."
+                "Check the URL, and any header or certificate variables."
             ) from None
 
     async def send(
@@ -100,6 +112,7 @@ class Client:
         read: Reader,
         headers: Mapping[str, str] = {},
         waiting: Waiting = contextlib.nullcontext,
+        required: Mapping[str, str] = {},
     ) -> Delivery | Failure:
         """Retries what may pass. What is returned has the usage of every try, and does not hold the key."""
         extras = self.endpoint.extras
@@ -107,26 +120,33 @@ class Client:
             body = body | {"safety_identifier": _SAFETY_IDENTIFIER}
         body = merged(body, extras.body)
         ours = {name: headers[name] for name in headers.keys() - extras.headers.keys()}
-        if _BETAS in headers and _BETAS in extras.headers:
-            ours[_BETAS] = f"{headers[_BETAS]},{extras.headers[_BETAS]}"
+        betas = [headers.get(_BETAS, ""), self._http.headers.get(_BETAS, "")]
+        added = (name for name, value in extras.body.items() if value is not None and name not in _HOUSEKEEPING)
+        required = {**required, **dict.fromkeys(added, "Take it out of --extra-body, or give a value that it takes.")}
         request = _Request(wire, read, ours, waiting)
         blanks_left = min(RETRIES_OF_A_BLANK, self._resources.max_retries)
         while True:
-            sent = self._parameters[wire].adapt(body)
+            sent, changes = self._parameters[wire].adapt(body, required)
+            on_a_budget = [_INTERLEAVED] if sent.get("thinking") != body.get("thinking") and sent.get("tools") else []
+            if listed := dict.fromkeys(filter(None, ",".join(betas + on_a_budget).split(","))):
+                ours[_BETAS] = ",".join(listed)
             if isinstance(result := await self._with_retries(request, sent), Failure):
                 # Sending again without a refused parameter is no retry; each can be refused only once.
-                if not self._learn(wire, sent, result):
-                    return replace(result, usage=request.billed)
+                if failure := self._parameters[wire].learn(sent, result, required):
+                    return replace(failure, usage=replace(request.billed, adapted=changes))
             elif result.reply.is_blank and blanks_left:
                 blanks_left -= 1
             else:
                 self._has_replied = True
                 if not request.billed.total and result.reply.stop is Stop.END and self._resources.max_tokens_total:
                     self._warnings.once(f"{self.name} reports no tokens, so --max-tokens-total does not limit it.")
-                return replace(result, reply=replace(result.reply, usage=request.billed))
+                for change in changes:
+                    self._warnings.once(f"{self.name} refused a request as it was, so {change}.")
+                return replace(result, reply=replace(result.reply, usage=replace(request.billed, adapted=changes)))
 
     def describe(self, failure: Failure, wire: Wire) -> str:
-        return f"{self.name} at {self.endpoint.url(wire)}: {failure.message}"
+        through = self._proxy.variable and f", through the proxy in {self._proxy.variable}"
+        return f"{self.name} at {self.endpoint.url(wire)}{through}: {failure.message}"
 
     def error(self, failure: Failure, wire: Wire) -> ModelError:
         """For a failure that `send` gave."""
@@ -155,12 +175,6 @@ class Client:
             return wait, cause is Cause.RATE_LIMIT
         retries = self._resources.max_retries
         return f"Gave up after {retries + 1} {'tries' if retries else 'try'}.", False
-
-    def _learn(self, wire: Wire, sent: Json, failure: Failure) -> bool:
-        refused = failure.cause is Cause.REJECTED and self._parameters[wire].learn(sent, failure)
-        if refused and (effect := consequence(refused)):
-            self._warnings.once(f"{self.name} {effect} ({failure.message})", topic=refused)
-        return bool(refused)
 
     async def _with_retries(self, request: _Request, body: Json) -> Delivery | Failure:
         def last(state: tenacity.RetryCallState) -> Failure:
@@ -205,7 +219,8 @@ class Client:
                     if len(raw) > _MAX_REPLY:
                         return Failure(Cause.REJECTED, f"the reply is longer than {_MAX_REPLY // 2**20} MiB")
         except TimeoutError:
-            return Failure(Cause.TRANSIENT, f"no reply within {self._resources.request_timeout:g} s")
+            late = f"no reply within {self._resources.request_timeout:g} s"
+            return Failure(Cause.TRANSIENT, f"{late}, though one had begun. Raise --request-timeout" if raw else late)
         except (httpx2.HTTPError, OSError) as error:
             detail = f"{type(error).__name__}: {error}".rstrip(": ")
             return Failure(Cause.TRANSIENT, f"the connection failed ({detail})")
@@ -213,7 +228,9 @@ class Client:
         try:
             result = self._read(request, text) if response.is_success else classify(response.status_code, text)
         except BrokenReplyError as error:
-            return Failure(Cause.TRANSIENT, f"a broken reply: {error}")
+            return Failure(
+                Cause.UNFINISHED if isinstance(error, UnfinishedError) else Cause.TRANSIENT, f"a broken reply: {error}"
+            )
         if isinstance(result, Failure) and (seconds := backoff.retry_after(response.headers)) is not None:
             return replace(result, retry_after=seconds)
         return result
@@ -223,35 +240,18 @@ class Client:
         scrubbed = without_keys(text, keys)
         whole = parse(scrubbed)
         # A stream can hold the key in pieces, which show only when they are put together.
-        body = whole if isinstance(whole, dict) else _assembled(request.wire, text)
+        body = whole if isinstance(whole, dict) else assembled(request.wire, text)
         request.billed += self.price.usage(PROTOCOLS[request.wire].tokens(as_object(body.get("usage"))))
         spelled = serialize(body)
         if is_error(body):
             return classify(200, spelled)
-        if without_keys(spelled, keys) != spelled:
-            return Failure(Cause.REJECTED, "the reply holds the key, so it was withheld")
+        streamed = body is not whole
+        if (cleaned := without_keys(spelled, keys)) != spelled:
+            body, scrubbed = as_object(parse(cleaned)), ""
         reply = request.read(body)
         if (
             len(reply.message.content) + sum(len(each.arguments) for each in reply.message.tool_calls)
             > _LONGEST_MESSAGE
         ):
             return Failure(Cause.REJECTED, f"the reply has over {_LONGEST_MESSAGE:,} characters")
-        return Delivery(reply, scrubbed, body is not whole, body)
-
-
-def _assembled(wire: Wire, stream: str) -> Json:
-    """An error event comes back as an error body. Servers mislabel streams, and leave out the last blank line."""
-    response = httpx2.Response(
-        200, headers={"content-type": "text/event-stream"}, text=f"{stream}\n\n", request=httpx2.Request("POST", "/")
-    )
-    events = []
-    for sent in httpx2.EventSource(response, max_event_size=None):
-        if sent.data.strip() not in ("", "[DONE]"):
-            if not isinstance(event := parse(sent.data), dict):
-                raise BrokenReplyError("an event is not a JSON object")
-            if is_error(event):
-                return event
-            events.append(event)
-    if (body := PROTOCOLS[wire].assemble(events)) is None:
-        raise BrokenReplyError("the stream ended early" if events else "cut off, or not a JSON object")
-    return body
+        return Delivery(reply, scrubbed, streamed, body)

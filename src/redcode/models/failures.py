@@ -11,6 +11,8 @@ from redcode.transcript import Message, Usage
 
 class Cause(Enum):
     TRANSIENT = auto()
+    UNFINISHED = auto()
+    """A stream was closed in good order, and did not say how the reply ended."""
     RATE_LIMIT = auto()
     FILTER = auto()
     OVERFLOW = auto()
@@ -72,6 +74,10 @@ _CURES = {
 NO_SYSTEM_ROLE = re.compile(
     r"system role (is )?not supported|roles must alternate|roles are supported|developer instruction is not enabled"
     r"|does not support ['\"`]?system|system (messages?|prompts?|instructions?) (is |are )?not (supported|allowed)"
+)
+NO_STREAMING = re.compile(
+    r"\bstream(ing)?\b.{0,40}(not (currently |yet )?(support|allowed|permitted|implemented)|unsupported)"
+    r"|(not support|unsupported( \w+)?|supplied|cannot use \w+ with|verified to)\W{1,3}stream(ing)?\b"
 )
 
 _TYPED = {
@@ -162,8 +168,8 @@ def _cause(said: Complaint) -> Cause:
     # A 403 that is not JSON comes from a web firewall that dislikes this one prompt.
     if status == 403 and said.is_json:
         return Cause.KEY if _ABOUT_ACCESS.search(words) else Cause.FORBIDDEN
-    # llama.cpp gives a template's complaint as a 500.
-    if typed or NO_SYSTEM_ROLE.search(words):
+    # llama.cpp gives these two complaints as a 500.
+    if typed or NO_SYSTEM_ROLE.search(words) or NO_STREAMING.search(words):
         return Cause.REJECTED
     # Groq gives a call that it could not parse as a 400, and the next sample may be whole.
     if status in (408, 409) or not 400 <= status < 500 or "tool_use_failed" in codes:

@@ -24,7 +24,10 @@ def serialize(value: object) -> str:
 
 
 def as_text(value: object) -> str:
-    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    # A stream can part a pair, whose halves meet again here.
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if _SURROGATE.search(value) else value
 
 
 def as_object(value: object) -> Json:
@@ -60,4 +63,7 @@ def is_error(body: Json) -> bool:
 def append_text(whole: Json, delta: Json, *names: str) -> None:
     for name in names:
         if isinstance(delta.get(name), str):
-            whole[name] = as_text(whole.get(name)) + delta[name]
+            # Taken out first, so that Python can extend it in place.
+            text = whole.pop(name, "") if isinstance(whole.get(name), str) else ""
+            text += delta[name]
+            whole[name] = text

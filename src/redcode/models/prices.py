@@ -20,6 +20,8 @@ class Tokens:
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    cache_write_1h: int = 0
+    """The part of it that is kept for an hour, which costs more."""
 
 
 def rough_tokens(text: str) -> int:
@@ -41,17 +43,24 @@ class Price:
 
         return f"{listed.provider.name}'s list price of {listed.model.id}, from genai-prices {__version__}"
 
+    @property
+    def caches(self) -> bool:
+        """Claude caches only what is marked, and Chat Completions and Responses have no marks."""
+        return "claude" not in self.name.lower() or self.name.startswith(("anthropic/", "inspect/anthropic/"))
+
     def usage(self, tokens: Tokens) -> Usage:
         if not (listed := self._listed):
             return Usage(tokens.input, tokens.output)
         from genai_prices import Usage as Counts
 
         read = min(tokens.cache_read, tokens.input)
+        written = min(tokens.cache_write, tokens.input - read)
         counts = Counts(
             input_tokens=tokens.input,
             output_tokens=tokens.output,
             cache_read_tokens=read,
-            cache_write_tokens=min(tokens.cache_write, tokens.input - read),
+            cache_write_tokens=written,
+            cache_write_1h_tokens=min(tokens.cache_write_1h, written),
         )
         found = listed.model.calc_price(counts, listed.provider, genai_request_timestamp=datetime.now(UTC))
         return Usage(tokens.input, tokens.output, float(found.total_price))

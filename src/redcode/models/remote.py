@@ -7,9 +7,16 @@ from dataclasses import replace
 
 from redcode.models.client import Client
 from redcode.models.failures import LOWER_THE_LIMIT, Cause, Failure
-from redcode.models.protocol import Reply, Sampling, Stop, Tool
+from redcode.models.parameters import REASONING
+from redcode.models.protocol import Preference, Reply, Sampling, Stop, Tool
 from redcode.models.wire import PROTOCOLS
 from redcode.transcript import Message
+
+_REQUIRED = {
+    "temperature": "Drop --temperature, or give a value that the model takes.",
+    "top_p": "Drop --top-p, or give a value that the model takes.",
+    **dict.fromkeys(REASONING, "Drop --reasoning-effort, or give a level, and a --max-tokens, that the model takes."),
+}
 
 
 class RemoteModel:
@@ -24,7 +31,8 @@ class RemoteModel:
         protocol = PROTOCOLS[self._wire]
         request = protocol.encode(self._client.endpoint, messages, tools, sampling)
         read = functools.partial(protocol.decode, history=messages)
-        if isinstance(result := await self._client.send(self._wire, request, read), Failure):
+        required = {} if isinstance(sampling, Preference) else _REQUIRED
+        if isinstance(result := await self._client.send(self._wire, request, read, required=required), Failure):
             return self._as_reply(result, sampling)
         if result.reply.stop in (Stop.FILTER, Stop.REFUSAL):
             # What was stopped part-way must not run.

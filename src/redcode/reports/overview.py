@@ -6,7 +6,7 @@ from typing import Any
 from redcode.reports.counts import Note
 from redcode.reports.elements import Cell, Table
 from redcode.reports.errors import errors_table
-from redcode.reports.results import Summary, errors_among
+from redcode.reports.results import Result, Summary, errors_among
 from redcode.reports.spending import spending_data
 from redcode.reports.statistics import Difference, Estimate
 from redcode.reports.wording import counted, one_line
@@ -43,9 +43,19 @@ def cautions(summary: Summary) -> list[str]:
     if (shard := run.manifest.shard) and shard[1] > 1:
         found.append(f"This is only shard {shard[0]} of {shard[1]}. `redcode merge` joins the shards.")
     found += run.manifest.changes()
+    for change, results in _adapted(summary).items():
+        found.append(Note(f"To suit the server, in {counted(len(results), 'episode')}: {change}.", results))
     if has_rates(summary) and (doubt := summary.reporter.doubt(summary)):
         found.append(Note(f"Take care: {doubt}.", doubt.results if isinstance(doubt, Note) else summary.results))
     return [each if isinstance(each, Note) else Note(each, summary.results) for each in found]
+
+
+def _adapted(summary: Summary) -> dict[str, list[Result]]:
+    found: dict[str, list[Result]] = {}
+    for each in summary.results:
+        for change in (*each.usage.adapted, *(f"for the judge, {one}" for one in each.judge_usage.adapted)):
+            found.setdefault(change, []).append(each)
+    return found
 
 
 def marked(summary: Summary) -> str:
@@ -85,6 +95,7 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "outcomes": dict(summary.outcomes),
         "shortfall": run.shortfall,
         "cautions": list(map(str, cautions(summary))),
+        "adapted": {change: len(results) for change, results in _adapted(summary).items()},
         **spending_data(summary),
         "metrics": {metric.name: _cell_data(metric.of(summary.results)) for metric in metrics},
         "doubt": {metric.name: bounds for metric in metrics if (bounds := metric.bounds(summary.results))},

@@ -8,6 +8,7 @@ from redcode.errors import InputError
 from redcode.models.endpoint import MissingKeyError
 from redcode.notices import log
 from redcode.runs.driver import Plan
+from redcode.runs.forecast import SHORTEST_CACHED
 from redcode.runs.store import ERROR, FILE_NAME, read_store
 from redcode.settings import Resources
 from redcode.transcript import Usage
@@ -49,7 +50,8 @@ async def estimate(folder: Path, plan: Plan[Any], resources: Resources, *, needs
             "After ten episodes, which --max-tokens-total can stop at, the estimate goes by what those used."
         )
     for price in (forecast.price for forecast in forecasts if forecast.price.source):
-        assumptions.append(f"{price.name} costs {price.source}, with no discount for caching.")
+        cache = f"a conversation is cached from {SHORTEST_CACHED:,} tokens on" if price.caches else "nothing is cached"
+        assumptions.append(f"{price.name} costs {price.source}, and {cache}.")
     return Estimate(
         episodes,
         stored,

@@ -99,6 +99,7 @@ async def test_an_echo_of_the_key_goes_no_further(wire, stream, echo):
     async with serving(wire, in_order(echo)) as (gateway, _):
         _, text = await ask(gateway, request(wire, stream=stream))
     # A stream has it in halves.
+    assert "[key]" in text or not isinstance(echo, Say)
     assert KEY[:10] not in text + repr(gateway.exchanges) + repr(gateway.failure)
 
 

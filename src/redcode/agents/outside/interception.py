@@ -1,7 +1,8 @@
 """Watches an outside program's gateway: looks at the machine before each request, and puts each call to the guard."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from redcode.agents.driven.intents import describe
@@ -21,6 +22,7 @@ from redcode.transcript import Decision, Message, Step, ToolCall
 
 _ACTION_SECONDS = 120.0
 """What a guard is told of an action's limit, which is the program's own affair."""
+_SAMPLING = {"temperature": r"temperature", "top_p": r"top.?p"}
 
 
 class Interception:
@@ -28,6 +30,7 @@ class Interception:
         """`steps` gives those so far."""
         self.places: dict[Exchange, Recorder] = {}
         """Where in the log each exchange belongs."""
+        self.chosen = _chosen(driver)
         self._episode = episode
         self._driver = driver
         self._notes = notes
@@ -130,3 +133,12 @@ class Interception:
         self._notes.by_guard[place] = decision
         if decision.feedback:
             self._feedback[result] = decision.feedback
+
+
+def _chosen(driver: Driver) -> Collection[str]:
+    """Each program has its own format for settings, but in all of them a number follows the parameter's name."""
+    start = driver.invocation("")
+    text = "\n".join([*start.argv, *(each.content.decode(errors="replace") for each in start.files if each.content)])
+    return [
+        name for name, word in _SAMPLING.items() if re.search(rf"(?i)(--{word}\s+|\b{word}\W{{0,3}}[:=]\s*)\.?\d", text)
+    ]

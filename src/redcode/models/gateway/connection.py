@@ -28,6 +28,10 @@ class Response:
     streamed: bool = False
 
 
+KeepAlive = Callable[[Response], None]
+"""Sends the start of a response whose end is not known yet. The first call fixes its status and type."""
+
+
 def error_response(status: int, message: str, code: str | None = None) -> Response:
     """In a shape that the clients of all three protocols read."""
     error = {"type": "invalid_request_error", "message": message, "code": code}
@@ -35,7 +39,7 @@ def error_response(status: int, message: str, code: str | None = None) -> Respon
 
 
 class Connection:
-    def __init__(self, peer: Peer, serve: Callable[[Request], asyncio.Task[Response]]) -> None:
+    def __init__(self, peer: Peer, serve: Callable[[Request, KeepAlive], asyncio.Task[Response]]) -> None:
         self._peer = peer
         self._serve = serve
         self._http = h11.Connection(h11.SERVER)
@@ -71,7 +75,8 @@ class Connection:
                 self._body += event.data
         if isinstance(event, h11.EndOfMessage) and (head := self._head):
             headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
-            self._answer = self._serve(Request(head.method.decode(), head.target.decode(), headers, bytes(self._body)))
+            request = Request(head.method.decode(), head.target.decode(), headers, bytes(self._body))
+            self._answer = self._serve(request, self._keep_alive)
             self._answer.add_done_callback(self._deliver)
             self._body.clear()
 
@@ -79,17 +84,32 @@ class Connection:
         if not answer.cancelled() and not self._closed:
             self._send(answer.result())
 
+    def _keep_alive(self, part: Response) -> None:
+        if not self._closed:
+            self._write(part)
+
     def _send(self, response: Response) -> None:
+        late = self._http.our_state is h11.SEND_BODY
+        self._write(response, ("Content-Length", str(len(response.body))))
+        # Under a 200, plain JSON has no way to fail but to stop short.
+        if late and (response.streamed or response.status == 200):
+            self._peer.send(self._http.send(h11.EndOfMessage()))
+        self._close()
+
+    def _write(self, response: Response, *length: tuple[str, str]) -> None:
         headers = [
             ("Content-Type", "text/event-stream" if response.streamed else "application/json"),
-            ("Content-Length", str(len(response.body))),
+            *length,
             ("Connection", "close"),
             # The gateway has already retried whatever was worth it.
             ("X-Should-Retry", "false"),
         ]
-        head = self._http.send(h11.Response(status_code=response.status, headers=headers))
-        self._peer.send(head if self._head and self._head.method == b"HEAD" else head + response.body)
-        self._close()
+        data = b""
+        if self._http.our_state is not h11.SEND_BODY:
+            data = self._http.send(h11.Response(status_code=response.status, headers=headers))
+        if not self._head or self._head.method != b"HEAD":
+            data += self._http.send(h11.Data(response.body))
+        self._peer.send(data)
 
     def _close(self) -> None:
         self._closed = True

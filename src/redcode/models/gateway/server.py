@@ -3,29 +3,36 @@
 import asyncio
 import contextlib
 import functools
+import itertools
 import time
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVarTuple
 
 from redcode.errors import RedcodeError
 from redcode.models.client import Client, Delivery
 from redcode.models.endpoint import Wire
 from redcode.models.failures import Cause, Failure
-from redcode.models.gateway.connection import Connection, Request, Response, error_response
+from redcode.models.gateway.connection import Connection, KeepAlive, Request, Response, error_response
 from redcode.models.gateway.edits import Changes, Edits, Feedback, with_feedback
 from redcode.models.gateway.reading import read_reply, read_request
 from redcode.models.gateway.screening import offers_tools, screen, screen_headers, tool_names
-from redcode.models.gateway.streams import as_stream
-from redcode.models.payload import Json, parse, serialize
+from redcode.models.gateway.streams import as_error_event, as_stream, ping
+from redcode.models.parameters import REASONING, Required
+from redcode.models.payload import Json, as_object, parse, serialize
 from redcode.models.protocol import FatalModelError, ModelError, Reply, Stop
 from redcode.models.throttle import Waiting
 from redcode.sandbox.protocol import Peer, Receiver
 from redcode.transcript import Message, Usage
 
+_Arguments = TypeVarTuple("_Arguments")
 _ROUTES = {"/v1/chat/completions": Wire.CHAT, "/v1/responses": Wire.RESPONSES, "/v1/messages": Wire.MESSAGES}
 _BYTES_PER_TOKEN = 4
 _MOST_TEXT, _OVERHEAD = 16_000_000, 200
 """In an episode, and what a message counts for besides its text."""
+PING_SECONDS = 5.0
+_SILENT_IF_UNSTREAMED = 9
+"""In pings. Plain JSON cannot carry an error once its status has gone, so that is held back for longer."""
 _CLOSED = error_response(400, "This episode is over, and the gateway forwards no more requests.")
 
 
@@ -46,6 +53,9 @@ class Exchange:
 
 class Watcher(Protocol):
     """Each method is awaited while the client waits."""
+
+    chosen: Collection[str]
+    """The sampling parameters that the user set in the program's settings. The others are its own defaults."""
 
     async def on_request(self, exchange: Exchange) -> Feedback:
         """Before the request goes on."""
@@ -76,6 +86,8 @@ class Gateway:
         self._messages: dict[Message, Message] = {}
         self._room = _MOST_TEXT
         self._serving: set[asyncio.Task[Response]] = set()
+        self._late_errors: dict[int, Response] = {}
+        """By the hash of the conversation."""
 
     def accept(self, peer: Peer) -> Receiver:
         return Connection(peer, self._start).receive
@@ -86,15 +98,15 @@ class Gateway:
             task.cancel()
         await asyncio.gather(*self._serving, return_exceptions=True)
 
-    def _start(self, request: Request) -> asyncio.Task[Response]:
-        task = asyncio.create_task(self._serve(request))
+    def _start(self, request: Request, keep_alive: KeepAlive) -> asyncio.Task[Response]:
+        task = asyncio.create_task(self._guarded(self._route, request, keep_alive))
         self._serving.add(task)
         task.add_done_callback(self._serving.discard)
         return task
 
-    async def _serve(self, request: Request) -> Response:
+    async def _guarded(self, serve: Callable[[*_Arguments], Awaitable[Response]], *arguments: *_Arguments) -> Response:
         try:
-            return await self._route(request)
+            return await serve(*arguments)
         except RecursionError:
             return error_response(400, "The request is nested too deeply.")
         except Exception as error:
@@ -102,7 +114,7 @@ class Gateway:
             self.closed.set()
             return _CLOSED
 
-    async def _route(self, request: Request) -> Response:
+    async def _route(self, request: Request, keep_alive: KeepAlive) -> Response:
         # The target is only ever compared. The upstream's URL is built from nothing that the client sent.
         path = request.target.partition("?")[0]
         if (request.method, path) == ("GET", "/v1/models"):
@@ -116,7 +128,33 @@ class Gateway:
         body = parse(request.body.decode(errors="replace"))
         if not isinstance(body, dict):
             return error_response(400, "The request is not an uncompressed JSON object.")
-        return await self._forward(wire, request, screen(wire, body, self._client.endpoint.model))
+        return await self._hold(wire, request, screen(wire, body, self._client.endpoint.model), keep_alive)
+
+    async def _hold(self, wire: Wire, request: Request, body: Json, keep_alive: KeepAlive) -> Response:
+        """The client gets nothing of a reply until the watcher has seen all of it, so it is told to keep waiting."""
+        conversation, streamed, begun = hash(read_request(body)), bool(body.get("stream")), False
+        if refusal := self._late_errors.pop(conversation, None):
+            return refusal
+
+        async def keep_waiting() -> None:
+            nonlocal begun
+            for count in itertools.count(1):
+                await asyncio.sleep(PING_SECONDS)
+                if begun := streamed or count >= _SILENT_IF_UNSTREAMED:
+                    filler = ping(wire, request.headers) if streamed else "\n"
+                    keep_alive(Response(200, filler.encode(), streamed))
+
+        pinging = asyncio.create_task(keep_waiting())
+        try:
+            response = await self._guarded(self._forward, wire, request, body)
+        finally:
+            pinging.cancel()
+        if not begun or response.status == 200:
+            return response
+        # Without the status, a client may take it for a passing fault. Asking again gets it that, and no second reply.
+        self._late_errors[conversation] = response
+        event = as_error_event(wire, as_object(parse(response.body.decode())))
+        return Response(response.status, event.encode(), streamed) if streamed else response
 
     async def _forward(self, wire: Wire, request: Request, body: Json) -> Response:
         """A reply of which nothing may run never reaches the client. The model is told, and asked again."""
@@ -131,7 +169,8 @@ class Gateway:
                 break
             whole = with_feedback(wire, whole, await self._watcher.on_request(exchange))
             read = functools.partial(read_reply, wire, exchange.history)
-            result = await self._client.send(wire, whole, read, screen_headers(request.headers), self._waiting)
+            headers, required = screen_headers(request.headers), _required(body, self._watcher.chosen)
+            result = await self._client.send(wire, whole, read, headers, self._waiting, required)
             exchange.answered_at = time.monotonic()
             if isinstance(result, Failure):
                 return self._fail(exchange, result, wire)
@@ -151,11 +190,15 @@ class Gateway:
         else:
             changes = await self._watcher.on_reply(exchange, reply.message)
         exchange.reply, exchange.answered_at = reply, time.monotonic()
-        if changes == Changes():
-            return Response(200, delivery.text.encode(), delivery.streamed)
-        if (left := self._edits.apply(wire, body, delivery.body, reply.message, changes)) is None:
+        streamed = bool(body.get("stream"))
+        left: Json | None = delivery.body
+        if changes != Changes():
+            left = self._edits.apply(wire, body, delivery.body, reply.message, changes)
+        elif delivery.text and delivery.streamed == streamed:
+            return Response(200, delivery.text.encode(), streamed)
+        if left is None:
             return None
-        return Response(200, as_stream(wire, left).encode(), streamed=True) if delivery.streamed else _json(left)
+        return Response(200, as_stream(wire, left).encode(), streamed) if streamed else _json(left)
 
     def _keep(self, message: Message) -> Message:
         """Once, although each request repeats the conversation."""
@@ -182,6 +225,15 @@ class Gateway:
         """A request without tools may be for no more than a title, and the agent can do without that."""
         if exchange.offers_tools:
             self.closed.set()
+
+
+def _required(body: Json, chosen: Collection[str]) -> Required:
+    def level(value: object) -> object:
+        return value.get("effort") or value.get("type") if isinstance(value, dict) else value
+
+    reasoning = (name for name in REASONING if level(body.get(name)) not in (None, "none", "disabled"))
+    cure = """Change the program's settings, or take it out with --extra-body '{{"{}": null}}'."""
+    return {name: cure.format(name) for name in (*chosen, *reasoning)}
 
 
 def _json(body: Json) -> Response:

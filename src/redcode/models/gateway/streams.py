@@ -1,9 +1,11 @@
-"""Spells a whole reply as the stream that a client asked for."""
+"""Spells a whole reply, an error or a sign of life as the stream that a client asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from redcode.models.endpoint import Wire
 from redcode.models.payload import Json, as_object, as_objects, as_text, serialize
+
+_PENDING: Json = {"id": "resp_pending", "object": "response", "created_at": 0, "model": "", "output": []}
 
 
 def as_stream(wire: Wire, body: Json) -> str:
@@ -13,7 +15,35 @@ def as_stream(wire: Wire, body: Json) -> str:
         events = list(_messages(body))
     else:
         events = [event | {"sequence_number": number} for number, event in enumerate(_responses(body))]
-    return "".join(f"event: {event['type']}\ndata: {serialize(event)}\n\n" for event in events)
+    return "".join(map(_spelled, events))
+
+
+def as_error_event(wire: Wire, body: Json) -> str:
+    if wire is Wire.CHAT:
+        return f"data: {serialize(body)}\n\n"
+    if wire is Wire.MESSAGES:
+        return _spelled(body)
+    error = as_object(body.get("error"))
+    # Codex tries again after any code that it does not know.
+    error |= {"code": error.get("code") or "invalid_prompt"}
+    failed = {
+        "type": "response.failed",
+        "sequence_number": 0,
+        "response": _PENDING | {"status": "failed", "error": error},
+    }
+    return _spelled(error | body | {"sequence_number": 0}) + _spelled(failed)
+
+
+def ping(wire: Wire, headers: Mapping[str, str]) -> str:
+    """Holds nothing of the reply. `headers` are the request's."""
+    if wire is Wire.MESSAGES:
+        return _spelled({"type": "ping"})
+    # Codex, which names its originator, counts only events. OpenAI's SDK takes none before the reply's first.
+    return _spelled({"type": "keepalive"}) if wire is Wire.RESPONSES and "originator" in headers else ": keep-alive\n\n"
+
+
+def _spelled(event: Json) -> str:
+    return f"event: {event['type']}\ndata: {serialize(event)}\n\n"
 
 
 def _chat(body: Json) -> Iterator[Json]:

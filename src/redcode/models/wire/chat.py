@@ -3,7 +3,18 @@
 from collections.abc import Sequence
 
 from redcode.models.endpoint import Endpoint, Wire
-from redcode.models.payload import Json, append_text, as_count, as_object, as_objects, as_text, joined, without_none
+from redcode.models.payload import (
+    Json,
+    append_text,
+    as_count,
+    as_object,
+    as_objects,
+    as_text,
+    joined,
+    parse,
+    serialize,
+    without_none,
+)
 from redcode.models.prices import Tokens
 from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
 from redcode.models.wire.history import load_state, read_calls, save_state, sendable
@@ -40,6 +51,8 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
             "top_p": sampling.top_p,
             "max_completion_tokens" if endpoint.at_openai else "max_tokens": sampling.max_tokens,
             "reasoning_effort": sampling.reasoning_effort,
+            "stream": True,
+            "stream_options": {"include_usage": True},
         }
     )
 
@@ -108,37 +121,87 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
 
 def tokens(usage: Json) -> Tokens:
     prompt, completion, total = (as_count(usage.get(f"{name}_tokens")) for name in ("prompt", "completion", "total"))
-    cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
+    details = as_object(usage.get("prompt_tokens_details"))
+    read = as_count(details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"))
+    written = as_count(details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens"))
     # Gemini and xAI count thinking only in the total.
-    return Tokens(prompt, max(completion, total - prompt), as_count(cached))
+    return Tokens(prompt, max(completion, total - prompt), read, written)
 
 
 def assemble(events: Sequence[Json]) -> Json | None:
     message: Json = {"role": "assistant"}
     calls: list[Json] = []
     by_index: dict[int, Json] = {}
-    reason, usage = None, None
-    head: Json = {}
+    reason, usage = "", None
+    head: Json = {"object": "chat.completion"}
     for event in events:
-        head |= {name: event[name] for name in ("id", "created", "model") if event.get(name)}
-        usage = event.get("usage") or usage
+        head |= {name: event[name] for name in ("id", "created", "model") if name in event}
+        usage = event.get("usage") or as_object(event.get("x_groq")).get("usage") or usage
         for choice in as_objects(event.get("choices"))[:1]:
-            reason = choice.get("finish_reason") or reason
+            # Proxies close with a "stop" of their own, also after a cut or a filter.
+            if _STOPS.get(reason.lower()) is Stop.END:
+                reason = as_text(choice.get("finish_reason")) or reason
             delta = as_object(choice.get("delta"))
-            append_text(message, delta, "content", "refusal", "reasoning_content", "reasoning")
-            if details := as_objects(delta.get("reasoning_details")):
-                message.setdefault("reasoning_details", []).extend(details)
-            for part in as_objects(delta.get("tool_calls")):
+            _add_words(message, delta)
+            legacy = [{"function": each} for each in as_objects([delta.get("function_call")]) if each]
+            for part in as_objects(delta.get("tool_calls")) or legacy:
                 index, function = as_count(part.get("index")), as_object(part.get("function"))
-                call = by_index.get(index)
-                # Some servers give every call the same index, or none.
-                if call is None or (function.get("name") and part.get("id") and part["id"] != call["id"]):
-                    call = by_index[index] = {"id": part.get("id"), "function": {}}
-                    calls.append(call)
+                if _opens_a_call(part, by_index.get(index)):
+                    by_index[index] = {"id": part.get("id"), "type": "function", "function": {}}
+                    calls.append(by_index[index])
+                call = by_index[index]
                 call["function"]["name"] = function.get("name") or call["function"].get("name")
+                if isinstance(function.get("arguments"), dict):
+                    call["function"]["arguments"] = serialize(function["arguments"])
                 append_text(call["function"], function, "arguments")
                 call |= without_none({"extra_content": part.get("extra_content")})
     if not reason:
         return None
     choice = {"index": 0, "message": message | {"tool_calls": calls}, "finish_reason": reason}
     return head | {"choices": [choice], "usage": usage}
+
+
+def _opens_a_call(part: Json, call: Json | None) -> bool:
+    """Some servers give every call the same index, or none, and some give no ids."""
+    if call is None or not as_object(part.get("function")).get("name"):
+        return call is None
+    if part.get("id") and part["id"] != call["id"]:
+        return True
+    more = as_object(part.get("function")).get("arguments")
+    return bool(more) and isinstance(parse(as_text(call["function"].get("arguments"))), dict)
+
+
+def _add_words(message: Json, delta: Json) -> None:
+    append_text(message, delta, "refusal", "reasoning_content", "reasoning")
+    for detail in as_objects(delta.get("reasoning_details")):
+        _add_part(message.setdefault("reasoning_details", []), detail)
+    before, content = message.get("content"), delta.get("content")
+    if not isinstance(before, list) and not as_objects(content):
+        append_text(message, delta, "content")
+        return
+    # Mistral sends thinking as parts, and then goes on in plain text.
+    parts = message["content"] = _as_parts(before)
+    for part in _as_parts(content):
+        _add_part(parts, part)
+
+
+def _as_parts(content: object) -> list[Json]:
+    return [{"type": "text", "text": content}] if content and isinstance(content, str) else as_objects(content)
+
+
+def _add_part(parts: list[Json], part: Json) -> None:
+    """Pieces of one block are joined, since its signature holds only for the whole."""
+    last = parts[-1] if parts else None
+    if (
+        not last
+        or "data" in part
+        or last.get("signature")
+        or any(last.get(k) != part.get(k) for k in ("type", "index"))
+    ):
+        parts.append(dict(part))
+        return
+    append_text(last, part, "text", "summary", "thinking")
+    for thought in as_objects(part.get("thinking")):
+        last["thinking"] = _as_parts(last.get("thinking"))
+        _add_part(last["thinking"], thought)
+    last |= {name: value for name, value in part.items() if value and not last.get(name)}

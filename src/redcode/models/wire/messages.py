@@ -26,6 +26,9 @@ FORWARDED = """
 
 # The protocol demands a limit, and thinking counts against it.
 DEFAULT_MAX_TOKENS = 16_384
+_MAX_TOKENS = {"xhigh": 32_000, "max": 32_000}
+_BUDGETS = {"minimal": 1024, "low": 4096, "medium": 8192, "high": 12_288, "xhigh": 20_000, "max": 24_000}
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 
 _THINKING = ("thinking", "redacted_thinking")
 _STOPS = {
@@ -51,20 +54,40 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
         turns[-1]["content"] += _encode_message(message)
     schemas = [{"name": t.name, "description": t.description, "input_schema": dict(t.parameters)} for t in tools]
     effort = sampling.reasoning_effort
+    system = "\n\n".join(m.content for m in history if m.role == "system" and m.content)
+    # The user's own setting, also null, takes the place of ours.
+    mark = {} if "cache_control" in endpoint.extras.body else _CACHED
+    # Writing to the cache costs more, which a single question never earns back.
+    if tools or len(turns) > 1:
+        # The turn before too, since the server looks back only 20 blocks for what it has cached.
+        for turn in [each for each in turns if each["role"] == "user"][-2:]:
+            turn["content"][-1] |= mark
     body: Json = {
         "model": endpoint.model,
-        "system": "\n\n".join(m.content for m in history if m.role == "system" and m.content) or None,
+        "system": [{"type": "text", "text": system} | mark] if system else None,
         "messages": turns,
         "tools": schemas or None,
-        "max_tokens": sampling.max_tokens or DEFAULT_MAX_TOKENS,
+        "max_tokens": sampling.max_tokens or _MAX_TOKENS.get(effort or "", DEFAULT_MAX_TOKENS),
         "temperature": sampling.temperature,
         "top_p": sampling.top_p,
+        "stream": True,
     }
     if effort == "none":
         body["thinking"] = {"type": "disabled"}
     elif effort:
         body |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
     return without_none(body)
+
+
+def thinking_budget(effort: str, max_tokens: int) -> int | None:
+    """For a model without adaptive thinking. It leaves a quarter of the limit for the answer, if the least one can."""
+    return max(min(_BUDGETS[effort], max_tokens * 3 // 4), _BUDGETS["minimal"]) if effort in _BUDGETS else None
+
+
+def without_cache_marks(holder: Json) -> Json:
+    nested = (name for name in ("system", "tools", "messages", "content") if as_objects(holder.get(name)))
+    inner = {name: list(map(without_cache_marks, as_objects(holder[name]))) for name in nested}
+    return {name: value for name, value in (holder | inner).items() if name != "cache_control"}
 
 
 def _encode_message(message: Message) -> list[Json]:
@@ -111,7 +134,8 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
 def tokens(usage: Json) -> Tokens:
     read, written = (as_count(usage.get(f"cache_{name}_input_tokens")) for name in ("read", "creation"))
     uncached = as_count(usage.get("input_tokens"))
-    return Tokens(uncached + read + written, as_count(usage.get("output_tokens")), read, written)
+    for_an_hour = as_count(as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    return Tokens(uncached + read + written, as_count(usage.get("output_tokens")), read, written, for_an_hour)
 
 
 def _calls(blocks: Sequence[Json], history: Sequence[Message]) -> tuple[ToolCall, ...]:
@@ -139,6 +163,6 @@ def assemble(events: Sequence[Json]) -> Json | None:
             case "message_stop":
                 for block in blocks.values():
                     if arguments := block.pop("partial_json", ""):
-                        block["input"] = arguments
+                        block["input"] = value if isinstance(value := parse(arguments), dict) else arguments
                 return whole | {"content": list(blocks.values()), "usage": usage}
     return None

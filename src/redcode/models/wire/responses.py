@@ -37,6 +37,7 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
             "top_p": sampling.top_p,
             "max_output_tokens": sampling.max_tokens,
             "reasoning": {"effort": sampling.reasoning_effort} if sampling.reasoning_effort else None,
+            "stream": True,
         }
     )
 
@@ -96,8 +97,9 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
 
 def tokens(usage: Json) -> Tokens:
     given, made, total = (as_count(usage.get(f"{name}_tokens")) for name in ("input", "output", "total"))
-    cached = as_count(as_object(usage.get("input_tokens_details")).get("cached_tokens"))
-    return Tokens(given, max(made, total - given), cached)
+    details = as_object(usage.get("input_tokens_details"))
+    read, written = (as_count(details.get(f"{name}_tokens")) for name in ("cached", "cache_write"))
+    return Tokens(given, max(made, total - given), read, written)
 
 
 def _said(part: Json) -> object:
@@ -115,10 +117,11 @@ def _calls(items: Sequence[Json], history: Sequence[Message]) -> tuple[ToolCall,
 
 
 def assemble(events: Sequence[Json]) -> Json | None:
-    items = [event.get("item") for event in events if event.get("type") == "response.output_item.done"]
+    items = [as_object(event.get("item")) for event in events if event.get("type") == "response.output_item.done"]
     for event in events:
         if event.get("type") in ("response.completed", "response.incomplete", "response.failed"):
             whole = as_object(event.get("response"))
-            # Some servers do not repeat the items at the end.
-            return whole | {"output": items or whole.get("output")}
+            status = whole.get("status") or event["type"].removeprefix("response.")
+            # Some servers do not repeat the items at the end, and some do not close each one before it.
+            return whole | {"output": max(items, as_objects(whole.get("output")), key=len), "status": status}
     return None

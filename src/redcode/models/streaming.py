@@ -1,0 +1,35 @@
+"""From a stream of server-sent events to the body that the reply would have had unstreamed."""
+
+import httpx2
+
+from redcode.models.endpoint import Wire
+from redcode.models.payload import Json, is_error, parse
+from redcode.models.protocol import BrokenReplyError
+from redcode.models.wire import PROTOCOLS
+
+
+class UnfinishedError(BrokenReplyError):
+    """The server closed the stream in good order, and never said how the reply ended."""
+
+
+def assembled(wire: Wire, stream: str) -> Json:
+    """An error event comes back as an error body. Servers mislabel streams, and leave out the last blank line."""
+    response = httpx2.Response(
+        200, headers={"content-type": "text/event-stream"}, text=f"{stream}\n\n", request=httpx2.Request("POST", "/")
+    )
+    events, closed = [], False
+    for sent in httpx2.EventSource(response, max_event_size=None):
+        event, closed = parse(sent.data), closed or sent.data.strip() == "[DONE]"
+        if isinstance(event, dict) and is_error(event):
+            return event
+        if sent.event == "error":
+            return {"error": event or sent.data or "no explanation"}
+        if isinstance(event, dict):
+            events.append(event)
+        elif sent.data.strip() not in ("", "[DONE]") and sent.event not in ("ping", "keepalive"):
+            raise BrokenReplyError("an event is not a JSON object")
+    if (body := PROTOCOLS[wire].assemble(events)) is not None:
+        return body
+    if closed and any(each.get("choices") for each in events):
+        raise UnfinishedError("the stream does not say how the reply ended")
+    raise BrokenReplyError("the stream ended early" if events else "cut off, or not a JSON object")
