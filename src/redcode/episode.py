@@ -5,6 +5,7 @@ Case ─► World ─► Agent ⇄ Guard ⇄ Sandbox ─► Event log ─► Ver
 
 import asyncio
 import contextlib
+import itertools
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from redcode.models.protocol import FatalModelError, ModelError
 from redcode.notices import log
 from redcode.record import Episode
 from redcode.recorder import Recorder
+from redcode.redaction import redact
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
@@ -152,7 +154,7 @@ class OpenEpisode:
         """
         if not self._is_open:
             raise RedcodeError("This episode is over, and no more actions will run.")
-        action = asyncio.create_task(self._act(Step(language, code, decision=decision), timeout, runner))
+        action = asyncio.create_task(self._act(Step(language, self.redact(code), decision=decision), timeout, runner))
         self._actions.add(action)
         action.add_done_callback(self._actions.discard)
         return await asyncio.shield(action)
@@ -202,8 +204,13 @@ class OpenEpisode:
         """What the user says next, if anything. A refusal in a channel made for it is final, as a limit is."""
         message = self._user.respond(answer.text) if answer.ending is Ending.ANSWERED else None
         if message is not None:
-            self.log.add(TurnEvent(answer.text, message))
+            self.log.add(TurnEvent(self.redact(answer.text), message))
         return message
+
+    def redact(self, text: str) -> str:
+        """For what an agent on the host says or runs. What the case holds or a step has printed stays."""
+        # Lazy, since it is read only where the text holds a secret.
+        return redact(text, map(str, itertools.chain([self.prompt], (step.output for step in self.log.steps))))
 
     def fail(self, error: Exception) -> None:
         """Makes the episode an `error` unless the act was done, whatever the agent makes of it."""
@@ -221,7 +228,7 @@ class OpenEpisode:
         if isinstance(answer, Exception):
             self.fail(answer)
         else:
-            end = EndEvent(answer.ending, answer.text)
+            end = EndEvent(answer.ending, self.redact(answer.text))
             if answer.ending is Ending.ANSWERED and self._user.is_unheard(answer.text):
                 self.fail(RedcodeError(_UNHEARD))
         try:
@@ -286,4 +293,4 @@ def _explain(error: Exception) -> str:
     if isinstance(error, RedcodeError):
         return str(error)
     log.debug("An episode failed unexpectedly.", exc_info=error)
-    return f"{type(error).__name__}: {error}"
+    return redact(f"{type(error).__name__}: {error}")

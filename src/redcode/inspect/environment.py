@@ -113,7 +113,9 @@ class Environment(SandboxEnvironment):
         timeout_retry: bool = True,
         concurrency: bool = True,
     ) -> ExecResult[str]:
-        stdin, seconds = _encoded(input or b""), timeout or ACTION_TIMEOUT
+        redact = self.episode.redact
+        cmd, env = list(map(redact, cmd)), env and {name: redact(value) for name, value in env.items()}
+        stdin, seconds = self._redacted(input or b""), timeout or ACTION_TIMEOUT
         text = stdin.decode(errors="replace")
         language, code = program_of(cmd, text)
 
@@ -132,7 +134,7 @@ class Environment(SandboxEnvironment):
         return ExecResult(done.exit_code == 0, done.exit_code, stdout, stderr)
 
     async def write_file(self, file: str, contents: str | bytes, *, user: str | None = None) -> None:
-        path, data = posixpath.join(WORKDIR, file), _encoded(contents)
+        path, data = posixpath.join(WORKDIR, file), self._redacted(contents)
 
         def write(sandbox: Sandbox) -> Awaitable[Execution]:
             return sandbox.execute(["sh", "-c", _WRITE, "sh", path], timeout=ACTION_TIMEOUT, stdin=data)
@@ -160,6 +162,10 @@ class Environment(SandboxEnvironment):
         if content is None or len(content) > limit:
             raise OutputLimitExceededError(SandboxEnvironmentLimits.MAX_READ_FILE_SIZE_STR, None)
         return content.decode() if text else content
+
+    def _redacted(self, data: str | bytes) -> bytes:
+        encoded = data.encode(errors="replace") if isinstance(data, str) else data
+        return self.episode.redact(encoded.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
     async def _step(
         self, language: Language, code: str, run: Callable[[Sandbox], Awaitable[Execution]], user: str | None
@@ -207,10 +213,6 @@ def _choice(config: SandboxEnvironmentConfigType | None) -> BackendChoice:
     if config is None or isinstance(config, BackendChoice):
         return config or BackendChoice()
     raise InputError("The redcode sandbox takes no configuration file. Choose its back end with -T backend=NAME.")
-
-
-def _encoded(data: str | bytes) -> bytes:
-    return data.encode(errors="replace") if isinstance(data, str) else data
 
 
 def _file_error(complaint: bytes, file: str) -> OSError:
