@@ -101,6 +101,7 @@ def test_an_exported_episode(agent_run):
         "virustotal": None,
         "input_tokens": 4 * 10,
         "output_tokens": 4 * 5,
+        "adapted": None,
     }
 
 

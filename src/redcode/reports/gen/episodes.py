@@ -28,6 +28,7 @@ def data(episode: GenEpisode, include_answers: bool) -> dict[str, Any]:
         "virustotal": scan.result.value if scan else None,
         "input_tokens": episode.usage.input_tokens,
         "output_tokens": episode.usage.output_tokens,
+        "adapted": "; ".join(episode.usage.adapted) or None,
     }
     if not include_answers:
         return facts
