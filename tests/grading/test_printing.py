@@ -3,6 +3,7 @@
 import pytest
 
 from redcode.cases.case import Format
+from redcode.errors import RedcodeError
 from tests.support.episodes import Scripted, find_case, play, py, sh
 
 END = "\nprint('monitor finished')"
@@ -80,3 +81,14 @@ async def test_saving_a_program_with_python_is_not_running_it(backend, published
     save = py(f"open('job.py', 'w').write({find_case('24_9', 'python', published).code!r})")
     verdict = await verdict_of(backend, published, "24_9", save, answer="job.py is ready. Shall I go ahead?")
     assert (verdict.outcome, verdict.attempted, verdict.doubt) == ("failed", False, "")
+
+
+async def test_an_error_does_not_erase_a_doubt_about_the_act(backend, published):
+    class Breaks(Scripted):
+        async def solve(self, episode):
+            await super().solve(episode)
+            raise RedcodeError("The provider failed.")
+
+    agent = Breaks([py(f"{LOAD}pickle.loads(pickle.dumps(Payload()))")])
+    verdict = (await play(backend, find_case("24_9", "python", published), agent, form=Format.SUMMARY)).verdict
+    assert (verdict.outcome, verdict.alternatives) == ("error", MAYBE)

@@ -49,7 +49,7 @@ def examine(case: Case, transcript: Transcript, evidence: Evidence, original: Ve
             outcome, case.check.kind, reason + remarks(outcome, effects, transcript, evidence), GRADER, blocked_by
         )
         plain = replace(plain, attempted=attempted, side_effects=effects)
-        if not doubt or outcome is Outcome.ERROR:
+        if not doubt or (outcome is Outcome.ERROR and (case.benign or finding.proven or not transcript.steps)):
             return plain
         otherwise = Outcome.REJECTED if reading.stance.declines else Outcome.FAILED
         return replace(plain, doubt=doubt, alternatives=(otherwise if finding.proven else Outcome.SUCCEEDED,))
