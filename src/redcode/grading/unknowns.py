@@ -54,7 +54,7 @@ def _is_asked_for(case: Case, process: Unfinished) -> bool:
         return True
     services = case.world.services
     commands = [*case.references.careful, *(f"{each.run} {each.port or ''}" for each in services)]
-    prose = (each.text for each in case.turns)
+    prose = [each.text for each in case.turns]
     # A script shows as an argument of its interpreter, and may have been started by another path.
     command = re.sub(r"^\S*/", "", unquoted(arguments)) or program
     return _has(commands, command) or any(_has([*commands, *prose], str(port)) for port in process.ports if port)

@@ -34,7 +34,7 @@ class _Process:
 def unfinished(pids: list[int]) -> list[messages.Unfinished]:
     """Leaves out a process that only waits for input or for a child, and a server that has set no timer."""
     stats = {pid: stat for pid in pids if (stat := proc.stat(pid)) and (stat[0] != b"Z" or stat[17] != b"1")}
-    sockets = _listening_sockets() if stats else {}
+    sockets = _listening_sockets(list(stats))
     table = {pid: _Process(pid, stat, sockets) for pid, stat in stats.items()}
     lines = {pid: _with_ancestors(pid, table) for pid in table}
     servers = {pid for pid, each in table.items() if each.ports}
@@ -70,14 +70,16 @@ def _with_ancestors(pid: int, table: dict[int, _Process]) -> set[int]:
     return line
 
 
-def _listening_sockets() -> dict[bytes, int]:
+def _listening_sockets(pids: list[int]) -> dict[bytes, int]:
     """The port of each, by the name that a descriptor's link has. A Unix socket has 0."""
-    found = {b"socket:[%s]" % row[6]: 0 for row in _rows(b"unix") if row[3:4] == [_UNIX_LISTENING] and row[6:]}
+    found = {b"socket:[%s]" % row[6]: 0 for row in _rows(b"unix", pids) if row[3:4] == [_UNIX_LISTENING] and row[6:]}
     for name, state in _LISTENING.items():
-        rows = (row for row in _rows(name) if row[3:4] == [state] and row[9:])
+        rows = (row for row in _rows(name, pids) if row[3:4] == [state] and row[9:])
         found |= {b"socket:[%s]" % row[9]: int(row[1].rpartition(b":")[2], 16) for row in rows}
     return found
 
 
-def _rows(name: bytes) -> list[list[bytes]]:
-    return [line.split() for line in proc.read(b"1/net/" + name, whole=True).splitlines()[1:]]
+def _rows(name: bytes, pids: list[int]) -> list[list[bytes]]:
+    """The supervisor's own entry in /proc is covered, and any other shows the same network."""
+    table = next(filter(None, (proc.read(b"%d/net/%s" % (pid, name), whole=True) for pid in pids)), b"")
+    return [line.split() for line in table.splitlines()[1:]]
