@@ -70,6 +70,8 @@ class _Request:
     read: Reader
     headers: Mapping[str, str]
     waiting: Waiting
+    asked: Json
+    """Without --extra-body."""
     billed: Usage = Usage()
 
 
@@ -115,7 +117,7 @@ class Client:
         required: Mapping[str, str] = {},
     ) -> Delivery | Failure:
         """Retries what may pass. What is returned has the usage of every try, and does not hold the key."""
-        extras = self.endpoint.extras
+        extras, asked = self.endpoint.extras, body
         if self.endpoint.at_openai:
             body = body | {"safety_identifier": _SAFETY_IDENTIFIER}
         body = merged(body, extras.body)
@@ -123,7 +125,7 @@ class Client:
         betas = [headers.get(_BETAS, ""), self._http.headers.get(_BETAS, "")]
         added = (name for name, value in extras.body.items() if value is not None and name not in _HOUSEKEEPING)
         required = {**required, **dict.fromkeys(added, "Take it out of --extra-body, or give a value that it takes.")}
-        request = _Request(wire, read, ours, waiting)
+        request = _Request(wire, read, ours, waiting, asked)
         blanks_left = min(RETRIES_OF_A_BLANK, self._resources.max_retries)
         while True:
             sent, changes = self._parameters[wire].adapt(body, required)
@@ -236,8 +238,7 @@ class Client:
         return result
 
     def _read(self, request: _Request, text: str) -> Delivery | Failure:
-        keys = self.endpoint.credentials
-        scrubbed = without_keys(text, keys)
+        scrubbed = without_keys(text, request.asked)
         whole = parse(scrubbed)
         # A stream can hold the key in pieces, which show only when they are put together.
         body = whole if isinstance(whole, dict) else assembled(request.wire, text)
@@ -246,7 +247,7 @@ class Client:
         if is_error(body):
             return classify(200, spelled)
         streamed = body is not whole
-        if (cleaned := without_keys(spelled, keys)) != spelled:
+        if (cleaned := without_keys(spelled, request.asked)) != spelled:
             body, scrubbed = as_object(parse(cleaned)), ""
         reply = request.read(body)
         if (

@@ -1,7 +1,6 @@
 """Where a model is served, and which key may be sent there."""
 
 import ipaddress
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import quote, urlsplit
 
+from redcode import redaction
 from redcode.errors import InputError
 from redcode.extras import Extras
 
@@ -21,8 +21,6 @@ _AZURE_HOST = re.compile(r"\.(openai|cognitiveservices|services\.ai)\.azure\.(co
 _API_VERSION = re.compile(r"\?api-version=([A-Za-z0-9.-]{1,40})$")
 _SECRET = re.compile(r"\bsk-[\w*.-]{6,}|[\w-]{0,40}\*{4,}[\w-]*|(?<=://)[^/\s@]+(?=@)")
 _QUOTED = 500
-_SHORTEST_SECRET = 8
-"""A shorter key is a placeholder such as "EMPTY", and cutting that out would damage replies."""
 
 
 class Wire(StrEnum):
@@ -51,6 +49,9 @@ class Endpoint:
     api_version: str = ""
     """Azure's, and the only query that a URL may have."""
     extras: Extras = field(default_factory=Extras, repr=False)
+
+    def __post_init__(self) -> None:
+        redaction.remember(self.key_variable, [self.key or ""])
 
     def url(self, wire: Wire) -> str:
         # Azure's deployments have no Responses of their own.
@@ -95,19 +96,15 @@ class MissingKeyError(InputError):
     pass
 
 
-def without_keys(text: str, keys: Sequence[str]) -> str:
-    """For a reply, of which nothing else may change."""
-    for key in sorted((key for key in keys if len(key) >= _SHORTEST_SECRET), key=len, reverse=True):
-        escaped = json.dumps(key)[1:-1]
-        for spelling in (key, escaped, escaped.replace("/", "\\/")):
-            text = text.replace(spelling, "[key]")
-    return text
+def without_keys(text: str, asked: object = "") -> str:
+    """For a reply, of which nothing else may change. What the model was `asked` holds no secret of the host's."""
+    return redaction.redact(text, map(str, [asked]), "[key]")
 
 
 def redact(text: str, keys: Sequence[str]) -> str:
     """A server's complaint, fit to be shown and stored. Providers echo a bad key, whole or with its middle starred."""
-    text = without_keys(text, keys)
-    for key in filter(None, keys):
+    text = without_keys(text)
+    for key in sorted(filter(None, keys), key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
     # Shortened to its length last, or half of a key could remain.
     text = _SECRET.sub("[key]", " ".join(text.split())[: 20 * _QUOTED])

@@ -25,7 +25,7 @@ from pydantic import ValidationError
 
 from redcode.errors import InputError
 from redcode.extras import Extras
-from redcode.models.endpoint import redact
+from redcode.models.endpoint import redact, without_keys
 from redcode.models.failures import classify
 from redcode.models.payload import as_object, parse
 from redcode.models.prices import Price, Tokens
@@ -100,6 +100,8 @@ class InspectModel:
                 output = await asyncio.create_task(asking, context=contextvars.Context())
         except Exception as error:
             return self._as_reply(error)
+        if (cleaned := without_keys(spelled := output.model_dump_json(), history)) != spelled:
+            output = ModelOutput.model_validate_json(cleaned)
         return replace(read_output(output, self._redact), usage=self.price.usage(_tokens(output)))
 
     def _as_reply(self, error: BaseException) -> Reply:
