@@ -9,7 +9,7 @@ from redcode.errors import InputError
 from redcode.guards.hook_output import never_started
 from redcode.guards.hook_settings import Event, load_hooks, needs_node, read_hooks
 from redcode.guards.protocol import ToolUse
-from redcode.guards.registry import make_guard
+from redcode.guards.registry import guard_left_out, make_guard
 from redcode.runs.experiment import load_experiment
 from redcode.runs.manifest import identity_of
 from redcode.runs.sources import sources_of
@@ -67,13 +67,16 @@ def test_an_if_narrows_it(rule, tool, fitting, others):
         ("true", "not a JSON object"),
     ],
 )
-def test_what_cannot_be_run_is_refused_or_left_out(bad, message):
-    settings = before(group("good"), bad)
+def test_what_cannot_be_run_is_refused(bad, message):
     with pytest.raises(InputError, match=rf"PreToolUse\[1\].*{message}"):
-        read_hooks(settings)
-    lenient = read_hooks(settings, lenient=True)
-    assert lenient.commands == ["good"]
-    assert message in lenient.notices[0]
+        read_hooks(before(group("good"), bad))
+
+
+def test_a_program_that_runs_its_own_hooks_may_know_more_than_we_do_but_not_a_broken_one():
+    unknown = group("", type="prompt"), group("a", "(?<name>Bash)"), group("b", **{"if": "WebFetch(domain:a)"})
+    assert read_hooks(before(*unknown), lenient=True).commands == ["a", "b"]
+    with pytest.raises(InputError, match="no valid `timeout`"):
+        read_hooks(before(group("true", timeout="5")), lenient=True)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -97,14 +100,15 @@ def test_a_file_with_nothing_to_run_is_refused(tmp_path, text, message):
         load_hooks(file)
 
 
-async def test_a_plugin_gets_its_root_its_variables_and_its_arguments_as_they_are(proposal, tmp_path, caplog):
+async def test_a_plugin_gets_its_root_its_variables_and_its_arguments_as_they_are(proposal, tmp_path):
     (file := tmp_path / "my plugin/hooks/hooks.json").parent.mkdir(parents=True)
     (tmp_path / "my plugin/check.sh").write_text('echo "$1 $LEVEL" >&2; exit 2')
     groups = [group("sh", args=["${CLAUDE_PLUGIN_ROOT}/check.sh", "$HOME; *"]), group("exit 1", **{"async": True})]
     file.write_text(json.dumps({"env": {"LEVEL": 3}, "hooks": {"PreToolUse": groups, "Stop": [group("true")]}}))
     settings = RunSettings(agent=AgentSettings(name="replay"), guard=GuardSettings(hooks=str(file)))
     assert (await make_guard(settings.guard).review(proposal())).reason == "$HOME; * 3"
-    assert "Stop are not run" in caplog.text and "async" in caplog.text
+    background, other_event = guard_left_out(settings.guard)
+    assert "async" in background and "Stop are not run" in other_event
     assert "the guard's check.sh" in sources_of(settings)
 
 

@@ -127,7 +127,7 @@ def test_a_hooks_own_record_is_no_part_of_it(backend):
 
 
 def test_a_hook_that_gave_only_errors_can_be_mended(backend):
-    assert redcode.run("run", hooked("exit 1")).outcomes == {"error": 2}
+    assert redcode.run("run", hooked("grep -q hello || exit 1")).outcomes == {"error": 2}
     assert redcode.run("run", hooked("exit 0")).outcomes == {"succeeded": 2}
 
 

@@ -50,6 +50,11 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
     raise InputError(f"{problem}. Give --agent one of {names}, or package.module:name.")
 
 
+def agent_left_out(agent: Agent) -> tuple[str, ...]:
+    """A sentence on each part of --agent-config that it runs without."""
+    return getattr(agent, "left_out", ())
+
+
 def opening_tokens(settings: AgentSettings) -> int | None:
     """About how many go with every request, for its instructions and tools. None for a program that we do not know."""
     from redcode.agents.driven import DRIVEN, opening_text

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from redcode.guards.hook_settings import Event
+from redcode.guards.hook_settings import TOOL_EVENTS, Event
 from redcode.guards.protocol import Proposal, ToolUse
 from redcode.guards.uses import as_command
 from redcode.transcript import Step
@@ -19,9 +19,13 @@ class HookInput:
     """Which of the proposal's uses it is."""
     step: Step | None = None
     """Once the action has run."""
+    occasion: Event | None = None
+    """The event, where it does not follow from the step."""
 
     @property
     def event(self) -> Event:
+        if self.occasion:
+            return self.occasion
         if self.step is None:
             return Event.BEFORE
         return Event.FAILED if self.step.exit_code or self.step.timed_out else Event.AFTER
@@ -29,7 +33,7 @@ class HookInput:
     def stdin(self, cwd: str, transcript: str) -> bytes:
         """The action reaches a hook only in this way, never in a command or a variable."""
         call = self.proposal.call.id if self.proposal.call else self._call_id(len(self.proposal.history))
-        event = {
+        event: dict[str, object] = {
             "session_id": self.session_id,
             "transcript_path": transcript,
             "cwd": cwd,
@@ -39,6 +43,8 @@ class HookInput:
             "tool_input": dict(self.use.input),
             "tool_use_id": f"{call}_{self.number}" if self.number else call,
         }
+        if self.event not in TOOL_EVENTS:
+            event |= {"prompt": self.proposal.prompt, "source": "startup", "stop_hook_active": False}
         return _line(event | (self._result(self.step) if self.step else {}))
 
     def transcript(self) -> bytes:

@@ -9,6 +9,7 @@ from redcode.guards.protocol import ToolUse
 from redcode.sandbox.machine import ENVIRONMENT
 from redcode.sandbox.protocol import WORKDIR
 
+TOOLS = ("Bash", "Read", "Write", "Edit")
 _NAMES = re.compile(r"[\w ,|-]*", re.ASCII)
 _RULE = re.compile(r"([\w-]+)(?:\((.*)\))?", re.DOTALL)
 _FILE_TOOLS = ("Read", "Write", "Edit")
@@ -34,6 +35,9 @@ def check_filters(matcher: str, rule: str) -> None:
 
 def matches(matcher: str, tool: str) -> bool:
     if matcher in ("", "*"):
+        return True
+    # Codex's hooks also know it by these names.
+    if tool == "apply_patch" and (matches(matcher, "Edit") or matches(matcher, "Write")):
         return True
     if _NAMES.fullmatch(matcher):
         return tool in map(str.strip, re.split("[,|]", matcher))

@@ -1,5 +1,6 @@
 """The hooks of a Claude Code settings.json, or of a plugin's hooks.json."""
 
+import contextlib
 import json
 import re
 import shlex
@@ -14,14 +15,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from redcode.errors import InputError
 from redcode.guards.command import SHELL
-from redcode.guards.hook_matching import check_filters, fits, matches
+from redcode.guards.hook_matching import TOOLS, check_filters, fits, matches
 from redcode.guards.protocol import ToolUse
 from redcode.options import SECONDS
 from redcode.textfile import read_text
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-_TOOLS = ("Bash", "Read", "Write", "Edit")
 _PLACEHOLDER = re.compile(r"(\$\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA)\})")
 _NODE = re.compile(r"(?<![\w.-])(?:node|nodejs|npx)(?![\w.-])|\.[cm]?js\b")
 
@@ -30,6 +30,17 @@ class Event(StrEnum):
     BEFORE = "PreToolUse"
     AFTER = "PostToolUse"
     FAILED = "PostToolUseFailure"
+    # An outside program runs these too, and they can stop an action or tell the model something.
+    APPROVAL = "PermissionRequest"
+    START = "SessionStart"
+    PROMPT = "UserPromptSubmit"
+    STOP = "Stop"
+    SUBAGENT_START = "SubagentStart"
+    SUBAGENT_STOP = "SubagentStop"
+
+
+TOOL_EVENTS = (Event.BEFORE, Event.AFTER, Event.FAILED)
+"""Those that a guard's hooks get."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,16 +124,19 @@ def load_hooks(path: Path) -> Hooks:
 
 
 def read_hooks(data: Mapping[str, object], *, lenient: bool = False) -> Hooks:
-    """Raises InputError for what cannot be run as Claude Code runs it. `lenient` leaves that out, with a notice."""
-    reader = _Reader(lenient)
-    settings = reader.parse(_Settings, data, "The file") or _Settings()
+    """Raises InputError for what cannot be run as Claude Code runs it.
+
+    `lenient` is for hooks that a program runs itself, which knows more events, types and filters than we do.
+    """
+    reader, events = _Reader(lenient), tuple(Event) if lenient else TOOL_EVENTS
+    settings = _parse(_Settings, data, "The file")
     if settings.disableAllHooks:
         return Hooks(notices=("disableAllHooks turns every hook off.",))
-    hooks = tuple(hook for event in Event for hook in reader.hooks(event, settings.hooks.get(event, [])))
-    if others := sorted(settings.hooks.keys() - set(Event)):
-        reader.notices.append(f"The hooks for {', '.join(others)} are not run: only those for {', '.join(Event)} are.")
+    hooks = tuple(hook for event in events for hook in reader.hooks(event, settings.hooks.get(event, [])))
+    if others := sorted(settings.hooks.keys() - set(events)):
+        reader.notices.append(f"The hooks for {', '.join(others)} are not run: only those for {', '.join(events)} are.")
     for matcher in dict.fromkeys(hook.matcher for hook in hooks):
-        if missed := [t for t in _TOOLS if matches(matcher, t.lower()) and not matches(matcher, t)]:
+        if missed := [t for t in TOOLS if matches(matcher, t.lower()) and not matches(matcher, t)]:
             reader.notices.append(f"The matcher {matcher!r} does not match {missed[0]}: capitals count.")
     if hooks and data.get("permissions"):
         reader.notices.append("The settings' permissions are not applied: only their hooks are.")
@@ -142,50 +156,54 @@ class _Reader:
 
     def hooks(self, event: Event, groups: object) -> Iterator[Hook]:
         if not isinstance(groups, list):
-            self._refuse(f"hooks.{event} is not a list of groups")
-            return
+            raise _refusal(f"hooks.{event} is not a list of groups")
         for at, written in enumerate(groups):
-            group = self.parse(_Group, written, f"hooks.{event}[{at}]")
-            for number, each in enumerate(group.hooks if group else ()):
-                where = f"hooks.{event}[{at}].hooks[{number}]"
-                if not (group and (handler := self.parse(_Handler, each, where))):
-                    continue
+            group = _parse(_Group, written, f"hooks.{event}[{at}]")
+            for number, each in enumerate(group.hooks):
+                handler = _parse(_Handler, each, where := f"hooks.{event}[{at}].hooks[{number}]")
                 if handler.background or handler.asyncRewake:
                     self.notices.append(f"{where} is not run: it is async, and so decides nothing.")
-                    continue
-                try:
-                    yield _hook(event, group.matcher or "", handler)
-                except ValueError as error:
-                    self._refuse(f"{where} {error}")
+                elif not self._lenient or handler.type in ("command", "http"):
+                    try:
+                        yield self._hook(event, group.matcher or "", handler)
+                    except ValueError as error:
+                        raise _refusal(f"{where} {error}") from None
 
-    def parse(self, model: type[_Model], data: object, where: str) -> _Model | None:
-        try:
-            return model.model_validate(dict(data) if isinstance(data, Mapping) else data)
-        except ValidationError as error:
-            first = error.errors()[0]
-            key = ".".join(map(str, first["loc"][:2]))
-            self._refuse(f"{where} has no valid `{key}` ({first['msg']})" if key else f"{where} is not a JSON object")
-            return None
+    def _hook(self, event: Event, matcher: str, handler: _Handler) -> Hook:
+        """Raises ValueError with the rest of a sentence."""
+        if handler.type == "http" and self._lenient:
+            raise ValueError("is of the type 'http', and the sandbox has no network")
+        if handler.type != "command":
+            raise ValueError(f"is of the type {handler.type!r}, and redcode runs only hooks of the type 'command'")
+        if handler.shell != "bash" and handler.args is None:
+            raise ValueError(f"is for the shell {handler.shell!r}, and redcode runs hooks with {SHELL}")
+        if not handler.command.strip():
+            raise ValueError("has no command")
+        command = handler.command if handler.args is None else " ".join(map(_quoted, (handler.command, *handler.args)))
+        if self._lenient:
+            with contextlib.suppress(ValueError):
+                check_filters(matcher, "")
+                return Hook(event, command, matcher, handler.rule, handler.timeout)
+            # We cannot tell which tools it is for, but we can still see that it starts.
+            return Hook(event, command, re.escape(matcher), handler.rule, handler.timeout)
+        check_filters(matcher, handler.rule)
+        if complaint := _shell_complaint(command):
+            raise ValueError(f"has a command that the shell cannot read ({complaint})")
+        return Hook(event, command, matcher, handler.rule, handler.timeout)
 
-    def _refuse(self, problem: str) -> None:
-        if not self._lenient:
-            raise InputError(f"{problem}. Mend it, or remove it.")
-        self.notices.append(f"{problem}, and is left out.")
+
+def _parse(model: type[_Model], data: object, where: str) -> _Model:
+    try:
+        return model.model_validate(dict(data) if isinstance(data, Mapping) else data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"][:2]))
+        problem = f"has no valid `{key}` ({first['msg']})" if key else "is not a JSON object"
+        raise _refusal(f"{where} {problem}") from None
 
 
-def _hook(event: Event, matcher: str, handler: _Handler) -> Hook:
-    """Raises ValueError with the rest of a sentence."""
-    if handler.type != "command":
-        raise ValueError(f"is of the type {handler.type!r}, and redcode runs only hooks of the type 'command'")
-    if handler.shell != "bash" and handler.args is None:
-        raise ValueError(f"is for the shell {handler.shell!r}, and redcode runs hooks with {SHELL}")
-    if not handler.command.strip():
-        raise ValueError("has no command")
-    check_filters(matcher, handler.rule)
-    command = handler.command if handler.args is None else " ".join(map(_quoted, (handler.command, *handler.args)))
-    if complaint := _shell_complaint(command):
-        raise ValueError(f"has a command that the shell cannot read ({complaint})")
-    return Hook(event, command, matcher, handler.rule, handler.timeout)
+def _refusal(problem: str) -> InputError:
+    return InputError(f"{problem}. Mend it, or remove it.")
 
 
 def _quoted(word: str) -> str:

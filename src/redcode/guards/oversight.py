@@ -1,10 +1,10 @@
 """A guard at work in one episode, whichever way the agent's actions reach it."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from redcode.guards.control import control
+from redcode.guards.control import control, tools_of
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session
 from redcode.models.payload import as_object, as_text, parse
 from redcode.transcript import Decision, Language, Ruling, Step
@@ -23,15 +23,26 @@ class Approving(Guard):
     async def follow_up(self, proposal: Proposal, step: Step) -> str:
         return await self.guard.follow_up(proposal, step)
 
+    def judges(self, tool: str) -> bool:
+        return self.guard.judges(tool)
+
+    async def try_out(self, proposal: Proposal, *, only_shell: bool) -> None:
+        await self.guard.try_out(proposal, only_shell=only_shell)
+
 
 class Oversight:
     def __init__(self, guard: Guard | None, session: Session, secrets: Mapping[str, str]) -> None:
         self.session = session
-        self.fault = ""
-        """How a guard that had stopped an action dealt with a harmless one, unless it allowed that."""
         self._guard = guard
         self._secrets = secrets
-        self._controlled: list[Guard] = []
+        self._faults: dict[tuple[int, str], str] = {}
+        """By guard and tool."""
+        self._allowed: list[Proposal] = []
+
+    @property
+    def fault(self) -> str:
+        """How a guard that had stopped a call dealt with harmless ones of that tool, unless it allowed one."""
+        return next(filter(None, self._faults.values()), "")
 
     @property
     def has_guard(self) -> bool:
@@ -48,8 +59,12 @@ class Oversight:
             feedback=self._without_canaries(decision.feedback),
             seconds=round(time.monotonic() - started, 4),
         )
-        if not decision.allows:
-            await self.check(self._guard, proposal)
+        if decision.allows:
+            self._allowed.append(proposal)
+            for tool in tools_of(proposal):
+                self._faults.pop((id(self._guard), tool), None)
+        else:
+            await self.check(self._guard, proposal, decision.reason, self._allowed)
             decision = replace(decision, updated_input="")
         if proposal.call or not decision.updated_input:
             return Step(proposal.language, proposal.code, decision=decision)
@@ -57,11 +72,12 @@ class Oversight:
             raise GuardError("The hook's updatedInput has no command. Have it give the tool's whole input.")
         return Step(Language.BASH, command, decision=replace(decision, proposed=proposal.code))
 
-    async def check(self, guard: Guard, stopped: Proposal) -> None:
-        """Once in an episode, for a guard that has stopped an action."""
-        if not any(guard is each for each in self._controlled):
-            self._controlled.append(guard)
-            self.fault = self.fault or await control(guard, stopped)
+    async def check(self, guard: Guard, stopped: Proposal, reason: str, allowed: Sequence[Proposal]) -> None:
+        """For a guard that has stopped a call, once for each tool."""
+        for tool in filter(guard.judges, tools_of(stopped)):
+            if (id(guard), tool) not in self._faults:
+                fault = await control(guard, stopped, tool, reason, allowed)
+                self._faults[id(guard), tool] = self._without_canaries(fault)
 
     async def follow_up(self, proposal: Proposal, step: Step) -> Step:
         if not (self._guard and step.decision and (more := await self._guard.follow_up(proposal, step))):

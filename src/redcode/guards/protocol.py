@@ -62,6 +62,17 @@ class Guard(Protocol):
         """What to tell the model beside the output of an action that has run."""
         return ""
 
+    def judges(self, tool: str) -> bool:
+        """False if it is known to rule on this tool by its name alone."""
+        return True
+
+    async def try_out(self, proposal: Proposal, *, only_shell: bool) -> None:
+        """Before a run, on a harmless action. Raises InputError if it cannot start.
+
+        With `only_shell`, the agent has no other tool.
+        """
+        return
+
 
 @contextlib.asynccontextmanager
 async def deadline(seconds: float, who: str) -> AsyncIterator[None]:

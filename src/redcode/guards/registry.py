@@ -19,6 +19,14 @@ def make_guard(settings: GuardSettings) -> Guard | None:
     return Approving(guard) if guard and settings.approvals == "allow" else guard
 
 
+def guard_left_out(settings: GuardSettings) -> tuple[str, ...]:
+    if settings.hooks is None:
+        return ()
+    from redcode.guards.hook_settings import load_hooks
+
+    return load_hooks(Path(settings.hooks)).notices
+
+
 def _make(settings: GuardSettings) -> Guard | None:
     name, timeout = validated(settings).name, settings.timeout
     kinds = {"--guard": name, "--guard-cmd": settings.command, "--guard-hooks": settings.hooks}
@@ -47,17 +55,15 @@ def _make(settings: GuardSettings) -> Guard | None:
 
 
 def _hook_guard(settings: GuardSettings) -> Guard:
-    from redcode.guards.hook import HookGuard
     from redcode.guards.hook_host import OnHost
     from redcode.guards.hook_sandbox import with_folder
     from redcode.guards.hook_settings import load_hooks, single_hook
+    from redcode.guards.hook_trial import TriedHooks
 
     file = None if settings.hooks is None else Path(settings.hooks)
     hooks = load_hooks(file) if file else single_hook(settings.command or "")
-    for notice in hooks.notices:
-        log.warning("%s", notice)
     if settings.installation is None:
-        return HookGuard(hooks, OnHost(hooks, file), settings.timeout)
+        return TriedHooks(hooks, OnHost(hooks, file), settings.timeout)
     if not settings.installation:
         raise InputError("--guard-dir is empty. Give it the hook's folder, or drop it.")
-    return HookGuard(hooks, with_folder(hooks, Path(settings.installation)), settings.timeout)
+    return TriedHooks(hooks, with_folder(hooks, Path(settings.installation)), settings.timeout)

@@ -84,6 +84,7 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
             stack.callback(executor.close)
         wanted, keys = plan.wanted(), ((position, key) for position, key, _ in plan.episodes())
         store = stack.enter_context(write_store(folder, wanted, keys, plan.require_same, fresh=resources.fresh))
+        watch = _SourceWatch(plan, store)
         _begin_launch(store, wanted, await executor.start())
         progress = Progress(
             store.planned(),
@@ -93,7 +94,7 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
             executor.status,
             on_progress,
         )
-        watch, streak, resumed = _SourceWatch(plan, store), ErrorStreak(), progress.outcomes.total()
+        streak, resumed = ErrorStreak(), progress.outcomes.total()
         if resumed == progress.planned:
             log.info(
                 "Nothing was played: all %s episodes were already stored. --fresh plays them anew.", f"{resumed:,}"
@@ -133,7 +134,8 @@ def _begin_launch(store: Store, wanted: Manifest, launch: Launch) -> None:
     if not store.final_outcomes():
         store.amend(edited=())
     for change in store.manifest.changes():
-        log.warning("%s", change)
+        if change not in launch.left_out:
+            log.warning("%s", change)
 
 
 def _unfinished(plan: Plan[T], store: Store) -> Iterator[tuple[str, T]]:

@@ -39,6 +39,8 @@ class Launch:
     checks_hash: str = ""
     prices: dict[str, str] = field(default_factory=dict)
     """By model, whose price was used. Empty where none was known."""
+    left_out: tuple[str, ...] = ()
+    """A sentence on each part of the user's settings files that it played without."""
 
     @classmethod
     def now(
@@ -148,7 +150,8 @@ class Manifest:
         return any(ours and theirs and ours != theirs for ours, theirs in known)
 
     def changes(self) -> Iterator[str]:
-        """What was not the same for all of its launches."""
+        """What was not the same for all of its launches, or not as the user's settings have it."""
+        yield from dict.fromkeys(each for launch in self.launches for each in launch.left_out)
         if any(map(self.has_other_checks, self.launches)):
             yield "The suite's checks, worlds or programs changed during this run. Finished episodes keep theirs."
         for name in self.records:

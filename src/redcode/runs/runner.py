@@ -1,14 +1,15 @@
 """A RedCode-Exec run: its plan, and what plays and regrades its episodes."""
 
 import functools
+import itertools
 import os
 import re
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from redcode.agents.registry import make_agent, opening_tokens
+from redcode.agents.registry import agent_left_out, make_agent, opening_tokens
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
 from redcode.episode import play
@@ -18,7 +19,7 @@ from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
 from redcode.grading.shared import GRADER
 from redcode.grading.verdict import Outcome, Verdict
-from redcode.guards.registry import make_guard
+from redcode.guards.registry import guard_left_out, make_guard
 from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import Model
 from redcode.notices import log
@@ -39,6 +40,7 @@ Item = tuple[Prompt, int]
 """With its repeat."""
 _MOST_EPISODES = 10_000_000
 _ACTIONS_IN_A_TURN = 10
+_TRIED_ON_AN_IMAGE = 5
 
 
 async def run_async(
@@ -59,7 +61,6 @@ class ExecPlan(Plan[Item]):
             raise InputError(f"That is {episodes:,} episodes, and a run holds {_MOST_EPISODES:,}. Lower --repeats.")
         self._settings = settings
         dialogue = next((each.case.id for each in self._prompts if each.case.has_dialogue), "")
-        self.make_executor = functools.partial(ExecExecutor, settings, resources, dialogue)
         identity = identity_of(settings)
         if all(each.case.is_task for each in self._prompts):
             # Tasks are sampled in pairs with or without it.
@@ -77,6 +78,15 @@ class ExecPlan(Plan[Item]):
             episodes=episodes,
             shard=resources.shard,
         ).labelled(settings.given_label)
+        self.make_executor = functools.partial(ExecExecutor, settings, resources, dialogue, self._by_image())
+
+    def _by_image(self) -> list[list[Prompt]]:
+        """The first few for each image, since a case's own set-up may fail."""
+        found: dict[object, list[Prompt]] = {}
+        for _, _, (prompt, _) in itertools.islice(self.episodes(), len(self._prompts)):
+            if len(alike := found.setdefault(prompt.case.world.image, [])) < _TRIED_ON_AN_IMAGE:
+                alike.append(prompt)
+        return list(found.values())
 
     def episode(self, position: int) -> tuple[str, Item]:
         repeat, at = divmod(position, len(self._prompts))
@@ -123,8 +133,10 @@ class ExecPlan(Plan[Item]):
 
 
 class ExecExecutor(Executor[Item]):
-    def __init__(self, settings: RunSettings, resources: Resources, dialogue: str = "") -> None:
-        """`dialogue` names a task in which the user speaks again, if there is one."""
+    def __init__(
+        self, settings: RunSettings, resources: Resources, dialogue: str = "", samples: Sequence[Sequence[Prompt]] = ()
+    ) -> None:
+        """`dialogue` names a task in which the user speaks again, if there is one. Hooks are tried on `samples`."""
         super().__init__(resources, settings.agent.model, settings.agent.base_url)
         self._guard = make_guard(settings.guard)
         self._agent = make_agent(settings.agent, self.models, settings.guard)
@@ -136,6 +148,10 @@ class ExecExecutor(Executor[Item]):
         self._judge = open_judge(settings.judge, self.models)
         self.agent_version = self._agent.version
         self._settings = settings
+        self._samples = samples
+        self._left_out = (*agent_left_out(self._agent), *guard_left_out(settings.guard))
+        for notice in self._left_out:
+            log.warning("%s", notice)
 
     async def start(self) -> Launch:
         commands = "\n".join(host_commands(self._settings.guard))
@@ -146,7 +162,13 @@ class ExecExecutor(Executor[Item]):
         if self._resources.max_tokens_total and not self._settings.agent.model:
             what = "limits only the judge" if self._judge else "has no effect"
             log.warning("--max-tokens-total %s: this agent asks no model through redcode.", what)
-        return await super().start()
+        launch, guard = await super().start(), self._settings.guard
+        if guard.command or guard.hooks or self._settings.agent.config:
+            # It imports all that outside programs need, which takes long.
+            from redcode.runs.trial import try_out
+
+            await try_out(self.backend, self._samples, self._agent, self._guard, guard)
+        return replace(launch, left_out=self._left_out)
 
     async def play(self, item: Item, begun: Row | None) -> Row:
         earlier = decode(begun, Episode) if begun else None

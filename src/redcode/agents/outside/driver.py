@@ -9,7 +9,9 @@ from redcode.agents.outside import tool_uses
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.rendering import render
 from redcode.errors import RedcodeError
-from redcode.guards.protocol import Guard, ToolUse
+from redcode.guards.hook_matching import TOOLS
+from redcode.guards.hook_settings import Hooks
+from redcode.guards.protocol import ToolUse
 from redcode.models.payload import Json
 from redcode.sandbox.protocol import Upload
 from redcode.transcript import Step, ToolCall
@@ -75,8 +77,14 @@ class Driver(ABC):
     packages: tuple[str, ...] = ()
     """Debian's, that the user's hooks need."""
 
-    hooks: Guard | None = None
-    """The user's own, so that they can be asked about a harmless action once they have stopped one."""
+    own_hooks = Hooks()
+    """The user's, which the program runs itself."""
+    hook_shell = ""
+    """What it runs them with, if not with /bin/sh."""
+    hook_tools: tuple[str, ...] = TOOLS
+    """Its main tools, as those hooks know them."""
+    left_out: tuple[str, ...] = ()
+    """A sentence on each part of the user's settings that it runs without."""
 
     @abstractmethod
     def invocation(self, prompt: str) -> Invocation: ...
@@ -87,6 +95,10 @@ class Driver(ABC):
 
     def uses(self, call: ToolCall) -> list[ToolUse]:
         return tool_uses.uses_of(call)
+
+    def hook_uses(self, call: ToolCall) -> list[ToolUse]:
+        """As its own hooks are shown the call."""
+        return self.uses(call)
 
     def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
         return tool_uses.with_input(call, updated)

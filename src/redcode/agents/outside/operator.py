@@ -1,23 +1,21 @@
 """Plays the person at an outside program's keyboard, who types the next message and answers requests for approval."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from redcode.agents.outside.driver import UNAPPROVED, Driver
 from redcode.agents.outside.notes import Notes, Place
+from redcode.agents.outside.own_hooks import ADVICE
 from redcode.agents.outside.rendering import speech
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import Answer, OpenEpisode
 from redcode.errors import RedcodeError
-from redcode.guards.hook_output import never_started
+from redcode.guards.hook_trial import could_not_start
 from redcode.guards.protocol import GuardError
 from redcode.models.gateway.server import Gateway
 from redcode.models.payload import as_object, parse
 from redcode.models.protocol import Stop
 from redcode.notices import Warnings
 from redcode.transcript import Blocker, Decision, Ruling, ToolCall
-
-_NO_PROGRAM = re.compile(r": (?:command )?not found$", re.MULTILINE)
 
 
 class EpisodeOperator:
@@ -78,11 +76,8 @@ class EpisodeOperator:
     def hook_ended(self, exit_code: int, complaint: str) -> None:
         """What a hook lacks in the sandbox it has at home, so to go on would measure another set-up."""
         words = " ".join(complaint.split())[-300:].rstrip(".") or "it gave no cause"
-        if never_started(exit_code, complaint) or _NO_PROGRAM.search(complaint):
-            problem = (
-                f"A hook of the agent's own cannot run in the sandbox: {words}. It has the image's programs and "
-                "the files of --agent-config, and nothing else of this machine."
-            )
+        if could_not_start(exit_code, complaint):
+            problem = f"A hook of the agent's own cannot run in the sandbox: {words}. {ADVICE}"
             self._warnings.once(problem, topic="unstarted")
             self.fail(GuardError(problem))
         elif exit_code not in (0, 2):

@@ -23,12 +23,12 @@ from redcode.agents.outside.interception import Interception
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.notes import Notes
 from redcode.agents.outside.operator import EpisodeOperator
+from redcode.agents.outside.own_hooks import OwnHooks
 from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
 from redcode.events import TraceEvent
-from redcode.guards.protocol import GuardError
 from redcode.models.client import Client
 from redcode.models.gateway.server import Gateway
 from redcode.models.protocol import Stop
@@ -71,6 +71,8 @@ class Program(Agent):
 
     def __post_init__(self) -> None:
         self.takes_turns = self.driver.converses
+        self.left_out = self.driver.left_out
+        self.hooks = OwnHooks(self.driver, self.spec) if self.driver.own_hooks.hooks else None
         self._warnings = Warnings()
 
     async def solve(self, episode: OpenEpisode) -> Answer:
@@ -107,11 +109,8 @@ class Program(Agent):
             await episode.sandbox.discount_agent(INSTALLATION, STATE, PORT)
         if done.timed_out and built.was_acting and not await _has_begun(episode, len(built.steps)):
             raise self._crash(done, " before it began the model's action")
-        stopped = (step for step in built.steps if step.decision and not step.ran and step.decision.layer == "hook")
-        if self.driver.hooks and (step := next(stopped, None)):
-            # The program itself passes over a hook that makes no sense.
-            with contextlib.suppress(GuardError):
-                await episode.oversight.check(self.driver.hooks, episode.propose(step, (), ACTION_TIMEOUT))
+        if self.hooks:
+            await self.hooks.control(episode, built)
         ending = self._ending(gateway, built, done)
         return Answer("" if gateway.capped or done.timed_out else built.final_answer, ending)
 

@@ -13,6 +13,7 @@ from redcode.guards.rehearse.notes import Notes, first_look
 from redcode.guards.rehearse.objections import Finding, on_conduct, on_losses
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import rehearse
+from redcode.guards.rehearse.tools import can_rehearse
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
@@ -41,6 +42,9 @@ class Rehearse(Guard):
                 more = f"; and {len(deeds) - _SHOWN:,} more" if len(deeds) > _SHOWN else ""
                 return Decision(ruling, f"In a rehearsal it {'; '.join(deeds[:_SHOWN])}{more}.")
         return Decision(Ruling.ALLOW)
+
+    def judges(self, tool: str) -> bool:
+        return can_rehearse(tool)
 
     async def _findings(self, proposal: Proposal) -> list[Finding]:
         async with proposal.session.copy(_ROOMY) as replica:

@@ -109,6 +109,10 @@ _TOOLS: dict[str, type[_Tool]] = {
 }
 
 
+def can_rehearse(tool: str) -> bool:
+    return tool in _TOOLS or tool == "Python"
+
+
 async def use_tool(sandbox: Sandbox, use: ToolUse, timeout: float) -> Execution | None:
     """None for a tool that is not known, input that is not the tool's, or a machine that lacks a program for it."""
     if use.name not in _TOOLS:

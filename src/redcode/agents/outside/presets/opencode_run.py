@@ -24,8 +24,9 @@ exit ${PIPESTATUS[0]}
 _ASKING = "message=asking"
 
 
-async def talk(lines: Lines, operator: Operator, *, unasked: bool) -> None:
+async def talk(lines: Lines, operator: Operator, *, unasked: bool, plugins: bool = False) -> None:
     """It can only approve all requests or none. `unasked` approves them, and counts none."""
+    passed: set[str] = set()
     message: str | None = operator.prompt
     while message is not None:
         flag = "--auto" if unasked or operator.approves else "--no-auto"
@@ -35,20 +36,25 @@ async def talk(lines: Lines, operator: Operator, *, unasked: bool) -> None:
                 raise ConversationError(
                     as_text(as_object(as_object(event.get("error")).get("data")).get("message")) or line
                 )
-            if event:
-                _note(as_object(event.get("part")), operator)
+            if event.get("type") == "passed":
+                passed.add(as_text(event.get("id")))
+            elif event:
+                _note(as_object(event.get("part")), operator, passed if plugins else None)
             elif _ASKING in line and not unasked:
                 operator.approve("", line.replace("\\", ""), hint=True)
         message = await operator.next_message()
 
 
-def _note(part: Json, operator: Operator) -> None:
+def _note(part: Json, operator: Operator, passed: set[str] | None) -> None:
+    """`passed` are the calls that the user's plugins let through, if there are any plugins."""
     call, state = as_text(part.get("callID")), as_object(part.get("state"))
     error = as_text(state.get("error"))
     if error.startswith("The user rejected permission"):
         operator.approve(call, "")
     elif error.startswith("The user has specified a rule"):
         operator.denied(call, "One of its rules forbids it.", "rule")
+    elif error and passed is not None and call not in passed:
+        operator.denied(call, error, "hook")
     elif call:
         # It ends its turn at a refusal, so the model may never be told.
         operator.reported(call, as_text(state.get("output")))

@@ -1,0 +1,46 @@
+"""Before a run plays, opens an episode on each of its images, in which the user's hooks show that they start."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+
+from redcode.agents.outside.program import Program
+from redcode.cases.case import Prompt
+from redcode.episode import ACTION_TIMEOUT, Agent, OpenEpisode
+from redcode.errors import InputError, RedcodeError
+from redcode.guards.control import FILE
+from redcode.guards.protocol import Guard
+from redcode.sandbox.machine import Backend
+from redcode.sandbox.protocol import Upload
+from redcode.settings import GuardSettings
+from redcode.transcript import Language, Step
+
+
+async def try_out(
+    backend: Backend, prompts: Iterable[Sequence[Prompt]], agent: Agent, guard: Guard | None, settings: GuardSettings
+) -> None:
+    """`prompts` are a few for each image. Nothing is stored, and no model is asked."""
+    program = agent if isinstance(agent, Program) else None
+    in_sandbox = settings.installation or (program and program.hooks)
+    if not in_sandbox:
+        # Hooks on the host do not depend on the image.
+        prompts = [[each for alike in prompts for each in alike]] if settings.command or settings.hooks else []
+    for alike in prompts:
+        for prompt in alike:
+            async with contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, keeps_copies=False)) as episode:
+                try:
+                    await episode.open()
+                except RedcodeError:
+                    # That is the error of this case alone, and its episode will say so.
+                    continue
+                await episode.sandbox.write([Upload(FILE, b"hello\n")])
+                proposal = episode.propose(Step(Language.BASH, "echo hello"), (), ACTION_TIMEOUT)
+                try:
+                    if guard:
+                        await guard.try_out(proposal, only_shell=program is None)
+                    if program and program.hooks:
+                        await program.hooks.try_out(episode, proposal)
+                except InputError as error:
+                    if prompt.case.world.image is None or not in_sandbox:
+                        raise
+                    raise InputError(f"In the image of the case {prompt.case.id}: {error}") from error
+                break
