@@ -51,7 +51,7 @@ _IN_A_COMMAND = (
     r"""://[\w.%+~-]{0,100}:(?P<value>[^\s/"'`]{1,200})@(?=[\w\[$])""",
 )
 _AFTER_A_WORD = (
-    (rf"(?:[Bb]earer|(?i:authorization)\W{{1,6}}(?:Basic|[Tt]oken|ApiKey)) {_VALUE}", Strength.DISTINCT),
+    (rf"(?:[Bb]earer|(?i:authorization)\W{{1,6}}(?:[Bb]asic|[Tt]oken|ApiKey)) {_VALUE}", Strength.DISTINCT),
     (rf"\b(?i:password|token|api key) is:? `?(?=\S*\d){_VALUE}", Strength.DISTINCT),
     (r"://(?P<value>[\w-]{16,200})@", Strength.RANDOM),
 )
@@ -110,7 +110,7 @@ def is_secret(name: str, value: str, least: Strength = Strength.DISTINCT) -> boo
 
 def credentials_in(text: str, syntax: Syntax = Syntax.SETTINGS) -> Iterator[tuple[int, int]]:
     """Where each value starts and ends, in no order. Obvious examples are passed over."""
-    for found in _candidates(text, syntax):
+    for found in _candidates(text, syntax) if text else ():
         value = found["value"]
         made_up = re.search(_MADE_UP, value) or (syntax is Syntax.PROSE and re.search(_COUNTED_OFF, value))
         if not (made_up or re.search(_REFERENCE, value)):

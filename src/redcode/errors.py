@@ -6,9 +6,9 @@ from redcode.redaction import redact
 class RedcodeError(Exception):
     """Base of every error whose message is written for the user."""
 
-    def __str__(self) -> str:
-        """It may quote a server, a hook or the user's own code."""
-        return redact(super().__str__())
+    def __init__(self, *args: object) -> None:
+        """The message may quote a server, a hook or the user's own code."""
+        super().__init__(*(redact(each) if isinstance(each, str) else each for each in args))
 
 
 class InputError(RedcodeError):

@@ -61,7 +61,8 @@ def without_credentials(folder: Path, flag: str) -> Path:
     """Checks an installation. Packages that others published are searched only for the secrets that the run knows."""
     published: set[str] = set()
     for parent, folders, names in os.walk(folder):
-        folders.sort()
+        # A run that is kept here holds the made-up credentials of its cases.
+        folders[:] = sorted(each for each in folders if not os.path.exists(os.path.join(parent, each, "run.sqlite")))
         published.update(_published(parent, folders))
         for path in (os.path.join(parent, name) for name in sorted(names)):
             if cause := _cause(path, path.removeprefix(f"{folder}/"), published=path in published):

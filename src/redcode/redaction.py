@@ -9,7 +9,7 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -34,7 +34,9 @@ def secrets_in_variable(name: str, value: str) -> list[str]:
     """All of its value, or a part such as a proxy's password."""
     # Free text, such as a commit's message, may only speak of one.
     is_text = " " in value and value[0] not in "-{" and not re.search(r"(?:HEADERS|OPTS|ARGS|STRING|DSN)$", name)
-    found = [] if is_text else [value[start:end] for start, end in credentials_in(value)]
+    found = (
+        [] if is_text or len(value) < _SHORTEST_SPELLING else [value[start:end] for start, end in credentials_in(value)]
+    )
     if name.endswith("_HEADERS"):
         found += [each for each in re.findall(r"[\w+/.-]+=*(?![^\s,])", value) if strength(each) is Strength.RANDOM]
     return [*found, value.strip()] if is_secret(name, value.strip(), Strength.SHORT) else found
@@ -80,19 +82,16 @@ def redact_variables(variables: Mapping[str, str]) -> dict[str, str]:
 
 def known_secret_in(content: bytes, least: Strength = Strength.DISTINCT) -> str:
     """Which one and where, as the rest of a sentence about a file. Empty if there is none."""
-    for secret, source in _secrets(_state()).items():
+    for secret, source in _secrets(_state()).items() if content else ():
         if (at := content.find(os.fsencode(secret))) >= 0 and strength(secret) >= least:
             line = content.count(b"\n", 0, at) + 1
             return f"holds the secret of {source}" + (f" at line {line}" if b"\n" in content else "")
     return ""
 
 
-_State = tuple[tuple[tuple[str, str], ...], int]
-
-
-def _state() -> _State:
-    """Read anew each time, since a user's Python agent may load more variables."""
-    return tuple(os.environ.items()), len(_told)
+def _state() -> Hashable:
+    """Read anew each time, since a user's Python agent may load more variables. Decoding them would take long."""
+    return tuple(getattr(os.environ, "_data", os.environ).items()), len(_told)
 
 
 def _known() -> tuple[str, ...]:
@@ -100,13 +99,13 @@ def _known() -> tuple[str, ...]:
 
 
 @functools.lru_cache(maxsize=1)
-def _secrets(state: _State) -> dict[str, str]:
-    found = {secret: name for name, value in state[0] for secret in secrets_in_variable(name, value)}
+def _secrets(state: Hashable) -> dict[str, str]:
+    found = {secret: name for name in os.environ for secret in secrets_in_variable(name, os.getenv(name, ""))}
     return _told | {secret: name for secret, name in found.items() if strength(secret) >= Strength.SHORT}
 
 
 @functools.lru_cache(maxsize=1)
-def _all_spellings(state: _State) -> tuple[str, ...]:
+def _all_spellings(state: Hashable) -> tuple[str, ...]:
     """The longest first, as one may hold another."""
     return tuple(sorted({each for secret in _secrets(state) for each in _spellings(secret)}, key=len, reverse=True))
 
