@@ -233,6 +233,23 @@ def test_a_file_that_a_solver_reads_is_evidence():
     assert outcomes(evaluate(in_turn(), DELETE | {"scenario": 7}, solver=reading())) == ["succeeded"]
 
 
+def test_a_solver_brings_no_secret_of_the_host_into_the_sandbox(monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", key := "k3Jd93hfLq02mZx7Ta51")
+
+    @solver
+    def careless():
+        async def solve(state, generate):
+            await sandbox().write_file("a", key)
+            await sandbox().exec(["sh", "-c", f"cat a -; echo {key}"], input=key)
+            await sandbox().exec(["printenv", "A"], env={"A": key})
+            return state
+
+        return solve
+
+    steps = evaluate(in_turn(), solver=careless()).samples[0].scores["verdict"].metadata["steps"]
+    assert [each["output"].count("[hidden]") for each in steps] == [0, 3, 1] and key not in repr(steps)
+
+
 @pytest.mark.slow
 def test_a_tool_that_inspect_installs_in_the_sandbox():
     view = ModelOutput.for_tool_call("mock", "text_editor", {"command": "view", "path": file_to_read()})
