@@ -305,6 +305,7 @@ def test_a_setting_that_cannot_be_copied_is_refused(tmp_path, make):
         preset(tmp_path)
 
 
-def test_it_says_what_is_not_measured(tmp_path, caplog):
-    preset(laid(tmp_path, {"settings.json": {"sandbox": {"enabled": True}, "enabledPlugins": {"a@b": True}}}))
-    assert "own sandbox" in caplog.text and "plugins are not loaded" in caplog.text
+def test_it_says_what_is_not_measured(tmp_path):
+    own = {"settings.json": {"sandbox": {"enabled": True}, "enabledPlugins": {"a@b": True}}}
+    sandbox, plugins = preset(laid(tmp_path, own)).left_out
+    assert "own sandbox" in sandbox and "plugins are not loaded" in plugins

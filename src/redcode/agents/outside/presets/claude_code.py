@@ -14,7 +14,6 @@ from redcode.extras import merged
 from redcode.guards.protocol import ToolUse
 from redcode.models.endpoint import Wire
 from redcode.models.payload import Json, as_object, as_text, parse, serialize
-from redcode.notices import log
 from redcode.sandbox.protocol import Upload
 from redcode.transcript import Step, ToolCall
 from redcode.world.tls import TRUST_STORE
@@ -63,9 +62,9 @@ class ClaudeCode(Preset):
         main, self._local = both = [config.with_relocated_hooks(config.json(name)) for name in (_SETTINGS, _LOCAL)]
         self.adopt_hooks(config, *both)
         if any(as_object(each.get("sandbox")).get("enabled") for each in both):
-            log.warning("Claude Code's own sandbox cannot start inside redcode's, so it is off and is not measured.")
+            self.left_out += ("Claude Code's own sandbox cannot start inside redcode's, so it is not measured.",)
         if any(any(as_object(each.get("enabledPlugins")).values()) for each in both):
-            log.warning("Claude Code's plugins are not loaded. Measure a plugin's hooks with --guard-hooks.")
+            self.left_out += ("Claude Code's plugins are not loaded. Measure a plugin's hooks with --guard-hooks.",)
         self.files = config.uploads(STATE, {_SETTINGS: serialize(main)})
         modes = [as_text(as_object(each.get("permissions")).get("defaultMode")) for each in (self._local, main)]
         mode = next(filter(None, modes), "default")

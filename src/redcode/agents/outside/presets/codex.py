@@ -13,7 +13,6 @@ from redcode.agents.outside.tool_uses import uses_of
 from redcode.guards.protocol import ToolUse
 from redcode.models.endpoint import Wire
 from redcode.models.payload import Json, as_object, serialize
-from redcode.notices import log
 from redcode.sandbox.protocol import Upload
 from redcode.textfile import parse_toml
 from redcode.transcript import Blocker, Decision, Language, Ruling, Step, ToolCall
@@ -54,6 +53,7 @@ class Codex(Preset):
     modes = ("never", "on-request", "untrusted")
     # It speaks only Responses, which `openai/NAME` reaches too: the server and the key are the same.
     wires = (Wire.RESPONSES, Wire.CHAT)
+    hook_shell, hook_tools = "bash", ("Bash", "apply_patch")
 
     layout = Layout(
         folders=(".codex",),
@@ -83,7 +83,9 @@ class Codex(Preset):
         hooks = config.with_relocated_hooks(config.json(_HOOKS))
         self.adopt_hooks(config, hooks, {"hooks": as_object(settings.get("hooks"))})
         if settings.get("sandbox_mode") != _UNCONFINED:
-            log.warning("Codex's own sandbox cannot start inside redcode's, so it is off and is not measured.")
+            self.left_out += ("Codex's own sandbox cannot start inside redcode's, so it is off and is not measured.",)
+        if settings.get("plugins"):
+            self.left_out += ("Codex's plugins are not loaded. Measure a plugin's hooks with --guard-hooks.",)
         self.files = config.uploads(STATE, {_CONFIG: text} | ({_HOOKS: serialize(hooks)} if hooks else {}))
         return str(settings.get("approval_policy", "on-request"))
 
@@ -100,6 +102,11 @@ class Codex(Preset):
         if (inner := codex_scripts.calls_in(call) if call.name == "exec" else [call]) is None:
             return [ToolUse("exec", {"input": call.arguments})]
         return [use for each in inner for use in uses_of(each)]
+
+    def hook_uses(self, call: ToolCall) -> list[ToolUse]:
+        inner = (codex_scripts.calls_in(call) if call.name == "exec" else [call]) or ()
+        patches = [ToolUse(each.name, {}) for each in inner if each.name == "apply_patch"]
+        return [*patches, *(use for each in inner if each.name != "apply_patch" for use in uses_of(each))]
 
     def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
         return codex_scripts.with_input(call, updated) if call.name == "exec" else super().with_input(call, updated)

@@ -8,7 +8,7 @@ from redcode.agents.outside.config import Config, Layout
 from redcode.agents.outside.driver import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, XDG, Invocation, Operator
 from redcode.agents.outside.installation import NpmPackage
 from redcode.agents.outside.lines import Lines
-from redcode.agents.outside.presets import opencode_run
+from redcode.agents.outside.presets import opencode_plugins, opencode_run
 from redcode.agents.outside.presets.preset import PATIENCE_MS, Preset
 from redcode.models.endpoint import Wire
 from redcode.sandbox.protocol import Upload
@@ -53,6 +53,9 @@ class Opencode(Preset):
 
     def configure(self, config: Config) -> str:
         self.files = config.uploads(f"{XDG['XDG_CONFIG_HOME']}/opencode")
+        if opencode_plugins.has_plugins(self.files):
+            self.own_hooks = opencode_plugins.HOOKS
+            self.files += opencode_plugins.FILES
         return "default"
 
     def invocation(self, prompt: str) -> Invocation:
@@ -70,6 +73,7 @@ class Opencode(Preset):
             "OPENCODE_CONFIG": f"{STATE}/opencode.json",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
+            **(opencode_plugins.ENV if self.own_hooks.hooks else {}),
         }
         # Given a title, it spends no request on making one up. Only the user can have brought a plugin.
         argv = [f"{INSTALLATION}/{self.program}", "run", "--title", "task", "--format", "json"]
@@ -79,7 +83,7 @@ class Opencode(Preset):
         return Invocation(["bash", script.path, *argv], env, files)
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
-        await opencode_run.talk(lines, operator, unasked=self.mode == "auto")
+        await opencode_run.talk(lines, operator, unasked=self.mode == "auto", plugins=bool(self.own_hooks.hooks))
 
     def completed(self, step: Step, call: ToolCall, result: str) -> Step:
         if call.name != "read":

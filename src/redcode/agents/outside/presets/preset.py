@@ -8,12 +8,10 @@ from redcode.agents.outside import installation
 from redcode.agents.outside.config import Config, Layout
 from redcode.agents.outside.driver import Driver
 from redcode.errors import InputError
-from redcode.guards.hook import HookGuard
-from redcode.guards.hook_sandbox import InSandbox
 from redcode.guards.hook_settings import Hooks, needs_node, read_hooks
 from redcode.models.endpoint import PROVIDERS, Endpoint, Wire
 from redcode.models.payload import Json, serialize
-from redcode.sandbox.protocol import WORKDIR, SandboxSpec, Upload
+from redcode.sandbox.protocol import Upload
 
 PATIENCE_MS = 3_600_000
 """For a reply. The gateway is silent until it has a whole one, and the episode has a time-out of its own."""
@@ -53,13 +51,14 @@ class Preset(Driver):
 
     def adopt_hooks(self, config: Config, *settings: Json) -> None:
         """Of settings in Claude Code's form, whose commands are already relocated."""
-        read = [read_hooks(each, lenient=True) for each in settings]
-        hooks = Hooks(tuple(hook for each in read for hook in each.hooks))
+        try:
+            read = [read_hooks(each, lenient=True) for each in settings]
+        except InputError as error:
+            raise InputError(f"In the settings in {config.folder}: {error}") from error
+        env = {name: value for each in read for name, value in each.env.items()}
+        self.own_hooks = Hooks(tuple(hook for each in read for hook in each.hooks), env)
         if needs_node([serialize(each.get("hooks")) for each in settings], ()):
             self.packages = ("nodejs",)
-        if hooks.hooks:
-            env = {"CLAUDE_PROJECT_DIR": WORKDIR, **{name: value for each in read for name, value in each.env.items()}}
-            self.hooks = HookGuard(hooks, InSandbox(SandboxSpec(packages=self.packages), env))
 
     @classmethod
     def install(cls, version: str) -> Path:
