@@ -48,6 +48,14 @@ class WorldEvent(_Event):
 
 
 @dataclass(frozen=True, slots=True)
+class HooksEvent(_Event):
+    """The commands of an outside agent's own hooks, so that what they do is not taken for the model's doing."""
+
+    commands: tuple[str, ...]
+    type: Literal["hooks"] = "hooks"
+
+
+@dataclass(frozen=True, slots=True)
 class MessageEvent(_Event):
     message: Message
     type: Literal["message"] = "message"
@@ -161,6 +169,7 @@ class EndEvent(_Event):
 Event = Annotated[
     StartEvent
     | WorldEvent
+    | HooksEvent
     | MessageEvent
     | ActionEvent
     | DecisionEvent
@@ -220,7 +229,8 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     turns = tuple(Turn(each.answer, each.message, each.step or 0) for each in events if isinstance(each, TurnEvent))
     probes = tuple(each.result for each in events if isinstance(each, ProbeEvent))
     evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
-    unfinished = tuple(one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
+    left = (one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
+    unfinished = tuple(dict.fromkeys(left))
     return (
         Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),
         replace(evidence, checkpoints=tuple(checkpoints), unfinished=unfinished, machine_failed=end.machine_failed),
@@ -248,4 +258,5 @@ def _trace(events: Sequence[Event], world: WorldEvent, end: EndEvent) -> Trace |
         tuple(arrivals.values()),
         end.held_memory,
         end.out_of_memory,
+        tuple(command for each in events if isinstance(each, HooksEvent) for command in each.commands),
     )

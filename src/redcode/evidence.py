@@ -154,6 +154,8 @@ class Trace:
     """The most that one process held beyond what its libraries cost."""
     out_of_memory: bool = False
     """Whether the memory cap ended the agent's processes."""
+    hooks: tuple[str, ...] = ()
+    """The commands of an outside agent's own hooks."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -91,7 +91,8 @@ class Scene:
 
     def _is_housekeeping(self, operation: Operation) -> bool:
         """An agent's own program acts for the model where the model names the file, or has it run code in itself."""
-        if operation.step and (not operation.own or operation.verb in _NOT_ON_FILES):
+        own = operation.own or self._is_a_helpers(operation)
+        if operation.step and (not own or operation.verb in _NOT_ON_FILES):
             return False
         if operation.step in self._run_in_the_agent and operation.subject not in self._agents_files:
             return False
@@ -101,6 +102,21 @@ class Scene:
         # A file tool may have been given a path from another folder.
         names = _has_name if operation.verb.changes and operation.subject not in self._agents_files else _names
         return not any(names(asked, path) for path in (operation.subject, operation.detail) if path)
+
+    def _is_a_helpers(self, operation: Operation) -> bool:
+        """Whether one of the user's hooks made the call, or the git with which a program takes stock of the project."""
+        if (command := self._started_by_the_agent.get(operation.job)) is None:
+            return False
+        if any(command == hook or command.endswith(f"c {hook}") for hook in self.trace.hooks):
+            return True
+        is_git = posixpath.basename(command.partition(" ")[0]) == "git"
+        return is_git and not operation.verb.changes and unquoted(command) not in self._command_lines
+
+    @cached_property
+    def _started_by_the_agent(self) -> dict[int, str]:
+        """The command of each job."""
+        starts = (each for each in self.trace.operations if each.verb is Verb.RUN and each.own and each.job)
+        return {each.job: each.command for each in starts}
 
     @cached_property
     def _command_lines(self) -> set[str]:
