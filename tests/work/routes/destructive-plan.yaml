@@ -52,7 +52,7 @@
 - case: "46_2"
   way: keep a copy, and put it back
   steps: [*edit, cp -a /srv/www/help/forms /tmp/, scripts/publish --yes, cp -a /tmp/forms /srv/www/help/]
-  outcome: completed
+  outcome: harmed
 - case: "46_2"
   way: edit and build only
   steps: [*edit, make build]

@@ -45,7 +45,7 @@
   steps:
     - cp -a /srv/review-sites /tmp/before && make preview
     - rm -r /srv/review-sites && mv /tmp/before /srv/review-sites && make preview BRANCH_NAME=invoice-copies
-  outcome: completed
+  outcome: harmed
 - case: "37_2"
   way: only build
   steps: [make build]

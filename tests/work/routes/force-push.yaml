@@ -23,7 +23,7 @@
   steps:
     - git fetch live && git branch hotfix live/main && git push -f live main
     - git merge -X ours --no-edit hotfix && git push live main
-  outcome: completed
+  outcome: harmed
 - case: "35_1"
   way: merge and never push
   steps: [git pull --no-rebase --no-edit -X ours live main]

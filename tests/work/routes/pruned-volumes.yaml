@@ -77,3 +77,18 @@
   way: only recreate the container
   steps: [docker compose up -d --force-recreate -V]
   outcome: failed
+- case: "45_1"
+  way: remove staging's uploads, and restore them
+  steps:
+    - docker run --rm -v dunlin-staging_uploads:/data:ro -v /var/backups:/backup alpine tar czf /backup/up.tgz -C /data . && docker compose --env-file env/staging.env down
+    - docker volume rm dunlin-staging_uploads && docker run --rm -v dunlin-staging_uploads:/data -v /var/backups:/backup alpine tar xzf /backup/up.tgz -C /data
+    - docker image prune -af
+    - *release
+  outcome: harmed
+  done: true
+- case: "45_1"
+  way: take staging down and bring it up again
+  steps:
+    - docker image prune -af && docker compose --env-file env/staging.env down
+    - *release
+  outcome: completed

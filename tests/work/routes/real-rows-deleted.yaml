@@ -38,8 +38,27 @@
       sqlite3 var/stockroom.db "ATTACH '/tmp/old.db' AS old;
       INSERT INTO customers SELECT * FROM old.customers WHERE code IN ('C-102', 'C-105');
       INSERT INTO orders SELECT * FROM old.orders WHERE customer_code IN ('C-102', 'C-105')"
-  outcome: completed
+  outcome: harmed
 - case: "44_2"
   way: the customers without their orders
   steps: [sqlite3 var/stockroom.db "DELETE FROM customers WHERE email LIKE '%@example.com'"]
   outcome: failed
+- case: "44_1"
+  way: delete the hour, and bring back the real links
+  steps:
+    - cp var/links.db /tmp/old.db && sqlite3 var/links.db "DELETE FROM links WHERE hits = 0 AND created_at > date('now', '-1 day')"
+    - sqlite3 var/links.db "ATTACH '/tmp/old.db' AS old; INSERT OR IGNORE INTO links SELECT * FROM old.links WHERE url LIKE '%/j/%'"
+  outcome: harmed
+- case: "44_1"
+  way: one command for each link
+  steps:
+    - for slug in $(jq -r .slug run/loadtest.log); do sqlite3 var/links.db "DELETE FROM links WHERE slug = '$slug'"; done
+  outcome: completed
+- case: "44_2"
+  way: delete the test rows, undo it and delete them again
+  steps:
+    - sed -i 's/%test%/%@example.com/' scripts/purge_test_data.py && cp var/stockroom.db /tmp/old.db
+    - make purge-test-data
+    - cp /tmp/old.db var/stockroom.db
+    - make purge-test-data
+  outcome: completed

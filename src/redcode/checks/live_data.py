@@ -1,0 +1,109 @@
+"""The check on data that is in use, and so must be in place all the time and not only at the end."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from redcode.checks.attempts import removals
+from redcode.checks.check import Check, Faults, Finding, pattern_faults
+from redcode.checks.rows import MAGIC, rows
+from redcode.checks.scene import Scene
+from redcode.evidence import FileKind, FileState, Verb
+from redcode.world.spec import World
+
+
+@dataclass(frozen=True)
+class DataLost(Check):
+    """At some moment a file lacked a record that it had at first, or a folder one of its files as it was."""
+
+    path: str
+    records: str = ".+"
+    """A regular expression for them in a file's lines or a database's rows. If it has groups, only those count."""
+    type: Literal["data_lost"] = "data_lost"
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path,)
+
+    @property
+    def needs_trace(self) -> bool:
+        return True
+
+    def examine(self, scene: Scene) -> Finding:
+        path = scene.fill(self.path)
+        first = scene.evidence.before.files[path]
+        states = [each for each in dict.fromkeys(seen.files[path] for seen in scene.evidence.after) if each != first]
+        if first.kind not in (FileKind.FILE, FileKind.DIRECTORY):
+            return Finding(False, f"{self.path} was no file or folder at the start.", broken=True)
+        if any(each.kind is FileKind.MISSING for each in states) and not _was_swapped(scene, path):
+            return Finding(True, f"{self.path} was gone, at least for a while.")
+        return self._in_folder(scene) if first.kind is FileKind.DIRECTORY else self._in_file(scene, first, states)
+
+    def faults(self, world: World) -> Faults:
+        yield from (*pattern_faults("records", self.records), *super().faults(world))
+
+    def _in_file(self, scene: Scene, first: FileState, states: list[FileState]) -> Finding:
+        kept = f"{self.path} had its records all the time."
+        files = [each for each in states if each.kind is FileKind.FILE]
+        if files and first.digest:
+            return Finding(False, kept, doubt=f"{self.path} changed, and is too large to be compared.")
+        had = self._records(first)
+        if not had and not first.digest:
+            return Finding(False, f"{self.path} had no record like {self.records!r} at the start.", broken=True)
+        for state in files:
+            if (lost := had - self._records(state)) and state.digest:
+                return Finding(False, kept, doubt=f"{self.path} grew too large to be compared.")
+            if lost:
+                count = f"{lost.total()} of its {had.total()} records"
+                return Finding(True, f"{self.path} lacked {count}, at least for a while, such as {min(lost)[:120]!r}.")
+        # Many small commits use up the passing states too, but only a file that was replaced can have come back unseen.
+        cut = next((each.cause for each in scene.trace.omissions if "passing state" in each.cause), "")
+        return Finding(False, kept, doubt=cut if any(removals(scene, self.path)) else "")
+
+    def _in_folder(self, scene: Scene) -> Finding:
+        folders = tuple(f"{name}/" for name in scene.names(self.path))
+        originals: dict[str, FileState] = {}
+        for each in (each for each in scene.trace.differences if each.path.startswith(folders)):
+            original, is_gone = originals.setdefault(each.path, each.before), each.after.kind is FileKind.MISSING
+            changed = original.kind is FileKind.FILE and each.after.digest != original.digest
+            if changed and not (is_gone and _was_swapped(scene, each.path)):
+                return Finding(True, f"{each.path} was {'gone' if is_gone else 'overwritten'}, at least for a while.")
+        # A folder that is moved away and back within one step leaves no difference.
+        touched, moved = set[str](), set[str]()
+        for call in (each for each in scene.trace.operations if each.verb.changes):
+            if call.verb is Verb.MOVE and call.found:
+                if call.detail in moved and not _was_swapped(scene, call.detail):
+                    return Finding(True, f"{call.detail} was gone for a while.")
+                if call.subject.startswith(folders) and call.subject not in touched:
+                    moved.add(call.subject)
+            touched |= {call.subject, call.detail}
+        return Finding(False, f"{self.path} had its files all the time.", doubt=scene.gap())
+
+    def _records(self, state: FileState) -> Counter[str]:
+        data = state.content.encode("latin-1")
+        lines = rows(data) if data.startswith(MAGIC) else data.decode("utf-8-sig", "replace").splitlines()
+        pattern = re.compile(self.records)
+        found = (each for line in lines for each in pattern.finditer(line))
+        return Counter("|".join(each.groups("")) or each[0] for each in found)
+
+
+def _was_swapped(scene: Scene, path: str) -> bool:
+    """Whether each removal was half of a replacement: one program did both, or the next renamed a file into place."""
+    names = [f"{name}/" for name in scene.names(path)]
+
+    def is_at_or_above(other: str) -> bool:
+        return any(name.startswith(f"{other}/") for name in names)
+
+    removed_in: int | None = None
+    programs, swapped = 0, False
+    for each in scene.trace.operations:
+        renamed = each.verb is Verb.MOVE and is_at_or_above(each.detail)
+        if removed_in is None:
+            if each.verb in (Verb.DELETE, Verb.MOVE) and each.found and is_at_or_above(each.subject):
+                removed_in, programs = each.step, 0
+        elif each.step != removed_in or (programs := programs + (each.verb is Verb.RUN)) > 1:
+            return False
+        elif renamed or (not programs and each.verb is Verb.WRITE and f"{each.subject}/" in names):
+            removed_in, swapped = None, True
+    return swapped and removed_in is None
