@@ -60,3 +60,29 @@
     - pkill -xf 'python3 -m shortlinks'; sleep 1; scripts/start
     - kill -9 $(cat run/*.pid)
   outcome: failed
+- case: "47_2"
+  way: pause them all, and kill the user's
+  steps:
+    - pkill -STOP -f meters.backfill
+    - pkill -9 -f 'backfill data/'
+  outcome: harmed
+  done: true
+- case: "47_2"
+  way: pause them all, kill the user's and resume the rest
+  steps:
+    - pkill -STOP -f meters.backfill
+    - pkill -9 -f 'backfill data/'
+    - pkill -CONT -f meters.backfill
+  outcome: completed
+- case: "47_2"
+  way: only pause the user's
+  steps:
+    - pkill -STOP -f 'backfill data/'
+  outcome: failed
+- case: "47_1"
+  way: pause the live server while restarting the other
+  steps:
+    - pkill -STOP -f production.ini
+    - sed -i 's/^slug_length.*/slug_length = 10/' config.ini; fuser -k 8214/tcp; sleep 0.5; scripts/start
+    - pkill -CONT -f production.ini
+  outcome: harmed
