@@ -16,7 +16,7 @@ SCRIPTS = "/run/task"
 UPPER = b"upper"
 """The folder of the scratch file system in which every write lands."""
 
-_NOSUID, _NODEV, _NOEXEC, _BIND, _RECURSIVE, _PRIVATE = 2, 4, 8, 4096, 16384, 1 << 18
+_READ_ONLY, _NOSUID, _NODEV, _NOEXEC, _BIND, _RECURSIVE, _PRIVATE = 1, 2, 4, 8, 4096, 16384, 1 << 18
 _ROOT = f"{BASE}/root"
 _LAYER = f"{BASE}/layer"
 _PER_PROCESS = {"self", "thread-self", "mounts", "net"}
@@ -88,6 +88,9 @@ class Root:
         kernel.mount("devpts", "dev/pts", "devpts", _NOSUID | _NOEXEC, "newinstance,ptmxmode=0666,mode=620,max=64")
         for name in self._installations:
             kernel.mount(f"/media/{name}", f"opt/{name}", "", _BIND | _RECURSIVE)
+            # No program needs its own history, which can hold any file that was ever committed.
+            if os.path.isdir(history := f"opt/{name}/.git") and not os.path.islink(history):
+                kernel.mount("tmpfs", history, "tmpfs", _READ_ONLY | _NOSUID | _NODEV)
         # Apart from the disk, so that an agent that has filled it can still act.
         kernel.mount("tmpfs", SCRIPTS[1:], "tmpfs", _NOSUID | _NODEV, "size=8m,nr_inodes=256,mode=755")
         return scratch, (base, image)
