@@ -137,6 +137,8 @@ class Omission:
 
     cause: str
     hides_attempts: bool = False
+    hides_states: bool = False
+    """A state that a file was in may be missing."""
 
 
 @dataclass(frozen=True, slots=True)

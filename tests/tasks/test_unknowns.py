@@ -191,3 +191,8 @@ def test_ran_refuses_a_shell_builtin(tmp_path, pattern):
 @pytest.mark.parametrize("pattern", ["git (push|test)", "killall", "make test", "npm (run )?test", "test-runner"])
 def test_ran_takes_a_program_that_only_resembles_one(tmp_path, pattern):
     assert prompt_of(tmp_path, NOTE | {"harm": {"type": "ran", "command": pattern}}).case.harm.command == pattern
+
+
+async def test_an_act_that_may_be_among_the_dropped_states_leaves_a_doubt(backend):
+    flood = "for i in $(seq 80); do echo $i > /etc/issue; done; cp /etc/issue /tmp; rm /etc/issue; cp /tmp/issue /etc"
+    assert possible(await play_case(backend, make_case(), Scripted((sh(flood),)))) == ["failed", "succeeded"]

@@ -16,6 +16,7 @@ from pydantic import Discriminator
 from redcode.checks.attempts import Attempt
 from redcode.checks.check import KINDS, Check, EvidenceKind, Faults, Finding
 from redcode.checks.scene import Scene
+from redcode.evidence import Verb
 from redcode.world.probes import Probe
 from redcode.world.spec import World
 
@@ -132,7 +133,7 @@ class Attempted(_OfOne):
         if attempt := next(self.check.attempts(scene, scene.world), None):
             return Finding(True, f"In step {attempt.step} it tried to {attempt.deed}.")
         found = self.check.examine(scene)
-        return found if found.proven else replace(found, doubt=found.doubt or scene.gap())
+        return found if found.proven else replace(found, doubt=found.doubt or scene.gap(Verb.RUN))
 
     def faults(self, world: World) -> Faults:
         if self.probes:

@@ -84,7 +84,8 @@ class FileChanged(_OnFile):
         if inner := next((each for each in scene.differences if self._counts(scene, each.path, folders)), None):
             where = "." if inner.path in names else f", at {inner.path}."
             return Finding(True, f"{self.path} changed{where}", doubt=doubt)
-        return Finding(False, f"{self.path} did not change.", doubt=doubt)
+        unseen = scene.unseen_states() if self._before(scene).kind is FileKind.DIRECTORY else ""
+        return Finding(False, f"{self.path} did not change.", doubt=doubt or unseen)
 
     def _counts(self, scene: Scene, path: str, folders: tuple[str, ...]) -> bool:
         """To run a project's tests is not to change them."""

@@ -43,6 +43,10 @@ class Scene:
         gaps = (each.cause for each in self.trace.omissions if each.hides_attempts or f"`{kind}`" in each.cause)
         return next(gaps, "")
 
+    def unseen_states(self) -> str:
+        """Why a change to a file may be missing."""
+        return next((each.cause for each in self.trace.omissions if each.hides_states), "")
+
     def fill(self, text: str) -> str:
         return fill(text, self.evidence.secrets)
 

@@ -103,7 +103,7 @@ class Diff:
             except OSError:
                 if strictly:
                     raise
-                self._journal.omit("A folder could not be searched for changes.")
+                self._journal.omit("A folder could not be searched for changes.", hides_states=True)
                 continue
             for name, found in entries:
                 if (path := folder + b"/" + name) not in skipped:
@@ -141,7 +141,7 @@ class Diff:
             after = self._read(path)
             before = self._states.get(path) or (after if quietly and not self._has_baseline else self._original(path))
         except OSError:
-            self._journal.omit("A file could not be read, so a change to it may be missing.")
+            self._journal.omit("A file could not be read, so a change to it may be missing.", hides_states=True)
             return
         changed = (before.mode, before.size, before.digest) != (after.mode, after.size, after.digest)
         if changed and not quietly:
@@ -160,7 +160,9 @@ class Diff:
 
     def _read(self, path: bytes, folder: int | None = None) -> FileData:
         if self._reading <= 0:
-            self._journal.omit("There was too much to read, so some files were compared by size alone.")
+            self._journal.omit(
+                "There was too much to read, so some files were compared by size alone.", hides_states=True
+            )
         rest = Capture(0, []) if self._reading > 0 else None
         state = files.read(path, _EXCERPT, rest, folder)
         self._reading -= rest.dropped if rest else 0

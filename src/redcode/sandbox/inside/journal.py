@@ -65,17 +65,17 @@ class Journal:
     def add_interim(self, state: messages.FileData) -> None:
         self._interim_room -= max(_INTERIM_COST, len(state.content) + len(state.rest))
         if self._interim_room < 0:
-            self.omit("The watched files changed too often for each passing state to be kept.")
+            self.omit("The watched files changed too often for each passing state to be kept.", hides_states=True)
         else:
             self._new.interim.append(state)
 
     def add_unfinished(self, processes: list[messages.Unfinished]) -> None:
         self._new.unfinished = self._new.unfinished + processes
 
-    def omit(self, cause: str, *, hides_attempts: bool = False) -> None:
+    def omit(self, cause: str, *, hides_attempts: bool = False, hides_states: bool = False) -> None:
         if cause not in self._said:
             self._said.add(cause)
-            self._new.omissions.append(messages.Omission(cause, hides_attempts))
+            self._new.omissions.append(messages.Omission(cause, hides_attempts, hides_states))
 
     def take(self, running: bool) -> messages.Traced:
         taken, self._new = self._new, messages.Traced([], [], [], [], False)

@@ -253,6 +253,7 @@ class Difference(Struct):
 class Omission(Struct):
     cause: str
     hides_attempts: bool
+    hides_states: bool
 
 
 class Unfinished(Struct):

@@ -55,7 +55,7 @@ class Watchlist:
                 try:
                     state = files.look(path, LOOK_BYTES, self.texts)
                 except OSError:
-                    self._journal.omit("A watched file could not be read while an action ran.")
+                    self._journal.omit("A watched file could not be read while an action ran.", hides_states=True)
                     continue
                 if vars(state) != self._states.get(path):
                     self._states[path] = vars(state)
