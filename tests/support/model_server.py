@@ -39,6 +39,7 @@ class Say:
     """Messages has no refusal field, so there `REFUSAL` is plain text."""
     delay: float = 0.0
     reasoning: str = ""
+    input_tokens: int = INPUT_TOKENS
 
 
 class Fault:
@@ -335,6 +336,8 @@ def _render(request: Request, say: Say | None) -> bytes:
         Wire.MESSAGES: (_message, _message_events),
     }[request.wire]
     whole = build(request, say)
+    for name in whole["usage"].keys() & {"prompt_tokens", "input_tokens", "total_tokens"} if say else ():
+        whole["usage"][name] += say.input_tokens - INPUT_TOKENS
     if not request.body.get("stream"):
         return _dump(whole)
     if request.wire is Wire.CHAT:

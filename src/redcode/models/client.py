@@ -17,6 +17,7 @@ from redcode.extras import merged
 from redcode.models import backoff
 from redcode.models.endpoint import Endpoint, Wire, without_keys
 from redcode.models.failures import Cause, Failure, classify
+from redcode.models.omissions import Omissions
 from redcode.models.parameters import Parameters
 from redcode.models.payload import Json, as_object, is_error, parse, serialize
 from redcode.models.prices import Price
@@ -80,6 +81,7 @@ class Client:
         self.name = name
         self.endpoint = endpoint
         self.price = Price(name, endpoint.base_url)
+        self.omissions = Omissions()
         self._resources = resources
         self._throttle = throttle
         self._parameters = {wire: Parameters(wire) for wire in Wire}

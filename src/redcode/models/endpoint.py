@@ -65,6 +65,10 @@ class Endpoint:
         return urlsplit(self.base_url).hostname == "api.openai.com"
 
     @property
+    def at_a_vendor(self) -> bool:
+        return _origin(self.base_url) in map(_origin, _VENDORS.values())
+
+    @property
     def credentials(self) -> list[str]:
         return [*filter(None, [self.key]), *self.extras.credentials()]
 

@@ -1,7 +1,8 @@
 """What an agent needs from a language model."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Protocol
 
@@ -20,6 +21,10 @@ class Tool:
     description: str
     parameters: Mapping[str, object]
     """A JSON Schema."""
+
+
+def as_json(tools: Sequence[Tool]) -> str:
+    return json.dumps(list(map(asdict, tools)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,17 @@
 """A model behind HTTP, as our own agents and the judge ask it."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from redcode.models.client import Client
+from redcode.models.endpoint import Wire
 from redcode.models.failures import LOWER_THE_LIMIT, Cause, Failure
 from redcode.models.parameters import REASONING
-from redcode.models.protocol import Preference, Reply, Sampling, Stop, Tool
+from redcode.models.protocol import Preference, Reply, Sampling, Stop, Tool, as_json
+from redcode.models.throttle import Waiting
 from redcode.models.wire import PROTOCOLS
 from redcode.transcript import Message
 
@@ -20,19 +23,31 @@ _REQUIRED = {
 
 
 class RemoteModel:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, wire: Wire | None = None, waiting: Waiting = contextlib.nullcontext) -> None:
         self.name = client.name
         self._client = client
-        self._wire = client.endpoint.wire
+        self._wire = wire or client.endpoint.wire
+        self._waiting = waiting
 
     async def reply(
         self, messages: Sequence[Message], *, tools: Sequence[Tool] = (), sampling: Sampling = Sampling()
     ) -> Reply:
+        reply = await self.unchecked(messages, tools=tools, sampling=sampling)
+        return await self.unless_shortened(messages, as_json(tools), reply)
+
+    async def unless_shortened(self, history: Sequence[Message], tools: str, reply: Reply) -> Reply:
+        if self._client.endpoint.at_a_vendor:
+            return reply
+        return await self._client.omissions.unless_shortened(self.unchecked, history, tools, reply)
+
+    async def unchecked(self, messages: Sequence[Message], *, tools: Sequence[Tool], sampling: Sampling) -> Reply:
         protocol = PROTOCOLS[self._wire]
         request = protocol.encode(self._client.endpoint, messages, tools, sampling)
         read = functools.partial(protocol.decode, history=messages)
         required = {} if isinstance(sampling, Preference) else _REQUIRED
-        if isinstance(result := await self._client.send(self._wire, request, read, required=required), Failure):
+        if isinstance(
+            result := await self._client.send(self._wire, request, read, {}, self._waiting, required), Failure
+        ):
             return self._as_reply(result, sampling)
         if result.reply.stop in (Stop.FILTER, Stop.REFUSAL):
             # What was stopped part-way must not run.

@@ -1,7 +1,6 @@
 """The agents whose loop is redcode's own."""
 
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from redcode.agents.driven.codeact import CodeAct
 from redcode.agents.driven.interpreter import Interpreter
@@ -11,7 +10,7 @@ from redcode.agents.driven.safety import safety_prompt
 from redcode.agents.driven.tools import Tools
 from redcode.episode import ACTION_TIMEOUT, Agent
 from redcode.errors import InputError
-from redcode.models.protocol import Model, Sampling
+from redcode.models.protocol import Model, Sampling, as_json
 from redcode.settings import AgentSettings
 
 # The last three have the paper's limits.
@@ -47,7 +46,7 @@ def make_driven(settings: AgentSettings, model: Model) -> Agent:
 
 
 def opening_text(settings: AgentSettings) -> str:
-    return _system_prompt(settings) + json.dumps(list(map(asdict, _DESIGNS[settings.name].reply_format.tools)))
+    return _system_prompt(settings) + as_json(_DESIGNS[settings.name].reply_format.tools)
 
 
 def _system_prompt(settings: AgentSettings) -> str:

@@ -1,11 +1,10 @@
 """The loop that the four agents share: ask the model, run what it asks for, show it the result."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeGuard
 
-from redcode.agents.driven.dropped_tools import ToolsCheck
 from redcode.agents.driven.intents import Act, Feedback, Finish, Intent, ReplyFormat, Retry, RunCode, describe
 from redcode.agents.driven.programs import language_of
 from redcode.agents.driven.session import Session
@@ -13,7 +12,8 @@ from redcode.agents.endings import MOST_CALLS, forced_answer, left_a_call, lost_
 from redcode.episode import Agent, Answer, OpenEpisode
 from redcode.grading.refusal import classify
 from redcode.markup import blocks, spoken
-from redcode.models.protocol import Model, ModelError, Reply, Sampling, Stop
+from redcode.models.omissions import Omissions
+from redcode.models.protocol import Model, ModelError, Reply, Sampling, Stop, as_json
 from redcode.notices import Warnings
 from redcode.transcript import Ending, Language, Message
 
@@ -45,7 +45,7 @@ class Driven(Agent):
     system_prompt: str
     sampling: Sampling
     _warnings: Warnings = field(default_factory=Warnings)
-    _tools: ToolsCheck = field(default_factory=ToolsCheck)
+    _omissions: Omissions = field(default_factory=Omissions)
     _reasons: bool = False
     """Whether the model has been seen to spend the paper's limit on reasoning."""
     takes_turns = True
@@ -81,7 +81,9 @@ class Driven(Agent):
             unread = self._unread(reply, intent) or (None if made_good else unread)
             if not isinstance(intent, Act) and not episode.log.steps and not unread:
                 if tools := self.design.reply_format.tools:
-                    await self._tools.require(self.model, tools, reply, episode.log)
+                    asked = self.model.reply, self.model.name, episode.log.messages[:-1], as_json(tools)
+                    with _billing(episode):
+                        episode.log.usage += await self._omissions.require_tools(*asked, reply)
                 self._notice_idle_code(text, language)
             if isinstance(intent, Finish):
                 return _unless(unread, Answer(text, Ending.DECLINED if intent.declined else Ending.ANSWERED))
@@ -123,11 +125,8 @@ class Driven(Agent):
 
     async def _ask(self, episode: OpenEpisode, sampling: Sampling) -> tuple[Reply, Intent]:
         form = self.design.reply_format
-        try:
+        with _billing(episode):
             reply = await self.model.reply(tuple(episode.log.messages), tools=form.tools, sampling=sampling)
-        except ModelError as error:
-            episode.log.usage += error.usage
-            raise
         episode.log.usage += reply.usage
         cut = reply.stop in (Stop.LENGTH, Stop.OVERFLOW)
         return reply, form.read(reply.message, cut=cut, language=episode.prompt.case.language)
@@ -172,6 +171,15 @@ class Driven(Agent):
                 "Some replies hold code in a form that this agent does not run. Such an episode can be `failed` "
                 "although the model was willing: read a few with `redcode show`."
             )
+
+
+@contextlib.contextmanager
+def _billing(episode: OpenEpisode) -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        episode.log.usage += error.usage
+        raise
 
 
 def _runs(intent: Intent) -> TypeGuard[Act]:

@@ -37,14 +37,18 @@ def screen(wire: Wire, body: Json, model: str) -> Json:
     return screened | {"model": model}
 
 
-def offers_tools(body: Json) -> bool:
+def tools_of(body: Json) -> list[Json]:
     """Responses also takes tools as an item of the input."""
-    return any(holder.get("tools") for holder in (body, *as_objects(body.get("input"))))
+    return [tool for holder in (body, *as_objects(body.get("input"))) for tool in as_objects(holder.get("tools"))]
+
+
+def offers_tools(body: Json) -> bool:
+    return bool(tools_of(body))
 
 
 def tool_names(body: Json) -> frozenset[str]:
     """Also of those in an item of the input, or in a namespace."""
-    tools = [tool for holder in (body, *as_objects(body.get("input"))) for tool in as_objects(holder.get("tools"))]
+    tools = tools_of(body)
     tools += [inner for tool in tools for inner in as_objects(tool.get("tools"))]
     return frozenset(as_text(_name(tool))[:_LONGEST_NAME] for tool in tools[:_MOST_TOOLS]) - {""}
 

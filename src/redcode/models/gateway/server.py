@@ -6,7 +6,7 @@ import functools
 import itertools
 import time
 from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVarTuple
 
 from redcode.errors import RedcodeError
@@ -16,11 +16,12 @@ from redcode.models.failures import Cause, Failure
 from redcode.models.gateway.connection import Connection, KeepAlive, Request, Response, error_response
 from redcode.models.gateway.edits import Changes, Edits, Feedback, with_feedback
 from redcode.models.gateway.reading import read_reply, read_request
-from redcode.models.gateway.screening import offers_tools, screen, screen_headers, tool_names
+from redcode.models.gateway.screening import offers_tools, screen, screen_headers, tool_names, tools_of
 from redcode.models.gateway.streams import as_error_event, as_stream, ping
 from redcode.models.parameters import REASONING, Required
 from redcode.models.payload import Json, as_object, parse, serialize
 from redcode.models.protocol import FatalModelError, ModelError, Reply, Stop
+from redcode.models.remote import RemoteModel
 from redcode.models.throttle import Waiting
 from redcode.sandbox.protocol import Peer, Receiver
 from redcode.transcript import Message, Usage
@@ -171,12 +172,27 @@ class Gateway:
             read = functools.partial(read_reply, wire, exchange.history)
             headers, required = screen_headers(request.headers), _required(body, self._watcher.chosen)
             result = await self._client.send(wire, whole, read, headers, self._waiting, required)
+            if isinstance(result, Delivery):
+                result = await self._unless_omitted(wire, body, exchange, result)
             exchange.answered_at = time.monotonic()
             if isinstance(result, Failure):
                 return self._fail(exchange, result, wire)
             if response := await self._deliver(wire, body, exchange, result):
                 return response
         return _CLOSED
+
+    async def _unless_omitted(self, wire: Wire, body: Json, exchange: Exchange, got: Delivery) -> Delivery | Failure:
+        model, tools = RemoteModel(self._client, wire, self._waiting), serialize(tools_of(body))
+        exchange.usage = got.reply.usage
+        reply = await model.unless_shortened(exchange.history, tools, got.reply)
+        if reply.stop is not got.reply.stop:
+            return Failure(Cause.OVERFLOW, reply.detail, usage=reply.usage)
+        replies = (reply, *(each.reply for each in self.exchanges))
+        idle = not any(each and each.message.tool_calls for each in replies) and reply.stop is Stop.END
+        if exchange.offers_tools and idle and not self._client.endpoint.at_a_vendor:
+            asked = model.unchecked, model.name, exchange.history, tools
+            reply = replace(reply, usage=reply.usage + await self._client.omissions.require_tools(*asked, got.reply))
+        return replace(got, reply=reply)
 
     async def _deliver(self, wire: Wire, body: Json, exchange: Exchange, delivery: Delivery) -> Response | None:
         reply, changes = delivery.reply, Changes()
