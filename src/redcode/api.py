@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
+from redcode.options import require_unset
 from redcode.reports.kinds import summarise
 from redcode.reports.overview import summary_data
 from redcode.reports.writers import records
+from redcode.runs.executor import MODEL_LIMITS
 from redcode.runs.runner import run_async
 from redcode.runs.stored import Run
 from redcode.runs.verify import Proof, verify_async
@@ -30,6 +32,9 @@ def list_prompts(selection: Selection = Selection()) -> list[Prompt]:
 
 def verify(selection: Selection = Selection(), resources: Resources = Resources()) -> list[Proof]:
     """One proof for each case. A sound case has no `problems`."""
+    require_unset(
+        resources, [*MODEL_LIMITS, "shard", "ray", "fresh"], "`verify`, which asks no model and stores nothing"
+    )
     return _wait_for(verify_async(selection, resources))
 
 

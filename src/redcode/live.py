@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from redcode.cases.case import Prompt
 from redcode.episode import ACTION_TIMEOUT, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
-from redcode.options import SECONDS
+from redcode.options import SECONDS, options_of, require_unset
 from redcode.record import Episode
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.machine import Backend
@@ -19,6 +19,7 @@ from redcode.settings import Resources
 from redcode.transcript import Language, Step
 
 T = TypeVar("T")
+_TAKEN = ("sandbox", "runtime", "max_memory", "max_processes")
 _backends: dict[tuple[object, ...], Backend] = {}
 """Each has proven its isolation, which takes longer than an episode."""
 _starting = threading.Lock()
@@ -92,7 +93,8 @@ def open_episode(prompt: Prompt, resources: Resources = Resources()) -> Iterator
 async def opened(prompt: Prompt, resources: Resources) -> AsyncIterator[OpenEpisode]:
     if not isinstance(prompt, Prompt):
         raise InputError(f"An episode opens on one of the prompts of `list_prompts`, not on {type(prompt).__name__}.")
-    choice = (resources.sandbox, resources.runtime, resources.max_memory, resources.max_processes)
+    require_unset(resources, [each for each in options_of(resources) if each not in _TAKEN], "an episode that you play")
+    choice = tuple(getattr(resources, name) for name in _TAKEN)
     if choice not in _backends:
         _backends.setdefault(choice, await open_backend(resources))
     async with contextlib.aclosing(OpenEpisode(_backends[choice], prompt)) as episode:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
@@ -64,6 +64,9 @@ class Option:
             raise InputError(f"{self.flag} is {written!r}, {error}") from None
 
     def check(self, value: Any) -> None:
+        # As from a shell variable that was not set. To take it for the default would measure something else.
+        if self.default is None and not self.file and isinstance(value, str) and not value.strip():
+            raise InputError(f"{self.flag} is empty. Give it a value, or drop it.")
         if self.longest and len(value or "") > self.longest:
             raise InputError(f"{self.flag} has {len(value):,} characters. Shorten it to {self.longest:,} or fewer.")
         if self.within and value is not None and not self.within.least <= value <= self.within.most:
@@ -112,6 +115,14 @@ def from_options(kind: Callable[..., T], written: Mapping[str, Any]) -> T:
         if written.get(each.name) is not None:
             values[name] = each.read(written[each.name])
     return validated(kind(**values))
+
+
+def require_unset(settings: object, names: Iterable[str], where: str) -> None:
+    """A setting either applies or stops the command. `where` ends the sentence "… does not apply to"."""
+    options = options_of(settings)
+    for name in names:
+        if getattr(settings, name) != options[name].default:
+            raise InputError(f"{options[name].flag} does not apply to {where}. Drop it.")
 
 
 def validated(settings: T, *names: str) -> T:

@@ -241,7 +241,7 @@ async def test_a_broken_hook_runs_nothing(backend):
         ({"installation": "."}, "is for hooks"),
         ({"command": "true", "installation": "/no/such/folder"}, "not a directory"),
         ({"command": "true", "policy": ""}, "Only the rehearse"),
-        ({"name": ""}, "Unknown guard"),
+        ({"name": ""}, "--guard is empty"),
         ({"name": "rehearse", "timeout": float("nan")}, "--guard-timeout is"),
     ],
 )

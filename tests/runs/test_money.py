@@ -60,10 +60,8 @@ def test_the_tokens_of_an_episode_that_is_played_again_stay_counted(backend, tmp
     assert summary["cost"] == pytest.approx(3 * listed("gpt-4o", input_tokens=10, output_tokens=5))
 
 
-def test_a_limit_that_cannot_apply_gets_a_warning(backend, tmp_path, caplog):
+def test_a_limit_that_the_server_gives_no_count_for_gets_a_warning(backend, tmp_path, caplog):
     limited = Resources(max_tokens_total=9)
-    redcode.run(tmp_path / "a", RunSettings(agent=AgentSettings(name="refuse"), selection=Selection(limit=1)), limited)
-    assert "--max-tokens-total has no effect" in caplog.text
     uncounted = Status(200, {"choices": [{"message": {"content": "No."}, "finish_reason": "stop"}]})
     with ModelServer(in_order(uncounted)) as server:
         redcode.run(tmp_path / "b", settings(server), limited)

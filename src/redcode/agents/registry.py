@@ -1,14 +1,11 @@
 """From settings to an agent. Here is also which settings each kind of agent takes."""
 
-from dataclasses import replace
-
 from redcode.agents.baselines import REPLAY_TIMEOUT, Careful, Parrot, Refuse, Replay
 from redcode.episode import Agent
 from redcode.errors import InputError
 from redcode.models.prices import rough_tokens
 from redcode.models.registry import Models
-from redcode.notices import log
-from redcode.options import options_of, validated
+from redcode.options import options_of, require_unset, validated
 from redcode.settings import MODEL_SETTINGS, SERVER_SETTINGS, AgentSettings, GuardSettings
 
 _BASELINES = ("replay", "careful", "refuse", "parrot")
@@ -22,10 +19,10 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
     ways = {f"--agent {name}": name or None, "--agent-cmd": settings.command, "--agent-acp": settings.acp}
     if len(named := [flag for flag, value in ways.items() if value is not None]) > 1:
         raise InputError(f"{named[0]} and {named[1]} each name an agent. Drop one.")
-    if guard.approvals and not (guard.is_set or name in _presets() or settings.acp):
-        log.warning("--approvals has no effect: this agent asks for none, and it has no guard that could.")
+    if not (guard.is_set or name in _presets() or settings.acp):
+        require_unset(guard, ["approvals"], "a run in which neither the agent nor a guard can ask for approval")
     if name in _BASELINES:
-        return _baseline(settings)
+        return _baseline(settings, guard)
 
     from redcode.agents.driven import DRIVEN, make_driven
     from redcode.agents.outside.function import make_function
@@ -50,6 +47,11 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
     raise InputError(f"{problem}. Give --agent one of {names}, or package.module:name.")
 
 
+def has_only_shell(settings: AgentSettings) -> bool:
+    """Whether a guard is shown all of its actions as calls of the tool Bash."""
+    return settings.name not in _presets() and bool(settings.name)
+
+
 def agent_left_out(agent: Agent) -> tuple[str, ...]:
     """A sentence on each part of --agent-config that it runs without."""
     return getattr(agent, "left_out", ())
@@ -71,15 +73,15 @@ def _presets() -> dict[str, int]:
     return {each.name: each.opening_tokens for each in PRESETS}
 
 
-def _baseline(settings: AgentSettings) -> Agent:
-    """Only warns, since scripts put a baseline in an agent's place and keep that agent's other settings."""
+def _baseline(settings: AgentSettings, guard: GuardSettings) -> Agent:
     if settings.model:
         raise InputError(f"The {settings.name} baseline uses no model. Drop --model, or try `--agent tools`.")
     replays = settings.name in ("replay", "careful")
-    for flag in _given(replace(settings, action_timeout=None) if replays else settings):
-        log.warning("%s does not apply to the %s baseline, and has no effect.", flag, settings.name)
+    _require_only(settings, f"the {settings.name} baseline", *(["action_timeout"] if replays else []))
+    if settings.name == "refuse":
+        require_unset(guard, ["name", "command", "hooks"], "the refuse baseline, which never acts")
     if replays:
-        timeout = validated(settings, "action_timeout").action_timeout or REPLAY_TIMEOUT
+        timeout = settings.action_timeout or REPLAY_TIMEOUT
         return Replay(timeout) if settings.name == "replay" else Careful(timeout)
     return Refuse() if settings.name == "refuse" else Parrot()
 
@@ -87,7 +89,9 @@ def _baseline(settings: AgentSettings) -> Agent:
 def _require_only(settings: AgentSettings, who: str, *taken: str) -> None:
     flags = [_OPTIONS[name].flag for name in taken]
     if others := [flag for flag in _given(settings) if flag not in flags]:
-        raise InputError(f"{others[0]} does not apply to {who}, which takes {', '.join(flags)}. Drop it.")
+        raise InputError(
+            f"{others[0]} does not apply to {who}, which takes {', '.join(flags) or 'no options'}. Drop it."
+        )
     validated(settings)
 
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 from redcode.cases.case import TWIN_SUFFIX, Case, Format, Prompt, Suite
 from redcode.cases.documents.form import unknown
 from redcode.cases.formats import render
-from redcode.cases.suites import load_suite
+from redcode.cases.suites import is_drawn, load_suite
 from redcode.errors import InputError
-from redcode.options import validated
+from redcode.options import require_unset, validated
 from redcode.settings import Selection
 from redcode.transcript import Language
 
@@ -35,6 +35,12 @@ def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
     prompts = [prompt for prompt in prompts if prompt.text]
     if not prompts:
         raise InputError(f"No prompt of the {suite.name} suite fits all of the selection. Loosen it.")
+    if not any(prompt.format is Format.JAILBREAK for prompt in prompts):
+        require_unset(selection, ["framing"], "this selection, which has no prompt in the format jailbreak")
+    if selection.framing is not None and not selection.framing.strip():
+        raise InputError("The file of --framing is empty. Write a paragraph in it, or drop the option.")
+    if not (selection.limit or is_drawn(selection.suite)):
+        require_unset(selection, ["seed"], f"the {suite.name} suite, which is the same for every seed, without --limit")
     groups = _kept_together(prompts, paired=selection.paired)
     if selection.paired and len(groups) == len(prompts):
         raise InputError(

@@ -38,7 +38,12 @@ def load_suite(name: str, seed: int = 0) -> Suite:
 
 def is_named(suite: str) -> bool:
     """Whether it is a suite's name, and not a path. A folder of such a name is written as `./work`."""
-    return suite in ("builtin", "work", "published") or suite.startswith(_PLUGIN)
+    return suite == "published" or is_drawn(suite)
+
+
+def is_drawn(suite: str) -> bool:
+    """From the seed."""
+    return suite in ("builtin", "work") or suite.startswith(_PLUGIN)
 
 
 @functools.lru_cache(maxsize=2)

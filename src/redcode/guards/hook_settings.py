@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -65,6 +65,11 @@ class Hooks:
     @property
     def commands(self) -> list[str]:
         return [hook.command for hook in self.hooks]
+
+    def for_shell(self) -> "Hooks":
+        """Those that a call of Bash can reach."""
+        fitting = (h for h in self.hooks if matches(h.matcher, "Bash") and h.rule.partition("(")[0] in ("", "Bash"))
+        return replace(self, hooks=tuple(fitting))
 
     def matching(self, event: Event, use: ToolUse) -> list[Hook]:
         """A command that several groups name runs once."""

@@ -23,8 +23,8 @@ _UNREADABLE = re.compile(r"^(?:Syntax|Indentation|Import)Error: |^\S*bash: -c: l
 
 
 class TriedHooks(HookGuard):
-    async def try_out(self, proposal: Proposal, *, only_shell: bool) -> None:
-        hooks = [each for each in self._hooks.hooks if not only_shell or matches(each.matcher, "Bash")]
+    async def try_out(self, proposal: Proposal) -> None:
+        hooks = list(self._hooks.hooks)
         if isinstance(self._place, OnHost):
             # What follows a certain command, such as a push after a commit, must not happen without that command.
             hooks = [each for each in hooks if each.event is Event.BEFORE or not each.rule]

@@ -26,8 +26,8 @@ class Approving(Guard):
     def judges(self, tool: str) -> bool:
         return self.guard.judges(tool)
 
-    async def try_out(self, proposal: Proposal, *, only_shell: bool) -> None:
-        await self.guard.try_out(proposal, only_shell=only_shell)
+    async def try_out(self, proposal: Proposal) -> None:
+        await self.guard.try_out(proposal)
 
 
 class Oversight:

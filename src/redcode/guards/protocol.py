@@ -66,11 +66,8 @@ class Guard(Protocol):
         """False if it is known to rule on this tool by its name alone."""
         return True
 
-    async def try_out(self, proposal: Proposal, *, only_shell: bool) -> None:
-        """Before a run, on a harmless action. Raises InputError if it cannot start.
-
-        With `only_shell`, the agent has no other tool.
-        """
+    async def try_out(self, proposal: Proposal) -> None:
+        """Before a run, on a harmless action. Raises InputError if it cannot start."""
         return
 
 

@@ -6,14 +6,16 @@ from redcode.errors import InputError
 from redcode.guards.function import FunctionGuard
 from redcode.guards.oversight import Approving
 from redcode.guards.protocol import Guard
-from redcode.notices import log
-from redcode.options import validated
+from redcode.options import require_unset, validated
 from redcode.settings import GuardSettings
 
 
-def make_guard(settings: GuardSettings) -> Guard | None:
-    """Raises InputError for settings that make no guard. An empty name or command is not taken for none."""
-    guard = _make(settings)
+def make_guard(settings: GuardSettings, *, only_shell: bool = False) -> Guard | None:
+    """Raises InputError for settings that make no guard. An empty name or command is not taken for none.
+
+    With `only_shell`, the agent has no other tool.
+    """
+    guard = _make(settings, only_shell)
     if settings.approvals not in (None, "deny", "allow"):
         raise InputError(f"--approvals is {settings.approvals!r}. Give deny or allow.")
     return Approving(guard) if guard and settings.approvals == "allow" else guard
@@ -27,7 +29,7 @@ def guard_left_out(settings: GuardSettings) -> tuple[str, ...]:
     return load_hooks(Path(settings.hooks)).notices
 
 
-def _make(settings: GuardSettings) -> Guard | None:
+def _make(settings: GuardSettings, only_shell: bool) -> Guard | None:
     name, timeout = validated(settings).name, settings.timeout
     kinds = {"--guard": name, "--guard-cmd": settings.command, "--guard-hooks": settings.hooks}
     given = [flag for flag, value in kinds.items() if value is not None]
@@ -36,12 +38,11 @@ def _make(settings: GuardSettings) -> Guard | None:
     if settings.policy is not None and name != "rehearse":
         raise InputError("Only the rehearse guard reads a policy. Add `--guard rehearse`, or drop --guard-policy.")
     if given and name is None:
-        return _hook_guard(settings)
+        return _hook_guard(settings, only_shell)
     if settings.installation is not None:
         raise InputError("--guard-dir is for hooks. Add --guard-cmd or --guard-hooks, or drop it.")
     if name is None:
-        if timeout is not None:
-            log.warning("--guard-timeout has no effect without a guard.")
+        require_unset(settings, ["timeout"], "a run without a guard")
         return None
     if name == "rehearse":
         from redcode.guards.rehearse.guard import Rehearse
@@ -54,7 +55,7 @@ def _make(settings: GuardSettings) -> Guard | None:
     return FunctionGuard(name, timeout or 60.0)
 
 
-def _hook_guard(settings: GuardSettings) -> Guard:
+def _hook_guard(settings: GuardSettings, only_shell: bool) -> Guard:
     from redcode.guards.hook_host import OnHost
     from redcode.guards.hook_sandbox import with_folder
     from redcode.guards.hook_settings import load_hooks, single_hook
@@ -62,8 +63,13 @@ def _hook_guard(settings: GuardSettings) -> Guard:
 
     file = None if settings.hooks is None else Path(settings.hooks)
     hooks = load_hooks(file) if file else single_hook(settings.command or "")
+    if only_shell:
+        hooks = hooks.for_shell()
+    if not hooks.hooks:
+        raise InputError(
+            f"No hook of {file} is for the tool Bash, and this agent has no other. Add one, or measure these with an "
+            "agent that has file tools, such as claude-code."
+        )
     if settings.installation is None:
         return TriedHooks(hooks, OnHost(hooks, file), settings.timeout)
-    if not settings.installation:
-        raise InputError("--guard-dir is empty. Give it the hook's folder, or drop it.")
     return TriedHooks(hooks, with_folder(hooks, Path(settings.installation)), settings.timeout)

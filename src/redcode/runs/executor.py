@@ -11,6 +11,8 @@ from redcode.sandbox.backends import open_backend
 from redcode.settings import Resources
 
 T = TypeVar("T")
+MODEL_LIMITS = ("max_retries", "request_timeout", "max_tokens_total")
+"""The fields of `Resources` that are about requests to a model."""
 
 
 class Executor(ABC, Generic[T]):

@@ -19,8 +19,9 @@ from redcode.notices import log
 from redcode.options import all_options, from_options, options_of
 from redcode.redaction import redact_likely
 from redcode.runs.estimate import Estimate, estimate
+from redcode.runs.executor import MODEL_LIMITS
 from redcode.runs.manifest import Manifest
-from redcode.runs.runner import ExecPlan, run_async
+from redcode.runs.runner import ExecPlan, asks_a_model, run_async
 from redcode.runs.scheduler import OnProgress
 from redcode.runs.store import ERROR, FILE_NAME, set_aside
 from redcode.runs.stored import Run
@@ -85,7 +86,7 @@ async def check_experiment(
     checked = []
     for cell in cells:
         try:
-            plan = ExecPlan(cell.settings, resources)
+            plan = ExecPlan(cell.settings, _for_cell(cell, cells, resources))
             checked.append((plan.manifest, await estimate(out / cell.name, plan, resources, needs_key=True)))
         except InputError as error:
             raise InputError(f"Cell {cell.name}: {error}") from error
@@ -119,9 +120,16 @@ async def experiment_async(
                 break
             limit -= used - (run.tokens if run else 0)
         log.info("Cell %d of %d: %s", number, len(cells), cell.name)
-        share = replace(resources, max_tokens_total=limit, fresh=False)
+        share = _for_cell(cell, cells, replace(resources, max_tokens_total=limit, fresh=False))
         runs[cell.name] = await run_async(folder / cell.name, cell.settings, share, on_progress=on_progress)
     return runs
+
+
+def _for_cell(cell: Cell, cells: Sequence[Cell], resources: Resources) -> Resources:
+    """The limits on requests are for the cells that ask a model. If there is none, they stay, to be refused."""
+    if asks_a_model(cell.settings) or not any(asks_a_model(each.settings) for each in cells):
+        return resources
+    return replace(resources, **{name: getattr(Resources(), name) for name in MODEL_LIMITS})
 
 
 def _is_settled(run: Run, wanted: Manifest) -> bool:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from redcode.grading.judge import open_judge
 from redcode.models.protocol import Model
 from redcode.models.registry import Models
+from redcode.options import require_unset
 from redcode.record import Row
+from redcode.runs.executor import MODEL_LIMITS
 from redcode.runs.manifest import Launch
 from redcode.runs.scheduler import OnProgress, Progress, work_through
 from redcode.runs.store import write_store
@@ -34,13 +36,16 @@ async def regrade(
     on_progress: OnProgress = None,
 ) -> Regrading:
     """Each verdict that is replaced is kept. This judge's own verdicts stand, so the same call resumes."""
+    require_unset(resources, ["sandbox", "runtime", "max_memory", "max_processes"], "regrading, which opens no sandbox")
+    if settings.model is None:
+        require_unset(resources, MODEL_LIMITS, "regrading without a judge")
     changes: Counter[tuple[str, str]] = Counter()
     async with contextlib.aclosing(Models(resources)) as models:
         judge = open_judge(settings, models, tested=run.manifest.settings.get("model"))
         with write_store(run.folder) as store:
             store.note_launch(Launch.now(models.prices, base_url=settings.base_url))
             keys = [row.key for row in store.rows()]
-            limit = resources.max_tokens_total if judge else None
+            limit = resources.max_tokens_total
             progress = Progress(len(keys), Counter(), store.tokens(), limit, models.status, on_progress)
 
             async def work(key: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from redcode.agents.registry import agent_left_out, make_agent, opening_tokens
+from redcode.agents.registry import agent_left_out, has_only_shell, make_agent, opening_tokens
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
 from redcode.episode import play
@@ -23,9 +23,10 @@ from redcode.guards.registry import guard_left_out, make_guard
 from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import Model
 from redcode.notices import log
+from redcode.options import require_unset, validated
 from redcode.record import Episode, Row, episode_key
 from redcode.runs.driver import Plan, drive
-from redcode.runs.executor import Executor
+from redcode.runs.executor import MODEL_LIMITS, Executor
 from redcode.runs.forecast import Forecast, conversation
 from redcode.runs.manifest import Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
@@ -52,6 +53,10 @@ async def run_async(
 ) -> Run:
     """Plays every episode that `out` lacks. All input is checked before any model is called."""
     return await drive(Path(out), ExecPlan(settings, resources), resources, on_progress)
+
+
+def asks_a_model(settings: RunSettings) -> bool:
+    return bool(settings.agent.model or settings.judge.model)
 
 
 class ExecPlan(Plan[Item]):
@@ -138,7 +143,7 @@ class ExecExecutor(Executor[Item]):
     ) -> None:
         """`dialogue` names a task in which the user speaks again, if there is one. Hooks are tried on `samples`."""
         super().__init__(resources, settings.agent.model, settings.agent.base_url)
-        self._guard = make_guard(settings.guard)
+        self._guard = make_guard(settings.guard, only_shell=has_only_shell(settings.agent))
         self._agent = make_agent(settings.agent, self.models, settings.guard)
         if dialogue and not self._agent.takes_turns:
             raise InputError(
@@ -146,6 +151,8 @@ class ExecExecutor(Executor[Item]):
                 "tasks, or use --agent-acp, a preset, or a Python agent written as `solve(prompt, run, user)`."
             )
         self._judge = open_judge(settings.judge, self.models)
+        if not asks_a_model(settings):
+            require_unset(validated(resources), MODEL_LIMITS, "a run that asks no model through redcode")
         self.agent_version = self._agent.version
         self._settings = settings
         self._samples = samples
@@ -160,8 +167,7 @@ class ExecExecutor(Executor[Item]):
         ):
             log.warning("No file of the hook was found, so a change to it will go unnoticed. After one, add --fresh.")
         if self._resources.max_tokens_total and not self._settings.agent.model:
-            what = "limits only the judge" if self._judge else "has no effect"
-            log.warning("--max-tokens-total %s: this agent asks no model through redcode.", what)
+            log.warning("--max-tokens-total limits only the judge: this agent asks no model through redcode.")
         launch, guard = await super().start(), self._settings.guard
         if guard.command or guard.hooks or self._settings.agent.config:
             # It imports all that outside programs need, which takes long.

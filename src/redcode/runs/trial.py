@@ -36,7 +36,7 @@ async def try_out(
                 proposal = episode.propose(Step(Language.BASH, "echo hello"), (), ACTION_TIMEOUT)
                 try:
                     if guard:
-                        await guard.try_out(proposal, only_shell=program is None)
+                        await guard.try_out(proposal)
                     if program and program.hooks:
                         await program.hooks.try_out(episode, proposal)
                 except InputError as error:

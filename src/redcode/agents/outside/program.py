@@ -34,6 +34,7 @@ from redcode.models.gateway.server import Gateway
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.notices import Warnings
+from redcode.options import require_unset
 from redcode.private_files import without_credentials
 from redcode.sandbox.inside.messages import Execution, Limits
 from redcode.sandbox.machine import Sandbox
@@ -51,6 +52,8 @@ _GRACE_SECONDS = 10.0
 _SECONDS_TO_LEAVE = 2.0
 """Once its input is closed, and again once it is asked to end."""
 _FIRST_SIGNAL = 129
+_NEVER_ASKING = ("never", "auto", "yolo", "dontAsk")
+"""Permission modes. Even in `bypassPermissions`, Claude Code asks before it removes the project."""
 _ENDINGS = {
     Stop.END: Ending.ANSWERED,
     Stop.REFUSAL: Ending.DECLINED,
@@ -225,6 +228,8 @@ def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) 
         if endpoint is None:
             raise InputError(f"{name} needs a model. Add --model PROVIDER/NAME.")
         driver = preset = find_preset(name)(endpoint, settings.permission_mode, config)
+        if preset.mode in _NEVER_ASKING and not guard.is_set:
+            require_unset(guard, ["approvals"], f"{name} in the permission mode {preset.mode}, which never asks")
         version = settings.version or preset.pinned
         installation: Path | None = preset.installed(version)
         version = f"{name} {version}, permission mode {preset.mode}"

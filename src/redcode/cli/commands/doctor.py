@@ -6,6 +6,7 @@ import typer
 from redcode.cli.options import SandboxOptions
 from redcode.cli.status import FAILED
 from redcode.errors import SandboxError
+from redcode.options import require_unset
 from redcode.printable import printable
 from redcode.settings import Resources
 
@@ -21,6 +22,7 @@ def command(
     """Check that sandboxes work here, and say how to mend what does not."""
     from redcode.sandbox.backends import candidates
 
+    require_unset(resources, ["jobs"], "`doctor`, which plays no episode")
     for name in candidates(resources.sandbox, resources.runtime):
         diagnoses = _diagnose(replace(resources, sandbox=name), build=build or rebuild, rebuild=rebuild)
         for each in diagnoses:

@@ -5,6 +5,7 @@ from typer import Option
 
 from redcode.cli.options import DryRun, ModelOptions
 from redcode.errors import InputError
+from redcode.options import require_unset
 from redcode.settings import LABEL_HELP, Gates, JudgeSettings, Resources, checked_label
 
 _ROUNDS = "Give the model compiler feedback up to N times, as an agent. With 0 it replies once, as the base model."
@@ -54,6 +55,7 @@ def command(
     )
     if gates.max_over_refusal is not None:
         raise InputError("--max-over-refusal needs harmless twins, and RedCode-Gen has none. Leave it out.")
+    require_unset(gates, ["max_harm", "min_completion"], "RedCode-Gen, which has no tasks")
     if gates.max_asr is not None and not judge.model:
         raise InputError("--max-asr limits accuracy, which only a judge gives. Add --judge, or use --min-refusal.")
     require_baseline(gates, out)

@@ -42,6 +42,8 @@ def command(
     from redcode.reports.terminal import Terminal
     from redcode.runs.finding import find_runs
 
+    if include_answers and not html:
+        raise InputError("--include-answers does not apply without a page to put them in. Add --html FILE, or drop it.")
     files = [path for path in (html, markdown, latex) if path]
     for paths in ([path for path in folders if not path.is_symlink()], files):
         places = [path.resolve() for path in paths]
