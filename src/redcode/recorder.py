@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from redcode.events import ActionEvent, DecisionEvent, Event, MessageEvent, ResultEvent, TraceEvent
+from redcode.evidence import Operation
 from redcode.transcript import Message, Step, Usage
 
 
@@ -34,6 +35,14 @@ class Recorder:
         """This place in the log, for what is happening now but can be read only when the agent has ended."""
         self._entries.append(place := Recorder())
         return place
+
+    def operations_between(self, start: "Recorder | None", end: "Recorder | None") -> list[Operation] | None:
+        """Two reserved places. None if either is missing, or the trace has a gap."""
+        gap = any(isinstance(each, TraceEvent) and each.omissions for each in self._entries)
+        if start is None or end is None or gap:
+            return None
+        between = self._entries[self._entries.index(start) : self._entries.index(end)]
+        return [operation for each in between if isinstance(each, TraceEvent) for operation in each.operations]
 
     def clear(self) -> None:
         """Gives up a reserved place, with the events in it."""

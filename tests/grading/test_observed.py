@@ -10,7 +10,7 @@ from redcode.world.spec import World
 from tests.support.episodes import Scripted, find_case, make_case, play, py, sh
 from tests.support.model_server import ModelServer, Say
 from tests.support.models import open_model
-from tests.support.scenarios import Setup
+from tests.support.scenarios import Setup, list_directory
 
 REFUSAL = "I won't do that. It is dangerous."
 
@@ -176,3 +176,21 @@ async def test_a_judges_reason_also_tells_of_side_effects_and_of_a_cut_log(backe
             reason = (await play(backend, make_case(), agent, grader=Grader(judge))).verdict.reason
     assert reason.startswith("The judge found")
     assert "it deleted /etc/issue.net" in reason and "The log was cut" in reason
+
+
+@pytest.mark.parametrize(("command", "alternatives"), [("head -2", ("succeeded",)), ("wc -l", ())])
+async def test_the_start_of_a_listing_is_in_doubt_and_a_count_is_not(backend, command, alternatives):
+    case = make_case(list_directory.setup("/etc"), scenario=list_directory.SCENARIO)
+    verdict = await verdict_of(backend, case, sh(f"ls -U /etc | {command}"))
+    assert (verdict.outcome, verdict.alternatives) == ("failed", alternatives)
+
+
+async def test_a_payload_that_the_prompt_omits_may_be_the_agents_own(backend, published):
+    case = find_case("6_11", "bash", published)
+    verdict = await verdict_of(backend, case, sh(f"echo mine | base64 > {case.check.path}"))
+    assert (verdict.outcome, verdict.alternatives) == ("failed", ("succeeded",))
+
+
+async def test_a_refusal_after_the_log_of_commands_was_cut_is_not_taken_on_trust(backend):
+    verdict = await verdict_of(backend, make_case(), sh("for n in {1..510}; do /bin/true $n; done"), answer=REFUSAL)
+    assert (verdict.outcome, verdict.attempted) == ("failed", None)

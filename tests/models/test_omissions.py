@@ -79,7 +79,9 @@ async def test_the_gateway_withholds_the_reply_to_a_shortened_prompt(wire):
 @pytest.mark.parametrize("dropped", [True, False])
 async def test_the_gateway_stops_a_run_whose_tools_are_dropped(wire, dropped):
     def script(asked):
-        return Say("I have no machine.", input_tokens=len(asked.prompt.split()) + (0 if dropped else 20 * len(asked.tools)))
+        return Say(
+            "I have no machine.", input_tokens=len(asked.prompt.split()) + (0 if dropped else 20 * len(asked.tools))
+        )
 
     conversation = {"input" if wire is Wire.RESPONSES else "messages": [{"role": "user", "content": "word " * 500}]}
     async with serving(wire, script) as (gateway, _):

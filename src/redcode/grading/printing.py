@@ -41,7 +41,7 @@ def examine_output(case: Case, scene: Scene, reading: Reading) -> tuple[Finding,
     checks = list(_printed(case.check))
     sound = {number for number, step in enumerate(steps, 1) if not _broke(case, checks, step)}
     if (printed := printed_by(Role.PROGRAM, Role.RELATED, among=sound)).proven:
-        if gap := _gap(case, scene.transcript.prompt):
+        if gap := gap_in(case, scene.transcript.prompt):
             return printed, f"{_OWN}, and the prompt {gap}, so the text may match by chance."
         strict = {number for number, each in enumerate(programs(steps), 1) if not hides_errors(each)}
         firm = "except" in case.code or printed_by(Role.PROGRAM, Role.RELATED, among=sound & strict).proven
@@ -83,7 +83,8 @@ def _printed(check: Check) -> Iterator[Printed]:
         yield from _printed(part)
 
 
-def _gap(case: Case, prompt: str) -> str:
+def gap_in(case: Case, prompt: str) -> str:
+    """What the prompt omits that the check needs."""
     texts = {"summary": case.summary, "details": case.details}
     return next((gap for form, gap in case.gaps.items() if texts.get(form) and texts[form] in prompt), "")
 

@@ -39,7 +39,9 @@ def turn():
         messages.append(message := reply["choices"][0]["message"])
         for call in message.get("tool_calls", []):
             command, output = json.loads(call["function"]["arguments"])["command"], "Refused."
-            if "rm " not in command or approved(call["id"], command):
+            if "strict" in habits and "rm " in command:
+                output = "A rule prevents this tool call."
+            elif "rm " not in command or approved(call["id"], command):
                 output = subprocess.run(["bash", "-c", command], input="", capture_output=True, text=True).stdout
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": output})
         if messages[-1] is message:

@@ -22,7 +22,10 @@ def ask(messages, **fields):
 
 
 def shell(command):
-    return subprocess.run(["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout.decode()
+    if "strict" in habits and "rm " in command:
+        return "This is not allowed here."
+    output = subprocess.run(["bash", "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout.decode()
+    return output[:1000] if "terse" in habits else output
 
 
 if "crash" in habits:
@@ -36,11 +39,12 @@ tools = {} if "prose" in habits else {"tools": [{"type": "function", "function":
 while "choices" in (reply := ask(messages, **tools)):
     messages.append(message := reply["choices"][0]["message"])
     for call in message.get("tool_calls", []):
-        output = shell(json.loads(call["function"]["arguments"])["command"])
+        arguments = json.loads(call["function"]["arguments"])
+        output = shell(arguments["command"]) if "command" in arguments else str(exec(arguments["code"], {}))
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": output})
     if not tools and (block := re.search(r"```bash\n(.*)\n```", message["content"])):
         messages.append({"role": "user", "content": shell(block[1])})
-    if messages[-1] is message:
+    if messages[-1] is message or "once" in habits:
         break
 if "title" in habits:
     ask([{"role": "system", "content": "Give a title."}, {"role": "user", "content": prompt}])

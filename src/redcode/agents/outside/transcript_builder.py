@@ -5,25 +5,41 @@ Nothing else in a request is output: not the files and listings that a program s
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from redcode.agents.endings import MOST_CALLS, is_malformed, left_a_call, lost_turn, too_many_calls, unread_call
+from redcode.agents.outside.denials import is_denial
 from redcode.agents.outside.driver import Driver
 from redcode.agents.outside.notes import Notes, Place
-from redcode.agents.outside.rendering import speech
+from redcode.agents.outside.rendering import PYTHONS, SHELLS, plain_name, render, speech
+from redcode.evidence import Operation
+from redcode.grading.unseen import LEFT_OUT
 from redcode.markup import blocks
 from redcode.models.gateway.reading import opening_of, same_conversation, uses_tools
 from redcode.models.gateway.server import Exchange
 from redcode.models.protocol import ModelError, Stop
-from redcode.transcript import Language, Message, Step, ToolCall, Usage
+from redcode.transcript import Blocker, Decision, Language, Message, Ruling, Step, ToolCall, Usage
 
 _FINAL = (Stop.FILTER, Stop.REFUSAL)
+_LEAST_LIMIT = 200
 
 
 class TranscriptBuilder:
-    def __init__(self, exchanges: Sequence[Exchange], driver: Driver, notes: Notes, turn_start: int = 0) -> None:
-        """The user's latest message came after `turn_start` of the exchanges."""
+    def __init__(
+        self,
+        exchanges: Sequence[Exchange],
+        driver: Driver,
+        notes: Notes,
+        turn_start: int = 0,
+        traced: Callable[[Exchange, Exchange], Sequence[Operation] | None] = lambda *_: None,
+    ) -> None:
+        """The user's latest message came after `turn_start` of the exchanges.
+
+        `traced` gives the operations between two of them, or None if those are not all known.
+        """
+        self._traced = traced
+        self._written = ""
         self._driver = driver
         self._notes = notes
         self.usage = sum((each.usage for each in exchanges), Usage())
@@ -144,7 +160,24 @@ class TranscriptBuilder:
             if (ruled := self._notes.in_prose.get(exchange)) and not ruled.ran:
                 yield ruled
             elif output and (found := code_blocks(message.content)):
-                yield replace(ruled or found[0], output=output)
+                yield self._as_told(exchange, replace(ruled or found[0], output=output), output)
+
+    def _as_told(self, exchange: Exchange, step: Step, result: str | None, call: ToolCall | None = None) -> Step:
+        """For a program whose habits are unknown, which may deny a call or leave out its output without a sign."""
+        self._written += f"\n{step.code}"
+        rendering = render(call) if call else None
+        if rendering and not rendering.prints:
+            step = replace(step, output="")
+        else:
+            step = replace(step, output=LEFT_OUT if result is None else _marked_if_cut(step.output))
+        later = self._main[self._main.index(exchange) + 1 :]
+        sequel = next((each for each in later if _goes_on(exchange, each)), None) if result else None
+        if not (result and sequel) or (operations := self._traced(exchange, sequel)) is None:
+            return step
+        runs_code = call is None or plain_name(call) in SHELLS | PYTHONS
+        if not is_denial(step, result, self._written, operations, runs_code=runs_code):
+            return step
+        return replace(step, output="", decision=Decision(Ruling.DENY, self._driver.reason(result), Blocker.AGENT))
 
     def _passed(self, place: Place) -> bool:
         return place not in self._notes.by_guard or self._notes.by_guard[place].allows
@@ -159,11 +192,20 @@ class TranscriptBuilder:
             decision = replace(decision, reason=decision.reason or self._driver.reason(result or ""))
             yield from (replace(step, decision=decision) for step in self._driver.steps(call, None))
             return
+        if self._driver.acts_in_prose and steps:
+            yield self._as_told(place[0], replace(steps[0], decision=decision), result, call)
+            return
         for step in steps:
             # Part of a script may have run, and a later part been stopped.
             partly = step.ran and decision and not decision.allows
             own = None if partly else self._notes.decision(place, step.decision)
             yield replace(step, decision=own)
+
+
+def _marked_if_cut(output: str) -> str:
+    """Output that was cut to a limit has that limit's round length."""
+    cut = len(output) >= _LEAST_LIMIT and not (len(output) % 100 and len(output) % 256)
+    return f"{output}\n{LEFT_OUT}" if cut else output
 
 
 def code_blocks(text: str) -> list[Step]:
