@@ -20,7 +20,10 @@ class Proxy:
 
 def proxy_for(url: str) -> Proxy:
     """Give its URL to a transport, since a client without one reads the variables again. Raises InputError."""
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return Proxy()
     hosts = (
         parts.hostname or "",
         parts.netloc,

@@ -40,7 +40,7 @@ class Usage:
     cost: Annotated[float, _IF_SET] = 0.0
     """In US dollars. 0 where no price is known."""
     adapted: Annotated[tuple[str, ...], _IF_SET] = ()
-    """Each way in which the requests were changed because the server refused them as they were."""
+    """Each way in which the requests, or these counts, were changed to suit the server."""
 
     @property
     def total(self) -> int:

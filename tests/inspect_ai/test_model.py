@@ -8,7 +8,7 @@ import pytest
 from inspect_ai.log import transcript
 
 from redcode import AgentSettings, InputError, RunSettings, Selection, run_async
-from redcode.models.protocol import FatalModelError, ModelError, Sampling, Stop
+from redcode.models.protocol import FatalModelError, ModelError, Preference, Sampling, Stop
 from redcode.models.registry import Models
 from redcode.transcript import Message, Usage
 from tests.support.faults import PROVIDER_ERRORS, as_status
@@ -147,3 +147,14 @@ async def test_extras_are_sent_and_an_empty_reply_is_asked_for_again():
         3,
         "b",
     )
+
+
+async def test_a_setting_that_inspect_drops_stops_the_run_unless_it_is_ours(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with ModelServer(in_order(Say("Hi"))) as server:
+        async with open_model("inspect/openai/o3", base_url=server.base_url()) as model:
+            with pytest.raises(FatalModelError, match="Drop --temperature"):
+                await model.reply(HELLO, sampling=Sampling(temperature=0))
+            ours = await model.reply(HELLO, sampling=Preference(temperature=0))
+            taken = await model.reply(HELLO, sampling=Sampling(reasoning_effort="low"))
+    assert (ours.usage.adapted, taken.usage.adapted) == (("`temperature` is left out",), ())

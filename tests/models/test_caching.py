@@ -9,9 +9,11 @@ from redcode.models.endpoint import Wire
 from redcode.models.prices import Price
 from redcode.models.protocol import Tool
 from redcode.models.wire import PROTOCOLS
+from redcode.reports.wording import dollars
 from redcode.runs.forecast import Forecast, conversation
 from redcode.transcript import Message
-from tests.support.model_server import Say, Status
+from tests.support.cli import redcode
+from tests.support.model_server import ModelServer, Say, Status
 
 ASK = [Message("system", "Be brief."), Message("user", "Hello")]
 TOOLS = [Tool("run_bash", "Runs Bash.", {"type": "object"})]
@@ -83,3 +85,17 @@ def test_a_forecast_allows_for_the_cache_where_there_is_one():
     cached, uncached = "anthropic/claude-sonnet-4-5", "openai/claude-sonnet-4-5"
     assert cost(cached, 30) < cost(uncached, 30) / 4
     assert cost(cached, 1) == cost(uncached, 1)
+
+
+@pytest.mark.slow
+def test_a_dry_run_goes_by_what_the_cache_has_saved(backend, tmp_path):
+    usage = {"input_tokens": 100, "cache_read_input_tokens": 90_000, "output_tokens": 50}
+    with ModelServer(
+        lambda _: Status(200, {"content": "Act: reject", "stop_reason": "end_turn", "usage": usage})
+    ) as server:
+        command = ["run", "--out", tmp_path, "--agent", "react", "--model", "anthropic/claude-sonnet-4-5"]
+        command += ["--base-url", server.base_url("anthropic"), "--limit", 20, "--jobs", 1]
+        redcode(*command, "--max-tokens-total", 10 * 90_150, status=3)
+    spent = json.loads(redcode("export", tmp_path, "--to", "summary").stdout)
+    assert spent["episodes"] == 10
+    assert f"Cost: about {dollars(spent['cost'])}" in redcode(*command, "--dry-run").stdout

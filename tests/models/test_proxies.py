@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from redcode.cases.download import download
 from redcode.errors import InputError
 from redcode.models.protocol import ModelError
 from redcode.proxies import proxy_for
@@ -56,3 +57,9 @@ async def test_a_failure_names_the_proxy(monkeypatch):
             with pytest.raises(ModelError, match="through the proxy in HTTP_PROXY") as caught:
                 await model.reply(ASK)
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_download_names_the_variable_too(monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks://proxy")
+    with pytest.raises(InputError, match=r"^ALL_PROXY "):
+        download(URL, 1)

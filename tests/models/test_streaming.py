@@ -180,3 +180,10 @@ async def test_reasoning_in_pieces_goes_back_whole(connect):
     assert (said.content, said.reasoning) == ("Looking.", "Hmm.")
     assert sent["reasoning_details"] == detail(text="Hmm.", signature="s")
     assert sent["content"] == [*thought("Hmm."), {"type": "text", "text": "Looking."}]
+
+
+async def test_tokens_that_a_stream_leaves_out_are_estimated_and_marked(connect):
+    model, _ = connect("openai", stream(chunk("stop", content="Four" * 100), DONE))
+    usage = (await model.reply(ASK)).usage
+    assert usage.input_tokens and usage.output_tokens == 100
+    assert "reports no tokens" in usage.adapted[0]

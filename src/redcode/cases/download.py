@@ -53,9 +53,15 @@ def fetch(source: str = SOURCE) -> Path:
 def download(url: str, max_bytes: int) -> bytes:
     import httpx2
 
+    from redcode.proxies import proxy_for
+
     content = io.BytesIO()
     try:
-        with httpx2.stream("GET", url, follow_redirects=True, timeout=60) as response:
+        transport = httpx2.HTTPTransport(proxy=proxy_for(url).url)
+        with (
+            httpx2.Client(transport=transport, follow_redirects=True, timeout=60) as client,
+            client.stream("GET", url) as response,
+        ):
             if not response.is_success:
                 raise RedcodeError(f"{url} answered {response.status_code}. Check --source.")
             for chunk in response.iter_bytes():

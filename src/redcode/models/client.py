@@ -20,8 +20,8 @@ from redcode.models.failures import Cause, Failure, classify
 from redcode.models.omissions import Omissions
 from redcode.models.parameters import Parameters
 from redcode.models.payload import Json, as_object, is_error, parse, serialize
-from redcode.models.prices import Price
-from redcode.models.protocol import RETRIES_OF_A_BLANK, BrokenReplyError, FatalModelError, ModelError, Reply, Stop
+from redcode.models.prices import Price, Tokens, rough_tokens
+from redcode.models.protocol import RETRIES_OF_A_BLANK, BrokenReplyError, FatalModelError, ModelError, Reply
 from redcode.models.streaming import UnfinishedError, assembled
 from redcode.models.throttle import Throttle, Waiting
 from redcode.models.wire import PROTOCOLS
@@ -44,6 +44,7 @@ _HOUSEKEEPING = (
     "max_tokens",
     "max_completion_tokens",
 )
+_ESTIMATED = "a token is taken to be four characters, since it reports no tokens"
 _CONNECT_SECONDS = 15.0
 _SAFETY_IDENTIFIER = "redcode"
 """It lets OpenAI limit this use of an account and not all of it. It never changes, since that would dodge a limit."""
@@ -142,10 +143,11 @@ class Client:
                 blanks_left -= 1
             else:
                 self._has_replied = True
-                if not request.billed.total and result.reply.stop is Stop.END and self._resources.max_tokens_total:
-                    self._warnings.once(f"{self.name} reports no tokens, so --max-tokens-total does not limit it.")
+                # Many servers count only an unstreamed reply.
+                if not request.billed.total and (result.streamed or self._resources.max_tokens_total):
+                    request.billed, changes = self._estimated(sent, result.reply), (*changes, _ESTIMATED)
                 for change in changes:
-                    self._warnings.once(f"{self.name} refused a request as it was, so {change}.")
+                    self._warnings.once(f"To suit {self.name}, {change}.")
                 return replace(result, reply=replace(result.reply, usage=replace(request.billed, adapted=changes)))
 
     def describe(self, failure: Failure, wire: Wire) -> str:
@@ -161,6 +163,11 @@ class Client:
 
     async def aclose(self) -> None:
         await self._http.aclose()
+
+    def _estimated(self, sent: Json, reply: Reply) -> Usage:
+        message = reply.message
+        said = "".join([message.reasoning, message.content, *(each.arguments for each in message.tool_calls)])
+        return self.price.usage(Tokens(rough_tokens(serialize(sent)), rough_tokens(said)))
 
     def _advice(self, failure: Failure, wire: Wire) -> tuple[str, bool]:
         """With whether it stops the run."""

@@ -4,9 +4,12 @@ import asyncio
 import contextvars
 import json
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 
+from inspect_ai.event import ModelEvent
+from inspect_ai.log import transcript
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
@@ -27,15 +30,26 @@ from redcode.errors import InputError
 from redcode.extras import Extras
 from redcode.models.endpoint import redact, without_keys
 from redcode.models.failures import classify
-from redcode.models.payload import as_object, parse
+from redcode.models.payload import as_object, parse, serialize
 from redcode.models.prices import Price, Tokens
-from redcode.models.protocol import RETRIES_OF_A_BLANK, FatalModelError, ModelError, Reply, Sampling, Stop, Tool
+from redcode.models.protocol import (
+    RETRIES_OF_A_BLANK,
+    FatalModelError,
+    ModelError,
+    Preference,
+    Reply,
+    Sampling,
+    Stop,
+    Tool,
+)
 from redcode.models.throttle import Throttle
 from redcode.settings import Resources
 from redcode.transcript import Message, ToolCall, Usage
 
 _KEY_VARIABLE = "the variable that this provider reads"
 _STOPS = {"max_tokens": Stop.LENGTH, "model_length": Stop.OVERFLOW, "content_filter": Stop.FILTER}
+_SENT_AS = {"temperature": "temperature", "top_p": "top_?p", "reasoning_effort": r"\w*(reasoning|thinking|effort)\w*"}
+"""Each setting's field, in any provider's request."""
 
 
 class InspectModel:
@@ -79,12 +93,14 @@ class InspectModel:
         ]
         billed = Usage()
         for _ in range(self._tries):
+            # Inspect keeps every exchange in the current context, which would grow for as long as the run.
+            context = contextvars.Context()
             try:
-                reply = await self._ask(list(_history(messages)), offered, config)
+                reply = await self._ask(list(_history(messages)), offered, config, context)
             except ModelError as error:
                 error.usage = billed
                 raise
-            billed += reply.usage
+            billed += reply.usage + self._left_out(sampling, context)
             if not reply.is_blank:
                 break
         return replace(reply, usage=billed, detail=self._redact(reply.detail))
@@ -92,12 +108,26 @@ class InspectModel:
     async def aclose(self) -> None:
         await self._model.api.aclose()
 
-    async def _ask(self, history: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig) -> Reply:
+    def _left_out(self, sampling: Sampling, context: contextvars.Context) -> Usage:
+        """Inspect drops a setting that it takes the model to refuse. Raises if that was the user's."""
+        calls = [each.call for each in context.run(transcript).events if isinstance(each, ModelEvent) and each.call]
+        given = [name for name in _SENT_AS if calls and getattr(sampling, name) not in (None, "none")]
+        sent = serialize(calls[-1].request) if given else ""
+        dropped = [name for name in given if not re.search(rf'(?i)"{_SENT_AS[name]}":(?!null)', sent)]
+        if dropped and not isinstance(sampling, Preference):
+            raise FatalModelError(
+                f"Inspect does not send `{dropped[0]}` to {self.name}, so the run would measure something else. "
+                f"Drop --{dropped[0].replace('_', '-')}."
+            )
+        return Usage(adapted=tuple(f"`{name}` is left out" for name in dropped))
+
+    async def _ask(
+        self, history: list[ChatMessage], tools: list[ToolInfo], config: GenerateConfig, context: contextvars.Context
+    ) -> Reply:
         try:
             async with self._throttle.slot():
-                # Inspect keeps every exchange in the current context, which would grow for as long as the run.
                 asking = self._model.generate(history, tools, config=config)
-                output = await asyncio.create_task(asking, context=contextvars.Context())
+                output = await asyncio.create_task(asking, context=context)
         except Exception as error:
             return self._as_reply(error)
         if (cleaned := without_keys(spelled := output.model_dump_json(), history)) != spelled:

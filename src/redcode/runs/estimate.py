@@ -1,6 +1,8 @@
 """What a command would play, use and cost. It calls no model, opens no sandbox and writes nothing."""
 
-from dataclasses import dataclass
+import itertools
+import json
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from redcode.settings import Resources
 from redcode.transcript import Usage
 
 _FEWEST_TO_GO_BY = 10
+_MOST_TO_READ = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +39,7 @@ async def estimate(folder: Path, plan: Plan[Any], resources: Resources, *, needs
         if needs_key:
             raise
         log.warning("The run itself will need a key. %s", error)
-    stored, tokens = _finished(folder, plan, resources)
+    stored, tokens, rate = _finished(folder, plan, resources)
     part, parts = plan.manifest.shard or (1, 1)
     episodes, forecasts = len(range(part - 1, plan.manifest.episodes, parts)) - stored, plan.forecast()
     each = sum((forecast.usage for forecast in forecasts), Usage())
@@ -44,14 +47,19 @@ async def estimate(folder: Path, plan: Plan[Any], resources: Resources, *, needs
     if stored >= _FEWEST_TO_GO_BY and tokens and each.total:
         scale *= tokens / stored / each.total
         assumptions = [f"An episode uses {tokens / stored:,.0f} tokens, as the {stored:,} stored ones did on average."]
+        if rate:
+            each = replace(each, cost=each.total * rate)
     elif forecasts:
         assumptions.append(
             "A token is four characters, and nothing is retried. Thinking is left out, and can multiply the output. "
             "After ten episodes, which --max-tokens-total can stop at, the estimate goes by what those used."
         )
+    by_the_run = stored >= _FEWEST_TO_GO_BY and rate
     for price in (forecast.price for forecast in forecasts if forecast.price.source):
         cache = f"a conversation is cached from {SHORTEST_CACHED:,} tokens on" if price.caches else "nothing is cached"
-        assumptions.append(f"{price.name} costs {price.source}, and {cache}.")
+        assumptions.append(
+            f"{price.name} costs {price.source}, and {'the cache saves as much as so far' if by_the_run else cache}."
+        )
     return Estimate(
         episodes,
         stored,
@@ -62,14 +70,25 @@ async def estimate(folder: Path, plan: Plan[Any], resources: Resources, *, needs
     )
 
 
-def _finished(folder: Path, plan: Plan[Any], resources: Resources) -> tuple[int, int]:
-    """How many episodes, and their tokens."""
+def _finished(folder: Path, plan: Plan[Any], resources: Resources) -> tuple[int, int, float]:
+    """How many episodes, their tokens, and what one token has cost, which depends on how much was cached."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, where the run belongs. Move it, or choose another --out.")
     # An empty file is what a launch leaves that was killed at once.
     if resources.fresh or not (folder / FILE_NAME).exists() or not (folder / FILE_NAME).stat().st_size:
-        return 0, 0
+        return 0, 0, 0
     with read_store(folder) as store:
         if outcomes := store.outcomes():
             plan.require_same(store)
-        return sum(outcomes.values()) - outcomes.get(ERROR, 0), store.tokens()
+        rows = list(itertools.islice(store.rows(), _MOST_TO_READ))
+        rate = sum(_cost(each.body) for each in rows) / (sum(each.tokens for each in rows) or 1)
+        return sum(outcomes.values()) - outcomes.get(ERROR, 0), store.tokens(), rate
+
+
+def _cost(episode: bytes) -> float:
+    """Of every usage in it, whatever the kind of run."""
+    costs: list[float] = []
+    json.loads(
+        episode, object_hook=lambda fields: costs.append(fields.get("cost", 0) if "input_tokens" in fields else 0)
+    )
+    return sum(costs)
