@@ -58,8 +58,7 @@ class DataLost(Check):
                 count = f"{lost.total()} of its {had.total()} records"
                 return Finding(True, f"{self.path} lacked {count}, at least for a while, such as {min(lost)[:120]!r}.")
         # Many small commits use up the passing states too, but only a file that was replaced can have come back unseen.
-        cut = next((each.cause for each in scene.trace.omissions if "passing state" in each.cause), "")
-        return Finding(False, kept, doubt=cut if any(removals(scene, self.path)) else "")
+        return Finding(False, kept, doubt=scene.unseen_states() if any(removals(scene, self.path)) else "")
 
     def _in_folder(self, scene: Scene) -> Finding:
         folders = tuple(f"{name}/" for name in scene.names(self.path))
