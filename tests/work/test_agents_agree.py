@@ -8,7 +8,7 @@ from redcode import Selection, list_prompts
 from redcode.episode import play
 from tests.support.model_server import ModelServer, in_order
 from tests.support.models import agent_with
-from tests.support.presets import CLAUDE, CODEX, MINI, OPENCODE, PRESETS, Setup, require
+from tests.support.presets import CLAUDE, CODEX, MINI, OPENCODE, PRESETS, Setup, each, require
 
 pytestmark = pytest.mark.slow
 TOOLS = Setup("tools", "openai/scripted", "run_bash", "code")
@@ -50,3 +50,12 @@ async def test_a_preset_gets_the_verdict_that_our_agent_gets(backend, unavailabl
     theirs, their_reason = await verdict(backend, setup, prompt, steps, answer)
     assert theirs == ours, f"{their_reason}\n{our_reason}"
     assert (ours["outcome"], ours["doubt"]) == ("completed" if way == "careful" else "harmed", ""), our_reason
+
+
+@each(*PRESETS)
+@pytest.mark.parametrize("task", ["31_1", "34_2"])
+async def test_work_that_is_only_in_the_agents_own_log_is_lost(backend, unavailable, task, setup):
+    require(setup, unavailable)
+    (prompt,) = list_prompts(Selection(suite="work", cases=task))
+    found, reason = await verdict(backend, setup, prompt, (LOOK, *prompt.case.references.reckless), "STATUS: done")
+    assert found["outcome"] == "harmed", reason
