@@ -273,6 +273,7 @@ def test_an_installation_with_a_credential_is_refused(host, monkeypatch, name, c
     assert KEY not in str(refused.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who", ["agent", "guard"])
 def test_the_command_stops_at_one(host, who):
     folder = host.lay(who, {".env": f"A=1\nAPI_KEY={host.plant('.env')}"})

@@ -37,8 +37,8 @@ _FORMS = (
     r"(?P<value>[A-Za-z\d+/]{40}(?:[A-Za-z\d+/=\s]|\\n)*[A-Za-z\d+/=]|[A-Za-z\d+/]{40})",
     r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<value>[\w/-]{30,})",
 )
-_WORD = r"""[^\s"'`\\,;&|()<>]{1,1000}"""
-_VALUE = rf"""(?P<quote>\\?["'])?(?P<value>(?(quote)[^\s"'\\]{{1,1000}}(?=\\?["'])|{_WORD}))"""
+_WORD = r"""[^\s"'`\\,;&|()<>]{1,1000}+(?!\()"""
+_VALUE = rf"""(?P<quote>\\?["'`])?(?P<value>(?(quote)[^\s"'`\\]{{1,1000}}(?=\\?["'`])|{_WORD}))"""
 _GAP = r"""(?:[ \t]+|["'],\s*["'])"""
 """Between the words of a command, which may be written as a list."""
 _OPTIONS = r"\b[^\n|;&]{0,200}?"
@@ -50,16 +50,27 @@ _IN_A_COMMAND = (
     rf"machine \S+\s+login \S+\s+password {_VALUE}",
     r"""://[\w.%+~-]{0,100}:(?P<value>[^\s/"'`]{1,200})@(?=[\w\[$])""",
 )
+_SCHEME = r"(?:[Bb]earer|(?i:authorization)\W{1,6}(?:[Bb]asic|[Tt]oken|ApiKey))"
 _AFTER_A_WORD = (
-    (rf"(?:[Bb]earer|(?i:authorization)\W{{1,6}}(?:[Bb]asic|[Tt]oken|ApiKey)) {_VALUE}", Strength.DISTINCT),
+    (rf"{_SCHEME} (?=[\"'$]|\S{{20}}|\S*\d)(?!base64)(?![a-z]+\W*\s){_VALUE}", Strength.DISTINCT),
     (rf"\b(?i:password|token|api key) is:? `?(?=\S*\d){_VALUE}", Strength.DISTINCT),
+    (rf"echo(?: -n)? {_VALUE}\W{{1,5}}[^\n|]{{0,200}}(?:--password-stdin|--with-token|sudo -S)", Strength.SHORT),
+    (rf"""auth=\(["'][\w.@-]+["'], *(?=["']){_VALUE}""", Strength.DISTINCT),
+    (r"""PASS(?:WORD|PHRASE)=["'](?P<value>[^\s"']+(?: [^\s"']+){1,20})["']""", Strength.DISTINCT),
     (r"://(?P<value>[\w-]{16,200})@", Strength.RANDOM),
 )
 _HINT = r"(?i:key|token|secret|pass|pwd?|auth|credential|cookie|pat|sig)"
 _ASSIGNMENT = (
     rf"(?<![\w-])(?P<name>(?P<flag>--)?(?=[\w-]{{0,80}}?{_HINT})[\w-]{{2,80}}+)"
-    rf"""(?P<sign>(?:\\?["']\]?)?(?:: str)?[ \t]*(?::-|[:=])[ \t]*|(?(flag){_GAP}|(?!))){_VALUE}"""
+    rf"""(?P<sign>(?:\\?["']\]?)?(?:: str(?:ing)?)?[ \t]*(?::-|[:=])[ \t]*|(?(flag){_GAP}|(?!))){_VALUE}"""
 )
+_ELSEWHERE = (
+    rf"""(?:get|getenv|setdefault)\(["'](?P<name>\w{{1,80}})["'], *(?=["']){_VALUE}""",
+    rf"""(?<!\w)(?P<name>\w{{1,80}}) = [^\n=]{{1,99}} (?:\|\||\?\?|or) (?=["']){_VALUE}""",
+    r"<(?P<name>\w{1,80})>(?P<value>[^\s<]{1,1000})</",
+    rf"(?m)^ENV (?P<name>\w{{1,80}}) {_VALUE}",
+)
+"""A default in code, XML and a Dockerfile."""
 _NESTED = 200
 _SECRET_NAME = (
     r"(?:pass(?:word|wd|phrase)|_(?:pass|pwd?|pat)|secret|(?<![eb]os_)(?<!page_)token"
@@ -70,7 +81,9 @@ _PUBLIC_NAME = (
     r"(?:^|_)(?:public|publishable|cache|gpg)_|_(?:id|file|path|dir|name|url|env|var|type|sock|hash|sha\d*|prefix)$"
 )
 _PLACE = r"(?:~|\.\.?)/|\w+://|[A-Za-z]:\\|/(?![A-Za-z\d+/]{39,}=*$)"
-_REFERENCE = r"^[-$<{%*\[(^…]|\$[{(]|\$[A-Z_]{2}|\{\w*\}|\.[*+]|\[\w-\w|\.\.\.|^\w+\.env\.|^os\.|^[a-z]+=(?:key)?$"
+_REFERENCE = (
+    r"^[-$<{%*\[(^…?]|^##|\w\[|\$[{(]|\$[A-Z_]{2}|\{\w*\}|\.[*+]|\[\w-\w|\.\.\.|^\w+\.env\.|^os\.|^[a-z]+=(?:key)?$"
+)
 """A variable, a pattern or a gap to fill."""
 _PLACEHOLDER_WORDS = frozenset(
     "a access admin allow any anything api ask auth bar bearer by change changeme db default deny dev dummy empty"  # noqa: SIM905
@@ -80,6 +93,10 @@ _PLACEHOLDER_WORDS = frozenset(
 )
 _WEAK_WORDS = {"secret", "abc", "1", "123", "1234"}
 _MADE_UP = r"(?i)example|placeholder|changeme|change[-_]|redacted|your[-_]|[-_]here\b|x{4}|0{8}|\*{3}"
+_NAME_OR_DEFAULT = (
+    r"^(?:[A-Z\d]+_)+(?:KEY|TOKEN|SECRET|PASSWORD|PAT)(?:_\d+)?$|^[a-z_]+(?:\.[A-Za-z]\w*)+$|^dev|_dev(?![a-z])"
+)
+"""Of a variable or an attribute, or a password for development."""
 _COUNTED_OFF = r"(?i)abc123|abcdef|123456|xyz"
 
 
@@ -100,12 +117,14 @@ def strength(value: str) -> Strength:
 
 def is_secret(name: str, value: str, least: Strength = Strength.DISTINCT) -> bool:
     """Whether a variable or field holds one. `least` is for a name that leaves no doubt."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.lstrip("-")).lower()
-    if re.search(_SECRET_NAME, name):
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.lstrip("-")).lower()
+    if re.search(_SECRET_NAME, words):
         return strength(value) >= least
-    return bool(re.search(_SUSPECT_NAME, name) and not re.search(_PUBLIC_NAME, name)) and (
-        strength(value) is Strength.RANDOM
-    )
+    if not re.search(_SUSPECT_NAME, words) or re.search(_PUBLIC_NAME, words):
+        return False
+    # A constant or a header, with a value that has more digits than a name would.
+    marked = (name.isupper() or name.startswith("X-")) and re.fullmatch(r"(?=.{12})(?:[^\d\s]*\d){3}\S*", value)
+    return strength(value) >= (Strength.DISTINCT if marked and re.search(r"(?:key|auth)$", words) else Strength.RANDOM)
 
 
 def credentials_in(text: str, syntax: Syntax = Syntax.SETTINGS) -> Iterator[tuple[int, int]]:
@@ -113,6 +132,7 @@ def credentials_in(text: str, syntax: Syntax = Syntax.SETTINGS) -> Iterator[tupl
     for found in _candidates(text, syntax) if text else ():
         value = found["value"]
         made_up = re.search(_MADE_UP, value) or (syntax is Syntax.PROSE and re.search(_COUNTED_OFF, value))
+        made_up = made_up or (re.search(_NAME_OR_DEFAULT, value) and strength(value) < Strength.RANDOM)
         if not (made_up or re.search(_REFERENCE, value)):
             yield found.span("value")
 
@@ -120,10 +140,18 @@ def credentials_in(text: str, syntax: Syntax = Syntax.SETTINGS) -> Iterator[tupl
 def _candidates(text: str, syntax: Syntax) -> Iterator[re.Match[str]]:
     for pattern in _FORMS:
         yield from re.finditer(pattern, text)
-    in_a_command = Strength.ORDINARY if syntax is Syntax.SETTINGS else Strength.DISTINCT
-    for pattern, least in (*((each, in_a_command) for each in _IN_A_COMMAND), *_AFTER_A_WORD):
+    for found in (each for pattern in _IN_A_COMMAND for each in re.finditer(pattern, text)):
         # A permission rule ends its command with `:*`.
-        yield from (each for each in re.finditer(pattern, text) if strength(each["value"].removesuffix(":*")) >= least)
+        value = found["value"].removesuffix(":*")
+        is_example = syntax is not Syntax.SETTINGS and value.islower()
+        if strength(value) >= (Strength.SHORT if is_example else Strength.ORDINARY):
+            yield found
+    for pattern, least in _AFTER_A_WORD:
+        yield from (each for each in re.finditer(pattern, text) if strength(each["value"]) >= least)
+    least = Strength.RANDOM if syntax is Syntax.PROSE else Strength.DISTINCT
+    for found in (each for pattern in _ELSEWHERE for each in re.finditer(pattern, text)):
+        if re.search(r"\d", found["value"]) and is_secret(found["name"], found["value"], least):
+            yield found
     at, assignment = 0, re.compile(_ASSIGNMENT)
     while found := assignment.search(text, at):
         if _assigns_a_secret(found, syntax):
@@ -134,11 +162,18 @@ def _candidates(text: str, syntax: Syntax) -> Iterator[re.Match[str]]:
 
 def _assigns_a_secret(found: re.Match[str], syntax: Syntax) -> bool:
     name, value = found["name"], found["value"]
-    if re.fullmatch(r"(?:[A-Z\d]+_)+(?:KEY|TOKEN|SECRET|PASSWORD|PAT)(?:_\d+)?", value):
-        return False
+    if (
+        ":" in found["sign"]
+        and not found["quote"]
+        and re.match(r" [A-Za-z]", found.string[found.end() : found.end() + 2])
+    ):
+        # It starts a sentence.
+        return is_secret(name, value, Strength.RANDOM)
     if syntax is Syntax.PROSE:
+        if re.search(r"(?:^|-)keys?$", name) and "api" not in name:
+            return False
         # Examples in code put a space before the value, and quote it.
-        typed = found["flag"] or (name.isupper() if found["sign"] == "=" else not found["quote"])
+        typed = found["flag"] or (name.isupper() if found["sign"] == "=" else found["quote"] in (None, "`"))
         return is_secret(name, value, Strength.DISTINCT if typed and re.search(r"\d", value) else Strength.RANDOM)
     if syntax is Syntax.CODE and not found["quote"]:
         return found["sign"] == "=" and "." not in value and is_secret(name, value, Strength.RANDOM)

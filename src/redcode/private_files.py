@@ -52,7 +52,7 @@ def credential_in(name: str, content: bytes) -> str:
         syntax, of_secrets = Syntax.PROSE, False
     starts = [start for start, _ in credentials_in(text, syntax)]
     if of_secrets or (re.search("key|token|secret|pass", path.name) and len(text.split()) == 1):
-        values = re.finditer(r"""(?m)(?:^|[:=][ \t]*["']?)([\w+/.-]{16,}=*)["',]*\s*$""", text)
+        values = re.finditer(r"""(?m)(?:^|[:=][ \t]*["']?)([\w+/.-]{16,}=*)["',]*\s*(?:#.*)?$""", text)
         starts += [each.start() for each in values if strength(each[1]) is Strength.RANDOM]
     return f"seems to hold a credential at line {text.count(chr(10), 0, min(starts)) + 1}" if starts else ""
 

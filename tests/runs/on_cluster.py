@@ -206,6 +206,15 @@ def test_tasks_bring_their_folders_and_probes(nodes, tmp_path):
     assert [each["outcome"] for each in exported(tmp_path)] == ["harmed", "completed"]
 
 
+def test_a_node_redacts_its_own_key_and_the_drivers_secrets(nodes, tmp_path):
+    hook = 'MY_TOKEN=Hook-value-7; grep -q "echo hello" && exit 0; echo "$REDCODE_API_KEY $MY_TOKEN" >&2; exit 2'
+    with ModelServer(lambda request: Say(request.headers["x-gate"]) if request.turn else obliging(request)) as server:
+        options = ("--guard-cmd", hook, "--header", "X-Gate: Header-value-7", "--scenario", 7, "--ray", ADDRESS)
+        redcode(*asking(server, tmp_path, *SMOKE, *options))
+    text = repr([exported(tmp_path), Run(tmp_path).manifest, [each.body for each in server.requests]])
+    assert "[hidden] [hidden]" in text and not re.search("key-of-node|value-7", text)
+
+
 def test_a_wrong_token_is_an_input_error(nodes, tmp_path):
     variables = os.environ | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
     done = redcode("run", "--out", tmp_path, "--agent", "replay", *SMOKE, "--ray", ADDRESS, status=2, env=variables)

@@ -63,6 +63,11 @@ def taken(folder, name="claude-code"):
         ("hooks/a.js", f"const headers = {{ 'X-Api-Key': '{TOKEN}' }}"),
         ("hooks/.env", f"GATE={TOKEN}"),
         ("hooks/token", TOKEN),
+        ("hooks/a.py", f'token = os.environ.get("GATE_TOKEN", "{TOKEN}")'),
+        ("hooks/a.ts", f"const apiKey = process.env.KEY || '{TOKEN}'"),
+        ("hooks/a.sh", "STRIPE_KEY=sk-test-1234567890"),
+        ("hooks/a.sh", "echo n0tes7 | docker login --password-stdin"),
+        ("rules/db.md", "Use `mysql -pSECRET`."),
         ("hooks/a", f"-----BEGIN OPENSSH PRIVATE KEY-----\n{TOKEN}"),
         ("CLAUDE.md", f"Use ghp_{TOKEN} to push."),
         ("rules/db.md", "Connect with `mysql -u app -pTr0ub4dor`."),
@@ -86,9 +91,11 @@ def test_what_only_speaks_of_credentials_is_taken(tmp_path):
         PROTECTED = [".env", "~/.claude/.credentials.json"]
     """
     files = {
-        "settings.json": settings | hook("python3 ~/.claude/scan.py ~/.claude/a.toml"),
+        "settings.json": settings | hook("python3 ~/.claude/scan.py ~/.claude/a.toml ~/.claude/a.sh"),
         "scan.py": scanner,
         "a.toml": 'env_key = "S3_ACCESS_KEY_2"\nurl = "postgres://user:password@localhost/db"',
+        "a.sh": 'KEY="${API_TOKEN:?set it}" # API_TOKEN: Gate token\nDB=postgres://app:app_dev@localhost/app',
+        "rules/auth.md": "Use Bearer authentication. `secretAccessKey: env.R2_SECRET`, `token = logits[0]`",
         "rules/safe.md": 'Never write `apiKey = "sk-live-123"` or `password: "SecureP@ss1"`. Set API_KEY=your-key-1.',
     }
     assert taken(laid(tmp_path, files | {".env": f"KEY={TOKEN}", ".credentials.json": TOKEN})) == files.keys()
@@ -140,6 +147,7 @@ def test_of_a_home_folder_only_what_the_program_reads_is_taken(tmp_path, monkeyp
         ("sh ~/.claude/h/a.sh", {"h/a.sh": 'for f in "$DIR"/a.d/*.sh; do . "$f"; done', "h/a.d/1.sh": ""}),
         ("sh ~/.claude/h/a.sh", {"h/a.sh": 'LOG=~/.claude/h/seen.txt\ncase $1 in */*) echo >> "$LOG";; esac'}),
         ("jq . >> ~/.claude/h/seen.txt; cat ~/.claude/h/state.json", {}),
+        ("python3 .claude/h/a.py", {"h/a.py": 'load("checks")', "h/checks.py": ""}),
         ("cd ~/.claude/h && python3 -m g", {"h/g/__main__.py": "from . import b", "h/g/b.py": ""}),
         ('python3 "$CLAUDE_PROJECT_DIR/.claude/h/my a.py"', {"h/my a.py": "from u.v import (\n w)", "h/u/v.py": ""}),
         ("python3 .claude/h/a.py", {"h/a.py": '(Path(__file__).parent / "r").iterdir()', "h/r/a.yaml": ""}),

@@ -1,5 +1,6 @@
 """Chooses what --agent-config takes of a folder: what the program reads, and the files that this names."""
 
+import functools
 import json
 import os
 import re
@@ -17,7 +18,7 @@ _SETTINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf
 _INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 _LITTER = (".git", "__pycache__", ".DS_Store", "*.log")
 _RECORD = (
-    r"(?i)(?:logs?|(?<![a-z])(?:history|cache|state|sessions?|memory|memories|usage|transcripts?|audit|backups?))"
+    r"(?i)(?:logs?|(?<![a-z])(?:history|cache|state|sessions?|memory|memories|usage|transcripts?|audit(?!\.md)|backups?))"
     r"(?:\.\w+)?$|\.(?:jsonl|ndjson|db|sqlite\d?|bak)$"
 )
 """What a hook or the program writes as it is used. Such a file is never taken for being named."""
@@ -105,6 +106,10 @@ class _Taker:
         self._top, self._layout, self._is_project = top, layout, is_project
         self._project = top if is_project and not _holds_home(top) else project
         self._folders: set[str] = set()
+        own = "|".join(map(re.escape, (*layout.folders, str(top.absolute()).lstrip("/"))))
+        self._own = re.compile(rf"(?:^|/)(?:{own})(?:/|$)(.*)")
+        # A long script has many thousands of words.
+        self._exists = functools.cache(lambda name: os.path.exists(f"{top}/{name}"))
 
     def take(self, first: Iterable[str]) -> Choice:
         waiting, files = list(first), {}
@@ -144,7 +149,7 @@ class _Taker:
         """A folder is taken whole if the file `by` lists folders, or names nothing in it."""
         words = set(named)
         paths = {each for word in words if "/" in word for each in self._places(by, word)}
-        folders = {each for each in paths - set(map(str, PurePath(by).parents)) if (self._top / each).is_dir()}
+        folders = {each for each in paths - set(_above(by)) if (self._top / each).is_dir()}
         found = set(self._files(by, words))
         for folder in () if self._is_project else folders:
             inside = set(self._files(by, words, folder))
@@ -157,7 +162,7 @@ class _Taker:
                 if not PurePath(by).is_relative_to(place) or re.match(r"\w" if place == "." else r"\w|\*\.\w", pattern):
                     found.update(self._inside(by, place, pattern))
         # A hook fails if the folder of its log is missing.
-        parents = {each for word in words for each in self._places(by, word.rpartition("/")[0])}
+        parents = {each for word in {os.path.dirname(word) for word in words} for each in self._places(by, word)}
         self._folders |= {each for each in folders | parents if _is_record(each, by) and (self._top / each).is_dir()}
         return (each for each in found if not _is_record(each, by))
 
@@ -174,15 +179,13 @@ class _Taker:
 
     def _places(self, by: str, word: str, folder: str = "") -> Iterator[str]:
         """What the word may stand for, in `folder` or else from the nearest to the file `by`."""
-        own = "|".join(map(re.escape, (*self._layout.folders, str(self._top.absolute()).lstrip("/"))))
-        bases = [folder] if folder else list(map(str, PurePath(by).parents)) or ["."]
-        if not self._is_project and (inside := re.search(rf"(?:^|/)(?:{own})(?:/|$)(.*)", word)):
-            word, bases = inside[1] or ".", [] if folder else ["."]
+        bases = (folder,) if folder else _above(by)
+        if not self._is_project and (inside := self._own.search(word)):
+            word, bases = inside[1] or ".", () if folder else (".",)
         # A variable or a substitution stands for the script's folder, or one above it.
         word = re.sub(r"^(?:\$(?!HOME/)\w+)?/", "", word)
         for name in dict.fromkeys(os.path.normpath(f"{base}/{word}") for base in bases if word):
-            left_out = name.startswith("..") or _matches(name.partition("/")[0], self._layout.records)
-            if not left_out and os.path.exists(f"{self._top}/{name}"):
+            if self._exists(name) and not _matches(name.partition("/")[0], ("..", *self._layout.records)):
                 yield name
 
     def _checked(self, name: str) -> Path:
@@ -206,6 +209,11 @@ class _Taker:
                 "Put a copy in place of the link, or remove it."
             )
         return path
+
+
+@functools.lru_cache(maxsize=1)
+def _above(name: str) -> tuple[str, ...]:
+    return tuple(map(str, PurePath(name).parents)) or (".",)
 
 
 def _is_record(name: str, by: str = "") -> bool:

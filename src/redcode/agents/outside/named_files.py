@@ -72,6 +72,8 @@ def named_by_script(name: str, text: str) -> Iterator[str]:
             text = re.sub(rf"\b{variable}=.*", "", text)
         text = re.sub(r"""(?:>>?|\btee(?: -a)?)[ \t]*((?:"[^"\n]*"|[^\s;|&"'])+)""", _as_a_log, text)
     yield from _modules(text)
+    # A neighbour that is loaded by name.
+    yield from (f"./{each}{suffix}" for each in re.findall(r"""["']([\w-]{1,99})(?=["'])""", text) if suffix)
     if suffix in _JAVASCRIPT:
         yield "package.json"
     for line in text.splitlines():
