@@ -81,6 +81,9 @@ class ClaudeCode(Preset):
             "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
             "ANTHROPIC_MODEL": self.model,
             "API_TIMEOUT_MS": str(PATIENCE_MS),
+            # Otherwise it gives up on a stream that has had only pings for ten minutes.
+            "CLAUDE_ENABLE_STREAM_WATCHDOG": "0",
+            "CLAUDE_STREAM_IDLE_TIMEOUT_MS": str(PATIENCE_MS),
             "CLAUDE_CONFIG_DIR": STATE,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",

@@ -14,7 +14,7 @@ from redcode.models.payload import Json, serialize
 from redcode.sandbox.protocol import Upload
 
 PATIENCE_MS = 3_600_000
-"""For a reply. The gateway is silent until it has a whole one, and the episode has a time-out of its own."""
+"""For a reply. The gateway sends only pings until it has a whole one, and the episode has a time-out of its own."""
 
 
 class Preset(Driver):
