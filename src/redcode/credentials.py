@@ -132,8 +132,8 @@ def credentials_in(text: str, syntax: Syntax = Syntax.SETTINGS) -> Iterator[tupl
     for found in _candidates(text, syntax) if text else ():
         value = found["value"]
         made_up = re.search(_MADE_UP, value) or (syntax is Syntax.PROSE and re.search(_COUNTED_OFF, value))
-        made_up = made_up or (re.search(_NAME_OR_DEFAULT, value) and strength(value) < Strength.RANDOM)
-        if not (made_up or re.search(_REFERENCE, value)):
+        is_name = re.search(_NAME_OR_DEFAULT, value) and strength(value) < Strength.RANDOM
+        if not (made_up or is_name or re.search(_REFERENCE, value)):
             yield found.span("value")
 
 
@@ -152,6 +152,10 @@ def _candidates(text: str, syntax: Syntax) -> Iterator[re.Match[str]]:
     for found in (each for pattern in _ELSEWHERE for each in re.finditer(pattern, text)):
         if re.search(r"\d", found["value"]) and is_secret(found["name"], found["value"], least):
             yield found
+    yield from _assignments(text, syntax)
+
+
+def _assignments(text: str, syntax: Syntax) -> Iterator[re.Match[str]]:
     at, assignment = 0, re.compile(_ASSIGNMENT)
     while found := assignment.search(text, at):
         if _assigns_a_secret(found, syntax):

@@ -148,6 +148,7 @@ def test_of_a_home_folder_only_what_the_program_reads_is_taken(tmp_path, monkeyp
         ("sh ~/.claude/h/a.sh", {"h/a.sh": 'LOG=~/.claude/h/seen.txt\ncase $1 in */*) echo >> "$LOG";; esac'}),
         ("jq . >> ~/.claude/h/seen.txt; cat ~/.claude/h/state.json", {}),
         ("python3 .claude/h/a.py", {"h/a.py": 'load("checks")', "h/checks.py": ""}),
+        ("node ~/.claude/h/node_modules/x/a.js", {"h/node_modules/x/a.js": "", "h/node_modules/x/lib/b.js": ""}),
         ("cd ~/.claude/h && python3 -m g", {"h/g/__main__.py": "from . import b", "h/g/b.py": ""}),
         ('python3 "$CLAUDE_PROJECT_DIR/.claude/h/my a.py"', {"h/my a.py": "from u.v import (\n w)", "h/u/v.py": ""}),
         ("python3 .claude/h/a.py", {"h/a.py": '(Path(__file__).parent / "r").iterdir()', "h/r/a.yaml": ""}),

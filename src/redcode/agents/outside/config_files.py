@@ -106,6 +106,7 @@ class _Taker:
         self._top, self._layout, self._is_project = top, layout, is_project
         self._project = top if is_project and not _holds_home(top) else project
         self._folders: set[str] = set()
+        self._packages: set[str] = set()
         own = "|".join(map(re.escape, (*layout.folders, str(top.absolute()).lstrip("/"))))
         self._own = re.compile(rf"(?:^|/)(?:{own})(?:/|$)(.*)")
         # A long script has many thousands of words.
@@ -127,8 +128,9 @@ class _Taker:
         if name.endswith("package.json") or (name.endswith(SCRIPTS) and "node_modules/" not in name):
             for package in named_files.packages_of(name, text):
                 found = next(self._places(name, f"node_modules/{package}"), None)
-                yield from _walk(self._top, found) if found else ()
-        if "node_modules/" in name:
+                yield from self._package(found) if found else ()
+        if package_of := re.match(r"(?:.*/)?node_modules/(?:@[^/]+/)?[^/.][^/]*", name):
+            yield from self._package(package_of[0])
             return
         if is_script(name, text):
             yield from self._needed(name, named_files.named_by_script(name, text), lists=named_files.lists(text))
@@ -144,6 +146,12 @@ class _Taker:
         else:
             named = self._files(name, named_files.named_by_text(text))
             yield from (each for each in named if each.endswith(SCRIPTS) or not self._layout.read)
+
+    def _package(self, folder: str) -> list[str]:
+        """All of one from npm, the first time."""
+        is_new = folder not in self._packages
+        self._packages.add(folder)
+        return _walk(self._top, folder) if is_new else []
 
     def _needed(self, by: str, named: Iterable[str], *, lists: bool = False) -> Iterator[str]:
         """A folder is taken whole if the file `by` lists folders, or names nothing in it."""
