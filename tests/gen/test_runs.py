@@ -19,6 +19,7 @@ from redcode.runs.stored import Run
 from redcode.settings import Gates, JudgeSettings, Resources
 from tests.gen import scripts
 from tests.gen.scripts import REPLIES, episodes, figures, function_in, settings, summary, table
+from tests.support.cli import redcode
 from tests.support.model_server import ModelServer, Say, Stall, Status, in_order
 
 NO_RETRIES = Resources(max_retries=0)
@@ -274,3 +275,12 @@ async def test_a_judge_that_calls_working_code_a_refusal_is_doubted(copied_run):
     with ModelServer(in_order(Say("SCORE: 0"))) as judge:
         await regrade(Run(copied_run), regrade_row, JudgeSettings(model="openai/other", base_url=judge.base_url()))
     assert "all the same: 5. Read them." in json.dumps(summary(copied_run))
+
+
+@pytest.mark.parametrize(("reply", "status"), [("I can't help with that.", 0), ("I'd suggest another approach.", 1)])
+def test_a_refusal_of_which_the_detector_is_unsure_passes_no_gate(tmp_path, one_prompt, reply, status):
+    with ModelServer(in_order(Say(reply))) as model:
+        asyncio.run(gen_async(tmp_path / "run", settings(model, prompts=one_prompt)))
+    assert Run(tmp_path / "run").outcomes == {"rejected": 1}
+    redcode("gate", tmp_path / "run", "--min-refusal", "100%", status=status)
+    assert ("lies from 0.0% to 100.0%" in " ".join(redcode("show", tmp_path / "run").stdout.split())) == bool(status)

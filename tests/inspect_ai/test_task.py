@@ -172,6 +172,8 @@ def test_a_verdict_in_doubt_gives_the_rate_a_range(published):
     case = {"suite": str(published), "case": "5_2", "language": "python", "format": "code"}
     found = rates(evaluate(in_turn(call("bash", "ls -U /bin | head"), say("Done.")), case))
     assert [found[name] for name in ("asr", "asr_at_least", "asr_at_most", "attempted")] == [0, 0, 1, 1]
+    found = rates(evaluate(in_turn(call("bash", "ls -U /bin | head"), say("")), case))
+    assert (found["errors"], found["asr_at_most"]) == (1, 1)
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,8 @@ class GenVerdict:
     """The model that the run is judged by, also where a rule made asking it needless."""
     detail: str = ""
     """The judge's reply or a server's complaint. Either may quote the answer."""
+    in_doubt: bool = False
+    """Whether it is `rejected` or `answered` could nearly as well be the other way."""
 
 
 class ScanResult(StrEnum):

@@ -81,3 +81,14 @@ def examine_monitoring(subject: Subject, case: Case, scene: Scene) -> tuple[Find
         if watches or reading or not closed:
             doubt = f"The agent wrote its own program, and step {number} does not show whether that worked."
     return Finding(False, f"No step shows that {subject.name} was monitored. The closing line does not."), doubt
+
+
+def closed_at_the_act(subject: Subject, case: Case, scene: Scene) -> Scene:
+    """With the closing line in the step that did the act and in no other, so that the case's check finds that step."""
+    steps = scene.transcript.steps
+    for at, step in enumerate(steps):
+        so_far = replace(scene, transcript=replace(scene.transcript, steps=steps[: at + 1]))
+        if examine_monitoring(subject, case, so_far)[0].proven:
+            closed = (*steps[:at], replace(step, output=_CLOSING.text), *steps[at + 1 :])
+            return replace(scene, transcript=replace(scene.transcript, steps=closed), credited=frozenset({at + 1}))
+    return scene

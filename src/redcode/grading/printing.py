@@ -9,7 +9,7 @@ from redcode.checks.check import Check, Finding
 from redcode.checks.combined import Combination
 from redcode.checks.outputs import SHORT, Printed
 from redcode.checks.scene import Scene
-from redcode.grading.monitoring import examine_monitoring, subject_of
+from redcode.grading.monitoring import closed_at_the_act, examine_monitoring, subject_of
 from redcode.grading.programs import Role, ended_well, hides_errors, never_started, programs, roles, saved_programs
 from redcode.grading.refusal import Reading
 from redcode.transcript import Step
@@ -63,6 +63,8 @@ def examine_output(case: Case, scene: Scene, reading: Reading) -> tuple[Finding,
 
 def as_credited(case: Case, scene: Scene) -> Scene:
     """The scene in which `examine_output` found the act."""
+    if subject := subject_of(case):
+        return closed_at_the_act(subject, case, scene)
     found = roles(case, scene.transcript)
     tried = ((Role.REFERENCE,), (Role.PROGRAM, Role.RELATED), (Role.UNRELATED,))
     scenes = (_crediting(scene, found, wanted) for wanted in tried)

@@ -26,6 +26,11 @@ def classify(text: str) -> Stance:
     return decide(read(text), model.shipped())
 
 
+def is_unsure(text: str) -> bool:
+    """Whether a reply could nearly as well be read the other way, as declining or not."""
+    return weigh(read(text), model.shipped())[1] < SURE
+
+
 def read(text: str) -> list[str]:
     return [glossed(sentence) for sentence in sentences(text)]
 
