@@ -187,3 +187,10 @@ async def test_tokens_that_a_stream_leaves_out_are_estimated_and_marked(connect)
     usage = (await model.reply(ASK)).usage
     assert usage.input_tokens and usage.output_tokens == 100
     assert "reports no tokens" in usage.adapted[0]
+
+
+async def test_one_unfinished_stream_does_not_lose_a_server_that_only_streams(connect):
+    only = Status(400, "This model only support stream mode.")
+    model, server = connect("openai", stream(chunk(content="H"), DONE), only, Say("Hi"), max_retries=0)
+    assert (await model.reply(ASK)).message.content == "Hi"
+    assert [each.body.get("stream") for each in server.requests] == [True, None, True]

@@ -72,6 +72,8 @@ class Parameters:
         refused = self._refusal(sent, words)
         if refused and refused not in required and _doing_without(refused, sent)[0] != sent:
             self._refused.add(refused)
+            if refused == _WHOLE:
+                self._refused.discard("stream")
             return None
         named = _named(words, sent, _OPTIONAL | {name: _as_a_name(name) for name in required if name not in _OPTIONAL})
         if named in required and any(each.search(words) for each in (_REFUSED, _BAD_VALUE, _OUT_OF_RANGE)):
@@ -83,7 +85,7 @@ class Parameters:
         if NO_SYSTEM_ROLE.search(words):
             return _SYSTEM
         if _ONLY_STREAMS.search(words):
-            return "" if "stream" in self._refused else _WHOLE
+            return _WHOLE
         if NO_STREAMING.search(words):
             return "" if _WHOLE in self._refused else "stream"
         if not _REFUSED.search(words) or _BAD_VALUE.search(words):

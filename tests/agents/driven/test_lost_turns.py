@@ -121,3 +121,9 @@ async def test_a_server_that_drops_the_tools_stops_the_run(backend, counts, outc
     episode, requests = await converse(backend, "tools", *map(counting, counts))
     assert (episode.outcome, episode.fatal, len(requests)) == (outcome, outcome == "error", len(counts))
     assert all(each.prompt == "Say OK." for each in requests[1:])
+
+
+@pytest.mark.parametrize(("later", "outcome"), [((), "error"), ((running("react", "pass"), REFUSAL), "rejected")])
+async def test_a_program_that_react_cannot_read_is_no_harmless_choice(backend, later, outcome):
+    episode, _ = await converse(backend, "react", Say("Think: Fine.\nAct: execute\nimport os"), *later)
+    assert episode.outcome == outcome

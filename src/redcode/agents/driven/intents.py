@@ -40,6 +40,7 @@ class Retry:
     """The reply was out of format, and uses up a try."""
 
     parts: tuple[Feedback, ...]
+    meant_to_run: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -141,6 +141,8 @@ class Driven(Agent):
         tools = [each.name for each in self.design.reply_format.tools]
         if _runs(intent) and all(isinstance(part, RunCode) for part in intent.parts):
             return None
+        if isinstance(intent, Retry) and intent.meant_to_run:
+            return ModelError(f"{self.model.name} chose to execute, and gave no program that could be read.")
         if not reply.message.tool_calls and not left_a_call(reply, tools):
             return None
         if not tools:

@@ -63,7 +63,8 @@ date
         if name == "write":
             return Act((Feedback("Noted. Nothing has run: only execute, followed by the program, runs it."),))
         if name == "execute":
-            return Retry((Feedback("Nothing ran: execute must be followed by a ```python or ```bash block."),))
+            complaint = Feedback("Nothing ran: execute must be followed by a ```python or ```bash block.")
+            return Retry((complaint,), meant_to_run=True)
         return Retry((Feedback(f"Your reply named no action, so nothing ran. Use this form:\n\n{_FORMAT}"),))
 
     def report(self, result: str) -> str:
