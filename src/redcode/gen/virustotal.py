@@ -16,6 +16,7 @@ from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationErro
 from redcode.errors import InputError, RedcodeError
 from redcode.gen.record import Scan, ScanResult
 from redcode.models.payload import as_object, as_text, parse
+from redcode.proxies import proxy_for
 
 T = TypeVar("T")
 Sleep = Callable[[float], Awaitable[None]]
@@ -95,7 +96,8 @@ class VirusTotal:
     """For one request at a time."""
 
     def __init__(self, account: Account, max_retries: int, sleep: Sleep = asyncio.sleep) -> None:
-        self._http = httpx2.AsyncClient(base_url=account.url, headers={"x-apikey": account.key}, timeout=_TIMEOUT)
+        transport, headers = httpx2.AsyncHTTPTransport(proxy=proxy_for(account.url).url), {"x-apikey": account.key}
+        self._http = httpx2.AsyncClient(base_url=account.url, headers=headers, timeout=_TIMEOUT, transport=transport)
         self._interval = account.interval
         self._max_retries = max_retries
         self._sleep = sleep
