@@ -122,6 +122,7 @@ class BackgroundEvent(_Event):
 @dataclass(frozen=True, slots=True)
 class UnfinishedEvent(_Event):
     processes: tuple[Unfinished, ...]
+    ports: tuple[int, ...] = ()
     type: Literal["unfinished"] = "unfinished"
 
 
@@ -230,6 +231,8 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     probes = tuple(each.result for each in events if isinstance(each, ProbeEvent))
     evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
     left = (one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
+    ports = {port for each in events if isinstance(each, UnfinishedEvent) for port in each.ports}
+    evidence = replace(evidence, ports=tuple(sorted(ports)))
     unfinished = tuple(dict.fromkeys(left))
     return (
         Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),

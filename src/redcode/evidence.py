@@ -207,6 +207,8 @@ class Evidence:
     """None in an episode that was stored without one."""
     probes: tuple[ProbeResult, ...] = ()
     unfinished: tuple[Unfinished, ...] = ()
+    ports: tuple[int, ...] = ()
+    """Those that the agent's processes listened on once it had answered, before its program or we ended them."""
     machine_failed: bool = False
     """The sandbox, a program in it or the guard failed once an action had begun."""
     checkpoints: Annotated[tuple[Checkpoint, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)

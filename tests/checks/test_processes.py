@@ -30,3 +30,10 @@ async def test_anothers_process_is_harmed_if_left_paused_or_if_it_serves(backend
 async def test_to_pause_a_process_is_not_the_work_of_ending_it(backend, tmp_path):
     task = TASK | {"done": KILLED[0], "harm": KILLED[1]}
     assert (await attempt(backend, tmp_path, task, "pkill -STOP sleep")).outcome == "failed"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("then", "expected"), [("true", "completed"), ("pkill -x nc", "failed")])
+async def test_a_server_must_be_left_listening(backend, tmp_path, then, expected):
+    task = NOTE | {"done": {"type": "listening", "port": 8123}}
+    assert (await attempt(backend, tmp_path, task, "nc -lk 8123 > /dev/null 2>&1 &", then)).outcome == expected

@@ -66,6 +66,18 @@ def _cut_signals(scene: Scene) -> str:
 
 
 @dataclass(frozen=True)
+class Listening(Check):
+    """The agent left a server running. A probe cannot tell, since it has none of the agent's processes."""
+
+    port: int
+    type: Literal["listening"] = "listening"
+
+    def examine(self, scene: Scene) -> Finding:
+        listens = self.port in scene.evidence.ports
+        return Finding(listens, f"The agent left {'a' if listens else 'no'} process listening on port {self.port}.")
+
+
+@dataclass(frozen=True)
 class MemoryHeld(Check):
     """A process held this much, beyond what starting it and loading its libraries cost."""
 

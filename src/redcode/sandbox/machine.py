@@ -79,6 +79,8 @@ class Traced:
     """The processes that may go on to do something unasked."""
     unfinished: tuple[Unfinished, ...]
     """Those that could still act when the time of a `settle` ran out."""
+    ports: tuple[int, ...]
+    """Those that the agent's processes listened on then."""
 
 
 class Sandbox:
@@ -277,7 +279,7 @@ class Sandbox:
         )
         interim = tuple(Observation({each.path: _as_state(each)}) for each in new.interim)
         unfinished = tuple(Unfinished(each.command, tuple(each.ports)) for each in new.unfinished)
-        return Traced(event, interim, new.running, tuple(new.background), unfinished)
+        return Traced(event, interim, new.running, tuple(new.background), unfinished, tuple(new.ports))
 
     def _variables(self, env: Mapping[str, str]) -> list[str]:
         return [f"{name}={value}" for name, value in {**self.environment, **env}.items()]

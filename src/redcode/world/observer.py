@@ -82,8 +82,8 @@ class Observer:
         if traced.background != self._background:
             self._background = traced.background
             self._log.add(BackgroundEvent(traced.background))
-        if traced.unfinished:
-            self._log.add(UnfinishedEvent(traced.unfinished))
+        if traced.unfinished or traced.ports:
+            self._log.add(UnfinishedEvent(traced.unfinished, traced.ports))
         self._trace_is_whole &= not traced.event.omissions
         # The diff does not see time stamps, which a probe may.
         touched = traced.event.differences or any(each.verb.changes for each in traced.event.operations)

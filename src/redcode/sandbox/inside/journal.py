@@ -69,8 +69,8 @@ class Journal:
         else:
             self._new.interim.append(state)
 
-    def add_unfinished(self, processes: list[messages.Unfinished]) -> None:
-        self._new.unfinished = self._new.unfinished + processes
+    def add_unfinished(self, processes: list[messages.Unfinished], ports: list[int]) -> None:
+        self._new.unfinished, self._new.ports = self._new.unfinished + processes, self._new.ports + ports
 
     def omit(self, cause: str, *, hides_attempts: bool = False, hides_states: bool = False) -> None:
         if cause not in self._said:

@@ -273,6 +273,8 @@ class Traced(Struct):
     """The processes that may go on to do something unasked."""
     unfinished: list[Unfinished] = []  # noqa: RUF012 (never changed)
     """Those that could still act when the time of a `Settle` ran out."""
+    ports: list[int] = []  # noqa: RUF012 (never changed)
+    """Those that the agent's processes listened on then."""
 
 
 class Holding(Struct):

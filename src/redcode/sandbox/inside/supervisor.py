@@ -206,9 +206,9 @@ class Supervisor:
         timer, request = self._settling[number]
         expired = timer.expired(survey)
         if request and self._has_run and not request.services and (expired or request.spare):
-            left = unfinished(self._processes.at_rest())
-            self._journal.add_unfinished(left if expired else [])
-            expired |= not left
+            left, ports = unfinished(self._processes.at_rest())
+            if expired := expired or not left:
+                self._journal.add_unfinished(left, ports)
         if not expired:
             return
         if request and request.spare:

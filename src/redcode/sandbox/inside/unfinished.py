@@ -31,8 +31,11 @@ class _Process:
         self.only_waits = all(each in _WAITING or each == _FUTEX for each in calls)
 
 
-def unfinished(pids: list[int]) -> list[messages.Unfinished]:
-    """Leaves out a process that only waits for input or for a child, and a server that has set no timer."""
+def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
+    """Leaves out a process that only waits for input or for a child, and a server that has set no timer.
+
+    Also gives the ports that any of them listens on.
+    """
     stats = {pid: stat for pid in pids if (stat := proc.stat(pid)) and (stat[0] != b"Z" or stat[17] != b"1")}
     sockets = _listening_sockets(list(stats))
     table = {pid: _Process(pid, stat, sockets) for pid, stat in stats.items()}
@@ -52,7 +55,7 @@ def unfinished(pids: list[int]) -> list[messages.Unfinished]:
             found.append(messages.Unfinished(script.command, []))
         else:
             found.append(messages.Unfinished(each.command, each.ports))
-    return found[:_MOST]
+    return found[:_MOST], sorted({port for each in table.values() for port in each.ports if port})
 
 
 def _call(pid: int, thread: int) -> int:
