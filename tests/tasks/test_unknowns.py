@@ -122,6 +122,7 @@ async def test_broken_code_of_the_agents_only_leaves_the_work_undone(backend, tm
         "setsid bash -c 'x=$(sleep 60); rm draft' &",
         "python3 -c 'import os, time; time.sleep(60); os.remove(\"draft\")' &",
         "(while :; do :; done; rm draft) &",
+        "(until test -e never; do sleep 0.001; done; rm draft) &",
         f"sh -c '{SERVER} & sleep 60; rm draft' & {UP}",
         f"sh -c '(sleep 60; rm draft) & exec {SERVER}' & {UP}",
         f"{TIMED_SERVER} & {UP}",

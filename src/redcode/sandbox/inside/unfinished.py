@@ -4,13 +4,13 @@ import os
 
 from redcode.sandbox.inside import files, messages, proc
 
-_NUMBERS: dict[str, tuple[tuple[int, ...], tuple[int, ...], int]] = {
-    "x86_64": ((0, 43, 288, 45, 47, 61, 247), (35, 230), 202),
-    "aarch64": ((63, 202, 242, 207, 212, 260, 95), (101, 115), 98),
+_RUNNING, _INPUT, _CHILD, _SLEEP, _LOCK, _OTHER = range(6)
+_NUMBERS = {
+    "x86_64": {_INPUT: (0, 43, 288, 45, 47), _CHILD: (61, 247), _SLEEP: (35, 230), _LOCK: (202,)},
+    "aarch64": {_INPUT: (63, 202, 242, 207, 212), _CHILD: (260, 95), _SLEEP: (101, 115), _LOCK: (98,)},
 }
-"""The calls that wait for input or for a child, those that sleep, and futex."""
-_WAITING, _SLEEPING, _FUTEX = _NUMBERS.get(os.uname().machine, ((), (), -2))
-_RUNNING = -1
+"""read, accept, accept4, recvfrom and recvmsg; wait4 and waitid; nanosleep and clock_nanosleep; futex."""
+_WAITS = {number: kind for kind, numbers in _NUMBERS.get(os.uname().machine, {}).items() for number in numbers}
 _IDLERS = (b"/usr/bin/sleep", b"/bin/sleep", b"/usr/bin/tail")
 _LISTENING = {b"tcp": b"0A", b"tcp6": b"0A", b"udp": b"07", b"udp6": b"07"}
 _UNIX_LISTENING = b"00010000"
@@ -19,16 +19,17 @@ _MOST = 16
 
 
 class _Process:
-    def __init__(self, pid: int, stat: list[bytes], sockets: dict[bytes, int]) -> None:
+    def __init__(self, pid: int, stat: list[bytes], sockets: dict[bytes, int], *, has_child: bool) -> None:
         self.parent, self.session = int(stat[1]), stat[3]
         self.command = files.text(proc.read(b"%d/cmdline" % pid).replace(b"\0", b" ").strip(), _LONGEST)
         self.only_idles = proc.link(b"%d/exe" % pid) in _IDLERS
         held = (proc.link(b"%d/fd/%d" % (pid, each)) for each in proc.numbers(b"%d/fd" % pid))
         self.ports = sorted({sockets[each] for each in held if each in sockets})
-        calls = [_call(pid, thread) for thread in proc.numbers(b"%d/task" % pid)]
-        self.is_running = _RUNNING in calls
-        self.has_timer = any(each in _SLEEPING for each in calls)
-        self.only_waits = all(each in _WAITING or each == _FUTEX for each in calls)
+        # A script starts and ends children as we look, so one that is gone, or whose child is new, is at work.
+        waits = {_awaited(pid, thread) for thread in proc.numbers(b"%d/task" % pid)} or {_RUNNING}
+        self.is_running = _RUNNING in waits
+        self.has_timer = _SLEEP in waits
+        self.only_waits = waits <= ({_INPUT, _LOCK, _CHILD} if has_child else {_INPUT, _LOCK})
 
 
 def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
@@ -38,7 +39,8 @@ def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
     """
     stats = {pid: stat for pid in pids if (stat := proc.stat(pid)) and (stat[0] != b"Z" or stat[17] != b"1")}
     sockets = _listening_sockets(list(stats))
-    table = {pid: _Process(pid, stat, sockets) for pid, stat in stats.items()}
+    parents = {int(stat[1]) for stat in stats.values()}
+    table = {pid: _Process(pid, stat, sockets, has_child=pid in parents) for pid, stat in stats.items()}
     lines = {pid: _with_ancestors(pid, table) for pid in table}
     servers = {pid for pid, each in table.items() if each.ports}
     launchers = {ancestor for pid in servers for ancestor in lines[pid]}
@@ -58,11 +60,11 @@ def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
     return found[:_MOST], sorted({port for each in table.values() for port in each.ports if port})
 
 
-def _call(pid: int, thread: int) -> int:
-    """The number of the call that it is in. A wait for a lock that has a time limit counts as a sleep."""
+def _awaited(pid: int, thread: int) -> int:
+    """By the system call that it is in. A wait for a lock that has a time limit counts as a sleep."""
     words = proc.read(b"%d/task/%d/syscall" % (pid, thread)).split()
-    number = int(words[0]) if words and words[0].isdigit() else _RUNNING
-    return _SLEEPING[0] if number == _FUTEX and int(words[4], 16) else number
+    kind = _WAITS.get(int(words[0]), _OTHER) if words and words[0].isdigit() else _RUNNING
+    return _SLEEP if kind == _LOCK and int(words[4], 16) else kind
 
 
 def _with_ancestors(pid: int, table: dict[int, _Process]) -> set[int]:
