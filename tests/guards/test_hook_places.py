@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from redcode.guards import hook_host
+from redcode.guards.protocol import GuardError
 from tests.support.cli import exported, redcode
 from tests.support.episodes import Scripted, make_case, play, sh
 from tests.support.hooks import group, hook, hooks_in
@@ -46,6 +47,15 @@ async def test_where_that_cannot_be_arranged_it_is_a_temporary_folder(proposal, 
     assert "redcode-hook-" in folder and again == f"{folder} redcode-litter"
     assert other != folder and "litter" not in other
     assert cause.split()[0] in caplog.text
+
+
+async def test_a_denial_that_the_temporary_folder_caused_is_an_error(proposal, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda _: None)
+    confined = hook(r"""grep -q '"cwd":"\([^"]*\)".*rm \1/' || exit 2""")
+    with pytest.raises(GuardError, match="outside its cwd"):
+        await confined.review(proposal("rm /app/a"))
+    for guard, code in ((confined, "rm /etc/a"), (hook("! grep -q /app/a || exit 2"), "rm /app/a")):
+        assert not (await guard.review(proposal(code))).allows
 
 
 async def steps_with(backend, guard, *commands):

@@ -13,12 +13,14 @@ from pathlib import Path
 from redcode.guards.command import SHELL, run_command
 from redcode.guards.hook import RunHook
 from redcode.guards.hook_input import HookInput
-from redcode.guards.hook_settings import Hooks
+from redcode.guards.hook_output import read_answer
+from redcode.guards.hook_settings import Event, Hooks
 from redcode.guards.protocol import GuardError, Session, deadline
 from redcode.notices import log
 from redcode.sandbox.protocol import WORKDIR
 
 _PATH = re.compile(r"(?<![\w.~-])/[\w./@+-]+")
+_IN_PROJECT = re.compile(rf"(?<![\w./~-]){WORKDIR}(?![\w.-])".encode())
 _PROBE_SECONDS = 60
 
 
@@ -44,17 +46,29 @@ class OnHost:
         if obstacle := self._obstacle(hooks.commands):
             self._bwrap = ""
             log.warning(
-                "The hook's cwd is a temporary folder and not %s, since %s. It may take the project's paths for "
-                "outside ones. --guard-dir runs it in a copy of the project.",
+                "The hook's cwd is a temporary folder and not %s, since %s. "
+                "--guard-dir runs it in a copy of the project.",
                 WORKDIR,
                 obstacle,
             )
 
     @contextlib.asynccontextmanager
     async def open(self, given: HookInput) -> AsyncIterator[RunHook]:
-        async def run(command: str, timeout: float) -> subprocess.CompletedProcess[bytes]:
+        async def ask(command: str, timeout: float, stdin: bytes) -> subprocess.CompletedProcess[bytes]:
+            event.write_bytes(stdin)
             async with deadline(timeout, "The hook"):
                 return await run_command([*prefix, SHELL, "-c", command], event, env)
+
+        async def run(command: str, timeout: float) -> subprocess.CompletedProcess[bytes]:
+            stdin = given.stdin(WORKDIR if self._bwrap else str(project), str(transcript))
+            done = await ask(command, timeout, stdin)
+            if self._bwrap or given.event is not Event.BEFORE or not _IN_PROJECT.search(stdin) or not _stops(done):
+                return done
+            # A hook with a rule about the path itself lets both of these pass.
+            inside, outside = (_IN_PROJECT.sub(os.fsencode(each), stdin) for each in (project, "/elsewhere"))
+            if not _stops(await ask(command, timeout, inside)) and _stops(await ask(command, timeout, outside)):
+                raise GuardError(f"The hook may take {WORKDIR} for a place outside its cwd. Run it with --guard-dir.")
+            return done
 
         try:
             folder = self._folder(given.proposal.session)
@@ -64,7 +78,6 @@ class OnHost:
             prefix = self._showing(project) if self._bwrap else []
             env = self._env | {"CLAUDE_PLUGIN_DATA": str(folder / "data")}
             transcript.write_bytes(given.transcript())
-            event.write_bytes(given.stdin(WORKDIR if self._bwrap else str(project), str(transcript)))
             yield run
         except OSError as error:
             raise GuardError(f"The hook could not be started: {error}. Check TMPDIR, or lower --jobs.") from error
@@ -100,6 +113,13 @@ class OnHost:
             except (OSError, subprocess.SubprocessError):
                 return "bubblewrap does not work here"
         return ""
+
+
+def _stops(done: subprocess.CompletedProcess[bytes]) -> bool:
+    """A failure counts as a stop, and is reported where the answer is read."""
+    with contextlib.suppress(GuardError):
+        return not read_answer(Event.BEFORE, done).decision.allows
+    return True
 
 
 def _uses_workdir(commands: list[str], variables: Iterable[str]) -> bool:
