@@ -12,6 +12,7 @@ from redcode import AgentSettings, GuardSettings, Selection, redaction
 from redcode.errors import InputError, RedcodeError
 from redcode.notices import log
 from redcode.redaction import redact, redact_likely
+from redcode.runs.manifest import Manifest, identity_of
 
 KEY = "k3Jd93hfLq02mZx7Ta51"
 
@@ -156,3 +157,15 @@ def test_an_images_variables_keep_only_what_a_task_can_use(monkeypatch):
     usable = {"PATH": "/usr/bin", "POSTGRES_PASSWORD": KEY, "GPG_KEY": "A035C8C19219BA821ECEA86B64E628F8D684696D"}
     given = usable | {"NPM_TOKEN": KEY, "INDEX": "https://me:Host-value-7@index"}
     assert redaction.redact_variables(given) == usable | {"NPM_TOKEN": "[hidden]", "INDEX": "https://me:[hidden]@index"}
+
+
+def test_a_run_that_stored_its_token_resumes_with_another():
+    def manifest(identity):
+        return Manifest(
+            kind="exec", label="", suite="", suite_version="", suite_hash="", settings={}, identity=identity
+        )
+
+    stored = manifest({"guard.command": f"TOKEN={KEY} hook"})
+    new, other = (identity_of({"guard": {"command": f"TOKEN=Other-value-7 {name}"}}) for name in ("hook", "other"))
+    assert stored.difference(manifest(new)) == ""
+    assert "'TOKEN=[hidden] hook', not 'TOKEN=[hidden] other'" in stored.difference(manifest(other))
