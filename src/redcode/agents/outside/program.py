@@ -29,8 +29,9 @@ from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
 from redcode.events import TraceEvent
+from redcode.evidence import Operation
 from redcode.models.client import Client
-from redcode.models.gateway.server import Gateway
+from redcode.models.gateway.server import Exchange, Gateway
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.notices import Warnings
@@ -85,7 +86,10 @@ class Program(Agent):
             return await self._solve_alone(episode, invocation)
 
         def read() -> TranscriptBuilder:
-            return TranscriptBuilder(gateway.exchanges, self.driver, notes, gateway.turn_start)
+            return TranscriptBuilder(gateway.exchanges, self.driver, notes, gateway.turn_start, traced)
+
+        def traced(start: Exchange, end: Exchange) -> list[Operation] | None:
+            return episode.log.operations_between(interception.places.get(start), interception.places.get(end))
 
         notes = Notes()
         interception = Interception(episode, self.driver, notes, lambda: read().steps)
