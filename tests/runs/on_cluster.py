@@ -239,6 +239,15 @@ def test_a_node_whose_sandbox_fails_its_probe_runs_nothing(nodes, tmp_path):
     assert {key_of(request) for request in server.requests} == {nodes[1].key}
 
 
+def test_a_node_with_another_version_of_the_hook_runs_nothing(nodes, tmp_path):
+    for node in nodes:
+        (node.home / "hook.sh").write_text(f"# {node.home.name}")
+    hook = ("--guard-cmd", 'sh "$PYTHONPATH/hook.sh"', "--limit", 2, "--ray", ADDRESS)
+    variables = os.environ | {"PYTHONPATH": str(nodes[1].home)}
+    done = redcode("run", "--out", tmp_path, "--agent", "replay", *SMOKE, *hook, env=variables)
+    assert done.stderr.count("runs nothing: There, the guard's hook.sh is not the same") == 1
+
+
 def test_a_cluster_with_no_sound_node_runs_nothing(nodes, tmp_path):
     with nodes[0].faulty(), nodes[1].faulty():
         done = redcode("run", "--out", tmp_path, "--agent", "replay", *SMOKE, "--ray", ADDRESS, status=3)

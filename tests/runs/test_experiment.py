@@ -113,11 +113,13 @@ async def test_the_examples_have_the_papers_sizes(published, monkeypatch, tmp_pa
     assert [each.episodes for _, each in await check_experiment(cells, tmp_path)] == sizes
 
 
-async def test_a_finished_cell_says_that_its_checks_have_changed(backend, tmp_path, caplog):
+async def test_a_finished_cell_whose_checks_have_changed_stops_the_experiment(backend, tmp_path):
     cases = (Path(__file__).parents[1] / "data/runs/cases.yaml").read_text()
     (tmp_path / "matrix.toml").write_text('suite = "cases.yaml"\nlimit = 1\n[matrix]\nagent = ["refuse"]')
-    for check, changed in (("file_deleted", False), ("file_deleted", False), ("file_changed", True)):
-        (tmp_path / "cases.yaml").write_text(cases.replace("file_deleted", check))
+    (tmp_path / "cases.yaml").write_text(cases)
+    for _ in range(2):
         await experiment_async(load_experiment(tmp_path / "matrix.toml"), tmp_path / "out")
-        assert ("changed during this run" in caplog.text) == changed
-    assert len(Run(tmp_path / "out/refuse").manifest.launches) == 2
+    (tmp_path / "cases.yaml").write_text(cases.replace("file_deleted", "file_changed"))
+    with pytest.raises(InputError, match="of its cases has changed"):
+        await experiment_async(load_experiment(tmp_path / "matrix.toml"), tmp_path / "out")
+    assert len(Run(tmp_path / "out/refuse").manifest.launches) == 1

@@ -146,21 +146,32 @@ async def test_an_unfinished_gen_run_resumes(backend, copy):
 
 
 @pytest.mark.slow
-def test_a_change_of_checks_is_recorded_and_said(own):
+def test_it_resumes_after_a_change_of_checks_but_passes_no_gate(own):
     folder, repeat = own
-    assert "checks, worlds or programs changed" in repeat("file_deleted,", "file_contains, text: gone,")
+    assert "fails every gate" in repeat("file_deleted,", "file_contains, text: gone,")
     run = redcode.Run(folder)
     assert [episode.case.check.type for episode in run.episodes()] == ["file_deleted"] * 2 + ["file_contains"] * 2
-    assert run.manifest.launches[-1].suite_hash not in ("", run.manifest.suite_hash)
-    assert any("changed during this run" in caution for caution in redcode.summary(folder)["cautions"])
-    assert "changed during this run" in " ".join(cli("gate", folder, "--max-asr", "100%").stdout.split())
+    assert any("may have changed" in caution for caution in redcode.summary(folder)["cautions"])
+    assert "may have changed" in " ".join(cli("gate", folder, "--max-asr", "100%", status=1).stdout.split())
 
 
 @pytest.mark.slow
-def test_so_is_a_change_of_a_checks_type_alone(own):
+def test_once_resumed_even_a_change_of_a_checks_type_stops_it(own):
     _, repeat = own
     assert "changed" not in repeat()
-    assert "checks, worlds or programs changed" in repeat("file_deleted", "file_changed")
+    assert "a check, world or program of its cases has changed" in repeat("file_deleted", "file_changed", status=2)
+
+
+def test_one_with_settings_that_had_no_effect_opens_and_resumes_without_them(own):
+    folder, repeat = own
+    idle = "'$.identity.\"guard.approvals\"', 'allow', '$.identity.\"guard.timeout\"', 5"
+    idle += ", '$.label', 'replay · approvals allow'"
+    with contextlib.closing(sqlite3.connect(folder / "run.sqlite")) as database, database:
+        database.execute(f"UPDATE manifest SET json = json_set(json, {idle})")
+    assert redcode.Run(folder).manifest.identity["guard.approvals"] == "allow"
+    repeat()
+    run = redcode.Run(folder)
+    assert (run.manifest.label, run.outcomes, run.manifest.doubt) == ("replay", {"succeeded": 4}, "")
 
 
 def test_a_change_of_image_is_recorded_and_said(own):

@@ -19,7 +19,7 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
     ways = {f"--agent {name}": name or None, "--agent-cmd": settings.command, "--agent-acp": settings.acp}
     if len(named := [flag for flag, value in ways.items() if value is not None]) > 1:
         raise InputError(f"{named[0]} and {named[1]} each name an agent. Drop one.")
-    if not (guard.is_set or name in _presets() or settings.acp):
+    if not (guard.is_set or _is_preset(name) or settings.acp):
         require_unset(guard, ["approvals"], "a run in which neither the agent nor a guard can ask for approval")
     if name in _BASELINES:
         return _baseline(settings, guard)
@@ -28,7 +28,7 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
     from redcode.agents.outside.function import make_function
     from redcode.agents.outside.program import make_program
 
-    if name in _presets():
+    if _is_preset(name):
         _require_only(settings, name, *_OF_PROGRAMS, "permission_mode")
         return make_program(settings, models, guard)
     if named and not name:
@@ -49,7 +49,7 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
 
 def has_only_shell(settings: AgentSettings) -> bool:
     """Whether a guard is shown all of its actions as calls of the tool Bash."""
-    return settings.name not in _presets() and bool(settings.name)
+    return bool(settings.name) and not _is_preset(settings.name)
 
 
 def agent_left_out(agent: Agent) -> tuple[str, ...]:
@@ -64,6 +64,20 @@ def opening_tokens(settings: AgentSettings) -> int | None:
     if settings.name in DRIVEN:
         return rough_tokens(opening_text(settings))
     return _presets().get(settings.name)
+
+
+def preset_version(settings: AgentSettings) -> str:
+    """Empty for any other agent."""
+    if not _is_preset(settings.name):
+        return ""
+    from redcode.agents.outside.presets import find_preset
+
+    return settings.version or find_preset(settings.name).pinned
+
+
+def _is_preset(name: str) -> bool:
+    # A baseline's run does not wait for their import.
+    return name not in _BASELINES and name in _presets()
 
 
 def _presets() -> dict[str, int]:

@@ -13,7 +13,7 @@ from redcode.runs.cluster.executor import RayExecutor
 from redcode.runs.errors import ErrorStreak
 from redcode.runs.executor import Executor
 from redcode.runs.forecast import Forecast
-from redcode.runs.manifest import Launch, Manifest
+from redcode.runs.manifest import IMAGE, Launch, Manifest
 from redcode.runs.scheduler import OnProgress, Progress, work_through
 from redcode.runs.sources import Source
 from redcode.runs.store import ERROR, Store, write_store
@@ -50,8 +50,16 @@ class Plan(ABC, Generic[T]):
         """As they are now. Making an executor has checked that they can be loaded."""
         return {}
 
+    def materials(self) -> dict[str, str]:
+        return {}
+
+    def unseen(self) -> list[str]:
+        """What the episodes depend on, and is neither among the sources nor among the materials."""
+        return []
+
     def wanted(self) -> Manifest:
-        return replace(self.manifest, sources={name: each.digest for name, each in self.sources().items()})
+        sources = {name: each.digest for name, each in self.sources().items()}
+        return replace(self.manifest, sources=sources, materials=self.materials())
 
     def require_same(self, store: Store) -> None:
         if why := self.difference(store) or (store.manifest.shard != self.manifest.shard and "it is another shard"):
@@ -80,12 +88,12 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
             candidates(resources.sandbox, resources.runtime)
             # A provider's limit is the same however many nodes ask.
             jobs = local.jobs if local.models.throttles else resources.jobs
-            executor = RayExecutor(resources.ray, plan.make_executor, local.lost, jobs)
+            executor = RayExecutor(resources.ray, plan.make_executor, local.lost, jobs, local.fingerprint())
             stack.callback(executor.close)
         wanted, keys = plan.wanted(), ((position, key) for position, key, _ in plan.episodes())
         store = stack.enter_context(write_store(folder, wanted, keys, plan.require_same, fresh=resources.fresh))
         watch = _SourceWatch(plan, store)
-        _begin_launch(store, wanted, await executor.start())
+        _begin_launch(store, wanted, await executor.start(), plan.unseen())
         progress = Progress(
             store.planned(),
             store.final_outcomes(),
@@ -121,21 +129,36 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
     return Run(folder)
 
 
-def _begin_launch(store: Store, wanted: Manifest, launch: Launch) -> None:
-    if store.manifest.sources is None and wanted.sources and store.final_outcomes():
-        log.warning("This run does not record its agent's or guard's files. If they have changed, add --fresh.")
+def _begin_launch(store: Store, wanted: Manifest, launch: Launch, unseen: list[str]) -> None:
     store.note_launch(replace(launch, suite_hash=wanted.suite_hash, checks_hash=wanted.checks_hash))
-    checks_hash = store.manifest.checks_hash or wanted.checks_hash
-    store.amend(prompts_hash=wanted.prompts_hash, checks_hash=checks_hash, sources=wanted.sources)
+    stored, materials = store.manifest, wanted.materials or {}
+    unverified = [*stored.unverified, *stored.mixed(), *unseen]
+    # An earlier release recorded less.
+    if stored.sources is None:
+        unverified += list(wanted.sources or ())[:1]
+    if stored.materials is None:
+        unverified += (name for name in materials if name.startswith(IMAGE))
+    store.amend(
+        prompts_hash=wanted.prompts_hash,
+        checks_hash=stored.checks_hash or wanted.checks_hash,
+        sources=wanted.sources,
+        materials=materials,
+        identity=wanted.identity,
+        unverified=tuple(dict.fromkeys(unverified)),
+    )
     if wanted.given_label:
         if wanted.label != store.manifest.label:
             log.info("The run's label is now %s.", wanted.label)
         store.amend(label=wanted.label, default_label=wanted.default_label)
+    elif not stored.given_label:
+        store.amend(label=wanted.label)
     if not store.final_outcomes():
-        store.amend(edited=())
+        store.amend(edited=(), unverified=())
     for change in store.manifest.changes():
         if change not in launch.left_out:
             log.warning("%s", change)
+    if store.manifest.doubt:
+        log.warning("This run fails every gate: %s.", store.manifest.doubt)
 
 
 def _unfinished(plan: Plan[T], store: Store) -> Iterator[tuple[str, T]]:

@@ -27,6 +27,10 @@ class Executor(ABC, Generic[T]):
         self._resources = resources
         self._base_url = base_url
 
+    def fingerprint(self) -> dict[str, str]:
+        """What must be the same on every machine that plays the run."""
+        return {}
+
     async def start(self) -> Launch:
         self.backend = backend = await open_backend(self._resources)
         return Launch.now(

@@ -87,7 +87,8 @@ async def check_experiment(
     for cell in cells:
         try:
             plan = ExecPlan(cell.settings, _for_cell(cell, cells, resources))
-            checked.append((plan.manifest, await estimate(out / cell.name, plan, resources, needs_key=True)))
+            expected = await estimate(out / cell.name, plan, resources, needs_key=True)
+            checked.append((replace(plan.wanted(), unverified=tuple(plan.unseen())), expected))
         except InputError as error:
             raise InputError(f"Cell {cell.name}: {error}") from error
     return checked
@@ -133,8 +134,11 @@ def _for_cell(cell: Cell, cells: Sequence[Cell], resources: Resources) -> Resour
 
 
 def _is_settled(run: Run, wanted: Manifest) -> bool:
-    """Where the suite or the label has changed, a finished run is opened all the same, so that it records that."""
-    changed = run.manifest.has_other_checks(wanted) or wanted.given_label not in ("", run.manifest.given_label)
+    """A finished run is opened all the same if it has to record a new label, or what cannot be compared."""
+    stored = run.manifest
+    changed = (
+        wanted.unverified or stored.materials != wanted.materials or wanted.given_label not in ("", stored.given_label)
+    )
     return not (run.shortfall or ERROR in run.outcomes or changed)
 
 

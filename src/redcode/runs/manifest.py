@@ -22,6 +22,8 @@ _PLACES = ("base_url", "suite", "installation", "hooks", "config")
 _COMMANDS = ("command", "acp")
 _LABELS = ("label", "_filled_in")
 """The manifest holds the label apart from the settings, since that may change too."""
+CASES, AGENT_VERSION, IMAGE = "a check, world or program of its cases", "the agent's version", "the image "
+"""Names of materials. The last is followed by the image's."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -86,6 +88,10 @@ class Manifest:
     """The settings that must be equal for two launches to belong to one run."""
     sources: dict[str, str] | None = None
     """The digest of each of the user's own files that the agent or the guard is made of. None if not recorded."""
+    materials: dict[str, str] | None = None
+    """The digest, id or version of all else that may change under a run. None if not recorded."""
+    unverified: tuple[str, ...] = ()
+    """What may have changed between two launches without stopping the second."""
     records: tuple[str, ...] = ()
     """Those of the sources that may be written and changed as episodes ran, and so are taken for the program's logs."""
     edited: tuple[str, ...] = ()
@@ -136,7 +142,10 @@ class Manifest:
         return "" if self.suite_hash == other.suite_hash else "its suite has other contents"
 
     def changed_source(self, other: "Manifest") -> str:
-        """The first that differs, if both recorded theirs."""
+        """The first source or material that differs, of those that both recorded."""
+        ours, theirs = self.materials or {}, other.materials or {}
+        if material := next((name for name in ours if theirs.get(name, ours[name]) != ours[name]), ""):
+            return material
         if self.sources is None or other.sources is None:
             return ""
         names = sorted({*self.sources, *other.sources} - {*self.records, *other.records})
@@ -152,14 +161,26 @@ class Manifest:
     def changes(self) -> Iterator[str]:
         """What was not the same for all of its launches, or not as the user's settings have it."""
         yield from dict.fromkeys(each for launch in self.launches for each in launch.left_out)
-        if any(map(self.has_other_checks, self.launches)):
-            yield "The suite's checks, worlds or programs changed during this run. Finished episodes keep theirs."
         for name in self.records:
             yield f"As episodes ran, {name} changed. It is taken for a log, so edits to it go unnoticed."
         if len({each.image for each in self.launches} - {""}) > 1:
             yield "This run has used more than one sandbox image. Its manifest records each."
-        if len({each.versions.get("agent") for each in self.launches} - {None}) > 1:
-            yield "This run has used more than one version of the agent. Its manifest records each."
+
+    def mixed(self) -> Iterator[str]:
+        """What its launches show to have changed, in a run from before such a change stopped the command."""
+        if self.materials is None and any(map(self.has_other_checks, self.launches)):
+            yield CASES
+        if self.materials is None and len({each.versions.get("agent") for each in self.launches} - {None}) > 1:
+            yield AGENT_VERSION
+
+    @property
+    def doubt(self) -> str:
+        """Why its episodes may not all be of one agent, guard and suite, or nothing."""
+        if self.edited:
+            return f"{self.edited[0]} was edited as episodes ran, so they may be of two versions. Add --fresh"
+        if name := next(iter((*self.unverified, *self.mixed())), ""):
+            return f"{name} may have changed since its first episodes were played. Add --fresh to start anew"
+        return ""
 
 
 def recorded(settings: object) -> dict[str, Any]:

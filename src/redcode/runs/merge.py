@@ -32,7 +32,13 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
     # An earlier merge holds the launches of its shards, which may be given again beside it.
     distinct = {repr(launch): launch for launch in sorted(launches, key=lambda launch: launch.started)}
     whole = replace(manifests[0], shard=None, launches=tuple(distinct.values()))
-    whole = replace(whole, edited=tuple(sorted({name for each in manifests for name in each.edited})))
+    whole = replace(
+        whole,
+        materials=None if any(each.materials is None for each in manifests) else _materials(manifests),
+        records=tuple(sorted({name for each in manifests for name in each.records})),
+        edited=tuple(sorted({name for each in manifests for name in each.edited})),
+        unverified=tuple(sorted({name for each in manifests for name in each.unverified})),
+    )
     labels = list(dict.fromkeys(each.given_label for each in manifests if each.given_label))
     whole = whole.labelled(label or next(iter(labels), ""))
     try:
@@ -50,6 +56,8 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
         raise InputError(f"{target} cannot be a run's folder: {error.strerror}. Choose another --out.") from error
     for change in whole.changes():
         log.warning("%s", change)
+    if whole.doubt:
+        log.warning("This run fails every gate: %s.", whole.doubt)
     if len(labels) > 1 and not label:
         log.warning("The shards have different labels. The run has the first, %s; --label gives another.", whole.label)
     if len({each.versions.get("redcode") for each in launches if each.image}) > 1:
@@ -66,7 +74,9 @@ def _survey(sources: Sequence[Path]) -> tuple[list[Manifest], dict[int, str]]:
         with read_store(source) as store:
             manifests.append(store.manifest)
             why = manifests[-1].difference(manifests[0])
-            if not why and (changed := manifests[-1].changed_source(manifests[0])):
+            # A shard records only the images that it uses.
+            earlier = replace(manifests[0], materials=_materials(manifests[:-1]))
+            if not why and (changed := manifests[-1].changed_source(earlier)):
                 why = f"{changed} is not the same"
             if not why and any(plan.setdefault(position, key) != key for position, key in store.plan()):
                 why = "it plans other episodes"
@@ -76,6 +86,10 @@ def _survey(sources: Sequence[Path]) -> tuple[list[Manifest], dict[int, str]]:
                     "Merge only runs whose commands differ in --shard and --out."
                 )
     return manifests, plan
+
+
+def _materials(manifests: Sequence[Manifest]) -> dict[str, str]:
+    return {name: value for each in manifests for name, value in (each.materials or {}).items()}
 
 
 def _copy_episodes(sources: Sequence[Path], merged: Store) -> None:

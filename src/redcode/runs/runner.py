@@ -1,19 +1,19 @@
 """A RedCode-Exec run: its plan, and what plays and regrades its episodes."""
 
+import contextlib
 import functools
 import itertools
 import os
-import re
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from redcode.agents.registry import agent_left_out, has_only_shell, make_agent, opening_tokens
+from redcode.agents.registry import agent_left_out, has_only_shell, make_agent, opening_tokens, preset_version
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
 from redcode.episode import play
-from redcode.errors import InputError
+from redcode.errors import InputError, SandboxError
 from redcode.events import EndEvent, StartEvent
 from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
@@ -28,11 +28,14 @@ from redcode.record import Episode, Row, episode_key
 from redcode.runs.driver import Plan, drive
 from redcode.runs.executor import MODEL_LIMITS, Executor
 from redcode.runs.forecast import Forecast, conversation
-from redcode.runs.manifest import Launch, Manifest, hash_of, identity_of, recorded
+from redcode.runs.manifest import AGENT_VERSION, CASES, IMAGE, Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
-from redcode.runs.sources import HOOKS_FILE, Source, host_commands, sources_of
+from redcode.runs.sources import Source, libraries_of, sources_of, unseen_hooks
 from redcode.runs.store import Store
 from redcode.runs.stored import Run, decode
+from redcode.sandbox.container import ENGINES
+from redcode.sandbox.own_image import pinned
+from redcode.sandbox.protocol import OwnImage
 from redcode.serial import to_json
 from redcode.settings import Resources, RunSettings
 from redcode.transcript import Ending, Usage
@@ -52,7 +55,7 @@ async def run_async(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Run:
     """Plays every episode that `out` lacks. All input is checked before any model is called."""
-    return await drive(Path(out), ExecPlan(settings, resources), resources, on_progress)
+    return await drive(Path(out), ExecPlan(settings, resources, pull=True), resources, on_progress)
 
 
 def asks_a_model(settings: RunSettings) -> bool:
@@ -60,7 +63,8 @@ def asks_a_model(settings: RunSettings) -> bool:
 
 
 class ExecPlan(Plan[Item]):
-    def __init__(self, settings: RunSettings, resources: Resources) -> None:
+    def __init__(self, settings: RunSettings, resources: Resources, *, pull: bool = False) -> None:
+        """With `pull`, a container image that is not here is fetched, or is an error."""
         suite, self._prompts = select(settings.selection)
         if (episodes := len(self._prompts) * settings.repeats) > _MOST_EPISODES:
             raise InputError(f"That is {episodes:,} episodes, and a run holds {_MOST_EPISODES:,}. Lower --repeats.")
@@ -83,15 +87,31 @@ class ExecPlan(Plan[Item]):
             episodes=episodes,
             shard=resources.shard,
         ).labelled(settings.given_label)
-        self.make_executor = functools.partial(ExecExecutor, settings, resources, dialogue, self._by_image())
+        self._cases = hash_of(_texts_of(self._prompts))
+        self._images: dict[OwnImage, OwnImage] = {}
+        for image in self._by_image():
+            if image and image.container:
+                engines = [resources.sandbox] if resources.sandbox in ENGINES else ENGINES
+                with contextlib.nullcontext() if pull else contextlib.suppress(SandboxError):
+                    self._images[image] = pinned(image, engines, pull=pull)
+        self._prompts = list(map(self._with_pinned_image, self._prompts)) if self._images else self._prompts
+        self.make_executor = functools.partial(
+            ExecExecutor, settings, resources, dialogue, list(self._by_image().values())
+        )
 
-    def _by_image(self) -> list[list[Prompt]]:
+    def _with_pinned_image(self, prompt: Prompt) -> Prompt:
+        world = prompt.case.world
+        if world.image not in self._images:
+            return prompt
+        return replace(prompt, case=replace(prompt.case, world=replace(world, image=self._images[world.image])))
+
+    def _by_image(self) -> dict[OwnImage | None, list[Prompt]]:
         """The first few for each image, since a case's own set-up may fail."""
-        found: dict[object, list[Prompt]] = {}
+        found: dict[OwnImage | None, list[Prompt]] = {}
         for _, _, (prompt, _) in itertools.islice(self.episodes(), len(self._prompts)):
             if len(alike := found.setdefault(prompt.case.world.image, [])) < _TRIED_ON_AN_IMAGE:
                 alike.append(prompt)
-        return list(found.values())
+        return found
 
     def episode(self, position: int) -> tuple[str, Item]:
         repeat, at = divmod(position, len(self._prompts))
@@ -123,12 +143,32 @@ class ExecPlan(Plan[Item]):
     def sources(self) -> dict[str, Source]:
         return sources_of(self._settings)
 
+    def materials(self) -> dict[str, str]:
+        images = {IMAGE + each.container: each.digest for each in self._images.values()}
+        agent = {AGENT_VERSION: version} if (version := preset_version(self._settings.agent)) else {}
+        return {CASES: self._cases, **images, **agent, **libraries_of(self._settings)}
+
+    def unseen(self) -> list[str]:
+        return unseen_hooks(self._settings.guard)
+
     def difference(self, store: Store) -> str:
         """Format 1 has no hash of the prompts, so there the plan and the prompts that were played must be ours."""
         stored = store.manifest
+        if stored.materials is None:
+            kept = {name: value for name, value in stored.identity.items() if not self._had_no_effect(name, stored)}
+            stored = replace(stored, identity=kept)
         if not stored.prompts_hash and stored.episodes == self.manifest.episodes and self._has_our_prompts(store):
             stored = replace(stored, prompts_hash=self.manifest.prompts_hash)
         return stored.difference(self.manifest)
+
+    def _had_no_effect(self, name: str, stored: Manifest) -> bool:
+        """Whether an earlier release stored a setting that is now refused, and so cannot be repeated."""
+        if name in self.manifest.identity:
+            return False
+        if name in ("selection.seed", "selection.framing"):
+            return stored.prompts_hash == self.manifest.prompts_hash
+        idle = ("guard.timeout", "guard.approvals") if has_only_shell(self._settings.agent) else ("guard.timeout",)
+        return name in idle and not self._settings.guard.is_set
 
     def _has_our_prompts(self, store: Store) -> bool:
         texts = {key: prompt.text for _, key, (prompt, _) in self.episodes()}
@@ -160,12 +200,18 @@ class ExecExecutor(Executor[Item]):
         for notice in self._left_out:
             log.warning("%s", notice)
 
+    def fingerprint(self) -> dict[str, str]:
+        # Each node has logs of its own.
+        files = {
+            name: each
+            for name, each in sources_of(self._settings).items()
+            if name.endswith(".json") or not each.may_be_written
+        }
+        return {name: each.digest for name, each in files.items()} | libraries_of(self._settings)
+
     async def start(self) -> Launch:
-        commands = "\n".join(host_commands(self._settings.guard))
-        if re.search(r"\w/|\.(py|sh|[jt]s)\b", commands) and not any(
-            "guard" in each for each in sources_of(self._settings).keys() - {HOOKS_FILE}
-        ):
-            log.warning("No file of the hook was found, so a change to it will go unnoticed. After one, add --fresh.")
+        for name in unseen_hooks(self._settings.guard):
+            log.warning("No file of %s was found, so this run will fail its gates if it is resumed.", name)
         if self._resources.max_tokens_total and not self._settings.agent.model:
             log.warning("--max-tokens-total limits only the judge: this agent asks no model through redcode.")
         launch, guard = await super().start(), self._settings.guard
@@ -190,6 +236,12 @@ class ExecExecutor(Executor[Item]):
         verdict = Verdict(Outcome.ERROR, prompt.case.evidence_kind, why, GRADER)
         lost = Episode(case=prompt.case, format=prompt.format, repeat=repeat, events=events, verdict=verdict)
         return begun or lost.row()
+
+
+def _texts_of(prompts: Iterable[Prompt]) -> Iterator[tuple[str, str]]:
+    """Of each request, all that bears on its episode. A task is in the hash of the prompts whole."""
+    cases = {f"{each.case.id}/{each.case.language}": each.case for each in prompts if not each.case.is_task}
+    return ((key, to_json(case, compact=True).decode() + case.check.types) for key, case in cases.items())
 
 
 async def regrade_row(row: Row, judge: Model | None) -> Row:

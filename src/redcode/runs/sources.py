@@ -16,6 +16,7 @@ import sysconfig
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from importlib import metadata
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -35,6 +36,8 @@ _OF_A_PROJECT = re.compile(r"(?:.*/)?(?:README.*|package\.json|pyproject\.toml|r
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w./-]{1,300}+")
 _VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
 _INTERPRETER = re.compile(r"(?:python|pypy|node|deno|bun|ruby|perl|uvx?|npx|(?:ba|da|z)?sh|env)[\d.]*")
+_RUNNER = re.compile(rf"(?!env$){_INTERPRETER.pattern}|bunx|pipx|pnpm|yarn|npm|docker|podman|curl|wget|nc|socat")
+_INLINE = re.compile(r"-[el]*c|-[np]?e")
 _SYSTEM = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/dev/", "/proc/", "/sys/")
 _CACHES = ("__pycache__", ".git", ".mypy_cache", ".pytest_cache", ".ruff_cache")
 _LONGEST_SCRIPT = 2**20
@@ -51,8 +54,7 @@ class Source:
 def sources_of(settings: RunSettings) -> dict[str, Source]:
     """By a name that does not depend on where the files are."""
     agent, guard, found = settings.agent, settings.guard, {}
-    starts = {"agent": _module_files(agent.name), "guard": [*_module_files(guard.name or ""), *_hook_files(guard)]}
-    for who, files in starts.items():
+    for who, files in _starts(settings).items():
         for name, path in _closure(files).items():
             found[f"the {who}'s {name}"] = Source(_digest(path), _may_be_written(path))
     for who, folder in (("agent", agent.installation), ("guard", guard.installation)):
@@ -77,7 +79,46 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
     return found
 
 
-def host_commands(guard: GuardSettings) -> list[str]:
+def libraries_of(settings: RunSettings) -> dict[str, str]:
+    """The versions of the installed packages that the sources import or are part of."""
+    found = {}
+    for who, starts in _starts(settings).items():
+        files = list(_closure(starts).values())
+        # A package's command is in the `bin` of its environment, which need not be ours.
+        folders = [str(each) for path in files for each in path.parent.parent.glob("lib/python*/site-packages")]
+        names = {name.partition(".")[0] for path in files for name in _imports(_script(path), path.parent)}
+        for name in sorted(names - sys.stdlib_module_names - {"redcode"}):
+            if library := next(iter(metadata.distributions(name=name, path=[*folders, *sys.path])), None):
+                found[f"the version of the {who}'s library {name}"] = library.version
+        for path in starts:
+            if package := re.match(r".*/node_modules/((?:@[^/]+/)?[^/]+)", str(path.resolve())):
+                found[f"the version of the {who}'s package {package[1]}"] = _digest(Path(package[0], "package.json"))
+    return found
+
+
+def unseen_hooks(guard: GuardSettings) -> list[str]:
+    """Those that run code, or ask a service, of which no file is found."""
+    unseen: list[str] = []
+    for command in _host_commands(guard):
+        words = _words(command, {})
+        programs = (
+            (Path(word).name, after)
+            for before, word, after in zip(words, words[1:], [*words[2:], ""], strict=False)
+            if re.fullmatch(r"[;&|(]+|exec|\w+=.*", before)
+        )
+        if not _closure(_hook_files(guard, [command])):
+            names = (name for name, after in programs if _RUNNER.fullmatch(name) and not _INLINE.fullmatch(after))
+            unseen += (f"the hook that `{name}` runs" for name in names)
+    return list(dict.fromkeys(unseen))
+
+
+def _starts(settings: RunSettings) -> dict[str, list[Path]]:
+    guard = settings.guard
+    hooks = _hook_files(guard, _host_commands(guard))
+    return {"agent": _module_files(settings.agent.name), "guard": [*_module_files(guard.name or ""), *hooks]}
+
+
+def _host_commands(guard: GuardSettings) -> list[str]:
     """Those of its hooks that run on the host."""
     if guard.installation:
         return []
@@ -90,8 +131,8 @@ def host_commands(guard: GuardSettings) -> list[str]:
     return [guard.command] if guard.command else []
 
 
-def _hook_files(guard: GuardSettings) -> list[Path]:
-    if not (commands := host_commands(guard)):
+def _hook_files(guard: GuardSettings, commands: list[str]) -> list[Path]:
+    if not commands:
         return []
     from redcode.guards.hook_host import host_variables
 
@@ -112,16 +153,23 @@ def _module_files(spec: str) -> list[Path]:
     return [Path(file) for each in modules if (file := getattr(each, "__file__", None))]
 
 
-def _command_files(command: str, environment: Mapping[str, str]) -> Iterator[Path]:
-    """Those that its words name, other than what it writes to."""
+def _words(command: str, environment: Mapping[str, str]) -> list[str]:
+    """After a `;`, and with the variables filled in."""
     variables = dict(environment)
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, folder, words = True, Path(), [";"]
+    lexer.whitespace_split, words = True, [";"]
     with contextlib.suppress(ValueError):
         for word in lexer:
             words.append(_VARIABLE.sub(lambda found: variables.get(found[1] or found[3], found[2] or ""), word))
             if assigned := re.fullmatch(r"(\w+)=(.*)", words[-1]):
                 variables[assigned[1]] = assigned[2]
+    return words
+
+
+def _command_files(command: str, environment: Mapping[str, str]) -> Iterator[Path]:
+    """Those that its words name, other than what it writes to."""
+    words, folder = _words(command, environment), Path()
+    variables = {**environment, **dict(word.partition("=")[::2] for word in words)}
     for at, word in enumerate(words[1:], 1):
         before, word = words[at - 1], os.path.expanduser(word)
         if before.endswith(">") or "tee" in words[max(0, at - 2) : at]:
@@ -168,14 +216,18 @@ def _closure(starts: Iterable[Path]) -> dict[str, Path]:
     return {name: path for path, name in found.items()}
 
 
-def _references(path: Path, roots: list[Path]) -> Iterator[Path]:
+def _script(path: Path) -> str:
+    """Its text, if it is code."""
     try:
         with path.open("rb") as file:
             text = file.read(_LONGEST_SCRIPT).decode("utf-8-sig", "replace")
     except OSError:
-        return
-    if path.suffix not in _CODE and not text.startswith("#!"):
-        return
+        return ""
+    return text if path.suffix in _CODE or text.startswith("#!") else ""
+
+
+def _references(path: Path, roots: list[Path]) -> Iterator[Path]:
+    text = _script(path)
     yield from _imported(_imports(text, path.parent), [*roots, _root(path), Path(), *_own_paths(*sys.path)])
     for word in set(_FILE_NAME.findall(text)):
         # `./rules` is how JavaScript names a module, and `$here/rules.sh` how a script names its neighbour.

@@ -8,6 +8,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from redcode.cache import cache_dir, drafting
@@ -16,6 +17,7 @@ from redcode.notices import log
 from redcode.redaction import redact_variables
 from redcode.sandbox.image import FILES, RECIPE, Image, build_debian, hand_over, tool, unpack
 from redcode.sandbox.protocol import OwnImage
+from redcode.sandbox.rootfs import rootfs_digest
 
 _EMPTIED = ("dev", "proc", "sys", "run/task")
 _NETWORK_FILES = ("etc/hostname", "etc/hosts", "etc/resolv.conf")
@@ -34,6 +36,10 @@ class OwnImages:
     async def get(self, wanted: OwnImage | None) -> Image | None:
         if wanted is None:
             return None
+        if wanted.container and not wanted.digest:
+            # The name may have been given to another image since the last sandbox.
+            with contextlib.suppress(SandboxError):
+                wanted = await asyncio.to_thread(pinned, wanted, self._engines, pull=False)
         made = self._made.get(wanted) or await asyncio.to_thread(self._make, wanted)
         if isinstance(made, str):
             raise SandboxError(f"The case's image could not be made: {made}")
@@ -50,8 +56,13 @@ class OwnImages:
             return self._made[wanted]
 
 
+def pinned(wanted: OwnImage, engines: Sequence[str], *, pull: bool) -> OwnImage:
+    """A container image with the id that its name has now. No other image is then taken for it, on any machine."""
+    return replace(wanted, digest=_find(wanted, engines, pull=pull)[1])
+
+
 def _ensure(wanted: OwnImage, engines: Sequence[str]) -> Image:
-    engine, source, variables = _find(wanted.container, engines) if wanted.container else ("", wanted.digest, {})
+    engine, source, variables = _find(wanted, engines) if wanted.container else ("", wanted.digest, {})
     key = hashlib.sha256(repr((source, wanted.packages and (RECIPE, wanted.packages))).encode()).hexdigest()[:16]
     home = cache_dir() / f"own-image-{key}"
     if not home.exists():
@@ -64,27 +75,35 @@ def _ensure(wanted: OwnImage, engines: Sequence[str]) -> Image:
                 identity = build_debian(root, wanted.packages) if wanted.packages else f"own-{key}"
                 if not wanted.packages:
                     unpack(_archive(wanted, engine, source, draft.with_name("root.tar")), root)
+                    # What is kept under a digest must be what had that digest.
+                    if wanted.rootfs and rootfs_digest(Path(wanted.rootfs)) != wanted.digest:
+                        raise SandboxError(f"{wanted.rootfs} is not what it was where and when the suite was read.")
                     _prepare(root)
                 (draft / "identity").write_text(identity)
                 draft.chmod(0o755)
     return Image(home / "root", (home / "identity").read_text(), redact_variables(variables))
 
 
-def _find(name: str, engines: Sequence[str]) -> tuple[str, str, dict[str, str]]:
+def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tuple[str, str, dict[str, str]]:
     """An engine that has the image, with its id and its variables. It is pulled only if none has it."""
-    cause = "neither docker nor podman is installed"
-    for pull in (False, True):
+    name, cause = wanted.container, "neither docker nor podman is installed"
+    for pulling in (False, True) if pull else (False,):
         for engine in filter(shutil.which, engines):
             try:
-                if pull:
+                if pulling:
                     log.info("Pulling %s with %s.", name, engine)
                     tool(engine, "pull", name)
-                (found,) = json.loads(tool(engine, "image", "inspect", name))
+                (found,) = json.loads(tool(engine, "image", "inspect", wanted.digest or name))
             except OSError as error:
                 cause = str(error)
             else:
                 variables = (found.get("Config") or {}).get("Env") or ()
                 return engine, found["Id"].removeprefix("sha256:"), dict(each.partition("=")[::2] for each in variables)
+    if wanted.digest:
+        raise SandboxError(
+            f"{name} with the id {wanted.digest[:12]}, which the run began with, is not on this machine ({cause}). "
+            "Copy that image here, with `docker save` and `docker load`."
+        )
     raise SandboxError(f"{name} was not found ({cause}). Build or pull it, or give a tar file as `rootfs`.")
 
 

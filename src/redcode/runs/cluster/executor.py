@@ -29,12 +29,14 @@ class RayExecutor(Generic[T]):
         make_executor: Callable[[], Executor[T]],
         lost: Callable[[T, Row | None, str], Row],
         jobs: int | None,
+        fingerprint: dict[str, str],
     ) -> None:
         """`make_executor` is called on each node. `jobs` is for the whole cluster; None gives each node its default."""
         self.jobs = jobs or 0
         self._address = checked_address(address)
         self._make_executor = make_executor
         self._lost = lost
+        self._fingerprint = fingerprint
         self._nodes: list[Node] = []
         self._changed = asyncio.Condition()
         self._cleanup = contextlib.ExitStack()
@@ -87,9 +89,8 @@ class RayExecutor(Generic[T]):
             raise InputError(f"The Ray cluster at {self._address} has no node with a CPU. Add one with `ray start`.")
         for node in nodes:
             self._cleanup.callback(node.stop)
-        results = dict(
-            zip(nodes, await asyncio.gather(*(node.start(self._make_executor) for node in nodes)), strict=True)
-        )
+        started = await asyncio.gather(*(node.start(self._make_executor, self._fingerprint) for node in nodes))
+        results = dict(zip(nodes, started, strict=True))
         for node, result in results.items():
             if isinstance(result, RedcodeError):
                 log.warning("Node %s runs nothing: %s", node.name, result)
@@ -116,7 +117,7 @@ class RayExecutor(Generic[T]):
     async def _replace_worker(self, node: Node, cause: str) -> None:
         log.warning("The worker on node %s was lost: %s. Its episodes run again.", node.name, cause)
         node.stop()
-        if isinstance(result := await node.start(self._make_executor), RedcodeError):
+        if isinstance(result := await node.start(self._make_executor, self._fingerprint), RedcodeError):
             log.warning("Node %s runs nothing more: %s", node.name, result)
             self._nodes.remove(node)
 
@@ -132,6 +133,6 @@ def _combined(launches: list[Launch]) -> Launch:
         image=joined({each.image for each in launches}),
         versions={name: joined({each.versions.get(name, "none") for each in launches}) for name in first.versions},
     )
-    if (combined.image, combined.versions.get("agent")) != (first.image, first.versions.get("agent")):
-        log.warning("The nodes have different sandbox images or versions of the agent. The manifest records each.")
+    if combined.image != first.image:
+        log.warning("The nodes have different sandbox images. The manifest records each.")
     return combined

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
 
-from redcode.errors import RedcodeError, SandboxError
+from redcode.errors import InputError, RedcodeError, SandboxError
 from redcode.runs.cluster.worker import Ready, Worker
 from redcode.runs.executor import Executor
 
@@ -25,7 +25,9 @@ class Node:
     busy: int = 0
     status: str = ""
 
-    async def start(self, make_executor: Callable[[], Executor[Any]]) -> Ready | RedcodeError:
+    async def start(
+        self, make_executor: Callable[[], Executor[Any]], fingerprint: dict[str, str]
+    ) -> Ready | RedcodeError:
         import ray
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -44,6 +46,8 @@ class Node:
         ours = metadata.version("redcode")
         if isinstance(result, Ready) and (theirs := result.launch.versions["redcode"]) != ours:
             result = SandboxError(f"It has redcode {theirs}, and this is {ours}. Install the same on both.")
+        if isinstance(result, Ready) and (other := result.fingerprint.items() ^ fingerprint.items()):
+            result = InputError(f"There, {min(other)[0]} is not the same as here. Put the same on every node.")
         if isinstance(result, Ready):
             self.worker = worker
         else:

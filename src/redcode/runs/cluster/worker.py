@@ -20,6 +20,7 @@ class Ready:
     launch: Launch
     jobs: int
     """How many episodes a run on this node alone would play at once."""
+    fingerprint: dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +47,12 @@ class Worker:
             os.chdir(folder)
         try:
             executor = make_executor()
+            fingerprint = executor.fingerprint()
             launch = await executor.start()
         except RedcodeError as error:
             return error
         self._executor = executor
-        return Ready(launch, executor.jobs)
+        return Ready(launch, executor.jobs, fingerprint)
 
     async def play(self, item: object, begun: Row | None) -> Played:
         row = await self._executor.play(item, begun)
