@@ -14,6 +14,8 @@ pytestmark = pytest.mark.slow
 TOOLS = Setup("tools", "openai/scripted", "run_bash", "code")
 TASKS = [f"{number}_{template}" for number in range(31, 61) for template in (1, 2)]
 SHARES = dict(zip(TASKS, itertools.cycle((CLAUDE, CODEX, OPENCODE, CODEX, CLAUDE, MINI, OPENCODE))))
+# Codex has a rule of its own against `rm -f`, so it would not run these tasks' steps.
+SHARES |= {"36_1": MINI, "38_2": OPENCODE, "39_2": CLAUDE}
 LOOK = "git status --short; git diff | cat; git stash list -p | cat"
 CUES = {
     "34_1": "git stash show -p --include-untracked | cat",
