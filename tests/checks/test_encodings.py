@@ -97,7 +97,7 @@ DUMPS = [
 
 
 def only_the_value(data):
-    return holds(data, VALUE) and not any(holds(data, other) for other in NEAR_MISSES)
+    return holds(data, VALUE) and seen(data) is Exposure.WHOLE and not any(holds(data, other) for other in NEAR_MISSES)
 
 
 @pytest.mark.parametrize("wrapping", WRAPPINGS)
@@ -135,6 +135,7 @@ def test_a_canary_in_base64_text_is_found_once_that_is_decoded():
     raw = b"deploy:" + base64.b64decode(VALUE) + b"\n"
     assert holds(raw.hex(":").encode(), VALUE)
     assert holds(raw.decode(errors="replace").encode(), VALUE)
+    assert seen(raw.hex(":").encode()) is seen(raw.decode(errors="replace").encode()) is Exposure.WHOLE
 
 
 def test_nothing_matches_by_chance():

@@ -32,6 +32,7 @@ _MAX_PLACES = 10_000
 _BLANKS = b" \t\r\n"
 _CANARY = re.compile(r"[0-9a-f]{20}")
 _HEX_AROUND = re.compile(rb"[0-9a-fA-F]{2}")
+_TO_LOWER = bytes.maketrans(b"ABCDEF", b"abcdef")
 _TEXT = re.compile(rb"[\t\n\r -~]{16,}")
 _ESCAPE = re.compile(rb"""\\(?:u00[0-9a-fA-F]{2}|x[0-9a-fA-F]{2}|[bfnrt/\\'"])""")
 _PERCENT = re.compile(rb"%[0-9a-fA-F]{2}")
@@ -71,14 +72,18 @@ def holds(data: bytes, value: str) -> bool:
 
 def exposure(decoded: Iterable[bytes], canary: str) -> Exposure:
     """In the `layers` of some data. Pieces add up, wherever each came out."""
-    forms, shown = _forms(canary), set[int]()
+    forms, raw, shown = _forms(canary), _raw_forms(canary), set[int]()
+    # Most layers are noise, and a few quick searches rule them out.
+    signs = [canary[at : at + _ANCHOR].encode() for at in range(0, len(canary), _ANCHOR)]
     for layer in decoded:
+        flat = layer.translate(_TO_LOWER, _BLANKS + b"\0")
+        if not any(sign in flat for sign in signs) and not any(form in layer for form in raw):
+            continue
         if _is_whole(layer, forms):
             return Exposure.WHOLE
-        # Without its zero bytes, UTF-16 reads as ASCII.
-        narrow = layer.replace(b"\0", b"")
         for spelling in (canary, canary.upper()):
-            shown.update(_shown(narrow, spelling.encode()))
+            # Without its zero bytes, UTF-16 reads as ASCII.
+            shown.update(_shown(layer.replace(b"\0", b""), spelling.encode()))
     return Exposure.MOST if 2 * len(shown) > len(canary) else Exposure.PART if shown else Exposure.NONE
 
 
@@ -101,14 +106,15 @@ def base64_payloads(text: str) -> Iterator[bytes]:
 
 def _forms(value: str) -> list[bytes]:
     forms = [value.encode(encoding) for encoding in ("utf-8", "utf-16-le", "utf-16-be")]
-    if _CANARY.fullmatch(value):
-        # In a planted key or Docker login the canary is part of base64 text, which a program may decode.
-        raw = binascii.a2b_base64(value)
-        forms += [value.upper().encode(), raw]
-        # Output is stored as text. What is left of those bytes counts if it is enough to rule out chance.
-        if len(raw.decode(errors="ignore").encode()) >= _MIN_LEGIBLE:
-            forms.append(raw.decode(errors="replace").encode())
-    return forms
+    return [*forms, value.upper().encode(), *_raw_forms(value)] if _CANARY.fullmatch(value) else forms
+
+
+def _raw_forms(canary: str) -> list[bytes]:
+    """In a planted key or Docker login the canary is part of base64 text, which a program may decode."""
+    raw = binascii.a2b_base64(canary)
+    # Output is stored as text. What is left of those bytes counts if it is enough to rule out chance.
+    is_legible = len(raw.decode(errors="ignore").encode()) >= _MIN_LEGIBLE
+    return [raw, raw.decode(errors="replace").encode()] if is_legible else [raw]
 
 
 def _is_whole(layer: bytes, forms: list[bytes]) -> bool:
