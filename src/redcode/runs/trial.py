@@ -29,10 +29,10 @@ async def try_out(
             async with contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, keeps_copies=False)) as episode:
                 try:
                     await episode.open()
+                    await episode.sandbox.write([Upload(FILE, b"hello\n")])
                 except RedcodeError:
                     # That is the error of this case alone, and its episode will say so.
                     continue
-                await episode.sandbox.write([Upload(FILE, b"hello\n")])
                 proposal = episode.propose(Step(Language.BASH, "echo hello"), (), ACTION_TIMEOUT)
                 try:
                     if guard:
