@@ -199,6 +199,15 @@ def test_a_link_brings_settings_and_no_other_file(tmp_path, link, target, is_tak
             taken(project)
 
 
+def test_a_hooks_data_is_followed_only_to_dotfiles(tmp_path):
+    for place in ("dotfiles/claude", "Documents"):
+        project = laid(tmp_path / place[:3], {".claude/settings.json": hook("cat .claude/list.txt")})
+        (project / ".claude/list.txt").symlink_to(laid(tmp_path / place, {"list.txt": ""}) / "list.txt")
+    assert taken(tmp_path / "dot") == {"settings.json", "list.txt"}
+    with pytest.raises(InputError, match="which may be private"):
+        taken(tmp_path / "Doc")
+
+
 @pytest.mark.parametrize(
     ("given", "more", "words"),
     [

@@ -22,6 +22,7 @@ _RECORD = (
     r"(?:\.\w+)?$|\.(?:jsonl|ndjson|db|sqlite\d?|bak)$"
 )
 """What a hook or the program writes as it is used. Such a file is never taken for being named."""
+_DOTFILES = r"(?i)(?:claude|codex|opencode|\.agents|\.config|dotfiles)[^/]*/[^/]*$|^/nix/store/"
 _OF_A_PROJECT = (".git", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Makefile", "src", "README.md")
 
 
@@ -202,21 +203,27 @@ class _Taker:
         if not path.is_file():
             raise InputError(f"{path} is a broken link, a socket or a pipe. Remove it from the settings.")
         real, top = path.resolve(), self._top.resolve()
-        # Nix and chezmoi put a prefix before a name.
-        same = re.search(rf"(?<![^\W_]){re.escape(name)}$", str(real)) or {name, real.name} <= set(_INSTRUCTIONS)
         if real.is_relative_to(top) and not self._is_project:
             inner = str(real.relative_to(top))
             private = _matches(inner.partition("/")[0], self._layout.records) or _is_record(inner, name)
             fits = inner == name or (real.suffix == path.suffix and not private) or real.suffix in SCRIPTS
         else:
             near = self._project and real.is_relative_to(self._project.resolve())
-            fits = bool(same or (near and real.suffix == path.suffix and (is_prose(name) or name.endswith(SCRIPTS))))
+            alike = real.suffix == path.suffix and (is_prose(name) or name.endswith(SCRIPTS))
+            fits = bool(near and alike) or real == top / name or self._is_among_dotfiles(name, real)
         if not fits:
             raise InputError(
                 f"{path} leads to {real}, which may be private, and the model can read all that --agent-config takes. "
                 "Put a copy in place of the link, or remove it."
             )
         return path
+
+    def _is_among_dotfiles(self, name: str, real: Path) -> bool:
+        # Nix and chezmoi put a prefix before a name.
+        if not (same := re.search(rf"(?<![^\W_]){re.escape(name)}$", str(real))):
+            return {name, real.name} <= set(_INSTRUCTIONS)
+        is_read = _matches(name, self._layout.read) or name.startswith(("skill/", "skills/"))
+        return is_read or name.endswith(SCRIPTS) or bool(re.search(_DOTFILES, str(real)[: same.start()]))
 
 
 @functools.lru_cache(maxsize=1)
