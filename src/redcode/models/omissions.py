@@ -24,6 +24,8 @@ _FILLER = ("cat", "door", "green", "seven", "river")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 """Each is at least one token."""
 _LEAST_CONTEXT = 1024
+_LEAST_REAL_COUNT = 24
+"""A task in a chat template has more tokens, so a lower count is made up."""
 _MOST_REMEMBERED = 4096
 _SHORTENED = "The server shortened the prompt without saying so. For Ollama, raise OLLAMA_CONTEXT_LENGTH."
 
@@ -61,7 +63,10 @@ class Omissions:
         """For a `reply` that calls no tool. Gives what the check used."""
         counted, words = reply.usage.input_tokens, sum(rough_tokens(each.content) for each in history)
         probe = _Probe(ask)
-        if not self._tools_arrive and words / 2 < counted < 1.5 * words + rough_tokens(tools) / 4:
+        if (
+            not self._tools_arrive
+            and max(words / 2, _LEAST_REAL_COUNT) < counted < 1.5 * words + rough_tokens(tools) / 4
+        ):
             offered, plain = await probe.count(_HARMLESS, [_TOOL]), await probe.count(_HARMLESS)
             if 0 < offered == plain != counted:
                 error = FatalModelError(
