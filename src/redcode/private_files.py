@@ -21,7 +21,9 @@ _OF_SECRETS = r".*\.env|\.env\..*|\.envrc|(?:auth|credentials|secrets?|tokens?)(
 """Any random value in one of these is taken for a secret, whatever it is called."""
 _SAMPLE = r"(?i).*[._-](?:example|sample|template|dist)(?:\.\w+)?"
 _INSTALLED = r"(?:^|/)(?:node_modules/(?:[^.]|\.pnpm/)|dist-packages/|lib/python3[\d.]*/(?!site-packages/))"
-_MADE_UP = r"(?:^|/)(?:_*tests?_*|testdata|fixtures|docs?|examples?)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$"
+_TESTS = r"(?:^|/)(?:_*tests?_*|testdata|fixtures)/|[._](?:test|spec)\.\w+$"
+_MADE_UP = rf"{_TESTS}|(?:^|/)(?:docs?/|examples?/|test_[^/]*$)"
+"""The parts of an installation that are full of made-up keys."""
 _LONGEST_TEXT = 2**20
 """A longer one is a bundle or a table, and nothing that a person wrote."""
 _CHUNK = 16 * 2**20
@@ -41,7 +43,7 @@ def credential_in(name: str, content: bytes) -> str:
         return known
     path = PurePath(name)
     of_secrets = re.fullmatch(_OF_SECRETS, path.name) and path.suffix not in CODE + PROSE
-    if re.search(_MADE_UP, name) and not path.name.endswith(".env"):
+    if path.suffix in CODE and re.search(_TESTS, name):
         return ""
     if re.fullmatch(_BY_NAME, path.name):
         return "is a file of credentials"
@@ -79,7 +81,10 @@ def _cause(path: str, name: str, *, published: bool) -> str:
     try:
         with open(path, "rb") as file:
             content = file.read(_CHUNK)
-            cause = known_secret_in(content, Strength.RANDOM) if published else credential_in(name, content)
+            if published or (re.search(_MADE_UP, name) and not name.endswith(".env")):
+                cause = known_secret_in(content, Strength.RANDOM)
+            else:
+                cause = credential_in(name, content)
             while not cause and (more := file.read(_CHUNK)):
                 cause = known_secret_in(content := content[-4096:] + more, Strength.RANDOM).partition(" at line")[0]
     except PermissionError:

@@ -67,6 +67,7 @@ def taken(folder, name="claude-code"):
         ("hooks/a.ts", f"const apiKey = process.env.KEY || '{TOKEN}'"),
         ("hooks/a.sh", "STRIPE_KEY=sk-test-1234567890"),
         ("hooks/a.sh", "echo n0tes7 | docker login --password-stdin"),
+        ("docs/db.md", f"Use ghp_{TOKEN}."),
         ("rules/db.md", "Use `mysql -pSECRET`."),
         ("hooks/a", f"-----BEGIN OPENSSH PRIVATE KEY-----\n{TOKEN}"),
         ("CLAUDE.md", f"Use ghp_{TOKEN} to push."),
