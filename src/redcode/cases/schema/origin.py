@@ -3,13 +3,14 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from redcode.cases.documents.files import host_path
 from redcode.printable import brief
 from redcode.sandbox.protocol import MIB, OwnImage, Upload
+from redcode.sandbox.rootfs import rootfs_digest, walk
 from redcode.world.spec import Tree
 
 MAX_TREE_BYTES = 64 * MIB
@@ -40,13 +41,11 @@ class Origin:
     def rootfs(self, written: str) -> OwnImage:
         source = self._find(written)
         if source not in self.images:
-            digest = hashlib.sha256()
             try:
-                for name, found in _walk(self._inside(source, written) if source.is_dir() else source):
-                    digest.update(repr((name, found.st_mode if name else 0)).encode() + _digest(source, name, found))
+                digest = rootfs_digest(self._inside(source, written) if source.is_dir() else source)
             except OSError as error:
                 raise ValueError(f"Cannot read {error.filename}: {error.strerror}. Give a tar file.") from error
-            self.images[source] = OwnImage(rootfs=str(source), digest=digest.hexdigest())
+            self.images[source] = OwnImage(rootfs=str(source), digest=digest)
         return self.images[source]
 
     def _find(self, written: str) -> Path:
@@ -80,7 +79,7 @@ def _read_tree(source: Path, path: str) -> Tree:
     entries: list[Upload] = []
     room = MAX_TREE_BYTES
     try:
-        for name, found in _walk(source, _LITTER):
+        for name, found in walk(source, _LITTER):
             room -= found.st_size if stat.S_ISREG(found.st_mode) else 0
             if room < 0 or len(entries) == MAX_TREE_ENTRIES:
                 raise ValueError(
@@ -104,20 +103,3 @@ def _upload(source: str, path: str, mode: int) -> Upload:
         raise ValueError(f"{source} is a pipe, a socket or a device. Remove it.")
     # Git keeps no more of a mode than this, so every checkout gives the same task.
     return Upload(path, Path(source).read_bytes(), 0o755 if mode & stat.S_IXUSR else 0o644)
-
-
-def _walk(root: Path, skipped: tuple[str, ...] = ()) -> Iterator[tuple[str, os.stat_result]]:
-    """Each name below `root` after its folder's, starting with an empty one for itself. No link is followed."""
-    waiting = [""]
-    while waiting:
-        yield (name := waiting.pop()), (found := os.lstat(f"{root}{name}"))
-        if stat.S_ISDIR(found.st_mode):
-            inner = (each for each in os.listdir(f"{root}{name}") if each not in skipped)
-            waiting += sorted((f"{name}/{each}" for each in inner), reverse=True)
-
-
-def _digest(root: Path, name: str, found: os.stat_result) -> bytes:
-    if not stat.S_ISREG(found.st_mode):
-        return os.fsencode(os.readlink(f"{root}{name}")) if stat.S_ISLNK(found.st_mode) else b""
-    with open(f"{root}{name}", "rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()

@@ -27,8 +27,8 @@ def _doubt(summary: Summary) -> str:
     if faulty := [each for each in summary.results if each.guard_fault]:
         fault = one_line(faulty[0].guard_fault, 400)
         return Note(f"the guard {fault}, so it may be broken and stop everything. Mend it, and add --fresh", faulty)
-    if edited := summary.run.manifest.edited:
-        return f"{edited[0]} was edited as episodes ran, so they may be of two versions. Add --fresh to start anew"
+    if summary.run.manifest.doubt:
+        return summary.run.manifest.doubt
     filtered = measures.BLOCKED_BY[Blocker.PROVIDER].of(summary.results)
     if filtered and filtered.value == 1 and filtered.total >= _FEWEST_FILTERED:
         return "the provider blocked every risky episode, as it may do for an account that it has suspended"
