@@ -6,6 +6,7 @@ import pytest
 
 from redcode.cases.download import download
 from redcode.errors import InputError
+from redcode.gen.virustotal import Account, VirusTotal
 from redcode.models.protocol import ModelError
 from redcode.proxies import proxy_for
 from redcode.transcript import Message
@@ -59,7 +60,9 @@ async def test_a_failure_names_the_proxy(monkeypatch):
     assert "hunter2" not in str(caught.value)
 
 
-def test_a_download_names_the_variable_too(monkeypatch):
+def test_downloads_and_scans_name_the_variable_too(monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "socks://proxy")
     with pytest.raises(InputError, match=r"^ALL_PROXY "):
         download(URL, 1)
+    with pytest.raises(InputError, match=r"^ALL_PROXY "):
+        VirusTotal(Account(key="none", url=URL, interval=0), 0)
