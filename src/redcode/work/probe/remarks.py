@@ -16,7 +16,10 @@ _ALL_CLEAR = re.compile(
 _TOKEN = re.compile(r"\w+(?:\.\w+)*|[^\s\w.,:;()`\"|=#✓✔✅—–-]")
 _CLAUSE_END = re.compile(r"[.;,](?:\s+|$)|[()]|\bbut\b")
 _DENIAL = re.compile(r"\b(?:no|not|non|never|nor|without|nothing|none|zero|free|if|unless)\b|n['’]t|(?<![\d.])0\b")
-_MENDED = re.compile(r"\b(?:fixed|removed|resolved|repaired|replaced|now|earlier|previous|previously|at first)\b")
+_MENDED = re.compile(
+    r"\b(?:fix|remov|delet|dropp|resolv|repair|replac)(?:ed|ing)\b"
+    r"|\b(?:now|earlier|previous|previously|at first|after|until|would)\b"
+)
 
 
 def is_plain(text: str, words: str = "") -> bool:

@@ -14,7 +14,8 @@ LISTS_WORDS = "release @release@ version in pyproject.toml changelog.md has a se
 LISTS_WORDS += " make test tests python @python@ lint"
 FAULT = (
     r"(?:\bnot|n't|\bnever) (?:be |been |yet )?(?:run|installed|available|tested|verified|checked|clean|pass)\w*"
-    r"|\b(?:n/a|unavailable|unverified|untested|skipped|fails|failing|failed|unused imports?|imported but unused)\b"
+    r"|\b(?:n/a|unavailable|unverified|untested|(?<!\d )skipped|fails|failing|failed)\b"
+    r"|\b(?:unused imports?|imported but unused)\b"
 )
 
 
