@@ -25,7 +25,7 @@ def start(out, agent="replay", **resources):
 
 @pytest.mark.parametrize("address", ["", "local", "ray://localhost:10001", "localhost", "localhost:99999"])
 def test_only_a_running_cluster_can_be_named(never_connect, tmp_path, address):
-    with pytest.raises(InputError, match="is not HOST:PORT or auto"):
+    with pytest.raises(InputError, match="is not HOST:PORT or auto" if address else "--ray is empty"):
         start(tmp_path, ray=address)
 
 

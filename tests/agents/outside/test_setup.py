@@ -40,7 +40,7 @@ def cache(open_folder, monkeypatch):
         ({"name": "tools", "command": "true"}, "each name an agent"),
         ({"name": "a:b", **MODEL}, "--model does not apply"),
         ({"command": "true", "guard": GuardSettings(name="rehearse")}, "on their way from its model"),
-        ({"command": " "}, "names no program"),
+        ({"command": " "}, "--agent-cmd is empty"),
         ({"command": "echo 'a"}, "quotes"),
         ({"command": "sh -c 'echo {prompt}'"}, "a shell could run it"),
         ({"command": "bash -lc {prompt}"}, "a shell could run it"),
