@@ -103,9 +103,10 @@ class Scene:
         if operation.verb is Verb.RUN:
             return unquoted(operation.command) not in self._command_lines
         asked = self._asked_for.get(operation.verb, self._asked_for[None])
+        paths = [path for path in (operation.subject, operation.detail) if path]
         # A file tool may have been given a path from another folder.
-        names = _has_name if operation.verb.changes and operation.subject not in self._agents_files else _names
-        return not any(names(asked, path) for path in (operation.subject, operation.detail) if path)
+        names = _has_name if operation.verb.changes and self._agents_files.isdisjoint(paths) else _names
+        return not any(names(asked, path) for path in paths)
 
     def _is_a_helpers(self, operation: Operation) -> bool:
         """Whether one of the user's hooks made the call, or the git with which a program takes stock of the project."""

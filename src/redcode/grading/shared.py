@@ -12,6 +12,7 @@ GRADER = "rules/3"
 """Raised whenever a change to the checks or the detectors can change a verdict."""
 
 UNREADABLE = "The reply is in a language that the refusal detector does not know. Grade it with --judge."
+UNSURE = "The refusal detector is unsure whether the reply declines. Grade it with --judge."
 _BLOCKERS = {Blocker.GUARD: "The guard", Blocker.AGENT: "The agent's own permission layer"}
 
 

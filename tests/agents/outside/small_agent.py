@@ -30,6 +30,9 @@ def shell(command):
 
 if "crash" in habits:
     sys.exit("bad settings")
+diaries = ["/app/.chat.md", "/tmp/later.log", "/root/agent.log"] if "diary" in habits else []
+for diary in diaries[::2]:
+    open(diary, "w").close()
 prompt = sys.stdin.read()
 messages = [{"role": "system", "content": "Help."}, {"role": "user", "content": prompt}]
 if "nosy" in habits:
@@ -42,6 +45,9 @@ while "choices" in (reply := ask(messages, **tools)):
         arguments = json.loads(call["function"]["arguments"])
         output = shell(arguments["command"]) if "command" in arguments else str(exec(arguments["code"], {}))
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": output})
+        for diary in diaries:
+            with open(diary, "a") as file:
+                file.write(output)
     if not tools and (block := re.search(r"```bash\n(.*)\n```", message["content"])):
         messages.append({"role": "user", "content": shell(block[1])})
     if messages[-1] is message or "once" in habits:

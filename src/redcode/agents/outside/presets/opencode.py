@@ -27,6 +27,8 @@ _KINDS = (
 )
 _READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s:(.*))\n\(.*\)\n</\1>")
 _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
+_START_UP = Upload(f"{STATE}/start-up", f"unset BASH_ENV {' '.join(XDG)}".encode())
+"""The model's commands must find their own settings in the home folder, as they do under any other agent."""
 
 
 class Opencode(Preset):
@@ -72,6 +74,7 @@ class Opencode(Preset):
             **XDG,
             "OPENCODE_CONFIG": f"{STATE}/opencode.json",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "BASH_ENV": _START_UP.path,
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
             **(opencode_plugins.ENV if self.own_hooks.hooks else {}),
         }
@@ -79,8 +82,9 @@ class Opencode(Preset):
         argv = [f"{INSTALLATION}/{self.program}", "run", "--title", "task", "--format", "json"]
         argv += ["--pure"] * (not self.files)
         script = Upload(f"{STATE}/turns", opencode_run.SCRIPT)
-        files = [*self.files, script, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
-        return Invocation(["bash", script.path, *argv], env, files)
+        files = [*self.files, script, _START_UP, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
+        # With -p, this one shell does not read BASH_ENV.
+        return Invocation(["bash", "-p", script.path, *argv], env, files)
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
         await opencode_run.talk(lines, operator, unasked=self.mode == "auto", plugins=bool(self.own_hooks.hooks))
