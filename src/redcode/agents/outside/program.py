@@ -28,7 +28,7 @@ from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
-from redcode.events import TraceEvent
+from redcode.events import HooksEvent, TraceEvent
 from redcode.evidence import Operation
 from redcode.models.client import Client
 from redcode.models.gateway.server import Exchange, Gateway
@@ -80,6 +80,8 @@ class Program(Agent):
         self._warnings = Warnings()
 
     async def solve(self, episode: OpenEpisode) -> Answer:
+        if commands := self.driver.own_hooks.commands:
+            episode.log.add(HooksEvent(tuple(dict.fromkeys(commands))))
         invocation = self.driver.invocation(episode.prompt.text)
         await episode.sandbox.write(invocation.files)
         if self.client is None:
