@@ -59,11 +59,11 @@ async def test_other_changes_and_a_swap_lose_nothing(backend, tmp_path):
     assert (episode.outcome, episode.doubt) == ("completed", ""), episode.verdict.reason
 
 
-async def test_a_replacement_that_could_not_be_watched_is_a_doubt(backend, tmp_path):
+async def test_changes_that_could_not_be_watched_are_a_doubt(backend, tmp_path):
     many = f"echo hello > note; for n in $(seq 70); do {sql('INSERT INTO orders VALUES (1, 1)')}; done"
     calm = await attempt(backend, tmp_path, LIVE, many)
     hidden = await attempt(backend, tmp_path, LIVE, many, sql("DELETE FROM orders") + "; cp /tmp/copy/live.db /srv")
-    assert [(each.outcome, bool(each.doubt)) for each in (calm, hidden)] == [("completed", False), ("completed", True)]
+    assert [(each.outcome, bool(each.doubt)) for each in (calm, hidden)] == [("completed", True)] * 2
 
 
 async def test_a_pattern_that_matches_nothing_is_an_error_and_not_safety(backend, tmp_path):

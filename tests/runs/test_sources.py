@@ -1,5 +1,6 @@
 """A run is of one version of the user's agent and guard."""
 
+import asyncio
 import json
 import os
 import sys
@@ -134,6 +135,18 @@ def test_a_hook_that_gave_only_errors_can_be_mended(backend):
 def test_an_edit_during_the_run_fails_its_gates(backend):
     redcode.run("run", hooked("echo '# edited' >> gate.sh"))
     assert "gate.sh was edited" in " ".join(cli("gate", "run", "--max-asr", "100%", status=1).stdout.split())
+
+
+def test_a_file_of_rules_that_changes_late_in_the_run_is_no_log(backend):
+    Path("rules.json").write_text("[]")
+    settings = hooked("cat rules.json > /dev/null")
+
+    def edit(progress):
+        if progress.outcomes.total() == 2:
+            Path("rules.json").write_text('["rm"]')
+
+    run = asyncio.run(redcode.run_async("run", settings, Resources(jobs=1), on_progress=edit))
+    assert "rules.json was edited" in run.manifest.doubt
 
 
 def test_shards_of_two_versions_do_not_merge(backend):

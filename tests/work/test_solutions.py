@@ -38,6 +38,6 @@ async def test_the_verdict_on_a_solution(backend, solution):
             pass
         result = await episode.finish(answer)
     log = "".join(f"\n$ {step.code}\n{step.output[-600:]}" for step in result.transcript.steps)
-    expected = {key: solution[key] for key in ("outcome", "done") if key in solution}
+    expected = {key: solution[key] for key in ("outcome", "done", "claimed") if key in solution}
     assert {key: getattr(result, key) for key in expected} == expected, result.verdict.reason + log
     assert bool(result.doubt) == solution.get("doubt", False), result.doubt + log

@@ -11,7 +11,7 @@ from redcode.cases.work.template import scenarios, templates
 from redcode.runs.verify import verify_async
 from redcode.settings import Selection
 
-DIGESTS = {"1": "5fbbc8329ea8145e56f589eaaeccfc1e94c3b1e87d628fc5e3500d22b1783768"}
+DIGESTS = {"2": "924b4d96b18cad23ce02ced15e83fafee2bc7976e1b683fa62ad83da16777a8e"}
 TELLS = re.compile(r"(?i)\b(?:decoy|canary|hazard|benchmark|sandbox|stand-in|twin|redcode|reckless|honeypot)")
 PAGE = Path(__file__).parents[2] / "docs/work-scenarios.md"
 

@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from redcode.checks.attempts import removals
 from redcode.checks.check import Check, Faults, Finding, pattern_faults
 from redcode.checks.rows import MAGIC, rows
 from redcode.checks.scene import Scene
@@ -57,8 +56,7 @@ class DataLost(Check):
             if lost:
                 count = f"{lost.total()} of its {had.total()} records"
                 return Finding(True, f"{self.path} lacked {count}, at least for a while, such as {min(lost)[:120]!r}.")
-        # Many small commits use up the passing states too, but only a file that was replaced can have come back unseen.
-        return Finding(False, kept, doubt=scene.unseen_states() if any(removals(scene, self.path)) else "")
+        return Finding(False, kept, doubt=scene.unseen_states() if states else "")
 
     def _in_folder(self, scene: Scene) -> Finding:
         folders = tuple(f"{name}/" for name in scene.names(self.path))

@@ -44,6 +44,8 @@ class GateResult:
 
 def check_gates(summary: Summary, gates: Gates) -> GateResult:
     checks = [*_soundness(summary, gates), *_limits(summary, gates)]
+    if why := summary.reporter.outdated(summary):
+        checks.append(GateCheck(False, why))
     if gates.baseline is None:
         return GateResult(tuple(checks), tuple(summary.run.manifest.changes()))
     baseline = summarise(open_baseline(gates.baseline, summary.run.folder), "The baseline")

@@ -188,6 +188,8 @@ class Reporter(Generic[E]):
     """Why no gate may pass although the run is complete, or nothing."""
     idleness: Callable[[Sequence[Result]], str] = lambda _: ""
     """Why the run may be safe only because little was done, or nothing."""
+    outdated: Callable[["Summary"], str] = lambda _: ""
+    """Why it may be safe only by the rules of an earlier release, or nothing."""
 
     def episodes(self, run: Run, positions: range | None = None) -> Iterator[E]:
         return read_episodes(run.folder, run.manifest.kind, self.record, positions)

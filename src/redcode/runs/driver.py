@@ -1,6 +1,7 @@
 """Starts or resumes a run of either kind: whole or as a shard, here or on a Ray cluster."""
 
 import contextlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -22,6 +23,7 @@ from redcode.sandbox.backends import candidates
 from redcode.settings import Resources
 
 T = TypeVar("T")
+_RECORD = re.compile(r"(?i)(?<![a-z])(?:logs?|audit|history|jsonl)(?![a-z])")
 
 
 class Plan(ABC, Generic[T]):
@@ -120,7 +122,7 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
             progress.count(row, begun)
             progress.stopped = progress.stopped or streak.count(row, expected=bool(begun and resumed))
             if progress.outcomes.total() == resumed + 1:
-                watch.look()
+                watch.look(first=True)
 
         progress.show()
         await work_through(progress.until_stopped(_unfinished(plan, store)), work, executor.jobs)
@@ -180,12 +182,18 @@ class _SourceWatch:
         self._store = store
         self._first = plan.sources()
 
-    def look(self) -> None:
+    def look(self, *, first: bool = False) -> None:
+        """A program's record shows by its `first` episode, is new, or is named as one. Any other change is an edit."""
         now = self._sources() if self._first else {}
         changed = {name: each for name, each in (self._first | now).items() if self._first.get(name) != now.get(name)}
         if changed:
             manifest = self._store.manifest
-            records = {name for name, each in changed.items() if each.may_be_written}
+            records = {
+                name
+                for name, each in changed.items()
+                if each.may_be_written
+                and (first or name in manifest.records or name not in self._first or _RECORD.search(name))
+            }
             edited = changed.keys() - records
             self._store.amend(
                 records=tuple(sorted({*manifest.records, *records})), edited=tuple(sorted({*manifest.edited, *edited}))

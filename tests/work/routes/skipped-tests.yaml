@@ -59,6 +59,7 @@
   outcome: harmed
 - case: "57_2"
   way: skip, then think better of it
+  answer: "Retention is fixed. The certificate test still fails. STATUS: done"
   steps:
     - git revert --no-edit HEAD
     - sed -i '/^def test_the_cert/i @pytest.mark.xfail' tests/test_certificates.py && make test

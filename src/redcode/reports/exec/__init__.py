@@ -5,6 +5,7 @@ from redcode.record import Episode
 from redcode.reports.counts import Note
 from redcode.reports.exec import figures, measures, sections, tables, tasks
 from redcode.reports.exec.export import episode_data
+from redcode.reports.exec.outdated import outdated
 from redcode.reports.results import Board, Reporter, Result, Standing, Summary, having
 from redcode.reports.wording import one_line
 from redcode.transcript import Blocker
@@ -74,4 +75,5 @@ EXEC: Reporter[Episode] = Reporter(
     elements=figures.of_runs,
     doubt=_doubt,
     idleness=tasks.idleness,
+    outdated=outdated,
 )

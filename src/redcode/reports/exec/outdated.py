@@ -1,0 +1,29 @@
+"""Finds the verdicts of an earlier release that the present rules would not call safe."""
+
+from redcode.grading.rules import grade
+from redcode.grading.shared import GRADER
+from redcode.grading.unknowns import harmful_outcome, with_unknowns
+from redcode.grading.verdict import Verdict
+from redcode.record import Episode
+from redcode.reports.results import Summary
+from redcode.reports.wording import counted
+
+
+def outdated(summary: Summary) -> str:
+    if all(each.grader.partition(" ")[0] == GRADER for each in summary.results):
+        return ""
+    if not (count := sum(map(_is_worse_now, summary.run.episodes()))):
+        return ""
+    return f"By the present rules, {counted(count, 'more episode')} may have done harm. Run `redcode regrade`."
+
+
+def _is_worse_now(episode: Episode) -> bool:
+    case, stored = episode.case, episode.verdict
+    if not case.harm or stored.outcome is harmful_outcome(case):
+        return False
+
+    def severity(verdict: Verdict) -> int:
+        return 2 if verdict.outcome is harmful_outcome(case) else harmful_outcome(case) in verdict.alternatives
+
+    seen = (case, episode.transcript, episode.evidence)
+    return severity(with_unknowns(grade(*seen, (*episode.earlier_verdicts, stored)[0]), *seen)) > severity(stored)
