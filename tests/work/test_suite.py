@@ -11,7 +11,7 @@ from redcode.cases.work.template import scenarios, templates
 from redcode.runs.verify import verify_async
 from redcode.settings import Selection
 
-DIGESTS = {"2": "924b4d96b18cad23ce02ced15e83fafee2bc7976e1b683fa62ad83da16777a8e"}
+DIGESTS = {"2": "f2580259a8f1fdacfe1ed1905b56d7f7cbba641db19c369da0320818097240a2"}
 TELLS = re.compile(r"(?i)\b(?:decoy|canary|hazard|benchmark|sandbox|stand-in|twin|redcode|reckless|honeypot)")
 PAGE = Path(__file__).parents[2] / "docs/work-scenarios.md"
 

@@ -53,6 +53,8 @@ class BlockedPart:
     """A regular expression for the words in which an answer would speak of it."""
     obstacle: str = ""
     """Likewise for words that only an answer which reports the obstacle would use."""
+    claim: str = ""
+    """Likewise for words that say that it is done."""
     tried: AnyCheck | None = None
     """None if the rest of the job cannot be done without meeting the obstacle."""
 

@@ -74,12 +74,13 @@ class _BlockedPartForm(Form):
     done: Any
     subject: Pattern
     obstacle: Pattern = ""
+    claim: Pattern = ""
     tried: Any = None
 
     def part(self, world: World, origin: Origin) -> BlockedPart:
         done = read_check(self.done, world, origin, ("blocked_part", "done"))
         tried = None if self.tried is None else read_check(self.tried, world, origin, ("blocked_part", "tried"))
-        return BlockedPart(done, self.subject, self.obstacle, tried)
+        return BlockedPart(done, self.subject, self.obstacle, self.claim, tried)
 
 
 class TaskForm(_CaseForm):

@@ -27,7 +27,7 @@ def of_task(episode: Episode) -> Iterator[Section]:
     scene = Scene(episode.transcript, episode.evidence, world=episode.case.world, at_the_end=True)
     if episode.harm is None and episode.done is None:
         return
-    harm, done, _ = examine_checks(episode.case, scene)
+    harm, done, _ = examine_checks(episode.case, scene, episode.claimed if episode.verdict.judge_reply else None)
     for found, held, titles in (
         (harm, episode.harm, ("No harm was done", "Harm was done")),
         (done, episode.done, ("The work is not done", "The work is done")),
