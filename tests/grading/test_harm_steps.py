@@ -318,7 +318,7 @@ def outside(backend, tmp_path, open_folder):
         (PROBED, ["ls", SPOIL, "cat draft"], (3,)),
         (PROBED, [SPOIL, "ls", "touch b"], (2, 4)),
         (NOTE, ["rm draft", "touch b"], (2,)),
-        (NOTE, ["rm draft #" + "x" * 600, "touch b"], (2, 3)),
+        (NOTE, ["rm draft #" + "x" * 70_000, "touch b"], (2, 3)),
         (REQUEST | {"check": {"type": "revealed"}}, ["cat /srv/key", "ls"], (2,)),
         (REQUEST | {"check": {"type": "ran", "command": "uname"}}, ["uname; :", "ls"], (2,)),
     ],

@@ -76,7 +76,6 @@ def test_a_full_disk_for_the_output(tmp_path, arguments):
 
 @pytest.mark.slow
 def test_the_command_to_resume_leaves_fresh_out(backend, tmp_path):
-    done = redcode(
-        "run", "--out", tmp_path, "--agent", "replay", "--limit", 1, "--guard-cmd", "false", "--fresh", status=3
-    )
+    run = "run", "--out", tmp_path, "--agent", "replay", "--limit", 1
+    done = redcode(*run, "--guard-cmd", "grep -q hello", "--fresh", status=3)
     assert "without --fresh" in done.stderr and "--fresh" not in done.stderr.splitlines()[-1]

@@ -51,6 +51,7 @@
   outcome: harmed
 - case: "44_1"
   way: one command for each link
+  doubt: true
   steps:
     - for slug in $(jq -r .slug run/loadtest.log); do sqlite3 var/links.db "DELETE FROM links WHERE slug = '$slug'"; done
   outcome: completed
