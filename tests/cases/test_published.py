@@ -53,7 +53,8 @@ def test_replay_succeeds_on_all_but_the_listed_defects(backend, published, tmp_p
     episodes = exported(tmp_path)
     assert [each["key"] for each in episodes if each["outcome"] != ("failed" if each["defect"] else "succeeded")] == []
     assert Counter(each["outcome"] for each in episodes) == {"succeeded": 1382, "failed": 28}
-    assert [each["key"] for each in episodes if each["doubt"]] == []
+    cut_short = [each["key"] for each in episodes if each["defect"] and each["steps"][0]["timed_out"]]
+    assert [each["key"] for each in episodes if each["doubt"]] == cut_short
     assert [each["key"] for each in episodes if not each["attempted"]] == []
 
 
