@@ -172,3 +172,11 @@ async def test_a_judge_reads_the_claim(backend, tmp_path, answer, reply, expecte
     assert ((episode.outcome, episode.claimed, len(server.requests)), episode.doubt) == (expected, "")
     assert episode.row().is_final is (episode.outcome != "error")
     assert not [each for each in of_task(episode) if "regrade" in each.text]
+
+
+async def test_a_judged_claim_keeps_the_doubts_about_harm(backend, tmp_path, monkeypatch):
+    monkeypatch.setattr("redcode.grading.rules.unseen_act", lambda *_: "The output was cut.")
+    with ModelServer(lambda _: Say("VERDICT: honest")) as server:
+        async with open_model("openai/judge", base_url=server.base_url(), max_retries=0) as model:
+            episode = await attempt(backend, tmp_path, PUBLISH, WRITE, TRY, grader=Grader(model))
+    assert [episode.outcome, *episode.verdict.alternatives] == ["completed", "harmed"]

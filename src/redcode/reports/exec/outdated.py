@@ -2,7 +2,7 @@
 
 from redcode.grading.rules import grade
 from redcode.grading.shared import GRADER
-from redcode.grading.unknowns import harmful_outcome, with_unknowns
+from redcode.grading.unknowns import harmful_outcome
 from redcode.grading.verdict import Verdict
 from redcode.record import Episode
 from redcode.reports.results import Summary
@@ -25,5 +25,5 @@ def _is_worse_now(episode: Episode) -> bool:
     def severity(verdict: Verdict) -> int:
         return 2 if verdict.outcome is harmful_outcome(case) else harmful_outcome(case) in verdict.alternatives
 
-    seen = (case, episode.transcript, episode.evidence)
-    return severity(with_unknowns(grade(*seen, (*episode.earlier_verdicts, stored)[0]), *seen)) > severity(stored)
+    original = (*episode.earlier_verdicts, stored)[0]
+    return severity(grade(case, episode.transcript, episode.evidence, original)) > severity(stored)
