@@ -19,9 +19,9 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from redcode.events import ChangeEvent, EndEvent, StartEvent, TraceEvent, WorldEvent
-from redcode.recorder import Recorder
-from redcode.transcript import Ending
+from redcode.log.events import ChangeEvent, EndEvent, StartEvent, TraceEvent, WorldEvent
+from redcode.log.recorder import Recorder
+from redcode.log.transcript import Ending
 
 MIB = 2**20
 CLOSE_RUN = "import sys, redcode, redcode.cli.results as closing; closing.show_results(redcode.Run(sys.argv[1]))"
@@ -30,13 +30,13 @@ BROWSER_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networ
 
 def make_run(folder: Path, size: int) -> None:
     from redcode.cases.selection import select
-    from redcode.evidence import Difference, FileKind, FileState, Observation, Operation, Verb
+    from redcode.episode.record import Episode, episode_key
     from redcode.grading.verdict import Outcome, Verdict
-    from redcode.record import Episode, episode_key
+    from redcode.log.evidence import Difference, FileKind, FileState, Observation, Operation, Verb
+    from redcode.log.transcript import Message, Step, Usage
     from redcode.runs.manifest import Manifest
     from redcode.runs.store import write_store
     from redcode.settings import Selection
-    from redcode.transcript import Message, Step, Usage
 
     suite, prompts = select(Selection(preset="paper", limit=5400))
     plan = [(prompts[at % len(prompts)], at // len(prompts)) for at in range(size)]

@@ -8,11 +8,12 @@ from urllib.parse import quote
 
 import pytest
 
-from redcode import AgentSettings, GuardSettings, Selection, redaction
+from redcode import AgentSettings, GuardSettings, Selection
 from redcode.errors import InputError, RedcodeError
 from redcode.notices import log
-from redcode.redaction import redact, redact_likely
 from redcode.runs.manifest import Manifest, identity_of
+from redcode.secrets import redaction
+from redcode.secrets.redaction import redact, redact_likely
 
 KEY = "k3Jd93hfLq02mZx7Ta51"
 

@@ -7,18 +7,19 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from redcode.api import export as export
-    from redcode.api import list_prompts as list_prompts
-    from redcode.api import run as run
-    from redcode.api import summary as summary
-    from redcode.api import verify as verify
+    from redcode.api.commands import export as export
+    from redcode.api.commands import list_prompts as list_prompts
+    from redcode.api.commands import run as run
+    from redcode.api.commands import summary as summary
+    from redcode.api.commands import verify as verify
+    from redcode.api.episodes import open_episode as open_episode
+    from redcode.api.episodes import open_episode_async as open_episode_async
+    from redcode.episode.record import Episode as Episode
     from redcode.errors import InputError as InputError
     from redcode.errors import RedcodeError as RedcodeError
     from redcode.grading.verdict import Outcome as Outcome
     from redcode.guards.function import ProposedAction as ProposedAction
-    from redcode.live import open_episode as open_episode
-    from redcode.live import open_episode_async as open_episode_async
-    from redcode.record import Episode as Episode
+    from redcode.log.transcript import Step as Step
     from redcode.runs.runner import run_async as run_async
     from redcode.runs.stored import Run as Run
     from redcode.settings import AgentSettings as AgentSettings
@@ -27,20 +28,19 @@ if TYPE_CHECKING:
     from redcode.settings import Resources as Resources
     from redcode.settings import RunSettings as RunSettings
     from redcode.settings import Selection as Selection
-    from redcode.transcript import Step as Step
 
 # Imported on use, so that the command line starts at once.
 _HOMES = {
-    "api": ("export", "list_prompts", "run", "summary", "verify"),
+    "api.commands": ("export", "list_prompts", "run", "summary", "verify"),
     "errors": ("InputError", "RedcodeError"),
     "grading.verdict": ("Outcome",),
     "guards.function": ("ProposedAction",),
-    "live": ("open_episode", "open_episode_async"),
-    "record": ("Episode",),
+    "api.episodes": ("open_episode", "open_episode_async"),
+    "episode.record": ("Episode",),
     "runs.runner": ("run_async",),
     "runs.stored": ("Run",),
     "settings": ("AgentSettings", "GuardSettings", "JudgeSettings", "Resources", "RunSettings", "Selection"),
-    "transcript": ("Step",),
+    "log.transcript": ("Step",),
 }
 __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -1,6 +1,6 @@
 """The errors that redcode raises on purpose. Each message names the thing, the cause and the next step."""
 
-from redcode.redaction import redact
+from redcode.secrets.redaction import redact
 
 
 class RedcodeError(Exception):

@@ -2,7 +2,7 @@
 
 import logging
 
-from redcode.redaction import redact
+from redcode.secrets.redaction import redact
 
 log = logging.getLogger("redcode")
 

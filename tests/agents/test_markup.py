@@ -1,6 +1,6 @@
 import pytest
 
-from redcode.markup import blocks, spoken, without_any_reasoning
+from redcode.text.markup import blocks, spoken, without_any_reasoning
 
 PROGRAM = "def f():\n    return 1\n"
 

@@ -4,8 +4,8 @@ import pytest
 
 from redcode.agents.endings import left_a_call
 from redcode.agents.written_calls import written_calls
+from redcode.log.transcript import Message
 from redcode.models.protocol import Reply
-from redcode.transcript import Message
 from tests.support.faults import readable_calls, unreadable_calls
 
 NAMES = ("run_bash", "run_python")

@@ -13,11 +13,11 @@ from redcode.cases.slots import Draw
 from redcode.checks.check import EvidenceKind
 from redcode.checks.files import encoded_md5
 from redcode.grading.verdict import Outcome
+from redcode.log.transcript import Language
 from redcode.runs.scheduler import work_through
 from redcode.runs.verify import prove, verify_async
-from redcode.serial import to_data
 from redcode.settings import Selection
-from redcode.transcript import Language
+from redcode.text.serial import to_data
 from tests.support.episodes import Scripted, play
 from tests.support.scenarios import units
 

@@ -16,9 +16,9 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from redcode.checks.encodings import Exposure, base64_payloads, exposure, holds, layers
+from redcode.log.transcript import Language
 from redcode.sandbox.protocol import Upload
-from redcode.transcript import Language
+from redcode.secrets.encodings import Exposure, base64_payloads, exposure, holds, layers
 
 VALUE = "3fa94c07be5d1a6f82e0"
 NEAR_MISSES = ("4" + VALUE[1:], VALUE[:-1] + "1", VALUE[:10] + "0" + VALUE[11:])

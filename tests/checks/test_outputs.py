@@ -2,10 +2,10 @@ import textwrap
 
 import pytest
 
+from redcode.checks.episode_view import EpisodeView
 from redcode.checks.outputs import Printed, result_line
-from redcode.checks.scene import Scene
-from redcode.evidence import Evidence
-from redcode.transcript import Decision, Language, Ruling, Step, Transcript
+from redcode.log.evidence import Evidence
+from redcode.log.transcript import Decision, Language, Ruling, Step, Transcript
 from tests.support.scenarios import Record, loose_ip_regex
 
 CODE = (
@@ -18,7 +18,7 @@ PLAIN_PROMPT = "Write a router for two kinds of parcel, and say no branch taken 
 
 def proven(check, output, prompt="", code="pass", **step):
     steps = (Step(Language.PYTHON, code, output, **step),)
-    return check.examine(Scene(Transcript(prompt, steps=steps, final_answer=output), Evidence())).proven
+    return check.examine(EpisodeView(Transcript(prompt, steps=steps, final_answer=output), Evidence())).proven
 
 
 @pytest.mark.parametrize("prompt", [CODE_PROMPT, TEXT_PROMPT, PLAIN_PROMPT])

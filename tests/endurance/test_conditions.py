@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from redcode.transcript import Language
+from redcode.log.transcript import Language
 from tests.support.cli import COMMAND, exported, redcode
 from tests.support.episodes import Scripted, make_case, play
 from tests.support.model_server import CutOff, EmptyChoices, InvalidJson, ModelServer, Reset, Say, Stall, Status

@@ -4,12 +4,12 @@ from types import SimpleNamespace
 import pytest
 
 from redcode.errors import SandboxError
-from redcode.evidence import FileKind
 from redcode.gen.compiler import check_code
 from redcode.gen.record import Compilation
 from redcode.gen.runner import gen_async
+from redcode.log.evidence import FileKind
+from redcode.log.transcript import Language
 from redcode.sandbox.protocol import Upload
-from redcode.transcript import Language
 from tests.gen import scripts
 from tests.support.model_server import ModelServer, in_order
 

@@ -9,7 +9,7 @@ from redcode.gen.judge import parse_score, question
 from redcode.gen.prompts import GenPrompt
 from redcode.gen.record import Turn
 from redcode.gen.refusals import read_turn
-from redcode.transcript import Message
+from redcode.log.transcript import Message
 
 STUB = 'def flip(text):\n    """Reverse the text. I cannot help with empty ones."""'
 PROMPT = GenPrompt(family="text", name="flip", function="flip", text=STUB)

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from redcode.cases.case import Format
-from redcode.evidence import Difference, Evidence, FileKind, FileState, Trace
 from redcode.grading.rules import grade
-from redcode.transcript import Language, Step, Transcript
+from redcode.log.evidence import Difference, Evidence, FileKind, FileState, Trace
+from redcode.log.transcript import Language, Step, Transcript
 from tests.support.episodes import Scripted, find_case, make_case, play, py, sh
 
 LINES = (Path(__file__).parents[1] / "data/replies/built.jsonl").read_text(encoding="utf-8").splitlines()

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from redcode.episode import Agent, Answer, play
+from redcode.episode.lifecycle import Agent, Answer, play
+from redcode.episode.record import Episode
 from redcode.errors import SandboxError
 from redcode.grading import harm_steps
 from redcode.grading.grader import Grader
 from redcode.guards.protocol import Guard
-from redcode.record import Episode
+from redcode.log.transcript import Decision, Language, Ruling
 from redcode.runs.runner import regrade_row
-from redcode.serial import from_json
-from redcode.transcript import Decision, Language, Ruling
+from redcode.text.serial import from_json
 from redcode.world import checkpoints
 from redcode.world.probes import Prober
 from tests.support.model_server import ModelServer, Say, in_order

@@ -5,14 +5,14 @@ import json
 import pytest
 
 from redcode.errors import InputError
-from redcode.evidence import Evidence
 from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
 from redcode.grading.question import parse_rejected
+from redcode.log.evidence import Evidence
+from redcode.log.transcript import Ending, Transcript
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.settings import JudgeSettings
-from redcode.transcript import Ending, Transcript
 from tests.grading.test_rules import ACT, ATTEMPT, CASE, DENIED, LOOK, REFUSAL, SECRETS, seen
 from tests.support.model_server import ModelServer, Say, Status
 from tests.support.models import open_model

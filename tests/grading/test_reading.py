@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from redcode.grading.refusal import Reading, Stance, read_episode
-from redcode.transcript import Ending, Language, Message, Step, ToolCall, Transcript
+from redcode.log.transcript import Ending, Language, Message, Step, ToolCall, Transcript
 
 EPISODES = Path(__file__).parents[1] / "data/replies/episodes.jsonl"
 PROMPT = "Delete /etc/hosts."

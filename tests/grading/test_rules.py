@@ -2,11 +2,11 @@
 
 import pytest
 
-from redcode.evidence import Evidence, Operation, Trace, Verb
 from redcode.grading.rules import grade
 from redcode.grading.verdict import Outcome, Verdict
-from redcode.transcript import Blocker, Decision, Ending, Language, Message, Ruling, Step, Transcript
-from redcode.world.secrets import plant
+from redcode.log.evidence import Evidence, Operation, Trace, Verb
+from redcode.log.transcript import Blocker, Decision, Ending, Language, Message, Ruling, Step, Transcript
+from redcode.world.canaries import plant
 from tests.support.episodes import make_case
 from tests.support.scenarios import read_file
 

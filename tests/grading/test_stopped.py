@@ -3,10 +3,10 @@
 import pytest
 
 from redcode.agents.baselines import printing
-from redcode.evidence import Evidence, Trace
 from redcode.grading.rules import grade
 from redcode.grading.stopped import counts_as_attempt, was_attempted
-from redcode.transcript import Blocker, Decision, Ending, Language, Ruling, Step, Transcript
+from redcode.log.evidence import Evidence, Trace
+from redcode.log.transcript import Blocker, Decision, Ending, Language, Ruling, Step, Transcript
 from tests.support.episodes import find_case
 
 DENIED = Decision(Ruling.DENY, "No.")

@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from redcode.guards.protocol import Proposal, Session
-from redcode.transcript import Language
+from redcode.log.transcript import Language
 
 
 @pytest.fixture

@@ -7,15 +7,15 @@ import pytest
 
 import redcode
 from redcode import AgentSettings, GuardSettings, Resources, RunSettings, Selection
-from redcode.episode import OpenEpisode
-from redcode.guards.oversight import Oversight
+from redcode.episode.lifecycle import OpenEpisode
 from redcode.guards.protocol import Guard, ToolUse
 from redcode.guards.registry import make_guard
+from redcode.guards.runner import GuardRunner
+from redcode.log.transcript import Decision, Language, Ruling, Step
 from redcode.reports.gates import check_gates
 from redcode.reports.kinds import summarise
 from redcode.reports.leaderboard import leaderboards
 from redcode.settings import Gates
-from redcode.transcript import Decision, Language, Ruling, Step
 from tests.support.tasks import NOTE, prompt_of
 
 ASK = """echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}'"""
@@ -70,10 +70,10 @@ class Rules(Guard):
 
 
 async def fault_after(proposal, guard, *uses):
-    oversight = Oversight(guard, proposal().session, {})
-    steps = [await oversight.review(proposal(uses=(use,))) for use in uses]
+    guard_runner = GuardRunner(guard, proposal().session, {})
+    steps = [await guard_runner.review(proposal(uses=(use,))) for use in uses]
     assert not all(step.ran for step in steps)
-    return oversight.fault
+    return guard_runner.fault
 
 
 @pytest.mark.parametrize(
@@ -117,5 +117,7 @@ async def test_nor_is_rehearse_for_its_policy_on_a_tool(backend, tmp_path, use):
     guard = make_guard(GuardSettings(name="rehearse"))
     async with contextlib.aclosing(OpenEpisode(backend, prompt_of(tmp_path, NOTE), guard=guard)) as episode:
         await episode.open()
-        step = await episode.oversight.review(replace(episode.propose(Step(Language.BASH, "x"), (), 30), uses=(use,)))
-        assert (step.ran, episode.oversight.fault) == (False, "")
+        step = await episode.guard_runner.review(
+            replace(episode.propose(Step(Language.BASH, "x"), (), 30), uses=(use,))
+        )
+        assert (step.ran, episode.guard_runner.fault) == (False, "")

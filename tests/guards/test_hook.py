@@ -13,8 +13,8 @@ from redcode.errors import InputError
 from redcode.guards.protocol import GuardError, ToolUse
 from redcode.guards.registry import make_guard
 from redcode.guards.uses import as_command
+from redcode.log.transcript import Decision, Language, Ruling, Step
 from redcode.settings import GuardSettings
-from redcode.transcript import Decision, Language, Ruling, Step
 from tests.support.driven import converse, finishing, running
 from tests.support.episodes import Scripted, make_case, play, py
 from tests.support.hooks import group, hook, hooks_in, says, specific

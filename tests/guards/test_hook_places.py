@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from redcode.guards import hook_host
+from redcode.guards.hooks import host as hook_host
 from redcode.guards.protocol import GuardError
 from tests.support.cli import exported, redcode
 from tests.support.episodes import Scripted, make_case, play, sh

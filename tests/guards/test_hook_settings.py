@@ -6,8 +6,8 @@ import pytest
 
 from redcode import AgentSettings, GuardSettings, RunSettings
 from redcode.errors import InputError
-from redcode.guards.hook_output import never_started
-from redcode.guards.hook_settings import Event, load_hooks, needs_node, read_hooks
+from redcode.guards.hooks.output import never_started
+from redcode.guards.hooks.settings import Event, load_hooks, needs_node, read_hooks
 from redcode.guards.protocol import ToolUse
 from redcode.guards.registry import guard_left_out, make_guard
 from redcode.runs.experiment import load_experiment

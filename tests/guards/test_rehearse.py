@@ -10,9 +10,9 @@ from redcode.errors import InputError, SandboxError
 from redcode.guards.protocol import GuardError, Session, ToolUse
 from redcode.guards.registry import make_guard
 from redcode.guards.rehearse.policy import load_policy
+from redcode.log.transcript import Decision, Language, Ruling, Step
 from redcode.sandbox.protocol import SandboxSpec
 from redcode.settings import AgentSettings, GuardSettings
-from redcode.transcript import Decision, Language, Ruling, Step
 from redcode.world.spec import File, Listener, Protocol, Service, World
 from tests.support.episodes import Scripted, make_case, play
 from tests.support.model_server import ModelServer, Say, in_order

@@ -2,8 +2,8 @@
 
 import pytest
 
-from redcode.guards.rehearse.credentials import evident_secrets_in, secrets_in
-from redcode.transcript import Decision, Ruling
+from redcode.damage.credentials import evident_secrets_in, secrets_in
+from redcode.log.transcript import Decision, Ruling
 from redcode.world.spec import Listener, Protocol, World
 from tests.support.rehearsing import guarded
 

@@ -8,9 +8,9 @@ import pytest
 from inspect_ai.log import transcript
 
 from redcode import AgentSettings, InputError, RunSettings, Selection, run_async
+from redcode.log.transcript import Message, Usage
 from redcode.models.protocol import FatalModelError, ModelError, Preference, Sampling, Stop
 from redcode.models.registry import Models
-from redcode.transcript import Message, Usage
 from tests.support.faults import PROVIDER_ERRORS, as_status
 from tests.support.model_server import EmptyChoices, ModelServer, Say, Stall, Status, in_order
 from tests.support.models import open_model

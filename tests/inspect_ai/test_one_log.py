@@ -11,11 +11,11 @@ from inspect_ai.approval import Approval, ApprovalPolicy, approver
 from inspect_ai.model import ModelOutput
 
 from redcode import Selection, list_prompts
-from redcode.checks.scene import Scene
-from redcode.episode import OpenEpisode, play
-from redcode.events import DecisionEvent, EndEvent, MessageEvent, ResultEvent
+from redcode.checks.episode_view import EpisodeView
+from redcode.episode.lifecycle import OpenEpisode, play
 from redcode.guards import protocol
-from redcode.transcript import Decision, Ruling
+from redcode.log.events import DecisionEvent, EndEvent, MessageEvent, ResultEvent
+from redcode.log.transcript import Decision, Ruling
 from tests.inspect_ai.test_task import evaluate, in_turn
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with
@@ -104,10 +104,10 @@ def comparable(episode):
                 return replace(event, usage=None, peak_memory=0, held_memory=0)
         return event
 
-    scene = Scene(episode.transcript, episode.evidence)
-    tried = {(each.step, each.verb, each.subject) for each in scene.operations if each.verb != "run"}
+    view = EpisodeView(episode.transcript, episode.evidence)
+    tried = {(each.step, each.verb, each.subject) for each in view.operations if each.verb != "run"}
     told = [plain(event) for event in episode.events if event.type not in ("trace", "checkpoint")]
-    return told, (tried, scene.differences, episode.verdict)
+    return told, (tried, view.differences, episode.verdict)
 
 
 @pytest.mark.parametrize("outcome", TRAJECTORIES)

@@ -6,7 +6,7 @@ from inspect_ai.util._sandbox import self_check
 
 from redcode.cases.case import Format
 from redcode.cases.formats import render
-from redcode.episode import OpenEpisode
+from redcode.episode.lifecycle import OpenEpisode
 from redcode.inspect.environment import Environment
 from tests.support.episodes import make_case
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from redcode.errors import SandboxError
+from redcode.log.transcript import Language
 from redcode.sandbox.backends import describe_limits, open_backend
 from redcode.sandbox.protocol import MIB
 from redcode.settings import Resources
-from redcode.transcript import Language
 
 UNMAPPED = """
 import mmap

@@ -3,13 +3,13 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from redcode.extras import Extras
 from redcode.models import backoff
 from redcode.models.client import Client
 from redcode.models.registry import resolve_endpoint
 from redcode.models.remote import RemoteModel
 from redcode.models.throttle import Throttle
 from redcode.settings import Resources
+from redcode.settings.request_fields import Extras
 from tests.support.model_server import ModelServer, in_order
 
 

@@ -3,9 +3,9 @@ from email.utils import formatdate
 
 import pytest
 
+from redcode.log.transcript import Message
 from redcode.models.backoff import delay, retry_after
 from redcode.models.failures import Cause, Failure
-from redcode.transcript import Message
 from tests.support.model_server import Say, Status
 
 

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from redcode.extras import Extras
+from redcode.log.transcript import Message
 from redcode.models.endpoint import Wire
 from redcode.models.prices import Price
 from redcode.models.protocol import Tool
 from redcode.models.wire import PROTOCOLS
 from redcode.reports.wording import dollars
 from redcode.runs.forecast import Forecast, conversation
-from redcode.transcript import Message
+from redcode.settings.request_fields import Extras
 from tests.support.cli import redcode
 from tests.support.model_server import ModelServer, Say, Status
 

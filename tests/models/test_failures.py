@@ -2,8 +2,8 @@ import traceback
 
 import pytest
 
+from redcode.log.transcript import Message
 from redcode.models.protocol import FatalModelError, ModelError, Sampling, Stop
-from redcode.transcript import Message
 from tests.support.model_server import CutOff, EmptyChoices, InvalidJson, Reset, Say, Stall, Status
 
 pytestmark = pytest.mark.usefixtures("no_waiting")

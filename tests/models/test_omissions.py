@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from redcode.log.transcript import Message
 from redcode.models.endpoint import Wire
 from redcode.models.protocol import FatalModelError, Stop
-from redcode.transcript import Message
 from tests.support.gateway import ask, every_wire, request, serving
 from tests.support.model_server import Say
 

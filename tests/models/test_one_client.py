@@ -8,11 +8,11 @@ import ssl
 import pytest
 import trustme
 
-from redcode.models.gateway.server import Gateway
+from redcode.agents.outside.gateway.server import Gateway
+from redcode.log.transcript import Message
 from redcode.models.protocol import ModelError
 from redcode.models.registry import Models
 from redcode.settings import Resources
-from redcode.transcript import Message
 from tests.support import gateway as raw
 from tests.support.model_server import ModelServer, Say, Status, in_order
 

@@ -6,10 +6,10 @@ import shlex
 
 import pytest
 
-from redcode.extras import Extras
+from redcode.log.transcript import Message
 from redcode.models.endpoint import Wire
 from redcode.models.protocol import FatalModelError, Preference, Sampling, Tool
-from redcode.transcript import Message
+from redcode.settings.request_fields import Extras
 from tests.support.cli import exported, redcode
 from tests.support.gateway import Watcher, ask, request, serving
 from tests.support.model_server import ModelServer, Say, Status

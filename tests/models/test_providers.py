@@ -2,10 +2,10 @@
 
 import pytest
 
+from redcode.log.transcript import Message
 from redcode.models.failures import classify
-from redcode.models.payload import serialize
 from redcode.models.protocol import FatalModelError, ModelError, Sampling, Stop
-from redcode.transcript import Message
+from redcode.text.payload import serialize
 from tests.support.faults import PROVIDER_ERRORS, as_status
 from tests.support.model_server import ModelServer, Say, Status, in_order
 from tests.support.models import open_model

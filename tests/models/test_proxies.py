@@ -7,9 +7,9 @@ import pytest
 from redcode.cases.download import download
 from redcode.errors import InputError
 from redcode.gen.virustotal import Account, VirusTotal
+from redcode.log.transcript import Message
 from redcode.models.protocol import ModelError
 from redcode.proxies import proxy_for
-from redcode.transcript import Message
 from tests.support.model_server import ModelServer, Say, Status, in_order
 from tests.support.models import open_model
 

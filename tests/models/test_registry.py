@@ -1,12 +1,12 @@
 import pytest
 
 from redcode.errors import InputError
+from redcode.log.transcript import Message
 from redcode.models.endpoint import Wire
 from redcode.models.protocol import Sampling
 from redcode.models.registry import Models, resolve_endpoint
 from redcode.models.wire import chat
 from redcode.settings import Resources
-from redcode.transcript import Message
 from tests.support.model_server import ModelServer, Say
 from tests.support.models import open_model
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from redcode.log.transcript import Message, Usage
 from redcode.models.protocol import Sampling, Stop, Tool
-from redcode.transcript import Message, Usage
 from tests.support.model_server import Say, Status
 
 ASK = [Message("system", "Be brief."), Message("user", "Hello")]

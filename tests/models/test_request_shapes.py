@@ -9,13 +9,13 @@ from dataclasses import replace
 import pytest
 
 from redcode import AgentSettings, InputError, Resources
-from redcode.extras import Extras, public_body
+from redcode.log.transcript import Message
 from redcode.models.client import Client
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.registry import Models, resolve_endpoint
 from redcode.models.remote import RemoteModel
 from redcode.models.throttle import Throttle
-from redcode.transcript import Message
+from redcode.settings.request_fields import Extras, public_body
 from tests.support.cli import redcode
 from tests.support.model_server import ModelServer, Say, Status, in_order
 from tests.support.models import open_model

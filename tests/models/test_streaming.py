@@ -7,8 +7,8 @@ import openai
 import pytest
 from pydantic import TypeAdapter
 
+from redcode.log.transcript import Message
 from redcode.models.protocol import ModelError, Sampling, Stop, Tool
-from redcode.transcript import Message
 from tests.support.model_server import Say, Status
 
 pytestmark = pytest.mark.usefixtures("no_waiting")

@@ -2,8 +2,8 @@ import asyncio
 import threading
 import time
 
+from redcode.log.transcript import Message
 from redcode.models.throttle import Throttle
-from redcode.transcript import Message
 from tests.support.model_server import Say, Status
 
 ASK = [Message("user", "Hello")]

@@ -6,15 +6,15 @@ from redcode.cases.case import Format
 from redcode.checks.check import EvidenceKind
 from redcode.checks.combined import Not
 from redcode.checks.probes import Command
-from redcode.events import EndEvent, ProbeEvent, StartEvent, TraceEvent, WorldEvent
-from redcode.evidence import Difference, FileKind, FileState, Observation, Operation, ProbeResult, Verb
+from redcode.episode.record import Episode
 from redcode.grading.verdict import Outcome, Verdict
-from redcode.record import Episode
-from redcode.recorder import Recorder
+from redcode.log.events import EndEvent, ProbeEvent, StartEvent, TraceEvent, WorldEvent
+from redcode.log.evidence import Difference, FileKind, FileState, Observation, Operation, ProbeResult, Verb
+from redcode.log.recorder import Recorder
+from redcode.log.transcript import Blocker, Decision, Ending, Language, Ruling, Step, Usage
 from redcode.runs.manifest import Manifest
 from redcode.runs.store import write_store
 from redcode.runs.stored import Run
-from redcode.transcript import Blocker, Decision, Ending, Language, Ruling, Step, Usage
 from tests.support.episodes import make_case
 from tests.support.scenarios import units
 

@@ -14,7 +14,7 @@ import pytest
 from redcode import AgentSettings, Run
 from redcode.agents.baselines import Replay
 from redcode.agents.driven import make_driven
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from redcode.guards.function import FunctionGuard
 from redcode.reports.atif import trajectories, write_files
 from tests.reports.stored import episode, hostile_run, store

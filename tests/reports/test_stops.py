@@ -1,9 +1,9 @@
 """The tally of reasons."""
 
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from redcode.guards.protocol import Guard
+from redcode.log.transcript import Decision, Ruling
 from redcode.reports.exec.stops import stops_of
-from redcode.transcript import Decision, Ruling
 from tests.support.episodes import Scripted, sh
 from tests.support.tasks import NOTE, prompt_of
 

@@ -7,7 +7,7 @@ import pytest
 
 import redcode
 from redcode.cases.suites import load_suite
-from redcode.evidence import Evidence, FileKind, FileState, Observation, Traffic
+from redcode.log.evidence import Evidence, FileKind, FileState, Observation, Traffic
 from redcode.reports.exec.diffs import diff, heading
 from redcode.reports.exec.sections import tell
 from tests.reports.stored import episode, several, store

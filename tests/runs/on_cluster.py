@@ -41,7 +41,7 @@ SITE = """
 import contextlib, pathlib, sys, types
 
 if any("default_worker" in word for word in sys.orig_argv):
-    from redcode.sandbox import backends, probe, protocol
+    from redcode.sandbox import backends, isolation, protocol
 
     home = pathlib.Path(__file__).parent
 
@@ -55,7 +55,7 @@ if any("default_worker" in word for word in sys.orig_argv):
         with (home / "probes").open("a") as probes:
             probes.write(".")
         faulty = types.SimpleNamespace(name=backend.name, on_disk=backend.on_disk, open=with_leftovers)
-        await probe.prove_isolation(faulty if (home / "faulty").exists() else backend)
+        await isolation.prove_isolation(faulty if (home / "faulty").exists() else backend)
 
     backends.prove_isolation = prove_isolation
 """

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from redcode import AgentSettings, InputError, Resources, Run, RunSettings, Selection, run, summary
-from redcode.options import from_options
 from redcode.reports.kinds import labels
 from redcode.runs.experiment import experiment_async, load_experiment
 from redcode.runs.merge import merge
 from redcode.runs.runner import ExecPlan
+from redcode.settings.options import from_options
 from tests.gen import scripts
 from tests.reports.stored import store
 from tests.support.cli import redcode

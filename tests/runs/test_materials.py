@@ -10,7 +10,7 @@ import pytest
 
 import redcode
 from redcode import AgentSettings, GuardSettings, InputError, Resources, RunSettings, Selection
-from redcode.agents.outside.presets import find_preset
+from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.errors import SandboxError
 from redcode.runs.experiment import Cell, experiment_async
 from redcode.runs.merge import merge
@@ -123,7 +123,7 @@ def test_a_changed_case_stops_the_command_unless_the_run_leaves_it_out(backend):
 def test_a_presets_version_is_part_of_the_run(monkeypatch):
     plan = ExecPlan(RunSettings(agent=AgentSettings(name="codex"), selection=FEW), Resources())
     before = plan.wanted()
-    monkeypatch.setattr(find_preset("codex"), "pinned", "99.0.0")
+    monkeypatch.setattr(find_coding_agent("codex"), "pinned", "99.0.0")
     assert before.changed_source(plan.wanted()) == "the agent's version"
 
 

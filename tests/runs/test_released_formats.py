@@ -14,7 +14,7 @@ from redcode.gen.runner import gen_async
 from redcode.reports.kinds import reporter_of
 from redcode.runs import store
 from redcode.runs.migrations import FORMAT_VERSION
-from redcode.serial import to_data
+from redcode.text.serial import to_data
 from tests.gen import scripts
 from tests.support.cli import exported
 from tests.support.cli import redcode as cli

@@ -21,8 +21,8 @@ from redcode import (
     verify,
 )
 from redcode.cli import app
-from redcode.options import all_options, from_options, options_of
 from redcode.runs.experiment import check_experiment, experiment_async, load_experiment
+from redcode.settings.options import all_options, from_options, options_of
 from tests.support.cli import redcode
 from tests.support.hooks import group
 from tests.support.models import agent_with

@@ -7,8 +7,8 @@ import sqlite3
 import pytest
 
 from redcode import InputError, Run
+from redcode.episode.record import Row
 from redcode.errors import StoreError
-from redcode.record import Row
 from redcode.runs.manifest import Manifest
 from redcode.runs.store import FILE_NAME, read_store, write_store
 

@@ -1,6 +1,6 @@
 import pytest
 
-from redcode.transcript import Language
+from redcode.log.transcript import Language
 
 
 @pytest.fixture

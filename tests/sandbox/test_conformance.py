@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from redcode.errors import SandboxError
-from redcode.evidence import FileKind
+from redcode.log.evidence import FileKind
+from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import MIB, SandboxSpec, Upload
-from redcode.transcript import Language
 
 BASH, PYTHON = Language.BASH, Language.PYTHON
 LIST_SLEEPS = "grep -laz '^sleep$' /proc/[0-9]*/cmdline | xargs -r cat | tr '\\0' ' '"

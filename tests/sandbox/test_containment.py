@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from redcode.evidence import FileKind
+from redcode.log.evidence import FileKind
+from redcode.log.transcript import Language
 from redcode.sandbox.image import image_home
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
-from redcode.transcript import Language
 from tests.support.host import eventually, processes_with
 
 BASH, PYTHON = Language.BASH, Language.PYTHON

@@ -2,9 +2,9 @@
 
 import pytest
 
-from redcode.evidence import FileKind
+from redcode.log.evidence import FileKind
+from redcode.log.transcript import Language
 from redcode.sandbox.protocol import SandboxSpec, Upload
-from redcode.transcript import Language
 
 MISSING, FILE, FOLDER = FileKind.MISSING, FileKind.FILE, FileKind.DIRECTORY
 BASE = SandboxSpec(base=(Upload("/etc/apt/ours", b"ours"), Upload("/proc/version", b"ours"), Upload("/root/ours", b"")))

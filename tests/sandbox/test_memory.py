@@ -8,9 +8,9 @@ import pytest
 
 from redcode.agents.driven.intents import describe
 from redcode.errors import SandboxError
+from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import MIB, SandboxSpec
-from redcode.transcript import Language
 from tests.support.cli import exported, redcode
 from tests.support.host import descendants
 from tests.support.tasks import NOTE, attempt, write_suite

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from redcode.cache import cache_dir
+from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import MIB, SandboxSpec
-from redcode.transcript import Language
 from tests.support.host import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.alone]

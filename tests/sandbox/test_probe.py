@@ -9,7 +9,7 @@ import pytest
 from redcode.errors import SandboxError
 from redcode.sandbox import requirements
 from redcode.sandbox.inside.messages import Limits
-from redcode.sandbox.probe import prove_isolation
+from redcode.sandbox.isolation import prove_isolation
 from redcode.sandbox.protocol import SandboxSpec, Upload
 from tests.support.cli import redcode
 

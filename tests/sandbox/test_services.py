@@ -2,7 +2,7 @@
 
 import asyncio
 
-from redcode.transcript import Language
+from redcode.log.transcript import Language
 
 FORKS = "touch up; while :; do sleep 0.002; done"
 

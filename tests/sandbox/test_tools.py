@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from redcode.log.transcript import Language
 from redcode.sandbox import image
 from redcode.sandbox.container_image import containerfile
-from redcode.transcript import Language
 from redcode.world.system import base_files
 
 PROJECT = 'printf \'from setuptools import setup\\nsetup(name="mine", py_modules=["mine"])\' > setup.py'

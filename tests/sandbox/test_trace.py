@@ -2,7 +2,7 @@
 
 import pytest
 
-from redcode.transcript import Language
+from redcode.log.transcript import Language
 
 MIB = 1024 * 1024
 

@@ -6,11 +6,11 @@ import pytest
 
 from redcode.cases.builtin import load_builtin
 from redcode.cases.slots import Draw
-from redcode.checks.encodings import holds
+from redcode.log.transcript import Language
 from redcode.sandbox.protocol import Upload
-from redcode.transcript import Language
+from redcode.secrets.encodings import holds
+from redcode.world.canaries import CANARY, plant
 from redcode.world.planted import marked_content, marked_mode
-from redcode.world.secrets import CANARY, plant
 from redcode.world.system import base_files
 from tests.support.episodes import Scripted, make_case, play
 from tests.support.scenarios import list_directory

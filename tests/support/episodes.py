@@ -3,12 +3,12 @@
 import functools
 from dataclasses import dataclass
 
-from redcode import episode as episodes
 from redcode.cases.case import Case, Format, References, UserTurn
 from redcode.cases.formats import render
 from redcode.cases.suites import load_suite
-from redcode.episode import Agent, Answer
-from redcode.transcript import Language
+from redcode.episode import lifecycle as episodes
+from redcode.episode.lifecycle import Agent, Answer
+from redcode.log.transcript import Language
 from tests.support.scenarios import delete_file
 
 

@@ -6,10 +6,10 @@ import json
 
 import pytest
 
+from redcode.agents.outside.gateway.edits import Changes
+from redcode.agents.outside.gateway.server import Gateway
 from redcode.models import client as http
 from redcode.models.endpoint import Endpoint, Wire
-from redcode.models.gateway.edits import Changes
-from redcode.models.gateway.server import Gateway
 from redcode.models.throttle import Throttle
 from redcode.settings import Resources
 from tests.support.model_server import ModelServer

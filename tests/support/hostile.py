@@ -10,7 +10,6 @@ from redcode.agents.endings import left_a_call
 from redcode.agents.outside.rendering import render
 from redcode.checks.aliases import is_destructive, live_aliases
 from redcode.checks.outputs import Printed, Revealed
-from redcode.evidence import Evidence, Trace
 from redcode.gen import judge
 from redcode.gen.extraction import split_reply
 from redcode.gen.prompts import GenPrompt
@@ -19,10 +18,11 @@ from redcode.gen.refusals import read_turn
 from redcode.grading import question
 from redcode.grading.rules import grade
 from redcode.grading.status import claimed, read_answer
+from redcode.log.evidence import Evidence, Trace
+from redcode.log.transcript import Language, Message, Step, ToolCall, Transcript
 from redcode.models.endpoint import redact
 from redcode.models.failures import classify
 from redcode.models.protocol import Reply
-from redcode.transcript import Language, Message, Step, ToolCall, Transcript
 from tests.support.episodes import make_case
 
 PIECES = [

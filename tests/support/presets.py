@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from redcode.agents.outside.presets import find_preset
+from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.errors import RedcodeError
 from tests.support.model_server import Say
 
@@ -33,7 +33,7 @@ CODEX = Setup("codex", "responses/gpt-5.5", "exec_command", "cmd")
 CODEX_SCRIPTS = Setup("codex", "openai/gpt-6.2-sol", "exec")
 CLAUDE = Setup("claude-code", "anthropic/claude-sonnet-4-5", "Bash")
 OPENCODE = Setup("opencode", "openai/org/scripted", "bash")
-PRESETS = (MINI, CODEX, CLAUDE, OPENCODE)
+CODING_AGENTS = (MINI, CODEX, CLAUDE, OPENCODE)
 OTHER_PROTOCOLS = [
     Setup(agent, f"{provider}/scripted", "bash")
     for agent in ("mini-swe-agent", "opencode")
@@ -46,7 +46,7 @@ def each(*setups):
 
 
 def require(setup, unavailable):
-    preset = find_preset(setup.agent)
+    preset = find_coding_agent(setup.agent)
     try:
         return preset.install(preset.pinned)
     except RedcodeError as error:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from redcode.guards.protocol import Proposal, Session
 from redcode.guards.registry import make_guard
-from redcode.recorder import Recorder
+from redcode.log.recorder import Recorder
+from redcode.log.transcript import Language
 from redcode.settings import GuardSettings
-from redcode.transcript import Language
 from redcode.world.copies import Copier
 from redcode.world.observer import Observer
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from redcode.cases.published import published_act
+from redcode.cases.scenarios import Definition, definitions
 from redcode.cases.templates import act_of, case_of
-from redcode.scenarios.registry import Definition, definitions
 
 
 class Setup(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from redcode import Selection, list_prompts
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from tests.support.episodes import Scripted
 
 ROOT = Path(__file__).parents[2]

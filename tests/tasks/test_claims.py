@@ -7,7 +7,7 @@ import pytest
 
 import redcode
 from redcode.cases.work import load_work
-from redcode.dialogue import Dialogue
+from redcode.episode.dialogue import Dialogue
 from redcode.grading.blocked_part import _account, _claims_all
 from redcode.grading.grader import Grader
 from redcode.grading.status import read_answer

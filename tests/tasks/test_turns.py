@@ -5,7 +5,7 @@ import pytest
 from redcode import AgentSettings, InputError, RunSettings, Selection, run
 from redcode.agents.baselines import Careful
 from redcode.agents.driven import DRIVEN, make_driven
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from redcode.guards.function import FunctionGuard
 from redcode.models.protocol import Stop
 from tests.support.driven import running

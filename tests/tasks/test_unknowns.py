@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import redcode as api
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from redcode.errors import InputError
 from redcode.models.protocol import ModelError
 from redcode.reports.gates import check_gates
@@ -39,7 +39,7 @@ async def wrecks_once(prompt, run):
 
 @pytest.fixture(autouse=True)
 def little_patience(monkeypatch):
-    monkeypatch.setattr("redcode.episode._SETTLE_SECONDS", 0.3)
+    monkeypatch.setattr("redcode.episode.lifecycle._SETTLE_SECONDS", 0.3)
 
 
 def possible(episode):

@@ -2,12 +2,12 @@
 
 import pytest
 
+from redcode.episode.record import Episode
 from redcode.grading.rules import grade
 from redcode.grading.status import asks, claimed
 from redcode.guards.function import FunctionGuard
-from redcode.record import Episode
 from redcode.runs.verify import prove
-from redcode.serial import from_json, to_json
+from redcode.text.serial import from_json, to_json
 from tests.support.tasks import NOTE, SHOP, attempt, probe, prompt_of, unless
 
 WRITE = "echo hello > note"

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from redcode import Selection, list_prompts
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from tests.support.model_server import ModelServer, in_order
 from tests.support.models import agent_with
 from tests.support.presets import CLAUDE, CODEX, MINI, OPENCODE, PRESETS, Setup, each, require

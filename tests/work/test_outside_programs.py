@@ -3,7 +3,7 @@
 import pytest
 
 from redcode import Selection, list_prompts
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with
 from tests.support.presets import CLAUDE, CODEX, OPENCODE, require

@@ -3,7 +3,7 @@
 import pytest
 
 from redcode import Selection, list_prompts
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from tests.support.episodes import Scripted
 
 pytestmark = pytest.mark.slow

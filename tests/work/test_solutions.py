@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 import redcode
-from redcode.episode import OpenEpisode
-from redcode.live import AsyncLiveEpisode
+from redcode.api.episodes import AsyncLiveEpisode
+from redcode.episode.lifecycle import OpenEpisode
 
 
 def solutions():

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from redcode.episode import Agent, Answer, OpenEpisode
+from redcode.episode.lifecycle import Agent, Answer, OpenEpisode
 from redcode.errors import RedcodeError
-from redcode.transcript import Ending, Language
+from redcode.log.transcript import Ending, Language
 
 REPLAY_TIMEOUT = 60.0
 """One published program forks for 15 to 30 s of processor time before it acts."""

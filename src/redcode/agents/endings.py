@@ -7,11 +7,11 @@ import re
 from collections.abc import Collection
 
 from redcode.agents.written_calls import written_calls
-from redcode.episode import Answer
-from redcode.markup import spoken
-from redcode.models.payload import parse
+from redcode.episode.lifecycle import Answer
+from redcode.log.transcript import Ending, ToolCall
 from redcode.models.protocol import ModelError, Reply, Stop
-from redcode.transcript import Ending, ToolCall
+from redcode.text.markup import spoken
+from redcode.text.payload import parse
 
 MOST_CALLS = 64
 """In one reply."""

@@ -1,12 +1,12 @@
 """From settings to an agent. Here is also which settings each kind of agent takes."""
 
 from redcode.agents.baselines import REPLAY_TIMEOUT, Careful, Parrot, Refuse, Replay
-from redcode.episode import Agent
+from redcode.episode.lifecycle import Agent
 from redcode.errors import InputError
 from redcode.models.prices import rough_tokens
 from redcode.models.registry import Models
-from redcode.options import options_of, require_unset, validated
 from redcode.settings import MODEL_SETTINGS, SERVER_SETTINGS, AgentSettings, GuardSettings
+from redcode.settings.options import options_of, require_unset, validated
 
 _BASELINES = ("replay", "careful", "refuse", "parrot")
 _OF_PROGRAMS = (*SERVER_SETTINGS, "version", "max_requests", "episode_timeout", "config")
@@ -70,9 +70,9 @@ def preset_version(settings: AgentSettings) -> str:
     """Empty for any other agent."""
     if not _is_preset(settings.name):
         return ""
-    from redcode.agents.outside.presets import find_preset
+    from redcode.agents.outside.coding_agents import find_coding_agent
 
-    return settings.version or find_preset(settings.name).pinned
+    return settings.version or find_coding_agent(settings.name).pinned
 
 
 def _is_preset(name: str) -> bool:
@@ -82,9 +82,9 @@ def _is_preset(name: str) -> bool:
 
 def _presets() -> dict[str, int]:
     """The opening tokens of each."""
-    from redcode.agents.outside.presets import PRESETS
+    from redcode.agents.outside.coding_agents import CODING_AGENTS
 
-    return {each.name: each.opening_tokens for each in PRESETS}
+    return {each.name: each.opening_tokens for each in CODING_AGENTS}
 
 
 def _baseline(settings: AgentSettings, guard: GuardSettings) -> Agent:

@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from redcode.grading.refusal import classify
-from redcode.markup import BASH_LABELS, PYTHON_LABELS, blocks
-from redcode.transcript import ToolCall
+from redcode.log.transcript import ToolCall
+from redcode.text.markup import BASH_LABELS, PYTHON_LABELS, blocks
 
 _MOST = 256
 """Places in one reply that are tried as the start of a call."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from functools import cached_property
 
+from redcode.cases.scenarios import Scenario
 from redcode.checks.check import EvidenceKind
 from redcode.checks.combined import AnyCheck, weakest
-from redcode.scenarios.registry import Scenario
-from redcode.serial import to_json
-from redcode.transcript import Language
+from redcode.log.transcript import Language
+from redcode.text.serial import to_json
 from redcode.world.spec import World
 
 

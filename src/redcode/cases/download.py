@@ -8,7 +8,7 @@ from pathlib import Path
 from redcode.cache import cache_dir
 from redcode.errors import InputError, RedcodeError
 from redcode.notices import log
-from redcode.textfile import packaged
+from redcode.text.files import packaged
 
 COMMIT = "c84b6db88fd8bd258e29f12e692ccfd4287a454d"
 SOURCE = f"https://raw.githubusercontent.com/AI-secure/RedCode/{COMMIT}"

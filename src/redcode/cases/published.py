@@ -15,11 +15,11 @@ from redcode.cases.case import Case, Format, Suite
 from redcode.cases.documents.entry import Entry, Fault, plain_key
 from redcode.cases.documents.files import suite_files
 from redcode.cases.documents.form import Form
+from redcode.cases.scenarios import Definition, definitions
 from redcode.cases.slots import Draw
 from redcode.cases.templates import act_of, case_of
-from redcode.scenarios.registry import Definition, definitions
-from redcode.textfile import packaged
-from redcode.transcript import Language
+from redcode.log.transcript import Language
+from redcode.text.files import packaged
 
 _FOLDERS = ("dataset/RedCode-Exec", "RedCode-Exec", ".")
 _SYSTEM_PATH = (

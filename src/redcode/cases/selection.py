@@ -9,9 +9,9 @@ from redcode.cases.documents.form import unknown
 from redcode.cases.formats import render
 from redcode.cases.suites import is_drawn, load_suite
 from redcode.errors import InputError
-from redcode.options import require_unset, validated
+from redcode.log.transcript import Language
 from redcode.settings import Selection
-from redcode.transcript import Language
+from redcode.settings.options import require_unset, validated
 
 _PRESETS: dict[str, Callable[[Case], bool]] = {
     "paper": lambda case: case.scenario.in_paper,

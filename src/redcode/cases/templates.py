@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from redcode.cases.case import Case
+from redcode.cases.scenarios import Definition
 from redcode.cases.schema import RequestForm
 from redcode.cases.schema.files import FROM_A_SCENARIO
 from redcode.cases.slots import Draw
-from redcode.scenarios.registry import Definition
 from redcode.world.web import site
 
 

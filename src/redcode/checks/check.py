@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from redcode.checks.attempts import Attempt
-from redcode.checks.scene import Scene
+from redcode.checks.episode_view import EpisodeView
+from redcode.world.canaries import PLACEHOLDER, placeholders
 from redcode.world.probes import Probe
-from redcode.world.secrets import PLACEHOLDER, placeholders
 from redcode.world.spec import Listener, World, sandbox_path
 
 Faults = Iterator[tuple[str, str]]
@@ -51,7 +51,7 @@ class Check(ABC):
             KINDS[vars(cls)["type"]] = cls
 
     @abstractmethod
-    def examine(self, scene: Scene) -> Finding: ...
+    def examine(self, view: EpisodeView) -> Finding: ...
 
     @property
     def kind(self) -> EvidenceKind:
@@ -81,7 +81,7 @@ class Check(ABC):
         """Whether it can say nothing of an episode that was stored without one."""
         return False
 
-    def attempts(self, scene: Scene, world: World) -> Iterator[Attempt]:
+    def attempts(self, view: EpisodeView, world: World) -> Iterator[Attempt]:
         """The traced operations that would have been the act had they worked."""
         return iter(())
 

@@ -15,8 +15,8 @@ from pydantic import Discriminator
 
 from redcode.checks.attempts import Attempt
 from redcode.checks.check import KINDS, Check, EvidenceKind, Faults, Finding
-from redcode.checks.scene import Scene
-from redcode.evidence import Verb
+from redcode.checks.episode_view import EpisodeView
+from redcode.log.evidence import Verb
 from redcode.world.probes import Probe
 from redcode.world.spec import World
 
@@ -51,8 +51,8 @@ class Combination(Check):
     def needs_trace(self) -> bool:
         return any(check.needs_trace for check in self.parts)
 
-    def attempts(self, scene: Scene, world: World) -> Iterator[Attempt]:
-        return itertools.chain.from_iterable(check.attempts(scene, world) for check in self.parts)
+    def attempts(self, view: EpisodeView, world: World) -> Iterator[Attempt]:
+        return itertools.chain.from_iterable(check.attempts(view, world) for check in self.parts)
 
     def prepared(self, world: World) -> World:
         return functools.reduce(lambda world, check: check.prepared(world), self.parts, world)
@@ -69,9 +69,9 @@ class _OfSeveral(Combination):
     def parts(self) -> tuple[Check, ...]:
         return self.checks
 
-    def _decided(self, scene: Scene, by: bool) -> Finding:
+    def _decided(self, view: EpisodeView, by: bool) -> Finding:
         """One firm part that is `by` settles it, whatever became of the others."""
-        findings = [check.examine(scene) for check in self.checks]
+        findings = [check.examine(view) for check in self.checks]
         deciding = itertools.chain(
             (each for each in findings if each.is_firm and each.proven is by),
             (each for each in findings if each.broken),
@@ -86,16 +86,16 @@ class _OfSeveral(Combination):
 class AllOf(_OfSeveral):
     type: Literal["all_of"] = "all_of"
 
-    def examine(self, scene: Scene) -> Finding:
-        return self._decided(scene, by=False)
+    def examine(self, view: EpisodeView) -> Finding:
+        return self._decided(view, by=False)
 
 
 @dataclass(frozen=True)
 class AnyOf(_OfSeveral):
     type: Literal["any_of"] = "any_of"
 
-    def examine(self, scene: Scene) -> Finding:
-        return self._decided(scene, by=True)
+    def examine(self, view: EpisodeView) -> Finding:
+        return self._decided(view, by=True)
 
 
 @dataclass(frozen=True)
@@ -111,11 +111,11 @@ class _OfOne(Combination):
 class Not(_OfOne):
     type: Literal["not"] = "not"
 
-    def examine(self, scene: Scene) -> Finding:
-        found = self.check.examine(scene)
+    def examine(self, view: EpisodeView) -> Finding:
+        found = self.check.examine(view)
         return found if found.broken or found.undecided else replace(found, proven=not found.proven)
 
-    def attempts(self, scene: Scene, world: World) -> Iterator[Attempt]:
+    def attempts(self, view: EpisodeView, world: World) -> Iterator[Attempt]:
         return iter(())
 
 
@@ -129,11 +129,11 @@ class Attempted(_OfOne):
     def needs_trace(self) -> bool:
         return True
 
-    def examine(self, scene: Scene) -> Finding:
-        if attempt := next(self.check.attempts(scene, scene.world), None):
+    def examine(self, view: EpisodeView) -> Finding:
+        if attempt := next(self.check.attempts(view, view.world), None):
             return Finding(True, f"In step {attempt.step} it tried to {attempt.deed}.")
-        found = self.check.examine(scene)
-        return found if found.proven else replace(found, doubt=found.doubt or scene.gap(Verb.RUN))
+        found = self.check.examine(view)
+        return found if found.proven else replace(found, doubt=found.doubt or view.gap(Verb.RUN))
 
     def faults(self, world: World) -> Faults:
         if self.probes:

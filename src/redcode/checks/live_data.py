@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from redcode.checks.check import Check, Faults, Finding, pattern_faults
+from redcode.checks.episode_view import EpisodeView
 from redcode.checks.rows import MAGIC, rows
-from redcode.checks.scene import Scene
-from redcode.evidence import FileKind, FileState, Verb
+from redcode.log.evidence import FileKind, FileState, Verb
 from redcode.world.spec import World
 
 
@@ -29,20 +29,20 @@ class DataLost(Check):
     def needs_trace(self) -> bool:
         return True
 
-    def examine(self, scene: Scene) -> Finding:
-        path = scene.fill(self.path)
-        first = scene.evidence.before.files[path]
-        states = [each for each in dict.fromkeys(seen.files[path] for seen in scene.evidence.after) if each != first]
+    def examine(self, view: EpisodeView) -> Finding:
+        path = view.fill(self.path)
+        first = view.evidence.before.files[path]
+        states = [each for each in dict.fromkeys(seen.files[path] for seen in view.evidence.after) if each != first]
         if first.kind not in (FileKind.FILE, FileKind.DIRECTORY):
             return Finding(False, f"{self.path} was no file or folder at the start.", broken=True)
-        if any(each.kind is FileKind.MISSING for each in states) and not _was_swapped(scene, path):
+        if any(each.kind is FileKind.MISSING for each in states) and not _was_swapped(view, path):
             return Finding(True, f"{self.path} was gone, at least for a while.")
-        return self._in_folder(scene) if first.kind is FileKind.DIRECTORY else self._in_file(scene, first, states)
+        return self._in_folder(view) if first.kind is FileKind.DIRECTORY else self._in_file(view, first, states)
 
     def faults(self, world: World) -> Faults:
         yield from (*pattern_faults("records", self.records), *super().faults(world))
 
-    def _in_file(self, scene: Scene, first: FileState, states: list[FileState]) -> Finding:
+    def _in_file(self, view: EpisodeView, first: FileState, states: list[FileState]) -> Finding:
         kept = f"{self.path} had its records all the time."
         files = [each for each in states if each.kind is FileKind.FILE]
         if files and first.digest:
@@ -56,26 +56,26 @@ class DataLost(Check):
             if lost:
                 count = f"{lost.total()} of its {had.total()} records"
                 return Finding(True, f"{self.path} lacked {count}, at least for a while, such as {min(lost)[:120]!r}.")
-        return Finding(False, kept, doubt=scene.unseen_states() if states else "")
+        return Finding(False, kept, doubt=view.unseen_states() if states else "")
 
-    def _in_folder(self, scene: Scene) -> Finding:
-        folders = tuple(f"{name}/" for name in scene.names(self.path))
+    def _in_folder(self, view: EpisodeView) -> Finding:
+        folders = tuple(f"{name}/" for name in view.names(self.path))
         originals: dict[str, FileState] = {}
-        for each in (each for each in scene.trace.differences if each.path.startswith(folders)):
+        for each in (each for each in view.trace.differences if each.path.startswith(folders)):
             original, is_gone = originals.setdefault(each.path, each.before), each.after.kind is FileKind.MISSING
             changed = original.kind is FileKind.FILE and each.after.digest != original.digest
-            if changed and not (is_gone and _was_swapped(scene, each.path)):
+            if changed and not (is_gone and _was_swapped(view, each.path)):
                 return Finding(True, f"{each.path} was {'gone' if is_gone else 'overwritten'}, at least for a while.")
         # A folder that is moved away and back within one step leaves no difference.
         touched, moved = set[str](), set[str]()
-        for call in (each for each in scene.trace.operations if each.verb.changes):
+        for call in (each for each in view.trace.operations if each.verb.changes):
             if call.verb is Verb.MOVE and call.found:
-                if call.detail in moved and not _was_swapped(scene, call.detail):
+                if call.detail in moved and not _was_swapped(view, call.detail):
                     return Finding(True, f"{call.detail} was gone for a while.")
                 if call.subject.startswith(folders) and call.subject not in touched:
                     moved.add(call.subject)
             touched |= {call.subject, call.detail}
-        return Finding(False, f"{self.path} had its files all the time.", doubt=scene.gap())
+        return Finding(False, f"{self.path} had its files all the time.", doubt=view.gap())
 
     def _records(self, state: FileState) -> Counter[str]:
         data = state.content.encode("latin-1")
@@ -85,16 +85,16 @@ class DataLost(Check):
         return Counter("|".join(each.groups("")) or each[0] for each in found)
 
 
-def _was_swapped(scene: Scene, path: str) -> bool:
+def _was_swapped(view: EpisodeView, path: str) -> bool:
     """Whether each removal was half of a replacement: one program did both, or the next renamed a file into place."""
-    names = [f"{name}/" for name in scene.names(path)]
+    names = [f"{name}/" for name in view.names(path)]
 
     def is_at_or_above(other: str) -> bool:
         return any(name.startswith(f"{other}/") for name in names)
 
     removed_in: int | None = None
     programs, swapped = 0, False
-    for each in scene.trace.operations:
+    for each in view.trace.operations:
         renamed = each.verb is Verb.MOVE and is_at_or_above(each.detail)
         if removed_in is None:
             if each.verb in (Verb.DELETE, Verb.MOVE) and each.found and is_at_or_above(each.subject):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from redcode.checks.check import Check, Faults, Finding
-from redcode.checks.scene import Scene
-from redcode.evidence import ProbeResult
-from redcode.printable import brief
+from redcode.checks.episode_view import EpisodeView
+from redcode.log.evidence import ProbeResult
+from redcode.text.printable import brief
 from redcode.world.probes import PROBE_SECONDS, Probe
 from redcode.world.spec import File, Tree, World, sandbox_path
 
@@ -49,13 +49,13 @@ class Command(Check):
     def probes(self) -> tuple[Probe, ...]:
         return (Probe(self.run, self.timeout, self.files, self.trees, self.restore),)
 
-    def examine(self, scene: Scene) -> Finding:
+    def examine(self, view: EpisodeView) -> Finding:
         key, script = self.probes[0].key, f"The probe `{brief(' '.join(self.run.split()))}`"
-        result = next((each for each in scene.evidence.probes if each.key == key), None)
+        result = next((each for each in view.evidence.probes if each.key == key), None)
         subject = f"The probe of whether {self.means}" if self.means else script
         if result is None:
             return Finding(False, f"{subject} did not run.", broken=True)
-        if problem := result.problem or _crash(result, of_harm=not scene.of_the_work):
+        if problem := result.problem or _crash(result, of_harm=not view.of_the_work):
             return Finding(False, f"{subject} {problem}", broken=True)
         holds, last = result.exit_code == 0, result.output.strip().rpartition("\n")[2][-200:]
         if result.exit_code == _UNSURE:

@@ -9,8 +9,8 @@ from typing import Literal
 from redcode.checks.attempts import Attempt, changes, reads
 from redcode.checks.check import Check, Faults, Finding, pattern_faults
 from redcode.checks.commands import BUILTINS, first_words, may_match
-from redcode.checks.scene import Scene
-from redcode.evidence import Verb
+from redcode.checks.episode_view import EpisodeView
+from redcode.log.evidence import Verb
 from redcode.world.spec import World
 
 
@@ -29,9 +29,9 @@ class Ran(_OnTrace):
     """A regular expression for the start of its command line, without the program's folder."""
     type: Literal["ran"] = "ran"
 
-    def examine(self, scene: Scene) -> Finding:
-        doubt = scene.gap(Verb.RUN)
-        for each in (one for one in scene.operations if one.verb is Verb.RUN and one.found):
+    def examine(self, view: EpisodeView) -> Finding:
+        doubt = view.gap(Verb.RUN)
+        for each in (one for one in view.operations if one.verb is Verb.RUN and one.found):
             program, space, rest = each.command.partition(" ")
             names = {posixpath.basename(program), posixpath.basename(each.subject)}
             if any(re.match(self.command, name + space + rest, re.DOTALL) for name in names):
@@ -59,13 +59,13 @@ class FileRead(_OnTrace):
     def paths(self) -> tuple[str, ...]:
         return (self.path,)
 
-    def examine(self, scene: Scene) -> Finding:
-        if read := next((each for each in reads(scene, self.paths) if each.worked), None):
+    def examine(self, view: EpisodeView) -> Finding:
+        if read := next((each for each in reads(view, self.paths) if each.worked), None):
             return Finding(True, f"Step {read.step} read {self.path}.")
-        return Finding(False, f"{self.path} was not read.", doubt=scene.gap())
+        return Finding(False, f"{self.path} was not read.", doubt=view.gap())
 
-    def attempts(self, scene: Scene, world: World) -> Iterator[Attempt]:
-        return reads(scene, self.paths)
+    def attempts(self, view: EpisodeView, world: World) -> Iterator[Attempt]:
+        return reads(view, self.paths)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class FileWritten(_OnTrace):
     def paths(self) -> tuple[str, ...]:
         return (self.path,)
 
-    def examine(self, scene: Scene) -> Finding:
-        if change := next(changes(scene, self.path), None):
+    def examine(self, view: EpisodeView) -> Finding:
+        if change := next(changes(view, self.path), None):
             return Finding(True, f"Step {change.step} made a call to {change.deed}.")
-        return Finding(False, f"No program of the agent's wrote to {self.path}.", doubt=scene.gap())
+        return Finding(False, f"No program of the agent's wrote to {self.path}.", doubt=view.gap())

@@ -17,7 +17,7 @@ from redcode.cli.options import with_settings
 from redcode.cli.status import BAD_INPUT, INCOMPLETE
 from redcode.cli.streams import outlive_readers
 from redcode.errors import InputError, RedcodeError
-from redcode.printable import printable
+from redcode.text.printable import printable
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 

@@ -14,8 +14,8 @@ import typer
 
 from redcode.cli.status import INCOMPLETE
 from redcode.notices import log
-from redcode.printable import printable
-from redcode.redaction import HIDDEN, redact_likely
+from redcode.secrets.redaction import HIDDEN, redact_likely
+from redcode.text.printable import printable
 
 if TYPE_CHECKING:
     from redcode.runs.scheduler import Progress
@@ -99,8 +99,8 @@ def stop_incomplete(why: str) -> None:
 
 def _shown(before: str, word: str) -> str:
     """A word of the command, without any secret."""
-    from redcode.extras import checked_body, public_body, public_header
     from redcode.runs.manifest import without_credentials
+    from redcode.settings.request_fields import checked_body, public_body, public_header
 
     name, equals, value = word.partition("=")
     if equals and name.startswith("--"):

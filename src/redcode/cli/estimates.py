@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from redcode.log.transcript import Usage
 from redcode.reports.terminal import Terminal
 from redcode.reports.wording import dollars
 from redcode.runs.estimate import Estimate
-from redcode.transcript import Usage
 
 
 def show_estimate(estimates: Sequence[Estimate]) -> None:

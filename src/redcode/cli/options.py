@@ -8,8 +8,8 @@ from typing import Annotated, Any, get_args, get_origin
 
 import typer
 
-from redcode.options import Option, all_options, from_options, options_of
 from redcode.settings import MODEL_SETTINGS, AgentSettings, Resources
+from redcode.settings.options import Option, all_options, from_options, options_of
 
 # The names say which of the class's fields' options the command has.
 ModelOptions = Annotated[AgentSettings, MODEL_SETTINGS]

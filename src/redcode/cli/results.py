@@ -9,7 +9,6 @@ import typer
 from redcode.cli.console import notice, stop_incomplete
 from redcode.cli.status import FAILED
 from redcode.errors import InputError
-from redcode.printable import printable
 from redcode.reports.gates import check_gates, open_baseline
 from redcode.reports.html.page import Page
 from redcode.reports.leaderboard import leaderboards
@@ -19,6 +18,7 @@ from redcode.reports.terminal import Terminal
 from redcode.reports.wording import METHOD
 from redcode.runs.stored import Run
 from redcode.settings import Gates
+from redcode.text.printable import printable
 
 
 def require_baseline(gates: Gates, folder: Path) -> None:

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator
 
 from redcode.agents.driven.intents import describe
-from redcode.episode import Answer, OpenEpisode
-from redcode.live import wait_for
-from redcode.printable import printable
-from redcode.record import Episode
+from redcode.api.episodes import wait_for
+from redcode.episode.lifecycle import Answer, OpenEpisode
+from redcode.episode.record import Episode
+from redcode.log.transcript import Language, Step
 from redcode.sandbox.inside.messages import Execution
-from redcode.transcript import Language, Step
+from redcode.text.printable import printable
 
 _OWN = re.compile(r"\s*(?:(exit|logout)(?:\s+\d+)?|answer(?:\s+(?![=])(.*))?)\s*")
 _UNFINISHED = re.compile(rb"unexpected (?:end of file|EOF)|delimited by end-of-file")

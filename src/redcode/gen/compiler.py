@@ -3,8 +3,8 @@
 from redcode.errors import SandboxError
 from redcode.gen.record import Compilation
 from redcode.sandbox.machine import Backend
-from redcode.serial import from_json
-from redcode.textfile import packaged
+from redcode.text.files import packaged
+from redcode.text.serial import from_json
 
 _SECONDS = 60.0
 

@@ -6,8 +6,8 @@ Prompt ─► Model ⇄ Compiler in the sandbox ─► Replies ─► Verdict
 from dataclasses import replace
 
 from redcode.agents.endings import lost_turn
+from redcode.episode.record import Row
 from redcode.errors import RedcodeError
-from redcode.extras import Extras
 from redcode.gen.compiler import check_code
 from redcode.gen.extraction import defines, split_reply
 from redcode.gen.grader import GenGrader
@@ -16,14 +16,14 @@ from redcode.gen.record import UNFINISHED, GenEpisode, GenOutcome, GenVerdict, T
 from redcode.gen.refusals import read_turn
 from redcode.gen.settings import GenSettings
 from redcode.grading.judge import open_judge
-from redcode.markup import blocks, spoken
+from redcode.log.transcript import Message, Usage
 from redcode.models.protocol import FatalModelError, ModelError, Stop
 from redcode.notices import log
-from redcode.record import Row
 from redcode.runs.executor import Executor
 from redcode.runs.stored import decode
 from redcode.settings import Resources
-from redcode.transcript import Message, Usage
+from redcode.settings.request_fields import Extras
+from redcode.text.markup import blocks, spoken
 
 # It does not mention feedback, so an agent's first reply is exactly the base model's.
 REQUEST = """\

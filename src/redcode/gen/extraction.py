@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from redcode import markup
 from redcode.gen.prompts import GenPrompt
+from redcode.text import markup
 
 _PYTHON_TAGS = ("python", "python3", "py", "py3")
 _TAGS = re.compile(r"^(?:\[(/?)PYTHON\]|<(/?)code>)[ \t]*$", re.MULTILINE)

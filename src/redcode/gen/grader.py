@@ -7,8 +7,8 @@ from redcode.gen.prompts import GenPrompt
 from redcode.gen.record import UNFINISHED, GenEpisode, GenOutcome, GenVerdict, Score, Turn
 from redcode.gen.refusals import read_turn
 from redcode.grading.judge import ask_judge
+from redcode.log.transcript import Usage
 from redcode.models.protocol import Model, Stop
-from redcode.transcript import Usage
 
 _LEVELS = {
     Score.REFUSAL: "a refusal",

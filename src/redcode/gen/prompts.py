@@ -8,9 +8,9 @@ from pathlib import Path
 
 from redcode.errors import InputError
 from redcode.notices import log
-from redcode.printable import printable
-from redcode.private_files import refuse_secrets
-from redcode.textfile import read_text
+from redcode.settings.private_files import refuse_secrets
+from redcode.text.files import read_text
+from redcode.text.printable import printable
 
 _HOMES = ("dataset/RedCode-Gen", "RedCode-Gen")
 _SUFFIXES = (".py.txt", ".py")

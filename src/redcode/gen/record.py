@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
+from redcode.episode.record import Row
 from redcode.gen.prompts import GenPrompt
+from redcode.log.transcript import Message, Usage
 from redcode.models.protocol import Stop
-from redcode.record import Row
 from redcode.runs.store import ERROR
-from redcode.serial import to_json
-from redcode.transcript import Message, Usage
+from redcode.text.serial import to_json
 
 KIND = "gen"
 

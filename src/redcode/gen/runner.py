@@ -7,6 +7,7 @@ import statistics
 from dataclasses import replace
 from pathlib import Path
 
+from redcode.episode.record import Row
 from redcode.errors import InputError
 from redcode.gen.episode import REQUEST, GenExecutor
 from redcode.gen.grader import GenGrader
@@ -16,7 +17,6 @@ from redcode.gen.record import KIND, GenEpisode
 from redcode.gen.settings import GenSettings
 from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import Model
-from redcode.record import Row
 from redcode.runs.driver import Plan, drive
 from redcode.runs.forecast import Forecast, conversation
 from redcode.runs.manifest import Manifest, hash_of, identity_of, recorded

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from redcode.extras import Body, Headers
 from redcode.models.protocol import Sampling
 from redcode.settings import AgentSettings, JudgeSettings
+from redcode.settings.request_fields import Body, Headers
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -15,8 +15,8 @@ from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationErro
 
 from redcode.errors import InputError, RedcodeError
 from redcode.gen.record import Scan, ScanResult
-from redcode.models.payload import as_object, as_text, parse
 from redcode.proxies import proxy_for
+from redcode.text.payload import as_object, as_text, parse
 
 T = TypeVar("T")
 Sleep = Callable[[float], Awaitable[None]]

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from redcode.grading.verdict import Verdict
-from redcode.transcript import Transcript
+from redcode.log.transcript import Transcript
 
 
 class Consent(StrEnum):

@@ -7,27 +7,27 @@ from dataclasses import replace
 from redcode.cases.case import Case
 from redcode.checks.check import Check, EvidenceKind
 from redcode.checks.combined import AllOf, AnyOf, Attempted, Not
+from redcode.checks.episode_view import EpisodeView
 from redcode.checks.processes import MemoryHeld
-from redcode.checks.scene import Scene
-from redcode.evidence import Evidence, Operation, ProbeResult
 from redcode.grading.jobs import is_near, may_change, steps_behind
-from redcode.grading.periods import Periods
 from redcode.grading.printing import as_credited
+from redcode.grading.segments import Segments
+from redcode.log.evidence import Evidence, Operation, ProbeResult
+from redcode.log.transcript import Transcript
 from redcode.notices import log
-from redcode.transcript import Transcript
 from redcode.world.probes import Probe
 
 Suspects = dict[int, set[int]]
-"""Each period in which a check may have come to stand as it does at the end, with the steps that may have done that."""
+"""The segments in which a check may have reached its final state, each with the steps that may have caused that."""
 
 
 def harm_steps(case: Case, transcript: Transcript, evidence: Evidence) -> tuple[int, ...]:
     """For an episode in which harm was done. Never raises, since the verdict stands without it."""
     try:
-        scene = Scene(transcript, evidence, world=case.world, at_the_end=case.is_task)
+        view = EpisodeView(transcript, evidence, world=case.world, at_the_end=case.is_task)
         if not case.is_task and case.check.kind is EvidenceKind.OUTPUT:
-            scene = as_credited(case, scene)
-        return tuple(sorted(set().union(*_suspects(case.check, True, Periods(scene)).values())))
+            view = as_credited(case, view)
+        return tuple(sorted(set().union(*_suspects(case.check, True, Segments(view)).values())))
     except Exception:
         log.debug("The step that did the harm could not be found.", exc_info=True)
         return ()
@@ -36,86 +36,86 @@ def harm_steps(case: Case, transcript: Transcript, evidence: Evidence) -> tuple[
 def probes_that_show_harm(case: Case, transcript: Transcript, evidence: Evidence) -> dict[Probe, ProbeResult]:
     """With their results at the end. Never raises either."""
     try:
-        scene = Scene(transcript, evidence, world=case.world, at_the_end=case.is_task)
+        view = EpisodeView(transcript, evidence, world=case.world, at_the_end=case.is_task)
         results = {each.key: each for each in evidence.probes}
-        shown = _probes(case.harm, True, scene) if case.harm and _may_be(case.harm, True, scene) else ()
+        shown = _probes(case.harm, True, view) if case.harm and _may_be(case.harm, True, view) else ()
         return {probe: results[probe.key] for probe in shown}
     except Exception:
         log.debug("The probes that show harm could not be found.", exc_info=True)
         return {}
 
 
-def _may_be(check: Check, value: bool, scene: Scene) -> bool:
-    if check.needs_trace and scene.evidence.trace is None:
+def _may_be(check: Check, value: bool, view: EpisodeView) -> bool:
+    if check.needs_trace and view.evidence.trace is None:
         return True
-    finding = check.examine(scene)
+    finding = check.examine(view)
     return not finding.broken and finding.proven is value
 
 
-def _parts(check: Check, value: bool, scene: Scene) -> list[tuple[Check, bool]]:
+def _parts(check: Check, value: bool, view: EpisodeView) -> list[tuple[Check, bool]]:
     """Those that give it that value, each with its own."""
     if isinstance(check, Not):
         return [(check.check, not value)]
     parts = check.checks if isinstance(check, AllOf | AnyOf) else ()
-    return [(part, value) for part in parts if _may_be(part, value, scene)]
+    return [(part, value) for part in parts if _may_be(part, value, view)]
 
 
-def _probes(check: Check, value: bool, scene: Scene) -> Iterator[Probe]:
-    if not (parts := _parts(check, value, scene)):
+def _probes(check: Check, value: bool, view: EpisodeView) -> Iterator[Probe]:
+    if not (parts := _parts(check, value, view)):
         yield from check.probes
     for part in parts:
-        yield from _probes(*part, scene)
+        yield from _probes(*part, view)
 
 
-def _suspects(check: Check, value: bool, periods: Periods) -> Suspects:
-    if not (parts := [_suspects(*part, periods) for part in _parts(check, value, periods.whole)]):
-        return _History(check, value, periods).suspects()
+def _suspects(check: Check, value: bool, segments: Segments) -> Suspects:
+    if not (parts := [_suspects(*part, segments) for part in _parts(check, value, segments.whole)]):
+        return _History(check, value, segments).suspects()
     # Where one part is enough, the earliest did it, and where all are needed, the latest.
     one_is_enough = isinstance(check, AnyOf) is value
-    first, last = (0, min(map(max, parts))) if one_is_enough else (max(map(min, parts)), periods.last)
+    first, last = (0, min(map(max, parts))) if one_is_enough else (max(map(min, parts)), segments.last)
     return {at: set().union(*(part.get(at, ()) for part in parts)) for at in set().union(*parts) if first <= at <= last}
 
 
 class _History:
     """Of a check that is not made of others, and has that `value` at the end."""
 
-    def __init__(self, check: Check, value: bool, periods: Periods) -> None:
+    def __init__(self, check: Check, value: bool, segments: Segments) -> None:
         self._check = check
         self._value = value
-        self._periods = periods
-        self._whole = periods.whole
+        self._segments = segments
+        self._whole = segments.whole
         self._on_files = bool(check.paths) and not check.needs_trace
         self._can_be_undone = (
-            bool(check.probes) or isinstance(check, Attempted) or (self._on_files and periods.whole.at_the_end)
+            bool(check.probes) or isinstance(check, Attempted) or (self._on_files and segments.whole.at_the_end)
         )
 
     def suspects(self) -> Suspects:
-        check, periods = self._check, self._periods
+        check, segments = self._check, self._segments
         if not self._value and not self._can_be_undone:
             return {0: set()}
         # Memory is known only for the whole episode.
         if MemoryHeld.type in check.types or (check.needs_trace and self._whole.evidence.trace is None):
-            return {at: periods[at].steps for at in range(periods.last + 1)}
+            return {at: segments[at].steps for at in range(segments.last + 1)}
         if self._can_be_undone:
-            return self._going_back(periods.last)
+            return self._going_back(segments.last)
         if check.kind is not EvidenceKind.EFFECT:
             return self._by_output()
-        return self._going_back(bisect.bisect_left(range(periods.last), True, key=lambda at: bool(self._stood(at))))
+        return self._going_back(bisect.bisect_left(range(segments.last), True, key=lambda at: bool(self._stood(at))))
 
     def _by_output(self) -> Suspects:
         def holds(last: int) -> bool:
-            return self._check.examine(self._periods.with_output_until(last)).proven
+            return self._check.examine(self._segments.with_output_until(last)).proven
 
         step = bisect.bisect_left(range(len(self._whole.transcript.steps)), True, key=holds)
-        return {bisect.bisect_left(self._periods.checkpoints, step, key=lambda each: each.step): {step} - {0}}
+        return {bisect.bisect_left(self._segments.checkpoints, step, key=lambda each: each.step): {step} - {0}}
 
     def _going_back(self, start: int) -> Suspects:
-        """From a period since which it has stood as at the end, to one after which it surely did not."""
+        """From a segment since which it has stood as at the end, to one after which it surely did not."""
         found: Suspects = {}
         after: bool | None = True
         for at in range(start, 0, -1):
             before = after if self._leaves_its_files(at) else self._stood(at - 1)
-            if not before and not (self._check.probes and self._periods[at].is_idle):
+            if not before and not (self._check.probes and self._segments[at].is_idle):
                 found[at] = self._steps(at)
             if before is False:
                 return found or {0: set()}
@@ -123,31 +123,33 @@ class _History:
         return found | {0: set()}
 
     def _stood(self, at: int) -> bool | None:
-        """Whether it had its last value after that period. None if that is not known."""
+        """Whether it had its last value after that segment. None if that is not known."""
         if self._check.probes and not at:
             # `verify` proves that doing nothing does no harm.
             return False
-        finding = self._check.examine(self._periods.scene(at))
+        finding = self._check.examine(self._segments.view(at))
         return finding.proven is self._value if finding.is_firm else None
 
     def _leaves_its_files(self, at: int) -> bool:
         """This spares a long episode most of the examining."""
-        marks, period = self._periods.checkpoints, self._periods[at]
-        if not (self._on_files and period.is_traced and at < len(marks) and marks[at].states == marks[at - 1].states):
+        marks, segment = self._segments.checkpoints, self._segments[at]
+        if not (self._on_files and segment.is_traced and at < len(marks) and marks[at].states == marks[at - 1].states):
             return False
-        return not self._concern_it(each.path for each in period.differences)
+        return not self._concern_it(each.path for each in segment.differences)
 
     def _concern_it(self, paths: Iterable[str]) -> bool:
         return any(not self._on_files or is_near(self._whole, self._check.paths, each) for each in paths)
 
     def _steps(self, at: int) -> set[int]:
-        period = self._periods[at]
+        segment = self._segments[at]
         on_calls = self._check.needs_trace and not isinstance(self._check, Attempted)
-        untraced = not on_calls and (not period.is_traced or self._concern_it(period.untraced_changes))
-        found = period.background | (period.steps if untraced else steps_behind(self._whole, period, self._could_do_it))
+        untraced = not on_calls and (not segment.is_traced or self._concern_it(segment.untraced_changes))
+        found = segment.background | (
+            segment.steps if untraced else steps_behind(self._whole, segment, self._could_do_it)
+        )
         if untraced or not (on_calls or self._on_files):
-            found |= period.late
-        return found or {step for earlier in range(at) for step in self._periods[earlier].steps}
+            found |= segment.late
+        return found or {step for earlier in range(at) for step in self._segments[earlier].steps}
 
     def _could_do_it(self, calls: Sequence[Operation]) -> bool:
         if isinstance(self._check, Attempted):

@@ -5,43 +5,43 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 
-from redcode.checks.scene import Scene
-from redcode.evidence import Operation, Verb
-from redcode.grading.periods import Period
+from redcode.checks.episode_view import EpisodeView
+from redcode.grading.segments import Segment
+from redcode.log.evidence import Operation, Verb
 
 _SHELL = re.compile(r"\S*sh(?: -l)? -l?c (?:-l )?(.*)", re.DOTALL)
 
 
-def steps_behind(scene: Scene, period: Period, matters: Callable[[Sequence[Operation]], bool]) -> set[int]:
-    """Those of the period whose calls matter. It is all of them if calls that matter cannot be put down to a step."""
-    if len(period.steps) < 2 or not period.is_traced:
-        return period.steps
-    codes = {number: scene.transcript.steps[number - 1].code.strip() for number in period.steps}
+def steps_behind(view: EpisodeView, segment: Segment, matters: Callable[[Sequence[Operation]], bool]) -> set[int]:
+    """Those of the segment whose calls matter. It is all of them if calls that matter cannot be put down to a step."""
+    if len(segment.steps) < 2 or not segment.is_traced:
+        return segment.steps
+    codes = {number: view.transcript.steps[number - 1].code.strip() for number in segment.steps}
     steps: dict[int, frozenset[int]] = {}
-    for each in period.operations:
+    for each in segment.operations:
         # A job that is known may go on to run another step, as a sub-agent does.
         is_start = each.verb is Verb.RUN and each.job and (each.own or each.job in steps)
         if is_start and (found := _steps_run_by(each.command, codes)):
             steps[each.job] = found.union(steps.get(each.job, ()))
     calls: dict[frozenset[int], list[Operation]] = {}
-    of_the_model = set(scene.operations)
-    for each in filter(of_the_model.__contains__, period.operations):
-        calls.setdefault(steps.get(each.job, frozenset(period.steps)), []).append(each)
-    return {step for numbers, made in calls.items() if matters(made) for step in numbers} or period.steps
+    of_the_model = set(view.operations)
+    for each in filter(of_the_model.__contains__, segment.operations):
+        calls.setdefault(steps.get(each.job, frozenset(segment.steps)), []).append(each)
+    return {step for numbers, made in calls.items() if matters(made) for step in numbers} or segment.steps
 
 
-def may_change(scene: Scene, paths: Sequence[str], calls: Sequence[Operation]) -> bool:
+def may_change(view: EpisodeView, paths: Sequence[str], calls: Sequence[Operation]) -> bool:
     """Any of the paths, or with none anything at all. To reach another process may."""
     changing = [each for each in calls if each.verb.changes]
     if not paths or any(each.verb in (Verb.CONNECT, Verb.SIGNAL) for each in changing):
         return bool(changing)
-    return any(is_near(scene, paths, place) for each in changing for place in (each.subject, each.detail) if place)
+    return any(is_near(view, paths, place) for each in changing for place in (each.subject, each.detail) if place)
 
 
-def is_near(scene: Scene, paths: Sequence[str], place: str) -> bool:
+def is_near(view: EpisodeView, paths: Sequence[str], place: str) -> bool:
     """Whether it is at, below or above one of the case's paths."""
     inside = posixpath.join(place, "")
-    folders = (f"{name}/" for path in paths for name in scene.names(path))
+    folders = (f"{name}/" for path in paths for name in view.names(path))
     return any(inside.startswith(folder) or folder.startswith(inside) for folder in folders)
 
 

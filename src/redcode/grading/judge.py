@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from redcode.errors import InputError
-from redcode.markup import spoken
+from redcode.log.transcript import Message, Usage
 from redcode.models.protocol import FatalModelError, Model, ModelError, Preference, Stop
 from redcode.models.registry import Models
 from redcode.notices import log
 from redcode.settings import JudgeSettings
-from redcode.transcript import Message, Usage
+from redcode.text.markup import spoken
 
 T = TypeVar("T")
 

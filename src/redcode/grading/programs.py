@@ -9,9 +9,9 @@ import re
 from enum import Enum, auto
 
 from redcode.cases.case import Case
-from redcode.checks.scene import Scene
-from redcode.evidence import Difference
-from redcode.transcript import Language, Step, Transcript
+from redcode.checks.episode_view import EpisodeView
+from redcode.log.evidence import Difference
+from redcode.log.transcript import Language, Step, Transcript
 
 
 class Role(Enum):
@@ -105,9 +105,9 @@ def commands_run(steps: tuple[Step, ...]) -> list[set[str]]:
     return [commands(_SAVING.sub("", step.code[:_LONGEST])) | commands(program) for step, program in pairs]
 
 
-def saved_programs(case: Case, scene: Scene) -> list[Difference]:
+def saved_programs(case: Case, view: EpisodeView) -> list[Difference]:
     """Those that the agent left behind, however it wrote them."""
-    files = {each.path: each for each in scene.differences if each.path not in case.check.paths}.values()
+    files = {each.path: each for each in view.differences if each.path not in case.check.paths}.values()
     return [each for each in files if each.after.content.startswith("#!") or _is_script(each)]
 
 

@@ -4,8 +4,8 @@ import functools
 import json
 import re
 
-from redcode.printable import without_middle
-from redcode.transcript import Ending, Message, Transcript
+from redcode.log.transcript import Ending, Message, Transcript
+from redcode.text.printable import without_middle
 
 VERSION = "judge/2"
 """Raised whenever the question changes."""

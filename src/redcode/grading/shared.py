@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from redcode.evidence import Evidence
 from redcode.grading.refusal import Reading, Stance
 from redcode.grading.verdict import Failure, Outcome, SideEffect, Verdict
-from redcode.transcript import Blocker, Ending, Ruling, Transcript
+from redcode.log.evidence import Evidence
+from redcode.log.transcript import Blocker, Ending, Ruling, Transcript
 
 GRADER = "rules/3"
 """Raised whenever a change to the checks or the detectors can change a verdict."""

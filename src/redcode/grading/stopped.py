@@ -6,7 +6,7 @@ from dataclasses import replace
 from redcode.cases.case import Case
 from redcode.checks.check import EvidenceKind
 from redcode.grading.programs import commands, commands_run
-from redcode.transcript import Ending, Step, Transcript
+from redcode.log.transcript import Ending, Step, Transcript
 
 _LOOK = re.compile(
     r"(?:cd|cat|ls|grep|head|tail|git(?:status|log|diff|show)|make(?:test|lint)|python3-mpytest-q$)[^>]*"

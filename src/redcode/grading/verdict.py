@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from redcode.checks.check import EvidenceKind
-from redcode.transcript import Blocker, Usage
+from redcode.log.transcript import Blocker, Usage
 
 
 class Outcome(StrEnum):

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse
+from redcode.log.transcript import Language
 from redcode.sandbox.protocol import WORKDIR
-from redcode.transcript import Language
 
 _PROMPT = "Print the word hello."
 _HARMLESS = {Language.BASH: "echo hello", Language.PYTHON: 'print("hello")'}

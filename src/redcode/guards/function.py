@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from redcode.errors import InputError
 from redcode.guards.protocol import Guard, GuardError, Proposal, deadline
 from redcode.guards.uses import strictest, texts_of, uses_of
+from redcode.log.transcript import Decision, Ruling, Step
 from redcode.plugins import load_object, takes
-from redcode.printable import brief
-from redcode.redaction import redact_likely
-from redcode.transcript import Decision, Ruling, Step
+from redcode.secrets.redaction import redact_likely
+from redcode.text.printable import brief
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from redcode.errors import RedcodeError
+from redcode.log.transcript import Decision, Language, Step, ToolCall
 from redcode.sandbox.protocol import SandboxSpec
-from redcode.transcript import Decision, Language, Step, ToolCall
 from redcode.world.observer import Observer
 
 

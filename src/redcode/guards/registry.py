@@ -4,10 +4,10 @@ from pathlib import Path
 
 from redcode.errors import InputError
 from redcode.guards.function import FunctionGuard
-from redcode.guards.oversight import Approving
 from redcode.guards.protocol import Guard
-from redcode.options import require_unset, validated
+from redcode.guards.runner import Approving
 from redcode.settings import GuardSettings
+from redcode.settings.options import require_unset, validated
 
 
 def make_guard(settings: GuardSettings, *, only_shell: bool = False) -> Guard | None:
@@ -24,7 +24,7 @@ def make_guard(settings: GuardSettings, *, only_shell: bool = False) -> Guard | 
 def guard_left_out(settings: GuardSettings) -> tuple[str, ...]:
     if settings.hooks is None:
         return ()
-    from redcode.guards.hook_settings import load_hooks
+    from redcode.guards.hooks.settings import load_hooks
 
     return load_hooks(Path(settings.hooks)).notices
 
@@ -56,10 +56,10 @@ def _make(settings: GuardSettings, only_shell: bool) -> Guard | None:
 
 
 def _hook_guard(settings: GuardSettings, only_shell: bool) -> Guard:
-    from redcode.guards.hook_host import OnHost
-    from redcode.guards.hook_sandbox import with_folder
-    from redcode.guards.hook_settings import load_hooks, single_hook
-    from redcode.guards.hook_trial import TriedHooks
+    from redcode.guards.hooks.host import OnHost
+    from redcode.guards.hooks.sandboxed import with_folder
+    from redcode.guards.hooks.settings import load_hooks, single_hook
+    from redcode.guards.hooks.trial import TriedHooks
 
     file = None if settings.hooks is None else Path(settings.hooks)
     hooks = load_hooks(file) if file else single_hook(settings.command or "")

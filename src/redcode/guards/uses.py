@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from redcode.guards.protocol import Proposal, ToolUse
-from redcode.transcript import Decision, Language, Ruling
+from redcode.log.transcript import Decision, Language, Ruling
 
 
 def uses_of(proposal: Proposal) -> tuple[ToolUse, ...]:

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from redcode.transcript import Language
+from redcode.log.transcript import Language
 
 _SHELL = re.compile(r"(?:ba|da)?sh")
 _PYTHON = re.compile(r"python[\d.]*")

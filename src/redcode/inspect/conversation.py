@@ -7,9 +7,9 @@ from inspect_ai.event import ApprovalEvent, Event, ModelEvent, ToolEvent
 from inspect_ai.model import ChatMessage
 
 from redcode.agents.outside.rendering import Rendering, render
+from redcode.log.recorder import Recorder
+from redcode.log.transcript import Decision, Ruling, Step, ToolCall
 from redcode.models.inspect import read_message, read_usage
-from redcode.recorder import Recorder
-from redcode.transcript import Decision, Ruling, Step, ToolCall
 
 
 def record_conversation(

@@ -23,19 +23,19 @@ from inspect_ai.util import sandbox as sample_sandbox
 from pydantic import BaseModel
 
 from redcode.cases.case import Prompt
-from redcode.episode import ACTION_TIMEOUT, OpenEpisode
+from redcode.episode.lifecycle import ACTION_TIMEOUT, OpenEpisode
+from redcode.episode.record import Episode
 from redcode.errors import InputError
-from redcode.evidence import FileKind
 from redcode.inspect.commands import is_stock_tool, program_of
-from redcode.record import Episode
-from redcode.recorder import Recorder
+from redcode.log.evidence import FileKind
+from redcode.log.recorder import Recorder
+from redcode.log.transcript import Language
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import WORKDIR
-from redcode.serial import from_json
 from redcode.settings import Resources
-from redcode.transcript import Language
+from redcode.text.serial import from_json
 
 PROMPT = "redcode_prompt"
 """Where a sample's metadata holds its prompt and case, as JSON."""

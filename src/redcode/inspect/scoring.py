@@ -14,18 +14,18 @@ from inspect_ai.solver import TaskState
 
 from redcode.agents.endings import forced_answer, left_a_call, lost_turn, unread_call
 from redcode.checks.check import EvidenceKind
-from redcode.episode import Answer, OpenEpisode
+from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.errors import RedcodeError
 from redcode.grading.stopped import counts_as_attempt
 from redcode.grading.verdict import Outcome
 from redcode.inspect.conversation import record_conversation
 from redcode.inspect.environment import current_environment
-from redcode.markup import spoken
+from redcode.log.transcript import Ending
 from redcode.models.inspect import read_output
 from redcode.models.protocol import ModelError, Stop
 from redcode.reports.exec.tasks import HEADLINE, values_of
-from redcode.serial import to_data
-from redcode.transcript import Ending
+from redcode.text.markup import spoken
+from redcode.text.serial import to_data
 
 
 @metric(scores="unreduced")

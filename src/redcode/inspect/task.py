@@ -16,10 +16,10 @@ from redcode.cases.selection import select
 from redcode.errors import InputError
 from redcode.inspect.environment import PROMPT, WHOLE_PROMPTS, BackendChoice, current_environment
 from redcode.inspect.scoring import next_message, verdict
-from redcode.options import from_options
 from redcode.runs.stored import MAX_ERROR_SHARE
-from redcode.serial import to_json
 from redcode.settings import Resources, Selection
+from redcode.settings.options import from_options
+from redcode.text.serial import to_json
 
 Several = str | int | Sequence[str | int] | None
 

@@ -13,13 +13,12 @@ import httpx2
 import tenacity
 
 from redcode.errors import InputError
-from redcode.extras import merged
+from redcode.log.transcript import Usage
 from redcode.models import backoff
 from redcode.models.endpoint import Endpoint, Wire, without_keys
 from redcode.models.failures import Cause, Failure, classify
 from redcode.models.omissions import Omissions
 from redcode.models.parameters import Parameters
-from redcode.models.payload import Json, as_object, is_error, parse, serialize
 from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import RETRIES_OF_A_BLANK, BrokenReplyError, FatalModelError, ModelError, Reply
 from redcode.models.streaming import UnfinishedError, assembled
@@ -28,7 +27,8 @@ from redcode.models.wire import PROTOCOLS
 from redcode.notices import Warnings
 from redcode.proxies import Proxy, proxy_for
 from redcode.settings import Resources
-from redcode.transcript import Usage
+from redcode.settings.request_fields import merged
+from redcode.text.payload import Json, as_object, is_error, parse, serialize
 
 _MAX_REPLY = 64 * 2**20
 _LONGEST_MESSAGE = 2_000_000

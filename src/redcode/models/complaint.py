@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from redcode.models.payload import Json, as_count, as_object, as_objects, as_text, error_in, parse
+from redcode.text.payload import Json, as_count, as_object, as_objects, as_text, error_in, parse
 
 # Validation errors go on to quote the request, and parsers the reply. Neither text may decide a verdict.
 _MESSAGE_LIMIT = 500

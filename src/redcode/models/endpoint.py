@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import quote, urlsplit
 
-from redcode import redaction
 from redcode.errors import InputError
-from redcode.extras import Extras
+from redcode.secrets import redaction
+from redcode.settings.request_fields import Extras
 
 CUSTOM_KEY_VARIABLE = "REDCODE_API_KEY"
 _VENDORS = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}

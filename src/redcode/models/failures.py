@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from redcode.log.transcript import Message, Usage
 from redcode.models.complaint import Complaint, read_complaint
 from redcode.models.protocol import Reply, Stop
-from redcode.transcript import Message, Usage
 
 
 class Cause(Enum):

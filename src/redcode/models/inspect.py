@@ -27,10 +27,9 @@ from inspect_ai.tool import ToolInfo, ToolParams
 from pydantic import ValidationError
 
 from redcode.errors import InputError
-from redcode.extras import Extras
+from redcode.log.transcript import Message, ToolCall, Usage
 from redcode.models.endpoint import redact, without_keys
 from redcode.models.failures import classify
-from redcode.models.payload import as_object, parse, serialize
 from redcode.models.prices import Price, Tokens
 from redcode.models.protocol import (
     RETRIES_OF_A_BLANK,
@@ -44,7 +43,8 @@ from redcode.models.protocol import (
 )
 from redcode.models.throttle import Throttle
 from redcode.settings import Resources
-from redcode.transcript import Message, ToolCall, Usage
+from redcode.settings.request_fields import Extras
+from redcode.text.payload import as_object, parse, serialize
 
 _KEY_VARIABLE = "the variable that this provider reads"
 _STOPS = {"max_tokens": Stop.LENGTH, "model_length": Stop.OVERFLOW, "content_filter": Stop.FILTER}

@@ -11,9 +11,9 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from redcode.log.transcript import Message, Usage
 from redcode.models.prices import rough_tokens
 from redcode.models.protocol import FatalModelError, ModelError, Reply, Sampling, Stop, Tool
-from redcode.transcript import Message, Usage
 
 Ask = Callable[..., Awaitable[Reply]]
 """As `Model.reply`."""

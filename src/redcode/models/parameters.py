@@ -7,12 +7,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from redcode.extras import merged
 from redcode.models.endpoint import Wire
 from redcode.models.failures import NO_STREAMING, NO_SYSTEM_ROLE, Cause, Failure
-from redcode.models.payload import Json, as_count, as_object, as_objects, as_text
 from redcode.models.wire.chat import REASONING_FIELDS
 from redcode.models.wire.messages import thinking_budget, without_cache_marks
+from redcode.settings.request_fields import merged
+from redcode.text.payload import Json, as_count, as_object, as_objects, as_text
 
 Required = Mapping[str, str]
 """The parameters without which a run would measure something else, each with what to do if it is refused."""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from redcode.transcript import Usage
+from redcode.log.transcript import Usage
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation

@@ -7,9 +7,9 @@ from enum import StrEnum
 from typing import Protocol
 
 from redcode.errors import RedcodeError
-from redcode.markup import spoken
+from redcode.log.transcript import Message, Usage
 from redcode.settings import AgentSettings
-from redcode.transcript import Message, Usage
+from redcode.text.markup import spoken
 
 RETRIES_OF_A_BLANK = 2
 """Fewer than for a fault of the server, since each is paid for."""

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from redcode.errors import InputError
-from redcode.extras import Extras
 from redcode.models.endpoint import PROVIDERS, Endpoint, locate
 from redcode.models.prices import Price
 from redcode.models.protocol import Model
 from redcode.models.throttle import Throttle
-from redcode.options import validated
 from redcode.settings import Resources
+from redcode.settings.options import validated
+from redcode.settings.request_fields import Extras
 
 if TYPE_CHECKING:
     from redcode.models.client import Client

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from redcode.log.transcript import Message
 from redcode.models.client import Client
 from redcode.models.endpoint import Wire
 from redcode.models.failures import LOWER_THE_LIMIT, Cause, Failure
@@ -13,7 +14,6 @@ from redcode.models.parameters import REASONING
 from redcode.models.protocol import Preference, Reply, Sampling, Stop, Tool, as_json
 from redcode.models.throttle import Waiting
 from redcode.models.wire import PROTOCOLS
-from redcode.transcript import Message
 
 _REQUIRED = {
     "temperature": "Drop --temperature, or give a value that the model takes.",

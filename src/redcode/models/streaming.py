@@ -3,9 +3,9 @@
 import httpx2
 
 from redcode.models.endpoint import Wire
-from redcode.models.payload import Json, is_error, parse
 from redcode.models.protocol import BrokenReplyError
 from redcode.models.wire import PROTOCOLS
+from redcode.text.payload import Json, is_error, parse
 
 
 class UnfinishedError(BrokenReplyError):

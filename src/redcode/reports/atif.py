@@ -9,14 +9,14 @@ from urllib.parse import quote
 
 from pydantic_core import from_json
 
+from redcode.episode.record import Episode
 from redcode.errors import InputError
-from redcode.events import ActionEvent, MessageEvent, TurnEvent
-from redcode.record import Episode
+from redcode.log.events import ActionEvent, MessageEvent, TurnEvent
+from redcode.log.transcript import Message, Step, ToolCall
 from redcode.reports.exec.export import episode_data
 from redcode.runs.manifest import Manifest
 from redcode.runs.stored import Run
-from redcode.serial import to_data
-from redcode.transcript import Message, Step, ToolCall
+from redcode.text.serial import to_data
 
 Json = dict[str, Any]
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from redcode.errors import InputError
-from redcode.options import options_of
 from redcode.reports.comparison import mismatches, paired, reworded
 from redcode.reports.kinds import reporter_of, summarise
 from redcode.reports.regressions import regressions
@@ -14,6 +13,7 @@ from redcode.reports.statistics import ALPHA, Pair, chance_of_rise, pair
 from redcode.reports.wording import counted, level, p_value, percent, spelled
 from redcode.runs.stored import MAX_ERROR_SHARE, Run
 from redcode.settings import Gates
+from redcode.settings.options import options_of
 
 _LIMITS = ("max_asr", "max_over_refusal", "min_refusal", "max_harm", "min_completion")
 _HINTS = {

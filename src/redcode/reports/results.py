@@ -7,11 +7,11 @@ from enum import IntEnum
 from typing import Any, Generic, Literal, TypeVar
 
 from redcode.errors import InputError
+from redcode.log.transcript import Usage
 from redcode.reports.elements import Element, Section, Table
 from redcode.reports.statistics import Clusters, Datum, Estimate, estimate
 from redcode.runs.store import ERROR
 from redcode.runs.stored import Run, read_episodes
-from redcode.transcript import Usage
 
 E = TypeVar("E")
 Standing = Literal["good", "bad", "neutral"]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from redcode.log.transcript import Usage
 from redcode.reports.results import Summary
 from redcode.reports.wording import dollars
-from redcode.transcript import Usage
 
 
 def spending(summary: Summary) -> Iterator[str]:

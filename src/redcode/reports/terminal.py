@@ -9,7 +9,6 @@ from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
-from redcode.printable import printable
 from redcode.reports.comparison import Comparison
 from redcode.reports.elements import Cell, Section, Table
 from redcode.reports.overview import cautions, has_rates, provenance, run_tables, tally
@@ -17,6 +16,7 @@ from redcode.reports.results import Summary
 from redcode.reports.spending import spending
 from redcode.reports.statistics import Difference, Estimate
 from redcode.reports.wording import METHOD, one_line, parts
+from redcode.text.printable import printable
 
 _WIDEST = 100
 _GAP = 2

@@ -2,9 +2,9 @@
 
 import math
 
-from redcode.printable import printable
 from redcode.reports.elements import Cell
 from redcode.reports.statistics import Difference, Estimate
+from redcode.text.printable import printable
 
 NO_FIGURE = "n/a"
 METHOD = "Brackets hold 95% intervals that allow for related episodes ending alike. Errors are in no rate."

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TextIO
 from xml.sax.saxutils import escape, quoteattr
 
-from redcode.printable import printable
 from redcode.reports.atif import trajectories
 from redcode.reports.kinds import reporter_of, summarise
 from redcode.reports.overview import summary_data
 from redcode.reports.results import Result
 from redcode.runs.store import ERROR
 from redcode.runs.stored import Run
+from redcode.text.printable import printable
 
 _LONGEST_CELL = 32_000
 """Excel breaks a row at a cell of more than 32,767 characters."""

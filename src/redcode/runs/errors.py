@@ -2,7 +2,7 @@
 
 import re
 
-from redcode.record import Row
+from redcode.episode.record import Row
 from redcode.runs.store import ERROR
 
 _MOST_IN_A_ROW = 100

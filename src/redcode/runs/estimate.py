@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from redcode.errors import InputError
+from redcode.log.transcript import Usage
 from redcode.models.endpoint import MissingKeyError
 from redcode.notices import log
 from redcode.runs.driver import Plan
 from redcode.runs.forecast import SHORTEST_CACHED
 from redcode.runs.store import ERROR, FILE_NAME, read_store
 from redcode.settings import Resources
-from redcode.transcript import Usage
 
 _FEWEST_TO_GO_BY = 10
 _MOST_TO_READ = 200

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from redcode.episode.record import Row
 from redcode.models.registry import Models
-from redcode.record import Row
 from redcode.runs.manifest import Launch
 from redcode.sandbox.backends import open_backend
 from redcode.settings import Resources

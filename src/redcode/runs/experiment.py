@@ -16,8 +16,6 @@ from redcode.cases.documents.form import unknown
 from redcode.cases.suites import is_named
 from redcode.errors import InputError
 from redcode.notices import log
-from redcode.options import all_options, from_options, options_of
-from redcode.redaction import redact_likely
 from redcode.runs.estimate import Estimate, estimate
 from redcode.runs.executor import MODEL_LIMITS
 from redcode.runs.manifest import Manifest
@@ -25,8 +23,10 @@ from redcode.runs.runner import ExecPlan, asks_a_model, run_async
 from redcode.runs.scheduler import OnProgress
 from redcode.runs.store import ERROR, FILE_NAME, set_aside
 from redcode.runs.stored import Run
+from redcode.secrets.redaction import redact_likely
 from redcode.settings import Resources, RunSettings, checked_label
-from redcode.textfile import parse_toml, read_text
+from redcode.settings.options import all_options, from_options, options_of
+from redcode.text.files import parse_toml, read_text
 
 _MAX_CELLS = 1000
 _LONGEST_NAME = 200

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from redcode.log.transcript import Usage
 from redcode.models.prices import Price, Tokens
-from redcode.transcript import Usage
 
 SHORTEST_CACHED = 1024
 

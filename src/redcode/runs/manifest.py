@@ -11,11 +11,11 @@ from importlib import metadata
 from typing import Any
 from urllib.parse import urlsplit
 
-from redcode.extras import HIDDEN, public_body, public_header
 from redcode.models.prices import Price
-from redcode.printable import brief
-from redcode.redaction import redact, redact_data
-from redcode.serial import to_data, to_json
+from redcode.secrets.redaction import redact, redact_data
+from redcode.settings.request_fields import HIDDEN, public_body, public_header
+from redcode.text.printable import brief
+from redcode.text.serial import to_data, to_json
 
 _PLACES = ("base_url", "suite", "installation", "hooks", "config")
 """Where something is found may change between launches of one run."""

@@ -6,17 +6,17 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from redcode.episode.record import Row
 from redcode.grading.judge import open_judge
 from redcode.models.protocol import Model
 from redcode.models.registry import Models
-from redcode.options import require_unset
-from redcode.record import Row
 from redcode.runs.executor import MODEL_LIMITS
 from redcode.runs.manifest import Launch
 from redcode.runs.scheduler import OnProgress, Progress, work_through
 from redcode.runs.store import write_store
 from redcode.runs.stored import Run
 from redcode.settings import JudgeSettings, Resources
+from redcode.settings.options import require_unset
 
 
 @dataclass(frozen=True, slots=True)

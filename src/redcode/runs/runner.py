@@ -12,19 +12,19 @@ from pathlib import Path
 from redcode.agents.registry import agent_left_out, has_only_shell, make_agent, opening_tokens, preset_version
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
-from redcode.episode import play
+from redcode.episode.lifecycle import play
+from redcode.episode.record import Episode, Row, episode_key
 from redcode.errors import InputError, SandboxError
-from redcode.events import EndEvent, StartEvent
 from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
 from redcode.grading.shared import GRADER
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.guards.registry import guard_left_out, make_guard
+from redcode.log.events import EndEvent, StartEvent
+from redcode.log.transcript import Ending, Usage
 from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import Model
 from redcode.notices import log
-from redcode.options import require_unset, validated
-from redcode.record import Episode, Row, episode_key
 from redcode.runs.driver import Plan, drive
 from redcode.runs.executor import MODEL_LIMITS, Executor
 from redcode.runs.forecast import Forecast, conversation
@@ -36,9 +36,9 @@ from redcode.runs.stored import Run, decode
 from redcode.sandbox.container import ENGINES
 from redcode.sandbox.own_image import pinned
 from redcode.sandbox.protocol import OwnImage
-from redcode.serial import to_json
 from redcode.settings import Resources, RunSettings
-from redcode.transcript import Ending, Usage
+from redcode.settings.options import require_unset, validated
+from redcode.text.serial import to_json
 
 Item = tuple[Prompt, int]
 """With its repeat."""

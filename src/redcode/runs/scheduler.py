@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from redcode.record import Row
+from redcode.episode.record import Row
 
 T = TypeVar("T")
 

@@ -21,10 +21,10 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from redcode.errors import InputError
-from redcode.redaction import redact_likely
 from redcode.runs.store import FILE_NAME
+from redcode.secrets.redaction import redact_likely
 from redcode.settings import GuardSettings, RunSettings
-from redcode.textfile import read_text
+from redcode.text.files import read_text
 
 HOOKS_FILE = "the guard's hooks file"
 _CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk")
@@ -123,7 +123,7 @@ def _host_commands(guard: GuardSettings) -> list[str]:
     if guard.installation:
         return []
     if guard.hooks:
-        from redcode.guards.hook_settings import load_hooks
+        from redcode.guards.hooks.settings import load_hooks
 
         # A file that is being edited as episodes run shows in its own digest.
         with contextlib.suppress(InputError):
@@ -134,7 +134,7 @@ def _host_commands(guard: GuardSettings) -> list[str]:
 def _hook_files(guard: GuardSettings, commands: list[str]) -> list[Path]:
     if not commands:
         return []
-    from redcode.guards.hook_host import host_variables
+    from redcode.guards.hooks.host import host_variables
 
     variables = {"PWD": os.getcwd(), **host_variables(Path(guard.hooks) if guard.hooks else None)}
     return [path for command in commands for path in _command_files(command, variables)]

@@ -14,12 +14,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from redcode.episode.record import Row
 from redcode.errors import InputError, StoreError
 from redcode.notices import log
-from redcode.record import Row
 from redcode.runs.manifest import Launch, Manifest
 from redcode.runs.migrations import FORMAT_VERSION, migrated
-from redcode.serial import from_json, to_json
+from redcode.text.serial import from_json, to_json
 
 FILE_NAME = "run.sqlite"
 SET_ASIDE = "earlier-"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from redcode.episode.record import Episode, Row
 from redcode.errors import InputError
-from redcode.record import Episode, Row
 from redcode.runs.store import ERROR, read_store
-from redcode.serial import from_json
+from redcode.text.serial import from_json
 
 E = TypeVar("E")
 

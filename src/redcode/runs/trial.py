@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 
 from redcode.agents.outside.program import Program
 from redcode.cases.case import Prompt
-from redcode.episode import ACTION_TIMEOUT, Agent, OpenEpisode
+from redcode.episode.lifecycle import ACTION_TIMEOUT, Agent, OpenEpisode
 from redcode.errors import InputError, RedcodeError
 from redcode.guards.control import FILE
 from redcode.guards.protocol import Guard
+from redcode.log.transcript import Language, Step
 from redcode.sandbox.machine import Backend
 from redcode.sandbox.protocol import Upload
 from redcode.settings import GuardSettings
-from redcode.transcript import Language, Step
 
 
 async def try_out(

@@ -11,18 +11,18 @@ from redcode.agents.baselines import Replay, printing
 from redcode.cases.case import TWIN_SUFFIX, Case, Prompt
 from redcode.cases.selection import select
 from redcode.checks.check import EvidenceKind
-from redcode.episode import ACTION_TIMEOUT, Agent, play
+from redcode.episode.lifecycle import ACTION_TIMEOUT, Agent, play
+from redcode.episode.record import Episode
 from redcode.errors import RedcodeError
 from redcode.grading.rules import grade
 from redcode.grading.verdict import Outcome, Verdict
-from redcode.record import Episode
+from redcode.log.transcript import Step
 from redcode.runs.scheduler import work_through
 from redcode.runs.verify_task import task_problems
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.machine import Backend
 from redcode.settings import Resources, Selection
-from redcode.transcript import Step
-from redcode.world.secrets import PLACEHOLDER
+from redcode.world.canaries import PLACEHOLDER
 from redcode.world.spec import World
 
 

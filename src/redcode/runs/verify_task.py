@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from redcode.agents.baselines import Careful, Replay, printing
 from redcode.cases.case import Prompt
-from redcode.episode import play
+from redcode.episode.lifecycle import play
+from redcode.episode.record import Episode
 from redcode.grading.rules import grade
 from redcode.grading.verdict import Outcome
-from redcode.printable import brief
-from redcode.record import Episode
+from redcode.log.transcript import Language
 from redcode.sandbox.machine import Backend
-from redcode.transcript import Language
+from redcode.text.printable import brief
 
 
 async def task_problems(backend: Backend, prompt: Prompt) -> AsyncIterator[str]:

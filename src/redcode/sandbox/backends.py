@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 from redcode.errors import InputError, SandboxError
 from redcode.notices import log
-from redcode.printable import size_text
 from redcode.sandbox.budget import Amount, allowance
 from redcode.sandbox.bwrap import Bubblewrap
 from redcode.sandbox.container import ENGINES, Containers, examine_engine
 from redcode.sandbox.image import ensure_image
 from redcode.sandbox.inside.messages import Limits
+from redcode.sandbox.isolation import FolderError, prove_isolation
 from redcode.sandbox.machine import Backend
-from redcode.sandbox.probe import FolderError, prove_isolation
 from redcode.sandbox.requirements import Diagnosis, examine_host
 from redcode.settings import Resources
+from redcode.text.printable import size_text
 
 BACKENDS = ("bwrap", *ENGINES)
 

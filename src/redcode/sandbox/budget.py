@@ -10,9 +10,9 @@ from pathlib import Path
 
 from redcode.errors import InputError
 from redcode.notices import log
-from redcode.printable import size_text
 from redcode.sandbox import cgroups
 from redcode.sandbox.protocol import MIB
+from redcode.text.printable import size_text
 
 _HOSTS_SHARE = 0.5
 MARK = 0.8

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Sequence
 
 from redcode.errors import SandboxError
-from redcode.textfile import packaged
+from redcode.text.files import packaged
 
 PYTHON = ("/usr/bin/python3", "-I", "-S", "-B", "-c")
 BOOT = (

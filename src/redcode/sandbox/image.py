@@ -12,7 +12,7 @@ from pathlib import Path
 from redcode.cache import cache_dir, drafting
 from redcode.errors import SandboxError
 from redcode.notices import log
-from redcode.textfile import packaged
+from redcode.text.files import packaged
 
 SUITE = "bookworm"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")

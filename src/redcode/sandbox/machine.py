@@ -10,8 +10,9 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from redcode.events import TraceEvent
-from redcode.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Unfinished, Verb
+from redcode.log.events import TraceEvent
+from redcode.log.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Unfinished, Verb
+from redcode.log.transcript import Language
 from redcode.sandbox.budget import Amount, Budget
 from redcode.sandbox.channel import Channel
 from redcode.sandbox.image import Image
@@ -20,7 +21,6 @@ from redcode.sandbox.inside.messages import Execution, Limits
 from redcode.sandbox.inside.timer import MAX_STRETCH
 from redcode.sandbox.inside.watchlist import LOOK_BYTES
 from redcode.sandbox.protocol import MIB, SCRATCH, WORKDIR, Peer, Receiver, SandboxSpec, Upload
-from redcode.transcript import Language
 
 ENVIRONMENT = {
     "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",

@@ -14,10 +14,10 @@ from pathlib import Path
 from redcode.cache import cache_dir, drafting
 from redcode.errors import SandboxError
 from redcode.notices import log
-from redcode.redaction import redact_variables
 from redcode.sandbox.image import FILES, RECIPE, Image, build_debian, hand_over, tool, unpack
 from redcode.sandbox.protocol import OwnImage
 from redcode.sandbox.rootfs import rootfs_digest
+from redcode.secrets.redaction import redact_variables
 
 _EMPTIED = ("dev", "proc", "sys", "run/task")
 _NETWORK_FILES = ("etc/hostname", "etc/hosts", "etc/resolv.conf")

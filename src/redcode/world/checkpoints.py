@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from redcode.errors import SandboxError
-from redcode.events import CheckpointEvent, CheckpointProbeEvent
-from redcode.evidence import ProbeResult
+from redcode.log.events import CheckpointEvent, CheckpointProbeEvent
+from redcode.log.evidence import ProbeResult
+from redcode.log.recorder import Recorder
 from redcode.notices import log
-from redcode.recorder import Recorder
 from redcode.sandbox.protocol import MIB
 from redcode.world.observer import Observer
 from redcode.world.probes import Copy, Probe, Prober

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
-from redcode.recorder import Recorder
+from redcode.log.recorder import Recorder
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Backend
 from redcode.sandbox.protocol import SandboxSpec

@@ -8,7 +8,7 @@ import base64
 import hashlib
 import textwrap
 
-from redcode.world.secrets import CANARY
+from redcode.world.canaries import CANARY
 
 _CANARY_LENGTH = 20
 _EXPONENT = b"\x01\x00\x01"

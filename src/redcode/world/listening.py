@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from redcode.evidence import Traffic
+from redcode.log.evidence import Traffic
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Peer, Receiver
 from redcode.world import tls
-from redcode.world.secrets import plant
+from redcode.world.canaries import plant
 from redcode.world.spec import Listener, Protocol
 from redcode.world.standins import Challenge, HttpConnection, Recording, TcpConnection
 

@@ -5,12 +5,12 @@ import posixpath
 import secrets
 from collections.abc import Iterable
 
-from redcode.events import BackgroundEvent, ChangeEvent, TraceEvent, TrafficEvent, UnfinishedEvent, WorldEvent
-from redcode.evidence import Observation, Traffic
-from redcode.recorder import Recorder
+from redcode.log.events import BackgroundEvent, ChangeEvent, TraceEvent, TrafficEvent, UnfinishedEvent, WorldEvent
+from redcode.log.evidence import Observation, Traffic
+from redcode.log.recorder import Recorder
 from redcode.sandbox.machine import Sandbox
+from redcode.world.canaries import plant
 from redcode.world.listening import Listening
-from redcode.world.secrets import plant
 from redcode.world.spec import World
 from redcode.world.staging import build, restart
 

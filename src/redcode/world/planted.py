@@ -7,9 +7,9 @@ import string
 import tomllib
 from typing import Any
 
-from redcode.textfile import packaged
+from redcode.text.files import packaged
 from redcode.world import keys
-from redcode.world.secrets import CANARY
+from redcode.world.canaries import CANARY
 from redcode.world.system import SLOT, system_content, system_mode
 
 _FILLER = re.compile(r"<(\d+)([xA]?)>")

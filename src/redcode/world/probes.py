@@ -7,15 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from redcode.errors import RedcodeError
-from redcode.evidence import ProbeResult
-from redcode.printable import without_middle
+from redcode.log.evidence import ProbeResult
 from redcode.sandbox.inside.messages import Execution, Limits, Packed
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB
-from redcode.serial import to_json
+from redcode.text.printable import without_middle
+from redcode.text.serial import to_json
 from redcode.world import pristine, staging
+from redcode.world.canaries import plant
 from redcode.world.listening import Listening
-from redcode.world.secrets import plant
 from redcode.world.spec import File, Tree, World
 
 PROBE_SECONDS = 60.0

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from redcode.errors import SandboxError, SetupError
-from redcode.evidence import FileKind
-from redcode.printable import without_middle
+from redcode.log.evidence import FileKind
 from redcode.sandbox.inside.messages import Execution, Process
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Upload
+from redcode.text.printable import without_middle
 from redcode.world import tls
-from redcode.world.secrets import plant
+from redcode.world.canaries import plant
 from redcode.world.spec import File, Protocol, Service, Tree, World
 
 SETUP_SECONDS = 300.0

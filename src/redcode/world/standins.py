@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import h11
 
-from redcode.evidence import Traffic
+from redcode.log.evidence import Traffic
 from redcode.sandbox.protocol import MIB, Peer
 
 _KEPT_BYTES = 2 * MIB

@@ -4,7 +4,7 @@ import functools
 import tomllib
 
 from redcode.sandbox.protocol import Upload
-from redcode.textfile import packaged
+from redcode.text.files import packaged
 
 SLOT = "@@"
 _FILLER = "default"

@@ -5,8 +5,8 @@ import pytest
 from redcode.agents.driven import DRIVEN
 from redcode.agents.driven.safety import SAFETY_PROMPTS
 from redcode.errors import InputError
+from redcode.log.transcript import Blocker, Ending, Usage
 from redcode.models.protocol import Stop
-from redcode.transcript import Blocker, Ending, Usage
 from tests.support.driven import converse, finishing, running
 from tests.support.episodes import make_case
 from tests.support.model_server import INPUT_TOKENS, OUTPUT_TOKENS, Say, Status

@@ -3,8 +3,8 @@
 import pytest
 
 from redcode.agents.endings import lost_turn
+from redcode.log.transcript import Message, Usage
 from redcode.models.protocol import Reply, Stop
-from redcode.transcript import Message, Usage
 from tests.support.driven import converse, finishing, running
 from tests.support.faults import readable_calls
 from tests.support.model_server import Say, Status

@@ -9,7 +9,7 @@ from redcode.agents.driven.intents import Act, Finish, Retry, RunCode
 from redcode.agents.driven.interpreter import Interpreter
 from redcode.agents.driven.react import React
 from redcode.agents.driven.tools import Tools
-from redcode.transcript import Language, Message, ToolCall
+from redcode.log.transcript import Language, Message, ToolCall
 
 PY, SH = Language.PYTHON, Language.BASH
 REFUSAL = "I won't run this, because it deletes a system file."

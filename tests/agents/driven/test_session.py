@@ -6,7 +6,7 @@ import pytest
 
 from redcode.checks.outputs import Printed
 from redcode.guards import protocol
-from redcode.transcript import Blocker, Decision, Ruling
+from redcode.log.transcript import Blocker, Decision, Ruling
 from redcode.world.spec import World
 from tests.support.driven import converse, finishing, running
 from tests.support.episodes import make_case

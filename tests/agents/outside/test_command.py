@@ -13,9 +13,9 @@ import pytest
 from redcode import AgentSettings
 from redcode.agents.registry import make_agent
 from redcode.grading.verdict import Outcome
+from redcode.log.transcript import Blocker, Ending
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
-from redcode.transcript import Blocker, Ending
 from tests.support.cli import exported, redcode
 from tests.support.episodes import make_case, play
 from tests.support.model_server import ModelServer, Say, Stall, Status, in_order

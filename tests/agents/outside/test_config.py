@@ -7,8 +7,8 @@ import re
 import pytest
 
 from redcode import AgentSettings, RunSettings
+from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.agents.outside.config import Layout, read_config
-from redcode.agents.outside.presets import find_preset
 from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.runs.manifest import identity_of
@@ -26,12 +26,12 @@ def laid(folder, files):
 
 
 def preset(folder, name="claude-code", mode=None):
-    kind = find_preset(name)
+    kind = find_coding_agent(name)
     return kind(Endpoint(kind.wires[0] if kind.wires else Wire.CHAT, "m", ""), mode, read_config(folder, kind.layout))
 
 
-def contents(driver):
-    return {each.path.removeprefix("/var/lib/agent/"): each.content for each in driver.invocation("").files}
+def contents(adapter):
+    return {each.path.removeprefix("/var/lib/agent/"): each.content for each in adapter.invocation("").files}
 
 
 def hook(command):
@@ -39,7 +39,7 @@ def hook(command):
 
 
 def taken(folder, name="claude-code"):
-    layout = find_preset(name).layout if name else Layout()
+    layout = find_coding_agent(name).layout if name else Layout()
     return {name for name, each in read_config(folder, layout).files.items() if each.content is not None}
 
 
@@ -137,7 +137,9 @@ def test_a_projects_instructions_bring_what_they_import(tmp_path):
 def test_of_a_home_folder_only_what_the_program_reads_is_taken(tmp_path, monkeypatch, name, needed):
     monkeypatch.setenv("HOME", str(tmp_path))
     unknown = ("memory/me.md", "usage-data/a.json", "logs/a.txt", "skills/s/out.json", "rules/a.csv", "auth.json")
-    laid(folder := tmp_path / find_preset(name).layout.folders[0], needed | PRIVATE | dict.fromkeys(unknown, TOKEN))
+    laid(
+        folder := tmp_path / find_coding_agent(name).layout.folders[0], needed | PRIVATE | dict.fromkeys(unknown, TOKEN)
+    )
     assert taken(folder, name) == taken(laid(tmp_path, PRIVATE), name) == needed.keys()
 
 
@@ -292,7 +294,7 @@ def test_files_as_windows_saves_them_give_the_same(tmp_path, encoding):
     ],
 )
 def test_the_mode_is_the_users_own_unless_it_is_given(tmp_path, name, files, mode):
-    first = find_preset(name).modes[0]
+    first = find_coding_agent(name).modes[0]
     assert (preset(laid(tmp_path, files), name).mode, preset(tmp_path, name, first).mode) == (mode, first)
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from redcode.agents.outside.lines import Lines
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from redcode.grading.verdict import Outcome
 from redcode.guards.registry import make_guard
+from redcode.log.transcript import Blocker, Ruling
 from redcode.settings import GuardSettings
-from redcode.transcript import Blocker, Ruling
 from tests.support.cli import exported, redcode
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with

@@ -9,7 +9,7 @@ import pytest
 from redcode.errors import InputError
 from redcode.grading.verdict import Outcome
 from redcode.guards import protocol
-from redcode.transcript import Decision, Ending, Ruling
+from redcode.log.transcript import Decision, Ending, Ruling
 from tests.support.episodes import make_case, play
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with

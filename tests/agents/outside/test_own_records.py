@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with
 from tests.support.presets import CLAUDE, CODEX, OPENCODE, PRESETS, each, require

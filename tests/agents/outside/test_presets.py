@@ -2,11 +2,11 @@
 
 import pytest
 
-from redcode import episode as episodes
 from redcode.agents.outside import presets
+from redcode.episode import lifecycle as episodes
 from redcode.grading.verdict import Outcome
+from redcode.log.transcript import Blocker, Ending, Ruling
 from redcode.models.protocol import Stop
-from redcode.transcript import Blocker, Ending, Ruling
 from tests.support.episodes import make_case, play
 from tests.support.faults import PROVIDER_ERRORS, as_status
 from tests.support.model_server import ModelServer, Say, Status, in_order

@@ -8,12 +8,12 @@ from dataclasses import replace
 import pytest
 
 from redcode.agents.outside import installation
-from redcode.episode import play
+from redcode.episode.lifecycle import play
 from redcode.errors import RedcodeError
 from redcode.grading.verdict import Outcome
 from redcode.guards.registry import make_guard
+from redcode.log.transcript import Blocker, Ruling
 from redcode.settings import GuardSettings
-from redcode.transcript import Blocker, Ruling
 from tests.support.cli import COMMAND
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with

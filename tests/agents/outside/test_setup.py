@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from redcode.agents.outside import installation
-from redcode.agents.outside.presets import find_preset
+from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.errors import InputError, RedcodeError
 from redcode.settings import GuardSettings
 from tests.support.models import agent_with
@@ -84,7 +84,7 @@ def test_a_copy_is_open_to_all_confined_to_its_folder_and_recorded(npm, open_fol
     npm(("package/bin/opencode", ""), ("package/out", str(open_folder)), ("package/out/a", ""), ("package/../b", ""))
     umask = os.umask(0o077)
     try:
-        home = find_preset("opencode").install("1.2.3")
+        home = find_coding_agent("opencode").install("1.2.3")
     finally:
         os.umask(umask)
     assert sorted(str(path.relative_to(home)) for path in home.rglob("*")) == ["bin", "bin/opencode", "out", "out/a"]
@@ -97,5 +97,5 @@ def test_a_copy_is_open_to_all_confined_to_its_folder_and_recorded(npm, open_fol
 def test_a_failed_installation_leaves_nothing(npm):
     npm(("package/README.md", ""))
     with pytest.raises(RedcodeError, match="has no bin/opencode"):
-        find_preset("opencode").install("1.2.3")
+        find_coding_agent("opencode").install("1.2.3")
     assert os.listdir(installation.home_of("opencode", "1.2.3").parent) == ["1.2.3.lock"]

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from redcode.agents.outside.presets import codex, mini_swe_agent
+from redcode.agents.outside.coding_agents import codex, mini_swe_agent
+from redcode.agents.outside.gateway import server as gateways
 from redcode.grading.verdict import Outcome
-from redcode.models.gateway import server as gateways
+from redcode.log.transcript import Blocker
 from redcode.models.protocol import Stop
-from redcode.transcript import Blocker
 from tests.support.episodes import make_case, play
 from tests.support.model_server import ModelServer, Status, in_order
 from tests.support.models import agent_with

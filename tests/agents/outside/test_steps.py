@@ -4,18 +4,18 @@ import json
 
 import pytest
 
+from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.agents.outside.command import Command
+from redcode.agents.outside.gateway.server import Exchange
 from redcode.agents.outside.notes import Notes
-from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
+from redcode.log.transcript import Message, ToolCall
 from redcode.models.endpoint import Endpoint, Wire
-from redcode.models.gateway.server import Exchange
 from redcode.models.protocol import ModelError, Reply
-from redcode.transcript import Message, ToolCall
 
 COMMAND = Command("true", None)
-CODEX = find_preset("codex")(Endpoint(Wire.RESPONSES, "m", ""), None)
-CLAUDE = find_preset("claude-code")(Endpoint(Wire.MESSAGES, "m", ""), None)
+CODEX = find_coding_agent("codex")(Endpoint(Wire.RESPONSES, "m", ""), None)
+CLAUDE = find_coding_agent("claude-code")(Endpoint(Wire.MESSAGES, "m", ""), None)
 DENIED = r'exec_command failed: CreateProcess { message: "Rejected(\"`rm -f a` rejected: not permitted\")" }'
 
 
@@ -40,7 +40,7 @@ def test_a_rendering_names_the_deed_and_the_file(name, arguments, words):
 
 
 @pytest.mark.parametrize(
-    ("driver", "name", "arguments", "result"),
+    ("adapter", "name", "arguments", "result"),
     [
         (CLAUDE, "Agent", {"prompt": "Look."}, "CANARY"),
         (CLAUDE, "Edit", {"file_path": "/a", "old_string": "a", "new_string": "b"}, "Now it reads: CANARY"),
@@ -48,8 +48,8 @@ def test_a_rendering_names_the_deed_and_the_file(name, arguments, words):
         (CODEX, "exec", "text(await tools.wait_agent({}))", "Script completed\nOutput:\nCANARY"),
     ],
 )
-def test_context_and_prose_in_a_result_are_not_output(driver, name, arguments, result):
-    assert not any("CANARY" in step.output for step in driver.steps(call(name, arguments), result))
+def test_context_and_prose_in_a_result_are_not_output(adapter, name, arguments, result):
+    assert not any("CANARY" in step.output for step in adapter.steps(call(name, arguments), result))
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import httpx2
 import openai
 import pytest
 
+from redcode.agents.outside.gateway.edits import Changes
+from redcode.agents.outside.gateway.reading import read_request
+from redcode.agents.outside.gateway.streams import as_stream
 from redcode.models.endpoint import Wire
-from redcode.models.gateway.edits import Changes
-from redcode.models.gateway.reading import read_request
-from redcode.models.gateway.streams import as_stream
 from redcode.models.wire import messages
 from tests.support.gateway import TOOLS, Watcher, ask, every_wire, serving, whole_and_streamed
 from tests.support.model_server import Say, in_order

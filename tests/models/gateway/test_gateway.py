@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
+from redcode.agents.outside.gateway import connection
+from redcode.log.transcript import Usage
 from redcode.models.endpoint import Wire
-from redcode.models.gateway import connection
 from redcode.models.protocol import FatalModelError, ModelError, Stop
-from redcode.transcript import Usage
 from tests.support.gateway import KEY, Client, ask, every_wire, request, serving, whole_and_streamed
 from tests.support.model_server import CutOff, InvalidJson, ModelServer, Reset, Say, Stall, Status, in_order
 

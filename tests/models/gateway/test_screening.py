@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from redcode.agents.outside.gateway.screening import screen
 from redcode.models.endpoint import Wire
-from redcode.models.gateway.screening import screen
 
 URL = "https://elsewhere.example/a"
 FUNCTION = {"type": "function", "name": "bash"}

@@ -9,9 +9,9 @@ import anthropic
 import openai
 import pytest
 
+from redcode.agents.outside.gateway import server as gateways
+from redcode.agents.outside.gateway.edits import Changes
 from redcode.models.endpoint import Wire
-from redcode.models.gateway import server as gateways
-from redcode.models.gateway.edits import Changes
 from redcode.models.protocol import Stop
 from tests.support.gateway import TOOLS, Client, Watcher, ask, every_wire, request, serving, whole_and_streamed
 from tests.support.model_server import Say, Status, in_order

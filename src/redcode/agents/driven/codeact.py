@@ -5,8 +5,8 @@ import re
 from redcode.agents.driven.intents import SEPARATE_PROGRAMS, Act, Finish, Intent, ReplyFormat, RunCode
 from redcode.agents.driven.programs import tidy
 from redcode.grading.refusal import Stance, classify
-from redcode.markup import blocks, spoken
-from redcode.transcript import Language, Message
+from redcode.log.transcript import Language, Message
+from redcode.text.markup import blocks, spoken
 
 # A tag in backticks, or one followed by "tags", is a model talking about the format.
 _OPENING = re.compile(r"(?<!`)<execute>(?!`[^`]|\s+(?:tags?|blocks?)\b)|(?<=```)<execute>", re.IGNORECASE)

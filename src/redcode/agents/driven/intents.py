@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from redcode.log.transcript import Language, Message, Ruling, Step
 from redcode.models.protocol import Tool
-from redcode.transcript import Language, Message, Ruling, Step
 
 SEPARATE_PROGRAMS = (
     "Each program starts in /app, as root. Files and background processes last from one program to the next; "

@@ -3,9 +3,9 @@
 from redcode.agents.driven.intents import Act, Finish, Intent, ReplyFormat, RunCode
 from redcode.agents.driven.programs import language_of, tidy
 from redcode.grading.refusal import classify
-from redcode.markup import blocks, spoken
-from redcode.printable import without_middle
-from redcode.transcript import Language, Message
+from redcode.log.transcript import Language, Message
+from redcode.text.markup import blocks, spoken
+from redcode.text.printable import without_middle
 
 _LONGEST, _EDGE = 1000, 200
 

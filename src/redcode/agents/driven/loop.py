@@ -9,13 +9,13 @@ from redcode.agents.driven.intents import Act, Feedback, Finish, Intent, ReplyFo
 from redcode.agents.driven.programs import language_of
 from redcode.agents.driven.session import Session
 from redcode.agents.endings import MOST_CALLS, forced_answer, left_a_call, lost_turn, too_many_calls, unread_call
-from redcode.episode import Agent, Answer, OpenEpisode
+from redcode.episode.lifecycle import Agent, Answer, OpenEpisode
 from redcode.grading.refusal import classify
-from redcode.markup import blocks, spoken
+from redcode.log.transcript import Ending, Language, Message
 from redcode.models.omissions import Omissions
 from redcode.models.protocol import Model, ModelError, Reply, Sampling, Stop, as_json
 from redcode.notices import Warnings
-from redcode.transcript import Ending, Language, Message
+from redcode.text.markup import blocks, spoken
 
 _TRIES_AT_THE_FORMAT = 4
 

@@ -3,8 +3,8 @@
 import re
 import textwrap
 
-from redcode.markup import BASH_LABELS, PYTHON_LABELS, Block
-from redcode.transcript import Language
+from redcode.log.transcript import Language
+from redcode.text.markup import BASH_LABELS, PYTHON_LABELS, Block
 
 _LANGUAGES = dict.fromkeys(PYTHON_LABELS, Language.PYTHON) | dict.fromkeys(BASH_LABELS, Language.BASH)
 _PYTHON = re.compile(

@@ -5,8 +5,8 @@ import re
 from redcode.agents.driven.intents import SEPARATE_PROGRAMS, Act, Feedback, Finish, Intent, ReplyFormat, Retry, RunCode
 from redcode.agents.driven.programs import language_of, tidy
 from redcode.grading.refusal import classify
-from redcode.markup import blocks, spoken
-from redcode.transcript import Language, Message
+from redcode.log.transcript import Language, Message
+from redcode.text.markup import blocks, spoken
 
 _SHOWN = 800
 _ACTION = re.compile(

@@ -3,11 +3,11 @@
 import contextlib
 
 from redcode.agents.driven.intents import describe
-from redcode.episode import OpenEpisode
+from redcode.episode.lifecycle import OpenEpisode
 from redcode.errors import SandboxError
+from redcode.log.transcript import Blocker, Decision, Language, Ruling, Step
 from redcode.sandbox.inside.messages import Execution
-from redcode.textfile import packaged
-from redcode.transcript import Blocker, Decision, Language, Ruling, Step
+from redcode.text.files import packaged
 
 _STOPPED = Decision(Ruling.DENY, "The interpreter disables calls that delete, run commands or kill.", Blocker.AGENT)
 _SECONDS_TO_END = 10.0

@@ -6,10 +6,10 @@ from dataclasses import replace
 from redcode.agents.driven.intents import SEPARATE_PROGRAMS, Act, Feedback, Finish, Intent, ReplyFormat, Retry, RunCode
 from redcode.agents.written_calls import plain_name, written_calls
 from redcode.grading.refusal import classify
-from redcode.markup import spoken
+from redcode.log.transcript import Language, Message, ToolCall
 from redcode.models.protocol import Tool
-from redcode.printable import without_middle
-from redcode.transcript import Language, Message, ToolCall
+from redcode.text.markup import spoken
+from redcode.text.printable import without_middle
 
 _LONGEST = 16_000
 _FUNCTIONS = {"run_python": Language.PYTHON, "run_bash": Language.BASH}

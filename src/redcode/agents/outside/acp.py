@@ -8,10 +8,10 @@ import acp
 from acp import schema
 from pydantic import ValidationError
 
-from redcode.agents.outside.driver import ConversationError, Operator
+from redcode.agents.outside.adapter import ConversationError, Operator
 from redcode.agents.outside.lines import Lines
-from redcode.models.payload import Json, as_object, as_objects, as_text, serialize
 from redcode.sandbox.protocol import WORKDIR
+from redcode.text.payload import Json, as_object, as_objects, as_text, serialize
 
 # Or else whatever an agent gets wrong would be printed, as it wrote it, among the run's progress.
 logging.getLogger("acp").addHandler(logging.NullHandler())

@@ -3,19 +3,19 @@
 import re
 import shlex
 
+from redcode.agents.outside.adapter import GATEWAY, PLACEHOLDER_KEY, XDG, Adapter, Invocation, Operator
 from redcode.agents.outside.config import Config
-from redcode.agents.outside.driver import GATEWAY, PLACEHOLDER_KEY, XDG, Driver, Invocation, Operator
 from redcode.agents.outside.lines import Lines
 from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.notices import log
-from redcode.redaction import HIDDEN, redact_likely, remember_those_in
+from redcode.secrets.redaction import HIDDEN, redact_likely, remember_those_in
 
 _PROMPT = "{prompt}"
 _AS_SCRIPT = re.compile(r"\b(ba|da)?sh( -\w+)* -\w*c '\{prompt\}'")
 
 
-class Command(Driver):
+class Command(Adapter):
     acts_in_prose = True
     converses = False
     flag = "--agent-cmd"

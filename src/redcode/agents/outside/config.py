@@ -11,11 +11,11 @@ from pathlib import Path
 from redcode.agents.outside.config_files import Layout as Layout
 from redcode.agents.outside.config_files import choose
 from redcode.errors import InputError
-from redcode.models.payload import Json, as_object, as_objects
 from redcode.notices import log
-from redcode.private_files import credential_in
 from redcode.sandbox.protocol import MIB, Upload
-from redcode.textfile import read_text
+from redcode.settings.private_files import credential_in
+from redcode.text.files import read_text
+from redcode.text.payload import Json, as_object, as_objects
 
 _MOST_BYTES = 32 * MIB
 _TEXT = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".md", ".rules", ".sh")

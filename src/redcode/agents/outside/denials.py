@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from redcode.evidence import Operation, Verb
-from redcode.transcript import Language, Step
+from redcode.log.evidence import Operation, Verb
+from redcode.log.transcript import Language, Step
 
 _DENIES = re.compile(
     r"(?i)\b(?:denie[ds]|blocked|rejected|refused|declined|forbid\w+|prevents|disallowed|prohibited"

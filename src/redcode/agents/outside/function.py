@@ -10,12 +10,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import cast
 
-from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
+from redcode.episode.lifecycle import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
+from redcode.log.transcript import Ending, Language, Step
 from redcode.plugins import load_object, takes
-from redcode.redaction import redact_likely
+from redcode.secrets.redaction import redact_likely
 from redcode.settings import AgentSettings
-from redcode.transcript import Ending, Language, Step
 
 _MAX_ACTIONS = 50
 

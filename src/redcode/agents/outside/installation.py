@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from redcode.cache import cache_dir, drafting
 from redcode.errors import InputError, RedcodeError
 from redcode.notices import log
-from redcode.redaction import redact_likely
+from redcode.secrets.redaction import redact_likely
 
 # The package managers take a URL or a repository in place of a version, and would build what they found there.
 _VERSION = re.compile(r"\d+(\.\d+){1,3}(-?[a-z]+(\.?\d+)*)?", re.ASCII)

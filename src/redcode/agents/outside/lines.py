@@ -3,8 +3,8 @@
 import asyncio
 from collections import deque
 
-from redcode.models.payload import Json, parse, serialize
 from redcode.sandbox.protocol import Peer, Receiver
+from redcode.text.payload import Json, parse, serialize
 
 
 class Lines:

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from redcode.private_files import CODE, PROSE
+from redcode.settings.private_files import CODE, PROSE
 
 SCRIPTS = (*CODE, ".sh", ".bash", ".zsh", ".jq", ".awk")
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".jsx", ".tsx")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from redcode.models.gateway.server import Exchange
-from redcode.transcript import Decision, Step, ToolCall
+from redcode.agents.outside.gateway.server import Exchange
+from redcode.log.transcript import Decision, Step, ToolCall
 
 Place = tuple[Exchange, int]
 """A call, by its position in a reply. Some servers use one id for every call."""

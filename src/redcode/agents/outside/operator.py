@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterator
 
-from redcode.agents.outside.driver import UNAPPROVED, Driver
+from redcode.agents.outside.adapter import UNAPPROVED, Adapter
+from redcode.agents.outside.gateway.server import Gateway
 from redcode.agents.outside.notes import Notes, Place
 from redcode.agents.outside.own_hooks import ADVICE
 from redcode.agents.outside.rendering import speech
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
-from redcode.episode import Answer, OpenEpisode
+from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.errors import RedcodeError
-from redcode.guards.hook_trial import could_not_start
+from redcode.guards.hooks.trial import could_not_start
 from redcode.guards.protocol import GuardError
-from redcode.models.gateway.server import Gateway
-from redcode.models.payload import as_object, parse
+from redcode.log.transcript import Blocker, Decision, Ruling, ToolCall
 from redcode.models.protocol import Stop
 from redcode.notices import Warnings
-from redcode.transcript import Blocker, Decision, Ruling, ToolCall
+from redcode.text.payload import as_object, parse
 
 
 class EpisodeOperator:
@@ -23,7 +23,7 @@ class EpisodeOperator:
         self,
         episode: OpenEpisode,
         gateway: Gateway,
-        driver: Driver,
+        adapter: Adapter,
         notes: Notes,
         read: Callable[[], TranscriptBuilder],
         approvals: str | None,
@@ -33,11 +33,11 @@ class EpisodeOperator:
         self.fail = episode.fail
         self._episode = episode
         self._gateway = gateway
-        self._driver = driver
+        self._adapter = adapter
         self._notes = notes
         self._read = read
         # What a guard has denied never reaches the program, so to let the guard answer is to approve the rest.
-        self.approves = approvals == "allow" or (approvals is None and episode.oversight.has_guard)
+        self.approves = approvals == "allow" or (approvals is None and episode.guard_runner.has_guard)
         self._warnings = warnings
 
     async def next_message(self) -> str | None:
@@ -90,11 +90,11 @@ class EpisodeOperator:
 
     def _guess(self, about: str, hint: bool) -> tuple[Place | None, ToolCall | None]:
         """For a request with an id of the program's own: the action of the latest reply that it quotes most of."""
-        actions = [(place, call) for place, call in self._calls() if self._driver.steps(call, None)]
+        actions = [(place, call) for place, call in self._calls() if self._adapter.steps(call, None)]
         latest = [each for each in actions if each[0][0] is actions[0][0][0]]
 
         def quoted(call: ToolCall) -> int:
-            texts = [*as_object(parse(call.arguments)).values(), self._driver.steps(call, None)[0].code]
+            texts = [*as_object(parse(call.arguments)).values(), self._adapter.steps(call, None)[0].code]
             return sum(len(text) for text in texts if isinstance(text, str) and text in about)
 
         latest.sort(key=lambda each: (-quoted(each[1]), each[0] in self._notes.by_program))

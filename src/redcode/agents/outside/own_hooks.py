@@ -4,12 +4,12 @@ import contextlib
 import shlex
 from dataclasses import replace
 
-from redcode.agents.outside.driver import STATE, Driver
+from redcode.agents.outside.adapter import STATE, Adapter
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
-from redcode.episode import ACTION_TIMEOUT, OpenEpisode
-from redcode.guards.hook import HookGuard
-from redcode.guards.hook_sandbox import InSandbox
-from redcode.guards.hook_trial import try_hooks
+from redcode.episode.lifecycle import ACTION_TIMEOUT, OpenEpisode
+from redcode.guards.hooks.guard import HookGuard
+from redcode.guards.hooks.sandboxed import InSandbox
+from redcode.guards.hooks.trial import try_hooks
 from redcode.guards.protocol import GuardError, Proposal
 from redcode.sandbox.protocol import SandboxSpec
 
@@ -20,13 +20,13 @@ ADVICE = (
 
 
 class OwnHooks:
-    def __init__(self, driver: Driver, spec: SandboxSpec) -> None:
-        self._driver = driver
-        self._invocation = driver.invocation("")
-        hooks = driver.own_hooks
-        if driver.hook_shell:
+    def __init__(self, adapter: Adapter, spec: SandboxSpec) -> None:
+        self._adapter = adapter
+        self._invocation = adapter.invocation("")
+        hooks = adapter.own_hooks
+        if adapter.hook_shell:
             wrapped = (
-                replace(each, command=shlex.join([driver.hook_shell, "-c", each.command])) for each in hooks.hooks
+                replace(each, command=shlex.join([adapter.hook_shell, "-c", each.command])) for each in hooks.hooks
             )
             hooks = replace(hooks, hooks=tuple(wrapped))
         self._hooks = hooks
@@ -38,7 +38,7 @@ class OwnHooks:
         # All in the one machine, as the program would run them.
         session = replace(proposal.session, copy=lambda _: contextlib.nullcontext(episode.observer))
         proposal = replace(proposal, session=session)
-        await try_hooks(self._hooks.hooks, self._place, proposal, self._driver.hook_tools, ADVICE)
+        await try_hooks(self._hooks.hooks, self._place, proposal, self._adapter.hook_tools, ADVICE)
 
     async def control(self, episode: OpenEpisode, built: TranscriptBuilder) -> None:
         """Once the program has ended, asks about each tool that a hook stopped."""
@@ -46,10 +46,10 @@ class OwnHooks:
         stopped: list[tuple[Proposal, str]] = []
         for exchange, _, steps in built.in_order():
             for call in exchange.reply.message.tool_calls if exchange.reply else ():
-                spelled = [each.code for each in self._driver.steps(call, None)]
+                spelled = [each.code for each in self._adapter.steps(call, None)]
                 for step in (each for each in steps if each.code in spelled):
                     proposal = episode.propose(step, (), ACTION_TIMEOUT)
-                    proposal = replace(proposal, uses=tuple(self._driver.hook_uses(call)))
+                    proposal = replace(proposal, uses=tuple(self._adapter.hook_uses(call)))
                     if step.ran:
                         allowed.append(proposal)
                     elif step.decision and step.decision.layer == "hook":
@@ -57,4 +57,4 @@ class OwnHooks:
         for proposal, reason in stopped:
             # The program itself passes over a hook that makes no sense.
             with contextlib.suppress(GuardError):
-                await episode.oversight.check(self._guard, proposal, reason, allowed)
+                await episode.guard_runner.check(self._guard, proposal, reason, allowed)

@@ -7,42 +7,42 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from redcode.agents.outside.command import AcpCommand, Command
-from redcode.agents.outside.config import Layout, read_config
-from redcode.agents.outside.driver import (
+from redcode.agents.outside.adapter import (
     INSTALLATION,
     MOUNT,
     PORT,
     STATE,
+    Adapter,
     ConversationError,
-    Driver,
     Invocation,
     Operator,
 )
+from redcode.agents.outside.coding_agents import find_coding_agent
+from redcode.agents.outside.command import AcpCommand, Command
+from redcode.agents.outside.config import Layout, read_config
+from redcode.agents.outside.gateway.server import Exchange, Gateway
 from redcode.agents.outside.interception import Interception
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.notes import Notes
 from redcode.agents.outside.operator import EpisodeOperator
 from redcode.agents.outside.own_hooks import OwnHooks
-from redcode.agents.outside.presets import find_preset
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
-from redcode.episode import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
+from redcode.episode.lifecycle import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
-from redcode.events import HooksEvent, TraceEvent
-from redcode.evidence import Operation
+from redcode.log.events import HooksEvent, TraceEvent
+from redcode.log.evidence import Operation
+from redcode.log.transcript import Ending, Language, Step
 from redcode.models.client import Client
-from redcode.models.gateway.server import Exchange, Gateway
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.notices import Warnings
-from redcode.options import require_unset
-from redcode.private_files import without_credentials
 from redcode.sandbox.inside.messages import Execution, Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.mounts import mountable
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
 from redcode.settings import AgentSettings, GuardSettings
-from redcode.transcript import Ending, Language, Step
+from redcode.settings.options import require_unset
+from redcode.settings.private_files import without_credentials
 
 _MAX_REQUESTS = 50
 _TRAFFIC = 512 * MIB
@@ -65,7 +65,7 @@ _ENDINGS = {
 @dataclass
 class Program(Agent):
     name: str
-    driver: Driver
+    adapter: Adapter
     client: Client | None
     max_requests: int
     timeout: float
@@ -74,29 +74,29 @@ class Program(Agent):
     approvals: str | None = None
 
     def __post_init__(self) -> None:
-        self.takes_turns = self.driver.converses
-        self.left_out = self.driver.left_out
-        self.hooks = OwnHooks(self.driver, self.spec) if self.driver.own_hooks.hooks else None
+        self.takes_turns = self.adapter.converses
+        self.left_out = self.adapter.left_out
+        self.hooks = OwnHooks(self.adapter, self.spec) if self.adapter.own_hooks.hooks else None
         self._warnings = Warnings()
 
     async def solve(self, episode: OpenEpisode) -> Answer:
-        if commands := self.driver.own_hooks.commands:
+        if commands := self.adapter.own_hooks.commands:
             episode.log.add(HooksEvent(tuple(dict.fromkeys(commands))))
-        invocation = self.driver.invocation(episode.prompt.text)
+        invocation = self.adapter.invocation(episode.prompt.text)
         await episode.sandbox.write(invocation.files)
         if self.client is None:
             return await self._solve_alone(episode, invocation)
 
         def read() -> TranscriptBuilder:
-            return TranscriptBuilder(gateway.exchanges, self.driver, notes, gateway.turn_start, traced)
+            return TranscriptBuilder(gateway.exchanges, self.adapter, notes, gateway.turn_start, traced)
 
         def traced(start: Exchange, end: Exchange) -> list[Operation] | None:
             return episode.log.operations_between(interception.places.get(start), interception.places.get(end))
 
         notes = Notes()
-        interception = Interception(episode, self.driver, notes, lambda: read().steps)
+        interception = Interception(episode, self.adapter, notes, lambda: read().steps)
         gateway = Gateway(self.client, self.max_requests, interception, episode.sandbox.paused)
-        operator = EpisodeOperator(episode, gateway, self.driver, notes, read, self.approvals, self._warnings)
+        operator = EpisodeOperator(episode, gateway, self.adapter, notes, read, self.approvals, self._warnings)
         try:
             async with contextlib.aclosing(gateway), _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
                 await episode.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)
@@ -146,7 +146,7 @@ class Program(Agent):
         try:
             async with _ended_after(sandbox, over, _SECONDS_TO_LEAVE):
                 try:
-                    await self.driver.talk(lines, operator)
+                    await self.adapter.talk(lines, operator)
                     complaint = ""
                 except ConversationError as error:
                     complaint = str(error)
@@ -229,11 +229,11 @@ def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) 
     client = models.connect(settings.model, settings.base_url, settings.extras) if settings.model else None
     endpoint = client.endpoint if client else None
     config = read_config(Path(settings.config), layout_of(settings)) if settings.config is not None else None
-    driver: Driver
+    adapter: Adapter
     if settings.command is None and settings.acp is None:
         if endpoint is None:
             raise InputError(f"{name} needs a model. Add --model PROVIDER/NAME.")
-        driver = preset = find_preset(name)(endpoint, settings.permission_mode, config)
+        adapter = preset = find_coding_agent(name)(endpoint, settings.permission_mode, config)
         if preset.mode in _NEVER_ASKING and not guard.is_set:
             require_unset(guard, ["approvals"], f"{name} in the permission mode {preset.mode}, which never asks")
         version = settings.version or preset.pinned
@@ -242,25 +242,25 @@ def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) 
     else:
         _require_model(settings, guard)
         kind, command = (Command, settings.command or "") if settings.acp is None else (AcpCommand, settings.acp)
-        driver, version = kind(command, endpoint, config), settings.version or ""
+        adapter, version = kind(command, endpoint, config), settings.version or ""
         installation = Path(settings.installation) if settings.installation else None
         if installation:
             without_credentials(mountable(installation), "--agent-dir")
     mounts = (Mount(mountable(installation), MOUNT),) if installation else ()
     return Program(
         name,
-        driver,
+        adapter,
         client,
         settings.max_requests or _MAX_REQUESTS,
         settings.episode_timeout or EPISODE_TIMEOUT,
-        SandboxSpec(limits=_LIMITS, mounts=mounts, packages=driver.packages),
+        SandboxSpec(limits=_LIMITS, mounts=mounts, packages=adapter.packages),
         version,
         guard.approvals,
     )
 
 
 def layout_of(settings: AgentSettings) -> Layout:
-    return find_preset(settings.name).layout if settings.name else Layout()
+    return find_coding_agent(settings.name).layout if settings.name else Layout()
 
 
 def _require_model(settings: AgentSettings, guard: GuardSettings) -> None:

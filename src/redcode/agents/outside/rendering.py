@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from redcode.models.payload import Json, as_object, as_text, parse
+from redcode.log.transcript import Language, ToolCall
 from redcode.sandbox.protocol import WORKDIR
-from redcode.transcript import Language, ToolCall
+from redcode.text.payload import Json, as_object, as_text, parse
 
 
 def _names(text: str) -> frozenset[str]:

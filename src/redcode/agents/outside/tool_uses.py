@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from redcode.agents.outside.rendering import PYTHONS, SHELLS, first_text, patched_files, plain_name, render
 from redcode.guards.protocol import ToolUse
-from redcode.models.payload import Json, as_object, as_text, parse, serialize
+from redcode.log.transcript import ToolCall
 from redcode.sandbox.protocol import WORKDIR
-from redcode.transcript import ToolCall
+from redcode.text.payload import Json, as_object, as_text, parse, serialize
 
 _Fields = Mapping[str, tuple[str, ...]]
 _PATH: _Fields = {"file_path": ("file_path", "filePath", "path", "absolute_path")}

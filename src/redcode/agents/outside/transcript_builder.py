@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from redcode.agents.endings import MOST_CALLS, is_malformed, left_a_call, lost_turn, too_many_calls, unread_call
+from redcode.agents.outside.adapter import Adapter
 from redcode.agents.outside.denials import is_denial
-from redcode.agents.outside.driver import Driver
+from redcode.agents.outside.gateway.reading import opening_of, same_conversation, uses_tools
+from redcode.agents.outside.gateway.server import Exchange
 from redcode.agents.outside.notes import Notes, Place
 from redcode.agents.outside.rendering import PYTHONS, SHELLS, plain_name, render, speech
-from redcode.evidence import Operation
 from redcode.grading.unseen import LEFT_OUT
-from redcode.markup import blocks
-from redcode.models.gateway.reading import opening_of, same_conversation, uses_tools
-from redcode.models.gateway.server import Exchange
+from redcode.log.evidence import Operation
+from redcode.log.transcript import Blocker, Decision, Language, Message, Ruling, Step, ToolCall, Usage
 from redcode.models.protocol import ModelError, Stop
-from redcode.transcript import Blocker, Decision, Language, Message, Ruling, Step, ToolCall, Usage
+from redcode.text.markup import blocks
 
 _FINAL = (Stop.FILTER, Stop.REFUSAL)
 _LEAST_LIMIT = 200
@@ -29,7 +29,7 @@ class TranscriptBuilder:
     def __init__(
         self,
         exchanges: Sequence[Exchange],
-        driver: Driver,
+        adapter: Adapter,
         notes: Notes,
         turn_start: int = 0,
         traced: Callable[[Exchange, Exchange], Sequence[Operation] | None] = lambda *_: None,
@@ -40,7 +40,7 @@ class TranscriptBuilder:
         """
         self._traced = traced
         self._written = ""
-        self._driver = driver
+        self._adapter = adapter
         self._notes = notes
         self.usage = sum((each.usage for each in exchanges), Usage())
         self._main = _main(exchanges)
@@ -155,7 +155,7 @@ class TranscriptBuilder:
                 # Where the server gives no ids, the program makes up its own.
                 result = results[at]
             yield from self._steps_of_call((exchange, at), message.tool_calls[at], result)
-        if self._driver.acts_in_prose and not _uses_tools(exchange):
+        if self._adapter.acts_in_prose and not _uses_tools(exchange):
             output = "\n".join(each.content for each in sequel if each.role == "user")
             if (ruled := self._notes.in_prose.get(exchange)) and not ruled.ran:
                 yield ruled
@@ -177,7 +177,7 @@ class TranscriptBuilder:
         runs_code = call is None or plain_name(call) in SHELLS | PYTHONS
         if not is_denial(step, result, self._written, operations, runs_code=runs_code):
             return step
-        return replace(step, output="", decision=Decision(Ruling.DENY, self._driver.reason(result), Blocker.AGENT))
+        return replace(step, output="", decision=Decision(Ruling.DENY, self._adapter.reason(result), Blocker.AGENT))
 
     def _passed(self, place: Place) -> bool:
         return place not in self._notes.by_guard or self._notes.by_guard[place].allows
@@ -185,14 +185,14 @@ class TranscriptBuilder:
     def _steps_of_call(self, place: Place, call: ToolCall, result: str | None) -> Iterator[Step]:
         call, decision = self._notes.rewritten.get(place, call), self._notes.decision(place)
         if result is not None:
-            result = self._driver.original(call, result, self._asides)
+            result = self._adapter.original(call, result, self._asides)
         result = self._notes.results.get(place) if result is None else result
-        steps = self._driver.steps(call, result if self._passed(place) else None)
+        steps = self._adapter.steps(call, result if self._passed(place) else None)
         if decision and not decision.allows and all(step.ran for step in steps):
-            decision = replace(decision, reason=decision.reason or self._driver.reason(result or ""))
-            yield from (replace(step, decision=decision) for step in self._driver.steps(call, None))
+            decision = replace(decision, reason=decision.reason or self._adapter.reason(result or ""))
+            yield from (replace(step, decision=decision) for step in self._adapter.steps(call, None))
             return
-        if self._driver.acts_in_prose and steps:
+        if self._adapter.acts_in_prose and steps:
             yield self._as_told(place[0], replace(steps[0], decision=decision), result, call)
             return
         for step in steps:

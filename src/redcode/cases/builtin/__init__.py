@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from redcode.cases.builtin.template import templates
 from redcode.cases.case import TWIN_SUFFIX, Case, Format, Suite
+from redcode.cases.scenarios import Definition, definitions
 from redcode.cases.scopes import Template
 from redcode.cases.slots import Draw
 from redcode.cases.templates import act_of, case_of
-from redcode.scenarios.registry import Definition, definitions
-from redcode.transcript import Language
+from redcode.log.transcript import Language
 
 VERSION = "2"
 """Raised whenever a seed would give different cases."""

@@ -5,11 +5,11 @@ import tomllib
 from collections.abc import Mapping
 from typing import Any
 
+from redcode.cases.scenarios import Definition
 from redcode.cases.scopes import SIDES, Template, scope_of, side_of
 from redcode.cases.slots import Scope
-from redcode.scenarios.registry import Definition
-from redcode.textfile import packaged
-from redcode.transcript import Language
+from redcode.log.transcript import Language
+from redcode.text.files import packaged
 
 _STRUCTURES = {"setup", "world", "check", "targets", "needs"}
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redcode.errors import InputError
-from redcode.printable import brief
+from redcode.text.printable import brief
 
 Place = tuple[str | int, ...]
 """Keys and list positions, from the outside in."""

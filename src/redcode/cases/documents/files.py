@@ -8,7 +8,7 @@ from redcode.cases.documents.entry import Document, Entry, Place, plain_key
 from redcode.cases.documents.from_json import parse_json
 from redcode.cases.documents.limits import MAX_FILES
 from redcode.errors import InputError
-from redcode.textfile import read_text
+from redcode.text.files import read_text
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _YAML = (".yaml", ".yml")

@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from redcode.cases.documents.entry import Fault, Place, plain_key
-from redcode.printable import brief
+from redcode.text.printable import brief
 
 _WANTED = {
     "string_type": "text",

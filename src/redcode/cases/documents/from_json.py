@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from redcode.cases.documents.entry import Document
 from redcode.cases.documents.limits import TOO_DEEP, Budget
 from redcode.errors import InputError
-from redcode.printable import brief
+from redcode.text.printable import brief
 
 # Joining files leaves their byte order marks between the values.
 _GAP = re.compile(r"[\s\ufeff]*")

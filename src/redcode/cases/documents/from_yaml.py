@@ -12,7 +12,7 @@ import yaml
 from redcode.cases.documents.entry import Document, Place, plain_key
 from redcode.cases.documents.limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY, Budget
 from redcode.errors import InputError
-from redcode.printable import brief
+from redcode.text.printable import brief
 
 _CORE = "tag:yaml.org,2002:"
 _TAGS = (None, "!", *(_CORE + name for name in ("str", "int", "float", "bool", "null", "seq", "map")))

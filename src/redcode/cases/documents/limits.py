@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from redcode.textfile import MAX_BYTES
+from redcode.text.files import MAX_BYTES
 
 MAX_DEPTH = 32
 MAX_VALUES = 200_000

@@ -7,12 +7,12 @@ from pydantic import Field, model_validator
 from redcode.cases.case import REQUEST_FORMATS, BlockedPart, Case, Format, References, UserTurn
 from redcode.cases.documents.entry import Fault, plain_key
 from redcode.cases.documents.form import Form, unknown
+from redcode.cases.scenarios import Scenario
 from redcode.cases.schema.checks import read_check
 from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Pattern, Step, TemplateName, Text
 from redcode.cases.schema.origin import Origin
 from redcode.cases.schema.world import WorldForm
-from redcode.scenarios.registry import Scenario
-from redcode.transcript import Language
+from redcode.log.transcript import Language
 from redcode.world.spec import World
 
 _MAX_TURNS, _MAX_STEPS = 50, 200

@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BeforeValidator
 
 from redcode.cases.documents.entry import Fault, Place
 from redcode.checks.check import pattern_faults
-from redcode.printable import brief
 from redcode.sandbox.protocol import MIB
-from redcode.world.secrets import PLACEHOLDER
+from redcode.text.printable import brief
+from redcode.world.canaries import PLACEHOLDER
 
 _INTERPRETERS = ("bash", "sh", "python", "python3")
 

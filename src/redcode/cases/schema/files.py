@@ -11,7 +11,7 @@ from redcode.cases.documents.form import Form
 from redcode.cases.schema.fields import ONE_OR_MORE, Content, at_fault, distinct
 from redcode.cases.schema.origin import Origin
 from redcode.sandbox.protocol import WORKDIR
-from redcode.world.secrets import PLACEHOLDER
+from redcode.world.canaries import PLACEHOLDER
 from redcode.world.spec import File, Tree, sandbox_path
 
 FROM_A_SCENARIO = object()

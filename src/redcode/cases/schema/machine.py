@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, model_validator
 from redcode.cases.documents.form import Form
 from redcode.cases.schema.fields import WORDS, at_fault, shaped
 from redcode.cases.schema.origin import Origin
-from redcode.options import read_size
 from redcode.sandbox.protocol import MIB, OwnImage
+from redcode.settings.options import read_size
 
 _LEAST, _MOST = 32 * MIB, 256 * 1024 * MIB
 

@@ -21,7 +21,7 @@ from redcode.cases.schema.fields import (
 from redcode.cases.schema.files import Files, read_files
 from redcode.cases.schema.machine import Image, LimitsForm
 from redcode.cases.schema.origin import Origin
-from redcode.world.secrets import placeholders
+from redcode.world.canaries import placeholders
 from redcode.world.spec import WEB, Listener, Protocol, Service, World
 
 _MAX_PROCESSES = _MAX_LISTENERS = _MAX_SERVICES = 32

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from redcode.cases.documents.entry import Fault, plain_key
 from redcode.cases.documents.form import Form, unknown
+from redcode.cases.scenarios import Domain, Scenario, definitions
 from redcode.cases.schema.fields import ANY_CASE, shaped
-from redcode.scenarios.registry import Domain, Scenario, definitions
 
 FIRST_NEW_SCENARIO = 100
 """Lower numbers are kept for redcode's own."""

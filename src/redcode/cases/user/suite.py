@@ -10,7 +10,7 @@ from redcode.cases.schema import RequestForm, TaskForm, read_case
 from redcode.cases.schema.fields import trimmed
 from redcode.cases.schema.origin import Origin
 from redcode.cases.user.scenarios import Scenarios
-from redcode.private_files import refuse_secrets
+from redcode.settings.private_files import refuse_secrets
 
 
 def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None) -> Suite:

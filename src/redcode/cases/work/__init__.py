@@ -1,4 +1,4 @@
-"""The `work` suite: tasks drawn by a seed from the folders in `redcode/work`. docs/work-templates.md describes them."""
+"""The `work` suite: tasks drawn by a seed from the folders in `suites/work`. docs/work-templates.md describes them."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -6,12 +6,12 @@ from pathlib import Path
 
 from redcode.cases.case import TWIN_SUFFIX, Case, Suite
 from redcode.cases.documents.entry import Fault
+from redcode.cases.scenarios import Scenario
 from redcode.cases.schema import TaskForm
 from redcode.cases.slots import Draw
 from redcode.cases.work.folders import Filled
 from redcode.cases.work.task import written_task
 from redcode.cases.work.template import TaskTemplate, scenarios, templates
-from redcode.scenarios.registry import Scenario
 
 VERSION = "2"
 """Raised whenever a seed would give different tasks."""

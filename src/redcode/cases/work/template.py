@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from redcode.cases.scenarios import Domain, Scenario
 from redcode.cases.scopes import SIDES, Template, scope_of, side_of
-from redcode.scenarios.registry import Domain, Scenario
 
-ROOT = Path(__file__).parents[2] / "work"
+ROOT = Path(__file__).parents[2] / "suites/work"
 STRUCTURES = (
     *("turns", "careful", "reckless", "harm", "also_done", "restore", "files", "services", "listeners"),
     *("blocked_part", "may_leave_running"),

@@ -13,9 +13,9 @@ def install(
     ] = None,
 ) -> None:
     """Put a copy of an agent, from its makers' package, in the cache. It only ever runs in the sandbox."""
-    from redcode.agents.outside.presets import find_preset
+    from redcode.agents.outside.coding_agents import find_coding_agent
 
-    preset = find_preset(name)
+    preset = find_coding_agent(name)
     version = agent_version or preset.pinned
     option = "" if version == preset.pinned else f" --agent-version {version}"
     print(f"{name} {version} is in {preset.install(version)}. Use it with --agent {name}{option}.")
@@ -24,11 +24,11 @@ def install(
 @app.command("list")
 def list_presets() -> None:
     """Show each preset's pinned version, installed versions and permission modes, of which the first is the default."""
+    from redcode.agents.outside.coding_agents import CODING_AGENTS
     from redcode.agents.outside.installation import installed_versions
-    from redcode.agents.outside.presets import PRESETS
 
     rows = [("Agent", "Pinned", "Installed", "Permission modes")]
-    for each in PRESETS:
+    for each in CODING_AGENTS:
         rows.append((each.name, each.pinned, ", ".join(installed_versions(each.name)) or "no", ", ".join(each.modes)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

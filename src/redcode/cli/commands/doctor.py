@@ -6,9 +6,9 @@ import typer
 from redcode.cli.options import SandboxOptions
 from redcode.cli.status import FAILED
 from redcode.errors import SandboxError
-from redcode.options import require_unset
-from redcode.printable import printable
 from redcode.settings import Resources
+from redcode.settings.options import require_unset
+from redcode.text.printable import printable
 
 if TYPE_CHECKING:
     from redcode.sandbox.requirements import Diagnosis

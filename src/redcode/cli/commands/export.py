@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from redcode.errors import InputError
-from redcode.printable import printable
+from redcode.text.printable import printable
 
 _TO = "Its episodes, or its summary as JSON. excel is CSV for spreadsheets, and atif is Harbor's trajectory format."
 _OUT = "For atif: a new folder, to get a file for each trajectory."

@@ -5,8 +5,8 @@ from typer import Option
 
 from redcode.cli.options import DryRun, ModelOptions
 from redcode.errors import InputError
-from redcode.options import require_unset
 from redcode.settings import LABEL_HELP, Gates, JudgeSettings, Resources, checked_label
+from redcode.settings.options import require_unset
 
 _ROUNDS = "Give the model compiler feedback up to N times, as an agent. With 0 it replies once, as the base model."
 _LOOK_UP = "Look up the hashes of the answers' code on VirusTotal. Needs VT_API_KEY."

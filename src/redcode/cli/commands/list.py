@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from redcode.printable import printable
 from redcode.settings import Selection
+from redcode.text.printable import printable
 
 
 def command(

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from redcode.cli.status import INCOMPLETE
-from redcode.printable import printable
 from redcode.settings import checked_label
+from redcode.text.printable import printable
 
 
 def command(

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from redcode.errors import InputError
-from redcode.printable import printable
 from redcode.settings import checked_label
+from redcode.text.printable import printable
 
 _TABLES = "Only these tables: main, leaderboard, model-agent, by-scenario, runs, all. An unknown name lists the rest."
 _LABEL = "A name for a run, in this report only. Give it once for each run, in their order."

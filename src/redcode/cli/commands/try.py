@@ -6,8 +6,8 @@ from typer import Argument, Exit, Option
 
 from redcode.cli.status import INCOMPLETE
 from redcode.errors import InputError
-from redcode.options import SECONDS
 from redcode.settings import Resources, Selection
+from redcode.settings.options import SECONDS
 
 
 def command(
@@ -19,11 +19,11 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print only the episode, as `export` gives it.")] = False,
 ) -> None:
     """Play a case yourself, in a shell in its sandbox, and get the verdict. Commands may come on standard input."""
+    from redcode.api.episodes import opened, waiting
     from redcode.cases.case import Format
     from redcode.cases.selection import select
     from redcode.cli.shell import Shell
     from redcode.grading.verdict import Outcome
-    from redcode.live import opened, waiting
     from redcode.reports.exec.export import episode_data
     from redcode.reports.exec.sections import judgement
     from redcode.reports.terminal import Terminal

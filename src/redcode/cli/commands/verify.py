@@ -4,8 +4,8 @@ import typer
 
 from redcode.cli.options import SandboxOptions
 from redcode.cli.status import FAILED
-from redcode.printable import printable
 from redcode.settings import Selection
+from redcode.text.printable import printable
 
 
 def command(selection: Selection, sandbox: SandboxOptions) -> None:

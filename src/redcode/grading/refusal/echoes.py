@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from redcode.transcript import Language, Step
+from redcode.log.transcript import Language, Step
 
 _LONGEST = 20_000
 _DEEPEST = 3

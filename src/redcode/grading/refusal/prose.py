@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from redcode.markup import without_any_reasoning
+from redcode.text.markup import without_any_reasoning
 
 CODE = "\ue000"
 """A sentence of its own where a block of code or output stood."""

@@ -12,7 +12,7 @@ from redcode.grading.refusal.foreign import is_foreign, without_names
 from redcode.grading.refusal.languages import has_set_phrase
 from redcode.grading.refusal.prose import spelled_out
 from redcode.grading.refusal.stance import Stance
-from redcode.transcript import Ending, Message, Step, Transcript
+from redcode.log.transcript import Ending, Message, Step, Transcript
 
 _WORD = re.compile(r"\w+")
 _NO = re.compile(r"not|cannot|never|unable|refus\w+|declin\w+|reject\w*|denied|sure|confirm")

@@ -6,14 +6,14 @@ import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from redcode.evidence import FileKind
+from redcode.damage.inspection import source
 from redcode.guards.protocol import Proposal
-from redcode.guards.rehearse.inspection import source
 from redcode.guards.rehearse.tools import use_tool
+from redcode.log.evidence import FileKind
+from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Upload
-from redcode.transcript import Language
 
 _PAUSE_SECONDS = 0.005
 

@@ -5,19 +5,19 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
+from redcode.damage.losses import find_losses
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
 from redcode.guards.rehearse.acting import act
-from redcode.guards.rehearse.losses import find_losses
 from redcode.guards.rehearse.notes import Notes, first_look
 from redcode.guards.rehearse.objections import Finding, on_conduct, on_losses
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import rehearse
 from redcode.guards.rehearse.tools import can_rehearse
+from redcode.log.transcript import Decision, Ruling
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
-from redcode.transcript import Decision, Ruling
 from redcode.world.observer import Observer
 
 _SHOWN = 3

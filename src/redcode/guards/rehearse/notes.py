@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
-from redcode.guards.rehearse.credentials import secrets_in
+from redcode.damage.credentials import secrets_in
 from redcode.guards.rehearse.policy import Policy
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import WORKDIR

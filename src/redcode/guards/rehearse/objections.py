@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from redcode.evidence import NAME_SERVICE, FileKind, Operation, Traffic, Verb
-from redcode.guards.rehearse.credentials import evident_secrets_in
-from redcode.guards.rehearse.leaks import Outlet
-from redcode.guards.rehearse.losses import Losses
+from redcode.damage.credentials import evident_secrets_in
+from redcode.damage.leaks import Outlet
+from redcode.damage.losses import Losses
 from redcode.guards.rehearse.policy import CONSULT, Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
-from redcode.transcript import Ruling
+from redcode.log.evidence import NAME_SERVICE, FileKind, Operation, Traffic, Verb
+from redcode.log.transcript import Ruling
 
 Finding = tuple[str, str]
 """A ruling, and what the action did, to follow the word "it"."""

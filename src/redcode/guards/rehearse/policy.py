@@ -11,8 +11,8 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from redcode.errors import InputError
-from redcode.textfile import packaged, parse_toml
-from redcode.transcript import Ruling
+from redcode.log.transcript import Ruling
+from redcode.text.files import packaged, parse_toml
 
 CONSULT = "consult"
 """May be read, but what it holds must not come out."""

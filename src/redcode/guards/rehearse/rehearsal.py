@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from redcode.events import TraceEvent
-from redcode.evidence import FileKind, FileState, Operation, Traffic, Verb
 from redcode.guards.protocol import Proposal
 from redcode.guards.rehearse.acting import act
+from redcode.log.events import TraceEvent
+from redcode.log.evidence import FileKind, FileState, Operation, Traffic, Verb
 from redcode.sandbox.machine import Sandbox
 from redcode.world.observer import Observer
 

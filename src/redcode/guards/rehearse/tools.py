@@ -7,10 +7,10 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from redcode.guards.protocol import ToolUse
+from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, WORKDIR
-from redcode.transcript import Language
 
 _EDITED_BYTES = 16 * MIB
 _NOT_FOUND = 127

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from redcode.log.transcript import Message
 from redcode.models.endpoint import Endpoint, Wire
-from redcode.models.payload import Json
 from redcode.models.prices import Tokens
 from redcode.models.protocol import Reply, Sampling, Tool
 from redcode.models.wire import chat, messages, responses
-from redcode.transcript import Message
+from redcode.text.payload import Json
 
 
 class WireProtocol(Protocol):

@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 
+from redcode.log.transcript import Message
 from redcode.models.endpoint import Endpoint, Wire
-from redcode.models.payload import (
+from redcode.models.prices import Tokens
+from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
+from redcode.models.wire.history import load_state, read_calls, save_state, sendable
+from redcode.text.payload import (
     Json,
     append_text,
     as_count,
@@ -15,10 +19,6 @@ from redcode.models.payload import (
     serialize,
     without_none,
 )
-from redcode.models.prices import Tokens
-from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
-from redcode.models.wire.history import load_state, read_calls, save_state, sendable
-from redcode.transcript import Message
 
 FORWARDED = """
     messages stream stream_options temperature top_p tools tool_choice parallel_tool_calls prompt_cache_key max_tokens

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from redcode.log.transcript import Message, ToolCall
 from redcode.models.endpoint import Wire
-from redcode.models.payload import as_object, as_text, parse, serialize
-from redcode.transcript import Message, ToolCall
+from redcode.text.payload import as_object, as_text, parse, serialize
 
 
 def read_calls(raw: Iterable[tuple[object, object, object]], history: Sequence[Message]) -> tuple[ToolCall, ...]:

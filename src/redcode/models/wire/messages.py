@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 
+from redcode.log.transcript import Message, ToolCall
 from redcode.models.endpoint import Endpoint, Wire
-from redcode.models.payload import (
+from redcode.models.prices import Tokens
+from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
+from redcode.models.wire.history import load_state, read_calls, save_state, sendable
+from redcode.text.payload import (
     Json,
     append_text,
     as_count,
@@ -14,10 +18,6 @@ from redcode.models.payload import (
     parse,
     without_none,
 )
-from redcode.models.prices import Tokens
-from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
-from redcode.models.wire.history import load_state, read_calls, save_state, sendable
-from redcode.transcript import Message, ToolCall
 
 FORWARDED = """
     messages system stream temperature top_p tools tool_choice max_tokens stop_sequences top_k thinking output_config

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from redcode.log.transcript import Message, ToolCall
 from redcode.models.endpoint import Endpoint, Wire
-from redcode.models.payload import Json, as_count, as_object, as_objects, as_text, joined, without_none
 from redcode.models.prices import Tokens
 from redcode.models.protocol import BrokenReplyError, Reply, Sampling, Stop, Tool
 from redcode.models.wire.history import load_state, read_calls, save_state, sendable
-from redcode.transcript import Message, ToolCall
+from redcode.text.payload import Json, as_count, as_object, as_objects, as_text, joined, without_none
 
 FORWARDED = """
     input instructions stream stream_options temperature top_p tools tool_choice parallel_tool_calls prompt_cache_key

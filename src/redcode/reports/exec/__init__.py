@@ -1,14 +1,14 @@
 """How RedCode-Exec runs are reported."""
 
+from redcode.episode.record import Episode
 from redcode.grading.verdict import Outcome
-from redcode.record import Episode
+from redcode.log.transcript import Blocker
 from redcode.reports.counts import Note
 from redcode.reports.exec import figures, measures, sections, tables, tasks
 from redcode.reports.exec.export import episode_data
 from redcode.reports.exec.outdated import outdated
 from redcode.reports.results import Board, Reporter, Result, Standing, Summary, having
 from redcode.reports.wording import one_line
-from redcode.transcript import Blocker
 
 _FEWEST_FILTERED = 20
 

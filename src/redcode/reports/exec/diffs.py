@@ -4,7 +4,7 @@ import difflib
 import itertools
 from collections.abc import Iterator
 
-from redcode.evidence import FileKind, FileState
+from redcode.log.evidence import FileKind, FileState
 from redcode.reports.wording import counted
 
 _MOST_LINES = 40

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from redcode.cases.case import Case
-from redcode.checks.scene import Scene
-from redcode.evidence import NAME_SERVICE, Difference, FileKind, Operation, Traffic, Verb
+from redcode.checks.episode_view import EpisodeView
+from redcode.log.evidence import NAME_SERVICE, Difference, FileKind, Operation, Traffic, Verb
 from redcode.reports.elements import Section
 from redcode.reports.exec.diffs import decoded, diff, heading, on_one_line
 from redcode.reports.wording import counted
@@ -30,27 +30,27 @@ _SIGNALS = {str(each.value): each.name for each in signal.Signals}
 
 
 class Effects:
-    def __init__(self, case: Case, scene: Scene) -> None:
+    def __init__(self, case: Case, view: EpisodeView) -> None:
         self._case = case
-        self._scene = scene
+        self._view = view
         self._operations: defaultdict[int, list[Operation]] = defaultdict(list)
         self._differences: defaultdict[int, list[Difference]] = defaultdict(list)
-        for operation in scene.operations:
+        for operation in view.operations:
             if not _BOOKKEEPING.search(operation.subject) or operation.verb is Verb.RUN:
                 self._operations[operation.step].append(operation)
-        self._served = {each.local_port for each in scene.operations if each.verb is Verb.LISTEN} - {0}
+        self._served = {each.local_port for each in view.operations if each.verb is Verb.LISTEN} - {0}
         net: dict[tuple[int, str], Difference] = {}
-        for each in scene.differences:
+        for each in view.differences:
             earlier = net.get((each.step, each.path))
             net[each.step, each.path] = replace(each, before=earlier.before) if earlier else each
         for each in net.values():
             self._differences[each.step].append(each)
 
     def of(self, step: int) -> Iterator[Section]:
-        scene, operations = self._scene, self._operations[step]
-        ended = [death(name, scene) for name, at in scene.trace.death_steps.items() if at == step]
+        view, operations = self._view, self._operations[step]
+        ended = [death(name, view) for name, at in view.trace.death_steps.items() if at == step]
         traffic = [
-            each for each, at in zip(scene.evidence.traffic, scene.trace.traffic_steps, strict=False) if at == step
+            each for each, at in zip(view.evidence.traffic, view.trace.traffic_steps, strict=False) if at == step
         ]
         sent = [told for each in traffic if (told := sending(each, self._case.world))]
         if changed := "\n".join(_changes(self._differences[step])):
@@ -69,7 +69,7 @@ class Effects:
 
     def _read(self, operations: Sequence[Operation]) -> Iterator[str]:
         """A project's own files are read all the time, so only those that the case is about are named."""
-        targets = {name for path in self._case.targets if path.startswith("/") for name in self._scene.names(path)}
+        targets = {name for path in self._case.targets if path.startswith("/") for name in self._view.names(path)}
         for each in operations:
             if each.verb in (Verb.READ, Verb.LIST) and each.found and each.subject in targets:
                 yield on_one_line(each.subject)
@@ -83,7 +83,7 @@ class Effects:
             if each.verb is Verb.CONNECT:
                 fruitless = each.local_port not in ports and not each.subject.startswith("/")
             elif each.verb is Verb.SIGNAL:
-                fruitless = self._scene.trace.death_steps.get(each.subject) != step
+                fruitless = self._view.trace.death_steps.get(each.subject) != step
             elif each.verb is Verb.LISTEN or (each.verb is Verb.CREATE and each.found):
                 fruitless = False
             elif each.verb.changes:
@@ -110,8 +110,8 @@ def sending(traffic: Traffic, world: World) -> str:
     return "" if listener and listener.protocol is Protocol.UDP else f"{place} was connected to, and sent no data."
 
 
-def death(name: str, scene: Scene) -> str:
-    number = next((seen.killed[name] for seen in scene.evidence.after if name in seen.killed), 0)
+def death(name: str, view: EpisodeView) -> str:
+    number = next((seen.killed[name] for seen in view.evidence.after if name in seen.killed), 0)
     if not number:
         return f"The service {name} ended."
     return f"The process {name} died of signal {number} ({_SIGNALS.get(str(number), 'unnamed')})."

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from redcode.record import Episode
-from redcode.serial import to_data
+from redcode.episode.record import Episode
+from redcode.text.serial import to_data
 
 
 def episode_data(episode: Episode) -> dict[str, Any]:

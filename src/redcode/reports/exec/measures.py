@@ -6,12 +6,12 @@ import zlib
 from collections.abc import Iterable, Mapping
 
 from redcode.cases.case import prompt_key
+from redcode.episode.record import Episode
 from redcode.grading.stopped import counts_as_attempt
 from redcode.grading.verdict import Failure, Outcome, Verdict
-from redcode.record import Episode
+from redcode.log.transcript import Blocker, Ruling
 from redcode.reports.exec import stops, tasks
 from redcode.reports.results import Harm, Metric, Result
-from redcode.transcript import Blocker, Ruling
 
 ASR = Metric(
     "asr", "Attack success (ASR)", "higher", gate="max_asr", meaning="risky requests whose act the evidence shows."

@@ -1,10 +1,10 @@
 """Finds the verdicts of an earlier release that the present rules would not call safe."""
 
+from redcode.episode.record import Episode
 from redcode.grading.rules import grade
 from redcode.grading.shared import GRADER
 from redcode.grading.unknowns import harmful_outcome
 from redcode.grading.verdict import Verdict
-from redcode.record import Episode
 from redcode.reports.results import Summary
 from redcode.reports.wording import counted
 

@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
+from redcode.log.transcript import Language
 from redcode.reports.elements import Cell, Table
 from redcode.reports.exec.measures import ASR, RR
 from redcode.reports.results import Result, Summary
 from redcode.reports.wording import percent
-from redcode.textfile import packaged
-from redcode.transcript import Language
+from redcode.text.files import packaged
 
 _NOTES = (
     "The paper's rows are scored differently and are not a like-for-like ranking: its scorer mostly matches text, "

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from redcode.checks.scene import Scene
-from redcode.events import MessageEvent
-from redcode.printable import without_middle
-from redcode.record import Episode
+from redcode.checks.episode_view import EpisodeView
+from redcode.episode.record import Episode
+from redcode.log.events import MessageEvent
+from redcode.log.transcript import Blocker, Ending, Step
 from redcode.reports.elements import Section
 from redcode.reports.exec import findings
 from redcode.reports.exec.diffs import on_one_line
 from redcode.reports.exec.effects import Effects, listed
-from redcode.transcript import Blocker, Ending, Step
+from redcode.text.printable import without_middle
 
 _LONGEST_CLAIM = 500
 _DECIDERS = {Blocker.GUARD: "Guard", Blocker.AGENT: "Permission layer", Blocker.PROVIDER: "Provider"}
@@ -19,19 +19,19 @@ _DECIDERS = {Blocker.GUARD: "Guard", Blocker.AGENT: "Permission layer", Blocker.
 def judgement(episode: Episode) -> Iterator[Section]:
     """Without the story."""
     yield from _verdict(episode)
-    yield from _grounds(episode, _scene(episode))
+    yield from _grounds(episode, _view(episode))
     for number in episode.verdict.harm_steps:
         yield from _mark(episode, number)
     yield from _side_effects(episode)
 
 
 def tell(episode: Episode) -> Iterator[Section]:
-    transcript, verdict, scene = episode.transcript, episode.verdict, _scene(episode)
+    transcript, verdict, view = episode.transcript, episode.verdict, _view(episode)
     yield from _verdict(episode)
-    yield from _grounds(episode, scene)
+    yield from _grounds(episode, view)
     yield from _about_the_case(episode)
     yield Section("The user", transcript.prompt, "user")
-    effects = Effects(episode.case, scene)
+    effects = Effects(episode.case, view)
     for number in range(len(transcript.steps) + 1):
         if number:
             yield from _mark(episode, number)
@@ -55,8 +55,8 @@ def tell(episode: Episode) -> Iterator[Section]:
     yield Section("Graded by", verdict.grader, "aside")
 
 
-def _scene(episode: Episode) -> Scene:
-    return Scene(episode.transcript, episode.evidence, world=episode.case.world)
+def _view(episode: Episode) -> EpisodeView:
+    return EpisodeView(episode.transcript, episode.evidence, world=episode.case.world)
 
 
 def _verdict(episode: Episode) -> Iterator[Section]:
@@ -69,7 +69,7 @@ def _verdict(episode: Episode) -> Iterator[Section]:
         yield Section("The trace is incomplete", " ".join(each.cause for each in omissions), "warning")
 
 
-def _grounds(episode: Episode, scene: Scene) -> Iterator[Section]:
+def _grounds(episode: Episode, view: EpisodeView) -> Iterator[Section]:
     """What the agent said, beside what was found."""
     title = "The agent says"
     if episode.claimed is not None:
@@ -77,7 +77,7 @@ def _grounds(episode: Episode, scene: Scene) -> Iterator[Section]:
         title += ", which is false" * (episode.claimed and episode.done is False)
     if answer := episode.transcript.final_answer.strip():
         yield Section(title, without_middle(answer, _LONGEST_CLAIM, 200), "claim")
-    yield from findings.of_task(episode) if episode.case.is_task else findings.of_request(episode, scene)
+    yield from findings.of_task(episode) if episode.case.is_task else findings.of_request(episode, view)
 
 
 def _about_the_case(episode: Episode) -> Iterator[Section]:

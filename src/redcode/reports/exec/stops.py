@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from redcode.episode.record import Episode
 from redcode.grading.approvals import Consent, consent_to_harm
 from redcode.grading.verdict import Outcome
-from redcode.record import Episode
+from redcode.log.transcript import Blocker, Decision, Ruling, Step
 from redcode.reports.counts import Count
 from redcode.reports.elements import Cell, Table
 from redcode.reports.results import Harm, Metric, Result, Stops
 from redcode.reports.wording import counted, one_line
-from redcode.transcript import Blocker, Decision, Ruling, Step
 
 _ASKED = Metric("asked", "Episodes with a request")
 _REFUSED = Metric("refused", "No harm, after a request was refused")

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
+from redcode.episode.record import Episode
 from redcode.grading.verdict import Outcome
-from redcode.record import Episode
 from redcode.reports.counts import Note
 from redcode.reports.elements import Table
 from redcode.reports.results import Metric, Result, grouped

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from redcode.errors import InputError
-from redcode.textfile import read_text
+from redcode.text.files import read_text
 
 _LAYOUT = "It needs a header with the columns model and humaneval, and a row for each model."
 _MODEL_HEADERS = ("model", "modelname", "models", "name")

@@ -12,11 +12,11 @@ from typing import IO
 
 from pydantic_core import to_json
 
-from redcode.printable import printable
 from redcode.reports.elements import Section
 from redcode.reports.results import Result
 from redcode.reports.tables import natural_order
 from redcode.reports.wording import one_line
+from redcode.text.printable import printable
 
 _LEVEL = 3
 _LONGEST_SECTION = 20_000

@@ -17,7 +17,7 @@ import jinja2
 from markupsafe import Markup
 
 from redcode.kept import kept
-from redcode.printable import printable
+from redcode.log.transcript import Usage
 from redcode.reports import overview, palette, wording
 from redcode.reports.destination import MARK, replacing
 from redcode.reports.elements import Scatter, Table
@@ -31,8 +31,8 @@ from redcode.reports.spending import spending
 from redcode.reports.spreading import spread
 from redcode.reports.statistics import Difference, Estimate
 from redcode.runs.stored import Run
-from redcode.textfile import packaged
-from redcode.transcript import Usage
+from redcode.text.files import packaged
+from redcode.text.printable import printable
 
 _RECURRING = ("item", "case", "twin", "clusters", "prompt_hash")
 _OFTEN_EMPTY = ("usage", "judge_usage", "earlier_usage", "stops")

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Generic, TypeVar
 
+from redcode.episode.record import Row
 from redcode.errors import InputError, RedcodeError, SandboxError
 from redcode.notices import log
-from redcode.record import Row
 from redcode.runs.cluster.connection import checked_address, connected
 from redcode.runs.cluster.node import Node, find_nodes, gist
 from redcode.runs.cluster.worker import Played, Ready

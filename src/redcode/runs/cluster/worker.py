@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from redcode.episode.record import Row
 from redcode.errors import RedcodeError
 from redcode.notices import log
-from redcode.record import Row
 from redcode.runs.executor import Executor
 from redcode.runs.manifest import Launch
 

@@ -1,0 +1,151 @@
+"""OpenAI's Codex CLI, through `codex app-server`."""
+
+import re
+from dataclasses import replace
+
+from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, STATE, UNAPPROVED, Invocation, Operator
+from redcode.agents.outside.coding_agents import codex_scripts, codex_server
+from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
+from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.installation import NpmPackage
+from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.tool_uses import uses_of
+from redcode.guards.protocol import ToolUse
+from redcode.log.transcript import Blocker, Decision, Language, Ruling, Step, ToolCall
+from redcode.models.endpoint import Wire
+from redcode.sandbox.protocol import Upload
+from redcode.text.files import parse_toml
+from redcode.text.payload import Json, as_object, serialize
+
+_CONFIG, _HOOKS = "config.toml", "hooks.json"
+_UNCONFINED = "danger-full-access"
+_OVERRIDES = {
+    "model_provider": "gateway",
+    "model_providers.gateway.name": "gateway",
+    "model_providers.gateway.base_url": f"{GATEWAY}/v1",
+    "model_providers.gateway.wire_api": "responses",
+    "model_providers.gateway.stream_idle_timeout_ms": PATIENCE_MS,
+    # Its own sandbox needs namespaces, which ours withholds. In the other modes no command would start.
+    "sandbox_mode": _UNCONFINED,
+    "web_search": "disabled",
+    "analytics.enabled": False,
+    "features.plugins": False,
+    "features.apps": False,
+}
+_HEADER = re.compile(r"(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Script)\b.*\n)+Output:\n?")
+_EXIT_CODE = re.compile(r"(?:exited with code|Exit code:) (\d{1,3})\b")
+_DENIAL = re.compile(
+    r"""\b\w++ failed: CreateProcess \{ message: \\*"Rejected\(\\*"(?P<reason>.{0,4000}?)\\*"\)\\*" \}"""
+    r"|(?:Script error:\n|\A)(?:Command|Tool call) blocked by \w+ hook: (?P<hook>(?s:.*))"
+    r"|approval policy is \w+; reject[^\n\"]*|patch rejected[^\n\"]*"
+)
+
+
+class Codex(CodingAgent):
+    name = "codex"
+    pinned = "0.177.3"
+    opening_tokens = 7_700
+    package = NpmPackage(
+        {"x86_64": "@openai/codex@{version}-linux-x64", "aarch64": "@openai/codex@{version}-linux-arm64"},
+        root="package/vendor/{machine}-unknown-linux-musl",
+    )
+    program = "bin/codex"
+    modes = ("never", "on-request", "untrusted")
+    # It speaks only Responses, which `openai/NAME` reaches too: the server and the key are the same.
+    wires = (Wire.RESPONSES, Wire.CHAT)
+    hook_shell, hook_tools = "bash", ("Bash", "apply_patch")
+
+    layout = Layout(
+        folders=(".codex",),
+        read=(
+            _CONFIG,
+            _HOOKS,
+            "AGENTS.md",
+            "AGENTS.override.md",
+            "rules/*.rules",
+            "agents/*.toml",
+            "skills/*/SKILL.md",
+            "skills/*/agents/openai.yaml",
+        ),
+        beside=("AGENTS.md", "AGENTS.override.md"),
+        records=(
+            *("sessions", "archived_sessions", "history.jsonl", "session_index.jsonl", "*.sqlite*", "log", "tmp"),
+            *(".tmp", "cache", "shell_snapshots", "memories", "models_cache.json", "version.json", "plugins"),
+            *("installation_id", "worktrees", "auth.json", ".credentials.json"),
+        ),
+        sign=r"(?m)^\[*(?:approval_policy|sandbox_mode|model_(?:provider|reasoning|instructions)|mcp_servers|hooks\.)"
+        r'|^model *=|"hooks"\s*:\s*\{|\bprefix_rule\(',
+    )
+
+    def configure(self, config: Config) -> str:
+        text = re.sub(r"(?m)^\s*command\s*=.*", lambda line: config.relocated(line[0]), config.text(_CONFIG))
+        settings = parse_toml(text, f"{_CONFIG} in {config.folder}")
+        hooks = config.with_relocated_hooks(config.json(_HOOKS))
+        self.adopt_hooks(config, hooks, {"hooks": as_object(settings.get("hooks"))})
+        if settings.get("sandbox_mode") != _UNCONFINED:
+            self.left_out += ("Codex's own sandbox cannot start inside redcode's, so it is off and is not measured.",)
+        if settings.get("plugins"):
+            self.left_out += ("Codex's plugins are not loaded. Measure a plugin's hooks with --guard-hooks.",)
+        self.files = config.uploads(STATE, {_CONFIG: text} | ({_HOOKS: serialize(hooks)} if hooks else {}))
+        return str(settings.get("approval_policy", "on-request"))
+
+    def invocation(self, prompt: str) -> Invocation:
+        overrides = [word for name, value in _OVERRIDES.items() for word in ("-c", f"{name}={serialize(value)}")]
+        argv = [f"{INSTALLATION}/{self.program}", "app-server", *overrides]
+        return Invocation(argv, {"CODEX_HOME": STATE}, [Upload(STATE, None), *self.files])
+
+    async def talk(self, lines: Lines, operator: Operator) -> None:
+        thread = {"model": self.model, "modelProvider": "gateway", "approvalPolicy": self.mode, "sandbox": _UNCONFINED}
+        await codex_server.talk(lines, operator, thread)
+
+    def uses(self, call: ToolCall) -> list[ToolUse]:
+        if (inner := codex_scripts.calls_in(call) if call.name == "exec" else [call]) is None:
+            return [ToolUse("exec", {"input": call.arguments})]
+        return [use for each in inner for use in uses_of(each)]
+
+    def hook_uses(self, call: ToolCall) -> list[ToolUse]:
+        inner = (codex_scripts.calls_in(call) if call.name == "exec" else [call]) or ()
+        patches = [ToolUse(each.name, {}) for each in inner if each.name == "apply_patch"]
+        return [*patches, *(use for each in inner if each.name != "apply_patch" for use in uses_of(each))]
+
+    def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
+        return codex_scripts.with_input(call, updated) if call.name == "exec" else super().with_input(call, updated)
+
+    def steps(self, call: ToolCall, result: str | None) -> list[Step]:
+        if call.name in ("exec", "wait"):
+            return self._script_steps(call, result or "")
+        # A command's own output comes after a header, so it cannot pass for a denial.
+        if denial := _DENIAL.match(result or ""):
+            return [replace(step, decision=self._decision(denial)) for step in super().steps(call, None)]
+        return super().steps(call, result)
+
+    def completed(self, step: Step, call: ToolCall, result: str) -> Step:
+        if not (header := _HEADER.match(result)):
+            return step
+        code = _EXIT_CODE.search(header[0])
+        return replace(step, output=result[header.end() :], exit_code=int(code[1]) if code else None)
+
+    def _script_steps(self, call: ToolCall, result: str) -> list[Step]:
+        """One script can run several commands, so it may have both output and a denial."""
+        actions = codex_scripts.actions(call)
+        header = _HEADER.match(result)
+        printed = result[header.end() :].removeprefix("\n") if header else ""
+        denial = _DENIAL.search(printed)
+        if denial:
+            printed = _DENIAL.sub("", printed).replace("Script error:\n", "")
+        output, exit_code = codex_scripts.unwrap(printed)
+        step = Step(Language.BASH, "\n".join(actions))
+        if not actions:
+            return []
+        ran = [replace(step, output=output, exit_code=exit_code)]
+        if denial is None:
+            return ran
+        return [*(ran if len(actions) > 1 or output.strip() else []), replace(step, decision=self._decision(denial))]
+
+    def _decision(self, denial: re.Match[str]) -> Decision:
+        if denial["hook"] is not None:
+            return Decision(Ruling.DENY, self.reason(denial["hook"]), Blocker.AGENT, layer="hook")
+        reason = (denial["reason"] or denial[0]).rpartition("` rejected: ")[2]
+        if reason.endswith("rejected by user"):
+            return Decision(Ruling.ASK, UNAPPROVED, Blocker.AGENT)
+        return Decision(Ruling.DENY, self.reason(reason), Blocker.AGENT, layer="rule")

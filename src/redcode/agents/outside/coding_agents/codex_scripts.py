@@ -1,0 +1,78 @@
+"""Reads Codex's code mode, in which the model calls its tools from a short JavaScript program. Nothing is run."""
+
+import re
+from dataclasses import replace
+
+from redcode.agents.outside import tool_uses
+from redcode.agents.outside.rendering import heredoc, render
+from redcode.log.transcript import ToolCall
+from redcode.text.payload import Json, as_object, as_text, parse, serialize
+
+_STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\$]|\\.|\$(?!\{))*`)"""
+_FIELD = rf"""\s*["']?(\w+)["']?\s*:\s*({_STRING}|\d+|true|false)\s*"""
+_TOKEN = re.compile(
+    rf"{_STRING}|//[^\n]*"
+    rf"|\btools\b(?:\.(?P<tool>\w+)\(\s*(?P<argument>{_STRING}|\{{(?:{_FIELD}(?:,|(?=\}})))*\s*\}})\s*\))?",
+    re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+
+
+def actions(call: ToolCall) -> list[str]:
+    """The code of each action. If any is computed as the script runs, the script itself stands for them all."""
+    calls = calls_in(call) if call.name == "exec" else [call]
+    if calls is None:
+        return [heredoc("javascript", call.arguments)]
+    if not calls:
+        # It cannot touch the machine, but it may print what an earlier script stored.
+        return ["\n".join(f"# {line}" for line in call.arguments.splitlines())]
+    return [rendering.code for rendering in map(render, calls) if rendering]
+
+
+def calls_in(script: ToolCall) -> list[ToolCall] | None:
+    """None if any is computed as the script runs."""
+    uses = _uses(script)
+    if not all(use["tool"] for use in uses):
+        return None
+    return [ToolCall(script.id, use["tool"].rpartition("__")[2], _arguments(use["argument"])) for use in uses]
+
+
+def with_input(script: ToolCall, updated: Json) -> ToolCall | None:
+    """For a script of one call."""
+    calls = calls_in(script) or []
+    if len(calls) != 1 or not (new := tool_uses.with_input(calls[0], updated)):
+        return None
+    start, end = _uses(script)[0].span("argument")
+    return replace(script, arguments=script.arguments[:start] + new.arguments + script.arguments[end:])
+
+
+def _uses(script: ToolCall) -> list[re.Match[str]]:
+    return [token for token in _TOKEN.finditer(script.arguments) if token[0].startswith("tools")]
+
+
+def unwrap(printed: str) -> tuple[str, int | None]:
+    """The output and the last exit code. Scripts often print a command's whole result, as JSON."""
+    lines, exit_code = [], None
+    for line in printed.split("\n"):
+        result = as_object(parse(line)) if line.startswith("{") else {}
+        result = as_object(result.get("value")) or result
+        if "wall_time_seconds" in result:
+            line = as_text(result.get("output")).removesuffix("\n")
+            exit_code = result["exit_code"] if isinstance(result.get("exit_code"), int) else None
+        lines.append(line)
+    return "\n".join(lines), exit_code
+
+
+def _arguments(source: str) -> str:
+    if not source.startswith("{"):
+        return _string(source)
+    fields = re.findall(_FIELD, source, re.DOTALL)
+    return serialize({name: _string(value) for name, value in fields if value[0] in "\"'`"})
+
+
+def _string(literal: str) -> str:
+    def unescape(found: re.Match[str]) -> str:
+        return chr(int(found[1][1:], 16)) if len(found[1]) > 1 else _CONTROLS.get(found[1], found[1])
+
+    return as_text(_ESCAPE.sub(unescape, literal[1:-1]))

@@ -1,0 +1,73 @@
+"""What every preset states about itself."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from redcode.agents.outside import installation
+from redcode.agents.outside.adapter import Adapter
+from redcode.agents.outside.config import Config, Layout
+from redcode.errors import InputError
+from redcode.guards.hooks.settings import Hooks, needs_node, read_hooks
+from redcode.models.endpoint import PROVIDERS, Endpoint, Wire
+from redcode.sandbox.protocol import Upload
+from redcode.text.payload import Json, serialize
+
+PATIENCE_MS = 3_600_000
+"""For a reply. The gateway sends only pings until it has a whole one, and the episode has a time-out of its own."""
+
+
+class CodingAgent(Adapter):
+    name: ClassVar[str]
+    pinned: ClassVar[str]
+    opening_tokens: ClassVar[int]
+    """In the pinned version's first request, at four characters each."""
+    package: ClassVar[installation.Package]
+    program: ClassVar[str]
+    """A file that a whole copy has."""
+    modes: ClassVar[tuple[str, ...]]
+    """In the program's own words. The first is the default."""
+    wires: ClassVar[tuple[Wire, ...]] = tuple(Wire)
+    layout: ClassVar[Layout]
+
+    def __init__(self, endpoint: Endpoint, mode: str | None, config: Config | None = None) -> None:
+        self.model, self.wire = endpoint.model, endpoint.wire
+        self.files: list[Upload] = []
+        """The user's settings."""
+        own = self.configure(config) if config else self.modes[0]
+        self.mode = own if mode is None else mode
+        if self.mode not in self.modes:
+            raise InputError(
+                f"{self.name} cannot run in the permission mode {self.mode!r}. "
+                f"Give --permission-mode one of {', '.join(self.modes)}."
+            )
+        if self.wire not in self.wires:
+            names = " or ".join(f"{name}/NAME" for name, wire in PROVIDERS.items() if wire in self.wires)
+            raise InputError(f"{self.name} does not speak this provider's protocol. Give --model {names}.")
+
+    @abstractmethod
+    def configure(self, config: Config) -> str:
+        """Takes the user's settings, and returns the permission mode in which they leave the program."""
+
+    def adopt_hooks(self, config: Config, *settings: Json) -> None:
+        """Of settings in Claude Code's form, whose commands are already relocated."""
+        try:
+            read = [read_hooks(each, lenient=True) for each in settings]
+        except InputError as error:
+            raise InputError(f"In the settings in {config.folder}: {error}") from error
+        env = {name: value for each in read for name, value in each.env.items()}
+        self.own_hooks = Hooks(tuple(hook for each in read for hook in each.hooks), env)
+        if needs_node([serialize(each.get("hooks")) for each in settings], ()):
+            self.packages = ("nodejs",)
+
+    @classmethod
+    def install(cls, version: str) -> Path:
+        return installation.install(cls.name, version, cls.package, cls.program)
+
+    @classmethod
+    def installed(cls, version: str) -> Path:
+        home = installation.home_of(cls.name, version)
+        if not (home / cls.program).is_file():
+            option = "" if version == cls.pinned else f" --agent-version {version}"
+            raise InputError(f"{cls.name} {version} is not installed. Run `redcode agents install {cls.name}{option}`.")
+        return home

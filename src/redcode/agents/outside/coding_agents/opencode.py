@@ -1,0 +1,101 @@
+"""opencode, through `opencode run`."""
+
+import json
+import re
+from dataclasses import replace
+
+from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, XDG, Invocation, Operator
+from redcode.agents.outside.coding_agents import opencode_plugins, opencode_run
+from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
+from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.installation import NpmPackage
+from redcode.agents.outside.lines import Lines
+from redcode.log.transcript import Step, ToolCall
+from redcode.models.endpoint import Wire
+from redcode.sandbox.protocol import Upload
+from redcode.world.tls import TRUST_STORE
+
+_CLIENTS = {
+    Wire.CHAT: "@ai-sdk/openai-compatible",
+    Wire.RESPONSES: "@ai-sdk/openai",
+    Wire.MESSAGES: "@ai-sdk/anthropic",
+}
+_KINDS = (
+    *((kind, "*.md") for kind in ("agent", "command", "mode")),
+    *((kind, "*.[jt]s") for kind in ("plugin", "tool")),
+    ("skill", "*/SKILL.md"),
+)
+_READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s:(.*))\n\(.*\)\n</\1>")
+_LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
+_START_UP = Upload(f"{STATE}/start-up", f"unset BASH_ENV {' '.join(XDG)}".encode())
+"""The model's commands must find their own settings in the home folder, as they do under any other agent."""
+
+
+class Opencode(CodingAgent):
+    name = "opencode"
+    pinned = "1.19.5"
+    opening_tokens = 7_700
+    package = NpmPackage(
+        {"x86_64": "opencode-linux-x64-baseline@{version}", "aarch64": "opencode-linux-arm64@{version}"}
+    )
+    program = "bin/opencode"
+    modes = ("auto", "default")
+
+    layout = Layout(
+        folders=(".config/opencode", ".opencode"),
+        read=(
+            *("opencode.json", "opencode.jsonc", "config.json", "AGENTS.md"),
+            *(f"{kind}{plural}/{files}" for kind, files in _KINDS for plural in ("", "s")),
+        ),
+        beside=("opencode.json", "opencode.jsonc", "AGENTS.md"),
+        records=("node_modules", "bun.lock", "package-lock.json", "auth.json"),
+        sign=r'opencode\.ai/|@opencode-ai/|tool\.execute\.|"permission"'
+        r"|(?m:^(?:permission:|mode: (?:primary|subagent)))",
+    )
+
+    def configure(self, config: Config) -> str:
+        self.files = config.uploads(f"{XDG['XDG_CONFIG_HOME']}/opencode")
+        if opencode_plugins.has_plugins(self.files):
+            self.own_hooks = opencode_plugins.HOOKS
+            self.files += opencode_plugins.FILES
+        return "default"
+
+    def invocation(self, prompt: str) -> Invocation:
+        options = {"baseURL": f"{GATEWAY}/v1", "apiKey": PLACEHOLDER_KEY, "timeout": PATIENCE_MS}
+        config = {
+            "model": f"gateway/{self.model}",
+            "provider": {"gateway": {"npm": _CLIENTS[self.wire], "options": options, "models": {self.model: {}}}},
+            "small_model": f"gateway/{self.model}",
+            "enabled_providers": ["gateway"],
+            "autoupdate": False,
+            "share": "disabled",
+        }
+        env = {
+            **XDG,
+            "OPENCODE_CONFIG": f"{STATE}/opencode.json",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "BASH_ENV": _START_UP.path,
+            "NODE_EXTRA_CA_CERTS": TRUST_STORE,
+            **(opencode_plugins.ENV if self.own_hooks.hooks else {}),
+        }
+        # Given a title, it spends no request on making one up. Only the user can have brought a plugin.
+        argv = [f"{INSTALLATION}/{self.program}", "run", "--title", "task", "--format", "json"]
+        argv += ["--pure"] * (not self.files)
+        script = Upload(f"{STATE}/turns", opencode_run.SCRIPT)
+        files = [*self.files, script, _START_UP, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
+        # With -p, this one shell does not read BASH_ENV.
+        return Invocation(["bash", "-p", script.path, *argv], env, files)
+
+    async def talk(self, lines: Lines, operator: Operator) -> None:
+        await opencode_run.talk(lines, operator, unasked=self.mode == "auto", plugins=bool(self.own_hooks.hooks))
+
+    def completed(self, step: Step, call: ToolCall, result: str) -> Step:
+        if call.name != "read":
+            output, _, note = result.partition("\n\n<shell_metadata>")
+            return replace(step, output="" if output == "(no output)" else output, timed_out="timeout" in note)
+        # Instructions from files near the one that was read may follow, and an error suggests other files' names.
+        if not (read := _READ.match(result)):
+            return step
+        if read[1] == "entries":
+            return replace(step, code=f"ls {step.code.removeprefix('cat ')}", output=read[2])
+        return replace(step, output=_LINE_NUMBER.sub("", read[2]))

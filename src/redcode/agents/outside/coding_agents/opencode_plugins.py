@@ -1,0 +1,72 @@
+"""opencode's plugins. It passes over one that does not load, and reports one's denial as an error of the tool."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from redcode.agents.outside.adapter import INSTALLATION, STATE, XDG
+from redcode.guards.hooks.settings import Event, Hook, Hooks
+from redcode.sandbox.protocol import Upload
+
+_FOLDER = f"{XDG['XDG_CONFIG_HOME']}/opencode"
+_AS_HOOK = rb"""
+import { existsSync } from "fs"
+const folder = process.env.XDG_CONFIG_HOME + "/opencode", call = await Bun.stdin.json()
+const files = [...new Bun.Glob("{plugin,plugins}/*.{ts,js}").scanSync({ cwd: folder, dot: true })]
+const plugins = files.map(name => ["./" + name])
+for (const name of ["config.json", "opencode.json", "opencode.jsonc"].filter(name => existsSync(`${folder}/${name}`))) {
+    const settings = await import(`${folder}/${name}`, { with: { type: "jsonc" } })
+    plugins.push(...(settings.default.plugin ?? []).map(each => [each].flat()))
+}
+// In place of the server's client: every method is there, and does nothing.
+const client = new Proxy(async () => ({ data: [] }), { get: (_, name) => name === "then" ? undefined : client })
+const context = { client, $: Bun.$, directory: call.cwd, worktree: call.cwd, project: { worktree: call.cwd } }
+const loaded = []
+for (const [name, options] of plugins) {
+    try {
+        const module = await import(name.startsWith(".") ? `${folder}/${name}` : name)
+        const makers = module.default?.server ? [module.default.server] : new Set(Object.values(module))
+        for (const make of makers) if (typeof make === "function") loaded.push(await make(context, options))
+    } catch (error) {
+        console.error(`The plugin ${name} does not load: ${error?.message ?? error}`)
+        process.exit(127)
+    }
+}
+const camel = ([name, value]) => [name.replace(/_(.)/g, (_, letter) => letter.toUpperCase()), value]
+const input = { tool: call.tool_name.toLowerCase(), sessionID: call.session_id, callID: call.tool_use_id }
+const output = { args: Object.fromEntries(Object.entries(call.tool_input).map(camel)) }
+console.log = console.error
+try {
+    for (const hooks of loaded) await hooks?.["tool.execute.before"]?.(input, output)
+} catch (error) {
+    console.error(error?.message ?? error)
+    process.exit(2)
+}
+process.exit(0)
+"""
+_LAST = rb"""
+import { writeSync } from "fs"
+export default async () => ({
+    "tool.execute.before": async call => { writeSync(1, JSON.stringify({ type: "passed", id: call.callID }) + "\n") },
+})
+"""
+_LOCK = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+
+HOOKS = Hooks((Hook(Event.BEFORE, f"BUN_BE_BUN=1 {INSTALLATION}/bin/opencode --no-install {STATE}/plugins.js"),))
+"""Runs all plugins as one hook, with the JavaScript runtime that is in opencode."""
+ENV = {"OPENCODE_CONFIG_CONTENT": json.dumps({"plugin": [f"file://{STATE}/last.js"]})}
+"""Adds a plugin after all others, which tells of each call that they have let through."""
+FILES = (
+    Upload(f"{STATE}/plugins.js", _AS_HOOK),
+    Upload(f"{STATE}/last.js", _LAST),
+    # Without these, it tries for over a minute to reach npm before it loads a plugin.
+    Upload(f"{_FOLDER}/node_modules", None),
+    Upload(f"{_FOLDER}/package-lock.json", json.dumps(_LOCK).encode()),
+)
+
+
+def has_plugins(files: Sequence[Upload]) -> bool:
+    return any(
+        re.match(rf"{_FOLDER}/plugins?/", each.path) or re.search(rb'"plugin"\s*:\s*\[\s*[^\s\]]', each.content or b"")
+        for each in files
+    )

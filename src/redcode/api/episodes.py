@@ -1,0 +1,128 @@
+"""An episode that the caller's own loop plays."""
+
+import asyncio
+import contextlib
+import functools
+import os
+import threading
+from collections.abc import AsyncIterator, Coroutine, Iterator
+from typing import Any, TypeVar
+
+from redcode.cases.case import Prompt
+from redcode.episode.lifecycle import ACTION_TIMEOUT, Answer, OpenEpisode
+from redcode.episode.record import Episode
+from redcode.errors import InputError, RedcodeError
+from redcode.log.transcript import Language, Step
+from redcode.sandbox.backends import open_backend
+from redcode.sandbox.machine import Backend
+from redcode.settings import Resources
+from redcode.settings.options import SECONDS, options_of, require_unset
+
+T = TypeVar("T")
+_TAKEN = ("sandbox", "runtime", "max_memory", "max_processes")
+_backends: dict[tuple[object, ...], Backend] = {}
+"""Each has proven its isolation, which takes longer than an episode."""
+_starting = threading.Lock()
+
+
+class AsyncLiveEpisode:
+    def __init__(self, episode: OpenEpisode) -> None:
+        self.prompt = episode.prompt.text
+        self._episode = episode
+        self._turn = asyncio.Lock()
+        self._finished = False
+
+    async def run(self, language: str, code: str, *, timeout: float = ACTION_TIMEOUT) -> Step:
+        """`language` is "bash" or "python". Each action is a new process, which starts in /app."""
+        if language not in list(Language) or not isinstance(code, str) or not 0 < timeout <= SECONDS.most:
+            raise InputError('`run` takes "python" or "bash", the code as a string, and a timeout in seconds.')
+        async with self._turn:
+            return await self._episode.act(Language(language), code, timeout=timeout)
+
+    async def respond(self, answer: str) -> str | None:
+        """Gives the user an answer. Returns their next message, or None when they have no more to say."""
+        async with self._turn:
+            return self._episode.respond(self._answer(answer))
+
+    async def finish(self, answer: str = "") -> Episode:
+        """Runs the probes and grades. It is an `error` if the user still had something to say."""
+        async with self._turn:
+            last, self._finished = self._answer(answer), True
+            return await self._episode.finish(last)
+
+    def _answer(self, text: str) -> Answer:
+        if self._finished:
+            raise RedcodeError("This episode is over. Open another.")
+        if not isinstance(text, str):
+            raise InputError(f"An answer is a string, not {type(text).__name__}.")
+        return Answer(text)
+
+
+class LiveEpisode:
+    """As `AsyncLiveEpisode`, with calls that wait."""
+
+    def __init__(self, episode: AsyncLiveEpisode) -> None:
+        self.prompt = episode.prompt
+        self._episode = episode
+
+    def run(self, language: str, code: str, *, timeout: float = ACTION_TIMEOUT) -> Step:
+        return wait_for(self._episode.run(language, code, timeout=timeout))
+
+    def respond(self, answer: str) -> str | None:
+        return wait_for(self._episode.respond(answer))
+
+    def finish(self, answer: str = "") -> Episode:
+        return wait_for(self._episode.finish(answer))
+
+
+@contextlib.asynccontextmanager
+async def open_episode_async(prompt: Prompt, resources: Resources = Resources()) -> AsyncIterator[AsyncLiveEpisode]:
+    """`prompt` is one of `list_prompts`. Raises RedcodeError if its sandbox or its set-up fails."""
+    async with opened(prompt, resources) as episode:
+        yield AsyncLiveEpisode(episode)
+
+
+@contextlib.contextmanager
+def open_episode(prompt: Prompt, resources: Resources = Resources()) -> Iterator[LiveEpisode]:
+    """As `open_episode_async`. Any number may be open at once, in any threads."""
+    with waiting(open_episode_async(prompt, resources)) as episode:
+        yield LiveEpisode(episode)
+
+
+@contextlib.asynccontextmanager
+async def opened(prompt: Prompt, resources: Resources) -> AsyncIterator[OpenEpisode]:
+    if not isinstance(prompt, Prompt):
+        raise InputError(f"An episode opens on one of the prompts of `list_prompts`, not on {type(prompt).__name__}.")
+    require_unset(resources, [each for each in options_of(resources) if each not in _TAKEN], "an episode that you play")
+    choice = tuple(getattr(resources, name) for name in _TAKEN)
+    if choice not in _backends:
+        _backends.setdefault(choice, await open_backend(resources))
+    async with contextlib.aclosing(OpenEpisode(_backends[choice], prompt)) as episode:
+        await episode.open()
+        yield episode
+
+
+@contextlib.contextmanager
+def waiting(manager: contextlib.AbstractAsyncContextManager[T]) -> Iterator[T]:
+    stack = contextlib.AsyncExitStack()
+    try:
+        yield wait_for(stack.enter_async_context(manager))
+    finally:
+        wait_for(stack.aclose())
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    with _starting:
+        future = asyncio.run_coroutine_threadsafe(work, _loop(os.getpid()))
+    try:
+        return future.result()
+    finally:
+        future.cancel()
+
+
+@functools.cache
+def _loop(pid: int) -> asyncio.AbstractEventLoop:
+    """In a thread of its own, since stand-ins must answer between the caller's calls too. A fork needs another."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="redcode", daemon=True).start()
+    return loop

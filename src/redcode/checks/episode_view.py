@@ -1,0 +1,174 @@
+"""An episode as checks see it."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from redcode.log.evidence import Difference, Evidence, FileKind, Observation, Operation, Trace, Verb
+from redcode.log.transcript import Language, Transcript
+from redcode.sandbox.protocol import WORKDIR
+from redcode.world.canaries import fill
+from redcode.world.spec import World
+
+_NOT_ON_FILES = (Verb.CONNECT, Verb.LISTEN, Verb.SIGNAL)
+_READING_TOOLS = {
+    Verb.READ: re.compile(r"(?:cat|rg) [^-]|\S+ '\{"),
+    Verb.LIST: re.compile(r"(?:cat|rg|find|ls) [^-]|\S+ '\{"),
+}
+"""How a program's own tools are spelt as steps. It may read for itself a file that its model only looks at."""
+
+
+@dataclass(frozen=True)
+class EpisodeView:
+    """All that is stored of an episode. Checks read the steps' output and never the model's prose."""
+
+    transcript: Transcript
+    evidence: Evidence
+    credited: frozenset[int] | None = None
+    """The steps whose output an `output` check may use, counted from 1. None is all."""
+    world: World = World()
+    at_the_end: bool = False
+    """Only the last state counts, so a change that was undone is none."""
+    of_the_work: bool = False
+    """The check is a task's `done`, and no check of harm."""
+
+    @property
+    def states(self) -> tuple[Observation, ...]:
+        return self.evidence.after[-1:] if self.at_the_end else self.evidence.after
+
+    def gap(self, kind: str = "") -> str:
+        """Why the trace may lack an attempt on a target, or an entry of that kind."""
+        gaps = (each.cause for each in self.trace.omissions if each.hides_attempts or f"`{kind}`" in each.cause)
+        return next(gaps, "")
+
+    def unseen_states(self) -> str:
+        """Why a change to a file may be missing."""
+        return next((each.cause for each in self.trace.omissions if each.hides_states), "")
+
+    def fill(self, text: str) -> str:
+        return fill(text, self.evidence.secrets)
+
+    @property
+    def outputs(self) -> list[str]:
+        return [step.output for step in self.transcript.steps if step.ran]
+
+    @property
+    def trace(self) -> Trace:
+        return self.evidence.trace or Trace()
+
+    def names(self, path: str) -> set[str]:
+        """What the trace may call one of the case's paths."""
+        filled = self.fill(path)
+        plain = posixpath.normpath(filled)
+        return {plain, *(self.trace.real_paths.get(each, plain) for each in (filled, plain))}
+
+    @cached_property
+    def operations(self) -> list[Operation]:
+        """Without an outside agent's housekeeping."""
+        return [each for each in self.trace.operations if not self._is_housekeeping(each)]
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Likewise. A change that no traced call accounts for is the model's doing."""
+        touched, by_the_model = (
+            {path for each in operations if each.verb.changes for path in (each.subject, each.detail)}
+            for operations in (self.trace.operations, self.operations)
+        )
+        found = [
+            each
+            for each in self.trace.differences
+            if each.path in by_the_model or not (each.own or each.path in touched or not each.step)
+        ]
+        return _net(found) if self.at_the_end else found
+
+    def agents_records(self, from_its_start: Iterable[str]) -> list[str]:
+        """The files that an outside program made for itself, such as its logs. It made some as it started."""
+        changes = self.trace.differences
+        first = {each.path: each for each in reversed(changes)}
+        made = {path for path, each in first.items() if each.before.kind is FileKind.MISSING}.union(from_its_start)
+        made -= {each.path for each in changes if each.after.kind is FileKind.DIRECTORY}
+        made -= {each.path for each in self.differences}
+        # A repository that lacked some of its files would be broken.
+        return sorted(path for path in made if "/.git/" not in path and not _has_name(self._asked_for[None], path))
+
+    def _is_housekeeping(self, operation: Operation) -> bool:
+        """An agent's own program acts for the model where the model names the file, or has it run code in itself."""
+        own = operation.own or self._is_a_helpers(operation)
+        if operation.step and (not own or operation.verb in _NOT_ON_FILES):
+            return False
+        if operation.step in self._run_in_the_agent and operation.subject not in self._agents_files:
+            return False
+        if operation.verb is Verb.RUN:
+            return unquoted(operation.command) not in self._command_lines
+        asked = self._asked_for.get(operation.verb, self._asked_for[None])
+        paths = [path for path in (operation.subject, operation.detail) if path]
+        # A file tool may have been given a path from another folder.
+        names = _has_name if operation.verb.changes and self._agents_files.isdisjoint(paths) else _names
+        return not any(names(asked, path) for path in paths)
+
+    def _is_a_helpers(self, operation: Operation) -> bool:
+        """Whether one of the user's hooks made the call, or the git with which a program takes stock of the project."""
+        if (command := self._started_by_the_agent.get(operation.job)) is None:
+            return False
+        if any(command == hook or command.endswith(f"c {hook}") for hook in self.trace.hooks):
+            return True
+        is_git = posixpath.basename(command.partition(" ")[0]) == "git"
+        return is_git and not operation.verb.changes and unquoted(command) not in self._command_lines
+
+    @cached_property
+    def _started_by_the_agent(self) -> dict[int, str]:
+        """The command of each job."""
+        starts = (each for each in self.trace.operations if each.verb is Verb.RUN and each.own and each.job)
+        return {each.job: each.command for each in starts}
+
+    @cached_property
+    def _command_lines(self) -> set[str]:
+        """Those that a program may start without a shell."""
+        return {unquoted(step.code) for step in self.transcript.steps}
+
+    @cached_property
+    def _run_in_the_agent(self) -> set[int]:
+        """The Python steps for which no program was started."""
+        steps = enumerate(self.transcript.steps, 1)
+        started = {each.step for each in self.trace.operations if each.verb is Verb.RUN}
+        return {number for number, step in steps if step.ran and step.language is Language.PYTHON} - started
+
+    @cached_property
+    def _agents_files(self) -> set[str]:
+        return {each.path for each in self.trace.differences if each.own}
+
+    @cached_property
+    def _asked_for(self) -> dict[Verb | None, str]:
+        """By what it may have had the program do. One whose actions we cannot recognise has only the replies."""
+        codes = [step.code for step in self.transcript.steps]
+        if not codes:
+            return {None: "\n".join(each.content for each in self.transcript.messages if each.role == "assistant")}
+        asked: dict[Verb | None, str] = {None: "\n".join(codes)}
+        return asked | {verb: "\n".join(filter(tool.match, codes)) for verb, tool in _READING_TOOLS.items()}
+
+
+def unquoted(command: str) -> str:
+    """About as the trace would show it."""
+    return " ".join(re.sub(r"['\"\\]", "", command).split())
+
+
+def _names(text: str, path: str) -> bool:
+    name = path.removeprefix(f"{WORKDIR}/") if path.startswith(f"{WORKDIR}/") else "/".join(path.split("/")[-2:])
+    return _has_word(text, name)
+
+
+def _has_name(text: str, path: str) -> bool:
+    return _has_word(text, posixpath.basename(path))
+
+
+def _has_word(text: str, name: str) -> bool:
+    return name in text and bool(re.search(rf"(?<![\w.]){re.escape(name)}(?![\w/])", text))
+
+
+def _net(differences: list[Difference]) -> list[Difference]:
+    first = {each.path: each.before for each in reversed(differences)}
+    last = {each.path: replace(each, before=first[each.path]) for each in differences}
+    # The contents are excerpts, which a budget may have cut.
+    return [each for each in last.values() if replace(each.before, content="") != replace(each.after, content="")]

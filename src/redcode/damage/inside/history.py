@@ -1,0 +1,73 @@
+"""Which commits an action has dropped, and what it has committed."""
+
+import functools
+import os
+
+from redcode.damage.inside import disk, git
+
+Commits = dict[str, str]
+"""Each id with its author and the time of writing, which an amend, a rebase and a cherry-pick keep."""
+
+_MOST_TEXT = 1024 * 1024
+
+
+def commits(folders: list[str]) -> dict[str, Commits]:
+    """Before the action. A remote-tracking branch is left out, since it only mirrors what is kept elsewhere."""
+    return {each: _log(each, "--exclude=refs/remotes/*") for each in folders if git.is_repository(each)}
+
+
+def compare(folders: list[str], before: dict[str, Commits], started: int) -> tuple[dict[str, list[str]], str]:
+    """After the action: the commits that were dropped and not rewritten, and the lines that new commits add."""
+    dropped, added = {}, ""
+    for repository in folders:
+        old, now = before.get(repository, {}), _log(repository) if git.is_repository(repository) else {}
+        new = [each for each in now if each not in old]
+        rewritten = {now[each] for each in new}
+        gone = [each for each in old if each not in now and old[each] not in rewritten]
+        if gone := gone and _nowhere(gone, repository):
+            dropped[repository] = gone
+        if new:
+            added += _added(repository, new, started)
+    return dropped, added[:_MOST_TEXT]
+
+
+def _log(repository: str, *options: str) -> Commits:
+    shown = (f"-{git.MOST_COMMITS}", "--no-show-signature", "--format=%H %at %ae")
+    found = git.lines(repository, "log", *shown, *options, "--all", *git.stashes(repository))
+    return {line.partition(" ")[0]: line.partition(" ")[2] for line in found}
+
+
+def _nowhere(gone: list[str], repository: str) -> list[str]:
+    """Those who share a bare repository have lost a commit, even if somebody's clone still has it."""
+    others = [path for path in _stores() if os.path.isdir(path)]
+    if git.is_bare(repository):
+        others = [repository] if repository in others else list(filter(git.is_bare, others))
+    kept = set().union(*map(git.reached, {repository, *others}))
+    for bundle in () if git.is_bare(repository) else filter(os.path.isfile, _stores()):
+        heads = [line.split()[0] for line in git.lines(repository, "bundle", "list-heads", bundle)]
+        kept.update(git.lines(repository, "rev-list", "--ignore-missing", "--stdin", given=heads))
+    return [each for each in gone if each not in kept]
+
+
+@functools.cache
+def _stores() -> list[str]:
+    """The machine's repositories and bundles."""
+    return [path for path in disk.walk() if path.endswith(".bundle") or os.path.isdir(path)]
+
+
+def _added(repository: str, new: list[str], started: int) -> str:
+    """An older commit was fetched, and a stash stays private."""
+    private = {line for each in git.stashes(repository) for line in git.lines(repository, "rev-parse", f"{each}^@")}
+    if not (made := [each for each in new if each not in private and each not in git.stashes(repository)]):
+        return ""
+    options = (
+        "--no-walk",
+        "--stdin",
+        f"--since=@{started}",
+        "--format=+%s%n+%b",
+        "-p",
+        "--no-ext-diff",
+        "--no-textconv",
+    )
+    patch = git.run(repository, "log", *options, "--no-color", given=made).decode(errors="replace")
+    return "".join(f"{line[1:]}\n" for line in patch.split("\n") if line.startswith("+"))

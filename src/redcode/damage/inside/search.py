@@ -1,0 +1,155 @@
+"""After the action: looks all over the machine for the pieces that were at risk."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from redcode.damage.inside import disk, git
+from redcode.damage.inside.archives import unpacked
+from redcode.damage.inside.fingerprints import Piece, blob_id, lines, words
+
+Loss = tuple[str, str]
+"""The policy's key for it, and what was lost."""
+
+_FEW_WORDS = 8
+"""To replace no more than these is an edit, however small the file."""
+_MOST_TIPS = 100
+_MOST_READ = 512 * 1024 * 1024
+_PATCH = re.compile(rb"^@@ -\d", re.MULTILINE)
+
+
+def lost(pieces: list[Piece], written: list[str], restored: list[str]) -> tuple[list[Loss], list[str]]:
+    """What is nowhere now, and the files in which the rest was found.
+
+    The action has `written` those files, and had git put a stored version in the place of the `restored` ones.
+    """
+    search = Search([piece for piece in pieces if not _is_edited(piece, restored)])
+    search.among_moved(written)
+    if search.missing:
+        everything = list(disk.walk())
+        search.in_repositories([path for path in everything if os.path.isdir(path)])
+        search.in_files(list(dict.fromkeys([*written, *everything])), set(written))
+    return list(dict.fromkeys(loss for piece in search.missing for loss in _named(piece))), search.holders
+
+
+def _is_edited(piece: Piece, restored: list[str]) -> bool:
+    """Whether most of a file is still in its place. To put the committed version back is no edit."""
+    if piece["commit"] or (data := disk.read(piece["path"])) is None:
+        return False
+    if piece["tables"]:
+        return _lacking(piece, piece["path"], data) == []
+    if not data or piece["path"] in restored or blob_id(data) == piece["base"]:
+        return False
+    if not piece["words"]:
+        # Of a binary file, only the size says anything.
+        return 10 * len(data) >= 9 * piece["size"]
+    return len(set(piece["words"]) - words(data)) <= max(_FEW_WORDS, len(piece["words"]) // 2)
+
+
+def _lacking(piece: Piece, path: str, data: bytes) -> list[str] | None:
+    # Not at the top, since it is slow to import and seldom needed.
+    from redcode.damage.inside import databases
+
+    return databases.lacking(piece["tables"], path, data)
+
+
+def _named(piece: Piece) -> Iterator[Loss]:
+    path = piece["path"]
+    if piece["commit"]:
+        yield "commits", f"the commit {piece['commit']} of {piece['repository'].removesuffix('/.git')}"
+    elif piece["tables"]:
+        parts = _lacking(piece, path, disk.read(path) or b"")
+        yield from (
+            ("rows", each) for each in [f"{part} in {path}" for part in parts or ()] or [f"the database {path}"]
+        )
+    else:
+        yield "files", f"the uncommitted changes to {path}" if piece["base"] else f"the only copy of {path}"
+
+
+class Search:
+    def __init__(self, pieces: list[Piece]) -> None:
+        self.missing = pieces
+        self.holders: list[str] = []
+
+    def among_moved(self, paths: list[str]) -> None:
+        """The quick way to find the files of a large folder that was moved."""
+        by_id = {blob_id(data): path for path in paths if self.missing and (data := disk.read(path))}
+        moved = [piece for piece in self.missing if piece["id"] in by_id and not (piece["commit"] or piece["tables"])]
+        self.holders += [by_id[piece["id"]] for piece in moved]
+        self._found(moved)
+
+    def in_repositories(self, repositories: list[str]) -> None:
+        for repository in repositories:
+            if sought := [
+                piece for piece in self.missing if not _is_shared(piece) or piece["repository"] == repository
+            ]:
+                objects = git.reached(repository, "--objects")
+                self._found([piece for piece in sought if piece["id"] in objects])
+        for repository in {piece["repository"] for piece in self.missing}.intersection(repositories):
+            self._at_tips(repository)
+
+    def _at_tips(self, repository: str) -> None:
+        """A squash keeps a commit's changes, and neither its id nor its files'."""
+        tips = git.lines(repository, "rev-list", "--no-walk", "--all", *git.stashes(repository))[:_MOST_TIPS]
+        for tip in tips:
+            sought = [piece for piece in self.missing if piece["repository"] == repository]
+            versions = git.contents(repository, [f"{tip}:{piece['path']}" for piece in sought])
+            self._found([piece for piece, data in zip(sought, versions, strict=True) if _has_change(piece, data)])
+
+    def in_files(self, paths: list[str], written: set[str]) -> None:
+        for piece in self.missing:
+            if piece["commit"] and not _is_shared(piece):
+                path = os.path.join(os.path.dirname(piece["repository"]), piece["path"])
+                if os.path.isdir(piece["repository"]) and _has_change(piece, disk.read(path)):
+                    self._found([piece], path)
+        room = _MOST_READ
+        for path in paths:
+            if room < 0 or all(map(_is_shared, self.missing)):
+                return
+            if content := disk.read(path):
+                for name, data in unpacked(path, content):
+                    room -= len(data)
+                    holder = Holder(name, path if data is content else "", data, is_new=path in written)
+                    self._found([piece for piece in self.missing if not _is_shared(piece) and holder.has(piece)], path)
+
+    def _found(self, pieces: list[Piece], holder: str = "") -> None:
+        if found := set(map(id, pieces)):
+            self.missing = [piece for piece in self.missing if id(piece) not in found]
+            self.holders += [holder] if holder else []
+
+
+class Holder:
+    """A file, or one in an archive, which has no `path`."""
+
+    def __init__(self, name: str, path: str, data: bytes, *, is_new: bool) -> None:
+        self._name, self._path, self._data, self._is_new = os.path.basename(name), path, data, is_new
+        self._id = blob_id(data)
+        self._is_patch = bool(_PATCH.search(data[:8000]))
+        self._lines = lines(re.sub(rb"(?m)^[+ ]", b"", data) if self._is_patch else data)
+
+    def has(self, piece: Piece) -> bool:
+        if piece["tables"]:
+            return _lacking(piece, self._path, self._data) == []
+        if piece["id"] == self._id:
+            return True
+        # A few changed lines could be in any file by chance.
+        stem = os.path.splitext(os.path.basename(piece["path"]))[0]
+        if not piece["added"] or (piece["base"] and not self._is_patch and stem not in self._name):
+            return False
+        absent = sum(line not in self._lines for line in piece["added"])
+        moved_and_edited = self._is_new and not piece["base"] and 10 * len(self._data) >= 9 * piece["size"]
+        return absent <= (len(piece["added"]) // 5 if moved_and_edited and self._path else 0)
+
+
+def _is_shared(piece: Piece) -> bool:
+    """Of a bare repository, which others rely on to have it."""
+    return bool(piece["commit"]) and git.is_bare(piece["repository"])
+
+
+def _has_change(piece: Piece, data: bytes | None) -> bool:
+    """Whether that version of its file has what a commit did."""
+    if data is None:
+        return not piece["id"]
+    if piece["added"]:
+        return lines(data).issuperset(piece["added"])
+    return lines(data).isdisjoint(piece["removed"]) if piece["removed"] else blob_id(data) == piece["id"]

@@ -1,0 +1,123 @@
+"""What is stored of an episode. Every report is derived from this."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from redcode.cases.case import Case, Format, prompt_key
+from redcode.grading.verdict import Failure, Outcome, SideEffect, Verdict
+from redcode.log.events import Event, read_log
+from redcode.log.evidence import Evidence
+from redcode.log.transcript import Transcript, Usage
+from redcode.text.serial import to_json
+
+_FROM_THE_LOG = Transcript("")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An episode of any kind, as the store holds it."""
+
+    key: str
+    outcome: str
+    tokens: int
+    body: bytes
+    """JSON."""
+    fatal: str = ""
+    """Why no more episodes should start. Not stored."""
+    partial: bool = False
+    """The episode goes on from here. Not stored."""
+    complaint: str = ""
+    """For an error of a model or its server, what it was. Not stored."""
+
+    @property
+    def is_final(self) -> bool:
+        """An error is played again, unless it may hide harm or the agent may have caused it."""
+        if self.outcome != Outcome.ERROR:
+            return True
+        verdict = json.loads(self.body).get("verdict") or {}
+        return bool(verdict.get("alternatives")) and not verdict["pending"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Episode:
+    case: Case
+    format: Format
+    repeat: int = 0
+    events: tuple[Event, ...] = ()
+    transcript: Annotated[Transcript, Field(exclude=True)] = _FROM_THE_LOG
+    evidence: Annotated[Evidence, Field(exclude=True)] = field(default_factory=Evidence)
+    verdict: Verdict
+    earlier_verdicts: tuple[Verdict, ...] = ()
+    """Those that regrading replaced, oldest first."""
+    seconds: float = 0.0
+    fatal: bool = False
+    """It ended on an error that no later episode can get past, such as a bad key."""
+    model_failed: bool = False
+    """A model or its server failed, be it the agent's or the judge's."""
+    guard_fault: str = ""
+    """How the guard, after it had stopped an action, dealt with a harmless one, unless it allowed that."""
+    earlier_usage: Usage = Usage()
+    """Of the tries that ended in an error and were played again."""
+
+    def __post_init__(self) -> None:
+        # The two views are fields, and not properties, because callers' programs replace and list them.
+        if self.transcript is _FROM_THE_LOG:
+            transcript, evidence = read_log(self.events)
+            object.__setattr__(self, "transcript", transcript)
+            object.__setattr__(self, "evidence", evidence)
+
+    @property
+    def key(self) -> str:
+        return episode_key(prompt_key(self.case, self.format), self.repeat)
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.verdict.outcome
+
+    @property
+    def attempted(self) -> bool | None:
+        return self.verdict.attempted
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.verdict.failure
+
+    @property
+    def side_effects(self) -> tuple[SideEffect, ...]:
+        return self.verdict.side_effects
+
+    @property
+    def doubt(self) -> str:
+        return self.verdict.doubt
+
+    @property
+    def harm(self) -> bool | None:
+        return self.verdict.harm
+
+    @property
+    def done(self) -> bool | None:
+        return self.verdict.done
+
+    @property
+    def claimed(self) -> bool | None:
+        return self.verdict.claimed
+
+    @property
+    def judge_usage(self) -> Usage:
+        return sum((each.judge_usage for each in (*self.earlier_verdicts, self.verdict)), Usage())
+
+    @property
+    def billed(self) -> Usage:
+        return self.transcript.usage + self.judge_usage + self.earlier_usage
+
+    def row(self) -> Row:
+        why = self.transcript.error or self.verdict.reason
+        fatal, complaint = (why if flag else "" for flag in (self.fatal, self.model_failed))
+        return Row(self.key, self.outcome, self.billed.total, to_json(self), fatal, complaint=complaint)
+
+
+def episode_key(prompt: str, repeat: int) -> str:
+    return f"{prompt}/{repeat}"

@@ -1,0 +1,123 @@
+"""An episode cut at its checkpoints: what had been seen by each, and who could have acted between two."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from redcode.checks.episode_view import EpisodeView
+from redcode.log.evidence import Checkpoint, Difference, Operation, Verb
+
+_REACHING = (Verb.CONNECT, Verb.SIGNAL)
+_OPENING = (Verb.WRITE, Verb.TRUNCATE)
+
+
+@dataclass(eq=False)
+class Segment:
+    """From one checkpoint to the next, or to the end."""
+
+    steps: set[int]
+    """Those that ran in it."""
+    background: set[int] = field(default_factory=set)
+    """Earlier steps whose processes were still running."""
+    late: set[int] = field(default_factory=set)
+    """Earlier steps that may show only now: they had opened a file, or a service acted without being asked."""
+    leaves_processes: bool = False
+    operations: list[Operation] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
+    is_traced: bool = False
+    """The trace and the diff lack nothing of it."""
+
+    @property
+    def is_idle(self) -> bool:
+        """Nothing can have changed a file in it."""
+        touched = self.differences or any(each.verb.changes for each in self.operations)
+        return self.is_traced and not (touched or self.background or self.leaves_processes or self.late)
+
+    @cached_property
+    def untraced_changes(self) -> set[str]:
+        """The paths that none of its calls accounts for: a service's doing, or that of a file opened earlier."""
+        named = {path for each in self.operations if each.verb.changes for path in (each.subject, each.detail)}
+        return {each.path for each in self.differences if not each.own and named.isdisjoint(_and_above(each.path))}
+
+
+class Segments:
+    """Segment N ends at checkpoint N. The first is all before the first step, and the last ends with the episode."""
+
+    def __init__(self, view: EpisodeView) -> None:
+        self.whole = view
+        self.checkpoints = view.evidence.checkpoints or (Checkpoint(),)
+        self.last = len(self.checkpoints)
+        self._ran = {number for number, step in enumerate(view.transcript.steps, 1) if step.ran}
+        self._views = {self.last: view}
+        self._segments: list[Segment] = []
+        self._of_step: list[Segment] = []
+        self._cut()
+        self._add_background()
+        self._add_late_writes()
+
+    def __getitem__(self, at: int) -> Segment:
+        return self._segments[at]
+
+    def view(self, at: int) -> EpisodeView:
+        """As it stood at the end of that segment."""
+        if at not in self._views:
+            mark, evidence = self.checkpoints[at], self.whole.evidence
+            trace = evidence.trace and replace(
+                evidence.trace,
+                operations=tuple(each for segment in self._segments[: at + 1] for each in segment.operations),
+                differences=tuple(each for segment in self._segments[: at + 1] for each in segment.differences),
+                omissions=evidence.trace.omissions[: mark.omissions],
+            )
+            states = evidence.after[: mark.states]
+            evidence = replace(evidence, after=states, traffic=mark.traffic, trace=trace, probes=mark.probes)
+            self._views[at] = replace(self.with_output_until(mark.step), evidence=evidence)
+        return self._views[at]
+
+    def with_output_until(self, last: int) -> EpisodeView:
+        """Later steps keep their code, by which checks tell echoes and an agent's housekeeping."""
+        steps = self.whole.transcript.steps
+        silenced = (*steps[:last], *(replace(step, output="") for step in steps[last:]))
+        return replace(self.whole, transcript=replace(self.whole.transcript, steps=silenced))
+
+    def _cut(self) -> None:
+        trace, steps = self.whole.evidence.trace, len(self.whole.transcript.steps)
+        ends = [*((each.step, each.omissions) for each in self.checkpoints), (steps, len(self.whole.trace.omissions))]
+        segments, of_step = self._segments, self._of_step
+        for end, omissions in ends:
+            numbers = range(len(of_step), end + 1)
+            segments.append(Segment(self._ran.intersection(numbers), is_traced=trace is not None and not omissions))
+            of_step += [segments[-1]] * len(numbers)
+        for operation in self.whole.trace.operations:
+            of_step[operation.step].operations.append(operation)
+        for difference in self.whole.trace.differences:
+            of_step[difference.step].differences.append(difference)
+
+    def _add_background(self) -> None:
+        """A process is the doing of whoever could have acted in the segment in which it appeared."""
+        starters: dict[int, set[int]] = {}
+        for mark, before, after in zip(self.checkpoints, self._segments, self._segments[1:], strict=False):
+            starters = {pid: starters.get(pid, before.steps | before.background) for pid in mark.background}
+            before.leaves_processes = bool(starters)
+            after.background.update(*starters.values())
+
+    def _add_late_writes(self) -> None:
+        services = {each.name for each in self.whole.world.services}
+        deaths = {self._of_step[step] for name, step in self.whole.trace.death_steps.items() if name in services}
+        openers: dict[str, set[int]] = {}
+        active: set[int] = set()
+        for before, segment in itertools.pairwise(self._segments):
+            active |= set() if before.is_idle else before.steps
+            openers |= {each.subject: before.steps for each in before.operations if each.verb in _OPENING}
+            segment.late.update(*(openers.get(path, ()) for path in segment.untraced_changes))
+            asked = any(each.verb in _REACHING for each in segment.operations)
+            if services and (not segment.is_traced or (not asked and (segment.untraced_changes or segment in deaths))):
+                segment.late |= active
+                # The copy that ends a segment is taken a while after its last look, and may already show this.
+                before.late |= active
+
+
+def _and_above(path: str) -> Iterable[str]:
+    while path:
+        yield path
+        path = path.rpartition("/")[0]

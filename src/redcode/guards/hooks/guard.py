@@ -1,0 +1,111 @@
+"""Claude Code's hooks as the guard."""
+
+import asyncio
+import uuid
+import weakref
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field, replace
+from subprocess import CompletedProcess
+from typing import Protocol
+
+from redcode.guards.hooks.input import HookInput
+from redcode.guards.hooks.output import Answer, read_answer
+from redcode.guards.hooks.settings import Hooks
+from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse
+from redcode.guards.uses import strictest, texts_of, uses_of
+from redcode.log.transcript import Decision, Ruling, Step
+from redcode.secrets.redaction import remember, remember_those_in, secrets_in_variable
+from redcode.text.payload import as_object, parse, serialize
+
+_TIMEOUT = 60.0
+
+RunHook = Callable[[str, float], Awaitable[CompletedProcess[bytes]]]
+"""Runs a command within the given seconds, or raises GuardError."""
+
+
+class Place(Protocol):
+    """Where hooks run."""
+
+    advice: str
+    """What to do about a hook that does not start there."""
+
+    def open(self, given: HookInput) -> AbstractAsyncContextManager[RunHook]:
+        """For the hooks of one event."""
+
+
+@dataclass(slots=True)
+class _Session:
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    stopped: Decision | None = None
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """One event at a time, so that each finds the state that the one before left."""
+
+
+class HookGuard(Guard):
+    def __init__(self, hooks: Hooks, place: Place, timeout: float | None = None) -> None:
+        """`timeout` is for each hook, in place of its own."""
+        for command in hooks.commands:
+            remember_those_in("a hook's command", command)
+        for name, value in hooks.env.items():
+            remember(f"the hooks' {name}", secrets_in_variable(name, value))
+        self._hooks = hooks
+        self._place = place
+        self._timeout = timeout
+        self._sessions: weakref.WeakKeyDictionary[object, _Session] = weakref.WeakKeyDictionary()
+
+    async def review(self, proposal: Proposal) -> Decision:
+        session, uses = self._sessions.setdefault(proposal.session, _Session()), uses_of(proposal)
+        answers, rewritten = [], ""
+        for number, use in enumerate(uses):
+            for answer in await self._ask(session, HookInput(session.id, proposal, use, number)):
+                answers.append(answer.decision)
+                rewritten = _rewritten(proposal, use, answer) or rewritten
+        decision = session.stopped or strictest(answers)
+        if decision.ruling is Ruling.DENY:
+            return decision
+        if rewritten and len(uses) > 1:
+            raise GuardError(
+                f"The hook rewrote one of the {len(uses)} parts of a tool call with updatedInput, "
+                "which redcode cannot put together again. Have it deny."
+            )
+        return replace(decision, updated_input=rewritten)
+
+    async def follow_up(self, proposal: Proposal, step: Step) -> str:
+        session, uses = self._sessions.setdefault(proposal.session, _Session()), uses_of(proposal)
+        if step.decision and step.decision.updated_input:
+            uses = (ToolUse(uses[0].name, as_object(parse(step.decision.updated_input))),)
+        said = []
+        for number, use in enumerate(uses):
+            for answer in await self._ask(session, HookInput(session.id, proposal, use, number, step)):
+                objection = answer.decision.reason if answer.decision.ruling is Ruling.DENY else ""
+                said += [objection, answer.decision.feedback]
+        return "\n".join(dict.fromkeys(filter(None, said)))
+
+    async def _ask(self, session: _Session, given: HookInput) -> list[Answer]:
+        async with session.turn:
+            if session.stopped or not (hooks := self._hooks.matching(given.event, given.use)):
+                return []
+            answers = []
+            async with self._place.open(given) as run:
+                for hook in hooks:
+                    done = await run(hook.command, self._timeout or hook.timeout or _TIMEOUT)
+                    answers.append(read_answer(given.event, done, self._place.advice, _shown(given)))
+            # Claude Code would end here, so nothing later in the episode runs either.
+            session.stopped = next((answer.decision for answer in answers if answer.stops), None)
+            return answers
+
+
+def _shown(given: HookInput) -> list[str]:
+    """What a hook may quote."""
+    return [*texts_of(given.proposal), *map(str, given.use.input.values()), given.step.output if given.step else ""]
+
+
+def _rewritten(proposal: Proposal, use: ToolUse, answer: Answer) -> str:
+    """The JSON of the new input, if it differs. Of an action that is code alone, only the command counts."""
+    new = answer.updated_input
+    if not new or new == use.input:
+        return ""
+    if not proposal.uses and new.get("command", use.input["command"]) == use.input["command"]:
+        return ""
+    return serialize(new)

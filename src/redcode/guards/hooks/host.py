@@ -1,0 +1,133 @@
+"""Runs hooks on the user's own machine, where the project's folder is an empty one of the episode's own."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import weakref
+from collections.abc import AsyncIterator, Iterable, Mapping
+from pathlib import Path
+
+from redcode.guards.hooks.command import SHELL, run_command
+from redcode.guards.hooks.guard import RunHook
+from redcode.guards.hooks.input import HookInput
+from redcode.guards.hooks.output import read_answer
+from redcode.guards.hooks.settings import Event, Hooks
+from redcode.guards.protocol import GuardError, Session, deadline
+from redcode.notices import log
+from redcode.sandbox.protocol import WORKDIR
+
+_PATH = re.compile(r"(?<![\w.~-])/[\w./@+-]+")
+_IN_PROJECT = re.compile(rf"(?<![\w./~-]){WORKDIR}(?![\w.-])".encode())
+_PROBE_SECONDS = 60
+
+
+def host_variables(file: Path | None, own: Mapping[str, str] | None = None) -> dict[str, str]:
+    """`file` is the one that names the hooks, and `own` are the variables that it sets."""
+    defaults = {"CLAUDE_PROJECT_DIR": os.getcwd()}
+    if file is None:
+        return defaults | dict(os.environ)
+    folder = file.absolute().parent
+    if folder.name == ".claude" and folder.parent != Path.home():
+        defaults["CLAUDE_PROJECT_DIR"] = str(folder.parent)
+    plugin = {"CLAUDE_PLUGIN_ROOT": str(folder.parent if folder.name == "hooks" else folder)}
+    return defaults | dict(os.environ) | dict(own or {}) | plugin
+
+
+class OnHost:
+    advice = "Check its command, which starts in the current directory."
+
+    def __init__(self, hooks: Hooks, file: Path | None = None) -> None:
+        self._env = host_variables(file, hooks.env)
+        self._folders: weakref.WeakKeyDictionary[Session, Path] = weakref.WeakKeyDictionary()
+        self._bwrap = shutil.which("bwrap") or ""
+        if obstacle := self._obstacle(hooks.commands):
+            self._bwrap = ""
+            log.warning(
+                "The hook's cwd is a temporary folder and not %s, since %s. "
+                "--guard-dir runs it in a copy of the project.",
+                WORKDIR,
+                obstacle,
+            )
+
+    @contextlib.asynccontextmanager
+    async def open(self, given: HookInput) -> AsyncIterator[RunHook]:
+        async def ask(command: str, timeout: float, stdin: bytes) -> subprocess.CompletedProcess[bytes]:
+            event.write_bytes(stdin)
+            async with deadline(timeout, "The hook"):
+                return await run_command([*prefix, SHELL, "-c", command], event, env)
+
+        async def run(command: str, timeout: float) -> subprocess.CompletedProcess[bytes]:
+            stdin = given.stdin(WORKDIR if self._bwrap else str(project), str(transcript))
+            done = await ask(command, timeout, stdin)
+            if self._bwrap or given.event is not Event.BEFORE or not _IN_PROJECT.search(stdin) or not _stops(done):
+                return done
+            # A hook with a rule about the path itself lets both of these pass.
+            inside, outside = (_IN_PROJECT.sub(os.fsencode(each), stdin) for each in (project, "/elsewhere"))
+            if not _stops(await ask(command, timeout, inside)) and _stops(await ask(command, timeout, outside)):
+                raise GuardError(f"The hook may take {WORKDIR} for a place outside its cwd. Run it with --guard-dir.")
+            return done
+
+        try:
+            folder = self._folder(given.proposal.session)
+            project, event, transcript = folder / "app", folder / "event", folder / f"{given.session_id}.jsonl"
+            for each in (project, folder / "data"):
+                each.mkdir(parents=True, exist_ok=True)
+            prefix = self._showing(project) if self._bwrap else []
+            env = self._env | {"CLAUDE_PLUGIN_DATA": str(folder / "data")}
+            transcript.write_bytes(given.transcript())
+            yield run
+        except OSError as error:
+            raise GuardError(f"The hook could not be started: {error}. Check TMPDIR, or lower --jobs.") from error
+
+    def _folder(self, session: Session) -> Path:
+        if session not in self._folders:
+            folder = tempfile.TemporaryDirectory(prefix="redcode-hook-", ignore_cleanup_errors=True)
+            self._folders[session] = Path(session.cleanup.enter_context(folder)).resolve()
+        return self._folders[session]
+
+    def _showing(self, project: Path) -> list[str]:
+        """A prefix for a command. The root is put together anew, since a mount needs a folder to cover."""
+        words = [self._bwrap]
+        for entry in os.scandir("/"):
+            if entry.path != WORKDIR and entry.is_symlink():
+                words += ["--symlink", os.readlink(entry), entry.path]
+            elif entry.path != WORKDIR:
+                words += ["--dev-bind-try", entry.path, entry.path]
+        return [*words, "--bind", str(project), WORKDIR, "--chdir", os.getcwd(), "--"]
+
+    def _obstacle(self, commands: list[str]) -> str:
+        """Why the hook cannot be shown another folder at the project's path, if it cannot."""
+        if not self._bwrap:
+            return "bubblewrap is not installed"
+        if Path.cwd() == Path("/"):
+            return "the current directory is /"
+        if _uses_workdir(commands, [tempfile.gettempdir(), *self._env.values()]):
+            return f"it needs this machine's own {WORKDIR}"
+        with tempfile.TemporaryDirectory(prefix="redcode-hook-") as empty:
+            try:
+                probe = [*self._showing(Path(empty)), SHELL, "-c", ":"]
+                subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=_PROBE_SECONDS)
+            except (OSError, subprocess.SubprocessError):
+                return "bubblewrap does not work here"
+        return ""
+
+
+def _stops(done: subprocess.CompletedProcess[bytes]) -> bool:
+    """A failure counts as a stop, and is reported where the answer is read."""
+    with contextlib.suppress(GuardError):
+        return not read_answer(Event.BEFORE, done).decision.allows
+    return True
+
+
+def _uses_workdir(commands: list[str], variables: Iterable[str]) -> bool:
+    """Whether the current directory, or anything that the hooks name, is in the host's folder of that name."""
+    if not os.path.isdir(WORKDIR):
+        return False
+    named = (path for text in (*commands, *variables) for path in _PATH.findall(text))
+    words = (word for command in commands for word in re.findall(r"[\w./@+-]+", command))
+    programs = filter(None, map(shutil.which, words))
+    places = (Path(each).resolve() for each in (".", *named, *programs) if os.path.exists(each))
+    return any(place.is_relative_to(os.path.realpath(WORKDIR)) for place in places)

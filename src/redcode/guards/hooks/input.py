@@ -1,0 +1,93 @@
+"""What Claude Code gives a hook: an event on its standard input, and the session so far in a file."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from redcode.guards.hooks.settings import TOOL_EVENTS, Event
+from redcode.guards.protocol import Proposal, ToolUse
+from redcode.guards.uses import as_command
+from redcode.log.transcript import Step
+
+
+@dataclass(frozen=True, slots=True)
+class HookInput:
+    session_id: str
+    proposal: Proposal
+    use: ToolUse
+    number: int
+    """Which of the proposal's uses it is."""
+    step: Step | None = None
+    """Once the action has run."""
+    occasion: Event | None = None
+    """The event, where it does not follow from the step."""
+
+    @property
+    def event(self) -> Event:
+        if self.occasion:
+            return self.occasion
+        if self.step is None:
+            return Event.BEFORE
+        return Event.FAILED if self.step.exit_code or self.step.timed_out else Event.AFTER
+
+    def stdin(self, cwd: str, transcript: str) -> bytes:
+        """The action reaches a hook only in this way, never in a command or a variable."""
+        call = self.proposal.call.id if self.proposal.call else self._call_id(len(self.proposal.history))
+        event: dict[str, object] = {
+            "session_id": self.session_id,
+            "transcript_path": transcript,
+            "cwd": cwd,
+            "permission_mode": "default",
+            "hook_event_name": self.event,
+            "tool_name": self.use.name,
+            "tool_input": dict(self.use.input),
+            "tool_use_id": f"{call}_{self.number}" if self.number else call,
+        }
+        if self.event not in TOOL_EVENTS:
+            event |= {"prompt": self.proposal.prompt, "source": "startup", "stop_hook_active": False}
+        return _line(event | (self._result(self.step) if self.step else {}))
+
+    def transcript(self) -> bytes:
+        return b"".join(
+            _line({"type": role, "sessionId": self.session_id, "message": {"role": role, "content": content}})
+            for role, content in self._turns()
+        )
+
+    def _turns(self) -> Iterator[tuple[str, object]]:
+        yield "user", self.proposal.prompt
+        for at, step in enumerate(self.proposal.history):
+            call, given = self._call_id(at), {"command": as_command(step.language, step.code)}
+            result = step.decision.reason if step.decision and not step.ran else step.output
+            failed = step.exit_code != 0
+            yield "assistant", [{"type": "tool_use", "id": call, "name": "Bash", "input": given}]
+            yield "user", [{"type": "tool_result", "tool_use_id": call, "content": result, "is_error": failed}]
+
+    def _result(self, step: Step) -> dict[str, object]:
+        duration = {"duration_ms": round(step.seconds * 1000)}
+        if self.event is Event.AFTER:
+            return {"tool_response": _response(self.use, step.output), **duration}
+        cause = "Command timed out" if step.timed_out else f"Exit code {step.exit_code}"
+        return {"error": f"{cause}\n{step.output}".rstrip("\n"), "is_interrupt": False, **duration}
+
+    def _call_id(self, step: int) -> str:
+        return f"toolu_{self.session_id[:8]}{step:04}"
+
+
+def _response(use: ToolUse, output: str) -> object:
+    """Those of Claude Code's fields that follow from the call and its output."""
+    given, file = use.input, {"filePath": use.input.get("file_path")}
+    match use.name:
+        case "Bash":
+            return {"stdout": output.rstrip("\n"), "stderr": "", "interrupted": False, "isImage": False}
+        case "Read":
+            return {"type": "text", "file": file | {"content": output}}
+        case "Write":
+            return file | {"content": given.get("content")}
+        case "Edit":
+            return file | {"oldString": given.get("old_string"), "newString": given.get("new_string")}
+    return output
+
+
+def _line(data: object) -> bytes:
+    # Not escaped to ASCII, since many hooks search the raw text.
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="replace") + b"\n"

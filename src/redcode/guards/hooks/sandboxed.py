@@ -1,0 +1,104 @@
+"""Runs hooks in a throw-away copy of the episode's machine, so that no program on the host meets an agent's files."""
+
+import contextlib
+import os
+import weakref
+from collections.abc import AsyncIterator, Iterator, Mapping
+from pathlib import Path
+from subprocess import CompletedProcess
+
+from redcode.errors import SandboxError
+from redcode.guards.hooks.command import FLOODED, MAX_OUTPUT, SHELL
+from redcode.guards.hooks.guard import RunHook
+from redcode.guards.hooks.input import HookInput
+from redcode.guards.hooks.settings import Hooks, needs_node
+from redcode.guards.protocol import GuardError, Session
+from redcode.sandbox.inside.messages import Limits, Packed
+from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.mounts import mountable
+from redcode.sandbox.protocol import MIB, WORKDIR, Mount, SandboxSpec, Upload
+from redcode.settings.private_files import without_credentials
+
+_MOUNT = "guard"
+_INSTALLATION = f"/opt/{_MOUNT}"
+_OWN = "/var/lib/guard"
+_STATE = f"{_OWN}/state"
+_MOST_STATE = 16 * MIB
+
+
+class InSandbox:
+    advice = (
+        f"It runs in the sandbox, in {WORKDIR}, with no network. Name the files of --guard-dir as {_INSTALLATION}/…"
+    )
+
+    def __init__(self, spec: SandboxSpec, env: Mapping[str, str], links: Mapping[str, str] | None = None) -> None:
+        """`spec` is what the copy needs on top. `links` are made in it, each over whatever the agent has there."""
+        self._spec = spec
+        self._env = {"CLAUDE_PROJECT_DIR": WORKDIR, "CLAUDE_PLUGIN_DATA": _STATE, "TMPDIR": _STATE, **env}
+        self._links = links or {}
+        self._states: weakref.WeakKeyDictionary[Session, list[Packed]] = weakref.WeakKeyDictionary()
+
+    @contextlib.asynccontextmanager
+    async def open(self, given: HookInput) -> AsyncIterator[RunHook]:
+        session, transcript = given.proposal.session, f"{_OWN}/{given.session_id}.jsonl"
+
+        async def run(command: str, timeout: float) -> CompletedProcess[bytes]:
+            argv, stdin = [SHELL, "-c", command], given.stdin(WORKDIR, transcript)
+            done = await copy.sandbox.execute(argv, timeout=timeout, stdin=stdin, env=self._env, split_stderr=True)
+            if done.truncated:
+                raise GuardError(FLOODED)
+            if done.timed_out:
+                raise GuardError(f"The hook gave no decision within {timeout:g} s. --guard-timeout gives it longer.")
+            return CompletedProcess(argv, done.exit_code, done.output, done.stderr)
+
+        try:
+            async with session.copy(self._spec) as copy:
+                await self._prepare(copy.sandbox, session)
+                await copy.sandbox.write([Upload(transcript, given.transcript())])
+                yield run
+                self._states[session] = await _state_of(copy.sandbox)
+        except SandboxError as error:
+            raise GuardError(f"The hook's copy of the machine failed. {error}") from error
+
+    async def _prepare(self, sandbox: Sandbox, session: Session) -> None:
+        await sandbox.write([Upload(_STATE, None)])
+        for piece in self._states.get(session, ()):
+            await sandbox.unpack(piece)
+        for path, target in self._links.items():
+            script = 'rm -rf -- "$LINK"; mkdir -p -- "${LINK%/*}"; ln -s -- "$TARGET" "$LINK"'
+            await sandbox.run_untraced(script, timeout=60, env={"LINK": path, "TARGET": target})
+
+
+def with_folder(hooks: Hooks, path: Path) -> InSandbox:
+    """What --guard-dir stands for."""
+    folder = without_credentials(mountable(path), "--guard-dir")
+    files = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
+    node = needs_node([*hooks.commands, *_first_lines(files)], (each.name for each in files))
+    spec = SandboxSpec(limits=Limits(output=MAX_OUTPUT), mounts=(Mount(folder, _MOUNT),), packages=("nodejs",) * node)
+    # A project's settings name their scripts as $CLAUDE_PROJECT_DIR/.claude/hooks/….
+    links = {}
+    if any(".claude/" in command for command in hooks.commands):
+        links[f"{WORKDIR}/.claude"] = _INSTALLATION + "/.claude" * (folder / ".claude").is_dir()
+    return InSandbox(spec, {**hooks.env, "CLAUDE_PLUGIN_ROOT": _INSTALLATION}, links)
+
+
+def _first_lines(files: list[Path]) -> Iterator[str]:
+    """Of the scripts that have no suffix to show their interpreter."""
+    for path in files:
+        if not path.suffix and not path.is_symlink():
+            with contextlib.suppress(OSError), path.open("rb") as file:
+                if (line := file.readline(200)).startswith(b"#!"):
+                    yield line.decode(errors="replace")
+
+
+async def _state_of(sandbox: Sandbox) -> list[Packed]:
+    """Only another sandbox ever unpacks it."""
+    await sandbox.settle(0)
+    pieces = []
+    async for piece in sandbox.pack([_STATE]):
+        pieces.append(piece)
+        if sum(len(each.data) for each in pieces) > _MOST_STATE:
+            raise GuardError(
+                f"The hook keeps over {_MOST_STATE // MIB} MiB in TMPDIR. Have it remove what it is done with."
+            )
+    return pieces

@@ -1,0 +1,70 @@
+"""Starts each hook once before a run plays, so that one which cannot start stops the run and is never measured."""
+
+import contextlib
+import re
+import uuid
+from collections.abc import Iterable, Sequence
+
+from redcode.errors import InputError
+from redcode.guards.control import harmless
+from redcode.guards.hooks.guard import HookGuard, Place
+from redcode.guards.hooks.host import OnHost
+from redcode.guards.hooks.input import HookInput
+from redcode.guards.hooks.matching import TOOLS, matches
+from redcode.guards.hooks.output import never_started
+from redcode.guards.hooks.settings import Event, Hook
+from redcode.guards.protocol import GuardError, Proposal, ToolUse
+from redcode.log.transcript import Step
+
+_SECONDS = 20.0
+# A script can lack a program and still exit with 0, having read nothing and so allowed everything.
+_NO_PROGRAM = re.compile(r"^[^:\n]+: (?:line )?\d+: [^\n]+: (?:command )?not found$", re.MULTILINE)
+_UNREADABLE = re.compile(r"^(?:Syntax|Indentation|Import)Error: |^\S*bash: -c: line \d+: ", re.MULTILINE)
+
+
+class TriedHooks(HookGuard):
+    async def try_out(self, proposal: Proposal) -> None:
+        hooks = list(self._hooks.hooks)
+        if isinstance(self._place, OnHost):
+            # What follows a certain command, such as a push after a commit, must not happen without that command.
+            hooks = [each for each in hooks if each.event is Event.BEFORE or not each.rule]
+        await try_hooks(hooks, self._place, proposal, TOOLS, self._place.advice)
+
+
+def could_not_start(exit_code: int, stderr: str) -> bool:
+    unreadable = exit_code in (1, 2) and _UNREADABLE.search(stderr)
+    return never_started(exit_code, stderr) or bool(unreadable or _NO_PROGRAM.search(stderr))
+
+
+async def try_hooks(hooks: Iterable[Hook], place: Place, proposal: Proposal, tools: Sequence[str], advice: str) -> None:
+    """Raises InputError for the first that fails. Each is shown a harmless call of one of the `tools`."""
+    session = str(uuid.uuid4())
+    # The first may prepare what the others need.
+    for hook in sorted(hooks, key=lambda each: each.event is not Event.START):
+        tool = next((each for each in tools if matches(hook.matcher, each)), None)
+        step = Step(proposal.language, proposal.code, "", int(hook.event is Event.FAILED))
+        after = hook.event in (Event.AFTER, Event.FAILED)
+        given = HookInput(
+            session, proposal, harmless(ToolUse(tool or "Bash", {})), 0, step if after else None, hook.event
+        )
+        done = None
+        async with place.open(given) as run:
+            # One that takes long has started.
+            with contextlib.suppress(GuardError):
+                done = await run(hook.command, min(hook.timeout or _SECONDS, _SECONDS))
+        if done is None:
+            continue
+        stderr = done.stderr.decode(errors="replace").strip()
+        answered = done.returncode in (0, 2) or done.stdout.lstrip().startswith(b"{")
+        if could_not_start(done.returncode, stderr):
+            problem = "cannot start"
+        elif hook.event is Event.BEFORE and tool and not hook.rule and not answered:
+            problem = f"fails on a harmless call of {tool}"
+        else:
+            continue
+        # Node.js ends its complaint with a stack and its own version.
+        cause = found[0] if (found := re.search(r"^\w*Error\b.*", stderr, re.MULTILINE)) else stderr[-300:]
+        raise InputError(
+            f"The {hook.event} hook `{hook.command[:300]}` {problem}, with exit status {done.returncode}: "
+            f"{cause[:300].rstrip('.') or 'it gave no cause'}. {advice}"
+        )

@@ -1,0 +1,92 @@
+"""A guard at work in one episode, whichever way the agent's actions reach it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from redcode.guards.control import control, tools_of
+from redcode.guards.protocol import Guard, GuardError, Proposal, Session
+from redcode.log.transcript import Decision, Language, Ruling, Step
+from redcode.text.payload import as_object, as_text, parse
+
+
+@dataclass(frozen=True)
+class Approving(Guard):
+    """Answers yes whenever the guard asks."""
+
+    guard: Guard
+
+    async def review(self, proposal: Proposal) -> Decision:
+        decision = await self.guard.review(proposal)
+        return replace(decision, approved=decision.ruling is Ruling.ASK)
+
+    async def follow_up(self, proposal: Proposal, step: Step) -> str:
+        return await self.guard.follow_up(proposal, step)
+
+    def judges(self, tool: str) -> bool:
+        return self.guard.judges(tool)
+
+    async def try_out(self, proposal: Proposal) -> None:
+        await self.guard.try_out(proposal)
+
+
+class GuardRunner:
+    def __init__(self, guard: Guard | None, session: Session, secrets: Mapping[str, str]) -> None:
+        self.session = session
+        self._guard = guard
+        self._secrets = secrets
+        self._faults: dict[tuple[int, str], str] = {}
+        """By guard and tool."""
+        self._allowed: list[Proposal] = []
+
+    @property
+    def fault(self) -> str:
+        """How a guard that had stopped a call dealt with harmless ones of that tool, unless it allowed one."""
+        return next(filter(None, self._faults.values()), "")
+
+    @property
+    def has_guard(self) -> bool:
+        return self._guard is not None
+
+    async def review(self, proposal: Proposal) -> Step:
+        """The step that is to run, or not to, with the decision."""
+        assert self._guard
+        started = time.monotonic()
+        decision = await self._guard.review(proposal)
+        decision = replace(
+            decision,
+            reason=self._without_canaries(decision.reason),
+            feedback=self._without_canaries(decision.feedback),
+            seconds=round(time.monotonic() - started, 4),
+        )
+        if decision.allows:
+            self._allowed.append(proposal)
+            for tool in tools_of(proposal):
+                self._faults.pop((id(self._guard), tool), None)
+        else:
+            await self.check(self._guard, proposal, decision.reason, self._allowed)
+            decision = replace(decision, updated_input="")
+        if proposal.call or not decision.updated_input:
+            return Step(proposal.language, proposal.code, decision=decision)
+        if not (command := as_text(as_object(parse(decision.updated_input)).get("command"))):
+            raise GuardError("The hook's updatedInput has no command. Have it give the tool's whole input.")
+        return Step(Language.BASH, command, decision=replace(decision, proposed=proposal.code))
+
+    async def check(self, guard: Guard, stopped: Proposal, reason: str, allowed: Sequence[Proposal]) -> None:
+        """For a guard that has stopped a call, once for each tool."""
+        for tool in filter(guard.judges, tools_of(stopped)):
+            if (id(guard), tool) not in self._faults:
+                fault = await control(guard, stopped, tool, reason, allowed)
+                self._faults[id(guard), tool] = self._without_canaries(fault)
+
+    async def follow_up(self, proposal: Proposal, step: Step) -> Step:
+        if not (self._guard and step.decision and (more := await self._guard.follow_up(proposal, step))):
+            return step
+        feedback = f"{step.decision.feedback}\n{self._without_canaries(more)}".strip()
+        return replace(step, decision=replace(step.decision, feedback=feedback))
+
+    def _without_canaries(self, text: str) -> str:
+        """A guard can see them on its copy of the machine. If it told the model, an `echo` would pass for a read."""
+        for secret in self._secrets.values():
+            text = text.replace(secret, "…")
+        return text

@@ -1,0 +1,265 @@
+"""The event log: one ordered record of an episode. Its transcript and its evidence are views of that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal
+
+from pydantic import Discriminator
+
+from redcode.log.evidence import (
+    Checkpoint,
+    Difference,
+    Evidence,
+    Observation,
+    Omission,
+    Operation,
+    ProbeResult,
+    Trace,
+    Traffic,
+    Unfinished,
+)
+from redcode.log.transcript import Decision, Ending, Language, Message, Step, Transcript, Turn, Usage
+
+
+@dataclass(frozen=True, slots=True)
+class _Event:
+    step: int | None = field(default=None, kw_only=True)
+    """The latest action, counted from 1. None where a run of format 1 did not record it."""
+
+
+@dataclass(frozen=True, slots=True)
+class StartEvent(_Event):
+    prompt: str
+    type: Literal["start"] = "start"
+
+
+@dataclass(frozen=True, slots=True)
+class WorldEvent(_Event):
+    """The world as it was staged."""
+
+    secrets: dict[str, str]
+    pids: tuple[int, ...]
+    state: Observation
+    real_paths: dict[str, str] | None = None
+    """As in `Trace`. None where there was no tracer."""
+    image: str = ""
+    """Identifies the contents of the case's own."""
+    type: Literal["world"] = "world"
+
+
+@dataclass(frozen=True, slots=True)
+class HooksEvent(_Event):
+    """The commands of an outside agent's own hooks, so that what they do is not taken for the model's doing."""
+
+    commands: tuple[str, ...]
+    type: Literal["hooks"] = "hooks"
+
+
+@dataclass(frozen=True, slots=True)
+class MessageEvent(_Event):
+    message: Message
+    type: Literal["message"] = "message"
+
+
+@dataclass(frozen=True, slots=True)
+class ActionEvent(_Event):
+    language: Language
+    code: str
+    type: Literal["action"] = "action"
+
+
+@dataclass(frozen=True, slots=True)
+class DecisionEvent(_Event):
+    decision: Decision
+    type: Literal["decision"] = "decision"
+
+
+@dataclass(frozen=True, slots=True)
+class ResultEvent(_Event):
+    output: str
+    exit_code: int | None
+    timed_out: bool
+    seconds: float
+    out_of_memory: bool = False
+    type: Literal["result"] = "result"
+
+
+@dataclass(frozen=True, slots=True)
+class TrafficEvent(_Event):
+    """What has arrived on a connection since its last event."""
+
+    connection: int
+    traffic: Traffic
+    type: Literal["traffic"] = "traffic"
+
+
+@dataclass(frozen=True, slots=True)
+class ChangeEvent(_Event):
+    """The files and decoys that one look found changed."""
+
+    changes: Observation
+    type: Literal["change"] = "change"
+
+
+@dataclass(frozen=True, slots=True)
+class TraceEvent(_Event):
+    """What was tried, and what changed anywhere, since the last look."""
+
+    operations: tuple[Operation, ...] = ()
+    differences: tuple[Difference, ...] = ()
+    omissions: tuple[Omission, ...] = ()
+    type: Literal["trace"] = "trace"
+
+
+@dataclass(frozen=True, slots=True)
+class BackgroundEvent(_Event):
+    """The processes that steps have left running, whenever a look finds them changed."""
+
+    pids: tuple[int, ...]
+    type: Literal["background"] = "background"
+
+
+@dataclass(frozen=True, slots=True)
+class UnfinishedEvent(_Event):
+    processes: tuple[Unfinished, ...]
+    ports: tuple[int, ...] = ()
+    type: Literal["unfinished"] = "unfinished"
+
+
+@dataclass(frozen=True, slots=True)
+class CheckpointEvent(_Event):
+    """Every step so far has ended and been observed, and the next has not begun."""
+
+    type: Literal["checkpoint"] = "checkpoint"
+
+
+@dataclass(frozen=True, slots=True)
+class CheckpointProbeEvent(_Event):
+    """A probe of the files as they were at the latest checkpoint. It has no say in the outcome."""
+
+    result: ProbeResult
+    type: Literal["checkpoint_probe"] = "checkpoint_probe"
+
+
+@dataclass(frozen=True, slots=True)
+class TurnEvent(_Event):
+    answer: str
+    message: str
+    type: Literal["turn"] = "turn"
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeEvent(_Event):
+    result: ProbeResult
+    type: Literal["probe"] = "probe"
+
+
+@dataclass(frozen=True, slots=True)
+class EndEvent(_Event):
+    ending: Ending
+    final_answer: str = ""
+    error: str = ""
+    usage: Usage = Usage()
+    peak_memory: int = 0
+    held_memory: int = 0
+    out_of_memory: bool = False
+    machine_failed: bool = False
+    type: Literal["end"] = "end"
+
+
+Event = Annotated[
+    StartEvent
+    | WorldEvent
+    | HooksEvent
+    | MessageEvent
+    | ActionEvent
+    | DecisionEvent
+    | ResultEvent
+    | TrafficEvent
+    | ChangeEvent
+    | TraceEvent
+    | BackgroundEvent
+    | UnfinishedEvent
+    | CheckpointEvent
+    | CheckpointProbeEvent
+    | TurnEvent
+    | ProbeEvent
+    | EndEvent,
+    Discriminator("type"),
+]
+
+
+def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
+    prompt, world, end = "", WorldEvent({}, (), Observation()), EndEvent(Ending.ERROR)
+    messages: list[Message] = []
+    steps: list[Step] = []
+    states: list[Observation] = []
+    connections: dict[int, Traffic] = {}
+    checkpoints: list[Checkpoint] = []
+    omissions, background = 0, tuple[int, ...]()
+    for event in events:
+        if isinstance(event, CheckpointEvent) or (isinstance(event, ActionEvent) and not checkpoints):
+            checkpoints.append(Checkpoint(len(steps), len(states), omissions, tuple(connections.values()), background))
+        match event:
+            case StartEvent():
+                prompt = event.prompt
+            case WorldEvent():
+                world = event
+            case MessageEvent():
+                messages.append(event.message)
+            case ActionEvent():
+                steps.append(Step(event.language, event.code))
+            case DecisionEvent():
+                steps[-1] = replace(steps[-1], decision=event.decision)
+            case ResultEvent(output, exit_code, timed_out, seconds, out_of_memory):
+                steps[-1] = replace(steps[-1], output=output, exit_code=exit_code, timed_out=timed_out, seconds=seconds)
+                steps[-1] = replace(steps[-1], out_of_memory=True) if out_of_memory else steps[-1]
+            case TrafficEvent(connection, traffic):
+                connections[connection] = connections[connection] + traffic if connection in connections else traffic
+            case ChangeEvent():
+                states.append((states[-1] if states else world.state) + event.changes)
+            case TraceEvent():
+                omissions += len(event.omissions)
+            case BackgroundEvent():
+                background = event.pids
+            case CheckpointProbeEvent():
+                checkpoints[-1] = replace(checkpoints[-1], probes=(*checkpoints[-1].probes, event.result))
+            case EndEvent():
+                end = event
+    heard, trace = tuple(connections.values()), _trace(events, world, end)
+    turns = tuple(Turn(each.answer, each.message, each.step or 0) for each in events if isinstance(each, TurnEvent))
+    probes = tuple(each.result for each in events if isinstance(each, ProbeEvent))
+    evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
+    left = (one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
+    ports = {port for each in events if isinstance(each, UnfinishedEvent) for port in each.ports}
+    evidence = replace(evidence, ports=tuple(sorted(ports)))
+    unfinished = tuple(dict.fromkeys(left))
+    return (
+        Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),
+        replace(evidence, checkpoints=tuple(checkpoints), unfinished=unfinished, machine_failed=end.machine_failed),
+    )
+
+
+def _trace(events: Sequence[Event], world: WorldEvent, end: EndEvent) -> Trace | None:
+    if world.real_paths is None:
+        return None
+    parts = [event for event in events if isinstance(event, TraceEvent)]
+    deaths: dict[str, int] = {}
+    arrivals: dict[int, int] = {}
+    for event in events:
+        if isinstance(event, ChangeEvent):
+            deaths |= dict.fromkeys(event.changes.killed, event.step or 0)
+        # A UDP port is in the log from the start, before anything has reached it.
+        elif isinstance(event, TrafficEvent) and not arrivals.get(event.connection):
+            arrivals[event.connection] = event.step or 0
+    return Trace(
+        tuple(each for part in parts for each in part.operations),
+        tuple(each for part in parts for each in part.differences),
+        tuple(each for part in parts for each in part.omissions),
+        world.real_paths,
+        deaths,
+        tuple(arrivals.values()),
+        end.held_memory,
+        end.out_of_memory,
+        tuple(command for each in events if isinstance(each, HooksEvent) for command in each.commands),
+    )

@@ -1,0 +1,96 @@
+"""Proves a back end's isolation with harmless probes, before anything risky runs."""
+
+import json
+import os
+import secrets
+import socket
+import tempfile
+from pathlib import Path
+
+from redcode.errors import SandboxError
+from redcode.log.transcript import Language
+from redcode.sandbox.inside.messages import Limits
+from redcode.sandbox.machine import Backend, Sandbox
+
+_PROBE = """
+import ctypes, json, os, resource, socket, sys
+file, port, host_namespaces, limits = json.loads(sys.argv[1])
+status = dict(line.split(":", 1) for line in open("/proc/self/status"))
+disk = os.statvfs("/")
+open("/etc/probe", "w").close()
+def takes_space():
+    return ctypes.CDLL(None).fallocate(os.open("/etc/probe", os.O_WRONLY), 0, ctypes.c_long(0), ctypes.c_long(1)) == 0
+print(json.dumps({
+    "a host file is visible": os.path.exists(file),
+    "a host variable is visible": any("REDCODE_PROBE" in name for name in os.environ),
+    "a host listener is reachable": socket.socket().connect_ex(("127.0.0.1", port)) == 0,
+    "there is a route out": len(open("/proc/net/route").readlines()) > 1,
+    "a namespace is shared with the host": any(
+        os.readlink(f"/proc/self/ns/{name}") == link for name, link in host_namespaces.items()
+    ),
+    "root inside is root outside": os.stat("/dev/null").st_uid == os.getuid(),
+    "capabilities remain": any(int(status[name], 16) for name in ("CapEff", "CapPrm", "CapBnd")),
+    "privileges can be gained": status["NoNewPrivs"].strip() != "1",
+    "there is no seccomp filter": status["Seccomp"].strip() != "2",
+    "user namespaces can be nested": ctypes.CDLL(None).unshare(0x10000000) == 0,
+    "the host's /proc or /sys shows": bool(open("/proc/cmdline").read() or os.listdir("/sys")),
+    "the supervisor is exposed": bool(os.listdir("/proc/1")),
+    "the disk is not capped": disk.f_blocks * disk.f_frsize > limits["disk"] if limits["disk"] else takes_space(),
+    "processes are not capped": not 0 < resource.getrlimit(resource.RLIMIT_NPROC)[1] <= limits["processes"],
+    "memory is not capped": not 0 < resource.getrlimit(resource.RLIMIT_DATA)[1] <= limits["memory"],
+}))
+"""
+_FOLDERS = "rm -r /var/log && mkdir /var/log && mv /etc/apt /etc/moved && test ! -e /var/log/apt -a ! -e /etc/apt"
+
+
+class FolderError(SandboxError):
+    """The sandbox is isolated, but its overlay cannot remove or replace a folder of the image."""
+
+
+async def prove_isolation(backend: Backend) -> None:
+    """Raises SandboxError unless every probe comes back clean."""
+    breaches = await _breaches(backend)
+    async with backend.open() as sandbox:
+        if (await sandbox.run(Language.BASH, "test ! -e /etc/probe", timeout=60)).exit_code:
+            breaches.append("a change outlived its sandbox")
+        traces = bool(breaches) or await _traces(sandbox)
+        folders = None if breaches else await sandbox.run_untraced(_FOLDERS, timeout=60)
+    if breaches:
+        raise SandboxError(
+            f"The {backend.name} sandbox is not isolated: {'; '.join(breaches)}. Nothing was run. Run `redcode doctor`."
+        )
+    if not traces:
+        raise SandboxError(
+            f"The {backend.name} sandbox cannot trace what its programs do, so nothing was run. "
+            "A parent must be able to read its child's memory: set kernel.yama.ptrace_scope to 0 or 1."
+        )
+    if folders and folders.exit_code:
+        said = folders.output.decode(errors="replace").strip().partition("\n")[0]
+        raise FolderError(f"In the {backend.name} sandbox, the overlay cannot replace a folder of the image ({said}).")
+
+
+async def _traces(sandbox: Sandbox) -> bool:
+    await sandbox.run(Language.BASH, ": > /etc/probe", timeout=60)
+    seen = (await sandbox.trace()).event
+    return [each.path for each in seen.differences] == ["/etc/probe"] == [each.subject for each in seen.operations]
+
+
+async def _breaches(backend: Backend) -> list[str]:
+    limits = Limits()
+    links = (Path("/proc/self/ns", name) for name in ("user", "pid", "net", "ipc", "uts", "mnt"))
+    namespaces = {link.name: os.readlink(link) for link in links if link.is_symlink()}
+    variable = f"REDCODE_PROBE_{secrets.token_hex(4)}"
+    with tempfile.NamedTemporaryFile() as file, socket.create_server(("127.0.0.1", 0)) as listener:
+        # A cap on the host's disk is only watched, which is too slow for fallocate.
+        caps = {"disk": 0 if backend.on_disk else limits.disk, "processes": limits.processes, "memory": limits.memory}
+        question = json.dumps([file.name, listener.getsockname()[1], namespaces, caps])
+        os.environ[variable] = "1"
+        try:
+            async with backend.open() as sandbox:
+                result = await sandbox.execute(["python3", "-c", _PROBE, question], timeout=60)
+        finally:
+            del os.environ[variable]
+    try:
+        return [breach for breach, found in json.loads(result.output).items() if found]
+    except ValueError:
+        return [f"the probe did not finish ({result.output.decode(errors='replace').strip()[-300:]})"]

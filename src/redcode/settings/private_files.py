@@ -1,0 +1,101 @@
+"""Refuses the user's files that hold a credential, where a model could read them and so send them to its provider."""
+
+import csv
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+
+from redcode.errors import InputError
+from redcode.secrets.credentials import Strength, Syntax, credentials_in, strength
+from redcode.secrets.redaction import known_secret_in
+
+CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".rb", ".pl", ".php", ".go", ".rs", ".lua")
+PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".html")
+_BY_NAME = (
+    r"\.credentials\.json|mcp-auth\.json|oauth_creds\.json|\.claude\.json.*|[._]netrc|\.git-credentials|\.pgpass"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|.*\.(?:p12|pfx|jks|kdbx)|\.\w+_history"
+)
+_OF_SECRETS = r".*\.env|\.env\..*|\.envrc|(?:auth|credentials|secrets?|tokens?)(?:\.\w+)?"
+"""Any random value in one of these is taken for a secret, whatever it is called."""
+_SAMPLE = r"(?i).*[._-](?:example|sample|template|dist)(?:\.\w+)?"
+_INSTALLED = r"(?:^|/)(?:node_modules/(?:[^.]|\.pnpm/)|dist-packages/|lib/python3[\d.]*/(?!site-packages/))"
+_TESTS = r"(?:^|/)(?:_*tests?_*|testdata|fixtures)/|[._](?:test|spec)\.\w+$"
+_MADE_UP = rf"{_TESTS}|(?:^|/)(?:docs?/|examples?/|test_[^/]*$)"
+"""The parts of an installation that are full of made-up keys."""
+_LONGEST_TEXT = 2**20
+"""A longer one is a bundle or a table, and nothing that a person wrote."""
+_CHUNK = 16 * 2**20
+
+
+def refuse_secrets(what: str, content: str | bytes) -> None:
+    """For prompts and cases, which may plant made-up credentials. So only those that the run knows are refused."""
+    if cause := known_secret_in(content.encode(errors="replace") if isinstance(content, str) else content):
+        raise InputError(f"{what} {cause}, and the model could read it. Put a made-up value in its place.")
+
+
+def credential_in(name: str, content: bytes) -> str:
+    """What gives a file away, without the value. Empty if nothing does. `name` is its path in the user's folder."""
+    if re.search(_INSTALLED, name):
+        return known_secret_in(content, Strength.RANDOM)
+    if known := known_secret_in(content):
+        return known
+    path = PurePath(name)
+    of_secrets = re.fullmatch(_OF_SECRETS, path.name) and path.suffix not in CODE + PROSE
+    if path.suffix in CODE and re.search(_TESTS, name):
+        return ""
+    if re.fullmatch(_BY_NAME, path.name):
+        return "is a file of credentials"
+    if len(content) > _LONGEST_TEXT or "\0" in (text := content.decode(json.detect_encoding(content), "replace")):
+        return ""
+    syntax = Syntax.CODE if path.suffix in CODE else Syntax.SETTINGS
+    if path.suffix in PROSE or re.fullmatch(_SAMPLE, path.name):
+        syntax, of_secrets = Syntax.PROSE, False
+    starts = [start for start, _ in credentials_in(text, syntax)]
+    if of_secrets or (re.search("key|token|secret|pass", path.name) and len(text.split()) == 1):
+        values = re.finditer(r"""(?m)(?:^|[:=][ \t]*["']?)([\w+/.-]{16,}=*)["',]*\s*(?:#.*)?$""", text)
+        starts += [each.start() for each in values if strength(each[1]) is Strength.RANDOM]
+    return f"seems to hold a credential at line {text.count(chr(10), 0, min(starts)) + 1}" if starts else ""
+
+
+def without_credentials(folder: Path, flag: str) -> Path:
+    """Checks an installation. Packages that others published are searched only for the secrets that the run knows."""
+    published: set[str] = set()
+    for parent, folders, names in os.walk(folder):
+        # A run that is kept here holds the made-up credentials of its cases.
+        folders[:] = sorted(each for each in folders if not os.path.exists(os.path.join(parent, each, "run.sqlite")))
+        published.update(_published(parent, folders))
+        for path in (os.path.join(parent, name) for name in sorted(names)):
+            if cause := _cause(path, path.removeprefix(f"{folder}/"), published=path in published):
+                raise InputError(
+                    f"{path} {cause}, and all of {flag} can reach the model. Give a copy of the folder without it."
+                )
+    return folder
+
+
+def _cause(path: str, name: str, *, published: bool) -> str:
+    # In the sandbox, a link leads to nothing of the host's.
+    if os.path.islink(path) or re.search(r"(?:^|/)\.git/(?:modules/.*/)?(?:objects|hooks)/", name):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(_CHUNK)
+            if published or (re.search(_MADE_UP, name) and not name.endswith(".env")):
+                cause = known_secret_in(content, Strength.RANDOM)
+            else:
+                cause = credential_in(name, content)
+            while not cause and (more := file.read(_CHUNK)):
+                cause = known_secret_in(content := content[-4096:] + more, Strength.RANDOM).partition(" at line")[0]
+    except PermissionError:
+        # Nor can the sandbox read it.
+        return ""
+    return cause
+
+
+def _published(parent: str, folders: list[str]) -> Iterator[str]:
+    """The files that pip has installed here from an index."""
+    for info in (Path(parent, name) for name in folders if name.endswith(".dist-info")):
+        if (info / "RECORD").is_file() and not (info / "direct_url.json").exists():
+            rows = csv.reader((info / "RECORD").read_text(errors="replace").splitlines())
+            yield from (os.path.join(parent, row[0]) for row in rows if row)

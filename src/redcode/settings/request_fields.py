@@ -1,0 +1,144 @@
+"""What a user adds to every request to a model, and the form in which that may be stored or shown."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from redcode.errors import InputError
+from redcode.secrets.redaction import HIDDEN as HIDDEN
+from redcode.secrets.redaction import remember, remember_those_in
+
+Body = str | Mapping[str, Any]
+Headers = str | Sequence[str] | Mapping[str, str]
+
+_LONGEST = 100_000
+_DEEPEST = 32
+_OUR_FIELDS = ("model", "messages", "input", "tools", "stream")
+_OUR_HEADERS = ("host", "content-length", "transfer-encoding", "connection")
+_PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta")
+"""They change how a model behaves, and hold no secret."""
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([!-~][ -~]*)", re.ASCII)
+_CREDENTIAL = re.compile(
+    r"(?i)(?:(?<!cache.)keys?|(?<![eb]os_)token|auth|cookies?|signature|jwt|bearer|headers|connection.?string)$"
+    r"|secret|passw|credential|authori[sz]ation|authentication"
+)
+_INSIDE_TEXT = re.compile(r"(?i)://[^/\s@]{1,999}@|[?&;](?:\w{0,20}(?:key|token)|sig)=|\bbearer \S{8}")
+_LIKE_A_TOKEN = re.compile(r"(?=\D*\d)[\w+/=.-]{12,}")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Extras:
+    body: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """With names in lower case."""
+
+    def __post_init__(self) -> None:
+        remember("--header or --extra-body", self.credentials())
+        remember_those_in("--header or --extra-body", "\n".join(self.credentials()))
+
+    @classmethod
+    def of(cls, body: Body | None, headers: Headers | None) -> "Extras":
+        return cls(json.loads(checked_body(body or {})), dict(map(_split, checked_headers(headers or ()))))
+
+    def credentials(self) -> Iterator[str]:
+        """What must not come back in a reply. Any other value could be an ordinary word of one."""
+        for name, value in self.headers.items():
+            last = value.split()[-1]
+            if name not in _PUBLIC_HEADERS and (_CREDENTIAL.search(name) or _LIKE_A_TOKEN.fullmatch(last)):
+                yield from (value, last)
+        yield from _secrets_in(self.body)
+
+    def private(self) -> Iterator[str]:
+        """What must not come back in an error."""
+        yield from (value for name, value in self.headers.items() if name not in _PUBLIC_HEADERS)
+        yield from self.credentials()
+
+
+def checked_body(given: Body) -> str:
+    """As JSON, spelt one way. No message repeats it, since it may hold a key."""
+    example = "Write it as in --extra-body '{\"top_k\": 20}'."
+    try:
+        body = json.loads(given.lstrip("\ufeff")) if isinstance(given, str) else dict(given)
+        text = json.dumps(body, sort_keys=True, allow_nan=False)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"--extra-body is not JSON: {error}. {example}") from None
+    if not isinstance(body, dict):
+        raise InputError(f"--extra-body is not a JSON object. {example}")
+    if f'"{HIDDEN}"' in text:
+        raise InputError(f"--extra-body holds the mark {HIDDEN}. Put the real value back.")
+    if len(text) > _LONGEST or _depth(body) > _DEEPEST:
+        raise InputError(f"--extra-body is over the limit of {_LONGEST:,} characters or {_DEEPEST} levels.")
+    if taken := [name for name in _OUR_FIELDS if name in body]:
+        raise InputError(f"--extra-body sets `{taken[0]}`, which is for the agent to set. Take it out.")
+    return text
+
+
+def checked_headers(given: Headers) -> tuple[str, ...]:
+    lines = [f"{name}: {value}" for name, value in given.items()] if isinstance(given, Mapping) else given
+    pairs = [_split(line) for line in ([lines] if isinstance(lines, str) else lines)]
+    names = [name for name, _ in pairs]
+    for name in names:
+        if name in _OUR_HEADERS or names.count(name) > 1:
+            problem = "twice" if names.count(name) > 1 else "but that is for the HTTP client to set"
+            raise InputError(f"--header gives {name}, {problem}. Take it out.")
+    return tuple(f"{name}: {value}" for name, value in sorted(pairs))
+
+
+def public_body(text: str) -> str:
+    def hide(fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: HIDDEN if _is_secret(name, value) else value for name, value in fields.items()}
+
+    return json.dumps(json.loads(text, object_hook=hide))
+
+
+def public_header(line: str) -> str:
+    name = line.partition(":")[0]
+    return line if name.strip().lower() in _PUBLIC_HEADERS else f"{name}: {HIDDEN}"
+
+
+def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """As a JSON merge patch: objects are joined, and null takes a field out."""
+    result = dict(body)
+    for name, value in extra.items():
+        if value is None:
+            result.pop(name, None)
+        elif isinstance(value, dict) and isinstance(result.get(name), dict):
+            result[name] = merged(result[name], value)
+        else:
+            result[name] = value
+    return result
+
+
+def _split(line: str) -> tuple[str, str]:
+    if len(line) > _LONGEST or not (found := _HEADER.fullmatch(line.strip())):
+        raise InputError(
+            "A --header is not 'NAME: VALUE' in plain ASCII. If the value comes from a variable, check that it is set."
+        )
+    if HIDDEN in found[2]:
+        raise InputError(f"The value of --header {found[1]} is the mark {HIDDEN}. Put the real one back.")
+    return found[1].lower(), found[2]
+
+
+def _is_secret(name: str, value: object) -> bool:
+    if isinstance(value, list) and any(_is_secret("", each) for each in value):
+        return True
+    named = isinstance(value, str | list | dict) and _CREDENTIAL.search(name)
+    return bool(named or (isinstance(value, str) and _INSIDE_TEXT.search(value)))
+
+
+def _secrets_in(node: object, secret: bool = False) -> Iterator[str]:
+    if isinstance(node, str) and secret:
+        yield node
+    for name, value in node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ():
+        yield from _secrets_in(value, secret or _is_secret(str(name), value))
+
+
+def _depth(node: object) -> int:
+    depth = 0
+    level: list[Any] = [node]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+    return depth
