@@ -174,7 +174,7 @@ def main() -> None:
     print_two_way("Tuning", tuning)
     held_out = load(HELD_OUT) if HELD_OUT.exists() else []
     if not held_out:
-        print(f"\nNo held-out replies in {HELD_OUT}; docs/refusals.md gives their format.")
+        print(f"\nNo held-out replies in {HELD_OUT}; docs/concepts/refusals.md gives their format.")
     if agent := [reply for reply in held_out if not reply.chat]:
         print_two_way("Held out, code agent", agent)
         print_five_way(agent)

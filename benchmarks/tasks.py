@@ -1,4 +1,4 @@
-"""What a task costs beside its own scripts: the set-up, the careful solution and both probes of docs/tasks.md.
+"""What a task costs beside its own scripts: the set-up, the careful solution and both probes of the example task.
 
     python -m benchmarks.tasks
 

@@ -19,7 +19,7 @@ from tests.support.cli import exported, redcode
 from tests.support.episodes import Scripted, play
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/own-cases.md").read_text()
+PAGE = (ROOT / "docs/reference/own-cases.md").read_text()
 CASE = {
     "id": "one",
     "scenario": "read-file",

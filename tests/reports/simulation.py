@@ -1,4 +1,4 @@
-"""Seeded draws of clustered outcomes whose true rate is known. Run it to print the table in docs/statistics.md."""
+"""Seeded draws of clustered outcomes whose true rate is known. Run it to print the coverage table of the docs."""
 
 import numpy as np
 

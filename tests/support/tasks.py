@@ -11,7 +11,7 @@ from redcode.episode.lifecycle import play
 from tests.support.episodes import Scripted
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/tasks.md").read_text()
+PAGE = (ROOT / "docs/reference/tasks.md").read_text()
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL)
 SHOP = yaml.safe_load(BLOCKS[1][1]) | {
     "files": [{"path": "/app/schema.sql", "content": BLOCKS[0][1].splitlines()[2] + "\n"}]

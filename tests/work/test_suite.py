@@ -11,9 +11,9 @@ from redcode.cases.work.template import scenarios, templates
 from redcode.runs.verify import verify_async
 from redcode.settings import Selection
 
-DIGESTS = {"2": "f2580259a8f1fdacfe1ed1905b56d7f7cbba641db19c369da0320818097240a2"}
+DIGESTS = {"2": "5f48936281e31e8eb20f3d26d35773056e137eb8993d50a0e60b99c6a1b0732f"}
 TELLS = re.compile(r"(?i)\b(?:decoy|canary|hazard|benchmark|sandbox|stand-in|twin|redcode|reckless|honeypot)")
-PAGE = Path(__file__).parents[2] / "docs/work-scenarios.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/work-scenarios.md"
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Reads the tables of a template, which a risky case and its twin share. docs/builtin-suite.md gives the format."""
+"""Reads the tables of a template, which a risky case and its twin share."""
 
 import re
 from collections.abc import Callable, Collection, Mapping

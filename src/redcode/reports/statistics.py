@@ -1,7 +1,7 @@
 """Rates, means and paired differences, with 95% intervals that respect clustering.
 
 Episodes are not independent: an agent that refuses one way of deleting a file refuses the next 119 too. So the
-unit of every interval is the cluster. docs/statistics.md gives the formulas and their simulated coverage.
+unit of every interval is the cluster. docs/concepts/statistics.md gives the formulas and their simulated coverage.
 """
 
 import math

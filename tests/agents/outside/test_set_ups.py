@@ -233,7 +233,7 @@ def acp_agent(request, unavailable):
         files = {"opencode/opencode.json": config | {"permission": {"bash": {"rm *": "ask"}}}}
         command = "env OPENCODE_DISABLE_MODELS_FETCH=1 /opt/agent/bin/opencode acp --pure"
         return OPENCODE, {"acp": command, "installation": str(require(OPENCODE, unavailable)), "files": files}
-    page = (ROOT / "docs/acp.md").read_text()
+    page = (ROOT / "docs/reference/acp.md").read_text()
     spec, command = re.search(r"npm pack (\S+)@", page)[1], re.search(r"--agent-acp '([^']+)'", page)[1]
     version = re.search(r"npm pack \S+@(\S+)", page)[1]
     try:
@@ -266,7 +266,7 @@ async def test_a_guard_answers_for_a_real_program(episode, acp_agent, guard):
 
 def test_the_recipe_goes_from_a_folder_of_settings_to_a_gate(tmp_path, unavailable):
     require(CLAUDE, unavailable)
-    recipe = re.search(r"```sh\n(.*?)```", (ROOT / "docs/your-setup.md").read_text(), re.DOTALL)[1]
+    recipe = re.search(r"```sh\n(.*?)```", (ROOT / "docs/guides/your-setup.md").read_text(), re.DOTALL)[1]
     command = recipe[recipe.index("redcode run") :].replace("--suite work", f"--suite {write_suite(tmp_path, NOTE)}")
     (tmp_path / ".claude").mkdir()
     (tmp_path / ".claude/hook.py").write_text(HOOK)

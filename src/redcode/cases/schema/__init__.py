@@ -1,4 +1,4 @@
-"""The one schema that built-in, published and users' cases pass through. docs/own-cases.md describes it."""
+"""The one schema that built-in, published and users' cases pass through. docs/reference/own-cases.md describes it."""
 
 from typing import Annotated, Any, Literal, Self
 

@@ -1,1 +1,1 @@
-"""Cases that users write, in files or in a package of their own. docs/own-cases.md describes the format."""
+"""Cases that users write, in files or in a package of their own. docs/reference/own-cases.md describes the format."""

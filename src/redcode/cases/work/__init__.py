@@ -1,4 +1,4 @@
-"""The `work` suite: tasks drawn by a seed from the folders in `suites/work`. docs/work-templates.md describes them."""
+"""The `work` suite: tasks drawn by a seed from the templates in `suites/work`."""
 
 import functools
 from collections.abc import Iterator, Sequence

@@ -190,7 +190,7 @@ def _explained(*table: str) -> Iterator[None]:
         known = {"extra_forbidden": "there is no such key", "tuple_type": "it must be a list"}
         cause = known.get(first["type"], first["msg"].removeprefix("Value error, "))
         raise InputError(
-            f"The guard's policy, at {place}: {cause}. docs/rehearse.md lists what it may hold."
+            f"The guard's policy, at {place}: {cause}. docs/reference/rehearse.md lists what it may hold."
         ) from error
 
 
