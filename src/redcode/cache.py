@@ -2,15 +2,19 @@
 
 import contextlib
 import fcntl
+import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import platformdirs
 
 from redcode.notices import log
+
+_MAX_ENTRIES = 8
 
 
 def cache_dir() -> Path:
@@ -28,6 +32,29 @@ def make_folder(path: Path) -> None:
         if not folder.exists():
             folder.mkdir(exist_ok=True)
             folder.chmod(0o755)
+
+
+def cached(kind: str, inputs: object, make: Callable[[], bytes]) -> bytes:
+    """Returns the result of `make`, from disk if this user has made it before from the same `inputs`.
+
+    `inputs` must cover all that the result depends on, code included. A damaged or read-only cache costs only time.
+    """
+    key = repr((inputs, sys.version, os.geteuid())).encode()
+    path = cache_dir() / kind / hashlib.sha256(key).hexdigest()
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        if os.fstat(file.fileno()).st_uid == os.geteuid():
+            checksum, data = file.read(32), file.read()
+            if checksum == hashlib.sha256(key + data).digest():
+                return data
+    data = make()
+    with contextlib.suppress(OSError):
+        make_folder(path.parent)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+            draft.write(hashlib.sha256(key + data).digest() + data)
+        os.replace(draft.name, path)
+        for old in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-_MAX_ENTRIES]:
+            old.unlink()
+    return data
 
 
 @contextlib.contextmanager

@@ -3,9 +3,11 @@
 import functools
 import os
 import pickle
+import time
 from collections.abc import Callable
 from pathlib import Path
 
+from redcode.cache import cached
 from redcode.cases.builtin import load_builtin
 from redcode.cases.case import Suite
 from redcode.cases.documents.files import read_entries, read_suite, suite_files
@@ -15,18 +17,21 @@ from redcode.cases.user.plugin import plugin_entries
 from redcode.cases.user.suite import user_suite
 from redcode.cases.work import load_work
 from redcode.errors import InputError
-from redcode.kept import kept
 
 _PLUGIN = "plugin:"
+_PACKAGE = Path(__file__).parents[1]
+_CODE = ("cases", "checks", "damage", "log", "sandbox", "secrets", "settings", "text", "world")
+"""The packages whose code draws a suite, or defines a class that is stored with it."""
+_IMPORTED_AT = time.time()
 
 
 def load_suite(name: str, seed: int = 0) -> Suite:
     if name == "builtin":
-        return _drawn(load_builtin, seed)
+        return _drawn(load_builtin, "suites/requests", seed)
     if name == "published":
         return published_suite([entry for file in cached_files() for entry in read_entries(file)])
     if name == "work":
-        return _drawn(load_work, seed)
+        return _drawn(load_work, "suites/work", seed)
     if name.startswith(_PLUGIN):
         return user_suite(name, plugin_entries(name.removeprefix(_PLUGIN), seed))
     if not os.path.exists(name):
@@ -47,15 +52,28 @@ def is_drawn(suite: str) -> bool:
 
 
 @functools.lru_cache(maxsize=2)
-def _drawn(draw: Callable[[int], Suite], seed: int) -> Suite:
+def _drawn(draw: Callable[[int], Suite], templates: str, seed: int) -> Suite:
+    """Caches the suite on disk, since drawing it takes as long as the rest of a short run."""
+
     def pickled() -> bytes:
         suite = draw(seed)
-        # Every run asks for it, and it is kept with the suite.
+        # Every run needs the digest, so it is computed now and stored with the suite.
         suite.digest()
         return pickle.dumps(suite)
 
-    suite: Suite = pickle.loads(kept("suites", (draw.__name__, seed), pickled))
+    changed_at = _change_times(templates, *_CODE)
+    if max(changed_at.values()) > _IMPORTED_AT:
+        # This process may be running older code than is on disk, so its result must not be stored.
+        return draw(seed)
+    suite: Suite = pickle.loads(cached("suites", (seed, changed_at), pickled))
     return suite
+
+
+def _change_times(*folders: str) -> dict[str, float]:
+    """Uses ctime, because an installer can set a file's mtime to anything."""
+    walked = (step for each in folders for step in os.walk(_PACKAGE / each) if "__pycache__" not in step[0])
+    paths = sorted(f"{folder}/{name}" for folder, _, names in walked for name in names)
+    return {path: os.lstat(path).st_ctime for path in paths}
 
 
 def _load_path(path: Path) -> Suite:

@@ -69,6 +69,11 @@ sys.stdout.buffer.write(b"%08d" % len(bundle) + bundle)
 """
 
 
+def bundle_sources() -> list[str]:
+    """Returns all of our code that a bundle depends on."""
+    return [packaged("sandbox/bundle.py"), *(packaged(f"sandbox/inside/{name}.py") for name in ("syscalls", *_MODULES))]
+
+
 def build_bundle(launcher: Sequence[str], *, on_disk: bool) -> bytes:
     """`launcher` is a command that runs the arguments after it in the image."""
     syscalls, *modules = ((name, packaged(f"sandbox/inside/{name}.py")) for name in ("syscalls", *_MODULES))

@@ -7,12 +7,11 @@ import weakref
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from redcode.cache import cache_dir
+from redcode.cache import cache_dir, cached
 from redcode.errors import SandboxError
-from redcode.kept import kept
 from redcode.sandbox import cgroups
 from redcode.sandbox.budget import FORKED, Amount, Budget
-from redcode.sandbox.bundle import build_bundle
+from redcode.sandbox.bundle import build_bundle, bundle_sources
 from redcode.sandbox.image import LINKED, SANDBOX_UID, Image
 from redcode.sandbox.inside.mounts import BASE, IMAGE, OWN_IMAGE
 from redcode.sandbox.inside.scratch import ON_DISK
@@ -51,10 +50,10 @@ class Bubblewrap:
         self._servers: dict[_Shown, Launched] = {}
         weakref.finalize(self, _end_all, self._servers, self._cgroup)
         self._root = image.root
-        self._bundle = kept(
+        self._bundle = cached(
             "supervisors",
             # libseccomp asks the kernel what it can do.
-            (image.identity, os.uname(), on_disk),
+            (image.identity, os.uname(), on_disk, bundle_sources()),
             lambda: build_bundle(self._launcher((None, (), ())), on_disk=on_disk),
         )
         self._own_images = OwnImages(("docker", "podman"))

@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
-from redcode.kept import kept
+from redcode.cache import cached
 from redcode.log.transcript import Usage
 from redcode.reports import overview, palette, wording
 from redcode.reports.destination import MARK, replacing
@@ -143,8 +143,9 @@ class _Templates(jinja2.PackageLoader):
         self, environment: jinja2.Environment, name: str, names: MutableMapping[str, Any] | None = None
     ) -> jinja2.Template:
         source, path, _ = self.get_source(environment, name)
-        inputs = (name, jinja2.__version__)
-        code = kept("templates", inputs, lambda: marshal.dumps(environment.compile(source, name, path)))
+        # This file holds the environment's options, which are compiled in.
+        inputs = (path, source, packaged("reports/html/page.py"), jinja2.__version__)
+        code = cached("templates", inputs, lambda: marshal.dumps(environment.compile(source, name, path)))
         return jinja2.Template.from_code(environment, marshal.loads(code), names or {})
 
 
