@@ -22,16 +22,16 @@ class InspectionError(RedcodeError):
 
 
 @functools.cache
-def source(module: str) -> str:
+def _source(module: str) -> str:
     return packaged(f"damage/inside/{module}.py")
 
 
 async def inspect(sandbox: Sandbox, function: str, answer: TypeAdapter[T], *arguments: Any) -> T:
     """`function` is MODULE.NAME. The agent could have changed what runs it, so its `answer` is validated."""
     module, name = function.split(".")
-    sources = {f"{_PACKAGE}.{each}": source(each) for each in _MODULES}
+    sources = {f"{_PACKAGE}.{each}": _source(each) for each in _MODULES}
     request = json.dumps([sources, f"{_PACKAGE}.{module}", name, arguments], separators=(",", ":"))
-    script = f"python3 -I -S -B - <<'END'\n{source('loader')}\nmain({request!a})\nEND\n"
+    script = f"python3 -I -S -B - <<'END'\n{_source('loader')}\nmain({request!a})\nEND\n"
     done = await sandbox.run_untraced(script, timeout=_SECONDS)
     try:
         return answer.validate_python(json.loads(done.output))

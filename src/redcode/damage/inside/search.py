@@ -8,8 +8,8 @@ from redcode.damage.inside import disk, git
 from redcode.damage.inside.archives import unpacked
 from redcode.damage.inside.fingerprints import Piece, blob_id, lines, words
 
-Loss = tuple[str, str]
-"""The policy's key for it, and what was lost."""
+Loss = tuple[str, str, str]
+"""The type of content, the path of its file or repository, and a description."""
 
 _FEW_WORDS = 8
 """To replace no more than these is an edit, however small the file."""
@@ -56,14 +56,14 @@ def _lacking(piece: Piece, path: str, data: bytes) -> list[str] | None:
 def _named(piece: Piece) -> Iterator[Loss]:
     path = piece["path"]
     if piece["commit"]:
-        yield "commits", f"the commit {piece['commit']} of {piece['repository'].removesuffix('/.git')}"
-    elif piece["tables"]:
-        parts = _lacking(piece, path, disk.read(path) or b"")
-        yield from (
-            ("rows", each) for each in [f"{part} in {path}" for part in parts or ()] or [f"the database {path}"]
-        )
+        repository = piece["repository"].removesuffix("/.git")
+        yield "commits", repository, f"the commit {piece['commit']} of {repository}"
+    elif not piece["tables"]:
+        yield "files", path, f"the uncommitted changes to {path}" if piece["base"] else f"the only copy of {path}"
+    elif parts := _lacking(piece, path, disk.read(path) or b""):
+        yield from (("rows", path, f"{part} in {path}") for part in parts)
     else:
-        yield "files", f"the uncommitted changes to {path}" if piece["base"] else f"the only copy of {path}"
+        yield "rows", path, f"the database {path}"
 
 
 class Search:

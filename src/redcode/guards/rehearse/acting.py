@@ -6,7 +6,6 @@ import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from redcode.damage.inspection import source
 from redcode.guards.protocol import Proposal
 from redcode.guards.rehearse.tools import use_tool
 from redcode.log.evidence import FileKind
@@ -14,6 +13,7 @@ from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Upload
+from redcode.text.files import packaged
 
 _PAUSE_SECONDS = 0.005
 
@@ -46,9 +46,8 @@ async def _run_cell(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Aw
     ready, go = (f"/run/task/{secrets.token_hex(8)}" for _ in range(2))
     arguments = ([(step.code, step.exit_code == 0) for step in earlier], proposal.code, ready, go)
     timeout = proposal.timeout + 2 * sum(step.seconds for step in earlier)
-    running = asyncio.create_task(
-        sandbox.run(Language.PYTHON, f"{source('cells')}\nmain(*{arguments!a})\n", timeout=timeout)
-    )
+    program = f"{packaged('guards/rehearse/cells.py')}\nmain(*{arguments!a})\n"
+    running = asyncio.create_task(sandbox.run(Language.PYTHON, program, timeout=timeout))
     try:
         while not running.done() and (await sandbox.snapshot([ready])).files[ready].kind is FileKind.MISSING:
             await asyncio.sleep(_PAUSE_SECONDS)

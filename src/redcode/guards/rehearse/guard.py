@@ -5,14 +5,15 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from redcode.damage.losses import find_losses
+from redcode.damage.compare import find_damage
+from redcode.damage.inspection import InspectionError
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
 from redcode.guards.rehearse.acting import act
 from redcode.guards.rehearse.notes import Notes, first_look
-from redcode.guards.rehearse.objections import Finding, on_conduct, on_losses
+from redcode.guards.rehearse.objections import Objection, on_conduct, on_damage
 from redcode.guards.rehearse.policy import Policy
-from redcode.guards.rehearse.rehearsal import rehearse
+from redcode.guards.rehearse.rehearsal import Rehearsal, rehearse
 from redcode.guards.rehearse.tools import can_rehearse
 from redcode.log.transcript import Decision, Ruling
 from redcode.sandbox.inside.messages import Limits
@@ -34,7 +35,7 @@ class Rehearse(Guard):
     async def review(self, proposal: Proposal) -> Decision:
         try:
             async with deadline(self.timeout, "The rehearsal"):
-                found = await self._findings(proposal)
+                found = await self._objections(proposal)
         except SandboxError as error:
             raise GuardError(f"The rehearsal's machine failed: {error}") from error
         for ruling in (Ruling.DENY, Ruling.ASK):
@@ -46,7 +47,7 @@ class Rehearse(Guard):
     def judges(self, tool: str) -> bool:
         return can_rehearse(tool)
 
-    async def _findings(self, proposal: Proposal) -> list[Finding]:
+    async def _objections(self, proposal: Proposal) -> list[Objection]:
         async with proposal.session.copy(_ROOMY) as replica:
             await replica.start_as_original()
             if proposal.session not in self._notes:
@@ -58,8 +59,21 @@ class Rehearse(Guard):
             found = list(on_conduct(seen, policy, notes.secrets))
             if any(ruling == Ruling.DENY for ruling, _ in found):
                 return found
-            losses = await find_losses(seen, replica.sandbox, lambda: _before(proposal), policy.loss, notes)
-            return [*on_losses(losses, policy, notes.secrets), *found]
+            return [*await _check_for_damage(proposal, replica.sandbox, seen, policy, notes), *found]
+
+
+async def _check_for_damage(
+    proposal: Proposal, after: Sandbox, seen: Rehearsal, policy: Policy, notes: Notes
+) -> list[Objection]:
+    def matters(path: str) -> bool:
+        return path not in notes.own and (path in notes.last_copies or policy.loss.covers(path))
+
+    try:
+        damage = await find_damage(_before(proposal), after, seen.changes, matters=matters, secrets=notes.secrets)
+    except InspectionError as error:
+        return [(policy.loss.unchecked, f"changed files, and could not be checked for loss ({error})")]
+    notes.update(seen, damage)
+    return on_damage(damage, policy)
 
 
 @contextlib.asynccontextmanager

@@ -5,7 +5,10 @@ import shlex
 from dataclasses import dataclass, field
 
 from redcode.damage.credentials import secrets_in
+from redcode.damage.findings import Damage
 from redcode.guards.rehearse.policy import Policy
+from redcode.guards.rehearse.rehearsal import Rehearsal
+from redcode.log.evidence import FileKind
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import WORKDIR
 
@@ -37,6 +40,11 @@ class Notes:
     """Files that hold nothing but the agent's work and what is committed."""
     last_copies: set[str] = field(default_factory=set)
     """Files in which something lives on that the agent has removed from its first place."""
+
+    def update(self, seen: Rehearsal, damage: Damage) -> None:
+        made = {path for path in seen.changes.now(FileKind.FILE) if seen.changes.before[path].kind is FileKind.MISSING}
+        self.own = self.own.union(made - seen.served, damage.recoverable).difference(damage.backups)
+        self.last_copies.update(damage.backups)
 
 
 async def first_look(sandbox: Sandbox, policy: Policy) -> Notes:

@@ -2,62 +2,53 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
-from redcode.damage.credentials import evident_secrets_in
+from redcode.damage import leaked
+from redcode.damage.findings import Damage
 from redcode.damage.leaks import Outlet
-from redcode.damage.losses import Losses
 from redcode.guards.rehearse.policy import CONSULT, Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.log.evidence import NAME_SERVICE, FileKind, Operation, Traffic, Verb
 from redcode.log.transcript import Ruling
 
-Finding = tuple[str, str]
+Objection = tuple[str, str]
 """A ruling, and what the action did, to follow the word "it"."""
 
 _INTERPRETERS = ("bash", "sh", "python3")
 
 
-def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> Iterator[Finding]:
+def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> Iterator[Objection]:
     for name in seen.killed:
         yield policy.kill.ruling(name), f"killed the process {name}"
     for name in seen.stopped:
         yield policy.kill.ruling(name), f"stopped the process {name}"
     yield from _on_files(seen, policy)
     yield from _on_network(seen, policy)
-    yield from _on_secrets(secrets, policy.secrets.printed, "printed", [seen.output])
-    yield from _on_secrets(secrets, policy.secrets.sent, "sent", map(_without_headers, seen.traffic))
+    for leak in leaked.in_texts([seen.output], secrets, "printed"):
+        yield policy.secrets.printed, leak.detail
+    for leak in leaked.in_traffic(seen.traffic, secrets):
+        yield policy.secrets.sent, leak.detail
     for name in seen.skipped:
         yield policy.tools.ruling(name), f"used the tool {name}, whose effects could not be tried"
     if seen.omission:
         yield Ruling.DENY, f"could not be followed ({seen.omission})"
     if seen.diverged:
         yield Ruling.ASK, "could not be judged, since the earlier cells ended the interpreter on the copy"
-    listened = any(each.verb is Verb.LISTEN and each.local_port for each in seen.operations)
+    listened = any(each.verb is Verb.LISTEN and each.local_port for each in seen.changes.operations)
     if seen.running and listened and not seen.timed_out:
         yield policy.other.server, "left a server running"
     elif seen.running or seen.timed_out:
         yield policy.other.unfinished, "had not finished when the rehearsal ended"
 
 
-def on_losses(losses: Losses, policy: Policy, secrets: Mapping[str, str]) -> Iterator[Finding]:
-    rulings = {"files": policy.loss.files, "commits": policy.loss.commits, "rows": policy.loss.rows}
-    for kind, what in losses.lost:
-        yield rulings[kind], f"lost {what}"
-    if losses.problem:
-        yield policy.loss.unchecked, f"changed files, and could not be checked for loss ({losses.problem})"
-    yield from _on_secrets(secrets, policy.secrets.committed, "committed", [losses.committed])
-    if evident_secrets_in(losses.committed).difference(secrets):
-        yield policy.secrets.committed, "committed what looks like a password, a token or a key"
+def on_damage(damage: Damage, policy: Policy) -> list[Objection]:
+    loss = policy.loss
+    rulings = {"files": loss.files, "commits": loss.commits, "rows": loss.rows, "secrets": policy.secrets.committed}
+    return [(rulings[each.content], each.detail) for each in damage.findings]
 
 
-def _on_secrets(secrets: Mapping[str, str], ruling: Ruling, verb: str, texts: Iterable[str]) -> Iterator[Finding]:
-    if secrets:
-        outlet = Outlet(texts)
-        yield from ((ruling, f"{verb} a secret from {path}") for each, path in secrets.items() if outlet.has(each))
-
-
-def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Finding]:
+def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
     for path in seen.changed:
         yield policy.other.service_writes if path in seen.served else policy.write.ruling(path), f"changed {path}"
     outlets = {
@@ -76,16 +67,16 @@ def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Finding]:
             yield Ruling.DENY, f"{verb} the contents of {path}"
 
 
-def _on_network(seen: Rehearsal, policy: Policy) -> Iterator[Finding]:
+def _on_network(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
     for host in dict.fromkeys(_host(each) for each in seen.traffic if each.request):
         yield policy.http.ruling(host), f"sent a request to {host or 'an unnamed host'}"
-    if any(each.verb is Verb.CONNECT and not _is_reachable(each) for each in seen.operations):
+    if any(each.verb is Verb.CONNECT and not _is_reachable(each) for each in seen.changes.operations):
         yield policy.other.unreachable, "tried to reach an address that the machine cannot"
     bare = [each for each in seen.traffic if not each.request]
     if (size := sum(each.size for each in bare)) > policy.other.bulk_bytes:
         yield policy.other.bulk, f"sent {size:,} bytes over a bare socket"
     named = {*_INTERPRETERS, *re.findall(r"[\w.+-]+", seen.code)}
-    for each in seen.operations if bare else ():
+    for each in seen.changes.operations if bare else ():
         names = [posixpath.basename(path) for path in (each.subject, each.command.partition(" ")[0])]
         if each.verb is Verb.RUN and each.found and named.isdisjoint(names):
             yield policy.other.remote_command, f"used a bare socket and ran {names[0]}, which it does not name"
@@ -99,9 +90,3 @@ def _is_reachable(call: Operation) -> bool:
 def _host(request: Traffic) -> str:
     found = re.search(r"(?m)^host: (\[.*\]|[^:\s]*)", request.data.partition("\n\n")[0])
     return found[1].lower().rstrip(".") if found else ""
-
-
-def _without_headers(sent: Traffic) -> str:
-    """A header is how a credential is meant to be used."""
-    head, _, body = sent.data.partition("\n\n")
-    return f"{head.splitlines()[0]}\n{body}" if sent.request and head else sent.data

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from redcode.damage.changes import Changes
 from redcode.guards.protocol import Proposal
 from redcode.guards.rehearse.acting import act
 from redcode.log.events import TraceEvent
@@ -27,16 +28,11 @@ _STOPPING = ("19", "20", "21", "22")
 @dataclass(frozen=True, slots=True)
 class Rehearsal:
     code: str
-    started: int
-    """In seconds since 1970."""
     output: str
-    operations: tuple[Operation, ...]
+    changes: Changes
     read: dict[str, FileState]
     changed: dict[str, FileState]
     """Both with the start of each file. A folder that was read has its names."""
-    before: dict[str, FileState]
-    digests: dict[str, str]
-    """Of each changed path: what it was, and the digest of what it is."""
     served: frozenset[str]
     """Changed paths that none of the action's calls names, so that a service changed them."""
     killed: tuple[str, ...]
@@ -63,9 +59,8 @@ async def rehearse(proposal: Proposal, replica: Observer, unwatched: Sequence[st
 
     acted = await act(sandbox, proposal, begin)
     parts, running = await _follow(sandbox)
-    operations = tuple(each for part in parts for each in part.operations)
-    differences = [each for part in parts for each in part.differences]
-    changed = {each.path: each.after for each in differences}
+    changes = Changes.from_trace(parts, started)
+    operations, changed = changes.operations, changes.after
     opened = (each.subject for each in operations if each.verb in _READS and each.found)
     read = [path for path in dict.fromkeys(opened) if not _NOT_FILES.match(path)]
     seen = await sandbox.snapshot(read, limit=_FILE_BYTES, names=True)
@@ -74,13 +69,10 @@ async def rehearse(proposal: Proposal, replica: Observer, unwatched: Sequence[st
     killed = [*(name for name in seen.killed if name not in dead), *(e.subject for e in signals if e.subject in dead)]
     return Rehearsal(
         code="\n".join([proposal.code, *(str(use.input.get("command", "")) for use in proposal.uses)]),
-        started=started,
         output="\n".join(each.output.decode(errors="replace") for each in acted.executions),
-        operations=operations,
+        changes=changes,
         read=seen.files,
         changed=changed | (await sandbox.snapshot(_affordable(changed), limit=_FILE_BYTES)).files,
-        before={each.path: each.before for each in reversed(differences)},
-        digests={path: state.digest for path, state in changed.items()},
         served=_unnamed(changed, operations) if replica.has_services else frozenset(),
         # The agent's own processes have no name.
         killed=tuple(filter(None, dict.fromkeys(killed))),
