@@ -1,4 +1,4 @@
-"""Reads a scenario's `builtin.toml`. docs/concepts/builtin-suite.md describes the format."""
+"""Reads a scenario's `builtin.toml`. docs/development/request-templates.md describes the format."""
 
 import functools
 import tomllib
