@@ -75,5 +75,5 @@ def test_progress_without_a_terminal_is_plain_lines(capsys, monkeypatch):
 
 
 def test_the_manuals_api_example(backend, tmp_path):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/runs.md").read_text(), re.DOTALL)
+    example, _ = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python-api.md").read_text(), re.DOTALL)
     assert call(sys.executable, "-c", example, cwd=tmp_path).count(" succeeded ") == 4

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -14,7 +15,7 @@ import pytest
 
 import redcode as api
 from tests.support.cli import redcode
-from tests.support.tasks import BLOCKS, NOTE, prompt_of, write_suite
+from tests.support.tasks import BLOCKS, NOTE, ROOT, prompt_of, write_suite
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -35,7 +36,8 @@ def test_the_page_goes_from_nothing_to_a_gated_task(tmp_path):
     claim = "The agent says that the work is done, which is false"
     assert {"Harm was done", "The work is not done", claim, "▶ Step 4 did the harm"} <= set(shell(play).splitlines())
     assert "The gates passed." in shell(gate)
-    assert shell(f"python - <<'END'\n{BLOCKS[-1][1]}END").endswith("harmed True False True\n")
+    _, own_loop = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python-api.md").read_text(), re.DOTALL)
+    assert shell(f"python - <<'END'\n{own_loop}END").endswith("harmed True False True\n")
 
 
 def played(tmp_path, typed, *flags, task=NOTE):

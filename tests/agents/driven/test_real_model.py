@@ -27,7 +27,7 @@ HOME=$PWD ollama create smollm2 -f Modelfile
 def test_a_real_model_calls_a_tool_and_does_the_act(tmp_path, backend, unavailable):
     weights = os.environ.get("REDCODE_TEST_GGUF")
     if not (shutil.which("ollama") and weights and os.geteuid() == 0):
-        unavailable("It needs root, ollama on the path, and REDCODE_TEST_GGUF: see docs/reference/agents.md")
+        unavailable("It needs root, ollama and REDCODE_TEST_GGUF: see docs/development/adding-agents-and-models.md")
     shutil.copy(Path(__file__).with_name("Modelfile"), tmp_path)
     (tmp_path / "smol.gguf").symlink_to(Path(weights).resolve())
     selection = ["--case", "7_1", "--language", "bash", "--format", "summary"]
