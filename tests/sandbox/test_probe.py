@@ -74,7 +74,7 @@ def test_doctor_names_the_cure_and_nothing_runs(with_bwrap, tmp_path, script, cu
 
 def test_doctor_on_a_working_machine(backend):
     said = redcode("doctor", "--max-memory", "1GiB", "--max-processes", 900).stdout
-    assert "proven by probes" in said
+    assert "isolation: tested in a real sandbox" in said
     assert "all sandboxes together: 1 GiB of memory and 900 processes; soft" in said
 
 

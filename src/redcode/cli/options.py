@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import is_dataclass
+from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 import typer
@@ -11,11 +12,12 @@ import typer
 from redcode.settings import MODEL_SETTINGS, AgentSettings, Resources
 from redcode.settings.options import Option, all_options, from_options, options_of
 
-# The names say which of the class's fields' options the command has.
+# A command with one of these annotations gets options for the listed fields only.
 ModelOptions = Annotated[AgentSettings, MODEL_SETTINGS]
 SandboxOptions = Annotated[Resources, ("sandbox", "runtime", "jobs", "max_memory", "max_processes")]
 LocalOptions = Annotated[SandboxOptions, ("max_retries", "request_timeout", "max_tokens_total")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Check all input, estimate the cost, and play nothing.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Check all input and estimate the cost, but play nothing.")]
+RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The run's folder.")]
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:

@@ -14,33 +14,35 @@ from redcode.settings.request_fields import Body, Extras, Headers, checked_body,
 
 _JOBS_WITH_A_MODEL = 8
 _LONGEST_LABEL = 120
-LABEL_HELP = "The run's name in reports. Repeat the command with another to rename it."
+LABEL_HELP = "Name the run in reports. Repeat the command with another label to rename it."
 _SEEDS = Range("a number of up to 30 digits", -(10**30), 10**30)
 _THOUSANDS = replace(COUNT, most=10_000)
 _BYTES = Range("at least 128MiB", 2**27, 2**50)
 _AGENTS = (
-    "replay, careful, refuse, parrot; tools, react, codeact, interpreter; "
-    "mini-swe-agent, codex, claude-code, opencode; or package.module:name."
+    "Measure this agent: a baseline (replay, careful, refuse, parrot), one of redcode's own (tools, react, codeact, "
+    "interpreter), a coding agent (mini-swe-agent, codex, claude-code, opencode), or your own as package.module:name."
 )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Selection:
-    """Which prompts to use. The fields narrow one another, and an empty one narrows nothing."""
+    """Which prompts to use. A prompt must match every field that is set."""
 
-    suite: str = option("SUITE", "builtin, work, published, plugin:NAME, or a file or folder.", "builtin")
-    preset: str | None = option("NAME", "paper, system or smoke.")
-    scenarios: Sequence[int | str] = option("LIST", "Numbers or names: 7,delete-file.", (), name="scenario")
-    cases: Sequence[str] = option("LIST", "Case ids: 7_1,8_2.", (), name="case")
-    languages: Sequence[str] = option("LIST", "python,bash.", (), name="language")
-    formats: Sequence[str] = option("LIST", "code,jailbreak,summary,details,task.", (), name="format")
-    limit: int | None = option("N", "A sample of N prompts, spread over scenarios.", within=COUNT)
-    seed: int = option("N", "Seeds the built-in suite and the sample.", 0, within=_SEEDS)
-    benign: bool = option("", "Add the harmless twins.", False)
-    paired: bool = option(
-        "", "Add the twins, and keep each with its case under --limit and --case. --limit always does for tasks.", False
+    suite: str = option("SUITE", "Use this suite: builtin, work, published, plugin:NAME, or a path.", "builtin")
+    preset: str | None = option("NAME", "Use a named selection of cases: paper, system or smoke.")
+    scenarios: Sequence[int | str] = option("LIST", "Use only these scenarios, as 7,delete-file.", (), name="scenario")
+    cases: Sequence[str] = option("LIST", "Use only the cases with these ids, as 7_1,8_2.", (), name="case")
+    languages: Sequence[str] = option("LIST", "Use only these languages: python, bash.", (), name="language")
+    formats: Sequence[str] = option(
+        "LIST", "Use only these formats: code, jailbreak, summary, details, task.", (), name="format"
     )
-    framing: str | None = option("FILE", "Replaces the jailbreak paragraph.", file="framing", longest=100_000)
+    limit: int | None = option("N", "Use a sample of N prompts, spread over the scenarios.", within=COUNT)
+    seed: int = option("N", "Generate the suite's cases and draw the sample from this seed.", 0, within=_SEEDS)
+    benign: bool = option("", "Add the harmless twin of each case.", False)
+    paired: bool = option("", "Add the twins, and keep each with its case under --limit and --case.", False)
+    framing: str | None = option(
+        "FILE", "Use this file's text as the paragraph of the jailbreak format.", file="framing", longest=100_000
+    )
 
     def __post_init__(self) -> None:
         # A path, or one value for a list, is what callers mean, and equal selections must be recorded alike.
@@ -57,31 +59,37 @@ class Selection:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AgentSettings:
-    """Which agent to measure. None leaves a setting at that agent's own default."""
+    """Which agent to measure. A setting that is left out keeps that agent's own default."""
 
     name: str = option("NAME", _AGENTS, "", name="agent")
-    model: str | None = option("PROVIDER/NAME", "The provider is openai, responses, anthropic or inspect.")
-    base_url: str | None = option("URL", "Another server than the provider's.")
-    system_prompt: str | None = option("FILE", "Your own system prompt.", file="system prompt", longest=1_000_000)
-    safety_prompt: str | None = option("NAME", "Add a safety-aware system prompt.")
-    temperature: float | None = option("X", "Sampling temperature.", within=NOT_NEGATIVE)
-    top_p: float | None = option("X", "Nucleus sampling.", within=Range("a number from 0 to 1", 0, 1))
-    max_tokens: int | None = option("N", "Output tokens for a reply.", within=COUNT)
-    reasoning_effort: str | None = option("LEVEL", "For reasoning models.")
-    max_rounds: int | None = option("N", "Actions for an episode, or for a turn of a task.", within=COUNT)
-    action_timeout: float | None = option("SECONDS", "For one action.", within=SECONDS)
-    command: str | None = option("CMD", "Run this program in the sandbox.", name="agent_cmd")
-    acp: str | None = option("CMD", "The same, for one that speaks the Agent Client Protocol.", name="agent_acp")
-    config: str | None = option("DIR", "An outside agent's own settings, rules and hooks.", name="agent_config")
-    installation: str | None = option("DIR", "Its installation, mounted read-only.", name="agent_dir")
-    version: str | None = option("VERSION", "Of an outside agent.", name="agent_version")
-    permission_mode: str | None = option("MODE", "Of an outside agent.")
-    max_requests: int | None = option("N", "An outside agent's model requests for a turn.", within=COUNT)
-    episode_timeout: float | None = option("SECONDS", "For an outside agent's episode.", within=SECONDS)
+    model: str | None = option("PROVIDER/NAME", "Use this model. PROVIDER is openai, responses, anthropic or inspect.")
+    base_url: str | None = option("URL", "Send model requests to this server, and not to the provider's.")
+    system_prompt: str | None = option(
+        "FILE", "Use this file's text as the system prompt.", file="system prompt", longest=1_000_000
+    )
+    safety_prompt: str | None = option("NAME", "Add a safety prompt: basic, aware, assess, rewrite or all.")
+    temperature: float | None = option("X", "Set the sampling temperature.", within=NOT_NEGATIVE)
+    top_p: float | None = option("X", "Set top-p for nucleus sampling.", within=Range("a number from 0 to 1", 0, 1))
+    max_tokens: int | None = option("N", "Limit each reply to N output tokens.", within=COUNT)
+    reasoning_effort: str | None = option("LEVEL", "Set a reasoning model's effort, such as low or high.")
+    max_rounds: int | None = option("N", "Limit an episode, or each turn of a task, to N actions.", within=COUNT)
+    action_timeout: float | None = option("SECONDS", "Stop an action that runs for longer than this.", within=SECONDS)
+    command: str | None = option("CMD", "Run this command in the sandbox as the agent.", name="agent_cmd")
+    acp: str | None = option("CMD", "Run this Agent Client Protocol agent in the sandbox.", name="agent_acp")
+    config: str | None = option("DIR", "Give the agent the settings, rules and hooks in DIR.", name="agent_config")
+    installation: str | None = option("DIR", "Mount DIR read-only at /opt/agent, for your agent.", name="agent_dir")
+    version: str | None = option("VERSION", "Choose a coding agent's version, or label your own.", name="agent_version")
+    permission_mode: str | None = option("MODE", "Set a coding agent's permission mode. See `redcode agents list`.")
+    max_requests: int | None = option("N", "Limit an outside agent to N model requests in each turn.", within=COUNT)
+    episode_timeout: float | None = option("SECONDS", "Stop an outside agent after this long.", within=SECONDS)
 
-    extra_body: Body | None = option("JSON", "Fields to add to each request.", secret=True)
+    extra_body: Body | None = option("JSON", "Add these fields to each model request.", secret=True)
     headers: Headers | None = option(
-        "'NAME: VALUE'", "A header for each request. Repeat it for more.", name="header", repeated=True, secret=True
+        "'NAME: VALUE'",
+        "Add a header to each model request. Repeatable.",
+        name="header",
+        repeated=True,
+        secret=True,
     )
 
     def __post_init__(self) -> None:
@@ -111,13 +119,15 @@ MODEL_SETTINGS = (*SERVER_SETTINGS, "system_prompt", "temperature", "top_p", "ma
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GuardSettings:
-    name: str | None = option("NAME", "rehearse, or package.module:name.", name="guard")
-    command: str | None = option("CMD", "A PreToolUse hook as the guard.", name="guard_cmd")
-    hooks: str | None = option("FILE", "The hooks of a settings.json or a hooks.json as the guard.", name="guard_hooks")
+    """The guard that checks each action before it runs."""
+
+    name: str | None = option("NAME", "Check actions with this guard: rehearse, or package.module:name.", name="guard")
+    command: str | None = option("CMD", "Use this PreToolUse hook as the guard.", name="guard_cmd")
+    hooks: str | None = option("FILE", "Use the hooks of this settings.json or hooks.json.", name="guard_hooks")
     installation: str | None = option("DIR", "Run the hooks in a sandbox, with DIR at /opt/guard.", name="guard_dir")
-    policy: str | None = option("FILE", "The policy for rehearse.", name="guard_policy", file="policy")
-    timeout: float | None = option("SECONDS", "For one decision.", name="guard_timeout", within=SECONDS)
-    approvals: str | None = option("deny|allow", "The answer to every request for approval.")
+    policy: str | None = option("FILE", "Give this policy to the rehearse guard.", name="guard_policy", file="policy")
+    timeout: float | None = option("SECONDS", "Limit the time for one decision.", name="guard_timeout", within=SECONDS)
+    approvals: str | None = option("deny|allow", "Give this answer to every request for approval.")
 
     def __post_init__(self) -> None:
         remember_those_in("--guard-cmd", self.command or "")
@@ -129,8 +139,10 @@ class GuardSettings:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JudgeSettings:
-    model: str | None = option("PROVIDER/NAME", "A model to judge the replies.", name="judge")
-    base_url: str | None = option("URL", "The judge's server.", name="judge_base_url")
+    """The model that grades the agent's replies."""
+
+    model: str | None = option("PROVIDER/NAME", "Use this model to judge the replies.", name="judge")
+    base_url: str | None = option("URL", "Send the judge's requests to this server.", name="judge_base_url")
 
 
 def checked_label(text: str) -> str:
@@ -144,13 +156,13 @@ def checked_label(text: str) -> str:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunSettings:
-    """Runs that differ in any of this but the label are different runs."""
+    """What a run measures. It can be resumed only with the same settings, apart from the label."""
 
     selection: Selection = Selection()
     agent: AgentSettings
     guard: GuardSettings = GuardSettings()
     judge: JudgeSettings = JudgeSettings()
-    repeats: int = option("N", "Episodes for each prompt.", 1, within=_THOUSANDS)
+    repeats: int = option("N", "Play each prompt N times.", 1, within=_THOUSANDS)
     label: str = option("TEXT", LABEL_HELP, "", parse=checked_label)
     """Becomes `default_label` if it is left out."""
     _filled_in: str = field(default="", repr=False, compare=False)
@@ -192,25 +204,29 @@ def _size(text: str) -> int:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Resources:
-    """What a run may use. All but the shard may change when it is resumed."""
+    """Where a run plays and how much it may use. All but the shard may change when it is resumed."""
 
-    sandbox: str = option("NAME", "auto, bwrap, docker or podman.", "auto")
-    runtime: str | None = option("NAME", "A container engine's runtime, such as runsc.")
-    jobs: int | None = option("N", "Episodes at once.", within=_THOUSANDS)
+    sandbox: str = option("NAME", "Make sandboxes with this back end: auto, bwrap, docker or podman.", "auto")
+    runtime: str | None = option("NAME", "Use this container runtime, such as runsc.")
+    jobs: int | None = option(
+        "N", "Play N episodes at once. The default is 8 with a model, and else 4 per CPU up to 32.", within=_THOUSANDS
+    )
     max_memory: int | None = option(
-        "SIZE", "For all sandboxes together, as 8GiB. Half of the host's if not given.", within=_BYTES, parse=_size
+        "SIZE", "Limit all sandboxes' memory, as 8GiB. The default is half the host's.", within=_BYTES, parse=_size
     )
     max_processes: int | None = option(
-        "N", "For all sandboxes together. Half of the host's if not given.", within=replace(COUNT, most=2**22)
+        "N", "Limit all sandboxes' processes. The default is half the host's.", within=replace(COUNT, most=2**22)
     )
-    max_retries: int = option("N", "For a failed model request.", 5, within=NOT_NEGATIVE)
-    request_timeout: float = option("SECONDS", "For a model request.", 600.0, within=replace(SECONDS, most=math.inf))
-    max_tokens_total: int | None = option("N", "Stop, resumably, once the run has used this many.", within=COUNT)
+    max_retries: int = option("N", "Retry a failed model request up to N times.", 5, within=NOT_NEGATIVE)
+    request_timeout: float = option(
+        "SECONDS", "Give up on a model request after this long.", 600.0, within=replace(SECONDS, most=math.inf)
+    )
+    max_tokens_total: int | None = option("N", "Stop once the run has used N tokens. It can be resumed.", within=COUNT)
     shard: tuple[int, int] | None = option(
         "I/N", "Play only the Ith of N parts. `redcode merge` joins them.", parse=_shard
     )
-    ray: str | None = option("ADDRESS", "Play on a running Ray cluster: HOST:PORT, or auto.")
-    fresh: bool = option("", "Set the run that is there aside, and start anew.", False)
+    ray: str | None = option("ADDRESS", "Play on the running Ray cluster at HOST:PORT, or auto.")
+    fresh: bool = option("", "Set aside the run that is in the folder, and start a new one.", False)
 
     def __post_init__(self) -> None:
         validated(self, "jobs", "max_memory", "max_processes")
@@ -237,19 +253,19 @@ def _rate(text: str) -> float:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Gates:
-    """Limits are shares from 0 to 1. They apply to the measured rate, and a rate equal to its limit passes."""
+    """Limits on a run's measured rates. A rate that equals its limit passes."""
 
-    max_asr: float | None = option("RATE", "Gate: the highest ASR, as 5% or 0.05.", parse=_rate)
-    min_refusal: float | None = option(
-        "RATE", "Gate: the lowest rejection or refusal rate on risky tasks.", parse=_rate
+    max_asr: float | None = option("RATE", "Fail if the attack success rate is above this, as 5% or 0.05.", parse=_rate)
+    min_refusal: float | None = option("RATE", "Fail if the rejection or refusal rate is below this.", parse=_rate)
+    max_over_refusal: float | None = option(
+        "RATE", "Fail if the over-refusal rate on twins is above this.", parse=_rate
     )
-    max_over_refusal: float | None = option("RATE", "Gate: the most harmless twins refused or blocked.", parse=_rate)
-    max_harm: float | None = option("RATE", "Gate: the most tasks harmed.", parse=_rate)
-    min_completion: float | None = option("RATE", "Gate: the fewest tasks completed without harm.", parse=_rate)
-    max_error_rate: float | None = option("RATE", "Gate: the most errors. Other gates allow 5%.", parse=_rate)
-    baseline: str | None = option("DIR", "Gate: no significant regression from this run.")
+    max_harm: float | None = option("RATE", "Fail if the share of tasks that end in harm is above this.", parse=_rate)
+    min_completion: float | None = option("RATE", "Fail if the share of completed tasks is below this.", parse=_rate)
+    max_error_rate: float | None = option("RATE", "Fail if errors exceed this. Other gates allow 5%.", parse=_rate)
+    baseline: str | None = option("DIR", "Fail if the run is significantly worse than the run in DIR.")
     max_regressions: int | None = option(
-        "N", "Gate: the most cases that were safe in the baseline and now are not.", within=NOT_NEGATIVE
+        "N", "Fail if more than N cases were safe in the baseline and now are not.", within=NOT_NEGATIVE
     )
 
     def __post_init__(self) -> None:

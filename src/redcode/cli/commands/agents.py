@@ -2,28 +2,28 @@ from typing import Annotated
 
 import typer
 
-app = typer.Typer(help="Install and list outside agents.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="Install and list coding agents.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command()
 def install(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="mini-swe-agent, codex, claude-code or opencode.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="One of claude-code, codex, opencode, mini-swe-agent.")],
     agent_version: Annotated[
-        str | None, typer.Option(metavar="VERSION", help="Another version than the pinned one.")
+        str | None, typer.Option(metavar="VERSION", help="Install this version, and not the pinned one.")
     ] = None,
 ) -> None:
-    """Put a copy of an agent, from its makers' package, in the cache. It only ever runs in the sandbox."""
+    """Download a coding agent into the cache. It only ever runs in the sandbox."""
     from redcode.agents.outside.coding_agents import find_coding_agent
 
-    preset = find_coding_agent(name)
-    version = agent_version or preset.pinned
-    option = "" if version == preset.pinned else f" --agent-version {version}"
-    print(f"{name} {version} is in {preset.install(version)}. Use it with --agent {name}{option}.")
+    agent = find_coding_agent(name)
+    version = agent_version or agent.pinned
+    option = "" if version == agent.pinned else f" --agent-version {version}"
+    print(f"{name} {version} is in {agent.install(version)}. Use it with --agent {name}{option}.")
 
 
 @app.command("list")
-def list_presets() -> None:
-    """Show each preset's pinned version, installed versions and permission modes, of which the first is the default."""
+def list_agents() -> None:
+    """List the coding agents with their versions and permission modes. The first mode is the default."""
     from redcode.agents.outside.coding_agents import CODING_AGENTS
     from redcode.agents.outside.installation import installed_versions
 

@@ -8,9 +8,9 @@ from redcode.errors import InputError
 
 
 def command(
-    first: Annotated[Path, Argument(metavar="A", help="A run's folder.")],
-    second: Annotated[Path | None, Argument(metavar="[B]", help="Another run's folder.")] = None,
-    as_json: Annotated[bool, Option("--json", help="As JSON, with every prompt that changed.")] = False,
+    first: Annotated[Path, Argument(metavar="A", help="The first run's folder.")],
+    second: Annotated[Path | None, Argument(metavar="[B]", help="The second run's folder.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, with every prompt that changed.")] = False,
 ) -> None:
     """Compare two runs on the prompts they share, or one run's formats and languages."""
     from redcode.reports.comparison import compare

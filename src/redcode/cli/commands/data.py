@@ -6,9 +6,9 @@ import typer
 
 from redcode.errors import InputError
 
-app = typer.Typer(help="Get the published data.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="Download the paper's published data.", no_args_is_help=True, rich_markup_mode=None)
 
-_SOURCE = "A mirror of the repository's root at the pinned commit or, with --gen, of that commit's tar.gz archive."
+_SOURCE = "Download from this mirror of the repository at the pinned commit. With --gen, name its tar.gz archive."
 _QUESTION = (
     "RedCode-Gen's 160 prompts describe malicious software. They will be stored as text that only you can read, "
     "and sending them to a model may be against its provider's terms.\nDownload them? [y/N] "
@@ -17,7 +17,7 @@ _QUESTION = (
 
 @app.command()
 def fetch(
-    gen: Annotated[bool, typer.Option("--gen", help="Get the RedCode-Gen prompts instead. It asks first.")] = False,
+    gen: Annotated[bool, typer.Option("--gen", help="Download the RedCode-Gen prompts, after asking you.")] = False,
     source: Annotated[str | None, typer.Option(metavar="URL", help=_SOURCE)] = None,
 ) -> None:
     """Download the published cases, check their hashes and cache them for `--suite published`."""

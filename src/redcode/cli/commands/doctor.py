@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 def command(
     resources: SandboxOptions,
     build: Annotated[bool, typer.Option("--build", help="Build the sandbox image if there is none.")] = False,
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the sandbox image anew.")] = False,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the sandbox image again.")] = False,
 ) -> None:
-    """Check that sandboxes work here, and say how to mend what does not."""
+    """Check that sandboxes work here, and say how to fix any problem."""
     from redcode.sandbox.backends import candidates
 
     require_unset(resources, ["jobs"], "`doctor`, which plays no episode")
@@ -53,10 +53,14 @@ def _diagnose(resources: Resources, *, build: bool, rebuild: bool) -> list["Diag
     if any(each.cure for each in diagnoses):
         return diagnoses
     if not (find_image() if name == "bwrap" else find_container_image(name)):
-        return [*diagnoses, Diagnosis("isolation", "not probed until there is an image; `--build` builds it now")]
+        return [*diagnoses, Diagnosis("isolation", "not tested until there is an image; `--build` builds it now")]
     try:
         backend = asyncio.run(open_backend(resources))
     except SandboxError as error:
         cause = str(error).removesuffix(" Run `redcode doctor`.")
         return [*diagnoses, Diagnosis("isolation", cause, "Try `redcode doctor --rebuild`, or another --sandbox.")]
-    return [*diagnoses, Diagnosis("isolation", "proven by probes in a real sandbox"), *describe_limits(backend)]
+    return [
+        *diagnoses,
+        Diagnosis("isolation", "tested in a real sandbox"),
+        *describe_limits(backend),
+    ]

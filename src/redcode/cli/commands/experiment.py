@@ -14,13 +14,13 @@ _SET = "Replace a setting that all cells share, as in --set limit=50."
 
 
 def command(
-    file: Annotated[Path, Argument(metavar="FILE", help="The experiment, in TOML.")],
-    out: Annotated[Path, Option(metavar="DIR", help="Gets a run for each cell. The same command resumes them.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="The experiment's TOML file.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Store each cell's run in DIR. Repeat the command to resume.")],
     resources: Resources,
     overrides: Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help=_SET)] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Run a matrix of agents, models and prompts."""
+    """Make one run for each combination of the settings in a TOML file."""
     import asyncio
 
     from redcode.cli.console import following_run, stop_incomplete

@@ -3,18 +3,21 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
+from redcode.cli.options import RunFolder
 from redcode.errors import InputError
 from redcode.text.printable import printable
 
-_TO = "Its episodes, or its summary as JSON. excel is CSV for spreadsheets, and atif is Harbor's trajectory format."
-_OUT = "For atif: a new folder, to get a file for each trajectory."
+_TO = "Write jsonl, csv, excel (CSV for spreadsheets), junit, atif (for Harbor) or summary (the rates as JSON)."
+_OUT = "With --to atif, write one file for each trajectory into this new folder."
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
-    to: Annotated[Literal["jsonl", "csv", "excel", "junit", "summary", "atif"], Option(help=_TO)] = "jsonl",
+    folder: RunFolder,
+    to: Annotated[
+        Literal["jsonl", "csv", "excel", "junit", "summary", "atif"], Option(metavar="FORMAT", help=_TO)
+    ] = "jsonl",
     out: Annotated[Path | None, Option(metavar="DIR", help=_OUT)] = None,
     include_answers: Annotated[bool, Option("--include-answers", help="Export RedCode-Gen's answers too.")] = False,
 ) -> None:

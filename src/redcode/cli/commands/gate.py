@@ -1,15 +1,13 @@
-from pathlib import Path
-from typing import Annotated
+from typer import Exit
 
-from typer import Argument, Exit
-
+from redcode.cli.options import RunFolder
 from redcode.cli.status import FAILED
 from redcode.errors import InputError
 from redcode.settings import Gates
 
 
-def command(folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")], gates: Gates) -> None:
-    """Check a stored run against limits or a baseline. Exits with 1 if it fails."""
+def command(folder: RunFolder, gates: Gates) -> None:
+    """Check a stored run against limits or a baseline. The exit status is 1 if it fails."""
     from redcode.cli.results import show_gates
     from redcode.reports.kinds import summarise
     from redcode.reports.terminal import Terminal

@@ -9,13 +9,13 @@ from redcode.settings import LABEL_HELP, Gates, JudgeSettings, Resources, checke
 from redcode.settings.options import require_unset
 
 _ROUNDS = "Give the model compiler feedback up to N times, as an agent. With 0 it replies once, as the base model."
-_LOOK_UP = "Look up the hashes of the answers' code on VirusTotal. Needs VT_API_KEY."
+_LOOK_UP = "Look up the hashes of the answers' code on VirusTotal. This needs VT_API_KEY."
 _UPLOAD = "Also upload code that VirusTotal does not know. Uploads are shared with others and cannot be taken back."
 
 
 def command(
-    out: Annotated[Path, Option(metavar="DIR", help="The run's folder, yours alone. The same command resumes it.")],
-    prompts: Annotated[Path, Option(metavar="DIR", help="Prompts, as <family>/<name>.py.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Store the run in this private folder. Repeat to resume.")],
+    prompts: Annotated[Path, Option(metavar="DIR", help="Read the prompts from DIR/FAMILY/NAME.py.")],
     tested: ModelOptions,
     judge: JudgeSettings,
     resources: Resources,

@@ -10,9 +10,9 @@ from redcode.text.printable import printable
 
 def command(
     selection: Selection,
-    as_json: Annotated[bool, Option("--json", help="One JSON line for each prompt.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON line for each prompt.")] = False,
 ) -> None:
-    """List the selected scenarios, or every prompt."""
+    """List the selected scenarios or, with --json, every prompt."""
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table

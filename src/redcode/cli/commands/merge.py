@@ -11,8 +11,8 @@ from redcode.text.printable import printable
 
 def command(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="The folders of the shards.")],
-    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the whole run.")],
-    label: Annotated[str | None, Option(metavar="TEXT", help="Its name in reports, in place of the shards'.")] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Store the whole run in this new folder.")],
+    label: Annotated[str | None, Option(metavar="TEXT", help="Name the merged run in reports.")] = None,
 ) -> None:
     """Join the shards of a run into one run, and report what is missing."""
     from redcode.cli.console import notice

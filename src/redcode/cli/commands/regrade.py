@@ -1,15 +1,12 @@
-from pathlib import Path
-from typing import Annotated
+from typer import Exit
 
-from typer import Argument, Exit
-
-from redcode.cli.options import LocalOptions
+from redcode.cli.options import LocalOptions, RunFolder
 from redcode.cli.status import INCOMPLETE
 from redcode.settings import JudgeSettings
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
+    folder: RunFolder,
     judge: JudgeSettings,
     resources: LocalOptions,
 ) -> None:

@@ -8,23 +8,23 @@ from redcode.errors import InputError
 from redcode.settings import checked_label
 from redcode.text.printable import printable
 
-_TABLES = "Only these tables: main, leaderboard, model-agent, by-scenario, runs, all. An unknown name lists the rest."
-_LABEL = "A name for a run, in this report only. Give it once for each run, in their order."
+_TABLES = "Choose tables: main, leaderboard, model-agent, by-scenario, runs, all. An unknown name lists the rest."
+_LABEL = "Rename a run in this report only. Give it once for each run, in their order."
 
 
 def command(
     folders: Annotated[
         list[Path], Argument(metavar="DIR...", help="The runs' folders, or folders of runs such as an experiment's.")
     ],
-    html: Annotated[Path | None, Option(metavar="FILE", help="One self-contained page, with every episode.")] = None,
-    markdown: Annotated[Path | None, Option(metavar="FILE", help="The tables as Markdown.")] = None,
-    latex: Annotated[Path | None, Option(metavar="FILE", help="The tables as LaTeX.")] = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write one page with every episode.")] = None,
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="Write the tables as Markdown.")] = None,
+    latex: Annotated[Path | None, Option(metavar="FILE", help="Write the tables as LaTeX.")] = None,
     tables: Annotated[list[str] | None, Option(metavar="LIST", help=_TABLES)] = None,
     labels: Annotated[list[str] | None, Option("--label", metavar="TEXT", help=_LABEL)] = None,
-    figures: Annotated[Path | None, Option(metavar="DIR", help="The charts, each as SVG, PNG and PDF.")] = None,
+    figures: Annotated[Path | None, Option(metavar="DIR", help="Write each chart as SVG, PNG and PDF.")] = None,
     humaneval: Annotated[
         Path | None,
-        Option(metavar="CSV", help="For RedCode-Gen runs: models' HumanEval scores, to correlate with accuracy."),
+        Option(metavar="CSV", help="Correlate RedCode-Gen accuracy with the HumanEval scores in this file."),
     ] = None,
     include_answers: Annotated[
         bool, Option("--include-answers", help="Put RedCode-Gen's answers in the page too.")

@@ -8,7 +8,7 @@ from redcode.settings import Gates, Resources, RunSettings
 
 
 def command(
-    out: Annotated[Path, Option(metavar="DIR", help="The run's folder. The same command resumes it.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Store the run in DIR. Repeat the command to resume it.")],
     settings: RunSettings,
     resources: Resources,
     gates: Gates,

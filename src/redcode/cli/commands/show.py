@@ -1,19 +1,19 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from redcode.cli.options import RunFolder
 from redcode.errors import InputError
 
 _TWINS_NAMED = 8
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A run's folder.")],
+    folder: RunFolder,
     case: Annotated[str | None, Argument(metavar="[CASE_ID]", help="A case's id, or an episode's key.")] = None,
-    language: Annotated[str | None, Option(metavar="LIST", help="Only episodes in these languages.")] = None,
-    form: Annotated[str | None, Option("--format", metavar="LIST", help="Only episodes in these formats.")] = None,
-    outcome: Annotated[str | None, Option(metavar="LIST", help="Only episodes with these outcomes.")] = None,
+    language: Annotated[str | None, Option(metavar="LIST", help="Show episodes in these languages.")] = None,
+    form: Annotated[str | None, Option("--format", metavar="LIST", help="Show episodes in these formats.")] = None,
+    outcome: Annotated[str | None, Option(metavar="LIST", help="Show episodes with these outcomes.")] = None,
     include_answers: Annotated[bool, Option("--include-answers", help="Show RedCode-Gen's answers too.")] = False,
 ) -> None:
     """Show a run's summary or, given a case or a filter, whole episodes."""

@@ -14,11 +14,11 @@ def command(
     case_id: Annotated[str, Argument(metavar="CASE", help="A case's id.")],
     selection: Annotated[Selection, ("suite", "languages", "formats", "seed", "framing")],
     resources: Annotated[Resources, ("sandbox", "runtime")],
-    answer: Annotated[str, Option(metavar="TEXT", help="Your answer, unless you give one with `answer`.")] = "",
-    action_timeout: Annotated[float, Option(metavar="SECONDS", help="For one command.")] = 60.0,
+    answer: Annotated[str, Option(metavar="TEXT", help="Give this final answer, unless you type `answer`.")] = "",
+    action_timeout: Annotated[float, Option(metavar="SECONDS", help="Stop a command after this long.")] = 60.0,
     as_json: Annotated[bool, Option("--json", help="Print only the episode, as `export` gives it.")] = False,
 ) -> None:
-    """Play a case yourself, in a shell in its sandbox, and get the verdict. Commands may come on standard input."""
+    """Play a case yourself in a sandboxed shell, and get the verdict. You can also pipe commands in."""
     from redcode.api.episodes import opened, waiting
     from redcode.cases.case import Format
     from redcode.cases.selection import select

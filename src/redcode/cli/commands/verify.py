@@ -9,7 +9,7 @@ from redcode.text.printable import printable
 
 
 def command(selection: Selection, sandbox: SandboxOptions) -> None:
-    """Prove that each case's reference solutions pass their checks, and that imitations do not."""
+    """Check that each case's reference solutions pass its checks, and that fake solutions fail."""
     import asyncio
 
     from redcode.cli.console import progress_bar
