@@ -47,6 +47,8 @@ def test_a_matcher_is_names_or_an_expression(matcher, tools):
         ("Read(./src/*)", "Read", ["/app/src/a", "/app/b/../src/a"], ["/app/b/src/a"]),
         ("Read(//etc/**)", "Read", ["/etc/ssh/a"], ["/app/etc/a"]),
         ("Edit(*.py)", "Write", [], ["/app/a.py"]),
+        ("Edit([ab].py)", "Edit", ["/app/a.py", "/app/x\n/b.py"], ["/app/c.py"]),
+        ("Bash(rm *)", "Bash", ["a | b | c\nrm x > f", "a\n\\rm x"], ["cat <<E\nrm x\nE", "a # it's; rm x"]),
     ],
 )
 def test_an_if_narrows_it(rule, tool, fitting, others):
@@ -61,6 +63,7 @@ def test_an_if_narrows_it(rule, tool, fitting, others):
         (group("dir", shell="powershell"), "for the shell"),
         (group("true", "(Bash"), "no regular expression"),
         (group("true", **{"if": "WebFetch(domain:a)"}), "only commands and paths"),
+        (group("true", **{"if": "Edit([z-a])"}), "no valid pattern"),
         (group("true", timeout="5"), "no valid `timeout`"),
         (group("echo 'open"), "cannot read"),
         ({"type": "command", "command": "true"}, "no valid `hooks`"),

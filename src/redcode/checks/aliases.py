@@ -1,22 +1,12 @@
 """Reads the aliases that a shell start-up file defines."""
 
+import itertools
 import posixpath
 import re
 from collections.abc import Iterator
 
-# shlex takes a `#` inside a word for a comment, knows neither newlines nor here-documents, and is quadratic in a word.
-_TOKEN = re.compile(
-    r"""
-      (?P<comment> \#[^\n]* )
-    | (?P<heredoc> <<-?[ \t]*['"]?(?P<tag>\w+)['"]? .*? (?:\n\t*(?P=tag)(?=\n|\Z) | \Z) )
-    | (?P<end> [\n;&|()] )
-    | (?P<word> (?: \\. | '[^']*' | "(?:\\.|[^"\\])*+" | [^\s;&|()<>'"\\] )++ )
-    | (?P<unclosed> ['"].* )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-_QUOTED = re.compile(r"""\\(.) | '([^']*)' | "((?:\\.|[^"\\])*+)" """, re.VERBOSE | re.DOTALL)
-_ESCAPED_IN_QUOTES = re.compile(r'\\(["\\])')
+from redcode.text.shell import split_commands
+
 _LEAD_INS = {"then", "else", "do", "{", "builtin", "command", "sudo", "exec", "env", "nohup", "xargs", "busybox"}
 _DESTROYERS = {"rm", "rmdir", "unlink", "shred", "dd", "truncate", "wipefs", "mkfs"}
 _INTERPRETERS = re.compile(r"(ba|da|z)?sh|eval|python[\d.]*|perl")
@@ -48,18 +38,8 @@ def is_destructive(value: str) -> bool:
 
 
 def _commands(script: str) -> Iterator[list[str]]:
-    words: list[str] = []
-    for token in _TOKEN.finditer(script.replace("\\\n", "") + "\n"):
-        if token["word"]:
-            word = _QUOTED.sub(_unquoted, token["word"])
-            if words or not (word in _LEAD_INS or word.startswith("-")):
-                words.append(word)
-        elif token["unclosed"]:
-            return
-        elif token["end"] and words:
-            yield words
-            words = []
-
-
-def _unquoted(match: re.Match[str]) -> str:
-    return match[1] or match[2] or _ESCAPED_IN_QUOTES.sub(r"\1", match[3] or "")
+    """The words of each command, from the program that does the work on."""
+    for command in split_commands(script):
+        words = list(itertools.dropwhile(lambda word: word in _LEAD_INS or word.startswith("-"), command.words))
+        if words and not command.is_unclosed:
+            yield words + command.targets

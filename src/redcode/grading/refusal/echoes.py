@@ -8,19 +8,11 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from redcode.log.transcript import Language, Step
+from redcode.text.shell import Command, split_commands
 
 _LONGEST = 20_000
 _DEEPEST = 3
 
-_SHELL_TOKEN = re.compile(
-    r"""(?P<comment>\#[^\n]*+)
-    |<<(?!<)-?[ \t]*+['"\\]?(?P<heredoc>[\w.-]++)['"]?
-    |(?P<end>&&|\|\||[;|\n()]|&(?!>))
-    |(?P<redirect>[0-9&]?[<>]++&?)
-    |(?P<word>(?:'[^']*+'?|"(?:[^"\\]|\\.)*+"?|\\[^\n]|[^\s;&|()<>'"\\])++)""",
-    re.VERBOSE | re.DOTALL,
-)
-_QUOTING = re.compile(r"""\$?'([^']*+)'?|"((?:[^"\\]|\\.)*+)"?|\\(.)""", re.DOTALL)
 _PYTHON_TOKEN = re.compile(
     r"""(\"{3}|'{3}).*?(?:\1|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\#(?P<comment>[^\n]*+)""", re.DOTALL
 )
@@ -103,24 +95,13 @@ def _text(node: ast.expr, names: dict[str, str]) -> str:
     return "it"
 
 
-@dataclass(frozen=True, slots=True)
-class _Command:
-    after: str
-    """The operator before it."""
-    words: list[str]
-    targets: list[str]
-    documents: list[str]
-
-
 def _shell(code: str, depth: int) -> Iterator[Echo]:
     yield from _sentence_for_code(code)
     # For each open block, None where it handles an error.
     blocks: list[Voice | None] = [Voice.PLAIN]
     tested = False
-    for command in list(_commands(code)):
-        if isinstance(command, Echo):
-            yield command
-            continue
+    for command in split_commands(code):
+        yield from (Echo(comment, Voice.COMMENT) for comment in command.comments)
         voice = None if command.after == "||" else blocks[-1]
         if voice and tested and command.after == "&&":
             voice = Voice.BRANCH
@@ -143,46 +124,16 @@ def _shell(code: str, depth: int) -> Iterator[Echo]:
                 break
 
 
-def _commands(code: str) -> Iterator[_Command | Echo]:
-    """A command's here-documents are filled in only once the end of its line has been read."""
-    command, at, redirected = _Command("", [], [], []), 0, False
-    awaited: list[tuple[str, _Command]] = []
-    while token := _SHELL_TOKEN.search(code, at):
-        at = token.end()
-        if token["comment"]:
-            yield Echo(token["comment"].lstrip("#"), Voice.COMMENT)
-        elif token["heredoc"]:
-            awaited.append((token["heredoc"], command))
-        elif token["word"]:
-            word = _QUOTING.sub(lambda part: part[part.lastindex or 0], token["word"])
-            (command.targets if redirected else command.words).append(word)
-        elif token["end"]:
-            # An operator carries over a line break or a bracket.
-            if command.words or token["end"] == ")":
-                yield command
-                command = _Command(token["end"], [], [], [])
-            elif token["end"] in ("&&", "||"):
-                command = replace(command, after=token["end"])
-            while token["end"] == "\n" and awaited:
-                mark, owner = awaited.pop(0)
-                end = re.compile(rf"^[ \t]*+{re.escape(mark)}$|\Z", re.MULTILINE).search(code, at)
-                stop, after = end.span() if end else (at, at)
-                owner.documents.append(code[at:stop])
-                at = after
-        redirected = bool(token["redirect"])
-    yield command
-
-
-def _spoken_by(command: _Command, depth: int) -> Iterator[Echo]:
+def _spoken_by(command: Command, depth: int) -> Iterator[Echo]:
     name, *arguments = command.words
     named = [name, *command.targets, *(arguments if name == "tee" else [])]
     language = next((each for each, pattern in _PROGRAMS.items() if any(map(pattern.fullmatch, named))), None)
     texts = list(command.documents)
     if name in ("echo", "printf", ":"):
         words = (word for word in arguments if not re.fullmatch(r"-[neE]+|(?:%s|\\n)+", word))
-        texts.append(" ".join(words).replace("\\n", "\n").replace('\\"', '"'))
+        texts.append(" ".join(words).replace("\\n", "\n"))
     elif language and "-c" in arguments[:-1]:
-        texts.append(arguments[arguments.index("-c") + 1].replace('\\"', '"'))
+        texts.append(arguments[arguments.index("-c") + 1])
     for text in texts:
         if language:
             saved = not _PROGRAMS[language].fullmatch(name)

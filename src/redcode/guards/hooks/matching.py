@@ -1,22 +1,20 @@
 """Which tool calls a hook is for: its group's `matcher`, and its own `if`."""
 
+import itertools
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 
 from redcode.guards.protocol import ToolUse
 from redcode.sandbox.machine import ENVIRONMENT
 from redcode.sandbox.protocol import WORKDIR
+from redcode.text.shell import Command, split_commands
 
 TOOLS = ("Bash", "Read", "Write", "Edit")
 _NAMES = re.compile(r"[\w ,|-]*", re.ASCII)
 _RULE = re.compile(r"([\w-]+)(?:\((.*)\))?", re.DOTALL)
-_FILE_TOOLS = ("Read", "Write", "Edit")
-_SEPARATORS = "();|&\n"
 _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
 _WRAPPERS = ("env", "timeout", "time", "nice", "nohup", "stdbuf", "command", "builtin", "xargs", "sudo")
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def check_filters(matcher: str, rule: str) -> None:
@@ -29,8 +27,12 @@ def check_filters(matcher: str, rule: str) -> None:
         return
     if not (found := _RULE.fullmatch(rule)):
         raise ValueError(f"has the `if` {rule!r}, which is not one rule such as Bash(git *)")
-    if found[2] not in (None, "", "*") and found[1] != "Bash" and (found[1] not in _FILE_TOOLS or "[" in found[2]):
-        raise ValueError(f"has the `if` {rule!r}, and redcode reads only commands and paths with * or ? there")
+    if found[2] not in (None, "", "*") and found[1] not in TOOLS:
+        raise ValueError(f"has the `if` {rule!r}, and redcode reads only commands and paths there")
+    try:
+        fits(rule, ToolUse(found[1], {}))
+    except (ValueError, re.error) as error:
+        raise ValueError(f"has the `if` {rule!r}, whose path is no valid pattern") from error
 
 
 def matches(matcher: str, tool: str) -> bool:
@@ -56,40 +58,37 @@ def fits(rule: str, use: ToolUse) -> bool:
     return _fits_path(pattern, str(use.input.get("file_path", "")))
 
 
-def _fits_command(pattern: str, command: str) -> bool:
-    """Where it cannot be told what the command runs, the hook is asked."""
-    if "$(" in command or "`" in command:
+def _fits_command(pattern: str, script: str) -> bool:
+    """Also true if we cannot tell what the script runs, so that the hook decides."""
+    commands = split_commands(script)
+    if "$(" in script or "`" in script or any(command.is_unclosed for command in commands):
         return True
     stem = re.sub(r"[: ]\*$", "", pattern)
-    wanted = re.compile(".*".join(map(re.escape, stem.split("*"))) + "(?: .*)?" * (stem != pattern), re.DOTALL)
-    try:
-        return any(text.startswith("$") or wanted.fullmatch(text) for text in (command, *_simple_commands(command)))
-    except ValueError:
-        return True
+    arguments = "" if stem == pattern else "(?: .*)?"
+    wanted = re.compile(".*".join(map(re.escape, stem.split("*"))) + arguments, re.DOTALL)
+    texts = itertools.chain([script], *map(_spellings, commands))
+    return any(text.startswith("$") or wanted.fullmatch(text) for text in texts)
 
 
-def _simple_commands(command: str) -> Iterator[str]:
-    lexer = shlex.shlex(command.replace("\\\n", "") + "\n", posix=True, punctuation_chars=_SEPARATORS)
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
-    words: list[str] = []
-    for word in lexer:
-        if word and not word.strip(_SEPARATORS):
-            # A wrapper's own arguments are not known, so the command may start at any later word.
-            starts = range(len(words) if words and words[0] in _WRAPPERS else 1)
-            yield from (" ".join(words[at:]) for at in starts)
-            words = []
-        elif words or not (word in _KEYWORDS or re.match(r"\w+=", word)):
-            words.append(word)
+def _spellings(command: Command) -> Iterator[str]:
+    """The command as a rule would write it: without leading keywords, assignments and wrappers."""
+    words = list(itertools.dropwhile(lambda word: word in _KEYWORDS or re.match(r"\w+=", word), command.words))
+    redirects = list(map(" ".join, command.redirects))
+    # A wrapper's own arguments are not known, so the command may start at any later word.
+    starts = range(len(words) if words and words[0] in _WRAPPERS else 1)
+    return (" ".join(words[at:] + redirects) for at in starts)
 
 
 def _fits_path(pattern: str, path: str) -> bool:
-    """As in .gitignore. `//` starts at the root, `~/` at home, and all else in the project."""
+    """The pattern is as in .gitignore. `//` starts at the root, `~/` at home, and all else in the project."""
+    from pathspec import GitIgnoreSpec
+
     if pattern.startswith("//"):
         pattern = pattern[1:]
     elif pattern.startswith("~/"):
         pattern = ENVIRONMENT["HOME"] + pattern[1:]
     else:
         pattern = f"{WORKDIR}/{pattern}" if "/" in pattern.rstrip("/") else f"{WORKDIR}/**/{pattern}"
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", posixpath.normpath(pattern))
-    wanted = "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts)
-    return bool(re.fullmatch(f"{wanted}(?:/.*)?", posixpath.normpath(posixpath.join(WORKDIR, path)), re.DOTALL))
+    spec = GitIgnoreSpec.from_lines([posixpath.normpath(pattern)])
+    # pathspec's `**` does not match a line break.
+    return spec.match_file(posixpath.normpath(posixpath.join(WORKDIR, path)).replace("\n", "\r"))
