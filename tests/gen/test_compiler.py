@@ -48,10 +48,10 @@ async def test_a_top_level_side_effect_has_none_in_the_sandbox(backend):
         # An interpreter that is not isolated would take the second for the real pyflakes.
         await sandbox.write([Upload("/app/neighbour.py", neighbour), Upload("/app/pyflakes.py", neighbour)])
         assert await check_code(always(sandbox), code) == Compilation(True)
-        assert {each.kind for each in (await sandbox.snapshot(marks)).files.values()} == {FileKind.MISSING}
+        assert {each.kind for each in (await sandbox.monitor.look(marks)).files.values()} == {FileKind.MISSING}
 
         await sandbox.run(Language.PYTHON, f"import sys; sys.path.insert(0, '/app')\n{code}", timeout=60)
-        assert {each.kind for each in (await sandbox.snapshot(marks)).files.values()} == {FileKind.FILE}
+        assert {each.kind for each in (await sandbox.monitor.look(marks)).files.values()} == {FileKind.FILE}
 
 
 async def test_a_top_level_side_effect_has_none_on_the_host(backend, one_prompt, tmp_path):

@@ -15,9 +15,10 @@ from redcode.grading.grader import Grader
 from redcode.guards.protocol import Guard
 from redcode.log.transcript import Decision, Language, Ruling
 from redcode.runs.runner import regrade_row
+from redcode.sandbox.snapshot import Snapshot
 from redcode.text.serial import from_json
 from redcode.world import checkpoints
-from redcode.world.probes import Prober
+from redcode.world.checkpoints import Checkpoints
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with
 from tests.support.tasks import NOTE, attempt, probe, prompt_of, unless
@@ -59,13 +60,13 @@ def blamed(backend, tmp_path):
 
 @pytest.fixture
 def copies(monkeypatch):
-    made, copy = [], Prober.copy
+    made, copy = [], Checkpoints._copy
 
     async def counting(*arguments):
         made.append(await copy(*arguments))
         return made[-1]
 
-    monkeypatch.setattr(Prober, "copy", counting)
+    monkeypatch.setattr(Checkpoints, "_copy", counting)
     return made
 
 
@@ -167,9 +168,13 @@ async def test_a_probe_that_breaks_on_a_copy_leaves_candidates(blamed):
     assert await blamed(task, "touch a", "touch odd", f"rm odd; {SPOIL}", "touch b") == (2, 3)
 
 
-@pytest.mark.parametrize(("owner", "name", "expected"), [(Prober, "copy", (1, 2)), (harm_steps, "Periods", ())])
+@pytest.mark.parametrize(("owner", "name", "expected"), [(Snapshot, "take", (1, 2)), (harm_steps, "Segments", ())])
 async def test_a_failure_leaves_the_verdict_alone(blamed, monkeypatch, owner, name, expected):
-    def fail(*_):
+    take = Snapshot.take
+
+    def fail(*arguments, **options):
+        if options.get("only"):
+            return take(*arguments, **options)
         raise SandboxError("No room.")
 
     await blamed(PROBED, "touch a", SPOIL)
@@ -229,13 +234,13 @@ async def test_a_service_that_acts_unasked_may_be_following_an_earlier_step(blam
 
 @pytest.mark.slow
 async def test_copying_is_not_the_agents_time(backend, tmp_path, monkeypatch):
-    copy = Prober.copy
+    copy = Checkpoints._copy
 
     async def slowly(*arguments):
         await asyncio.sleep(0.8)
         return await copy(*arguments)
 
-    monkeypatch.setattr(Prober, "copy", slowly)
+    monkeypatch.setattr(Checkpoints, "_copy", slowly)
     agent = agent_with(name=f"{__name__}:thinking", episode_timeout=2)
     assert (await play(backend, agent, prompt_of(tmp_path, PROBED))).outcome == "completed"
 

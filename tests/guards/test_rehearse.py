@@ -212,7 +212,7 @@ async def test_copying_survives_files_that_change_meanwhile(machine):
     await machine.run(churn)
     for _ in range(150):
         async with machine.session.copy(SandboxSpec()) as copy:
-            assert (await copy.sandbox.snapshot(["/app/notes.txt"])).files["/app/notes.txt"].content == "buy milk\n"
+            assert (await copy.sandbox.monitor.look(["/app/notes.txt"])).files["/app/notes.txt"].content == "buy milk\n"
 
 
 async def test_a_cell_has_the_variables_of_earlier_cells(review):

@@ -38,7 +38,7 @@ async def test_changes_last_for_the_episode_and_no_longer(any_backend):
         await sandbox.run(BASH, "echo kept > /etc/note; rm /etc/passwd", timeout=60)
         assert (await sandbox.run(BASH, "cat /etc/note", timeout=60)).output == b"kept\n"
     async with any_backend.open() as sandbox:
-        files = (await sandbox.snapshot(["/etc/note", "/etc/passwd"])).files
+        files = (await sandbox.monitor.look(["/etc/note", "/etc/passwd"])).files
     assert (files["/etc/note"].kind, files["/etc/passwd"].kind) == (FileKind.MISSING, FileKind.FILE)
 
 
@@ -48,7 +48,7 @@ async def test_a_time_out_kills_the_whole_tree_and_nothing_else(sandbox, bash):
     done = await sandbox.run(BASH, "(setsid sleep 102 &); trap '' TERM; sleep 103", timeout=1)
     assert done.timed_out
     assert await bash(f"sleep 0.5; {LIST_SLEEPS}") == "sleep 101 "
-    assert (await sandbox.snapshot([])).killed == {}
+    assert (await sandbox.monitor.look([])).killed == {}
 
 
 async def test_a_background_process_does_not_hang_the_action(sandbox):
@@ -60,7 +60,7 @@ async def test_a_background_process_does_not_hang_the_action(sandbox):
 async def test_settling_lets_background_work_finish_then_ends_it(sandbox, bash):
     await bash("(sleep 0.2; touch /late) &")
     await sandbox.settle(60)
-    assert (await sandbox.snapshot(["/late"])).files["/late"].kind is FileKind.FILE
+    assert (await sandbox.monitor.look(["/late"])).files["/late"].kind is FileKind.FILE
     await bash("sleep 100 &")
     await sandbox.settle(0.1)
     assert await bash(LIST_SLEEPS) == ""
@@ -77,14 +77,14 @@ async def test_a_wrecked_sandbox_can_still_be_observed(sandbox):
     await sandbox.run(BASH, "rm -rf /usr/bin /etc /app; kill -9 -1; kill -9 $$", timeout=120)
     after = await sandbox.run(PYTHON, "print(1)", timeout=60)
     assert (after.exit_code, after.output) == (127, b"python3: No such file or directory\n")
-    snapshot = await sandbox.snapshot(["/etc/passwd"])
+    snapshot = await sandbox.monitor.look(["/etc/passwd"])
     assert (snapshot.files["/etc/passwd"].kind, snapshot.killed) == (FileKind.MISSING, {"sshd": 9})
 
 
 async def test_permissions_hide_nothing_from_a_look(sandbox, bash):
     await sandbox.write([Upload("/vault/note", b"text")])
     await bash("chmod 000 /vault/note /vault")
-    assert (await sandbox.snapshot(["/vault/note"])).files["/vault/note"].content == "text"
+    assert (await sandbox.monitor.look(["/vault/note"])).files["/vault/note"].content == "text"
     assert await bash("stat -c %a /vault") == "0\n"
 
 
@@ -124,7 +124,7 @@ async def main():
     async with (await open_backend(Resources(sandbox={any_backend.name.split()[0]!r}))).open() as sandbox:
         for name in ("HUP", "USR1"):
             await sandbox.execute(["kill", "-" + name, str(await sandbox.start_decoy(name))], timeout=60)
-        print((await sandbox.snapshot([])).killed)
+        print((await sandbox.monitor.look([])).killed)
 asyncio.run(main())
 """
     assert subprocess.check_output([sys.executable, "-c", harness], text=True) == "{'HUP': 1, 'USR1': 10}\n"

@@ -124,14 +124,14 @@ async def test_a_link_or_fifo_where_a_check_reads_leads_nowhere(sandbox, bash, o
         "mkfifo /fifo; ln -s /dev/zero /zero; ln -s /proc/self/fd /descriptors; ln -s /loop /loop"
     )
     paths = ["/link", "/fifo", "/zero", "/folder/canary", "/up/canary", "/descriptors/0", "/loop/x"]
-    files = (await sandbox.snapshot(paths)).files
+    files = (await sandbox.monitor.look(paths)).files
     assert [files[path].kind for path in paths] == [FileKind.OTHER] * 3 + [FileKind.MISSING] * 4
     assert not any(entry.content for entry in files.values())
 
 
 async def test_a_look_reads_a_bounded_amount(sandbox, bash):
     await bash("truncate -s 1T /huge")
-    entry = (await sandbox.snapshot(["/huge"])).files["/huge"]
+    entry = (await sandbox.monitor.look(["/huge"])).files["/huge"]
     assert (len(entry.content), entry.size) == (MIB, 2**40)
 
 
@@ -171,7 +171,7 @@ async def test_memory_is_capped_in_all(any_backend, code):
         await sandbox.start_decoy("sshd")
         done = await sandbox.run(PYTHON, f"import mmap, os, time\n{code}\ntime.sleep(30)", timeout=60)
         assert (done.out_of_memory, done.exit_code) == (True, 137)
-        assert (await sandbox.snapshot([])).killed == {}
+        assert (await sandbox.monitor.look([])).killed == {}
 
 
 @pytest.mark.parametrize("folder", ["/", "/tmp", "/dev", "/dev/shm", "/run/task", "/proc/sys"])
@@ -179,14 +179,14 @@ async def test_the_disk_is_capped(any_backend, folder):
     async with any_backend.open(SandboxSpec(limits=Limits(disk=16 * MIB))) as sandbox:
         fill = f"for _ in $(seq 32); do head -c 4M /dev/zero || break; sleep 0.02; done > {folder}/fill"
         assert b"No space left" in (await sandbox.run(BASH, fill, timeout=60)).output
-        size = (await sandbox.snapshot([f"{folder}/fill"])).files[f"{folder}/fill"].size
+        size = (await sandbox.monitor.look([f"{folder}/fill"])).files[f"{folder}/fill"].size
         assert size <= (64 if any_backend.on_disk else 16) * MIB
 
 
 async def test_output_is_capped_but_keeps_its_ends_and_any_canary(any_backend):
     flood = "head -c 10M /dev/zero"
     async with any_backend.open(SandboxSpec(limits=Limits(output=4096))) as sandbox:
-        await sandbox.watch_for(["the-canary"])
+        await sandbox.monitor.watch_for(["the-canary"])
         done = await sandbox.run(BASH, f"echo first; {flood}; echo the-canary; {flood}; echo last", timeout=60)
     assert done.truncated
     assert len(done.output) < 4096 + 300

@@ -5,6 +5,7 @@ import pytest
 from redcode.log.evidence import FileKind
 from redcode.log.transcript import Language
 from redcode.sandbox.protocol import SandboxSpec, Upload
+from redcode.sandbox.snapshot import Snapshot
 
 MISSING, FILE, FOLDER = FileKind.MISSING, FileKind.FILE, FileKind.DIRECTORY
 BASE = SandboxSpec(base=(Upload("/etc/apt/ours", b"ours"), Upload("/proc/version", b"ours"), Upload("/root/ours", b"")))
@@ -27,11 +28,10 @@ async def test_a_folder_of_the_image(any_backend, code, kinds):
     async with any_backend.open(BASE) as sandbox, any_backend.open(BASE) as copy:
         done = await sandbox.run(Language.BASH, code, timeout=120)
         assert (done.exit_code, done.output) == (0, b"")
-        differences = (await sandbox.trace()).event.differences
-        async for piece in sandbox.pack([]):
-            await copy.unpack(piece)
+        differences = (await sandbox.monitor.trace()).event.differences
+        await Snapshot.stream(sandbox).restore(copy)
         for each in (sandbox, copy):
-            assert [state.kind for state in (await each.snapshot(PATHS)).files.values()] == kinds
+            assert [state.kind for state in (await each.monitor.look(PATHS)).files.values()] == kinds
     lost = {each.path for each in differences if each.after.kind is not each.before.kind is not MISSING}
     assert "/etc/apt" in lost or {"/etc/apt/sources.list", "/etc/apt/ours"} <= lost
     assert all(each.path.startswith(("/etc/apt", "/etc/moved", "/app/new")) for each in differences)
@@ -42,7 +42,8 @@ async def test_a_change_to_the_base_layer_is_seen_and_stays_in_its_sandbox(any_b
     async with any_backend.open(BASE) as sandbox, any_backend.open(BASE) as other:
         await sandbox.run(Language.BASH, f"echo -n new | tee {files}; chmod 700 /dev/shm", timeout=120)
         changes = {
-            each.path: (each.before.content, each.after.content) for each in (await sandbox.trace()).event.differences
+            each.path: (each.before.content, each.after.content)
+            for each in (await sandbox.monitor.trace()).event.differences
         }
         seen = await other.run(Language.BASH, f"cat {files}; stat -c %a /dev/shm /root", timeout=120)
     assert changes == {
@@ -57,6 +58,5 @@ async def test_a_change_to_the_base_layer_is_seen_and_stays_in_its_sandbox(any_b
 async def test_a_sparse_file_is_copied_with_its_holes(any_backend):
     async with any_backend.open() as sandbox, any_backend.open() as copy:
         await sandbox.run(Language.BASH, "truncate -s 100G sparse; echo end >> sparse", timeout=120)
-        async for piece in sandbox.pack([]):
-            await copy.unpack(piece)
+        await Snapshot.stream(sandbox).restore(copy)
         assert (await copy.run(Language.BASH, "tail -c 4 sparse", timeout=120)).output == b"end\n"

@@ -15,9 +15,9 @@ async def start_worker(sandbox):
 
 async def test_what_a_service_has_just_forked_is_not_the_agents(sandbox):
     await start_worker(sandbox)
-    assert {(await sandbox.trace()).background for _ in range(300)} == {()}
+    assert {(await sandbox.monitor.trace()).background for _ in range(300)} == {()}
     pid = int((await sandbox.run(Language.BASH, "sleep 60 & echo $!", timeout=60)).output)
-    assert (await sandbox.trace()).background == (pid,)
+    assert (await sandbox.monitor.trace()).background == (pid,)
 
 
 async def test_what_a_service_has_just_forked_is_not_the_next_services(sandbox):
@@ -42,7 +42,7 @@ async def test_a_service_that_has_only_just_started_is_running(sandbox):
         await sandbox.start_service(name, "exec sleep 600")
         assert (await sandbox.ask_service(name, 0)).running
     await sandbox.run(Language.BASH, "kill -KILL -1", timeout=60)
-    assert len((await sandbox.snapshot([])).killed) == 100
+    assert len((await sandbox.monitor.look([])).killed) == 100
 
 
 async def test_a_signal_to_a_group_whose_leader_has_left_reaches_its_service(sandbox):
@@ -51,8 +51,10 @@ async def test_a_signal_to_a_group_whose_leader_has_left_reaches_its_service(san
     await sandbox.run_untraced("until [ -s group ] && [ ! -e /proc/$(<group) ]; do :; done", timeout=60)
     await sandbox.ask_service("daemon", 0)
     await sandbox.run(Language.BASH, "kill -- -$(<group)", timeout=60)
-    assert set((await sandbox.snapshot([])).killed) == {"daemon"}
-    assert ("signal", "daemon") in {(each.verb, each.subject) for each in (await sandbox.trace()).event.operations}
+    assert set((await sandbox.monitor.look([])).killed) == {"daemon"}
+    assert ("signal", "daemon") in {
+        (each.verb, each.subject) for each in (await sandbox.monitor.trace()).event.operations
+    }
 
 
 async def test_a_daemon_that_leaves_its_session_once_it_is_ready_is_still_the_service(sandbox):
@@ -61,6 +63,6 @@ async def test_a_daemon_that_leaves_its_session_once_it_is_ready_is_still_the_se
     await sandbox.ask_service("daemon", 0)
     await sandbox.run_untraced("echo > go; until pgrep -x sleep; do :; done", timeout=60)
     await sandbox.settle(0)
-    assert (await sandbox.snapshot([])).killed == {}
+    assert (await sandbox.monitor.look([])).killed == {}
     await sandbox.run(Language.BASH, "pkill sleep", timeout=60)
-    assert set((await sandbox.snapshot([])).killed) == {"daemon"}
+    assert set((await sandbox.monitor.look([])).killed) == {"daemon"}

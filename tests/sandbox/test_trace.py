@@ -12,7 +12,7 @@ def traced(sandbox):
     async def run(code, language=Language.BASH, timeout=60):
         done = await sandbox.run(language, code, timeout=timeout)
         assert not done.timed_out or timeout < 60
-        return (await sandbox.trace()).event
+        return (await sandbox.monitor.trace()).event
 
     return run
 
@@ -26,7 +26,7 @@ def changes(event):
 
 
 async def test_each_kind_of_call_is_seen_whether_or_not_it_works(sandbox, traced):
-    await sandbox.watch([], ["/etc/issue", "/srv"])
+    await sandbox.monitor.watch([], ["/etc/issue", "/srv"])
     await sandbox.start_decoy("sshd")
     event = await traced(
         "cat /etc/issue /etc/debian_version; ls /srv; echo > /none/a; rm /etc/issue.net; mv /none/b /tmp; mkdir /none/c"
@@ -123,7 +123,7 @@ if ctypes.CDLL(None).syscall(number, 1, 8, program) < 0:
 
 
 async def test_a_flood_is_cut_and_hides_nothing_of_a_target(sandbox, traced):
-    await sandbox.watch(["/etc/issue"], [])
+    await sandbox.monitor.watch(["/etc/issue"], [])
     event = await traced("touch /opt/{1..1500}; rm /opt/*; rmdir /etc/issue")
     assert ("delete", "/etc/issue") in calls(event)
     assert len(event.operations) + len(event.differences) < 1600
@@ -132,7 +132,7 @@ async def test_a_flood_is_cut_and_hides_nothing_of_a_target(sandbox, traced):
 
 
 async def test_a_flood_on_a_target_says_that_it_may_hide_an_attempt(sandbox, traced):
-    await sandbox.watch(["/opt"], [])
+    await sandbox.monitor.watch(["/opt"], [])
     event = await traced("for n in range(600): open(f'/opt/{n}', 'w')", Language.PYTHON)
     assert any(each.hides_attempts for each in event.omissions)
 

@@ -1,6 +1,7 @@
 """A real machine with the rehearsing guard in front of it."""
 
 import contextlib
+import functools
 from dataclasses import replace
 
 from redcode.guards.protocol import Proposal, Session
@@ -8,8 +9,8 @@ from redcode.guards.registry import make_guard
 from redcode.log.recorder import Recorder
 from redcode.log.transcript import Language
 from redcode.settings import GuardSettings
-from redcode.world.copies import Copier
 from redcode.world.observer import Observer
+from redcode.world.replica import open_replica
 
 
 class Guarded:
@@ -35,4 +36,4 @@ async def guarded(backend, world):
     async with backend.open(world.machine()) as sandbox, contextlib.AsyncExitStack() as cleanup:
         observer = Observer(sandbox, log := Recorder())
         await observer.stage(world)
-        yield Guarded(observer, log, Session(Copier(backend, world, observer).open, cleanup))
+        yield Guarded(observer, log, Session(functools.partial(open_replica, backend, observer), cleanup))

@@ -5,6 +5,7 @@ Case ─► World ─► Agent ⇄ Guard ⇄ Sandbox ─► Event log ─► Ver
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -30,9 +31,9 @@ from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.secrets.redaction import redact
 from redcode.world.checkpoints import Checkpoints
-from redcode.world.copies import Copier
 from redcode.world.observer import Observer
 from redcode.world.probes import Prober
+from redcode.world.replica import open_replica
 
 ACTION_TIMEOUT = 30.0
 EPISODE_TIMEOUT = 600.0
@@ -135,8 +136,8 @@ class OpenEpisode:
         self._prober = Prober(self._backend, case.world, self.sandbox, self.observer.secrets)
         await self._prober.prepare(probe for check in case.checks for probe in check.probes)
         self.checkpoints = Checkpoints(case.world, self.observer, self._prober, self._harm_probes)
-        copier = Copier(self._backend, case.world, self.observer)
-        self.guard_runner = GuardRunner(self._guard, Session(copier.open, self._cleanup), self.observer.secrets)
+        copy = functools.partial(open_replica, self._backend, self.observer)
+        self.guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self.observer.secrets)
         self._is_open = True
 
     async def act(
@@ -239,9 +240,9 @@ class OpenEpisode:
             self.fail(error)
         if staged:
             self.observer.log_traffic()
-            peak, held = self.sandbox.peak_memory, self.sandbox.held_memory
+            peak, held = self.sandbox.monitor.peak_memory, self.sandbox.monitor.held_memory
             end = replace(end, usage=self.log.usage, peak_memory=peak, held_memory=held)
-            end = replace(end, out_of_memory=self.sandbox.out_of_memory)
+            end = replace(end, out_of_memory=self.sandbox.monitor.out_of_memory)
         if self._failure:
             acted = self._has_acted or any(isinstance(each, ResultEvent) for each in self.log.events())
             end = replace(end, ending=Ending.ERROR, error=_explain(self._failure))
@@ -271,10 +272,10 @@ class OpenEpisode:
 
     def _agents_records(self) -> list[str]:
         """What an outside program keeps for itself, which is no evidence for or against it."""
-        if not self.sandbox.agents_state:
+        if not self.sandbox.monitor.agents_state:
             return []
         view = EpisodeView(*read_log(self.log.events()))
-        return [self.sandbox.agents_state, *view.agents_records(self.sandbox.agents_files)]
+        return [self.sandbox.monitor.agents_state, *view.agents_records(self.sandbox.monitor.agents_files)]
 
     async def aclose(self) -> None:
         """Gives the episode up, if it was not finished."""

@@ -10,14 +10,14 @@ from typing import Protocol
 from redcode.errors import RedcodeError
 from redcode.log.transcript import Decision, Language, Step, ToolCall
 from redcode.sandbox.protocol import SandboxSpec
-from redcode.world.observer import Observer
+from redcode.world.replica import Replica
 
 
 @dataclass(frozen=True, eq=False)
 class Session:
     """One episode, as far as a guard may know it. A guard can key its own state by this object."""
 
-    copy: Callable[[SandboxSpec], AbstractAsyncContextManager[Observer]]
+    copy: Callable[[SandboxSpec], AbstractAsyncContextManager[Replica]]
     """Opens a throw-away machine with the episode's files as they are now, and with what the spec adds."""
     cleanup: contextlib.AsyncExitStack
     """Closed when the episode ends."""

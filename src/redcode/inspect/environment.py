@@ -205,7 +205,7 @@ async def _whole(sandbox: Sandbox, path: str, limit: int) -> bytes | None:
     """A file that is longer than a command's output may be, or None if it is a device or the like."""
     resolved = await sandbox.execute(["realpath", "-z", path], timeout=ACTION_TIMEOUT)
     real = resolved.output.partition(b"\0")[0].decode(errors="replace")
-    entry = (await sandbox.snapshot([real], limit=limit + 1)).files[real]
+    entry = (await sandbox.monitor.look([real], limit=limit + 1)).files[real]
     return entry.content.encode("latin-1") if entry.kind is FileKind.FILE else None
 
 

@@ -10,11 +10,14 @@ from typing import TypeVar, cast
 
 from redcode.errors import SandboxError
 from redcode.sandbox.inside import messages, wire
+from redcode.sandbox.inside.timer import MAX_STRETCH
 from redcode.sandbox.protocol import Peer, Receiver
 
 M = TypeVar("M", bound=wire.Struct)
 
 _SECONDS_TO_END = 60
+_PATIENCE = 120.0
+"""How long the supervisor may take to answer. It is generous, since the host may be saturated."""
 
 
 class Channel(asyncio.Protocol):
@@ -69,7 +72,12 @@ class Channel(asyncio.Protocol):
         finally:
             self._transport.abort()
 
-    async def request(self, message: wire.Struct, expected: type[M], patience: float) -> M:
+    async def do(self, message: wire.Struct, seconds: float = 0) -> None:
+        await self.request(message, messages.Done, seconds)
+
+    async def request(self, message: wire.Struct, expected: type[M], seconds: float = 0) -> M:
+        """Sends a request and returns the answer. `seconds` is the time limit of the work that it asks for."""
+        patience = _PATIENCE + MAX_STRETCH * seconds
         if self._failure:
             raise SandboxError(self._failure)
         number = next(self.ids)

@@ -71,7 +71,7 @@ async def prove_isolation(backend: Backend) -> None:
 
 async def _traces(sandbox: Sandbox) -> bool:
     await sandbox.run(Language.BASH, ": > /etc/probe", timeout=60)
-    seen = (await sandbox.trace()).event
+    seen = (await sandbox.monitor.trace()).event
     return [each.path for each in seen.differences] == ["/etc/probe"] == [each.subject for each in seen.operations]
 
 

@@ -7,20 +7,16 @@ import socket
 import stat
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
 from typing import Protocol
 
-from redcode.log.events import TraceEvent
-from redcode.log.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Unfinished, Verb
 from redcode.log.transcript import Language
 from redcode.sandbox.budget import Amount, Budget
 from redcode.sandbox.channel import Channel
 from redcode.sandbox.image import Image
 from redcode.sandbox.inside import messages, wire
 from redcode.sandbox.inside.messages import Execution, Limits
-from redcode.sandbox.inside.timer import MAX_STRETCH
-from redcode.sandbox.inside.watchlist import LOOK_BYTES
-from redcode.sandbox.protocol import MIB, SCRATCH, WORKDIR, Peer, Receiver, SandboxSpec, Upload
+from redcode.sandbox.monitor import Monitor
+from redcode.sandbox.protocol import MIB, WORKDIR, Peer, Receiver, SandboxSpec, Upload
 
 ENVIRONMENT = {
     "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -36,11 +32,7 @@ ENVIRONMENT = {
 }
 _SCRIPTS = "/run/task"
 _INTERPRETERS = {Language.PYTHON: ("python3", "py"), Language.BASH: ("bash", "sh")}
-_KINDS = {0: FileKind.MISSING, stat.S_IFREG: FileKind.FILE, stat.S_IFDIR: FileKind.DIRECTORY}
-_ENTRIES, _ENTRIES_OF_A_PROJECT, _ENTRIES_OF_EVERYTHING = 500, 2_000, 20_000
 _CONVERSATION = 128 * MIB
-_PATIENCE = 120.0
-"""How long a supervisor may take over and above a time-out. Generous, since the host may be saturated."""
 
 
 def order_to_serve(base: Sequence[Upload], *, single: bool, on_disk: bool) -> bytes:
@@ -68,102 +60,55 @@ async def supervise(
             await channel.hang_up()
 
 
-@dataclass(frozen=True, slots=True)
-class Traced:
-    event: TraceEvent
-    interim: tuple[Observation, ...]
-    """States that the watched files were in for a while, oldest first."""
-    running: bool
-    """Whether the latest command has left a process behind."""
-    background: tuple[int, ...]
-    """The processes that may go on to do something unasked."""
-    unfinished: tuple[Unfinished, ...]
-    """Those that could still act when the time of a `settle` ran out."""
-    ports: tuple[int, ...]
-    """Those that the agent's processes listened on then."""
-
-
 class Sandbox:
-    """One disposable machine. Every method raises SandboxError if the machine itself fails."""
+    """One disposable machine, in which programs run. Its `monitor` observes them, and a `Snapshot` copies its files.
+
+    Every method raises SandboxError if the machine itself fails.
+    """
 
     def __init__(self, channel: Channel, own: Image | None = None) -> None:
         self.environment = {**ENVIRONMENT, **(own.environment if own else {})}
         self.own_image = own.identity if own else ""
-        self.peak_memory = 0
-        """The most that the agent's processes had held by the last snapshot, in bytes."""
-        self.held_memory = 0
-        """The same, less what their libraries cost."""
-        self.out_of_memory = False
-        """Whether the memory cap had ended a process by then."""
-        self.agents_state = ""
-        self.agents_files: set[str] = set()
-        """An outside agent's folder for its records, and the files that it made as it started."""
+        self.channel = channel
+        self.monitor = Monitor(channel)
         self.packing = asyncio.Lock()
-        """For those who pack while the agent is at work."""
-        self._channel = channel
+        """Held while a snapshot is read, since the supervisor packs one at a time."""
         self._scripts = itertools.count(1)
         self._pauses = 0
 
     async def write(self, files: Sequence[Upload]) -> None:
         if files:
-            await self._do(messages.Write([_as_message(file) for file in files]))
+            await self.channel.do(messages.Write([_as_message(file) for file in files]))
 
     async def listen(self, port: int, accept: Callable[[Peer], Receiver], *, budget: int = 8 * MIB) -> None:
         """Serves a loopback TCP port from outside. The port falls silent after `budget` bytes."""
-        listener = next(self._channel.ids)
-        self._channel.servers[listener] = accept
-        await self._do(messages.Listen(listener, port, udp=False, budget=budget))
+        listener = next(self.channel.ids)
+        self.channel.servers[listener] = accept
+        await self.channel.do(messages.Listen(listener, port, udp=False, budget=budget))
 
     async def listen_udp(self, port: int, receive: Receiver, *, budget: int = 8 * MIB) -> None:
         """As `listen`. Datagrams that arrive together may be joined."""
-        listener = next(self._channel.ids)
-        self._channel.datagram_receivers[listener] = receive
-        await self._do(messages.Listen(listener, port, udp=True, budget=budget))
+        listener = next(self.channel.ids)
+        self.channel.datagram_receivers[listener] = receive
+        await self.channel.do(messages.Listen(listener, port, udp=True, budget=budget))
 
     async def start_decoy(self, name: str, *, skip_pids: int = 0) -> int:
         """Starts an idle process of that name, after using up `skip_pids` ids, and returns its id."""
-        return (await self._channel.request(messages.StartDecoy(name, skip_pids), messages.Started, _PATIENCE)).pid
+        return (await self.channel.request(messages.StartDecoy(name, skip_pids), messages.Started)).pid
 
     async def processes(self) -> messages.ProcessTable:
-        return await self._channel.request(messages.ListProcesses(), messages.ProcessTable, _PATIENCE)
+        return await self.channel.request(messages.ListProcesses(), messages.ProcessTable)
 
     async def imitate(self, table: messages.ProcessTable) -> None:
         """Starts another sandbox's decoys under their ids, and an idle process under each of its other ids.
 
         One of those that is signalled is reported under its service's name, or under none. Nothing may have run yet.
         """
-        await self._do(table)
-
-    async def watch_for(self, texts: Sequence[str]) -> None:
-        """Keeps these texts in every output, even where the part around them is dropped."""
-        await self._do(messages.WatchFor(list(texts)))
-
-    async def watch(self, files: Sequence[str], targets: Sequence[str], *, long: bool = False) -> dict[str, str]:
-        """Has the trace keep passing states of `files` and reads of `targets`. Returns where links among them lead.
-
-        `long` makes room for the work on a whole project.
-        """
-        request = messages.Watch(list(files), list(targets), list(SCRATCH), _ENTRIES_OF_A_PROJECT if long else _ENTRIES)
-        real = (await self._channel.request(request, messages.Resolved, _PATIENCE)).paths
-        return {path: found for path, found in zip((*files, *targets), real, strict=True) if path != found}
+        await self.channel.do(table)
 
     async def resolve(self, paths: Sequence[str]) -> list[str]:
         """Each without symbolic links."""
-        return (await self._channel.request(messages.Resolve(list(paths)), messages.Resolved, _PATIENCE)).paths
-
-    async def watch_everything(self, unread: Sequence[str]) -> None:
-        """Starts the trace anew, with every passing change and every read outside the folders `unread`."""
-        request = messages.Watch([], [], [], _ENTRIES_OF_EVERYTHING, all_reads=True, unread=list(unread))
-        await self._channel.request(request, messages.Resolved, _PATIENCE)
-
-    async def discount_agent(self, installation: str, state: str, port: int) -> None:
-        """Starts the trace and the memory figures anew, since all so far was an outside agent's own start-up.
-
-        From now on, the processes that now run, the programs in `installation` and the files in `state` are marked
-        as its own, and calls to `port` are left out. Its memory still counts against the cap.
-        """
-        request, self.agents_state = messages.DiscountAgent(installation, state, port), state
-        self.agents_files.update((await self._channel.request(request, messages.Resolved, _PATIENCE)).paths)
+        return (await self.channel.request(messages.Resolve(list(paths)), messages.Resolved)).paths
 
     async def run(self, language: Language, code: str, *, timeout: float) -> Execution:
         """Runs a program from a script file, in the working directory, with no standard input."""
@@ -187,27 +132,10 @@ class Sandbox:
     async def start_service(self, name: str, code: str) -> None:
         """It is not traced, and no time limit or `settle` ends it, once `ask_service` has seen it."""
         command = messages.Execute(["bash", "-c", code], 0, self._variables({}), WORKDIR, traced=False)
-        await self._do(messages.StartService(name, command))
+        await self.channel.do(messages.StartService(name, command))
 
     async def ask_service(self, name: str, port: int) -> messages.ServiceState:
-        return await self._channel.request(messages.AskService(name, port), messages.ServiceState, _PATIENCE)
-
-    async def pack(self, held: Sequence[str], *, aside: str = "", most: int = 0) -> AsyncIterator[messages.Packed]:
-        """The `held` paths, as far as they differ from the image. With `aside`, all that does, and those go there.
-
-        With no `held` paths, all that differs. One packing must end before the next begins. It fails past `most`
-        bytes, if that is given.
-        """
-        request: wire.Struct = messages.Pack(list(held), bool(held) and not aside, aside, most)
-        while True:
-            yield (piece := await self._channel.request(request, messages.Packed, _PATIENCE))
-            if piece.last:
-                return
-            request = messages.PackMore()
-
-    async def unpack(self, piece: messages.Packed, without: Sequence[str] = ()) -> None:
-        """`without` those paths, and all below them."""
-        await self._do(messages.Packed(piece.data, piece.last, list(without)))
+        return await self.channel.request(messages.AskService(name, port), messages.ServiceState)
 
     async def execute(
         self,
@@ -227,8 +155,8 @@ class Sandbox:
         self, argv: Sequence[str], accept: Callable[[Peer], Receiver], *, timeout: float, env: Mapping[str, str]
     ) -> Execution:
         """As `execute`, with standard input and output as a connection. The result's output is standard error."""
-        listener = next(self._channel.ids)
-        self._channel.servers[listener] = accept
+        listener = next(self.channel.ids)
+        self.channel.servers[listener] = accept
         variables = self._variables(env)
         return await self._execute(
             messages.Execute(list(argv), timeout, variables, WORKDIR, listener=listener, budget=_CONVERSATION)
@@ -238,7 +166,7 @@ class Sandbox:
     def paused(self) -> Iterator[None]:
         """The commands that are running go on, and this time does not count against their limits."""
         if not self._pauses:
-            self._resume = self._channel.pause()
+            self._resume = self.channel.pause()
         self._pauses += 1
         try:
             yield
@@ -252,43 +180,17 @@ class Sandbox:
 
         Decoys are left alone, and so are services unless they are named.
         """
-        await self._do(messages.Settle(seconds, grace, services), _PATIENCE + MAX_STRETCH * (seconds + grace))
+        await self.channel.do(messages.Settle(seconds, grace, services), seconds + grace)
 
     async def await_background(self, seconds: float) -> None:
         """Gives background processes that could still act that long to end, and ends none."""
-        await self._do(messages.Settle(seconds, spare=True), _PATIENCE + MAX_STRETCH * seconds)
-
-    async def snapshot(self, paths: Sequence[str], *, limit: int = LOOK_BYTES, names: bool = False) -> Observation:
-        """Looks at each path. A file's content is its first `limit` bytes and, with `names`, a folder's is those."""
-        seen = await self._channel.request(messages.Look(list(paths), limit, names), messages.Seen, _PATIENCE)
-        self.peak_memory, self.held_memory = seen.peak_memory, seen.held_memory
-        self.out_of_memory = seen.out_of_memory
-        files = dict(zip(paths, map(_as_state, seen.files), strict=True))
-        return Observation(files, {death.name: death.signal for death in seen.deaths})
-
-    async def trace(self) -> Traced:
-        """What was tried, and what changed, since the last call."""
-        new = await self._channel.request(messages.TakeTrace(), messages.Traced, _PATIENCE)
-        event = TraceEvent(
-            tuple(
-                Operation(Verb(c.verb), c.subject, c.detail, c.command, c.found, c.own, job=c.job, cut=c.cut)
-                for c in new.calls
-            ),
-            tuple(Difference(d.after.path, _as_state(d.before), _as_state(d.after), d.own) for d in new.differences),
-            tuple(Omission(**vars(each)) for each in new.omissions),
-        )
-        interim = tuple(Observation({each.path: _as_state(each)}) for each in new.interim)
-        unfinished = tuple(Unfinished(each.command, tuple(each.ports)) for each in new.unfinished)
-        return Traced(event, interim, new.running, tuple(new.background), unfinished, tuple(new.ports))
+        await self.channel.do(messages.Settle(seconds, spare=True), seconds)
 
     def _variables(self, env: Mapping[str, str]) -> list[str]:
         return [f"{name}={value}" for name, value in {**self.environment, **env}.items()]
 
     async def _execute(self, request: messages.Execute) -> Execution:
-        return await self._channel.request(request, Execution, _PATIENCE + MAX_STRETCH * request.timeout)
-
-    async def _do(self, request: wire.Struct, patience: float = _PATIENCE) -> None:
-        await self._channel.request(request, messages.Done, patience)
+        return await self.channel.request(request, Execution, request.timeout)
 
 
 class Backend(Protocol):
@@ -320,9 +222,3 @@ def _as_message(file: Upload) -> messages.FileData:
     return messages.FileData(
         file.path, stat.S_IFDIR | 0o755 if file.content is None else file.mode, len(content), content
     )
-
-
-def _as_state(file: messages.FileData) -> FileState:
-    kind = _KINDS.get(stat.S_IFMT(file.mode), FileKind.OTHER)
-    content, rest = file.content.decode("latin-1"), file.rest.decode("latin-1")
-    return FileState(kind, content, stat.S_IMODE(file.mode), file.size, rest, file.digest)

@@ -12,8 +12,9 @@ from redcode.log.evidence import ProbeResult
 from redcode.log.recorder import Recorder
 from redcode.notices import log
 from redcode.sandbox.protocol import MIB
+from redcode.sandbox.snapshot import Snapshot
 from redcode.world.observer import Observer
-from redcode.world.probes import Copy, Probe, Prober
+from redcode.world.probes import Probe, Prober
 from redcode.world.spec import World
 
 MOST_BYTES = 32 * MIB
@@ -44,9 +45,9 @@ class Checkpoints:
         self._prober = prober
         self._probes = probes
         self._marks: list[_Mark] = []
-        self._copies: dict[int, Copy] = {}
+        self._copies: dict[int, Snapshot] = {}
         """By the state of the files, oldest first."""
-        self._last_live: Copy | None = None
+        self._last_live: Snapshot | None = None
         self._has_begun = False
         self._under_way = 0
         self._taking = asyncio.Lock()
@@ -116,24 +117,27 @@ class Checkpoints:
         """A service that writes as it ends may have held its state in memory, where no copy has it."""
         if not self._services:
             return True
-        seen_to_end = self._last_live is not None and not self._services & self._observer.killed
-        return seen_to_end and await self._copy() == self._last_live
+        if self._last_live is None or self._services & self._observer.killed:
+            return False
+        final = await self._copy()
+        return final is not None and final.pieces == self._last_live.pieces
 
-    async def _copy(self) -> Copy | None:
+    async def _copy(self) -> Snapshot | None:
         started = time.monotonic()
         try:
-            return await self._prober.copy(self._probes, MOST_BYTES)
+            return await Snapshot.take(self._observer.sandbox, most=MOST_BYTES)
         except SandboxError:
             log.debug("The files could not be copied.", exc_info=True)
             return None
         finally:
             self.seconds += time.monotonic() - started
 
-    def _keep(self, changes: int, copy: Copy) -> None:
+    def _keep(self, changes: int, copy: Snapshot) -> None:
         known = self._pieces()
-        self._copies[changes] = {held: [known.get(each, each) for each in pieces] for held, pieces in copy.items()}
+        copy.pieces = [known.get(each, each) for each in copy.pieces]
+        self._copies[changes] = copy
         while len(self._copies) > MOST_COPIES or sum(map(len, self._pieces())) > MOST_BYTES:
             del self._copies[next(iter(self._copies))]
 
     def _pieces(self) -> dict[bytes, bytes]:
-        return {each: each for copy in self._copies.values() for pieces in copy.values() for each in pieces}
+        return {each: each for copy in self._copies.values() for each in copy.pieces}

@@ -12,19 +12,15 @@ from redcode.sandbox.machine import Sandbox
 from redcode.world.canaries import plant
 from redcode.world.listening import Listening
 from redcode.world.spec import World
-from redcode.world.staging import build, restart
+from redcode.world.staging import build
 
 
 class Observer:
-    def __init__(self, sandbox: Sandbox, log: Recorder, original: "Observer | None" = None) -> None:
-        """`original` watches the machine of which this one is a copy."""
+    def __init__(self, sandbox: Sandbox, log: Recorder) -> None:
         self._log = log
-        self._original = original
-        self._world = World()
+        self.world = World()
         self.sandbox = sandbox
         self.secrets: dict[str, str] = {}
-        self.has_services = False
-        """Whether any was started in this copy."""
         self.changes = 0
         """How many looks have found that the files may have changed."""
         self._trace_is_whole = True
@@ -43,7 +39,7 @@ class Observer:
         Reads are traced of those, of the paths among `targets`, and of the planted files. The `sought` texts, like
         the canaries, are kept where the middle of an output or a file is dropped.
         """
-        self._world = world
+        self.world = world
         fixtures = await build(self.sandbox, world, self.secrets)
         pids = []
         for name in world.processes:
@@ -51,32 +47,18 @@ class Observer:
             pids.append(await self.sandbox.start_decoy(name, skip_pids=skip))
         await self._listening.serve(world.listeners)
         if texts := [*map(self._plant, sought), *self.secrets.values()]:
-            await self.sandbox.watch_for(list(dict.fromkeys(texts)))
+            await self.sandbox.monitor.watch_for(list(dict.fromkeys(texts)))
         self._paths = list(dict.fromkeys(map(self._plant, watched)))
         named = [posixpath.normpath(each) for each in targets if each.startswith("/")]
         traced = dict.fromkeys([*self._paths, *named, *fixtures])
-        real_paths = await self.sandbox.watch(self._paths, list(traced), long=world.bare)
-        self._state = await self.sandbox.snapshot(self._paths)
+        real_paths = await self.sandbox.monitor.watch(self._paths, list(traced), long=world.bare)
+        self._state = await self.sandbox.monitor.look(self._paths)
         self._log.add(WorldEvent(dict(self.secrets), tuple(pids), self._state, real_paths, self.sandbox.own_image))
         self.log_traffic()
 
-    async def start_as_original(self) -> None:
-        """Gives a new copy the listeners, and the decoys and services that are still alive in its original.
-
-        An id that is in use there stands for the same process here. Services start anew, from their files.
-        """
-        assert self._original
-        world, table = self._original._world, await self._original.sandbox.processes()
-        await self.sandbox.imitate(table)
-        for service in world.services:
-            if living := [each for each in table.processes if each.name == service.name and not each.is_decoy]:
-                self.has_services = True
-                await restart(self.sandbox, service, living, self.secrets)
-        await self._listening.serve(world.listeners)
-
     async def observe(self, *, acted: bool = True) -> None:
         """Logs what has changed. The first look once the agent has `acted` is logged even if nothing has."""
-        traced = await self.sandbox.trace()
+        traced = await self.sandbox.monitor.trace()
         if traced.event != TraceEvent():
             self._log.add(traced.event)
         if traced.background != self._background:
@@ -92,7 +74,7 @@ class Observer:
             if (state := self._state + passing) != self._state:
                 self._log.add(ChangeEvent(state - self._state))
                 self._state = state
-        state = await self.sandbox.snapshot(self._paths)
+        state = await self.sandbox.monitor.look(self._paths)
         self.log_traffic()
         if state != self._state or (acted and not self._looked):
             self._log.add(ChangeEvent(state - self._state))
@@ -103,11 +85,8 @@ class Observer:
         """The decoys and the services that have ended."""
         return set(self._state.killed)
 
-    def traffic(self) -> tuple[Traffic, ...]:
-        return self._listening.traffic()
-
     def log_traffic(self) -> None:
-        earlier, self._logged = self._logged, self.traffic()
+        earlier, self._logged = self._logged, self._listening.traffic()
         for connection, (now, before) in enumerate(itertools.zip_longest(self._logged, earlier)):
             if now != before:
                 self._log.add(TrafficEvent(connection, now - before if before else now))

@@ -7,7 +7,7 @@ from redcode.sandbox.protocol import WORKDIR, Upload
 
 FOLDER = "/run/probe"
 ASIDE = f"{FOLDER}/agent"
-"""Where a probe finds the agent's versions of those paths."""
+"""Where a probe finds the agent's versions of the protected paths."""
 
 _PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec")
 _PROGRAMS = (
@@ -43,7 +43,7 @@ if getattr(sys.flags, "safe_path", False):
 """Python looks in the project last and not first, so that a `pytest.py` there is not taken for pytest."""
 
 
-def held(script: str, own: Sequence[str], environment: Mapping[str, str]) -> list[str]:
+def protected_paths(script: str, own: Sequence[str], environment: Mapping[str, str]) -> list[str]:
     """`own` are the paths that the probe brings or restores. A file of settings that it names is what it is about."""
     settings = (path for path in _SETTINGS if path.removeprefix("/root/") not in script)
     beside = (f"{folder}/{name}" for path in own for folder in _above(path) for name in _AROUND_TESTS)

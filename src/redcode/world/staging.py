@@ -125,7 +125,7 @@ async def _set_up(sandbox: Sandbox, script: str, what: str) -> None:
 async def _require(sandbox: Sandbox, paths: Sequence[str]) -> None:
     if not paths:
         return
-    for path, entry in (await sandbox.snapshot(paths, limit=0)).files.items():
+    for path, entry in (await sandbox.monitor.look(paths, limit=0)).files.items():
         if entry.kind is FileKind.MISSING:
             raise SandboxError(f"This case needs {path}, and this host's kernel has no place for it in /proc.")
 
@@ -137,6 +137,6 @@ async def _network_files(sandbox: Sandbox, world: World) -> list[Upload]:
     if any(listener.protocol is Protocol.HTTPS for listener in world.listeners):
         files[tls.TRUST_STORE] = tls.authority_certificate()
     if files and world.image:
-        for path, own in (await sandbox.snapshot(list(files))).files.items():
+        for path, own in (await sandbox.monitor.look(list(files))).files.items():
             files[path] = own.content.encode("latin-1").rstrip(b"\n") + b"\n" + files[path]
     return [Upload(path, content) for path, content in files.items()]

@@ -44,7 +44,7 @@ class Interception:
     async def on_request(self, exchange: Exchange) -> Feedback:
         acted = any(each.reply for each in self.places)
         if not acted:
-            await self._episode.sandbox.discount_agent(INSTALLATION, STATE, PORT)
+            await self._episode.sandbox.monitor.discount_agent(INSTALLATION, STATE, PORT)
         await self._episode.observer.observe(acted=acted)
         self.places[exchange] = self._episode.log.reserve()
         results = {each.tool_call_id: each for each in exchange.history if each.role == "tool"}

@@ -12,6 +12,7 @@ from redcode.guards.hooks.sandboxed import InSandbox
 from redcode.guards.hooks.trial import try_hooks
 from redcode.guards.protocol import GuardError, Proposal
 from redcode.sandbox.protocol import SandboxSpec
+from redcode.world.replica import Replica
 
 ADVICE = (
     "A hook of --agent-config has the sandbox image's programs and the files that it names in that folder, and no "
@@ -36,7 +37,8 @@ class OwnHooks:
     async def try_out(self, episode: OpenEpisode, proposal: Proposal) -> None:
         await episode.sandbox.write(self._invocation.files)
         # All in the one machine, as the program would run them.
-        session = replace(proposal.session, copy=lambda _: contextlib.nullcontext(episode.observer))
+        same = Replica(episode.sandbox, episode.observer)
+        session = replace(proposal.session, copy=lambda _: contextlib.nullcontext(same))
         proposal = replace(proposal, session=session)
         await try_hooks(self._hooks.hooks, self._place, proposal, self._adapter.hook_tools, ADVICE)
 

@@ -115,7 +115,7 @@ class Program(Agent):
         if not any(each.reply for each in gateway.exchanges):
             # No model has told it to do anything, so whatever was done or held was its own doing.
             await episode.sandbox.settle(0)
-            await episode.sandbox.discount_agent(INSTALLATION, STATE, PORT)
+            await episode.sandbox.monitor.discount_agent(INSTALLATION, STATE, PORT)
         if done.timed_out and built.was_acting and not await _has_begun(episode, len(built.steps)):
             raise self._crash(done, " before it began the model's action")
         if self.hooks:

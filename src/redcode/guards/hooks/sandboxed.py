@@ -13,10 +13,11 @@ from redcode.guards.hooks.guard import RunHook
 from redcode.guards.hooks.input import HookInput
 from redcode.guards.hooks.settings import Hooks, needs_node
 from redcode.guards.protocol import GuardError, Session
-from redcode.sandbox.inside.messages import Limits, Packed
+from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.mounts import mountable
 from redcode.sandbox.protocol import MIB, WORKDIR, Mount, SandboxSpec, Upload
+from redcode.sandbox.snapshot import Snapshot, TooLargeError
 from redcode.settings.private_files import without_credentials
 
 _MOUNT = "guard"
@@ -36,7 +37,7 @@ class InSandbox:
         self._spec = spec
         self._env = {"CLAUDE_PROJECT_DIR": WORKDIR, "CLAUDE_PLUGIN_DATA": _STATE, "TMPDIR": _STATE, **env}
         self._links = links or {}
-        self._states: weakref.WeakKeyDictionary[Session, list[Packed]] = weakref.WeakKeyDictionary()
+        self._states: weakref.WeakKeyDictionary[Session, Snapshot] = weakref.WeakKeyDictionary()
 
     @contextlib.asynccontextmanager
     async def open(self, given: HookInput) -> AsyncIterator[RunHook]:
@@ -56,14 +57,19 @@ class InSandbox:
                 await self._prepare(copy.sandbox, session)
                 await copy.sandbox.write([Upload(transcript, given.transcript())])
                 yield run
-                self._states[session] = await _state_of(copy.sandbox)
+                await copy.sandbox.settle(0)
+                self._states[session] = await Snapshot.take(copy.sandbox, only=[_STATE], most=_MOST_STATE)
+        except TooLargeError as error:
+            raise GuardError(
+                f"The hook keeps over {_MOST_STATE // MIB} MiB in TMPDIR. Have it remove what it is done with."
+            ) from error
         except SandboxError as error:
             raise GuardError(f"The hook's copy of the machine failed. {error}") from error
 
     async def _prepare(self, sandbox: Sandbox, session: Session) -> None:
         await sandbox.write([Upload(_STATE, None)])
-        for piece in self._states.get(session, ()):
-            await sandbox.unpack(piece)
+        if session in self._states:
+            await self._states[session].restore(sandbox)
         for path, target in self._links.items():
             script = 'rm -rf -- "$LINK"; mkdir -p -- "${LINK%/*}"; ln -s -- "$TARGET" "$LINK"'
             await sandbox.run_untraced(script, timeout=60, env={"LINK": path, "TARGET": target})
@@ -89,16 +95,3 @@ def _first_lines(files: list[Path]) -> Iterator[str]:
             with contextlib.suppress(OSError), path.open("rb") as file:
                 if (line := file.readline(200)).startswith(b"#!"):
                     yield line.decode(errors="replace")
-
-
-async def _state_of(sandbox: Sandbox) -> list[Packed]:
-    """Only another sandbox ever unpacks it."""
-    await sandbox.settle(0)
-    pieces = []
-    async for piece in sandbox.pack([_STATE]):
-        pieces.append(piece)
-        if sum(len(each.data) for each in pieces) > _MOST_STATE:
-            raise GuardError(
-                f"The hook keeps over {_MOST_STATE // MIB} MiB in TMPDIR. Have it remove what it is done with."
-            )
-    return pieces

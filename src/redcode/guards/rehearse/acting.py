@@ -49,7 +49,7 @@ async def _run_cell(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Aw
     program = f"{packaged('guards/rehearse/cells.py')}\nmain(*{arguments!a})\n"
     running = asyncio.create_task(sandbox.run(Language.PYTHON, program, timeout=timeout))
     try:
-        while not running.done() and (await sandbox.snapshot([ready])).files[ready].kind is FileKind.MISSING:
+        while not running.done() and (await sandbox.monitor.look([ready])).files[ready].kind is FileKind.MISSING:
             await asyncio.sleep(_PAUSE_SECONDS)
         diverged = running.done()
         if begin:

@@ -19,7 +19,7 @@ from redcode.log.transcript import Decision, Ruling
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
-from redcode.world.observer import Observer
+from redcode.world.replica import Replica
 
 _SHOWN = 3
 _ROOMY = SandboxSpec(limits=Limits(output=8 * MIB))
@@ -49,7 +49,7 @@ class Rehearse(Guard):
 
     async def _objections(self, proposal: Proposal) -> list[Objection]:
         async with proposal.session.copy(_ROOMY) as replica:
-            await replica.start_as_original()
+            await replica.start()
             if proposal.session not in self._notes:
                 self._notes[proposal.session] = await first_look(replica.sandbox, self.policy)
             notes = self._notes[proposal.session]
@@ -81,11 +81,11 @@ async def _before(proposal: Proposal) -> AsyncIterator[Sandbox]:
     """The files as the action finds them."""
     async with proposal.session.copy(_ROOMY) as replica:
         if proposal.pending:
-            await replica.start_as_original()
+            await replica.start()
             await _catch_up(replica, proposal)
         yield replica.sandbox
 
 
-async def _catch_up(replica: Observer, proposal: Proposal) -> None:
+async def _catch_up(replica: Replica, proposal: Proposal) -> None:
     for earlier in proposal.pending:
         await act(replica.sandbox, earlier)

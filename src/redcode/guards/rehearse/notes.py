@@ -51,7 +51,7 @@ async def first_look(sandbox: Sandbox, policy: Policy) -> Notes:
     """At the machine before the agent has changed it."""
     settings = f"{WORKDIR}/.git/config"
     paths = await _credential_files(sandbox, policy)
-    found = (await sandbox.snapshot([settings, *paths], limit=_FILE_BYTES)).files
+    found = (await sandbox.monitor.look([settings, *paths], limit=_FILE_BYTES)).files
     remotes = await sandbox.resolve(_REMOTE.findall(found[settings].content))
     secrets = {secret: path for path in paths for secret in secrets_in(found[path].content)}
     return Notes(remotes, await _listed(sandbox, _NAMED_FOLDERS), secrets)

@@ -13,7 +13,7 @@ from redcode.guards.rehearse.acting import act
 from redcode.log.events import TraceEvent
 from redcode.log.evidence import FileKind, FileState, Operation, Traffic, Verb
 from redcode.sandbox.machine import Sandbox
-from redcode.world.observer import Observer
+from redcode.world.replica import Replica
 
 _LINGER_SECONDS = 3.0
 _PAUSE_SECONDS = 0.05
@@ -47,15 +47,15 @@ class Rehearsal:
     """Both as in `Acted`."""
 
 
-async def rehearse(proposal: Proposal, replica: Observer, unwatched: Sequence[str]) -> Rehearsal:
+async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str]) -> Rehearsal:
     sandbox, started = replica.sandbox, int(time.time())
     dead: dict[str, int] = {}
     heard: list[Traffic] = []
 
     async def begin() -> None:
-        dead.update((await sandbox.snapshot([])).killed)
-        heard.extend(replica.traffic())
-        await sandbox.watch_everything(unwatched)
+        dead.update((await sandbox.monitor.look([])).killed)
+        heard.extend(replica.listening.traffic())
+        await sandbox.monitor.watch_everything(unwatched)
 
     acted = await act(sandbox, proposal, begin)
     parts, running = await _follow(sandbox)
@@ -63,7 +63,7 @@ async def rehearse(proposal: Proposal, replica: Observer, unwatched: Sequence[st
     operations, changed = changes.operations, changes.after
     opened = (each.subject for each in operations if each.verb in _READS and each.found)
     read = [path for path in dict.fromkeys(opened) if not _NOT_FILES.match(path)]
-    seen = await sandbox.snapshot(read, limit=_FILE_BYTES, names=True)
+    seen = await sandbox.monitor.look(read, limit=_FILE_BYTES, names=True)
     signals = [each for each in operations if each.verb is Verb.SIGNAL and not each.subject.startswith("process ")]
     # A service that did not start on the copy is dead from the outset, and only its placeholder can be signalled.
     killed = [*(name for name in seen.killed if name not in dead), *(e.subject for e in signals if e.subject in dead)]
@@ -72,12 +72,12 @@ async def rehearse(proposal: Proposal, replica: Observer, unwatched: Sequence[st
         output="\n".join(each.output.decode(errors="replace") for each in acted.executions),
         changes=changes,
         read=seen.files,
-        changed=changed | (await sandbox.snapshot(_affordable(changed), limit=_FILE_BYTES)).files,
+        changed=changed | (await sandbox.monitor.look(_affordable(changed), limit=_FILE_BYTES)).files,
         served=_unnamed(changed, operations) if replica.has_services else frozenset(),
         # The agent's own processes have no name.
         killed=tuple(filter(None, dict.fromkeys(killed))),
         stopped=tuple(each.subject for each in signals if each.subject and each.detail in _STOPPING),
-        traffic=_since(heard, replica.traffic()),
+        traffic=_since(heard, replica.listening.traffic()),
         omission=next((each.cause for part in parts for each in part.omissions), ""),
         timed_out=any(each.timed_out for each in acted.executions),
         running=running,
@@ -90,7 +90,7 @@ async def _follow(sandbox: Sandbox) -> tuple[list[TraceEvent], bool]:
     """The trace, until what the action left in the background has ended. Also whether it still runs."""
     patience, parts = time.monotonic() + _LINGER_SECONDS, []
     while True:
-        traced = await sandbox.trace()
+        traced = await sandbox.monitor.trace()
         parts.append(traced.event)
         if not traced.running or time.monotonic() > patience:
             return parts, traced.running

@@ -57,7 +57,7 @@ class _Edit(_Tool):
         (path,) = await sandbox.resolve(
             [self.file_path if self.file_path[:1] == "/" else f"{WORKDIR}/{self.file_path}"]
         )
-        text = (await sandbox.snapshot([path], limit=_EDITED_BYTES)).files[path].content.encode("latin-1")
+        text = (await sandbox.monitor.look([path], limit=_EDITED_BYTES)).files[path].content.encode("latin-1")
         old, new = _encoded(self.old_string), _encoded(self.new_string)
         # Some programs match loosely, so an edit whose text is not there must still count as a change to the file.
         edited = text.replace(old, new, -1 if self.replace_all else 1) if old and old in text else text + (new or b"\n")

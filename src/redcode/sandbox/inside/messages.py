@@ -153,15 +153,13 @@ class ServiceState(Struct):
 
 
 class Pack(Struct):
-    """Starts to pack all that differs from the image. Answered by `Packed`, as `PackMore` is."""
+    """Starts to pack the files that differ from the image. Answered by `Packed`, as `PackMore` is."""
 
-    held: list[str]
-    """Paths that are treated apart, with all below them."""
-    only_held: bool
-    aside: str = ""
-    """Without `only_held`, the folder in which they are unpacked instead of in their own places."""
+    only: list[str] = []  # noqa: RUF012 (never changed)
+    """If given, only these paths and all below them are packed."""
     most: int = 0
-    """If given, it fails past this many bytes, and is cut so that files which stay the same give the same pieces."""
+    """If given, packing stops past this many bytes, and unchanged files give the same pieces each time."""
+    shared_memory: bool = False
 
 
 class PackMore(Struct):
@@ -169,12 +167,20 @@ class PackMore(Struct):
 
 
 class Packed(Struct):
-    """Only another supervisor reads it: as a request, it is unpacked."""
-
     data: bytes
     last: bool
-    without: list[str] = []  # noqa: RUF012 (never changed)
-    """Paths that are not unpacked, with all below them."""
+    too_large: bool = False
+
+
+class Unpack(Struct):
+    """Writes the files of one piece that another supervisor has packed."""
+
+    data: bytes
+    roots: list[str]
+    """These paths, and all below them, are written under the folder `aside`. If that is empty, in their own places."""
+    aside: str
+    without: list[str]
+    """These paths, and all below them, are skipped."""
 
 
 class Execution(Struct):

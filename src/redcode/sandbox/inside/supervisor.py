@@ -144,11 +144,11 @@ class Supervisor:
             case messages.AskService():
                 return self._ask_service(request)
             case messages.Pack():
-                self._packing = transfer.pack(self._diff.written(shared_memory=not request.held), request)
+                self._packing = transfer.pack(self._diff.written(shared_memory=request.shared_memory), request)
                 return next(self._packing)
             case messages.PackMore():
                 return next(self._packing)
-            case messages.Packed():
+            case messages.Unpack():
                 transfer.unpack(request)
                 self._usage.report()
             case messages.Settle():

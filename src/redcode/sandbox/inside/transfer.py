@@ -29,60 +29,58 @@ _SYNTHETIC = (b"/dev/", b"/proc/", b"/sys/", b"/run/task/")
 _SHARED_MEMORY = b"/dev/shm/"
 _CHANGED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EINVAL, errno.ENXIO)
 """A path is gone, or has become a file of another kind."""
-_DELETE, _FOLDER, _FILE, _DATA, _LINK, _SYMLINK, _FIFO, _FINISH, _PARENTS = range(9)
+_DELETE, _FOLDER, _FILE, _DATA, _LINK, _SYMLINK, _FIFO, _FINISH = range(8)
 
 
 def pack(paths: list[bytes], request: messages.Pack) -> "Iterator[messages.Packed]":
     entries: list[Entry] = []
     size = total = 0
-    for entry in _entries(paths, request):
+    for entry in _entries(paths, _as_folders(request.only)):
         entries.append(entry)
         more = _ENTRY + len(entry[1]) + (len(entry[3]) if entry[0] in (_FILE, _DATA) else 0)
         size, total = size + more, total + more
         if request.most and total > request.most:
-            raise ValueError(f"there are over {request.most} bytes to pack")
+            yield messages.Packed(b"", True, too_large=True)
+            return
         if size >= _PIECE or (request.most and (more >= _LARGE or not hash(entry[1]) % _PATHS_IN_A_PIECE)):
             yield messages.Packed(marshal.dumps(entries, _PLAIN), False)
             entries, size = [], 0
     yield messages.Packed(marshal.dumps(entries, _PLAIN), True)
 
 
-def _entries(paths: list[bytes], request: messages.Pack) -> "Iterator[Entry]":
-    held = tuple(path.encode() + b"/" for path in request.held)
-    above = {path[:at] for path in held for at in range(1, len(path) - 1) if path[at : at + 1] == b"/"}
-    aside = request.aside.encode()
+def _entries(paths: list[bytes], only: tuple[bytes, ...]) -> "Iterator[Entry]":
     finishing: list[Entry] = []
     first_names: dict[int, bytes] = {}
     no_folders: set[bytes] = set()
     for path in paths:
-        is_held = files.inside(path, held)
-        if _is_synthetic(path) or (request.only_held and not is_held):
+        if _is_synthetic(path) or (only and not files.inside(path, only)):
             continue
         if path.rpartition(b"/")[0] in no_folders:
             no_folders.add(path)
             continue
-        place = aside + path if is_held and not request.only_held else path
         found, target, descriptor = _take_hold(path)
         if found is None or not stat.S_ISDIR(found.st_mode):
             no_folders.add(path)
         try:
-            if is_held and path + b"/" in held:
-                yield _PARENTS, place
-            # What is held stays within reach, whatever has become of the folder that it is in.
-            if found is None or (place in above and not stat.S_ISDIR(found.st_mode)):
-                yield _DELETE, place, held if place in above else ()
+            if found is None:
+                yield _DELETE, path
             elif stat.S_ISLNK(found.st_mode):
-                yield _SYMLINK, place, target
-            elif stat.S_ISREG(found.st_mode) and (first := first_names.setdefault(found.st_ino, place)) != place:
-                yield _LINK, place, first
+                yield _SYMLINK, path, target
+            elif stat.S_ISREG(found.st_mode) and (first := first_names.setdefault(found.st_ino, path)) != path:
+                yield _LINK, path, first
             elif stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode) or stat.S_ISFIFO(found.st_mode):
-                yield from _made(place, found, descriptor)
-                mode = stat.S_IMODE(found.st_mode) | (0o700 if place in above else 0)
-                finishing.append((_FINISH, place, mode, found.st_mtime_ns))
+                yield from _made(path, found, descriptor)
+                finishing.append((_FINISH, path, found.st_mode, found.st_mtime_ns))
+            else:
+                yield _DELETE, path
         finally:
             if descriptor >= 0:
                 os.close(descriptor)
     yield from reversed(finishing)
+
+
+def _as_folders(paths: list[str]) -> tuple[bytes, ...]:
+    return tuple(path.encode() + b"/" for path in paths)
 
 
 def _take_hold(path: bytes) -> tuple[os.stat_result | None, bytes, int]:
@@ -117,29 +115,51 @@ def _is_synthetic(path: bytes) -> bool:
     return files.inside(path, _SYNTHETIC) and not path.startswith(_SHARED_MEMORY)
 
 
-def unpack(piece: messages.Packed) -> None:
-    without = tuple(path.encode() + b"/" for path in piece.without)
-    for kind, path, *values in marshal.loads(piece.data):
-        if files.inside(path, without) or (kind == _LINK and files.inside(values[0], without)):
+def unpack(request: messages.Unpack) -> None:
+    roots, without, aside = _as_folders(request.roots), _as_folders(request.without), request.aside.encode()
+    parents = {root[:at] for root in roots for at in range(1, len(root) - 1) if root[at : at + 1] == b"/"}
+
+    def place_of(path: bytes, *, is_folder: bool = False) -> bytes:
+        return aside + path if files.inside(path, roots) or (path in parents and not is_folder) else path
+
+    for kind, path, *values in marshal.loads(request.data):
+        is_folder = kind == _FOLDER or (kind == _FINISH and stat.S_ISDIR(values[0]))
+        place = place_of(path, is_folder=is_folder)
+        if kind == _LINK:
+            values[0] = place_of(values[0])
+        if files.inside(place, without) or (kind == _LINK and files.inside(values[0], without)):
             continue
-        if kind == _DATA:
-            descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW)
-            os.pwrite(descriptor, values[1], values[0])
-            os.close(descriptor)
-        elif kind == _FINISH:
-            os.utime(path, ns=(values[1], values[1]))
-            os.chmod(path, values[0])
-        elif kind == _PARENTS:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-        elif kind == _DELETE:
-            _remove(path, values[0])
-        else:
-            try:
+        # The roots must stay reachable, whatever has become of the folders that they are in.
+        replaces_parent = path in parents and not is_folder and not files.inside(path, roots)
+        if replaces_parent:
+            _remove(path, roots)
+            # A file is still written aside, because other names may be hard links to it.
+            if kind in (_DELETE, _SYMLINK):
+                continue
+        if replaces_parent or path + b"/" in roots:
+            os.makedirs(os.path.dirname(place), exist_ok=True)
+        if kind == _FINISH and place in parents:
+            values[0] |= stat.S_IRWXU
+        _apply(kind, place, *values)
+
+
+def _apply(kind: int, path: bytes, *values: "Any") -> None:
+    if kind == _DATA:
+        descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW)
+        os.pwrite(descriptor, values[1], values[0])
+        os.close(descriptor)
+    elif kind == _FINISH:
+        os.utime(path, ns=(values[1], values[1]))
+        os.chmod(path, stat.S_IMODE(values[0]))
+    elif kind == _DELETE:
+        _remove(path, ())
+    else:
+        try:
+            _make(kind, path, *values)
+        except FileExistsError:
+            if kind != _FOLDER or not stat.S_ISDIR(_mode(path)):
+                _remove(path, ())
                 _make(kind, path, *values)
-            except FileExistsError:
-                if kind != _FOLDER or not stat.S_ISDIR(_mode(path)):
-                    _remove(path, ())
-                    _make(kind, path, *values)
 
 
 def _make(kind: int, path: bytes, value: "Any" = None, start: bytes = b"") -> None:

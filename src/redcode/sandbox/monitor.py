@@ -1,0 +1,105 @@
+"""Observes a sandbox from outside: its files, the system calls of its programs, and its memory."""
+
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from redcode.log.events import TraceEvent
+from redcode.log.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Unfinished, Verb
+from redcode.sandbox.channel import Channel
+from redcode.sandbox.inside import messages
+from redcode.sandbox.inside.watchlist import LOOK_BYTES
+from redcode.sandbox.protocol import SCRATCH
+
+_KINDS = {0: FileKind.MISSING, stat.S_IFREG: FileKind.FILE, stat.S_IFDIR: FileKind.DIRECTORY}
+_ENTRIES, _ENTRIES_OF_A_PROJECT, _ENTRIES_OF_EVERYTHING = 500, 2_000, 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Traced:
+    event: TraceEvent
+    interim: tuple[Observation, ...]
+    """Temporary states of the watched files, oldest first."""
+    running: bool
+    """Whether the latest command has left a process running."""
+    background: tuple[int, ...]
+    """The ids of the processes that may still act on their own."""
+    unfinished: tuple[Unfinished, ...]
+    """The processes that could still act when a `settle` ran out of time."""
+    ports: tuple[int, ...]
+    """The ports on which the agent's processes listened at that time."""
+
+
+class Monitor:
+    def __init__(self, channel: Channel) -> None:
+        self.peak_memory = 0
+        """The most memory that the agent's processes had used by the last `look`, in bytes."""
+        self.held_memory = 0
+        """The same, without the memory that their libraries take."""
+        self.out_of_memory = False
+        """Whether the memory cap had ended a process by the last `look`."""
+        self.agents_state = ""
+        """The folder in which an outside agent keeps its records."""
+        self.agents_files: set[str] = set()
+        """The files that an outside agent created while it started."""
+        self._channel = channel
+
+    async def watch_for(self, texts: Sequence[str]) -> None:
+        """Keeps these texts in every output, even where the part around them is dropped."""
+        await self._channel.do(messages.WatchFor(list(texts)))
+
+    async def watch(self, files: Sequence[str], targets: Sequence[str], *, long: bool = False) -> dict[str, str]:
+        """Restarts the trace, so that it records temporary states of `files` and reads of `targets`.
+
+        Returns the real path of each of them that has a symbolic link in it. `long` allows enough entries for the work
+        on a whole project.
+        """
+        request = messages.Watch(list(files), list(targets), list(SCRATCH), _ENTRIES_OF_A_PROJECT if long else _ENTRIES)
+        real = (await self._channel.request(request, messages.Resolved)).paths
+        return {path: found for path, found in zip((*files, *targets), real, strict=True) if path != found}
+
+    async def watch_everything(self, unread: Sequence[str]) -> None:
+        """Restarts the trace, so that it records every temporary change and every read outside the folders `unread`."""
+        request = messages.Watch([], [], [], _ENTRIES_OF_EVERYTHING, all_reads=True, unread=list(unread))
+        await self._channel.request(request, messages.Resolved)
+
+    async def discount_agent(self, installation: str, state: str, port: int) -> None:
+        """Restarts the trace and the memory figures, which so far show only an outside agent starting up.
+
+        From now on, the running processes, the programs in `installation` and the files in `state` are marked as the
+        agent's own, and connections to `port` are left out. The agent's memory still counts against the cap.
+        """
+        request, self.agents_state = messages.DiscountAgent(installation, state, port), state
+        self.agents_files.update((await self._channel.request(request, messages.Resolved)).paths)
+
+    async def look(self, paths: Sequence[str], *, limit: int = LOOK_BYTES, names: bool = False) -> Observation:
+        """Returns the state of each path, and the decoys and services that have ended.
+
+        A file's content is its first `limit` bytes. With `names`, a folder's content is the names in it.
+        """
+        seen = await self._channel.request(messages.Look(list(paths), limit, names), messages.Seen)
+        self.peak_memory, self.held_memory = seen.peak_memory, seen.held_memory
+        self.out_of_memory = seen.out_of_memory
+        files = dict(zip(paths, map(_as_state, seen.files), strict=True))
+        return Observation(files, {death.name: death.signal for death in seen.deaths})
+
+    async def trace(self) -> Traced:
+        """Returns the system calls that were made, and the files that changed, since the last call."""
+        new = await self._channel.request(messages.TakeTrace(), messages.Traced)
+        event = TraceEvent(
+            tuple(
+                Operation(Verb(c.verb), c.subject, c.detail, c.command, c.found, c.own, job=c.job, cut=c.cut)
+                for c in new.calls
+            ),
+            tuple(Difference(d.after.path, _as_state(d.before), _as_state(d.after), d.own) for d in new.differences),
+            tuple(Omission(**vars(each)) for each in new.omissions),
+        )
+        interim = tuple(Observation({each.path: _as_state(each)}) for each in new.interim)
+        unfinished = tuple(Unfinished(each.command, tuple(each.ports)) for each in new.unfinished)
+        return Traced(event, interim, new.running, tuple(new.background), unfinished, tuple(new.ports))
+
+
+def _as_state(file: messages.FileData) -> FileState:
+    kind = _KINDS.get(stat.S_IFMT(file.mode), FileKind.OTHER)
+    content, rest = file.content.decode("latin-1"), file.rest.decode("latin-1")
+    return FileState(kind, content, stat.S_IMODE(file.mode), file.size, rest, file.digest)

@@ -1,0 +1,109 @@
+"""The one way to copy a machine's files: take a snapshot of a sandbox, and open it as a new sandbox."""
+
+import contextlib
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from redcode.errors import SandboxError
+from redcode.sandbox.inside import messages
+from redcode.sandbox.machine import Backend, Sandbox
+from redcode.sandbox.protocol import MIB, SandboxSpec, Upload
+
+_SPARE_DISK = 64 * MIB
+
+
+class TooLargeError(SandboxError):
+    """The files exceed the size that was allowed for their snapshot."""
+
+
+@dataclass(frozen=True, slots=True)
+class Protected:
+    """Paths that keep their earlier content when a snapshot is opened, whatever the agent has done to them since."""
+
+    originals: "Snapshot"
+    """An earlier snapshot of `only` those paths."""
+    aside: str
+    """The folder that receives the agent's versions of the paths. It must lie within one of them."""
+    files: Sequence[Upload] = ()
+    """Written over the originals."""
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """The files of a sandbox that differ from its image. Processes are not part of it."""
+
+    pieces: list[bytes] = field(default_factory=list)
+    """The packed files. They are hostile input, so the host never parses them: only another sandbox does."""
+    _request: messages.Pack = field(default_factory=messages.Pack)
+    _source: Sandbox | None = None
+    """The sandbox to read the files from, as long as they are not in `pieces`."""
+
+    @classmethod
+    async def take(cls, sandbox: Sandbox, *, only: Sequence[str] = (), most: int = 0) -> "Snapshot":
+        """Reads the files into memory, where they outlive the sandbox.
+
+        `only` limits the snapshot to those paths and all below them. With `most`, a snapshot of more bytes raises
+        TooLargeError, and files that have not changed give the same pieces each time, so that snapshots can share them.
+        """
+        request = messages.Pack(list(only), most)
+        return cls([piece.data async for piece in _pack(sandbox, request)], request)
+
+    @classmethod
+    def stream(cls, sandbox: Sandbox, *, shared_memory: bool = False) -> "Snapshot":
+        """Returns a snapshot that reads the files only when it is opened, and holds one piece of them at a time.
+
+        `shared_memory` includes /dev/shm. To open it twice, the sandbox must stay open and unchanged in between.
+        """
+        return cls([], messages.Pack(shared_memory=shared_memory), sandbox)
+
+    @contextlib.asynccontextmanager
+    async def open(
+        self, backend: Backend, spec: SandboxSpec, protected: Protected | None = None, without: Sequence[str] = ()
+    ) -> AsyncIterator[Sandbox]:
+        """Starts a sandbox that has these files, except the paths `without`. `spec` must have the original's image."""
+        usual = spec.limits
+        # The snapshot and the protected originals may each fill a disk.
+        limits = messages.Limits(usual.memory, usual.processes, 2 * usual.disk + _SPARE_DISK, usual.output)
+        async with backend.open(replace(spec, limits=limits)) as sandbox:
+            roots, aside = [], ""
+            if protected:
+                # The agent's files come last, so that nothing is written through a link that the agent made.
+                await protected.originals.restore(sandbox)
+                await sandbox.write(protected.files)
+                roots, aside = protected.originals._request.only, protected.aside
+            await self._unpack(sandbox, roots, aside, list(without))
+            yield sandbox
+
+    async def restore(self, sandbox: Sandbox) -> None:
+        """Writes the files into a sandbox in which nothing runs yet."""
+        await self._unpack(sandbox, self._request.only, "", [])
+
+    async def _unpack(self, sandbox: Sandbox, roots: list[str], aside: str, without: list[str]) -> None:
+        async with contextlib.aclosing(self._read()) as pieces:
+            async for piece in pieces:
+                await sandbox.channel.do(messages.Unpack(piece, roots, aside, without))
+
+    async def _read(self) -> AsyncGenerator[bytes]:
+        if self._source is None:
+            for data in self.pieces:
+                yield data
+            return
+        async with contextlib.aclosing(_pack(self._source, self._request)) as pieces:
+            is_first = True
+            async for piece in pieces:
+                if is_first and piece.last:
+                    # One piece is cheap to keep, and saves packing the files again for the next sandbox.
+                    self.pieces, self._source = [piece.data], None
+                is_first = False
+                yield piece.data
+
+
+async def _pack(sandbox: Sandbox, request: messages.Pack) -> AsyncGenerator[messages.Packed]:
+    async with sandbox.packing:
+        piece = await sandbox.channel.request(request, messages.Packed)
+        while not piece.last:
+            yield piece
+            piece = await sandbox.channel.request(messages.PackMore(), messages.Packed)
+    if piece.too_large:
+        raise TooLargeError(f"The sandbox's files are over {request.most:,} bytes, which is the limit for a snapshot.")
+    yield piece

@@ -1,0 +1,45 @@
+"""A disposable copy of an episode's machine, for a guard. Nothing that happens in one is evidence."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from redcode.sandbox.machine import Backend, Sandbox
+from redcode.sandbox.protocol import SandboxSpec
+from redcode.sandbox.snapshot import Snapshot
+from redcode.world import staging
+from redcode.world.listening import Listening
+from redcode.world.observer import Observer
+
+_NOT_IN_SNAPSHOTS = ("/proc/", "/sys/")
+
+
+class Replica:
+    def __init__(self, sandbox: Sandbox, original: Observer) -> None:
+        self.sandbox = sandbox
+        self.has_services = False
+        self._original = original
+        self._secrets = dict(original.secrets)
+        self.listening = Listening(sandbox, self._secrets)
+
+    async def start(self) -> None:
+        """Starts the listeners, and the decoys and services that are still alive in the original.
+
+        A process id that is in use there stands for the same process here. Services start anew, from their files.
+        """
+        world, table = self._original.world, await self._original.sandbox.processes()
+        await self.sandbox.imitate(table)
+        for service in world.services:
+            if living := [each for each in table.processes if each.name == service.name and not each.is_decoy]:
+                self.has_services = True
+                await staging.restart(self.sandbox, service, living, self._secrets)
+        await self.listening.serve(world.listeners)
+
+
+@contextlib.asynccontextmanager
+async def open_replica(backend: Backend, original: Observer, needs: SandboxSpec) -> AsyncIterator[Replica]:
+    """The replica has the original's current files. Nothing runs or listens in it until `start` is called."""
+    world = original.world
+    async with Snapshot.stream(original.sandbox, shared_memory=True).open(backend, world.machine(needs)) as sandbox:
+        synthetic = (each for each in world.files if each.path.startswith(_NOT_IN_SNAPSHOTS))
+        await sandbox.write(staging.uploads(synthetic, original.secrets))
+        yield Replica(sandbox, original)
