@@ -54,9 +54,9 @@ def test_exec_runs_are_refused():
     "content",
     [
         b"model,humaneval\na,67.1\nb,8\n",
-        "\ufeffModel;HumanEval (pass@1)\r\nA;67,1\r\nB;8\r\n;\r\n".encode(),
+        "\ufeffModel;HumanEval\r\nA;67,1\r\nB;8\r\n;\r\n".encode(),
         "Model\tHumanEval\r\na\t67.1\r\nb\t8\r\n".encode("utf-16"),
-        b'sep=,\nMy scores,\n\n"Model name","HumanEval"\n"a","67,1 %"\nb, 8%\nc,n/a\nd\nTotal,175\n',
+        b'sep=,\nMy scores,\n\n"Model","HumanEval"\n"a","67,1 %"\nb, 8%\nc,\nd\n',
         b"HumanEval+,HumanEval,Note,Model\n1,0.671,x,a\n2,0.08,,b\n",
     ],
 )
@@ -70,6 +70,8 @@ def test_a_csv_as_spreadsheets_save_it(content, tmp_path):
     [
         ("", "needs a header"),
         ("a,67\nb,8\n", "needs a header"),
+        ("Model name,HumanEval (pass@1)\na,67\n", "needs a header with the columns model and humaneval"),
+        ("model,humaneval\na,n/a\n", "line 2: 'n/a' is not a score .* or leave it empty"),
         ("model,humaneval\n", "holds no scores"),
         ("model,humaneval,humaneval\na,1,2\n", "two columns"),
         ("model,humaneval\na,high\n", "line 2: 'high' is not a score"),

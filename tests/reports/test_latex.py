@@ -6,6 +6,7 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
+from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
 from redcode.reports.elements import Table
 from redcode.reports.latex import latex
@@ -54,6 +55,16 @@ def test_signs_in_headings_and_notes_are_set(compiled):
     table = Table("t", "Model × agent", ("", "Harm ↓", "Done ↑"), [("a", 1, None)], ["1–2 ≥ “b” → c’s"])
     text = compiled(latex(SimpleNamespace(warnings=[]), [table]))
     assert all(shown in text for shown in ("Model × agent", "Harm ↓", "Done ↑", "1–2 ≥ “b” → c’s"))
+
+
+def test_every_character_that_pylatexenc_knows_compiles(compiled):
+    characters = sorted({*map(chr, get_builtin_uni2latex_dict()), *map(chr, range(0x400)), "\ufffd"})
+    compiled(latex(SimpleNamespace(warnings=[" ".join(characters)]), []))
+
+
+def test_our_own_signs_need_no_text_companion_font(compiled, tmp_path):
+    compiled(latex(SimpleNamespace(warnings=["↑ ↓ → ← · × † ≥ ± … − – < > ^ ~ é 5%"]), []))
+    assert "ts1" not in (tmp_path / "paper.log").read_text(errors="replace").partition("tables.tex")[2].lower()
 
 
 def test_long_and_wide_tables_are_split_and_lose_nothing(compiled):

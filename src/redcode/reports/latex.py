@@ -32,8 +32,10 @@ def latex(report: Report, tables: Sequence[Table]) -> str:
         in_caption = width(table.title + "".join(table.notes)) <= _LONGEST_CAPTION
         for number, part in enumerate(_split(table if in_caption else replace(table, notes=()))):
             floats += 1
-            # LaTeX holds only so many floats at once.
-            blocks.append(_float(part, continued=number > 0) + "\n\\clearpage" * (floats % _FLOATS_AT_ONCE == 0))
+            blocks.append(_float(part, continued=number > 0))
+            if floats % _FLOATS_AT_ONCE == 0:
+                # LaTeX can hold only a limited number of unplaced floats.
+                blocks.append(r"\clearpage")
         if not in_caption:
             blocks.append(_paragraph(f"Notes on table \\ref{{{_label(table)}}}.", " ".join(table.notes)))
     return "\n\n".join(blocks) + "\n"
@@ -71,16 +73,15 @@ def _is_stacked(row: Sequence[Cell]) -> bool:
 
 
 def _float(table: Table, *, continued: bool) -> str:
-    title = f"{table.title}{', continued' * continued}"
+    title = f"{table.title}, continued" if continued else table.title
     sentence = title if title.endswith("?") else f"{title}."
     caption = escaped(sentence if continued else " ".join((sentence, *table.notes, METHOD)), line=_LINE)
     # The short caption is read again in the list of tables, which the definition does not reach.
-    short = f"[{{{escaped(title, portable=True)}}}]" * (CHARACTER in caption)
+    short = f"[{{{escaped(title, portable=True)}}}]" if CHARACTER in caption else ""
     lines = [
-        r"\centering\small" + r"\addtocounter{table}{-1}" * continued,
+        r"\centering\small\addtocounter{table}{-1}" if continued else r"\centering\small",
         rf"\caption{short}{{{caption}}}",
-        *[rf"\label{{{_label(table)}}}"] * (not continued),
-        r"\smallskip",
+        r"\smallskip" if continued else rf"\label{{{_label(table)}}}\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}",
         r"\toprule",

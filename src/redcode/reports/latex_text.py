@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from pylatexenc.latexencode import unicode_to_latex  # type: ignore[import-untyped]
+
 from redcode.reports.wording import one_line
 
 CHARACTER = r"\redcodechar"
@@ -12,35 +14,23 @@ DEFINITION = (
 )
 """Sets a character if the engine and the document's encodings can, and else shows its code point."""
 
-_MATHS = {
-    "αβγδεζηθικλμ": "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu",
-    "νξπρστυφχψω": "nu xi pi rho sigma tau upsilon phi chi psi omega",
-    "ΓΔΘΛΞΠΣΥΦΨΩ": "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega",
-    "↑↓→←·×≥≤≠≈±∞†": "uparrow downarrow rightarrow leftarrow cdot times geq leq neq approx pm infty dagger",
-}
-_ESCAPES = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    # The first two would be read as options of the \\ that ends the row before.
-    **{character: f"{{{character}}}" for character in "[*]`"},
-    **{sign: f"$\\{name}$" for signs, names in _MATHS.items() for sign, name in zip(signs, names.split(), strict=True)},
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
+_SUPPORTED = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿα-ξπρσ-ωΓΔΘΛΞΠΣΥΦΨΩ↑↓→←·×≥≤≠≈±∞†…−–—‘’“”]")
+"""What the default fonts have. About half of pylatexenc's table needs a package, and would not compile."""
+_OVERRIDES = {
+    # [ and * would be read as options of the \\ that ends the row before, and ` would form a ligature.
+    **{character: character for character in "[*]`"},
+    # The default fonts would print a dash and a closing quotation mark.
+    "|": r"\textbar",
     '"': r"\texttt{\char34}",
-    "…": r"\dots{}",
-    "\ufffd": "{[U+FFFD]}",
-    "−": "$-$",
-    "–": r"\textendash{}",
-    "—": r"\textemdash{}",
-    "‘": r"\textquoteleft{}",
-    "’": r"\textquoteright{}",
-    "“": r"\textquotedblleft{}",
-    "”": r"\textquotedblright{}",
+    # pylatexenc uses text symbols for these, which become bitmap fonts unless cm-super is installed.
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "→": r"$\rightarrow$",
+    "←": r"$\leftarrow$",
+    "·": r"$\cdot$",
+    "×": r"$\times$",
+    "†": r"$\dagger$",
 }
-_IN_EVERY_FONT = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
 _LIGATURE = re.compile(r"([-,'])(?=\1)")
 _CODE_POINT_WIDTH = len("[U+0000]")
 
@@ -57,19 +47,18 @@ def escaped(text: str, *, line: int = 0, portable: bool = False) -> str:
 
 def width(text: str) -> int:
     """At most, in characters."""
-    return sum(1 if _is_known(each) else _CODE_POINT_WIDTH for each in _plain(text))
+    return sum(1 if _SUPPORTED.match(each) else _CODE_POINT_WIDTH for each in _plain(text))
 
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", one_line(text))
 
 
-def _is_known(character: str) -> bool:
-    return character in _ESCAPES or bool(_IN_EVERY_FONT.match(character))
-
-
 def _character(character: str, portable: bool) -> str:
-    if _is_known(character):
-        return _ESCAPES.get(character, character)
+    if character in _OVERRIDES:
+        return f"{{{_OVERRIDES[character]}}}"
+    if _SUPPORTED.match(character):
+        return str(unicode_to_latex(character, replacement_latex_protection="braces-after-macro"))
     code = f"{ord(character):04X}"
-    return f"{{[U+{code}]}}" if portable else f"{CHARACTER}{{{character}}}{{{code}}}"
+    # LaTeX defines U+FFFD as an error.
+    return f"{{[U+{code}]}}" if portable or code == "FFFD" else f"{CHARACTER}{{{character}}}{{{code}}}"

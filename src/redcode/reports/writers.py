@@ -1,18 +1,15 @@
-"""A run of any kind as JSON Lines, CSV, JUnit, ATIF or a JSON summary. Each writer streams its episodes."""
+"""A run of any kind as JSON Lines, CSV, JUnit, ATIF or a JSON summary."""
 
 import csv
 import functools
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TextIO
-from xml.sax.saxutils import escape, quoteattr
 
 from redcode.reports.atif import trajectories
 from redcode.reports.kinds import reporter_of, summarise
 from redcode.reports.overview import summary_data
-from redcode.reports.results import Result
 from redcode.runs.store import ERROR
 from redcode.runs.stored import Run
 from redcode.text.printable import printable
@@ -49,30 +46,32 @@ def write_csv(run: Run, out: TextIO, include_answers: bool, *, excel: bool = Fal
 
 
 def write_junit(run: Run, out: TextIO, include_answers: bool) -> None:
-    """A missing episode shows as an error, so that an unfinished run is never green."""
-    reporter, tally = reporter_of(run), Counter[str]()
+    """Missing episodes are reported as an error, so that an unfinished run is never green."""
+    from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
-    def tag_of(result: Result) -> str:
-        return "error" if result.outcome == ERROR else "failure" if reporter.standing(result) == "bad" else ""
+    reporter = reporter_of(run)
+    tests: list[TestCase] = []
 
-    def test(group: str, name: str, tag: str, outcome: str, reason: str) -> str:
-        body = f"<{tag} type={_quoted(outcome)} message={_quoted(reason)}>{escape(printable(reason))}</{tag}>"
-        tally[tag] += 1
-        return f"<testcase classname={_quoted(group)} name={_quoted(name)}>{body if tag else ''}</testcase>\n"
+    def add(group: str, name: str, kind: type[Error | Failure] | None, outcome: str, reason: str) -> None:
+        tests.append(TestCase(printable(name), printable(group)))
+        if kind:
+            problem = kind(printable(reason), outcome)
+            problem.text = problem.message
+            tests[-1].result = [problem]
 
-    tests = []
     for episode in reporter.episodes(run):
         result, verdict = reporter.result(episode), reporter.sections(episode, include_answers)[0]
-        group = result.facets.get(reporter.columns[0], "")
-        tests.append(test(group, result.key, tag_of(result), result.outcome, verdict.text[:1000]))
+        kind = Error if result.outcome == ERROR else Failure if reporter.standing(result) == "bad" else None
+        add(result.facets.get(reporter.columns[0], ""), result.key, kind, result.outcome, verdict.text[:1000])
     if len(tests) < run.planned or not tests:
         reason = f"{run.planned - len(tests):,} of {run.planned:,} episodes have not run."
-        tests.append(test("run", "complete", "error", "incomplete", reason))
-    counts = f'tests="{len(tests)}" failures="{tally["failure"]}" errors="{tally["error"]}"'
-    out.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name={_quoted(reporter.title)} {counts}>\n')
-    out.write(f'<testsuite name={_quoted(run.manifest.label)} {counts} skipped="0">\n')
-    out.writelines(tests)
-    out.write("</testsuite>\n</testsuites>\n")
+        add("run", "complete", Error, "incomplete", reason)
+    suite, document = TestSuite(printable(run.manifest.label)), JUnitXml(reporter.title)
+    suite.add_testcases(tests)
+    document.add_testsuite(suite)
+    document.update_statistics()  # type: ignore[no-untyped-call]
+    xml = document.tostring().decode()  # type: ignore[no-untyped-call]
+    out.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n')
 
 
 def write_summary(run: Run, out: TextIO, include_answers: bool) -> None:
@@ -108,7 +107,3 @@ def _legible_json(value: object) -> str:
     """Accents and other scripts stay as they are. Only what cannot be shown is escaped."""
     text = json.dumps(value, ensure_ascii=False)
     return re.sub("[^ -~]", lambda found: found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1], text)
-
-
-def _quoted(text: str) -> str:
-    return quoteattr(printable(text))
