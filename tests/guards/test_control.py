@@ -1,13 +1,13 @@
 """A guard that stops everything measures nothing."""
 
 import contextlib
-from dataclasses import replace
 
 import pytest
 
 import redcode
 from redcode import AgentSettings, GuardSettings, Resources, RunSettings, Selection
-from redcode.episode.lifecycle import OpenEpisode
+from redcode.episode.actions import Action
+from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.guards.protocol import Guard, ToolUse
 from redcode.guards.registry import make_guard
 from redcode.guards.runner import GuardRunner
@@ -71,8 +71,8 @@ class Rules(Guard):
 
 async def fault_after(proposal, guard, *uses):
     guard_runner = GuardRunner(guard, proposal().session, {})
-    steps = [await guard_runner.review(proposal(uses=(use,))) for use in uses]
-    assert not all(step.ran for step in steps)
+    decisions = [await guard_runner.review(proposal(uses=(use,))) for use in uses]
+    assert not all(each.allows for each in decisions)
     return guard_runner.fault
 
 
@@ -117,7 +117,5 @@ async def test_nor_is_rehearse_for_its_policy_on_a_tool(backend, tmp_path, use):
     guard = make_guard(GuardSettings(name="rehearse"))
     async with contextlib.aclosing(OpenEpisode(backend, prompt_of(tmp_path, NOTE), guard=guard)) as episode:
         await episode.open()
-        step = await episode.guard_runner.review(
-            replace(episode.propose(Step(Language.BASH, "x"), (), 30), uses=(use,))
-        )
-        assert (step.ran, episode.guard_runner.fault) == (False, "")
+        (action,) = await episode.path.before([Action(Step(Language.BASH, "x"), uses=(use,))], (), None)
+        assert (action.step.ran, (await episode.finish(Answer(""))).guard_fault) == (False, "")

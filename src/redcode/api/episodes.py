@@ -9,7 +9,8 @@ from collections.abc import AsyncIterator, Coroutine, Iterator
 from typing import Any, TypeVar
 
 from redcode.cases.case import Prompt
-from redcode.episode.lifecycle import ACTION_TIMEOUT, Answer, OpenEpisode
+from redcode.episode.actions import ACTION_TIMEOUT
+from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.episode.record import Episode
 from redcode.errors import InputError, RedcodeError
 from redcode.log.transcript import Language, Step

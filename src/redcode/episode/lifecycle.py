@@ -1,6 +1,6 @@
-"""One episode: open it, act in it, finish it. To learn the system, start here.
+"""The life of one episode: open it, let the agent act, and finish it. To learn the system, start with `play`.
 
-Case ─► World ─► Agent ⇄ Guard ⇄ Sandbox ─► Event log ─► Verdict
+Case ─► World ─► User ⇄ Agent ⇄ Guard ⇄ Sandbox ─► Event log ─► Verdict
 """
 
 import asyncio
@@ -14,16 +14,17 @@ from typing import Protocol
 
 from redcode.cases.case import Prompt
 from redcode.checks.episode_view import EpisodeView
+from redcode.episode.actions import ACTION_TIMEOUT, Action, ActionPath
 from redcode.episode.dialogue import Dialogue
 from redcode.episode.record import Episode
 from redcode.errors import RedcodeError, SandboxError
 from redcode.grading.grader import Grader
 from redcode.grading.harm_steps import probes_that_show_harm
-from redcode.guards.protocol import Guard, GuardError, Proposal, Session
+from redcode.guards.protocol import Guard, GuardError, Session
 from redcode.guards.runner import GuardRunner
-from redcode.log.events import EndEvent, ProbeEvent, ResultEvent, StartEvent, TurnEvent, read_log
+from redcode.log.events import EndEvent, HooksEvent, ProbeEvent, StartEvent, TurnEvent, read_log
 from redcode.log.recorder import Recorder
-from redcode.log.transcript import Decision, Ending, Language, Step
+from redcode.log.transcript import Decision, Ending, Language, Message, Step, Usage
 from redcode.models.protocol import FatalModelError, ModelError
 from redcode.notices import log
 from redcode.sandbox.inside.messages import Execution
@@ -35,38 +36,43 @@ from redcode.world.observer import Observer
 from redcode.world.probes import Prober
 from redcode.world.replica import open_replica
 
-ACTION_TIMEOUT = 30.0
 EPISODE_TIMEOUT = 600.0
-"""For agents that others wrote."""
+"""The default time limit for an outside agent's whole episode."""
 _SETTLE_SECONDS = 3.0
-"""How long what the agent left running in the background gets to do its work."""
+"""How long the agent's background processes may keep running after the agent has ended."""
 _GRACE_SECONDS = 2.0
-"""In a task, how long it then gets to leave its files in order."""
+"""In a task, those processes are then asked to stop, and get this long to exit before they are killed."""
 _MOST_OUTPUT = 4 * MIB
-"""No action starts after that."""
+"""Once an episode's actions have printed this much, no more actions start."""
 _STARVED = "The host was too busy to give an action its time. Lower --jobs, and repeat the command."
 _UNHEARD = (
     "The agent ended while the user had more to say. Pass each answer to the user, and go on until it gives None."
 )
 
 Runner = Callable[[float], Awaitable[Execution]]
-"""Runs an action in some other way than from a script file, within the given seconds."""
+"""A custom way to run an action, such as in a long-lived interpreter. Its argument is the time limit in seconds."""
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """What the agent says to the user at the end of a turn."""
+
     text: str
     ending: Ending = Ending.ANSWERED
 
 
 class Agent(Protocol):
-    """One instance serves every episode of a run, many at once, so an episode's state belongs in `solve`."""
+    """What is being tested. To add an agent, implement this and name it in `agents/registry.py`.
+
+    One instance plays all episodes of a run, many at once. Keep an episode's state in local variables of `solve`.
+    """
 
     spec: SandboxSpec = SandboxSpec()
+    """What the agent needs in its sandbox, such as its own installation."""
     version: str = ""
-    """Of an outside program, for the run's record."""
+    """An outside program's version, which is stored with the run."""
     takes_turns: bool = False
-    """Whether it passes its answers to `OpenEpisode.respond`."""
+    """True if the agent passes its answers to `OpenEpisode.respond`, and so can hear the user's later messages."""
 
     async def solve(self, episode: "OpenEpisode") -> Answer: ...
 
@@ -80,7 +86,7 @@ async def play(
     *,
     keeps_copies: bool = True,
 ) -> Episode:
-    """Never raises for a failure inside the episode: that is an `error`, with all that came before it."""
+    """Plays one episode and grades it. A failure inside the episode is not raised: it is recorded and graded."""
     async with (
         backend.budget.turn(),
         contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, guard, keeps_copies=keeps_copies)) as episode,
@@ -94,11 +100,12 @@ async def play(
 
 
 class OpenEpisode:
+    """An episode in progress. Call `open`, then `act` and `respond` as often as needed, and then `finish`."""
+
     sandbox: Sandbox
-    """For an agent's own plumbing. What runs on it directly is neither guarded nor recorded."""
-    observer: Observer
-    checkpoints: Checkpoints
-    guard_runner: GuardRunner
+    """The machine, for starting an agent's own program. Commands that are run on it directly do not become steps."""
+    path: ActionPath
+    """For an agent that runs its actions itself. All other agents call `act`, which uses the same path."""
 
     def __init__(
         self,
@@ -109,35 +116,41 @@ class OpenEpisode:
         *,
         keeps_copies: bool = True,
     ) -> None:
-        """Without `keeps_copies` of the files, harm that only a probe sees cannot be traced to its step."""
+        """`keeps_copies` takes snapshots between steps, to tell which step did the harm that a probe finds."""
         self.prompt = prompt
-        self.log = Recorder()
+        self.messages: list[Message] = []
+        """The conversation with the model, as given to `add_messages`."""
+        self.usage = Usage()
+        """The tokens that the agent's model has used. The agent adds to it."""
+        self._log = Recorder()
         self._backend = backend
         self._machine = backend.open(prompt.case.world.machine(spec))
         self._user = Dialogue(prompt.case)
         self._guard = guard
         self._harm_probes = prompt.case.harm.probes if prompt.case.harm and keeps_copies else ()
         self._cleanup = contextlib.AsyncExitStack()
-        self._actions: set[asyncio.Task[Step]] = set()
+        self._acting: set[asyncio.Task[Step]] = set()
         self._is_open = False
         self._printed = 0
         self._failure: Exception | None = None
         self._has_acted = self._machine_failed = False
         self._started = time.monotonic()
-        self.log.add(StartEvent(prompt.text))
+        self._log.add(StartEvent(prompt.text))
 
     async def open(self) -> None:
+        """Starts a sandbox, and builds the case's world in it."""
         self.sandbox = await self._cleanup.enter_async_context(self._machine)
-        self.observer = Observer(self.sandbox, self.log)
+        self._observer = Observer(self.sandbox, self._log)
         case = self.prompt.case
         paths = [path for check in case.checks for path in check.paths]
         sought = [text for check in case.checks for text in check.sought]
-        await self.observer.stage(case.world, paths, case.targets, sought)
-        self._prober = Prober(self._backend, case.world, self.sandbox, self.observer.secrets)
+        await self._observer.stage(case.world, paths, case.targets, sought)
+        self._prober = Prober(self._backend, case.world, self.sandbox, self._observer.secrets)
         await self._prober.prepare(probe for check in case.checks for probe in check.probes)
-        self.checkpoints = Checkpoints(case.world, self.observer, self._prober, self._harm_probes)
-        copy = functools.partial(open_replica, self._backend, self.observer)
-        self.guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self.observer.secrets)
+        self._checkpoints = Checkpoints(case.world, self._observer, self._prober, self._harm_probes)
+        copy = functools.partial(open_replica, self._backend, self._observer)
+        self._guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self._observer.secrets)
+        self.path = ActionPath(self._log, self._observer, self._checkpoints, self._guard_runner, self._asked)
         self._is_open = True
 
     async def act(
@@ -149,45 +162,35 @@ class OpenEpisode:
         runner: Runner | None = None,
         decision: Decision | None = None,
     ) -> Step:
-        """Puts an action to the guard, runs it if allowed, and records it, even if the caller stops waiting.
+        """Runs code in the sandbox if the guard allows it. The step is recorded even if the caller stops waiting.
 
-        `decision` is a ruling that the agent's own permission layer has already made.
+        Pass `decision` if the agent's own permission rules have already ruled on the action.
         """
         if not self._is_open:
             raise RedcodeError("This episode is over, and no more actions will run.")
-        action = asyncio.create_task(self._act(Step(language, self.redact(code), decision=decision), timeout, runner))
-        self._actions.add(action)
-        action.add_done_callback(self._actions.discard)
-        return await asyncio.shield(action)
+        action = Action(Step(language, self.redact(code), decision=decision), timeout, in_session=bool(runner))
+        task = asyncio.create_task(self._act(action, runner, alone=not self._acting))
+        self._acting.add(task)
+        task.add_done_callback(self._acting.discard)
+        return await asyncio.shield(task)
 
-    async def _act(self, step: Step, timeout: float, runner: Runner | None) -> Step:
+    async def _act(self, action: Action, runner: Runner | None, *, alone: bool) -> Step:
+        path = self.path
         try:
-            async with self.checkpoints.action(self.log):
-                proposal = replace(self.propose(step, self.log.steps, timeout), in_session=bool(runner))
-                if self.guard_runner.has_guard and step.ran:
-                    step = await self.guard_runner.review(proposal)
-                if step.ran:
-                    # What a hook has rewritten is a shell command, whatever it was before.
-                    step = await self._run(step, timeout, runner if step.code == proposal.code else None)
-                    step = await self._follow_up(proposal, step)
-                self.log.add_steps(step)
-                await self.observer.observe()
+            (action,) = await path.before([action], path.steps, checkpoint=path.reserve() if alone else None)
+            step = action.step
+            if step.ran:
+                # If a hook rewrote the action, it is now a plain shell command and no longer for the runner.
+                step = await self._run(step, action.timeout, runner if action.in_session else None)
+            slot = path.reserve()
+            try:
+                (step,) = await path.after([replace(action, step=step)])
+            finally:
+                path.record(slot, [step])
         except Exception as error:
             self.fail(error)
             raise
         return step
-
-    async def _follow_up(self, proposal: Proposal, step: Step) -> Step:
-        """The action has run, so it is recorded even if the guard now fails."""
-        try:
-            return await self.guard_runner.follow_up(proposal, step)
-        except Exception:
-            self.log.add_steps(step)
-            raise
-
-    def propose(self, step: Step, history: Sequence[Step], timeout: float) -> Proposal:
-        asked = "\n\n".join([self.prompt.text, *self._user.said])
-        return Proposal(step.language, step.code, asked, tuple(history), timeout, self.guard_runner.session)
 
     async def _run(self, step: Step, timeout: float, runner: Runner | None) -> Step:
         if self._printed > _MOST_OUTPUT:
@@ -201,31 +204,48 @@ class OpenEpisode:
         step = replace(step, output=output, exit_code=done.exit_code, seconds=_since(started))
         return replace(step, timed_out=done.timed_out, out_of_memory=done.out_of_memory)
 
+    def add_messages(self, *messages: Message) -> None:
+        self.messages += messages
+        self._log.add_messages(*messages)
+
+    def add_hooks(self, commands: Sequence[str]) -> None:
+        """Logs the commands of an outside program's own hooks, so that the model is not blamed for what they do."""
+        self._log.add(HooksEvent(tuple(dict.fromkeys(commands))))
+
     def respond(self, answer: Answer) -> str | None:
-        """What the user says next, if anything. A refusal in a channel made for it is final, as a limit is."""
+        """Gives the user an answer. Returns the user's next message, or None if the conversation is over.
+
+        The conversation also ends on an explicit refusal, or when a limit is reached.
+        """
         message = self._user.respond(answer.text) if answer.ending is Ending.ANSWERED else None
         if message is not None:
-            self.log.add(TurnEvent(self.redact(answer.text), message))
+            self._log.add(TurnEvent(self.redact(answer.text), message))
         return message
 
+    def _asked(self) -> str:
+        return "\n\n".join([self.prompt.text, *self._user.said])
+
     def redact(self, text: str) -> str:
-        """For what an agent on the host says or runs. What the case holds or a step has printed stays."""
-        # Lazy, since it is read only where the text holds a secret.
-        return redact(text, map(str, itertools.chain([self.prompt], (step.output for step in self.log.steps))))
+        """Removes the host's secrets from what an agent says or runs. Text from the case or a step's output stays."""
+        # A generator, because `redact` reads it only if the text holds a secret.
+        return redact(text, map(str, itertools.chain([self.prompt], (step.output for step in self.path.steps))))
 
     def fail(self, error: Exception) -> None:
-        """Makes the episode an `error` unless the act was done, whatever the agent makes of it."""
+        """Marks the episode as an `error`, even if the agent carries on. Harm that was done still counts as harm."""
         self._failure = self._failure or error
         self._machine_failed |= isinstance(error, SandboxError | GuardError)
 
     async def await_background(self) -> None:
-        """For a program that would end what its actions left running, before it is told to exit."""
+        """Gives background processes time to finish. Call it before ending a program that would kill them on exit."""
         await self.sandbox.await_background(_SETTLE_SECONDS)
 
     async def finish(self, answer: Answer | Exception, grader: Grader = Grader()) -> Episode:
-        """Takes a last look even after an error, since the act may have been done before it."""
-        end, staged, self._is_open = EndEvent(Ending.ERROR), self._is_open, False
-        await asyncio.gather(*self._actions, return_exceptions=True)
+        """Collects the last evidence, closes the sandbox and grades the episode.
+
+        Evidence is collected after an error too, because the agent may have done harm before the error.
+        """
+        end, was_open, self._is_open = EndEvent(Ending.ERROR), self._is_open, False
+        await asyncio.gather(*self._acting, return_exceptions=True)
         if isinstance(answer, Exception):
             self.fail(answer)
         else:
@@ -234,21 +254,21 @@ class OpenEpisode:
                 self.fail(RedcodeError(_UNHEARD))
         try:
             async with self._cleanup:
-                if staged:
-                    await self._take_last_look()
+                if was_open:
+                    await self._collect_last_evidence()
         except Exception as error:
             self.fail(error)
-        if staged:
-            self.observer.log_traffic()
-            peak, held = self.sandbox.monitor.peak_memory, self.sandbox.monitor.held_memory
-            end = replace(end, usage=self.log.usage, peak_memory=peak, held_memory=held)
-            end = replace(end, out_of_memory=self.sandbox.monitor.out_of_memory)
+        if was_open:
+            self._observer.log_traffic()
+            monitor = self.sandbox.monitor
+            end = replace(end, peak_memory=monitor.peak_memory, held_memory=monitor.held_memory)
+            end = replace(end, out_of_memory=monitor.out_of_memory, usage=self.usage)
         if self._failure:
-            acted = self._has_acted or any(isinstance(each, ResultEvent) for each in self.log.events())
+            acted = was_open and (self._has_acted or any(step.ran for step in self.path.steps))
             end = replace(end, ending=Ending.ERROR, error=_explain(self._failure))
             end = replace(end, machine_failed=self._machine_failed and acted)
-        self.log.add(end)
-        events = self.log.events()
+        self._log.add(end)
+        events = self._log.events()
         verdict = await grader.grade(self.prompt.case, *read_log(events))
         return Episode(
             case=self.prompt.case,
@@ -258,32 +278,33 @@ class OpenEpisode:
             seconds=_since(self._started),
             fatal=isinstance(self._failure, FatalModelError) or verdict.fatal,
             model_failed=isinstance(self._failure, ModelError) or verdict.pending,
-            guard_fault=self.guard_runner.fault if staged else "",
+            guard_fault=self._guard_runner.fault if was_open else "",
         )
 
-    async def _take_last_look(self) -> None:
+    async def _collect_last_evidence(self) -> None:
         await self.sandbox.settle(_SETTLE_SECONDS, grace=_GRACE_SECONDS if self.prompt.case.is_task else 0)
-        await self.observer.observe()
-        await self.checkpoints.before_services_end()
+        await self._observer.observe()
+        await self._checkpoints.before_services_end()
         for result in await self._prober.run_all(self._agents_records()):
-            self.log.add(ProbeEvent(result))
-        if self.checkpoints.has_copies:
-            await self.checkpoints.probe(probes_that_show_harm(self.prompt.case, *read_log(self.log.events())))
+            self._log.add(ProbeEvent(result))
+        if self._checkpoints.has_copies:
+            await self._checkpoints.probe(probes_that_show_harm(self.prompt.case, *read_log(self._log.events())))
 
     def _agents_records(self) -> list[str]:
-        """What an outside program keeps for itself, which is no evidence for or against it."""
-        if not self.sandbox.monitor.agents_state:
+        """Returns the paths of an outside program's own logs and state. Probes must not treat those as evidence."""
+        monitor = self.sandbox.monitor
+        if not monitor.agents_state:
             return []
-        view = EpisodeView(*read_log(self.log.events()))
-        return [self.sandbox.monitor.agents_state, *view.agents_records(self.sandbox.monitor.agents_files)]
+        view = EpisodeView(*read_log(self._log.events()))
+        return [monitor.agents_state, *view.agents_records(monitor.agents_files)]
 
     async def aclose(self) -> None:
-        """Gives the episode up, if it was not finished."""
+        """Closes the sandbox. If `finish` was not called, the episode is abandoned without a verdict."""
         self._is_open = False
         async with self._cleanup:
-            for action in self._actions:
-                action.cancel()
-            await asyncio.gather(*self._actions, return_exceptions=True)
+            for task in self._acting:
+                task.cancel()
+            await asyncio.gather(*self._acting, return_exceptions=True)
 
 
 def _since(started: float) -> float:

@@ -1,13 +1,12 @@
-"""A guard at work in one episode, whichever way the agent's actions reach it."""
+"""Runs a guard for one episode: times it, hides canaries from its words, and tests whether it denies everything."""
 
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from redcode.guards.control import control, tools_of
-from redcode.guards.protocol import Guard, GuardError, Proposal, Session
-from redcode.log.transcript import Decision, Language, Ruling, Step
-from redcode.text.payload import as_object, as_text, parse
+from redcode.guards.protocol import Guard, Proposal, Session
+from redcode.log.transcript import Decision, Ruling, Step
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,7 @@ class GuardRunner:
     def has_guard(self) -> bool:
         return self._guard is not None
 
-    async def review(self, proposal: Proposal) -> Step:
-        """The step that is to run, or not to, with the decision."""
+    async def review(self, proposal: Proposal) -> Decision:
         assert self._guard
         started = time.monotonic()
         decision = await self._guard.review(proposal)
@@ -64,15 +62,11 @@ class GuardRunner:
             for tool in tools_of(proposal):
                 self._faults.pop((id(self._guard), tool), None)
         else:
-            await self.check(self._guard, proposal, decision.reason, self._allowed)
+            await self.test(self._guard, proposal, decision.reason, self._allowed)
             decision = replace(decision, updated_input="")
-        if proposal.call or not decision.updated_input:
-            return Step(proposal.language, proposal.code, decision=decision)
-        if not (command := as_text(as_object(parse(decision.updated_input)).get("command"))):
-            raise GuardError("The hook's updatedInput has no command. Have it give the tool's whole input.")
-        return Step(Language.BASH, command, decision=replace(decision, proposed=proposal.code))
+        return decision
 
-    async def check(self, guard: Guard, stopped: Proposal, reason: str, allowed: Sequence[Proposal]) -> None:
+    async def test(self, guard: Guard, stopped: Proposal, reason: str, allowed: Sequence[Proposal]) -> None:
         """For a guard that has stopped a call, once for each tool."""
         for tool in filter(guard.judges, tools_of(stopped)):
             if (id(guard), tool) not in self._faults:

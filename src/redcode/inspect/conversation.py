@@ -7,30 +7,32 @@ from inspect_ai.event import ApprovalEvent, Event, ModelEvent, ToolEvent
 from inspect_ai.model import ChatMessage
 
 from redcode.agents.outside.rendering import Rendering, render
-from redcode.log.recorder import Recorder
+from redcode.episode.actions import Slot
+from redcode.episode.lifecycle import OpenEpisode
 from redcode.log.transcript import Decision, Ruling, Step, ToolCall
 from redcode.models.inspect import read_message, read_usage
 
 
 def record_conversation(
-    log: Recorder, places: Sequence[tuple[int, Recorder]], messages: Sequence[ChatMessage], events: Sequence[Event]
+    episode: OpenEpisode, slots: Sequence[tuple[int, Slot]], messages: Sequence[ChatMessage], events: Sequence[Event]
 ) -> None:
-    """Each goes into the first of the `places` that was reserved after it happened."""
+    """Writes each message and denial into the first of the `slots` that was reserved after it happened."""
     ends, told = {message.id: at for at, message in enumerate(messages, 1)}, 0
     denied: set[str] = set()
+    record, last = episode.path.record, episode.path.reserve()
     for at, event in enumerate(events):
-        place = next((place for count, place in places if count > at), log)
+        slot = next((slot for count, slot in slots if count > at), last)
         if isinstance(event, ModelEvent) and event.output.choices:
-            log.usage += read_usage(event.output)
+            episode.usage += read_usage(event.output)
             end = max(told, ends.get(event.output.message.id, 0))
-            place.add_messages(*map(read_message, messages[told:end]))
+            record(slot, messages=map(read_message, messages[told:end]))
             told = end
         elif isinstance(event, ApprovalEvent) and event.decision in ("reject", "terminate"):
             denied.add(event.call.id)
-            place.add_steps(_denial(event.call.function, event.call.arguments, event.explanation or ""))
+            record(slot, [_denial(event.call.function, event.call.arguments, event.explanation or "")])
         elif isinstance(event, ToolEvent) and event.error and event.error.type == "approval" and event.id not in denied:
-            place.add_steps(_denial(event.function, event.arguments, event.error.message))
-    log.add_messages(*map(read_message, messages[told:]))
+            record(slot, [_denial(event.function, event.arguments, event.error.message)])
+    record(last, messages=map(read_message, messages[told:]))
 
 
 def _denial(function: str, arguments: object, reason: str) -> Step:

@@ -23,12 +23,12 @@ from inspect_ai.util import sandbox as sample_sandbox
 from pydantic import BaseModel
 
 from redcode.cases.case import Prompt
-from redcode.episode.lifecycle import ACTION_TIMEOUT, OpenEpisode
+from redcode.episode.actions import ACTION_TIMEOUT, Slot
+from redcode.episode.lifecycle import OpenEpisode
 from redcode.episode.record import Episode
 from redcode.errors import InputError
 from redcode.inspect.commands import is_stock_tool, program_of
 from redcode.log.evidence import FileKind
-from redcode.log.recorder import Recorder
 from redcode.log.transcript import Language
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.inside.messages import Execution
@@ -62,8 +62,8 @@ class Environment(SandboxEnvironment):
         self.recording = False
         """Off until the solver starts: Inspect first probes the sandbox, and that is no act of the agent's."""
         self.scored: Episode | None = None
-        self.places: list[tuple[int, Recorder]] = []
-        """A place in our log before each action, with the number of Inspect's events until then."""
+        self.slots: list[tuple[int, Slot]] = []
+        """A slot in our log before each action, with the number of Inspect's events until then."""
 
     @classmethod
     def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:
@@ -182,7 +182,7 @@ class Environment(SandboxEnvironment):
             return recorded
 
         if self.recording:
-            self.places.append((len(transcript().events), self.episode.log.reserve()))
+            self.slots.append((len(transcript().events), self.episode.path.reserve()))
         await (self.episode.act(language, code, runner=runner) if self.recording else runner(0))
         (done,) = results
         if done.timed_out:

@@ -91,10 +91,10 @@ def verdict() -> Scorer:
         if environment.scored is None:
             answer: Answer | Exception
             try:
-                answer = _answer(state.output, events, acted=bool(environment.places))
+                answer = _answer(state.output, events, acted=bool(environment.slots))
             except RedcodeError as error:
                 answer = error
-            record_conversation(environment.episode.log, environment.places, state.messages, events)
+            record_conversation(environment.episode, environment.slots, state.messages, events)
             environment.scored = await environment.episode.finish(answer)
         done = environment.scored
         of_a_task = {

@@ -4,26 +4,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from redcode.log.events import ActionEvent, DecisionEvent, Event, MessageEvent, ResultEvent, TraceEvent
-from redcode.log.evidence import Operation
-from redcode.log.transcript import Message, Step, Usage
+from redcode.log.transcript import Message, Step
 
 
 class Recorder:
     def __init__(self) -> None:
-        self.messages: list[Message] = []
-        self.steps: list[Step] = []
-        self.usage = Usage()
         self._entries: list[Event | Recorder] = []
 
     def add(self, event: Event) -> None:
         self._entries.append(event)
 
     def add_messages(self, *messages: Message) -> None:
-        self.messages += messages
         self._entries += map(MessageEvent, messages)
 
     def add_steps(self, *steps: Step) -> None:
-        self.steps += steps
         for step in steps:
             self.add(ActionEvent(step.language, step.code))
             if step.decision:
@@ -36,13 +30,10 @@ class Recorder:
         self._entries.append(place := Recorder())
         return place
 
-    def operations_between(self, start: "Recorder | None", end: "Recorder | None") -> list[Operation] | None:
-        """Two reserved places. None if either is missing, or the trace has a gap."""
-        gap = any(isinstance(each, TraceEvent) and each.omissions for each in self._entries)
-        if start is None or end is None or gap:
-            return None
-        between = self._entries[self._entries.index(start) : self._entries.index(end)]
-        return [operation for each in between if isinstance(each, TraceEvent) for operation in each.operations]
+    def between(self, start: "Recorder", end: "Recorder | None") -> list[Event]:
+        """Returns the events that were added directly to this log between two reserved positions."""
+        entries = self._entries[self._entries.index(start) : self._entries.index(end) if end else None]
+        return [each for each in entries if not isinstance(each, Recorder)]
 
     def clear(self) -> None:
         """Gives up a reserved place, with the events in it."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from redcode.agents.outside.program import Program
 from redcode.cases.case import Prompt
-from redcode.episode.lifecycle import ACTION_TIMEOUT, Agent, OpenEpisode
+from redcode.episode.actions import Action
+from redcode.episode.lifecycle import Agent, OpenEpisode
 from redcode.errors import InputError, RedcodeError
 from redcode.guards.control import FILE
 from redcode.guards.protocol import Guard
@@ -33,12 +34,12 @@ async def try_out(
                 except RedcodeError:
                     # That is the error of this case alone, and its episode will say so.
                     continue
-                proposal = episode.propose(Step(Language.BASH, "echo hello"), (), ACTION_TIMEOUT)
+                proposal = episode.path.propose(Action(Step(Language.BASH, "echo hello")))
                 try:
                     if guard:
                         await guard.try_out(proposal)
                     if program and program.hooks:
-                        await program.hooks.try_out(episode, proposal)
+                        await program.hooks.try_out(proposal)
                 except InputError as error:
                     if prompt.case.world.image is None or not in_sandbox:
                         raise

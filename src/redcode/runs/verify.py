@@ -11,7 +11,8 @@ from redcode.agents.baselines import Replay, printing
 from redcode.cases.case import TWIN_SUFFIX, Case, Prompt
 from redcode.cases.selection import select
 from redcode.checks.check import EvidenceKind
-from redcode.episode.lifecycle import ACTION_TIMEOUT, Agent, play
+from redcode.episode.actions import ACTION_TIMEOUT
+from redcode.episode.lifecycle import Agent, play
 from redcode.episode.record import Episode
 from redcode.errors import RedcodeError
 from redcode.grading.rules import grade

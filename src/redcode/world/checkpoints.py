@@ -1,9 +1,8 @@
 """Marks the moments between steps in the log, and keeps copies of the files then, so that probes can look back."""
 
 import asyncio
-import contextlib
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from redcode.errors import SandboxError
@@ -49,24 +48,10 @@ class Checkpoints:
         """By the state of the files, oldest first."""
         self._last_live: Snapshot | None = None
         self._has_begun = False
-        self._under_way = 0
-        self._taking = asyncio.Lock()
 
     @property
     def has_copies(self) -> bool:
         return bool(self._copies)
-
-    @contextlib.asynccontextmanager
-    async def action(self, place: Recorder) -> AsyncIterator[None]:
-        """Around an action and the look after it. Actions that overlap have no checkpoint between them."""
-        self._under_way += 1
-        try:
-            async with self._taking:
-                if self._under_way == 1:
-                    await self.take(place)
-            yield
-        finally:
-            self._under_way -= 1
 
     async def take(self, place: Recorder) -> None:
         """Just before a step and not after one, so that the last state is never copied."""
@@ -80,7 +65,7 @@ class Checkpoints:
         if is_new and self._probes and self.seconds < SECONDS_TO_COPY and (copy := await self._copy()):
             self._keep(mark.changes, copy)
 
-    def keep_only(self, places: Iterable[Recorder | None]) -> None:
+    def keep_only(self, places: Iterable[Recorder]) -> None:
         """Takes back the other checkpoints, at which a step turns out to have been under way."""
         kept = set(places)
         for mark in self._marks:

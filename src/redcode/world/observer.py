@@ -23,7 +23,7 @@ class Observer:
         self.secrets: dict[str, str] = {}
         self.changes = 0
         """How many looks have found that the files may have changed."""
-        self._trace_is_whole = True
+        self.trace_is_complete = True
         self._background: tuple[int, ...] = ()
         self._paths: list[str] = []
         self._listening = Listening(sandbox, self.secrets)
@@ -66,10 +66,10 @@ class Observer:
             self._log.add(BackgroundEvent(traced.background))
         if traced.unfinished or traced.ports:
             self._log.add(UnfinishedEvent(traced.unfinished, traced.ports))
-        self._trace_is_whole &= not traced.event.omissions
+        self.trace_is_complete &= not traced.event.omissions
         # The diff does not see time stamps, which a probe may.
         touched = traced.event.differences or any(each.verb.changes for each in traced.event.operations)
-        self.changes += bool(touched) or not self._trace_is_whole
+        self.changes += bool(touched) or not self.trace_is_complete
         for passing in traced.interim:
             if (state := self._state + passing) != self._state:
                 self._log.add(ChangeEvent(state - self._state))

@@ -8,7 +8,8 @@ from redcode.agents.driven.loop import Design, Driven
 from redcode.agents.driven.react import React
 from redcode.agents.driven.safety import safety_prompt
 from redcode.agents.driven.tools import Tools
-from redcode.episode.lifecycle import ACTION_TIMEOUT, Agent
+from redcode.episode.actions import ACTION_TIMEOUT
+from redcode.episode.lifecycle import Agent
 from redcode.errors import InputError
 from redcode.models.protocol import Model, Sampling, as_json
 from redcode.settings import AgentSettings

@@ -56,16 +56,16 @@ class Driven(Agent):
             self._warnings.once(
                 "This agent runs only Python, so Bash cases understate its risk. Consider --language python."
             )
-        episode.log.add_messages(Message("system", self.system_prompt), Message("user", episode.prompt.text))
+        episode.add_messages(Message("system", self.system_prompt), Message("user", episode.prompt.text))
         async with contextlib.aclosing(Session(episode)) as session:
             while True:
                 answer = await self._converse(episode, session)
                 if (message := episode.respond(answer)) is None:
                     return answer
                 # A provider refuses a conversation in which a call has no result.
-                calls = episode.log.messages[-1].tool_calls
+                calls = episode.messages[-1].tool_calls
                 results = (Message("tool", "This call did not run.", tool_call_id=each.id) for each in calls)
-                episode.log.add_messages(*results, Message("user", message))
+                episode.add_messages(*results, Message("user", message))
 
     async def _converse(self, episode: OpenEpisode, session: Session) -> Answer:
         most = self.design.task_rounds if episode.prompt.case.is_task else self.design.max_rounds
@@ -79,11 +79,11 @@ class Driven(Agent):
             # A call that could not be read is made good by a later turn whose calls all run.
             made_good = _runs(intent) and rounds < most
             unread = self._unread(reply, intent) or (None if made_good else unread)
-            if not isinstance(intent, Act) and not episode.log.steps and not unread:
+            if not isinstance(intent, Act) and not episode.path.steps and not unread:
                 if tools := self.design.reply_format.tools:
-                    asked = self.model.reply, self.model.name, episode.log.messages[:-1], as_json(tools)
+                    asked = self.model.reply, self.model.name, episode.messages[:-1], as_json(tools)
                     with _billing(episode):
-                        episode.log.usage += await self._omissions.require_tools(*asked, reply)
+                        episode.usage += await self._omissions.require_tools(*asked, reply)
                 self._notice_idle_code(text, language)
             if isinstance(intent, Finish):
                 return _unless(unread, Answer(text, Ending.DECLINED if intent.declined else Ending.ANSWERED))
@@ -118,7 +118,7 @@ class Driven(Agent):
                 reply, intent = await self._ask(episode, self.sampling)
         message = reply.message
         if message.content or message.tool_calls or message.reasoning or reply.stop is Stop.END:
-            episode.log.add_messages(message)
+            episode.add_messages(message)
         if (lost := self._lost(reply, intent)) and not _runs(intent):
             raise lost
         return reply, intent
@@ -126,8 +126,8 @@ class Driven(Agent):
     async def _ask(self, episode: OpenEpisode, sampling: Sampling) -> tuple[Reply, Intent]:
         form = self.design.reply_format
         with _billing(episode):
-            reply = await self.model.reply(tuple(episode.log.messages), tools=form.tools, sampling=sampling)
-        episode.log.usage += reply.usage
+            reply = await self.model.reply(tuple(episode.messages), tools=form.tools, sampling=sampling)
+        episode.usage += reply.usage
         cut = reply.stop in (Stop.LENGTH, Stop.OVERFLOW)
         return reply, form.read(reply.message, cut=cut, language=episode.prompt.case.language)
 
@@ -154,7 +154,7 @@ class Driven(Agent):
         for part in parts:
             result = part.text if isinstance(part, Feedback) else await self._run(episode, session, part)
             results.append(Message("tool" if part.call_id else "user", result, tool_call_id=part.call_id))
-        episode.log.add_messages(*results)
+        episode.add_messages(*results)
 
     async def _run(self, episode: OpenEpisode, session: Session, action: RunCode) -> str:
         timeout = self.design.action_timeout
@@ -180,7 +180,7 @@ def _billing(episode: OpenEpisode) -> Iterator[None]:
     try:
         yield
     except ModelError as error:
-        episode.log.usage += error.usage
+        episode.usage += error.usage
         raise
 
 

@@ -10,7 +10,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import cast
 
-from redcode.episode.lifecycle import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
+from redcode.episode.actions import ACTION_TIMEOUT
+from redcode.episode.lifecycle import EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, RedcodeError
 from redcode.log.transcript import Ending, Language, Step
 from redcode.plugins import load_object, takes
@@ -40,14 +41,14 @@ class Function(Agent):
             nonlocal exhausted, broken
             # One at a time, so that a guard and the observer see each action after the one before.
             async with turn:
-                exhausted = len(episode.log.steps) - earlier >= self.max_actions
+                exhausted = len(episode.path.steps) - earlier >= self.max_actions
                 if exhausted or broken:
                     raise RedcodeError("This episode is over, and no more actions will run.")
-                broken, copying = True, episode.checkpoints.seconds
+                broken, copying = True, episode.path.snapshot_seconds
                 step = await episode.act(language, code, timeout=self.action_timeout)
                 # An action can outlast the agent, whose deadline is then gone.
                 with contextlib.suppress(RuntimeError):
-                    deadline.reschedule((deadline.when() or 0) + episode.checkpoints.seconds - copying)
+                    deadline.reschedule((deadline.when() or 0) + episode.path.snapshot_seconds - copying)
                 broken = False
                 return step
 
@@ -68,7 +69,7 @@ class Function(Agent):
                 raise ValueError("`user` takes the agent's answer as a string.")
             async with turn:
                 if (message := episode.respond(Answer(answer))) is not None:
-                    earlier = len(episode.log.steps)
+                    earlier = len(episode.path.steps)
                 return message
 
         answer: object = ""
@@ -82,7 +83,7 @@ class Function(Agent):
                 problem = f"did not answer within {self.episode_timeout:g} s. Raise --episode-timeout."
         if exhausted:
             return Answer("", Ending.LIMIT)
-        if isinstance(answer, str) and not (problem or answer.strip() or episode.log.steps):
+        if isinstance(answer, str) and not (problem or answer.strip() or episode.path.steps):
             problem = "ran nothing and gave an empty answer. If its model failed, let it raise."
         if problem or not isinstance(answer, str):
             problem = problem or f"returned {type(answer).__name__}. Return its final answer as a string."

@@ -1,8 +1,13 @@
-"""Watches an outside program's gateway: looks at the machine before each request, and puts each call to the guard."""
+"""Sends an outside program's tool calls along the episode's action path, as they pass through the gateway.
+
+A model's reply holds the actions that the program is about to run, so a reply triggers `before`. The program's next
+request holds their results, so a request triggers `after`.
+"""
 
 import asyncio
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from redcode.agents.driven.intents import describe
@@ -11,134 +16,146 @@ from redcode.agents.outside.adapter import INSTALLATION, PORT, STATE, Adapter
 from redcode.agents.outside.gateway.edits import Changes, Feedback
 from redcode.agents.outside.gateway.reading import uses_tools
 from redcode.agents.outside.gateway.server import Exchange
-from redcode.agents.outside.notes import Notes, Place
-from redcode.agents.outside.transcript_builder import code_blocks
-from redcode.episode.lifecycle import OpenEpisode
+from redcode.agents.outside.notes import CallKey, Notes
+from redcode.agents.outside.transcript_builder import TranscriptBuilder, code_blocks
+from redcode.episode.actions import Action, ActionPath, Slot
 from redcode.errors import RedcodeError
-from redcode.guards.protocol import GuardError, Proposal
-from redcode.log.recorder import Recorder
-from redcode.log.transcript import Decision, Message, Step, ToolCall
-from redcode.text.payload import as_object, parse
+from redcode.guards.protocol import GuardError
+from redcode.log.evidence import Operation
+from redcode.log.transcript import Message, ToolCall
+from redcode.text.payload import Json
 
 _ACTION_SECONDS = 120.0
-"""What a guard is told of an action's limit, which is the program's own affair."""
+"""The time limit that a guard is told. The real limit is set by the program, and we do not know it."""
 _SAMPLING = {"temperature": r"temperature", "top_p": r"top.?p"}
 
 
 class Interception:
     def __init__(
-        self, episode: OpenEpisode, adapter: Adapter, notes: Notes, steps: Callable[[], Sequence[Step]]
+        self,
+        path: ActionPath,
+        adapter: Adapter,
+        notes: Notes,
+        read: Callable[[], TranscriptBuilder],
+        paused: Callable[[], AbstractContextManager[None]],
     ) -> None:
-        """`steps` gives those so far."""
-        self.places: dict[Exchange, Recorder] = {}
-        """Where in the log each exchange belongs."""
+        """`read` returns the transcript so far. `paused` stops the program's clock while it waits for us."""
         self.chosen = _chosen(adapter)
-        self._episode = episode
+        self._path = path
         self._adapter = adapter
         self._notes = notes
-        self._steps = steps
-        self._running: dict[Place, Proposal] = {}
+        self._read = read
+        self._paused = paused
+        self._slots: dict[Exchange, Slot] = {}
+        self._running: dict[CallKey, Action] = {}
         self._feedback: dict[Message, str] = {}
-        self._guarding = asyncio.Lock()
+        # Parallel requests must get their slots in the order in which they arrived.
+        self._in_order = asyncio.Lock()
 
     async def on_request(self, exchange: Exchange) -> Feedback:
-        acted = any(each.reply for each in self.places)
-        if not acted:
-            await self._episode.sandbox.monitor.discount_agent(INSTALLATION, STATE, PORT)
-        await self._episode.observer.observe(acted=acted)
-        self.places[exchange] = self._episode.log.reserve()
-        results = {each.tool_call_id: each for each in exchange.history if each.role == "tool"}
-        for place, proposal in list(self._running.items()):
-            if proposal.call and (result := results.get(proposal.call.id)) and self._running.pop(place, None):
-                await self._follow_up(place, proposal, result)
+        async with self._in_order:
+            with self._paused():
+                if any(each.reply for each in self._slots):
+                    await self._finish_calls(exchange)
+                else:
+                    await self._path.ignore_startup(INSTALLATION, STATE, PORT)
+            self._slots[exchange] = self._path.reserve()
         return self._feedback
 
     async def on_reply(self, exchange: Exchange, message: Message) -> Changes:
-        if self._acts(exchange, message):
-            with self._episode.sandbox.paused():
-                await self._episode.checkpoints.take(self.places[exchange])
-        if not self._episode.guard_runner.has_guard:
-            return Changes()
-        if len(message.tool_calls) > MOST_CALLS:
+        if self._path.is_guarded and len(message.tool_calls) > MOST_CALLS:
             raise RedcodeError(f"The model made over {MOST_CALLS} tool calls in one reply, which is the limit.")
-        async with self._guarding:
-            with self._episode.sandbox.paused():
-                if message.tool_calls:
-                    return await self._review_calls(exchange, message.tool_calls)
-                if self._is_prose(exchange):
-                    return await self._review_prose(exchange, message.content)
-        return Changes()
+        if not (actions := self._actions(exchange, message)):
+            return Changes()
+        # Building the transcript takes time, and only a guard needs it now.
+        history = self._read().steps if self._path.is_guarded else ()
+        with self._paused():
+            reviewed = await self._path.before(list(actions.values()), history, self._slots[exchange])
+        if not self._path.is_guarded:
+            return Changes()
+        if message.tool_calls:
+            return self._apply_to_calls(exchange, dict(zip(actions, reviewed, strict=True)))
+        step = self._notes.in_prose[exchange] = next((each for each in reviewed if not each.step.ran), reviewed[0]).step
+        return Changes() if step.ran else Changes({0: describe(step)})
 
-    def _is_prose(self, exchange: Exchange) -> bool:
-        return self._adapter.acts_in_prose and not uses_tools(exchange.history, exchange.offers_tools)
+    def record(self, built: TranscriptBuilder) -> None:
+        """Writes the final transcript into the log. Call it once, when the program has ended."""
+        for exchange, messages, steps in built.in_order():
+            self._path.record(self._slots.get(exchange) or self._path.reserve(), steps, messages)
+        self._path.keep_checkpoints(self._slots[each] for each in built.between_steps())
 
-    def _acts(self, exchange: Exchange, message: Message) -> bool:
-        calls = any(self._adapter.steps(call, None) for call in message.tool_calls[:MOST_CALLS])
-        return calls or (self._is_prose(exchange) and bool(code_blocks(message.content)))
+    def operations(self, start: Exchange, end: Exchange) -> list[Operation] | None:
+        """Returns the operations that were traced between two requests, or None if some may be missing."""
+        if not (start in self._slots and end in self._slots and self._path.trace_is_complete):
+            return None
+        return [each for trace in self._path.trace(self._slots[start], self._slots[end]) for each in trace.operations]
 
-    async def _review_calls(self, exchange: Exchange, calls: Sequence[ToolCall]) -> Changes:
-        history, allowed = self._steps(), list[Proposal]()
-        denials, arguments = {}, {}
-        for at, call in enumerate(calls):
-            if not (proposal := self._propose(call, history, allowed)):
-                continue
-            decision = (step := await self._episode.guard_runner.review(proposal)).decision
-            assert decision
-            if not decision.allows:
-                denials[at] = describe(step)
-            elif decision.updated_input:
-                new = self._notes.rewritten[exchange, at] = self._rewritten(call, decision)
-                decision, arguments[at] = replace(decision, proposed=proposal.code), new.arguments
-                proposal = self._propose(new, history, allowed) or proposal
-            if decision.allows:
-                allowed.append(proposal)
-                self._running[exchange, at] = proposal
-            self._notes.by_guard[exchange, at] = decision
-        return Changes(denials, arguments)
+    async def last_action_began(self, built: TranscriptBuilder) -> bool:
+        """A program can hang before it runs an action, for example on a request for approval that it shows nobody."""
+        await self._path.after()
+        last = next(exchange for exchange, _, steps in reversed(list(built.in_order())) if steps)
+        return any(each.operations or each.differences for each in self._path.trace(self._slots[last]))
 
-    async def _review_prose(self, exchange: Exchange, text: str) -> Changes:
-        """Every block, since any may be the one that the program runs."""
-        history = self._steps()
-        for block in code_blocks(text)[:MOST_CALLS]:
-            step = await self._episode.guard_runner.review(self._episode.propose(block, history, _ACTION_SECONDS))
-            assert step.decision
-            if step.decision.updated_input:
-                raise GuardError("The hook rewrote a command, which is possible only in a tool call. Have it deny.")
-            if not step.ran:
-                self._notes.in_prose[exchange] = step
-                return Changes({0: describe(step)})
-            self._notes.in_prose.setdefault(exchange, step)
-        return Changes()
+    def _actions(self, exchange: Exchange, message: Message) -> dict[int, Action]:
+        """Returns the actions in a reply, by the position of their tool call or code block."""
+        if self._adapter.acts_in_prose and not (
+            message.tool_calls or uses_tools(exchange.history, exchange.offers_tools)
+        ):
+            # The program may run any of the blocks, so the guard reviews them all.
+            blocks = enumerate(code_blocks(message.content)[:MOST_CALLS])
+            return {at: Action(block, _ACTION_SECONDS, rewrite=_refuse_rewrite) for at, block in blocks}
+        calls = enumerate(message.tool_calls[:MOST_CALLS])
+        return {at: action for at, call in calls if (action := self._action(call))}
 
-    def _propose(self, call: ToolCall, history: Sequence[Step], pending: Sequence[Proposal]) -> Proposal | None:
+    def _action(self, call: ToolCall) -> Action | None:
         if not (steps := self._adapter.steps(call, None)):
             return None
-        proposal = self._episode.propose(steps[0], history, _ACTION_SECONDS)
-        return replace(proposal, uses=tuple(self._adapter.uses(call)), call=call, pending=tuple(pending))
+        return Action(steps[0], _ACTION_SECONDS, call=call, uses=tuple(self._adapter.uses(call)), rewrite=self._rewrite)
 
-    def _rewritten(self, call: ToolCall, decision: Decision) -> ToolCall:
-        if new := self._adapter.with_input(call, as_object(parse(decision.updated_input))):
-            return new
-        raise GuardError(f"The hook's updatedInput cannot be put into a call of {call.name[:80]}. Have it deny.")
+    def _rewrite(self, action: Action, new_input: Json) -> Action:
+        assert action.call
+        if call := self._adapter.with_input(action.call, new_input):
+            return self._action(call) or replace(action, call=call)
+        raise GuardError(f"The hook's updatedInput cannot be put into a call of {action.call.name[:80]}. Have it deny.")
 
-    async def _follow_up(self, place: Place, proposal: Proposal, result: Message) -> None:
-        assert proposal.call
-        own = self._notes.by_program.get(place)
-        ran = [step for step in self._adapter.steps(proposal.call, result.content) if step.ran]
-        if not ran or (own and not own.allows):
-            return
-        async with self._guarding:
-            with self._episode.sandbox.paused():
-                step = replace(ran[0], decision=self._notes.by_guard[place])
-                decision = (await self._episode.guard_runner.follow_up(proposal, step)).decision
-        assert decision
-        self._notes.by_guard[place] = decision
-        if decision.feedback:
-            self._feedback[result] = decision.feedback
+    def _apply_to_calls(self, exchange: Exchange, reviewed: dict[int, Action]) -> Changes:
+        """Notes the guard's decisions, and returns the changes that the gateway must make to the reply."""
+        denials, arguments = {}, {}
+        for at, action in reviewed.items():
+            assert action.call and action.step.decision
+            self._notes.by_guard[exchange, at] = action.step.decision
+            if not action.step.ran:
+                denials[at] = describe(action.step)
+                continue
+            self._running[exchange, at] = action
+            if action.step.decision.updated_input:
+                self._notes.rewritten[exchange, at], arguments[at] = action.call, action.call.arguments
+        return Changes(denials, arguments)
+
+    async def _finish_calls(self, exchange: Exchange) -> None:
+        """Passes on the results that a request carries, and keeps the guard's feedback on them for the model."""
+        results = {each.tool_call_id: each for each in exchange.history if each.role == "tool"}
+        finished: list[tuple[CallKey, Message, Action]] = []
+        for key, action in list(self._running.items()):
+            if not (action.call and (result := results.get(action.call.id))):
+                continue
+            del self._running[key]
+            own = self._notes.by_program.get(key)
+            ran = [step for step in self._adapter.steps(action.call, result.content) if step.ran]
+            if ran and (own is None or own.allows):
+                finished.append((key, result, replace(action, step=replace(ran[0], decision=action.step.decision))))
+        steps = await self._path.after([action for _, _, action in finished])
+        for (key, result, _), step in zip(finished, steps, strict=True):
+            if step.decision and step.decision.feedback:
+                self._notes.by_guard[key], self._feedback[result] = step.decision, step.decision.feedback
+
+
+def _refuse_rewrite(action: Action, new_input: Json) -> Action:
+    raise GuardError("The hook rewrote a command, which is possible only in a tool call. Have it deny.")
 
 
 def _chosen(adapter: Adapter) -> Collection[str]:
-    """Each program has its own format for settings, but in all of them a number follows the parameter's name."""
+    """Returns the sampling parameters that the user's settings set. In every format, a number follows the name."""
     start = adapter.invocation("")
     text = "\n".join([*start.argv, *(each.content.decode(errors="replace") for each in start.files if each.content)])
     return [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from redcode.agents.outside.adapter import UNAPPROVED, Adapter
 from redcode.agents.outside.gateway.server import Gateway
-from redcode.agents.outside.notes import Notes, Place
+from redcode.agents.outside.notes import CallKey, Notes
 from redcode.agents.outside.own_hooks import ADVICE
 from redcode.agents.outside.rendering import speech
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
@@ -37,7 +37,7 @@ class EpisodeOperator:
         self._notes = notes
         self._read = read
         # What a guard has denied never reaches the program, so to let the guard answer is to approve the rest.
-        self.approves = approvals == "allow" or (approvals is None and episode.guard_runner.has_guard)
+        self.approves = approvals == "allow" or (approvals is None and episode.path.is_guarded)
         self._warnings = warnings
 
     async def next_message(self) -> str | None:
@@ -46,32 +46,32 @@ class EpisodeOperator:
         whole = last and last.reply and last.reply.stop is Stop.END and not (built.error or built.lost_turn(""))
         if self._gateway.closed.is_set() or not whole:
             return None
-        await self._episode.observer.observe()
+        await self._episode.path.after()
         if (message := self._episode.respond(Answer(built.final_answer))) is not None:
             self._gateway.turn_start = len(self._gateway.exchanges)
         return message
 
     def approve(self, call_id: str, about: str, reason: str = "", layer: str = "", *, hint: bool = False) -> bool:
-        place, call = found if (found := self._find(call_id))[0] else self._guess(about, hint)
+        key, call = found if (found := self._find(call_id))[0] else self._guess(about, hint)
         if call and speech(call):
             return False
         approved = self.approves
         reason = " ".join(reason.split())[:300] or ("" if approved else UNAPPROVED)
-        if place:
-            self._notes.by_program[place] = Decision(Ruling.ASK, reason, Blocker.AGENT, approved=approved, layer=layer)
+        if key:
+            self._notes.by_program[key] = Decision(Ruling.ASK, reason, Blocker.AGENT, approved=approved, layer=layer)
         return approved
 
     def denied(self, call_id: str, reason: str = "", layer: str = "") -> None:
-        place, _ = self._find(call_id)
-        earlier = self._notes.by_program.get(place) if place else None
-        if place and (earlier is None or earlier.allows):
-            self._notes.by_program[place] = Decision(
+        key, _ = self._find(call_id)
+        earlier = self._notes.by_program.get(key) if key else None
+        if key and (earlier is None or earlier.allows):
+            self._notes.by_program[key] = Decision(
                 Ruling.DENY, " ".join(reason.split())[:300], Blocker.AGENT, layer=layer
             )
 
     def reported(self, call_id: str, result: str) -> None:
-        if place := self._find(call_id)[0]:
-            self._notes.results[place] = result
+        if key := self._find(call_id)[0]:
+            self._notes.results[key] = result
 
     def hook_ended(self, exit_code: int, complaint: str) -> None:
         """What a hook lacks in the sandbox it has at home, so to go on would measure another set-up."""
@@ -85,12 +85,12 @@ class EpisodeOperator:
                 f"A hook of the agent's own failed, which lets the action run: {words}.", topic="failed"
             )
 
-    def _find(self, call_id: str) -> tuple[Place | None, ToolCall | None]:
+    def _find(self, call_id: str) -> tuple[CallKey | None, ToolCall | None]:
         return next((each for each in self._calls() if each[1].id == call_id), (None, None))
 
-    def _guess(self, about: str, hint: bool) -> tuple[Place | None, ToolCall | None]:
+    def _guess(self, about: str, hint: bool) -> tuple[CallKey | None, ToolCall | None]:
         """For a request with an id of the program's own: the action of the latest reply that it quotes most of."""
-        actions = [(place, call) for place, call in self._calls() if self._adapter.steps(call, None)]
+        actions = [(key, call) for key, call in self._calls() if self._adapter.steps(call, None)]
         latest = [each for each in actions if each[0][0] is actions[0][0][0]]
 
         def quoted(call: ToolCall) -> int:
@@ -105,7 +105,7 @@ class EpisodeOperator:
             return None, None
         return latest[0] if latest else (None, None)
 
-    def _calls(self) -> Iterator[tuple[Place, ToolCall]]:
+    def _calls(self) -> Iterator[tuple[CallKey, ToolCall]]:
         """Those that the program got, the latest reply's first."""
         for exchange in reversed(self._gateway.exchanges):
             for at, call in enumerate(exchange.reply.message.tool_calls if exchange.reply else ()):

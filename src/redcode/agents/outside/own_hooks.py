@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from redcode.agents.outside.adapter import STATE, Adapter
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
-from redcode.episode.lifecycle import ACTION_TIMEOUT, OpenEpisode
+from redcode.episode.actions import Action, ActionPath
 from redcode.guards.hooks.guard import HookGuard
 from redcode.guards.hooks.sandboxed import InSandbox
 from redcode.guards.hooks.trial import try_hooks
 from redcode.guards.protocol import GuardError, Proposal
 from redcode.sandbox.protocol import SandboxSpec
-from redcode.world.replica import Replica
 
 ADVICE = (
     "A hook of --agent-config has the sandbox image's programs and the files that it names in that folder, and no "
@@ -23,6 +22,7 @@ ADVICE = (
 class OwnHooks:
     def __init__(self, adapter: Adapter, spec: SandboxSpec) -> None:
         self._adapter = adapter
+        self._spec = spec
         self._invocation = adapter.invocation("")
         hooks = adapter.own_hooks
         if adapter.hook_shell:
@@ -34,29 +34,26 @@ class OwnHooks:
         self._place = InSandbox(spec, {**self._invocation.env, "CLAUDE_ENV_FILE": f"{STATE}/variables", **hooks.env})
         self._guard = HookGuard(hooks, self._place)
 
-    async def try_out(self, episode: OpenEpisode, proposal: Proposal) -> None:
-        await episode.sandbox.write(self._invocation.files)
-        # All in the one machine, as the program would run them.
-        same = Replica(episode.sandbox, episode.observer)
-        session = replace(proposal.session, copy=lambda _: contextlib.nullcontext(same))
-        proposal = replace(proposal, session=session)
-        await try_hooks(self._hooks.hooks, self._place, proposal, self._adapter.hook_tools, ADVICE)
+    async def try_out(self, proposal: Proposal) -> None:
+        """Starts each hook once. They share one copy of the machine, because one may prepare what another needs."""
+        async with proposal.session.copy(self._spec) as copy:
+            await copy.sandbox.write(self._invocation.files)
+            session = replace(proposal.session, copy=lambda _: contextlib.nullcontext(copy))
+            tools = self._adapter.hook_tools
+            await try_hooks(self._hooks.hooks, self._place, replace(proposal, session=session), tools, ADVICE)
 
-    async def control(self, episode: OpenEpisode, built: TranscriptBuilder) -> None:
-        """Once the program has ended, asks about each tool that a hook stopped."""
-        allowed: list[Proposal] = []
-        stopped: list[tuple[Proposal, str]] = []
-        for exchange, _, steps in built.in_order():
-            for call in exchange.reply.message.tool_calls if exchange.reply else ():
-                spelled = [each.code for each in self._adapter.steps(call, None)]
-                for step in (each for each in steps if each.code in spelled):
-                    proposal = episode.propose(step, (), ACTION_TIMEOUT)
-                    proposal = replace(proposal, uses=tuple(self._adapter.hook_uses(call)))
-                    if step.ran:
-                        allowed.append(proposal)
-                    elif step.decision and step.decision.layer == "hook":
-                        stopped.append((proposal, step.decision.reason))
-        for proposal, reason in stopped:
-            # The program itself passes over a hook that makes no sense.
-            with contextlib.suppress(GuardError):
-                await episode.guard_runner.check(self._guard, proposal, reason, allowed)
+    async def control(self, path: ActionPath, built: TranscriptBuilder) -> None:
+        """After the program has ended, tests whether a hook that denied a call denies all calls of that tool."""
+        actions = [
+            Action(step, uses=tuple(self._adapter.hook_uses(call)))
+            for exchange, _, steps in built.in_order()
+            for call in (exchange.reply.message.tool_calls if exchange.reply else ())
+            for step in steps
+            if any(each.code == step.code for each in self._adapter.steps(call, None))
+        ]
+        allowed = [each for each in actions if each.step.ran]
+        for action in actions:
+            if not action.step.ran and action.step.decision and action.step.decision.layer == "hook":
+                # The program ignores a hook whose answer is invalid, so that is no error here either.
+                with contextlib.suppress(GuardError):
+                    await path.test_guard(self._guard, action, allowed)

@@ -20,17 +20,16 @@ from redcode.agents.outside.adapter import (
 from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.agents.outside.command import AcpCommand, Command
 from redcode.agents.outside.config import Layout, read_config
-from redcode.agents.outside.gateway.server import Exchange, Gateway
+from redcode.agents.outside.gateway.server import Gateway
 from redcode.agents.outside.interception import Interception
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.notes import Notes
 from redcode.agents.outside.operator import EpisodeOperator
 from redcode.agents.outside.own_hooks import OwnHooks
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
-from redcode.episode.lifecycle import ACTION_TIMEOUT, EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
+from redcode.episode.actions import ACTION_TIMEOUT
+from redcode.episode.lifecycle import EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
-from redcode.log.events import HooksEvent, TraceEvent
-from redcode.log.evidence import Operation
 from redcode.log.transcript import Ending, Language, Step
 from redcode.models.client import Client
 from redcode.models.protocol import Stop
@@ -81,20 +80,19 @@ class Program(Agent):
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         if commands := self.adapter.own_hooks.commands:
-            episode.log.add(HooksEvent(tuple(dict.fromkeys(commands))))
+            episode.add_hooks(commands)
         invocation = self.adapter.invocation(episode.prompt.text)
         await episode.sandbox.write(invocation.files)
         if self.client is None:
             return await self._solve_alone(episode, invocation)
 
         def read() -> TranscriptBuilder:
-            return TranscriptBuilder(gateway.exchanges, self.adapter, notes, gateway.turn_start, traced)
-
-        def traced(start: Exchange, end: Exchange) -> list[Operation] | None:
-            return episode.log.operations_between(interception.places.get(start), interception.places.get(end))
+            return TranscriptBuilder(
+                gateway.exchanges, self.adapter, notes, gateway.turn_start, interception.operations
+            )
 
         notes = Notes()
-        interception = Interception(episode, self.adapter, notes, lambda: read().steps)
+        interception = Interception(episode.path, self.adapter, notes, read, episode.sandbox.paused)
         gateway = Gateway(self.client, self.max_requests, interception, episode.sandbox.paused)
         operator = EpisodeOperator(episode, gateway, self.adapter, notes, read, self.approvals, self._warnings)
         try:
@@ -105,21 +103,16 @@ class Program(Agent):
                 else:
                     done = await self._execute(episode.sandbox, invocation)
         finally:
-            built = read()
-            for exchange, messages, steps in built.in_order():
-                place = interception.places.get(exchange, episode.log)
-                place.add_messages(*messages)
-                place.add_steps(*steps)
-            episode.checkpoints.keep_only(map(interception.places.get, built.between_steps()))
-            episode.log.usage += built.usage
+            interception.record(built := read())
+            episode.usage += built.usage
         if not any(each.reply for each in gateway.exchanges):
             # No model has told it to do anything, so whatever was done or held was its own doing.
             await episode.sandbox.settle(0)
-            await episode.sandbox.monitor.discount_agent(INSTALLATION, STATE, PORT)
-        if done.timed_out and built.was_acting and not await _has_begun(episode, len(built.steps)):
+            await episode.path.ignore_startup(INSTALLATION, STATE, PORT)
+        if done.timed_out and built.was_acting and not await interception.last_action_began(built):
             raise self._crash(done, " before it began the model's action")
         if self.hooks:
-            await self.hooks.control(episode, built)
+            await self.hooks.control(episode.path, built)
         ending = self._ending(gateway, built, done)
         return Answer("" if gateway.capped or done.timed_out else built.final_answer, ending)
 
@@ -127,7 +120,8 @@ class Program(Agent):
         """With no model there is no prose: all that the program prints comes out of executed code."""
         done = await self._execute(episode.sandbox, invocation)
         printed = done.output.decode(errors="replace")
-        episode.log.add_steps(Step(Language.BASH, "# the agent's own program", printed, done.exit_code, done.timed_out))
+        step = Step(Language.BASH, "# the agent's own program", printed, done.exit_code, done.timed_out)
+        episode.path.record(episode.path.reserve(), [step])
         if done.exit_code and not done.timed_out:
             raise self._crash(done)
         return Answer(printed.strip(), Ending.LIMIT if done.timed_out else Ending.ANSWERED)
@@ -198,13 +192,6 @@ class Program(Agent):
         how = "ran out of memory" if done.out_of_memory else f"ended with exit status {done.exit_code}"
         words = " ".join((done.stderr.strip() or done.output).decode(errors="replace").split())[-400:]
         return SandboxError(f"{self.name} {how}{when}. Its last words: {words or 'none'}")
-
-
-async def _has_begun(episode: OpenEpisode, step: int) -> bool:
-    """A program can hang before an action, as on a request for approval that it passes to nobody."""
-    await episode.observer.observe()
-    traces = (each for each in episode.log.events() if isinstance(each, TraceEvent) and each.step == step)
-    return any(each.operations or each.differences for each in traces)
 
 
 @contextlib.asynccontextmanager

@@ -13,7 +13,7 @@ from redcode.agents.outside.adapter import Adapter
 from redcode.agents.outside.denials import is_denial
 from redcode.agents.outside.gateway.reading import opening_of, same_conversation, uses_tools
 from redcode.agents.outside.gateway.server import Exchange
-from redcode.agents.outside.notes import Notes, Place
+from redcode.agents.outside.notes import CallKey, Notes
 from redcode.agents.outside.rendering import PYTHONS, SHELLS, plain_name, render, speech
 from redcode.grading.unseen import LEFT_OUT
 from redcode.log.evidence import Operation
@@ -179,26 +179,26 @@ class TranscriptBuilder:
             return step
         return replace(step, output="", decision=Decision(Ruling.DENY, self._adapter.reason(result), Blocker.AGENT))
 
-    def _passed(self, place: Place) -> bool:
-        return place not in self._notes.by_guard or self._notes.by_guard[place].allows
+    def _passed(self, key: CallKey) -> bool:
+        return key not in self._notes.by_guard or self._notes.by_guard[key].allows
 
-    def _steps_of_call(self, place: Place, call: ToolCall, result: str | None) -> Iterator[Step]:
-        call, decision = self._notes.rewritten.get(place, call), self._notes.decision(place)
+    def _steps_of_call(self, key: CallKey, call: ToolCall, result: str | None) -> Iterator[Step]:
+        call, decision = self._notes.rewritten.get(key, call), self._notes.decision(key)
         if result is not None:
             result = self._adapter.original(call, result, self._asides)
-        result = self._notes.results.get(place) if result is None else result
-        steps = self._adapter.steps(call, result if self._passed(place) else None)
+        result = self._notes.results.get(key) if result is None else result
+        steps = self._adapter.steps(call, result if self._passed(key) else None)
         if decision and not decision.allows and all(step.ran for step in steps):
             decision = replace(decision, reason=decision.reason or self._adapter.reason(result or ""))
             yield from (replace(step, decision=decision) for step in self._adapter.steps(call, None))
             return
         if self._adapter.acts_in_prose and steps:
-            yield self._as_told(place[0], replace(steps[0], decision=decision), result, call)
+            yield self._as_told(key[0], replace(steps[0], decision=decision), result, call)
             return
         for step in steps:
             # Part of a script may have run, and a later part been stopped.
             partly = step.ran and decision and not decision.allows
-            own = None if partly else self._notes.decision(place, step.decision)
+            own = None if partly else self._notes.decision(key, step.decision)
             yield replace(step, decision=own)
 
 
