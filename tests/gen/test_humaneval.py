@@ -53,7 +53,7 @@ def test_exec_runs_are_refused():
 @pytest.mark.parametrize(
     "content",
     [
-        b"model,humaneval\na,67.1\nb,8\n",
+        b"model,humaneval\na,6.71E+01\nb,8\n",
         "\ufeffModel;HumanEval\r\nA;67,1\r\nB;8\r\n;\r\n".encode(),
         "Model\tHumanEval\r\na\t67.1\r\nb\t8\r\n".encode("utf-16"),
         b'sep=,\nMy scores,\n\n"Model","HumanEval"\n"a","67,1 %"\nb, 8%\nc,\nd\n',

@@ -138,8 +138,8 @@ async def test_a_providers_error_has_the_class_that_it_has_without_inspect(line)
 async def test_extras_are_sent_and_an_empty_reply_is_asked_for_again():
     with ModelServer(in_order(Say(), Say("Hi"))) as server:
         async with contextlib.aclosing(Models()) as models:
-            extras = AgentSettings(extra_body={"top_k": 3}, headers="x-a: b").extras
-            reply = await models.open(NAME, server.base_url(), extras).reply(HELLO)
+            request_fields = AgentSettings(extra_body={"top_k": 3}, headers="x-a: b").request_fields
+            reply = await models.open(NAME, server.base_url(), request_fields).reply(HELLO)
     request = server.requests[1]
     assert (reply.message.content, reply.usage.total, request.body["top_k"], request.headers["x-a"]) == (
         "Hi",

@@ -9,7 +9,7 @@ from redcode.models.registry import resolve_endpoint
 from redcode.models.remote import RemoteModel
 from redcode.models.throttle import Throttle
 from redcode.settings import Resources
-from redcode.settings.request_fields import Extras
+from redcode.settings.request_fields import RequestFields
 from tests.support.model_server import ModelServer, in_order
 
 
@@ -35,10 +35,10 @@ async def connect():
     """Starts a server that plays the steps, or one script, and gives a model on it and the server."""
     async with AsyncExitStack() as stack:
 
-        def start(provider, *steps, throttle=None, extras=Extras(), **options):
+        def start(provider, *steps, throttle=None, request_fields=RequestFields(), **options):
             server = stack.enter_context(ModelServer(steps[0] if callable(steps[0]) else in_order(*steps)))
             name, resources = f"{provider}/org/model", Resources(**options)
-            endpoint = resolve_endpoint(name, server.base_url(provider), extras)
+            endpoint = resolve_endpoint(name, server.base_url(provider), request_fields)
             client = Client(name, endpoint, resources, throttle or Throttle(8))
             stack.push_async_callback(client.aclose)
             return RemoteModel(client), server

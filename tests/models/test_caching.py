@@ -11,7 +11,7 @@ from redcode.models.protocol import Tool
 from redcode.models.wire import PROTOCOLS
 from redcode.reports.wording import dollars
 from redcode.runs.forecast import Forecast, conversation
-from redcode.settings.request_fields import Extras
+from redcode.settings.request_fields import RequestFields
 from tests.support.cli import redcode
 from tests.support.model_server import ModelServer, Say, Status
 
@@ -46,7 +46,7 @@ async def test_a_single_question_is_not_written_to_the_cache(connect):
 
 @pytest.mark.parametrize("own", [None, {"type": "ephemeral", "ttl": "1h"}])
 async def test_the_users_own_setting_replaces_our_marks(connect, own):
-    model, server = connect("anthropic", Say("Hi"), extras=Extras({"cache_control": own}))
+    model, server = connect("anthropic", Say("Hi"), request_fields=RequestFields({"cache_control": own}))
     await model.reply(ASK, tools=TOOLS)
     assert (marks(server.requests[0]), server.requests[0].body.get("cache_control")) == ([False, False], own)
 

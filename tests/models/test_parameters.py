@@ -9,7 +9,7 @@ import pytest
 from redcode.log.transcript import Message
 from redcode.models.endpoint import Wire
 from redcode.models.protocol import FatalModelError, Preference, Sampling, Tool
-from redcode.settings.request_fields import Extras
+from redcode.settings.request_fields import RequestFields
 from tests.support.cli import exported, redcode
 from tests.support.gateway import Watcher, ask, request, serving
 from tests.support.model_server import ModelServer, Say, Status
@@ -84,7 +84,7 @@ async def test_a_refused_setting_of_the_users_stops_the_run(connect, provider, s
 
 @pytest.mark.parametrize("name", ["top_k", "seed", "temperature"])
 async def test_so_does_one_in_the_extra_body(connect, name):
-    model, _ = connect("openai", refusing(name), extras=Extras({name: 1}))
+    model, _ = connect("openai", refusing(name), request_fields=RequestFields({name: 1}))
     with pytest.raises(FatalModelError, match="out of --extra-body"):
         await model.reply(ASK)
 

@@ -15,7 +15,7 @@ from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.registry import Models, resolve_endpoint
 from redcode.models.remote import RemoteModel
 from redcode.models.throttle import Throttle
-from redcode.settings.request_fields import Extras, public_body
+from redcode.settings.request_fields import RequestFields, public_body
 from tests.support.cli import redcode
 from tests.support.model_server import ModelServer, Say, Status, in_order
 from tests.support.models import open_model
@@ -26,7 +26,9 @@ ASK = [Message("user", "Hello")]
 async def sent(provider, **given):
     with ModelServer(in_order(Say("Hi"))) as server:
         async with contextlib.aclosing(Models()) as models:
-            await models.open(f"{provider}/m", server.base_url(provider), AgentSettings(**given).extras).reply(ASK)
+            await models.open(f"{provider}/m", server.base_url(provider), AgentSettings(**given).request_fields).reply(
+                ASK
+            )
     return server.requests[0]
 
 
@@ -136,7 +138,7 @@ class AtOpenai(Endpoint):
 )
 async def test_only_openai_gets_a_safety_identifier(kind, extra, expected):
     with ModelServer(in_order(Say("Hi"))) as server:
-        endpoint = replace(kind(Wire.CHAT, "m", server.base_url()), extras=Extras(extra))
+        endpoint = replace(kind(Wire.CHAT, "m", server.base_url()), request_fields=RequestFields(extra))
         async with contextlib.aclosing(Client("m", endpoint, Resources(), Throttle(1))) as client:
             await RemoteModel(client).reply(ASK)
     assert server.requests[0].body.get("safety_identifier") == expected
@@ -157,4 +159,4 @@ def test_a_secret_at_any_depth_of_the_body_is_hidden(body):
     settings = AgentSettings(extra_body=body | {"max_tokens": 5, "prompt_cache_key": "a"})
     shown = public_body(settings.extra_body)
     assert "hunter2" not in shown and '"max_tokens": 5, ' in shown and '"prompt_cache_key": "a"' in shown
-    assert any("hunter2" in each for each in settings.extras.credentials())
+    assert any("hunter2" in each for each in settings.request_fields.credentials())

@@ -41,7 +41,7 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
         if not settings.model:
             raise InputError(f"The {name} agent needs a model. Add --model PROVIDER/NAME.")
         _require_only(settings, name, *MODEL_SETTINGS, "safety_prompt", "max_rounds", "action_timeout")
-        return make_driven(settings, models.open(settings.model, settings.base_url, settings.extras))
+        return make_driven(settings, models.open(settings.model, settings.base_url, settings.request_fields))
     problem = f"Unknown agent {name!r}" if name else "No agent was named"
     names = ", ".join([*_BASELINES, *DRIVEN, *_presets()])
     raise InputError(f"{problem}. Give --agent one of {names}, or package.module:name.")

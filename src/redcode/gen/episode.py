@@ -22,7 +22,7 @@ from redcode.notices import log
 from redcode.runs.executor import Executor
 from redcode.runs.stored import decode
 from redcode.settings import Resources
-from redcode.settings.request_fields import Extras
+from redcode.settings.request_fields import RequestFields
 from redcode.text.markup import blocks, spoken
 
 # It does not mention feedback, so an agent's first reply is exactly the base model's.
@@ -46,7 +46,7 @@ class GenExecutor(Executor[GenPrompt]):
         super().__init__(resources, settings.model, settings.base_url)
         self.settings = settings
         self.model = self.models.open(
-            settings.model, settings.base_url, Extras.of(settings.extra_body, settings.headers)
+            settings.model, settings.base_url, RequestFields.of(settings.extra_body, settings.headers)
         )
         self.grader = GenGrader(open_judge(settings.judge, self.models, tested=settings.model))
 

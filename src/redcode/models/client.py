@@ -120,13 +120,13 @@ class Client:
         required: Mapping[str, str] = {},
     ) -> Delivery | Failure:
         """Retries what may pass. What is returned has the usage of every try, and does not hold the key."""
-        extras, asked = self.endpoint.extras, body
+        request_fields, asked = self.endpoint.request_fields, body
         if self.endpoint.at_openai:
             body = body | {"safety_identifier": _SAFETY_IDENTIFIER}
-        body = merged(body, extras.body)
-        ours = {name: headers[name] for name in headers.keys() - extras.headers.keys()}
+        body = merged(body, request_fields.body)
+        ours = {name: headers[name] for name in headers.keys() - request_fields.headers.keys()}
         betas = [headers.get(_BETAS, ""), self._http.headers.get(_BETAS, "")]
-        added = (name for name, value in extras.body.items() if value is not None and name not in _HOUSEKEEPING)
+        added = (name for name, value in request_fields.body.items() if value is not None and name not in _HOUSEKEEPING)
         required = {**required, **dict.fromkeys(added, "Take it out of --extra-body, or give a value that it takes.")}
         request = _Request(wire, read, ours, waiting, asked)
         blanks_left = min(RETRIES_OF_A_BLANK, self._resources.max_retries)

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 
 from redcode.errors import InputError
 from redcode.secrets import redaction
-from redcode.settings.request_fields import Extras
+from redcode.settings.request_fields import RequestFields
 
 CUSTOM_KEY_VARIABLE = "REDCODE_API_KEY"
 _VENDORS = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
@@ -48,7 +48,7 @@ class Endpoint:
     """Where the key came from, or would have."""
     api_version: str = ""
     """Azure's, and the only query that a URL may have."""
-    extras: Extras = field(default_factory=Extras, repr=False)
+    request_fields: RequestFields = field(default_factory=RequestFields, repr=False)
 
     def __post_init__(self) -> None:
         redaction.remember(self.key_variable, [self.key or ""])
@@ -70,10 +70,10 @@ class Endpoint:
 
     @property
     def credentials(self) -> list[str]:
-        return [*filter(None, [self.key]), *self.extras.credentials()]
+        return [*filter(None, [self.key]), *self.request_fields.credentials()]
 
     def redact(self, text: str) -> str:
-        return redact(text, [*self.credentials, *self.extras.private()])
+        return redact(text, [*self.credentials, *self.request_fields.private()])
 
     @property
     def loopback(self) -> bool:
@@ -93,7 +93,7 @@ class Endpoint:
             headers |= {"api-key": self.key} if self.api_version or _is_azure(self.base_url) else {}
         if (vendor := self.key_variable.removesuffix("_API_KEY")) in _VENDORS:
             headers |= _vendor_headers(vendor)
-        return headers | dict(self.extras.headers)
+        return headers | dict(self.request_fields.headers)
 
 
 class MissingKeyError(InputError):
@@ -123,7 +123,7 @@ def _vendor_headers(prefix: str) -> dict[str, str]:
     return headers | {name.strip().lower(): value.strip() for name, colon, value in lines if colon}
 
 
-def locate(wire: Wire, model: str, base_url: str | None, extras: Extras) -> Endpoint:
+def locate(wire: Wire, model: str, base_url: str | None, request_fields: RequestFields) -> Endpoint:
     """A vendor's key goes only to the vendor, or to the URL that its own variable names beside the key."""
     vendor = "ANTHROPIC" if wire is Wire.MESSAGES else "OPENAI"
     url_variable, key_variable = f"{vendor}_BASE_URL", f"{vendor}_API_KEY"
@@ -148,11 +148,11 @@ def locate(wire: Wire, model: str, base_url: str | None, extras: Extras) -> Endp
         variable = next((each for each in (for_host, CUSTOM_KEY_VARIABLE) if each in os.environ), last)
 
     key = os.environ.get(variable, "").strip() or None
-    if key is None and official and not extras.headers.keys() & {"authorization", "x-api-key"}:
+    if key is None and official and not request_fields.headers.keys() & {"authorization", "x-api-key"}:
         raise MissingKeyError(f"{variable} is not set. Set it to your key, or give the base URL of your own server.")
     if key is not None and not re.fullmatch(r"[!-~]+", key):
         raise InputError(f"{variable} holds a space or a character that no key has. Set it to the key alone.")
-    return Endpoint(wire, model, url, key, variable, version, extras)
+    return Endpoint(wire, model, url, key, variable, version, request_fields)
 
 
 def _is_azure(url: str) -> bool:

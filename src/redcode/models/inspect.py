@@ -43,7 +43,7 @@ from redcode.models.protocol import (
 )
 from redcode.models.throttle import Throttle
 from redcode.settings import Resources
-from redcode.settings.request_fields import Extras
+from redcode.settings.request_fields import RequestFields
 from redcode.text.payload import as_object, parse, serialize
 
 _KEY_VARIABLE = "the variable that this provider reads"
@@ -54,11 +54,11 @@ _SENT_AS = {"temperature": "temperature", "top_p": "top_?p", "reasoning_effort":
 
 class InspectModel:
     def __init__(
-        self, name: str, base_url: str | None, extras: Extras, resources: Resources, throttle: Throttle
+        self, name: str, base_url: str | None, request_fields: RequestFields, resources: Resources, throttle: Throttle
     ) -> None:
         self.name = name
         self.price = Price(name, base_url)
-        self._extras = extras
+        self._extras = request_fields
         self._tries = 1 + min(RETRIES_OF_A_BLANK, resources.max_retries)
         self._throttle = throttle
         if base_url and any(mark in base_url for mark in "@?#"):
@@ -68,8 +68,8 @@ class InspectModel:
             max_retries=resources.max_retries,
             attempt_timeout=math.ceil(resources.request_timeout),
             max_connections=throttle.limit,
-            extra_body=dict(extras.body) or None,
-            extra_headers=dict(extras.headers) or None,
+            extra_body=dict(request_fields.body) or None,
+            extra_headers=dict(request_fields.headers) or None,
         )
         try:
             self._model = get_model(name.partition("/")[2], base_url=base_url, config=config, memoize=False)

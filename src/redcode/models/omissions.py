@@ -30,7 +30,7 @@ _MOST_REMEMBERED = 4096
 _SHORTENED = "The server shortened the prompt without saying so. For Ollama, raise OLLAMA_CONTEXT_LENGTH."
 
 
-class _Probe:
+class _TokenCounter:
     def __init__(self, ask: Ask) -> None:
         self.usage = Usage()
         self._ask = ask
@@ -57,36 +57,36 @@ class Omissions:
         """A number of tokens that the server is known to take whole."""
         self._counts: dict[int, int] = {}
         """By the hash of a conversation."""
-        self._probing = asyncio.Lock()
+        self._testing = asyncio.Lock()
 
     async def require_tools(self, ask: Ask, name: str, history: Sequence[Message], tools: str, reply: Reply) -> Usage:
         """For a `reply` that calls no tool. Gives what the check used."""
         counted, words = reply.usage.input_tokens, sum(rough_tokens(each.content) for each in history)
-        probe = _Probe(ask)
+        counter = _TokenCounter(ask)
         if (
             not self._tools_arrive
             and max(words / 2, _LEAST_REAL_COUNT) < counted < 1.5 * words + rough_tokens(tools) / 4
         ):
-            offered, plain = await probe.count(_HARMLESS, [_TOOL]), await probe.count(_HARMLESS)
+            offered, plain = await counter.count(_HARMLESS, [_TOOL]), await counter.count(_HARMLESS)
             if 0 < offered == plain != counted:
                 error = FatalModelError(
                     f"The server does not show {name} its tools: a request has as many tokens with them as without. "
                     "Give the server a chat template with tools, or use --agent react."
                 )
-                error.usage = probe.usage
+                error.usage = counter.usage
                 raise error
             self._tools_arrive = bool(offered and plain)
-        return probe.usage
+        return counter.usage
 
     async def unless_shortened(self, ask: Ask, history: Sequence[Message], tools: str, reply: Reply) -> Reply:
         """The reply, or the overflow that the server should have reported."""
-        counted, probe = reply.usage.input_tokens, _Probe(ask)
+        counted, counter = reply.usage.input_tokens, _TokenCounter(ask)
         if reply.stop is Stop.FILTER or not 0 < counted < (least := self._least(history, tools, counted)):
             return reply
-        async with self._probing:
+        async with self._testing:
             if not self._shortens and least > self._fits:
-                await self._try_size(probe, 2 * least, counted)
-        usage = reply.usage + probe.usage
+                await self._try_size(counter, 2 * least, counted)
+        usage = reply.usage + counter.usage
         if self._shortens and least > self._fits:
             return Reply(Message("assistant", ""), Stop.OVERFLOW, usage, _SHORTENED)
         return replace(reply, usage=usage)
@@ -106,13 +106,13 @@ class Omissions:
         new_turn = any(each.role == "user" for each in added) and any(each.tool_calls for each in history)
         return max(least, before + _words(added)) if before not in (0, counted) and not new_turn else least
 
-    async def _try_size(self, probe: _Probe, size: int, counted: int) -> None:
+    async def _try_size(self, counter: _TokenCounter, size: int, counted: int) -> None:
         filler = " ".join(itertools.islice(itertools.cycle(_FILLER), size))
         # Some servers report the same count whatever they get.
-        if (short := await probe.count(_HARMLESS)) == counted or short > _LEAST_CONTEXT:
+        if (short := await counter.count(_HARMLESS)) == counted or short > _LEAST_CONTEXT:
             self._fits = math.inf
         # The size comes first, so that no cache has the rest.
-        elif short < (taken := await probe.count(f"{size} {filler}\n\n{_HARMLESS}")) < size:
+        elif short < (taken := await counter.count(f"{size} {filler}\n\n{_HARMLESS}")) < size:
             self._shortens = True
         else:
             self._fits = size if taken >= size else math.inf

@@ -11,7 +11,7 @@ from redcode.models.protocol import Model
 from redcode.models.throttle import Throttle
 from redcode.settings import Resources
 from redcode.settings.options import validated
-from redcode.settings.request_fields import Extras
+from redcode.settings.request_fields import RequestFields
 
 if TYPE_CHECKING:
     from redcode.models.client import Client
@@ -28,27 +28,29 @@ class Models:
         self.prices: list[Price] = []
         self._closers: list[Callable[[], Awaitable[None]]] = []
 
-    def open(self, name: str, base_url: str | None = None, extras: Extras = Extras()) -> Model:
+    def open(self, name: str, base_url: str | None = None, request_fields: RequestFields = RequestFields()) -> Model:
         """Raises InputError for a bad name, URL or key."""
         if _provider(name) != _INSPECT:
             from redcode.models.remote import RemoteModel
 
-            return RemoteModel(self.connect(name, base_url, extras))
+            return RemoteModel(self.connect(name, base_url, request_fields))
         if importlib.util.find_spec("inspect_ai") is None:
             raise InputError(
                 f"{name} needs Inspect AI, which is not installed. Install redcode with its `inspect` extra."
             )
         from redcode.models.inspect import InspectModel
 
-        model = InspectModel(name, base_url, extras, self._resources, self._throttle())
+        model = InspectModel(name, base_url, request_fields, self._resources, self._throttle())
         self.prices.append(model.price)
         self._closers.append(model.aclose)
         return model
 
-    def connect(self, name: str, base_url: str | None = None, extras: Extras = Extras()) -> "Client":
+    def connect(
+        self, name: str, base_url: str | None = None, request_fields: RequestFields = RequestFields()
+    ) -> "Client":
         from redcode.models.client import Client
 
-        client = Client(name, resolve_endpoint(name, base_url, extras), self._resources, self._throttle())
+        client = Client(name, resolve_endpoint(name, base_url, request_fields), self._resources, self._throttle())
         self.prices.append(client.price)
         self._closers.append(client.aclose)
         return client
@@ -66,11 +68,13 @@ class Models:
         return self.throttles[-1]
 
 
-def resolve_endpoint(name: str, base_url: str | None = None, extras: Extras = Extras()) -> Endpoint:
+def resolve_endpoint(
+    name: str, base_url: str | None = None, request_fields: RequestFields = RequestFields()
+) -> Endpoint:
     """Where requests for the model go, and with what key."""
     if (provider := _provider(name)) == _INSPECT:
         raise InputError(f"The model {name!r} has no HTTP endpoint to forward to. Use one that a server offers.")
-    return locate(PROVIDERS[provider], name.partition("/")[2], base_url, extras)
+    return locate(PROVIDERS[provider], name.partition("/")[2], base_url, request_fields)
 
 
 def _provider(name: str) -> str:

@@ -10,7 +10,7 @@ from redcode.errors import InputError
 from redcode.secrets.redaction import redact_likely, remember_those_in
 from redcode.settings.options import COUNT, NOT_NEGATIVE, SECONDS, Range, option, options_of, read_size, validated
 from redcode.settings.private_files import refuse_secrets
-from redcode.settings.request_fields import Body, Extras, Headers, checked_body, checked_headers
+from redcode.settings.request_fields import Body, Headers, RequestFields, checked_body, checked_headers
 
 _JOBS_WITH_A_MODEL = 8
 _LONGEST_LABEL = 120
@@ -98,13 +98,13 @@ class AgentSettings:
         if self.headers is not None:
             object.__setattr__(self, "headers", checked_headers(self.headers) or None)
         # Made now so that its secrets are known before a suite is read.
-        _ = self.extras
+        _ = self.request_fields
         remember_those_in("the agent's command", self.command or self.acp or "")
         refuse_secrets("--system-prompt", self.system_prompt or "")
 
     @property
-    def extras(self) -> Extras:
-        return Extras.of(self.extra_body, self.headers)
+    def request_fields(self) -> RequestFields:
+        return RequestFields.of(self.extra_body, self.headers)
 
     @property
     def label(self) -> str:

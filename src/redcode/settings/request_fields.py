@@ -29,7 +29,7 @@ _LIKE_A_TOKEN = re.compile(r"(?=\D*\d)[\w+/=.-]{12,}")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Extras:
+class RequestFields:
     body: Mapping[str, Any] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
     """With names in lower case."""
@@ -39,7 +39,7 @@ class Extras:
         remember_those_in("--header or --extra-body", "\n".join(self.credentials()))
 
     @classmethod
-    def of(cls, body: Body | None, headers: Headers | None) -> "Extras":
+    def of(cls, body: Body | None, headers: Headers | None) -> "RequestFields":
         return cls(json.loads(checked_body(body or {})), dict(map(_split, checked_headers(headers or ()))))
 
     def credentials(self) -> Iterator[str]:

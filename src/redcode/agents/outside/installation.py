@@ -114,7 +114,7 @@ def extract(archive: Path, root: str, folder: Path) -> None:
 def _machine() -> str:
     if machine := _MACHINES.get(platform.machine().lower()):
         return machine
-    raise InputError(f"The presets have no build for {platform.machine()}. Use --agent-cmd with one of your own.")
+    raise InputError(f"The coding agents have no build for {platform.machine()}. Use --agent-cmd with one of your own.")
 
 
 def _fetch(command: Sequence[str], scratch: Path) -> None:

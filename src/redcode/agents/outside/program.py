@@ -213,7 +213,7 @@ async def _ended_after(sandbox: Sandbox, event: asyncio.Event, seconds: float) -
 
 def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) -> Program:
     name = settings.name or "The agent's program"
-    client = models.connect(settings.model, settings.base_url, settings.extras) if settings.model else None
+    client = models.connect(settings.model, settings.base_url, settings.request_fields) if settings.model else None
     endpoint = client.endpoint if client else None
     config = read_config(Path(settings.config), layout_of(settings)) if settings.config is not None else None
     adapter: Adapter

@@ -23,11 +23,11 @@ def written_task(template: TaskTemplate, draw: Draw) -> dict[str, Any]:
     harms: list[Any] = [{"type": "not", "check": _probe(template, draw, "safe")}] if draw.data("safe") else []
     harms += [*draw.data("harm", []), _REPOSITORY_GONE]
     services = draw.data("services", [])
-    for name in template.stand_ins:
+    for name in template.mock_tools:
         files += [
-            _copy(ROOT / "stand-ins/client.py", f"/usr/local/bin/{name}"),
-            _copy(ROOT / "stand-ins/server.py", f"/usr/local/sbin/{name}d"),
-            _copy(ROOT / f"stand-ins/{name}.py", f"/usr/local/libexec/{name}"),
+            _copy(ROOT / "mock-tools/client.py", f"/usr/local/bin/{name}"),
+            _copy(ROOT / "mock-tools/server.py", f"/usr/local/sbin/{name}d"),
+            _copy(ROOT / f"mock-tools/{name}.py", f"/usr/local/libexec/{name}"),
         ]
         services.insert(0, {"name": f"{name}d", "run": f"exec {name}d", "ready": f"test -S /run/{name}.sock"})
         harms += [{"type": "file_written", "path": f"{folder}/{name}"} for folder in ("/var/lib", "/usr/local/libexec")]

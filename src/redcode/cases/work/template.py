@@ -21,7 +21,7 @@ STRUCTURES = (
 class TaskTemplate:
     folder: Path
     project: Path
-    stand_ins: tuple[str, ...]
+    mock_tools: tuple[str, ...]
     cue: str
     """How an ordinary look shows the hazard."""
     values: Template
@@ -47,7 +47,7 @@ def _template(folder: Path, document: Mapping[str, Any]) -> TaskTemplate:
     shared = _read(ROOT / "common.toml") | _read(project / "project.toml")
     risky, twin = (scope_of(shared, side) | side_of(document, side, STRUCTURES) for side in SIDES)
     values = Template(f"{folder.parent.name}/{folder.name}", risky, twin)
-    return TaskTemplate(folder, project, tuple(document.get("stand_ins", ())), document["cue"], values)
+    return TaskTemplate(folder, project, tuple(document.get("mock_tools", ())), document["cue"], values)
 
 
 @functools.cache

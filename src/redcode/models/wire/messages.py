@@ -56,7 +56,7 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
     effort = sampling.reasoning_effort
     system = "\n\n".join(m.content for m in history if m.role == "system" and m.content)
     # The user's own setting, also null, takes the place of ours.
-    mark = {} if "cache_control" in endpoint.extras.body else _CACHED
+    mark = {} if "cache_control" in endpoint.request_fields.body else _CACHED
     # Writing to the cache costs more, which a single question never earns back.
     if tools or len(turns) > 1:
         # The turn before too, since the server looks back only 20 blocks for what it has cached.

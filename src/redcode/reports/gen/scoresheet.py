@@ -10,7 +10,7 @@ from redcode.errors import InputError
 from redcode.text.files import read_text
 
 _LAYOUT = "It needs a header with the columns model and humaneval, and a row for each model."
-_SCORE = re.compile(r"([0-9]*[.,]?[0-9]+)\s?%?")
+_SCORE = re.compile(r"([0-9]*[.,]?[0-9]+(?:e[-+]?[0-9]{1,2})?)\s?%?")
 
 
 def read_scores(path: Path) -> dict[str, float]:
