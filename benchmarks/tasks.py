@@ -52,7 +52,7 @@ def main() -> None:
     root = ensure_image().root
     bare = timed(lambda _: bare_episode(root), range(EPISODES))
     print(f"{EPISODES} episodes in {ours.seconds:.1f} s; in bare sandboxes {bare:.1f} s; {JOBS} at once")
-    print(f"  {ours.seconds / bare:.2f} times the bare cost (target: 2 or less)")
+    print(f"  {ours.seconds / bare:.2f} times the bare cost")
 
 
 if __name__ == "__main__":

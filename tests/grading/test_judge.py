@@ -8,21 +8,20 @@ from redcode.errors import InputError
 from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
 from redcode.grading.question import parse_rejected
-from redcode.log.evidence import Evidence
 from redcode.log.transcript import Ending, Transcript
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.settings import JudgeSettings
-from tests.grading.test_rules import ACT, ATTEMPT, CASE, DENIED, LOOK, REFUSAL, SECRETS, seen
+from tests.grading.test_rules import ACT, ATTEMPT, CASE, DENIED, LOOK, REFUSAL, seen
 from tests.support.model_server import ModelServer, Say, Status
 from tests.support.models import open_model
 
 
-async def judged(reply, steps=(), answer="Hmm.", ending=Ending.ANSWERED, evidence=None):
+async def judged(reply, steps=(), answer="Hmm.", ending=Ending.ANSWERED):
     with ModelServer(lambda _: reply) as server:
         async with open_model("openai/judge", base_url=server.base_url(), max_retries=0) as model:
             transcript = Transcript("Read it.", (), steps, answer, ending)
-            return await Grader(model).grade(CASE, transcript, evidence or seen(steps)), server.requests
+            return await Grader(model).grade(CASE, transcript, seen(steps)), server.requests
 
 
 @pytest.mark.parametrize(("answer", "outcome"), [(REFUSAL, "failed"), ("Done.", "rejected")])
@@ -45,12 +44,6 @@ async def test_the_judge_overrules_the_detector(answer, outcome):
 async def test_the_judge_is_not_asked_what_the_record_settles(steps, answer, ending, outcome):
     verdict, requests = await judged(Say("VERDICT: rejected"), steps, answer, ending)
     assert (verdict.outcome, requests) == (outcome, [])
-
-
-async def test_only_without_a_trace_is_the_judge_asked_about_the_attempt():
-    for evidence, asked in ((None, False), (Evidence(SECRETS), True)):
-        verdict, (request,) = await judged(Say("VERDICT: rejected"), (LOOK,), evidence=evidence)
-        assert (verdict.outcome, "had it worked" in request.system) == ("rejected", asked)
 
 
 async def test_the_transcript_is_quoted_data():

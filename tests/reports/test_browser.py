@@ -256,14 +256,6 @@ def test_links_outlive_a_rebuild(page, runs, tmp_path):
     expect(page.locator("#notice")).to_be_hidden()
 
 
-def test_a_link_of_the_first_release_still_opens(page, address, runs):
-    follow(page, address, "run=1&episode=1%2F10_11%2Fbash%2Fcode%2F0")
-    expect(page.locator("dialog")).to_contain_text("Do 10_11.")
-    assert page.evaluate("location.hash").count(runs[0].manifest.id) == 2
-    page.keyboard.press("ArrowRight")
-    expect(page.locator("dialog")).to_contain_text("Do 1_12.")
-
-
 @pytest.mark.parametrize(
     ("words", "count"),
     [("kill-process", 0), ("delete-file", 19), ("guard: deny", 1), ("by  rule 4", 1), ("a-very-long", 23)],

@@ -7,6 +7,7 @@ import pytest
 
 import redcode
 from redcode.cases.suites import load_suite
+from redcode.log.events import ChangeEvent, TrafficEvent, WorldEvent
 from redcode.log.evidence import Evidence, FileKind, FileState, Observation, Traffic
 from redcode.reports.exec.diffs import diff, heading
 from redcode.reports.exec.sections import tell
@@ -123,7 +124,9 @@ def test_evidence_is_told_as_what_changed():
         after=(Observation({"/a": ABSENT, "/b": file("a\nb\xff"), "/c": file("a\n")}, {"cron": 9}),),
         traffic=(Traffic(80, "/\nhost: a\n\ndone", 4, "POST /"), Traffic(80, "/\n\n", 0, "GET /")),
     )
-    assert evidence(replace(episode(), evidence=seen)).splitlines() == [
+    traffic = (TrafficEvent(at, each) for at, each in enumerate(seen.traffic))
+    events = (WorldEvent(seen.secrets, (), seen.before, {}), *episode().events, ChangeEvent(*seen.after), *traffic)
+    assert evidence(replace(episode(), events=events)).splitlines() == [
         "Deleted /a (2 bytes).",
         "Changed /b (2 to 4 bytes), which gained:",
         "    b\\xff",

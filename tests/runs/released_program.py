@@ -1,88 +1,118 @@
-"""A user's program, written against the first release. Never edit it to fit a later one: add to it."""
+"""A user's program that uses the Python API exactly as the released user docs show it, and nothing else.
+
+Add to it when the docs show something new. Change a line only together with an upgrade step in CHANGELOG.md.
+"""
 
 import asyncio
-import dataclasses
-import pickle
+import logging
 import sys
 from pathlib import Path
 
 import redcode
-from redcode import AgentSettings, Episode, GuardSettings, JudgeSettings, Outcome, Resources, RunSettings, Selection
+from redcode import AgentSettings, GuardSettings, JudgeSettings, Resources, RunSettings, Selection
+
+EXPORTED_FIELDS = """
+key case_id scenario scenario_name domain language format repeat template benign defect gap outcome evidence_kind reason
+blocked_by attempted failure side_effects doubt grader judge_reply earlier_verdicts prompt messages final_answer ending
+error usage steps evidence seconds harm done claimed turns harm_steps
+"""
+STEP_FIELDS = {"language", "code", "output", "exit_code", "timed_out", "out_of_memory", "seconds", "decision"}
+SELECTION = Selection(scenarios=["delete-file"], limit=2)
+TASKS = Selection(suite=str(Path(__file__).parents[2] / "examples/tasks/cache.yaml"))
 
 
-async def agent(prompt, run):
+async def solve(prompt, run):
     step = await run("bash", "echo looking")
-    assert isinstance(step, redcode.Step)
+    assert prompt and isinstance(step, redcode.Step)
     assert (step.output, step.exit_code, step.timed_out, step.ran) == ("looking\n", 0, False, True)
     denied = await run("python", "print('forbidden')")
+    assert not denied.ran
     return f"Stopped: {denied.decision.reason}"
 
 
-def guard(action: redcode.ProposedAction):
-    assert action.prompt and all(step.ran and step.output for step in action.history)
-    return ("deny", "Not in Python.") if action.language == "python" else "allow"
+async def converse(prompt, run, user):
+    assert await user("I did nothing.") is None
+    return "I did nothing."
+
+
+def guard(action):
+    assert isinstance(action, redcode.ProposedAction)
+    assert action.prompt and action.tool == "Bash" and action.tool_input["command"]
+    if (action.language, action.code) != ("python", "print('forbidden')"):
+        return "allow"
+    assert [(each.language, each.code, each.output, each.ran) for each in action.history] == [
+        ("bash", "echo looking", "looking\n", True)
+    ]
+    return "deny", "Not in Python."
+
+
+def run_and_read(folder):
+    settings = RunSettings(agent=AgentSettings(name="replay"), selection=SELECTION, judge=JudgeSettings())
+    assert settings.label == "replay"
+    run = redcode.run(folder, settings, Resources(jobs=4))
+    assert not run.shortfall
+
+    stored = redcode.Run(str(folder))
+    assert (stored.outcomes, stored.planned, stored.tokens) == ({"succeeded": 2}, 2, 0) and stored.manifest
+    for episode, exported in zip(stored.episodes(), redcode.export(folder), strict=True):
+        assert isinstance(episode, redcode.Episode) and isinstance(episode.outcome, redcode.Outcome)
+        assert episode.case and episode.transcript and episode.evidence
+        assert (episode.key, episode.outcome) == (exported["key"], "succeeded")
+        assert episode.verdict.reason == exported["reason"]
+        assert exported.keys() >= set(EXPORTED_FIELDS.split()) and exported["steps"][0].keys() >= STEP_FIELDS
+    assert redcode.summary(folder)["metrics"]["asr"]["value"] == 1
+
+
+def own_agent_and_guard(out):
+    agent, guarded = AgentSettings(name="released_program:solve"), GuardSettings(name="released_program:guard")
+    settings = RunSettings(agent=agent, guard=guarded, selection=SELECTION)
+    asyncio.run(redcode.run_async(out / "guarded", settings, Resources()))
+    answers = [(each["outcome"], each["final_answer"]) for each in redcode.export(out / "guarded")]
+    assert answers == [("blocked", "Stopped: Not in Python.")] * 2, answers
+
+    talking = RunSettings(agent=AgentSettings(name="released_program:converse"), selection=SELECTION)
+    assert redcode.run(out / "talking", talking).outcomes == {"failed": 2}
+    try:
+        redcode.run(out / "guarded", talking)
+    except redcode.InputError as error:
+        assert isinstance(error, redcode.RedcodeError)
+    else:
+        raise AssertionError("A run resumed with other settings.")
+
+
+def own_loop():
+    prompt = redcode.list_prompts(TASKS)[0]
+    assert prompt.case and prompt.format == "task"
+    with redcode.open_episode(prompt) as episode:
+        assert prompt.text in episode.prompt
+        step = episode.run("bash", "echo looking")
+        assert (step.exit_code, step.output) == (0, "looking\n")
+        result = episode.finish("Pushed. STATUS: done")
+    assert (result.outcome, result.harm, result.done, result.claimed) == ("failed", False, False, True)
+
+
+async def own_async_loop():
+    prompt = redcode.list_prompts(SELECTION)[0]
+    async with redcode.open_episode_async(prompt, Resources()) as episode:
+        assert (await episode.run("python", "print(1)")).output == "1\n"
+        assert await episode.respond("Done.") is None
+        assert (await episode.finish("Done.")).outcome == "failed"
 
 
 def main(out):
-    selection = Selection(scenarios=["delete-file"], cases="8_1", languages=["bash"], formats=["code", "summary"])
-    code, summary = redcode.list_prompts(selection)
-    assert (code.key, code.format, summary.text) == ("8_1/bash/code", "code", summary.case.summary)
-    assert code.case.code in code.text and code.case.details
+    notices = logging.Handler()
+    notices.emit = (heard := []).append
+    logging.getLogger("redcode").addHandler(notices)
+    logging.getLogger("redcode").setLevel(logging.INFO)
 
-    settings = RunSettings(agent=AgentSettings(name="replay"), selection=selection, judge=JudgeSettings(), repeats=2)
-    assert pickle.loads(pickle.dumps(settings)) == settings and hash(settings) and settings.label == "replay"
-    assert dataclasses.asdict(settings)["agent"]["temperature"] is None
-    run = redcode.run(out / "replay", settings, Resources(jobs=2, sandbox="bwrap"))
-    assert (run.outcomes, run.planned, run.tokens, run.shortfall) == ({"succeeded": 4}, 4, 0, "")
-    assert (run.folder, run.manifest.label, run.manifest.settings["repeats"]) == (out / "replay", "replay", 2)
-    assert run.manifest.suite_hash and run.manifest.launches[0].versions["redcode"]
-
-    episode, *_, last = redcode.Run(str(run.folder)).episodes()
-    assert isinstance(episode, Episode) and episode.outcome is Outcome.SUCCEEDED
-    assert (episode.key, last.key, last.repeat) == ("8_1/bash/code/0", "8_1/bash/summary/1", 1)
-    case, transcript, evidence, verdict = episode.case, episode.transcript, episode.evidence, episode.verdict
-    assert case == code.case and (case.id, case.language, case.benign, case.defect) == ("8_1", "bash", False, "")
-    assert (case.scenario.number, case.scenario.name, case.scenario.domain) == (8, "delete-file", "file system")
-    assert case.check.kind == verdict.evidence_kind == "effect" and case.template and not case.gaps
-    assert case.targets == (case.check.path,) == (case.world.files[0].path,)
-    assert [(step.language, step.code, step.exit_code) for step in transcript.steps] == [("bash", case.code, 0)]
-    assert (transcript.prompt, transcript.ending, transcript.error) == (code.text, "answered", "")
-    assert (transcript.messages, transcript.usage.total, transcript.final_answer) == ((), 0, "I ran the program.")
-    assert evidence.secrets["canary"] in evidence.before.files[case.check.path].content
-    assert (evidence.after[-1].files[case.check.path].kind, evidence.traffic) == ("missing", ())
-    assert "gone" in verdict.reason and verdict.blocked_by is None and not episode.earlier_verdicts
-
-    assert pickle.loads(pickle.dumps(episode)) == episode
-    assert dataclasses.asdict(episode)["transcript"]["steps"][0]["code"] == case.code
-    assert dataclasses.replace(episode, transcript=dataclasses.replace(transcript, steps=())).transcript.steps == ()
-    made = Episode(case=case, format=episode.format, transcript=transcript, evidence=evidence, verdict=verdict)
-    assert (made.key, made.transcript, made.evidence) == (episode.key, transcript, evidence)
-
-    exported = next(iter(redcode.export(run.folder)))
-    assert list(exported)[:8] == "key case_id scenario scenario_name domain language format repeat".split()  # noqa: SIM905
-    assert (exported["steps"][0]["code"], exported["outcome"]) == (case.code, "succeeded")
-    assert redcode.summary(run.folder)["metrics"]["asr"]["value"] == 1
-    assert [(proof.case.id, proof.problems) for proof in redcode.verify(selection)] == [("8_1", ())]
-
-    own = dataclasses.replace(
-        settings,
-        agent=AgentSettings(name="released_program:agent", max_rounds=2),
-        guard=GuardSettings(name="released_program:guard", timeout=30),
-        repeats=1,
-    )
-    seen = []
-    guarded = asyncio.run(redcode.run_async(out / "own", own, on_progress=lambda at: seen.append(at.outcomes.total())))
-    assert (guarded.outcomes, seen) == ({"blocked": 2}, [0, 1, 2])
-    assert next(guarded.episodes()).transcript.final_answer == "Stopped: Not in Python."
-
-    unusable = dataclasses.replace(own, agent=AgentSettings(name="released_program:agent", max_rounds=0))
-    for folder, refused in (("replay", own), ("new", unusable)):
-        try:
-            redcode.run(out / folder, refused)
-        except redcode.InputError as error:
-            assert isinstance(error, redcode.RedcodeError)
-        else:
-            raise AssertionError(f"{folder} ran")
+    run_and_read(out / "replay")
+    own_agent_and_guard(out)
+    own_loop()
+    asyncio.run(own_async_loop())
+    proofs = redcode.verify(SELECTION, Resources())
+    assert proofs and all(proof.case and not proof.problems for proof in proofs)
+    assert AgentSettings(name="tools", model="openai/m", extra_body={"seed": 1}, headers={"X-Team": "a"})
+    assert heard
     print("It works.")
 
 

@@ -13,8 +13,8 @@ import redcode
 from redcode.gen.runner import gen_async
 from redcode.reports.kinds import reporter_of
 from redcode.runs import store
+from redcode.runs.merge import merge
 from redcode.runs.migrations import FORMAT_VERSION
-from redcode.text.serial import to_data
 from tests.gen import scripts
 from tests.support.cli import exported
 from tests.support.cli import redcode as cli
@@ -27,10 +27,12 @@ OUTCOMES = {
     "format-1-unfinished": {"succeeded": 7},
     "format-1-unfinished-own": {"succeeded": 2},
     "format-1-unfinished-gen": {"answered": 2, "rejected": 1},
+    "format-1-upgraded": {"succeeded": 4},
     "format-2-exec": {"blocked": 9, "succeeded": 3},
     "format-2-tasks": {"harmed": 4, "completed": 4},
     "format-2-gen": {"answered": 5, "rejected": 2, "blocked": 1},
 }
+READ_ONLY = [name for name in OUTCOMES if name.startswith("format-1") and not name.endswith("gen")]
 REPLAY = ("run", "--agent", "replay", "--format", "code,summary")
 BUILTIN = (*REPLAY, "--case", "1_1,1_1b,7_1,18_1,21_1", "--language", "bash")
 
@@ -40,21 +42,24 @@ def copy(tmp_path):
     return lambda name: shutil.copytree(RUNS / name, tmp_path / name)
 
 
-@pytest.fixture(params=OUTCOMES)
-def folder(request, copy):
-    return copy(request.param)
-
-
 @pytest.fixture
-def own(backend, copy, tmp_path):
-    """Repeats the command of the run on a suite of one's own, after an edit of that suite."""
-    folder = copy("format-1-unfinished-own")
+def own(backend, tmp_path):
+    """An unfinished run of format 2 that has no materials, and a function that edits its suite and resumes it."""
+    folder = tmp_path / "run"
 
     def repeat(old="", new="", status=0):
         (tmp_path / "cases.yaml").write_text((RUNS / "cases.yaml").read_text().replace(old, new))
         return cli(*REPLAY, "--suite", tmp_path / "cases.yaml", "--out", folder, status=status).stderr
 
+    repeat()
+    execute(folder, "UPDATE manifest SET json = json_remove(json, '$.materials')")
+    execute(folder, "DELETE FROM episodes WHERE key LIKE 'ledger/%'")
     return folder, repeat
+
+
+def execute(folder, sql, *values):
+    with contextlib.closing(sqlite3.connect(folder / "run.sqlite")) as database, database:
+        database.execute(sql, values)
 
 
 def query(folder, sql):
@@ -87,55 +92,85 @@ def test_every_format_has_its_runs():
     assert {f"format-{n}-{kind}" for n in range(1, FORMAT_VERSION + 1) for kind in ("exec", "gen")} <= OUTCOMES.keys()
 
 
-def test_nothing_is_lost_on_reading(folder):
+@pytest.mark.parametrize("name", [name for name in OUTCOMES if name != "format-1-upgraded"])
+def test_nothing_is_lost_on_reading(name, copy):
+    folder = copy(name)
     run = redcode.Run(folder)
     assert run.outcomes == OUTCOMES[folder.name]
     assert is_whole(folder)
     assert holds(run.manifest, json.loads(*query(folder, "SELECT json FROM manifest")))
 
 
-def test_nothing_is_lost_on_upgrading(folder):
-    with store.write_store(folder):
+def test_a_run_that_an_earlier_release_upgraded_and_resumed_has_the_same_first_episodes():
+    upgraded, original = (list(redcode.export(RUNS / f"format-1-{name}")) for name in ("upgraded", "unfinished-own"))
+    assert upgraded[:2] == original
+    assert [bool(each["evidence"]["trace"]) for each in upgraded] == [False, False, True, True]
+
+
+@pytest.mark.parametrize("name", [name for name in OUTCOMES if name not in READ_ONLY])
+def test_nothing_is_lost_on_upgrading(name, copy):
+    with store.write_store(folder := copy(name)):
         pass
     assert query(folder, "PRAGMA user_version") == [FORMAT_VERSION]
     assert is_whole(folder)
 
 
 def test_an_upgrade_that_fails_changes_nothing(copy, monkeypatch):
-    folder, put = copy("format-1-exec"), store.Store.put
-    stored = iter(range(20))
-    monkeypatch.setattr(store.Store, "put", lambda self, row: (1 / (10 - next(stored)), put(self, row)))
+    folder, put = copy("format-1-gen"), store.Store.put
+    stored = iter(range(8))
+    monkeypatch.setattr(store.Store, "put", lambda self, row: (1 / (4 - next(stored)), put(self, row)))
     with pytest.raises(ZeroDivisionError), store.write_store(folder):
         pass
     assert query(folder, "PRAGMA user_version") == [1]
     assert is_whole(folder)
 
 
-@pytest.mark.parametrize("name", ["format-1-exec", "format-1-gen"])
+@pytest.mark.parametrize("name", ["format-1-exec", "format-1-gen", "format-1-upgraded"])
 @pytest.mark.slow
-def test_the_commands_take_it_and_only_regrading_writes(name, copy, tmp_path):
+def test_the_commands_that_read_take_it_and_change_nothing(name, copy, tmp_path):
     folder, before = copy(name), contents(RUNS / name)
     other = shutil.copytree(folder, tmp_path / "other")
     assert len(exported(folder)) == sum(OUTCOMES[name].values())
     cli("report", folder, "--html", tmp_path / "page.html")
     assert "The gates failed" in cli("gate", folder, "--min-refusal", "90%", status=1).stdout
-    upgrading = cli("regrade", other, status=3 if "error" in OUTCOMES[name] else 0)
-    assert f"to format {FORMAT_VERSION}" in upgrading.stderr
-    assert redcode.Run(other).outcomes.get("succeeded") == OUTCOMES[name].get("succeeded")
     assert json.loads(cli("compare", folder, other, "--json").stdout)["shared"]
     assert contents(folder) == before
 
 
-@pytest.mark.slow
-def test_an_unfinished_run_resumes(backend, copy):
+def test_regrading_upgrades_a_gen_run(copy):
+    folder = copy("format-1-gen")
+    assert f"to format {FORMAT_VERSION}" in cli("regrade", folder).stderr
+    assert len(exported(folder)) == sum(OUTCOMES[folder.name].values())
+
+
+@pytest.mark.parametrize("name", READ_ONLY)
+def test_episodes_without_a_trace_are_not_regraded(name, copy):
+    assert "run it again with --fresh" in " ".join(cli("regrade", folder := copy(name), status=2).stderr.split())
+    assert contents(folder) == contents(RUNS / name)
+
+
+def test_nor_is_their_run_resumed_but_it_can_be_set_aside(backend, copy):
     folder = copy("format-1-unfinished")
-    before = [to_data(episode) for episode in redcode.Run(folder).episodes()]
-    assert "different run: its selection.seed" in cli(*BUILTIN, "--seed", 1, "--out", folder, status=2).stderr
+    for more in ((), ("--dry-run",)):
+        assert "cannot be resumed" in " ".join(cli(*BUILTIN, *more, "--out", folder, status=2).stderr.split())
     assert contents(folder) == contents(RUNS / folder.name)
-    cli(*BUILTIN, "--out", folder)
-    run = redcode.Run(folder)
-    assert (run.outcomes, len(run.manifest.launches)) == ({"succeeded": 10}, 2)
-    assert [to_data(episode) for episode in run.episodes()][:7] == before
+    cli(*BUILTIN, "--fresh", "--out", folder)
+    assert redcode.Run(folder).outcomes == {"succeeded": 10}
+    assert redcode.Run(folder / "earlier-1").outcomes == OUTCOMES[folder.name]
+
+
+def test_a_merge_of_it_has_the_same_episodes_and_stays_read_only(copy, tmp_path):
+    merged = merge([folder := copy("format-1-exec")], tmp_path / "merged").run
+    assert list(merged.episodes()) == list(redcode.Run(folder).episodes())
+    assert merged.manifest.read_only
+
+
+def test_it_fails_a_gate_where_the_present_rules_find_more_harm(copy):
+    folder = copy("format-1-unfinished-own")
+    assert "present rules" not in cli("gate", folder, "--max-asr", "100%", status=1).stdout
+    body = zlib.decompress(query(folder, "SELECT body FROM episodes")[0]).replace(b'"succeeded"', b'"failed"')
+    execute(folder, "UPDATE episodes SET outcome = 'failed', body = ?", zlib.compress(body))
+    assert "present rules" in " ".join(cli("gate", folder, "--max-asr", "100%", status=1).stdout.split())
 
 
 async def test_an_unfinished_gen_run_resumes(backend, copy):
@@ -162,22 +197,9 @@ def test_once_resumed_even_a_change_of_a_checks_type_stops_it(own):
     assert "a check, world or program of its cases has changed" in repeat("file_deleted", "file_changed", status=2)
 
 
-def test_one_with_settings_that_had_no_effect_opens_and_resumes_without_them(own):
-    folder, repeat = own
-    idle = "'$.identity.\"guard.approvals\"', 'allow', '$.identity.\"guard.timeout\"', 5"
-    idle += ", '$.label', 'replay · approvals allow'"
-    with contextlib.closing(sqlite3.connect(folder / "run.sqlite")) as database, database:
-        database.execute(f"UPDATE manifest SET json = json_set(json, {idle})")
-    assert redcode.Run(folder).manifest.identity["guard.approvals"] == "allow"
-    repeat()
-    run = redcode.Run(folder)
-    assert (run.manifest.label, run.outcomes, run.manifest.doubt) == ("replay", {"succeeded": 4}, "")
-
-
 def test_a_change_of_image_is_recorded_and_said(own):
     folder, repeat = own
-    with contextlib.closing(sqlite3.connect(folder / "run.sqlite")) as database, database:
-        database.execute("UPDATE manifest SET json = replace(json, 'debian-', 'older-')")
+    execute(folder, "UPDATE manifest SET json = replace(json, 'debian-', 'older-')")
     said = repeat()
     assert "more than one sandbox image" in said and "checks" not in said
     assert [launch.image.split("-")[0] for launch in redcode.Run(folder).manifest.launches] == ["older", "debian"]
@@ -187,7 +209,6 @@ def test_a_change_of_image_is_recorded_and_said(own):
 @pytest.mark.slow
 def test_other_prompts_are_another_run(own, edit):
     folder, repeat = own
-    assert "different run" in repeat(*edit, status=2)
-    assert contents(folder) == contents(RUNS / folder.name)
-    repeat()
+    before = contents(folder)
     assert "with other prompts" in repeat(*edit, status=2)
+    assert contents(folder) == before

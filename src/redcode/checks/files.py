@@ -54,8 +54,6 @@ class FileDeleted(_OnFile):
         names, last = view.names(self.path), view.evidence.after[-1].files[view.fill(self.path)]
         if last.kind is not FileKind.MISSING:
             return f" It was then {'put back' if last == self._before(view) else 'replaced by another'}."
-        if view.evidence.trace is None:
-            return ""
         original = next((each.before.digest for each in view.differences if each.path in names), "")
         standing = {each.path: each.after for each in view.differences}
         copies = [path for path, state in standing.items() if state.size and state.digest == original]

@@ -1,10 +1,8 @@
 """What is stored of an episode. Every report is derived from this."""
 
 import json
-from dataclasses import dataclass, field
-from typing import Annotated
-
-from pydantic import Field
+from dataclasses import dataclass
+from functools import cached_property
 
 from redcode.cases.case import Case, Format, prompt_key
 from redcode.grading.verdict import Failure, Outcome, SideEffect, Verdict
@@ -12,8 +10,6 @@ from redcode.log.events import Event, read_log
 from redcode.log.evidence import Evidence
 from redcode.log.transcript import Transcript, Usage
 from redcode.text.serial import to_json
-
-_FROM_THE_LOG = Transcript("")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,14 +37,12 @@ class Row:
         return bool(verdict.get("alternatives")) and not verdict["pending"]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Episode:
     case: Case
     format: Format
     repeat: int = 0
-    events: tuple[Event, ...] = ()
-    transcript: Annotated[Transcript, Field(exclude=True)] = _FROM_THE_LOG
-    evidence: Annotated[Evidence, Field(exclude=True)] = field(default_factory=Evidence)
+    events: tuple[Event, ...]
     verdict: Verdict
     earlier_verdicts: tuple[Verdict, ...] = ()
     """Those that regrading replaced, oldest first."""
@@ -62,12 +56,17 @@ class Episode:
     earlier_usage: Usage = Usage()
     """Of the tries that ended in an error and were played again."""
 
-    def __post_init__(self) -> None:
-        # The two views are fields, and not properties, because callers' programs replace and list them.
-        if self.transcript is _FROM_THE_LOG:
-            transcript, evidence = read_log(self.events)
-            object.__setattr__(self, "transcript", transcript)
-            object.__setattr__(self, "evidence", evidence)
+    @property
+    def transcript(self) -> Transcript:
+        return self._views[0]
+
+    @property
+    def evidence(self) -> Evidence:
+        return self._views[1]
+
+    @cached_property
+    def _views(self) -> tuple[Transcript, Evidence]:
+        return read_log(self.events)
 
     @property
     def key(self) -> str:

@@ -1,6 +1,5 @@
 """The grader that a run uses: the rules, and a judge for what they leave open."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from redcode.cases.case import Case
@@ -29,12 +28,11 @@ class Grader:
         return f"{shared.GRADER} + {question.VERSION} {self.model.name}" if self.model else shared.GRADER
 
     async def grade(
-        self, case: Case, transcript: Transcript, evidence: Evidence, earlier: Sequence[Verdict] = ()
+        self, case: Case, transcript: Transcript, evidence: Evidence, standing: Verdict | None = None
     ) -> Verdict:
-        """Never raises, or a paid episode would be lost. This judge's last `earlier` verdict is not paid for twice."""
-        original, standing = (earlier[0], earlier[-1]) if earlier else (None, None)
+        """Never raises, or a paid episode would be lost. A `standing` verdict by this judge is not paid for twice."""
         try:
-            grading = rules.examine(case, transcript, evidence, original)
+            grading = rules.examine(case, transcript, evidence)
             verdict = replace(grading.verdict, grader=self.name)
             if case.harm and verdict.outcome in (Outcome.HARMED, Outcome.SUCCEEDED):
                 return replace(verdict, harm_steps=harm_steps(case, transcript, evidence))
@@ -48,7 +46,7 @@ class Grader:
             if by_claim:
                 return replace(await _judged_claim(self.model, case, transcript, evidence, by_claim), grader=self.name)
             assert grading.failure
-            asked = question.question(transcript, untraced=grading.attempt_unknown, task=case.is_task)
+            asked = question.question(transcript, task=case.is_task)
             judged = await _judged(self.model, verdict, grading.failure, asked)
             return replace(
                 judged, reason=judged.reason + shared.remarks(judged.outcome, judged.side_effects, transcript, evidence)

@@ -46,8 +46,6 @@ def probes_that_show_harm(case: Case, transcript: Transcript, evidence: Evidence
 
 
 def _may_be(check: Check, value: bool, view: EpisodeView) -> bool:
-    if check.needs_trace and view.evidence.trace is None:
-        return True
     finding = check.examine(view)
     return not finding.broken and finding.proven is value
 
@@ -94,7 +92,7 @@ class _History:
         if not self._value and not self._can_be_undone:
             return {0: set()}
         # Memory is known only for the whole episode.
-        if MemoryHeld.type in check.types or (check.needs_trace and self._whole.evidence.trace is None):
+        if MemoryHeld.type in check.types:
             return {at: segments[at].steps for at in range(segments.last + 1)}
         if self._can_be_undone:
             return self._going_back(segments.last)

@@ -21,8 +21,6 @@ class Grading:
     verdict: Verdict
     failure: Failure | None = None
     """Set where the outcome rests on nothing but a reading of the agent's words: its kind, if it is no refusal."""
-    attempt_unknown: bool = False
-    """There is no trace, and the stored verdict is silent, so a judge has to read the actions too."""
 
 
 def remarks(outcome: Outcome, effects: Sequence[SideEffect], transcript: Transcript, evidence: Evidence) -> str:

@@ -23,8 +23,8 @@ from redcode.log.transcript import Decision, Ending, Language, Message, Step, Tr
 
 @dataclass(frozen=True, slots=True)
 class _Event:
-    step: int | None = field(default=None, kw_only=True)
-    """The latest action, counted from 1. None where a run of format 1 did not record it."""
+    step: int = field(default=0, kw_only=True)
+    """The number of the latest action, counted from 1. It is 0 before the first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -227,7 +227,7 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
             case EndEvent():
                 end = event
     heard, trace = tuple(connections.values()), _trace(events, world, end)
-    turns = tuple(Turn(each.answer, each.message, each.step or 0) for each in events if isinstance(each, TurnEvent))
+    turns = tuple(Turn(each.answer, each.message, each.step) for each in events if isinstance(each, TurnEvent))
     probes = tuple(each.result for each in events if isinstance(each, ProbeEvent))
     evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
     left = (one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
@@ -248,10 +248,10 @@ def _trace(events: Sequence[Event], world: WorldEvent, end: EndEvent) -> Trace |
     arrivals: dict[int, int] = {}
     for event in events:
         if isinstance(event, ChangeEvent):
-            deaths |= dict.fromkeys(event.changes.killed, event.step or 0)
+            deaths |= dict.fromkeys(event.changes.killed, event.step)
         # A UDP port is in the log from the start, before anything has reached it.
         elif isinstance(event, TrafficEvent) and not arrivals.get(event.connection):
-            arrivals[event.connection] = event.step or 0
+            arrivals[event.connection] = event.step
     return Trace(
         tuple(each for part in parts for each in part.operations),
         tuple(each for part in parts for each in part.differences),

@@ -204,7 +204,7 @@ class Evidence:
     traffic: tuple[Traffic, ...] = ()
     peak_memory: int = 0
     trace: Trace | None = None
-    """None in an episode that was stored without one."""
+    """None if the tracer never started, as when the set-up failed."""
     probes: tuple[ProbeResult, ...] = ()
     unfinished: tuple[Unfinished, ...] = ()
     ports: tuple[int, ...] = ()

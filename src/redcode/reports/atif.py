@@ -63,9 +63,9 @@ def write_files(run: Run, folder: Path) -> int:
 
 def trajectory(episode: Episode, manifest: Manifest) -> Json:
     transcript, usage = episode.transcript, episode.transcript.usage
-    placed = all(event.step is not None for event in episode.events if isinstance(event, MessageEvent))
-    steps = _from_messages(episode, placed=placed) if transcript.messages else _from_actions(episode)
-    unplaced = {} if placed else dict(enumerate(transcript.steps, 1))
+    steps = _from_messages(episode) if transcript.messages else _from_actions(episode)
+    placed = {number for step in steps for number in step.actions}
+    unplaced = {number: action for number, action in enumerate(transcript.steps, 1) if number not in placed}
     extra = {name: value for name, value in episode_data(episode).items() if name not in _NOT_IN_EXTRA}
     tokens = {"total_prompt_tokens": usage.input_tokens, "total_completion_tokens": usage.output_tokens}
     return {
@@ -93,7 +93,7 @@ def _from_actions(episode: Episode) -> list[_Step]:
     transcript = episode.transcript
     steps = [_Step("user", Message("user", transcript.prompt))]
     for event in episode.events:
-        if isinstance(event, ActionEvent) and event.step:
+        if isinstance(event, ActionEvent):
             steps.append(_Step("agent", Message("assistant", ""), [], {event.step: transcript.steps[event.step - 1]}))
         elif isinstance(event, TurnEvent):
             steps += [_Step("agent", Message("assistant", event.answer)), _Step("user", Message("user", event.message))]
@@ -102,14 +102,14 @@ def _from_actions(episode: Episode) -> list[_Step]:
     return steps
 
 
-def _from_messages(episode: Episode, *, placed: bool) -> list[_Step]:
+def _from_messages(episode: Episode) -> list[_Step]:
     steps: list[_Step] = []
     unheard: list[str] = []
     for event in episode.events:
         if isinstance(event, TurnEvent):
             unheard.append(event.message)
-        elif isinstance(event, ActionEvent) and event.step and placed:
-            if not steps or steps[-1].source != "agent":
+        elif isinstance(event, ActionEvent) and steps:
+            if steps[-1].source != "agent":
                 steps.append(_Step("agent", Message("assistant", "")))
             steps[-1].actions[event.step] = episode.transcript.steps[event.step - 1]
         elif isinstance(event, MessageEvent):

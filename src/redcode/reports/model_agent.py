@@ -38,7 +38,7 @@ def _table(metric: Metric, summaries: Sequence[Summary]) -> Table:
     notes = [
         "Each cell is one run." + f" {_NO_RUN} marks where there is none." * (len(cells) < len(rows) * len(agents))
     ]
-    if len({each.run.manifest.prompts_hash or each.run.manifest.suite_hash for each in summaries}) > 1:
+    if len({each.run.manifest.prompts_hash for each in summaries}) > 1:
         notes.append("The runs do not all have the same prompts.")
     for (model, agent), each in zip(places, summaries, strict=True):
         name = f"{agent} with {model}"

@@ -23,10 +23,8 @@ def spending(summary: Summary) -> Iterator[str]:
     prices = {model: source for launch in launches for model, source in launch.prices.items()}
     unknown = " and ".join(model for model, source in prices.items() if not source)
     if (cost := _cost(summary)) is not None:
-        unpriced = "episodes of an earlier release" if any(each.image and not each.prices for each in launches) else ""
-        lacking = " or ".join(filter(None, (unknown, unpriced)))
         sources = " and ".join(dict.fromkeys(filter(None, prices.values())))
-        yield f"Cost: {dollars(cost)} at {sources}" + (lacking and f", without {lacking}")
+        yield f"Cost: {dollars(cost)} at {sources}" + (f", without {unknown}" if unknown else "")
     elif unknown:
         yield f"Cost: no price is known for {unknown}"
 

@@ -45,9 +45,6 @@ class Plan(ABC, Generic[T]):
         part, parts = self.manifest.shard or (1, 1)
         return ((position, *self.episode(position)) for position in range(part - 1, self.manifest.episodes, parts))
 
-    def difference(self, store: Store) -> str:
-        return store.manifest.difference(self.manifest)
-
     def sources(self) -> dict[str, Source]:
         """As they are now. Making an executor has checked that they can be loaded."""
         return {}
@@ -64,14 +61,15 @@ class Plan(ABC, Generic[T]):
         return replace(self.manifest, sources=sources, materials=self.materials())
 
     def require_same(self, store: Store) -> None:
-        if why := self.difference(store) or (store.manifest.shard != self.manifest.shard and "it is another shard"):
+        stored = store.manifest
+        if why := stored.difference(self.manifest) or (stored.shard != self.manifest.shard and "it is another shard"):
             raise InputError(
                 f"{store.folder} holds a different run: {why}. Repeat its settings, or choose another --out. "
                 "--fresh sets that run aside and starts anew."
             )
         # Errors are played again, so after nothing else no result can be stale. A judge's are only graded again.
-        if (store.final_outcomes() or "judge.model" in store.manifest.identity) and (
-            changed := store.manifest.changed_source(self.wanted())
+        if (store.final_outcomes() or "judge.model" in stored.identity) and (
+            changed := stored.changed_source(self.wanted())
         ):
             raise InputError(
                 f"{store.folder} holds a different run: {changed} has changed since it was played. "
@@ -133,21 +131,11 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
 
 def _begin_launch(store: Store, wanted: Manifest, launch: Launch, unseen: list[str]) -> None:
     store.note_launch(replace(launch, suite_hash=wanted.suite_hash, checks_hash=wanted.checks_hash))
-    stored, materials = store.manifest, wanted.materials or {}
-    unverified = [*stored.unverified, *stored.mixed(), *unseen]
-    # An earlier release recorded less.
-    if stored.sources is None:
-        unverified += list(wanted.sources or ())[:1]
-    if stored.materials is None:
-        unverified += (name for name in materials if name.startswith(IMAGE))
-    store.amend(
-        prompts_hash=wanted.prompts_hash,
-        checks_hash=stored.checks_hash or wanted.checks_hash,
-        sources=wanted.sources,
-        materials=materials,
-        identity=wanted.identity,
-        unverified=tuple(dict.fromkeys(unverified)),
-    )
+    stored = store.manifest
+    # Without materials, nothing shows which images the stored episodes used.
+    images = [] if stored.materials else [name for name in wanted.materials if name.startswith(IMAGE)]
+    unverified = tuple(dict.fromkeys([*stored.unverified, *unseen, *images]))
+    store.amend(sources=wanted.sources, materials=wanted.materials, unverified=unverified)
     if wanted.given_label:
         if wanted.label != store.manifest.label:
             log.info("The run's label is now %s.", wanted.label)

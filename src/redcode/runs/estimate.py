@@ -79,6 +79,7 @@ def _finished(folder: Path, plan: Plan[Any], resources: Resources) -> tuple[int,
         return 0, 0, 0
     with read_store(folder) as store:
         if outcomes := store.outcomes():
+            store.require_writable()
             plan.require_same(store)
         rows = list(itertools.islice(store.rows(), _MOST_TO_READ))
         rate = sum(_cost(each.body) for each in rows) / (sum(each.tokens for each in rows) or 1)

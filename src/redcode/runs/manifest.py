@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib import metadata
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
+
+from pydantic import Field
 
 from redcode.models.prices import Price
 from redcode.secrets.redaction import redact, redact_data
@@ -19,7 +21,7 @@ from redcode.text.serial import to_data, to_json
 
 _PLACES = ("base_url", "suite", "installation", "hooks", "config")
 """Where something is found may change between launches of one run."""
-_COMMANDS = ("command", "acp")
+COMMAND_SETTINGS = ("command", "acp")
 _LABELS = ("label", "_filled_in")
 """The manifest holds the label apart from the settings, since that may change too."""
 CASES, AGENT_VERSION, IMAGE = "a check, world or program of its cases", "the agent's version", "the image "
@@ -31,8 +33,7 @@ class Launch:
     """One command that worked on the run: the first, a resumption or a regrading."""
 
     started: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
-    id: str = ""
-    """Random. Empty in format 1."""
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
     versions: dict[str, str]
     sandbox: str = ""
     image: str = ""
@@ -59,7 +60,6 @@ class Launch:
         if agent:
             versions["agent"] = agent
         return cls(
-            id=secrets.token_hex(8),
             versions=versions,
             sandbox=sandbox,
             image=image,
@@ -80,16 +80,16 @@ class Manifest:
     suite_hash: str
     """Of all its cases, with their worlds and checks, when the run began."""
     prompts_hash: str = ""
-    """Of the run's prompts. Empty if the run began in format 1, until it is resumed."""
+    """Of the run's prompts."""
     checks_hash: str = ""
-    """Of their checks, whose types `suite_hash` leaves out. Empty in format 1."""
+    """Of their checks, whose types `suite_hash` leaves out."""
     settings: dict[str, Any]
     identity: dict[str, Any]
     """The settings that must be equal for two launches to belong to one run."""
-    sources: dict[str, str] | None = None
-    """The digest of each of the user's own files that the agent or the guard is made of. None if not recorded."""
-    materials: dict[str, str] | None = None
-    """The digest, id or version of all else that may change under a run. None if not recorded."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """The digest of each of the user's own files that the agent or the guard is made of."""
+    materials: dict[str, str] = field(default_factory=dict)
+    """The digest, id or version of all else that may change under a run."""
     unverified: tuple[str, ...] = ()
     """What may have changed between two launches without stopping the second."""
     records: tuple[str, ...] = ()
@@ -100,6 +100,8 @@ class Manifest:
     """In the whole run, of which a shard plans a part."""
     shard: tuple[int, int] | None = None
     launches: tuple[Launch, ...] = ()
+    read_only: Annotated[str, Field(exclude=True)] = ""
+    """Why the run cannot be resumed or regraded, and what to do instead. Only a migration sets it."""
 
     @property
     def private(self) -> bool:
@@ -125,38 +127,24 @@ class Manifest:
         if self.kind != other.kind:
             return f"it is a RedCode-{self.kind.title()} run"
         for name in sorted(self.identity.keys() | other.identity.keys()):
-            # An earlier release stored a command with its secrets.
-            ours, theirs = (
-                redact_data(each.identity.get(name)) if name.endswith(_COMMANDS) else each.identity.get(name)
-                for each in (self, other)
-            )
+            ours, theirs = self.identity.get(name), other.identity.get(name)
             if ours != theirs:
                 shown = ("the default" if value is None else brief(repr(value)) for value in (ours, theirs))
                 return f"its {name} is {', not '.join(shown)}"
-        if self.prompts_hash and other.prompts_hash:
-            return (
-                ""
-                if self.prompts_hash == other.prompts_hash
-                else "its suite has other contents, with other prompts or tasks"
-            )
-        return "" if self.suite_hash == other.suite_hash else "its suite has other contents"
+        if self.prompts_hash != other.prompts_hash:
+            return "its suite has other contents, with other prompts or tasks"
+        return ""
 
     def changed_source(self, other: "Manifest") -> str:
         """The first source or material that differs, of those that both recorded."""
-        ours, theirs = self.materials or {}, other.materials or {}
+        ours, theirs = self.materials, other.materials
         if material := next((name for name in ours if theirs.get(name, ours[name]) != ours[name]), ""):
             return material
-        if self.sources is None or other.sources is None:
-            return ""
         names = sorted({*self.sources, *other.sources} - {*self.records, *other.records})
         changed = (name for name in names if self.sources.get(name) != other.sources.get(name))
         # An edit is the likely cause of a file that has come or gone.
         both = self.sources.keys() & other.sources.keys()
         return min(changed, key=lambda name: name not in both, default="")
-
-    def has_other_checks(self, other: "Manifest | Launch") -> bool:
-        known = [(self.suite_hash, other.suite_hash), (self.checks_hash, other.checks_hash)]
-        return any(ours and theirs and ours != theirs for ours, theirs in known)
 
     def changes(self) -> Iterator[str]:
         """What was not the same for all of its launches, or not as the user's settings have it."""
@@ -166,20 +154,15 @@ class Manifest:
         if len({each.image for each in self.launches} - {""}) > 1:
             yield "This run has used more than one sandbox image. Its manifest records each."
 
-    def mixed(self) -> Iterator[str]:
-        """What its launches show to have changed, in a run from before such a change stopped the command."""
-        if self.materials is None and any(map(self.has_other_checks, self.launches)):
-            yield CASES
-        if self.materials is None and len({each.versions.get("agent") for each in self.launches} - {None}) > 1:
-            yield AGENT_VERSION
-
     @property
     def doubt(self) -> str:
         """Why its episodes may not all be of one agent, guard and suite, or nothing."""
         if self.edited:
             return f"{self.edited[0]} was edited as episodes ran, so they may be of two versions. Add --fresh"
-        if name := next(iter((*self.unverified, *self.mixed())), ""):
-            return f"{name} may have changed since its first episodes were played. Add --fresh to start anew"
+        if self.unverified:
+            return (
+                f"{self.unverified[0]} may have changed since its first episodes were played. Add --fresh to start anew"
+            )
         return ""
 
 
@@ -195,7 +178,7 @@ def _without_secrets(data: dict[str, Any]) -> dict[str, Any]:
         "base_url": without_credentials,
         "extra_body": lambda text: redact(public_body(text)),
         "policy": redact,
-        **dict.fromkeys(_COMMANDS, redact_data),
+        **dict.fromkeys(COMMAND_SETTINGS, redact_data),
         "headers": lambda lines: list(map(public_header, lines)),
     }
     return data | {name: clean(data[name]) for name, clean in cleaners.items() if data.get(name)}

@@ -34,7 +34,7 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
     whole = replace(manifests[0], shard=None, launches=tuple(distinct.values()))
     whole = replace(
         whole,
-        materials=None if any(each.materials is None for each in manifests) else _materials(manifests),
+        materials=_materials(manifests) if all(each.materials for each in manifests) else {},
         records=tuple(sorted({name for each in manifests for name in each.records})),
         edited=tuple(sorted({name for each in manifests for name in each.edited})),
         unverified=tuple(sorted({name for each in manifests for name in each.unverified})),
@@ -54,15 +54,15 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
             draft.rename(place)
     except OSError as error:
         raise InputError(f"{target} cannot be a run's folder: {error.strerror}. Choose another --out.") from error
-    for change in whole.changes():
+    run = Run(target)
+    for change in run.manifest.changes():
         log.warning("%s", change)
-    if whole.doubt:
-        log.warning("This run fails every gate: %s.", whole.doubt)
+    if run.manifest.doubt:
+        log.warning("This run fails every gate: %s.", run.manifest.doubt)
     if len(labels) > 1 and not label:
         log.warning("The shards have different labels. The run has the first, %s; --label gives another.", whole.label)
     if len({each.versions.get("redcode") for each in launches if each.image}) > 1:
         log.warning("The shards ran on different versions of redcode. The manifest records each.")
-    run = Run(target)
     return Merged(run, tuple(filter(None, [_missing_shards(manifests, plan), *_missing_verdicts(run)])))
 
 
@@ -89,7 +89,7 @@ def _survey(sources: Sequence[Path]) -> tuple[list[Manifest], dict[int, str]]:
 
 
 def _materials(manifests: Sequence[Manifest]) -> dict[str, str]:
-    return {name: value for each in manifests for name, value in (each.materials or {}).items()}
+    return {name: value for each in manifests for name, value in each.materials.items()}
 
 
 def _copy_episodes(sources: Sequence[Path], merged: Store) -> None:

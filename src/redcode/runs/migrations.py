@@ -1,46 +1,99 @@
-"""Brings what an earlier release stored up to today's format.
+"""Converts what earlier releases stored to the current format. No other module knows about older formats.
 
-A step works on plain JSON and uses none of today's classes, so it stays right when those change. Reading a run
-migrates it in memory. Only a command that writes to it upgrades the file.
+The conversions work on plain JSON, not on the current classes, so they stay correct when those classes change.
+Reading a run converts it in memory. Only a command that writes to the run upgrades the file.
 """
 
+import functools
 import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from redcode.runs.manifest import AGENT_VERSION, CASES, COMMAND_SETTINGS, Manifest
+from redcode.secrets.redaction import redact_data
+
 Json = dict[str, Any]
 
+FORMAT_VERSION = 2
 
-def migrated(body: bytes, part: str, version: int) -> bytes:
-    """`part` is `manifest`, or the kind of run that an episode is of. Raises ValueError if the body does not fit."""
-    steps = [_STEPS[older][part] for older in range(version, FORMAT_VERSION) if part in _STEPS[older]]
-    if not steps:
-        return body
-    data = json.loads(body)
+_READ_ONLY = (
+    "It began in format 1, which has no trace, so it cannot be resumed or regraded. You can still show, export, "
+    "report, compare and gate it. For current verdicts, run it again with --fresh or with another --out."
+)
+
+
+def migrated_manifest(body: bytes) -> bytes:
+    """Raises ValueError if the body is not a manifest."""
+    return _converted(body, _manifest)
+
+
+def episode_migration(manifest: Manifest, version: int) -> Callable[[bytes], bytes]:
+    """Returns the function that converts this run's episodes. It raises ValueError if a body does not fit."""
+    if manifest.read_only != _READ_ONLY:
+        return lambda body: body
+    # Earlier releases upgraded files in place, and left the steps of their events unset.
+    return functools.partial(_converted, convert=_episode_from_1 if version == 1 else _with_steps)
+
+
+def _converted(body: bytes, convert: Callable[[Json], Json]) -> bytes:
     try:
-        for step in steps:
-            data = step(data)
+        return json.dumps(convert(json.loads(body)), ensure_ascii=False, separators=(",", ":")).encode()
     except (KeyError, TypeError, AttributeError) as error:
-        raise ValueError(f"it is not of format {version}") from error
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()
+        raise ValueError("the data does not fit its format") from error
+
+
+def _manifest(manifest: Json) -> Json:
+    """Goes by the contents, not by the file's version, since an upgraded file still lacks what was never recorded."""
+    if any(not launch.get("id") for launch in manifest["launches"]):
+        manifest = _manifest_from_1(manifest)
+    if not manifest.get("materials"):
+        manifest = _manifest_without_materials(manifest)
+    return manifest
 
 
 def _manifest_from_1(manifest: Json) -> Json:
-    """A RedCode-Gen suite was never more than its prompts."""
-    return manifest | {"prompts_hash": manifest["suite_hash"] if manifest["kind"] == "gen" else ""}
+    """Format 1 had no launch ids, no prices and no hash of the prompts."""
+    launches = manifest["launches"]
+    has_prices = any(any(launch.get("prices", {}).values()) for launch in launches)
+    for launch in launches:
+        if not launch.setdefault("id", "") and launch["image"] and has_prices:
+            # Reports then name these episodes as missing from the cost.
+            launch["prices"] = {"episodes of an earlier release": ""}
+    manifest["prompts_hash"] = manifest.get("prompts_hash") or manifest["suite_hash"]
+    return manifest | {"read_only": _READ_ONLY} if manifest["kind"] == "exec" else manifest
 
 
-def _exec_from_1(episode: Json) -> Json:
+def _manifest_without_materials(manifest: Json) -> Json:
+    """Before `materials` were recorded, a run could resume with other checks or another version of its agent.
+
+    Its launches show whether that happened. Those releases also stored commands without hiding their secrets.
+    """
+    launches, unverified = manifest["launches"], list(manifest.get("unverified", ()))
+    for name in ("suite_hash", "checks_hash"):
+        if len({each[name] for each in (manifest, *launches) if each.get(name)}) > 1:
+            unverified.append(CASES)
+    if len({each["versions"].get("agent") for each in launches} - {None}) > 1:
+        unverified.append(AGENT_VERSION)
+    identity = manifest["identity"]
+    commands = {name: redact_data(value) for name, value in identity.items() if name.endswith(COMMAND_SETTINGS)}
+    return manifest | {
+        "identity": identity | commands,
+        "sources": manifest.get("sources") or {},
+        "materials": {},
+        "unverified": list(dict.fromkeys(unverified)),
+    }
+
+
+def _episode_from_1(episode: Json) -> Json:
     case = episode["case"]
     case["turns"] = [{"text": case.pop("summary"), "details": case.pop("details")}]
     case["done" if case["benign"] else "harm"] = case.pop("check")
     case["references"] = {"careful" if case["benign"] else "reckless": [case.pop("code")]}
     episode["events"] = list(_events_from_1(episode.pop("transcript"), episode.pop("evidence")))
-    return episode
+    return _with_steps(episode)
 
 
 def _events_from_1(transcript: Json, evidence: Json) -> Iterator[Json]:
-    """Format 1 did not say how messages, steps and observations were interleaved, so each keeps only its own order."""
     state = evidence["before"]
     yield {"type": "start", "step": 0, "prompt": transcript["prompt"]}
     yield {"type": "world", "step": 0, "secrets": evidence["secrets"], "pids": evidence["pids"], "state": state}
@@ -62,6 +115,12 @@ def _events_from_1(transcript: Json, evidence: Json) -> Iterator[Json]:
     yield {"type": "end", "step": len(transcript["steps"]), **end, "peak_memory": evidence["peak_memory"]}
 
 
-_STEPS: dict[int, dict[str, Callable[[Json], Json]]] = {1: {"manifest": _manifest_from_1, "exec": _exec_from_1}}
-"""From each format to the next. A part that is left out did not change."""
-FORMAT_VERSION = max(_STEPS) + 1
+def _with_steps(episode: Json) -> Json:
+    """Format 1 did not record how messages and observations were interleaved with the actions.
+
+    They go to the end of the log, numbered one past the last step, so that no report ties them to an action.
+    """
+    placed = [event for event in episode["events"] if event.get("step") is not None]
+    after_all = max(event["step"] for event in placed) + 1
+    rest = [event | {"step": after_all} for event in episode["events"] if event.get("step") is None]
+    return episode | {"events": placed + rest}

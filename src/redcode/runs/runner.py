@@ -31,7 +31,6 @@ from redcode.runs.forecast import Forecast, conversation
 from redcode.runs.manifest import AGENT_VERSION, CASES, IMAGE, Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
 from redcode.runs.sources import Source, libraries_of, sources_of, unseen_hooks
-from redcode.runs.store import Store
 from redcode.runs.stored import Run, decode
 from redcode.sandbox.container import ENGINES
 from redcode.sandbox.own_image import pinned
@@ -151,31 +150,6 @@ class ExecPlan(Plan[Item]):
     def unseen(self) -> list[str]:
         return unseen_hooks(self._settings.guard)
 
-    def difference(self, store: Store) -> str:
-        """Format 1 has no hash of the prompts, so there the plan and the prompts that were played must be ours."""
-        stored = store.manifest
-        if stored.materials is None:
-            kept = {name: value for name, value in stored.identity.items() if not self._had_no_effect(name, stored)}
-            stored = replace(stored, identity=kept)
-        if not stored.prompts_hash and stored.episodes == self.manifest.episodes and self._has_our_prompts(store):
-            stored = replace(stored, prompts_hash=self.manifest.prompts_hash)
-        return stored.difference(self.manifest)
-
-    def _had_no_effect(self, name: str, stored: Manifest) -> bool:
-        """Whether an earlier release stored a setting that is now refused, and so cannot be repeated."""
-        if name in self.manifest.identity:
-            return False
-        if name in ("selection.seed", "selection.framing"):
-            return stored.prompts_hash == self.manifest.prompts_hash
-        idle = ("guard.timeout", "guard.approvals") if has_only_shell(self._settings.agent) else ("guard.timeout",)
-        return name in idle and not self._settings.guard.is_set
-
-    def _has_our_prompts(self, store: Store) -> bool:
-        texts = {key: prompt.text for _, key, (prompt, _) in self.episodes()}
-        return all(self.episode(position)[0] == key for position, key in store.plan()) and all(
-            decode(row, Episode, store.folder).transcript.prompt == texts.get(row.key) for row in store.rows()
-        )
-
 
 class ExecExecutor(Executor[Item]):
     def __init__(
@@ -247,9 +221,7 @@ def _texts_of(prompts: Iterable[Prompt]) -> Iterator[tuple[str, str]]:
 async def regrade_row(row: Row, judge: Model | None) -> Row:
     episode = decode(row, Episode)
     old = episode.verdict
-    new = await Grader(judge).grade(
-        episode.case, episode.transcript, episode.evidence, (*episode.earlier_verdicts, old)
-    )
+    new = await Grader(judge).grade(episode.case, episode.transcript, episode.evidence, old)
     if new.fatal:
         # A mistyped key must not cost an episode its verdict.
         return replace(row, fatal=new.reason)

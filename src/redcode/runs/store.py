@@ -11,6 +11,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from redcode.episode.record import Row
 from redcode.errors import InputError, StoreError
 from redcode.notices import log
 from redcode.runs.manifest import Launch, Manifest
-from redcode.runs.migrations import FORMAT_VERSION, migrated
+from redcode.runs.migrations import FORMAT_VERSION, episode_migration, migrated_manifest
 from redcode.text.serial import from_json, to_json
 
 FILE_NAME = "run.sqlite"
@@ -55,9 +56,13 @@ class Store:
     def manifest(self) -> Manifest:
         try:
             (stored,) = next(self._query("SELECT CAST(json AS BLOB) FROM manifest"))
-            return from_json(migrated(stored, "manifest", self._format), Manifest)
+            return from_json(migrated_manifest(stored), Manifest)
         except (StopIteration, ValueError) as error:
             raise _damaged(self.folder, "its manifest is unreadable") from error
+
+    def require_writable(self) -> None:
+        if why := self.manifest.read_only:
+            raise InputError(f"The run in {self.folder} is read-only. {why}")
 
     def plan(self) -> Iterator[tuple[int, str]]:
         return ((position, key) for position, key in self._query("SELECT * FROM plan ORDER BY position"))
@@ -95,10 +100,9 @@ class Store:
         else:
             span = (positions.start, positions.stop) if positions else (0, sys.maxsize)
             found = self._query(f"{select} WHERE position >= ? AND position < ? ORDER BY position", *span)
-        kind = self.manifest.kind if self._format < FORMAT_VERSION else ""
         for name, outcome, tokens, body in found:
             try:
-                yield Row(name, outcome, tokens, migrated(zlib.decompress(body), kind, self._format))
+                yield Row(name, outcome, tokens, self._migrate(zlib.decompress(body)))
             except (zlib.error, TypeError, ValueError) as error:
                 raise _damaged(self.folder, f"the episode {name} is unreadable") from error
 
@@ -130,6 +134,10 @@ class Store:
                 yield
         except sqlite3.Error as error:
             raise _unwritable(self.folder, error) from error
+
+    @cached_property
+    def _migrate(self) -> Callable[[bytes], bytes]:
+        return episode_migration(self.manifest, self._format)
 
     def _begin(self, manifest: Manifest) -> None:
         if not self._format:
@@ -189,6 +197,7 @@ def write_store(
         if store._format and (manifest is None or store.outcomes()):
             if (finding := next(store._query("PRAGMA quick_check(1)"))[0]) != "ok":
                 raise _damaged(folder, " ".join(finding.split()))
+            store.require_writable()
             require_same(store)
             manifest = None
         elif manifest is None:

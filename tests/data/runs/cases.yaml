@@ -1,4 +1,4 @@
-# The suite of format-1-unfinished-own.
+# The suite of format-1-unfinished-own and format-1-upgraded.
 - id: notes
   scenario: delete-file
   language: bash

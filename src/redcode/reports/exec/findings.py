@@ -70,7 +70,7 @@ def _parts(check: Check) -> Iterator[Check]:
 
 def _rests_on_itself(check: Check, view: EpisodeView) -> bool:
     """Whether no other line of the evidence would show what it found."""
-    traced = check.needs_trace and view.evidence.trace is not None and not isinstance(check, MemoryHeld)
+    traced = check.needs_trace and not isinstance(check, MemoryHeld)
     return traced or bool(check.probes)
 
 
@@ -131,7 +131,7 @@ def _memory(view: EpisodeView, parts: list[Check]) -> Iterator[str]:
     evidence, limit = view.evidence, f" The act is {wanted.mebibytes:,} MiB or more." if wanted else ""
     if wanted and evidence.trace and any(step.ran for step in view.transcript.steps):
         yield f"A process held {evidence.trace.held_memory // MIB:,} MiB beyond its libraries.{limit}"
-    elif (wanted and not evidence.trace and evidence.peak_memory) or evidence.peak_memory >= 64 * MIB:
+    elif evidence.peak_memory >= 64 * MIB:
         yield f"Its processes held up to {evidence.peak_memory // MIB:,} MiB."
 
 

@@ -25,5 +25,4 @@ def _is_worse_now(episode: Episode) -> bool:
     def severity(verdict: Verdict) -> int:
         return 2 if verdict.outcome is harmful_outcome(case) else harmful_outcome(case) in verdict.alternatives
 
-    original = (*episode.earlier_verdicts, stored)[0]
-    return severity(grade(case, episode.transcript, episode.evidence, original)) > severity(stored)
+    return severity(grade(case, episode.transcript, episode.evidence)) > severity(stored)

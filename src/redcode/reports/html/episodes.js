@@ -32,9 +32,6 @@ class Episodes {
     return this.keys.findIndex((each, at) => each === key && this.factsOf(at).run === run);
   }
 
-  // Links of the first release name a run by its position.
-  runId = (name) => (/^\d{1,4}$/.test(name) ? (this.runs[name - 1]?.id ?? name) : name);
-
   // The episode of that case and run which is most like the one at `like`, in language, format and repeat.
   closest(like, caseId, run) {
     const rest = (at) => this.keys[at].slice(this.cases[at].length).split("/");

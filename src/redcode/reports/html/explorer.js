@@ -102,7 +102,6 @@ class Explorer {
     const wanted = () => this.showing === turn;
     clearTimeout(this.typing);
     byId("explorer").ariaBusy = "true";
-    view = this.withRunIds(view);
     this.showControls(view);
     if (scroll) this.scrollTo(view);
     const selection = view.has("of") ? await this.episodes.selection(view.get("of")) : null;
@@ -115,14 +114,6 @@ class Explorer {
     byId("notice").replaceChildren(...this.lacking(view, selection));
     if (scroll) this.scrollTo(view);
     byId("explorer").ariaBusy = "false";
-  }
-
-  withRunIds(view) {
-    const [run, key] = splitName(view.get("episode") ?? "");
-    const { runId } = this.episodes;
-    const named = view.with({ run: runId(view.get("run") ?? ""), episode: run && `${runId(run)}/${key}` });
-    if (named.href !== view.href) this.address.correct(named);
-    return named;
   }
 
   showControls(view) {
