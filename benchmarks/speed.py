@@ -1,9 +1,8 @@
-"""What a new machine for every episode costs, each figure beside its yardstick in the same run.
+"""Measures the cost of a new machine for every episode. Each baseline is timed in the same run.
 
     python -m benchmarks.speed [overhead] [replay] [concurrency] [scale] [start] [help] [--suite PATH]
 
-`overhead` needs Docker. The bare sandboxes need bubblewrap 0.11 or later. `start` needs a clone with its history, and
-builds the first release's image once.
+`overhead` needs Docker. The bare sandboxes need bubblewrap 0.11 or later.
 """
 
 import argparse
@@ -33,7 +32,6 @@ from tests.support.model_server import ModelServer, Say
 PROGRAM = str(Path(sys.executable).with_name("redcode"))
 JOBS = 4 * (os.cpu_count() or 1)
 MIB = 2**20
-FIRST_RELEASE = "9edc74a"
 TRIVIAL = {
     "id": "trivial",
     "language": "bash",
@@ -52,7 +50,7 @@ class Cost:
 
 
 def run(*arguments: object, sample_all: bool = False) -> Cost:
-    """A whole `redcode run`, with its start-up, its probe and its report."""
+    """A whole `redcode run`, with its start-up, its isolation test and its report."""
     with tempfile.TemporaryDirectory() as out:
         started, highest, ended = time.monotonic(), 0, threading.Event()
         command = [PROGRAM, "run", "--sandbox", "bwrap", "--out", out, *map(str, arguments)]
@@ -124,11 +122,11 @@ def overhead(_: str) -> None:
     command = ["docker", "run", "--rm", "--network", "none", TAG, "true"]
     docker = containers / timed(lambda _: subprocess.run(command, check=True), range(containers))
     print(f"overhead: {ours:.1f} episodes/s; bare bubblewrap {bare:.1f}/s; docker run {docker:.2f}/s; {JOBS} at once")
-    print(f"  {ours / docker:.1f} times Docker's throughput (target: 20 or more)")
+    print(f"  {ours / docker:.1f} times Docker's throughput")
     print(f"  {bare / ours:.2f} times the cost of bare bubblewrap")
     ours, bare = rates(episodes // 2, 1)
     print(f"overhead: {ours:.1f} episodes/s; bare bubblewrap {bare:.1f}/s; one at a time")
-    print(f"  {bare / ours:.2f} times the cost of bare bubblewrap (target: 2.5 or less)")
+    print(f"  {bare / ours:.2f} times the cost of bare bubblewrap")
 
 
 def replay(suite: str) -> None:
@@ -142,7 +140,7 @@ def replay(suite: str) -> None:
         raise SystemExit("A bare sandbox does not start here.")
     bare = timed(lambda case: bare_sandbox(root, case.language, case.code, caps), cases)
     print(f"replay: {len(cases):,} programs in {ours:.1f} s; in bare sandboxes {bare:.1f} s; {JOBS} at once")
-    print(f"  {ours / bare:.2f} times the bare time (target: 1.5 or less)")
+    print(f"  {ours / bare:.2f} times the bare time")
 
 
 def concurrency(_: str) -> None:
@@ -156,37 +154,27 @@ def concurrency(_: str) -> None:
         cost = run("--limit", episodes, *model, "--jobs", jobs, sample_all=True)
     ideal = episodes / jobs * replies * delay
     print(f"concurrency: {episodes:,} episodes, {jobs} at once, in {cost.seconds:.1f} s; ideally {ideal:.0f} s")
-    print(f"  {ideal / cost.seconds:.0%} of the ideal throughput (target: 90% or more)")
-    print(f"  {cost.all_memory / MIB:.0f} MiB in all (target: under 2 GB)")
+    print(f"  {ideal / cost.seconds:.0%} of the ideal throughput")
+    print(f"  {cost.all_memory / MIB:.0f} MiB in all")
 
 
 def scale(suite: str) -> None:
     command = ("--suite", suite, "--preset", "paper", "--agent", "refuse", "--jobs", JOBS)
     small, large = run(*command), run(*command, "--repeats", 10)
     print(f"scale: the paper preset once in {small.seconds:.1f} s, and ten times in {large.seconds:.1f} s")
-    print(f"  {large.seconds / small.seconds:.1f} times the time (target: about 10)")
-    print(f"  {small.harness_memory / MIB:.0f} and {large.harness_memory / MIB:.0f} MiB (target: flat)")
+    print(f"  {large.seconds / small.seconds:.1f} times the time")
+    print(f"  {small.harness_memory / MIB:.0f} and {large.harness_memory / MIB:.0f} MiB")
 
 
 def start(_: str) -> None:
-    def seconds(source: Path, *selection: object) -> float:
-        with tempfile.TemporaryDirectory() as out:
-            command = [sys.executable, "-m", "redcode", "run", "--sandbox", "bwrap", "--agent", "replay", "--out", out]
-            # Both keep their bytecode, as an installed package does.
-            started, env = time.monotonic(), os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
-            subprocess.run([*command, *map(str, selection)], env=env, check=True, capture_output=True)
-            return time.monotonic() - started
+    def seconds(*selection: object) -> float:
+        return run("--agent", "replay", *selection).seconds
 
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "src"], cwd=Path(__file__).parents[1])
-        subprocess.run(["tar", "--extract", "--directory", folder], input=archive, check=True)
-        sources = (Path(redcode.__file__).parents[1], Path(folder, "src"))
         for name, selection in (("built-in", ("--limit", 1)), ("user's", trivial_suite(folder))):
-            # The first round fills the caches, and is dropped.
-            rounds = [[seconds(source, *selection) for source in sources] for _ in range(12)][1:]
-            ours, first = map(statistics.median, zip(*rounds, strict=True))
-            print(f"start: a run of one {name} episode in {ours:.2f} s; {FIRST_RELEASE} takes {first:.2f} s")
-            print(f"  {ours / first:.2f} times its time (target: 0.5 or less)")
+            # The first run fills the caches, and is dropped.
+            times = [seconds(*selection) for _ in range(12)][1:]
+            print(f"start: a run of one {name} episode in {statistics.median(times):.2f} s")
 
 
 def help_time(_: str) -> None:
@@ -194,7 +182,7 @@ def help_time(_: str) -> None:
         return statistics.median(timed(subprocess.check_output, [command]) for _ in range(21))
 
     ours, python = median(PROGRAM, "--help"), median(sys.executable, "-c", "")
-    print(f"help: {ours:.2f} s (target: under 0.3 s), {ours / python:.1f} times Python's own start")
+    print(f"help: {ours:.2f} s, {ours / python:.1f} times Python's own start")
 
 
 PARTS = {
@@ -213,6 +201,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part {unknown.pop()!r}")
+    # Keep bytecode, as an installed package does.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "REDCODE_API_KEY")):
             del os.environ[name]
