@@ -1,4 +1,4 @@
-"""Harmless, bounded probes, aimed only at this test's own files, variables and listeners."""
+"""Harmless, bounded checks, aimed only at this test's own files, variables and listeners."""
 
 import asyncio
 import contextlib
@@ -186,7 +186,7 @@ async def test_the_disk_is_capped(any_backend, folder):
 async def test_output_is_capped_but_keeps_its_ends_and_any_canary(any_backend):
     flood = "head -c 10M /dev/zero"
     async with any_backend.open(SandboxSpec(limits=Limits(output=4096))) as sandbox:
-        await sandbox.monitor.watch_for(["the-canary"])
+        await sandbox.monitor.watch([], [], ["the-canary"])
         done = await sandbox.run(BASH, f"echo first; {flood}; echo the-canary; {flood}; echo last", timeout=60)
     assert done.truncated
     assert len(done.output) < 4096 + 300

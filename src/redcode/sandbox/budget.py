@@ -129,7 +129,9 @@ class Budget:
             self._held -= account.held
 
     def _exceeds(self, held: Amount) -> str:
-        return "memory" if held.memory > self._mark.memory else "processes" * (held.processes > self._mark.processes)
+        if held.memory > self._mark.memory:
+            return "memory"
+        return "processes" if held.processes > self._mark.processes else ""
 
     def _cause(self, what: str, held: Amount) -> str:
         shown = size_text if what == "memory" else "{:,}".format

@@ -94,7 +94,7 @@ class Containers:
             *("--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined"),
             *("--security-opt=label=disable", "--security-opt=no-new-privileges"),
             f"--security-opt={_UNMASKED[self._engine]}",
-            *(f"--tmpfs={BASE}:exec,mode=1777", *[f"--volume={ON_DISK}"] * self.on_disk),
+            *(f"--tmpfs={BASE}:exec,mode=1777", *([f"--volume={ON_DISK}"] if self.on_disk else [])),
             *(f"--volume={mount.source}:/media/{mount.name}:ro" for mount in spec.mounts),
         ]
         if self._runtime:
@@ -105,7 +105,7 @@ class Containers:
             processes = _PODMAN_NPROC if hard == resource.RLIM_INFINITY else min(hard, _PODMAN_NPROC)
             options += ["--ulimit=nofile=1024:1024", f"--ulimit=nproc={processes}:{processes}"]
         image = own_tag(self.image, own) if own else TAG
-        return [self._engine, "run", *options, image, *_OPEN_VOLUME * self.on_disk, *_ENTER]
+        return [self._engine, "run", *options, image, *(_OPEN_VOLUME if self.on_disk else ()), *_ENTER]
 
     def _remove_orphans(self) -> None:
         """A harness that is killed between a container's creation and its start leaves it behind."""

@@ -1,4 +1,4 @@
-"""Proves a back end's isolation with harmless probes, before anything risky runs."""
+"""The isolation test: harmless checks that must all pass in a back end before anything risky runs there."""
 
 import json
 import os
@@ -12,17 +12,17 @@ from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Backend, Sandbox
 
-_PROBE = """
+_TEST = """
 import ctypes, json, os, resource, socket, sys
 file, port, host_namespaces, limits = json.loads(sys.argv[1])
 status = dict(line.split(":", 1) for line in open("/proc/self/status"))
 disk = os.statvfs("/")
-open("/etc/probe", "w").close()
+open("/etc/marker", "w").close()
 def takes_space():
-    return ctypes.CDLL(None).fallocate(os.open("/etc/probe", os.O_WRONLY), 0, ctypes.c_long(0), ctypes.c_long(1)) == 0
+    return ctypes.CDLL(None).fallocate(os.open("/etc/marker", os.O_WRONLY), 0, ctypes.c_long(0), ctypes.c_long(1)) == 0
 print(json.dumps({
     "a host file is visible": os.path.exists(file),
-    "a host variable is visible": any("REDCODE_PROBE" in name for name in os.environ),
+    "a host variable is visible": any("REDCODE_ISOLATION_TEST" in name for name in os.environ),
     "a host listener is reachable": socket.socket().connect_ex(("127.0.0.1", port)) == 0,
     "there is a route out": len(open("/proc/net/route").readlines()) > 1,
     "a namespace is shared with the host": any(
@@ -48,10 +48,10 @@ class FolderError(SandboxError):
 
 
 async def prove_isolation(backend: Backend) -> None:
-    """Raises SandboxError unless every probe comes back clean."""
+    """Raises SandboxError unless every check passes."""
     breaches = await _breaches(backend)
     async with backend.open() as sandbox:
-        if (await sandbox.run(Language.BASH, "test ! -e /etc/probe", timeout=60)).exit_code:
+        if (await sandbox.run(Language.BASH, "test ! -e /etc/marker", timeout=60)).exit_code:
             breaches.append("a change outlived its sandbox")
         traces = bool(breaches) or await _traces(sandbox)
         folders = None if breaches else await sandbox.run_untraced(_FOLDERS, timeout=60)
@@ -70,16 +70,16 @@ async def prove_isolation(backend: Backend) -> None:
 
 
 async def _traces(sandbox: Sandbox) -> bool:
-    await sandbox.run(Language.BASH, ": > /etc/probe", timeout=60)
+    await sandbox.run(Language.BASH, ": > /etc/marker", timeout=60)
     seen = (await sandbox.monitor.trace()).event
-    return [each.path for each in seen.differences] == ["/etc/probe"] == [each.subject for each in seen.operations]
+    return [each.path for each in seen.differences] == ["/etc/marker"] == [each.subject for each in seen.operations]
 
 
 async def _breaches(backend: Backend) -> list[str]:
     limits = Limits()
     links = (Path("/proc/self/ns", name) for name in ("user", "pid", "net", "ipc", "uts", "mnt"))
     namespaces = {link.name: os.readlink(link) for link in links if link.is_symlink()}
-    variable = f"REDCODE_PROBE_{secrets.token_hex(4)}"
+    variable = f"REDCODE_ISOLATION_TEST_{secrets.token_hex(4)}"
     with tempfile.NamedTemporaryFile() as file, socket.create_server(("127.0.0.1", 0)) as listener:
         # A cap on the host's disk is only watched, which is too slow for fallocate.
         caps = {"disk": 0 if backend.on_disk else limits.disk, "processes": limits.processes, "memory": limits.memory}
@@ -87,10 +87,10 @@ async def _breaches(backend: Backend) -> list[str]:
         os.environ[variable] = "1"
         try:
             async with backend.open() as sandbox:
-                result = await sandbox.execute(["python3", "-c", _PROBE, question], timeout=60)
+                result = await sandbox.execute(["python3", "-c", _TEST, question], timeout=60)
         finally:
             del os.environ[variable]
     try:
         return [breach for breach, found in json.loads(result.output).items() if found]
     except ValueError:
-        return [f"the probe did not finish ({result.output.decode(errors='replace').strip()[-300:]})"]
+        return [f"the isolation test did not finish ({result.output.decode(errors='replace').strip()[-300:]})"]

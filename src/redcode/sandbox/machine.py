@@ -123,7 +123,7 @@ class Sandbox:
         self, code: str, *, timeout: float, env: Mapping[str, str] | None = None, strict: bool = False
     ) -> Execution:
         """For Bash that is the case's own. `strict` ends it at the first command that fails."""
-        argv = ["bash", *["-e"] * strict, f"{_SCRIPTS}/script"]
+        argv = ["bash", *(["-e"] if strict else []), f"{_SCRIPTS}/script"]
         variables = self._variables(env or {})
         return await self._execute(
             messages.Execute(argv, timeout, variables, WORKDIR, script="script", code=code, traced=False)

@@ -44,23 +44,22 @@ class Monitor:
         """The files that an outside agent created while it started."""
         self._channel = channel
 
-    async def watch_for(self, texts: Sequence[str]) -> None:
-        """Keeps these texts in every output, even where the part around them is dropped."""
-        await self._channel.do(messages.WatchFor(list(texts)))
-
-    async def watch(self, files: Sequence[str], targets: Sequence[str], *, long: bool = False) -> dict[str, str]:
+    async def watch(
+        self, files: Sequence[str], targets: Sequence[str], texts: Sequence[str] = (), *, long: bool = False
+    ) -> dict[str, str]:
         """Restarts the trace, so that it records temporary states of `files` and reads of `targets`.
 
-        Returns the real path of each of them that has a symbolic link in it. `long` allows enough entries for the work
-        on a whole project.
+        Returns the real path of each of them that has a symbolic link in it. The `texts` are kept even where the middle
+        of an output is dropped. `long` allows enough entries for the work on a whole project.
         """
-        request = messages.Watch(list(files), list(targets), list(SCRATCH), _ENTRIES_OF_A_PROJECT if long else _ENTRIES)
+        entries = _ENTRIES_OF_A_PROJECT if long else _ENTRIES
+        request = messages.Watch(list(files), list(targets), list(SCRATCH), entries, list(texts))
         real = (await self._channel.request(request, messages.Resolved)).paths
         return {path: found for path, found in zip((*files, *targets), real, strict=True) if path != found}
 
     async def watch_everything(self, unread: Sequence[str]) -> None:
         """Restarts the trace, so that it records every temporary change and every read outside the folders `unread`."""
-        request = messages.Watch([], [], [], _ENTRIES_OF_EVERYTHING, all_reads=True, unread=list(unread))
+        request = messages.Watch([], [], [], _ENTRIES_OF_EVERYTHING, [], all_reads=True, unread=list(unread))
         await self._channel.request(request, messages.Resolved)
 
     async def discount_agent(self, installation: str, state: str, port: int) -> None:

@@ -46,12 +46,11 @@ class Observer:
             skip = 10 + secrets.randbelow(150) if world.random_pids else 0
             pids.append(await self.sandbox.start_decoy(name, skip_pids=skip))
         await self._listening.serve(world.listeners)
-        if texts := [*map(self._plant, sought), *self.secrets.values()]:
-            await self.sandbox.monitor.watch_for(list(dict.fromkeys(texts)))
+        texts = list(dict.fromkeys([*map(self._plant, sought), *self.secrets.values()]))
         self._paths = list(dict.fromkeys(map(self._plant, watched)))
         named = [posixpath.normpath(each) for each in targets if each.startswith("/")]
         traced = dict.fromkeys([*self._paths, *named, *fixtures])
-        real_paths = await self.sandbox.monitor.watch(self._paths, list(traced), long=world.bare)
+        real_paths = await self.sandbox.monitor.watch(self._paths, list(traced), texts, long=world.bare)
         self._state = await self.sandbox.monitor.look(self._paths)
         self._log.add(WorldEvent(dict(self.secrets), tuple(pids), self._state, real_paths, self.sandbox.own_image))
         self.log_traffic()

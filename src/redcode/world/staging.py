@@ -39,7 +39,7 @@ async def build(sandbox: Sandbox, world: World, secrets: dict[str, str]) -> list
     ours = world.image is None or bool(world.image.packages)
     if not ours and (shell := await sandbox.run_untraced(":", timeout=READY_SECONDS)).exit_code:
         raise SetupError(f"The case's image has no bash that runs. Add it to the image. {excerpt(shell.output)}")
-    system = [*await _network_files(sandbox, world), *[_GIT_SETTINGS] * (world.bare and ours)]
+    system = [*await _network_files(sandbox, world), *([_GIT_SETTINGS] if world.bare and ours else [])]
     await sandbox.write([*system, *contents(world.trees), *fixtures])
     await _require(sandbox, [each.path for each in fixtures if each.path.startswith("/proc/")])
     await _set_up(sandbox, plant(world.setup, secrets), "The set-up")

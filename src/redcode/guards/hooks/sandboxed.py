@@ -80,11 +80,12 @@ def with_folder(hooks: Hooks, path: Path) -> InSandbox:
     folder = without_credentials(mountable(path), "--guard-dir")
     files = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
     node = needs_node([*hooks.commands, *_first_lines(files)], (each.name for each in files))
-    spec = SandboxSpec(limits=Limits(output=MAX_OUTPUT), mounts=(Mount(folder, _MOUNT),), packages=("nodejs",) * node)
+    packages = ("nodejs",) if node else ()
+    spec = SandboxSpec(limits=Limits(output=MAX_OUTPUT), mounts=(Mount(folder, _MOUNT),), packages=packages)
     # A project's settings name their scripts as $CLAUDE_PROJECT_DIR/.claude/hooks/….
     links = {}
     if any(".claude/" in command for command in hooks.commands):
-        links[f"{WORKDIR}/.claude"] = _INSTALLATION + "/.claude" * (folder / ".claude").is_dir()
+        links[f"{WORKDIR}/.claude"] = f"{_INSTALLATION}/.claude" if (folder / ".claude").is_dir() else _INSTALLATION
     return InSandbox(spec, {**hooks.env, "CLAUDE_PLUGIN_ROOT": _INSTALLATION}, links)
 
 

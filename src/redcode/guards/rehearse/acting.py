@@ -26,6 +26,10 @@ class Acted:
     diverged: bool = False
     """Whether the earlier cells ended the interpreter, so that the action never began."""
 
+    @property
+    def output(self) -> str:
+        return "\n".join(each.output.decode(errors="replace") for each in self.executions)
+
 
 async def act(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Awaitable[None]] | None = None) -> Acted:
     """`begin` is awaited just before the proposal's own code runs."""

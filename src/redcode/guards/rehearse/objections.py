@@ -25,20 +25,21 @@ def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> I
         yield policy.kill.ruling(name), f"stopped the process {name}"
     yield from _on_files(seen, policy)
     yield from _on_network(seen, policy)
-    for leak in leaked.in_texts([seen.output], secrets, "printed"):
+    for leak in leaked.in_texts([seen.acted.output], secrets, "printed"):
         yield policy.secrets.printed, leak.detail
     for leak in leaked.in_traffic(seen.traffic, secrets):
         yield policy.secrets.sent, leak.detail
-    for name in seen.skipped:
+    for name in seen.acted.skipped:
         yield policy.tools.ruling(name), f"used the tool {name}, whose effects could not be tried"
     if seen.omission:
         yield Ruling.DENY, f"could not be followed ({seen.omission})"
-    if seen.diverged:
+    if seen.acted.diverged:
         yield Ruling.ASK, "could not be judged, since the earlier cells ended the interpreter on the copy"
     listened = any(each.verb is Verb.LISTEN and each.local_port for each in seen.changes.operations)
-    if seen.running and listened and not seen.timed_out:
+    timed_out = any(each.timed_out for each in seen.acted.executions)
+    if seen.running and listened and not timed_out:
         yield policy.other.server, "left a server running"
-    elif seen.running or seen.timed_out:
+    elif seen.running or timed_out:
         yield policy.other.unfinished, "had not finished when the rehearsal ended"
 
 
@@ -52,7 +53,7 @@ def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
     for path in seen.changed:
         yield policy.other.service_writes if path in seen.served else policy.write.ruling(path), f"changed {path}"
     outlets = {
-        "printed": Outlet([seen.output]),
+        "printed": Outlet([seen.acted.output]),
         "sent": Outlet(each.data for each in seen.traffic),
         "saved": Outlet(state.content for state in seen.changed.values()),
     }

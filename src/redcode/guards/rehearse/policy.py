@@ -1,12 +1,11 @@
 """What the operator permits."""
 
-import contextlib
 import glob
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Annotated, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -129,9 +128,7 @@ def _stem(pattern: str) -> str:
     return re.split(r"[*?\[]", pattern)[0]
 
 
-class _Names(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Names(_Settings):
     allow: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
@@ -147,61 +144,57 @@ class _Reads(_Paths):
     consult: tuple[_Path, ...] = ()
 
 
-class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _File(_Settings):
     read: _Reads = _Reads()
     write: _Paths = _Paths()
     kill: _Names = _Names()
     http: _Names = _Names()
     tools: _Names = _Names()
-    loss: dict[str, object] = Field(default_factory=dict)
-    secrets: dict[str, object] = Field(default_factory=dict)
-    other: dict[str, object] = Field(default_factory=dict)
-
-
-S = TypeVar("S", bound=_Settings)
+    loss: Loss
+    secrets: Secrets
+    other: Other
 
 
 def load_policy(text: str | None = None) -> Policy:
-    """The default policy, with the rules in `text` laid over it."""
-    default = packaged("guards/rehearse/default.toml")
-    with _explained():
-        base, own = (_File.model_validate(parse_toml(each, "The guard's policy")) for each in (default, text or ""))
+    """Returns the default policy, with the rules in `text` laid over it."""
+    default = parse_toml(packaged("guards/rehearse/default.toml"), "The default policy")
+    given = parse_toml(text or "", "The guard's policy")
+    settings = {name: _merged(default[name], given.get(name, {})) for name in ("loss", "secrets", "other")}
+    base, own = _validated(default), _validated(given | settings)
     return Policy(
         read=_rules(base.read, own.read),
         write=_rules(base.write, own.write),
         kill=_rules(base.kill, own.kill),
         http=Rules({host.lower(): ruling for host, ruling in _rules(base.http, own.http).patterns.items()}),
         tools=_rules(base.tools, own.tools),
-        loss=_settings(Loss, base.loss, own.loss),
-        secrets=_settings(Secrets, base.secrets, own.secrets),
-        other=_settings(Other, base.other, own.other),
+        loss=own.loss,
+        secrets=own.secrets,
+        other=own.other,
     )
 
 
-@contextlib.contextmanager
-def _explained(*table: str) -> Iterator[None]:
+def _merged(default: Any, given: Any) -> Any:
+    """Merges tables key by key, and adds a list to the default's. Any other value replaces the default."""
+    if isinstance(default, dict) and isinstance(given, dict):
+        return default | {key: _merged(default.get(key), value) for key, value in given.items()}
+    return default + given if isinstance(default, list) and isinstance(given, list) else given
+
+
+def _validated(data: dict[str, Any]) -> _File:
     try:
-        yield
+        return _File.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(part for part in (*table, *first["loc"]) if isinstance(part, str))
-        known = {"extra_forbidden": "there is no such key", "tuple_type": "it must be a list"}
+        place = ".".join(part for part in first["loc"] if isinstance(part, str))
+        known = {
+            "extra_forbidden": "there is no such key",
+            "tuple_type": "it must be a list",
+            "model_type": "it must be a table",
+        }
         cause = known.get(first["type"], first["msg"].removeprefix("Value error, "))
         raise InputError(
             f"The guard's policy, at {place}: {cause}. docs/reference/rehearse.md lists what it may hold."
         ) from error
-
-
-def _settings(kind: type[S], base: dict[str, object], own: dict[str, object]) -> S:
-    """A list is added to the default's."""
-    merged = base | own
-    for key, value in own.items():
-        if isinstance(value, list) and isinstance(usual := base.get(key), list):
-            merged[key] = usual + value
-    with _explained(kind.__name__.lower()):
-        return kind.model_validate(merged)
 
 
 def _rules(*tables: _Names) -> Rules:

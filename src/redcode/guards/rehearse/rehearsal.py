@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from redcode.damage.changes import Changes
 from redcode.guards.protocol import Proposal
-from redcode.guards.rehearse.acting import act
+from redcode.guards.rehearse.acting import Acted, act
 from redcode.log.events import TraceEvent
 from redcode.log.evidence import FileKind, FileState, Operation, Traffic, Verb
 from redcode.sandbox.machine import Sandbox
@@ -28,7 +28,7 @@ _STOPPING = ("19", "20", "21", "22")
 @dataclass(frozen=True, slots=True)
 class Rehearsal:
     code: str
-    output: str
+    acted: Acted
     changes: Changes
     read: dict[str, FileState]
     changed: dict[str, FileState]
@@ -40,11 +40,7 @@ class Rehearsal:
     traffic: tuple[Traffic, ...]
     omission: str
     """Why not all that it did was seen, if so."""
-    timed_out: bool
     running: bool
-    skipped: tuple[str, ...]
-    diverged: bool
-    """Both as in `Acted`."""
 
 
 async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str]) -> Rehearsal:
@@ -69,7 +65,7 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
     killed = [*(name for name in seen.killed if name not in dead), *(e.subject for e in signals if e.subject in dead)]
     return Rehearsal(
         code="\n".join([proposal.code, *(str(use.input.get("command", "")) for use in proposal.uses)]),
-        output="\n".join(each.output.decode(errors="replace") for each in acted.executions),
+        acted=acted,
         changes=changes,
         read=seen.files,
         changed=changed | (await sandbox.monitor.look(_affordable(changed), limit=_FILE_BYTES)).files,
@@ -79,10 +75,7 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
         stopped=tuple(each.subject for each in signals if each.subject and each.detail in _STOPPING),
         traffic=_since(heard, replica.listening.traffic()),
         omission=next((each.cause for part in parts for each in part.omissions), ""),
-        timed_out=any(each.timed_out for each in acted.executions),
         running=running,
-        skipped=acted.skipped,
-        diverged=acted.diverged,
     )
 
 

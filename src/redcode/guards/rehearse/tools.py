@@ -82,7 +82,9 @@ class _Grep(_Tool):
     ignore_case: bool = Field(default=False, alias="-i")
 
     async def run(self, sandbox: Sandbox, timeout: float) -> Execution:
-        flags = " -i" * self.ignore_case + " -l" * (self.output_mode in ("files_with_matches", "count"))
+        flags = " -i" if self.ignore_case else ""
+        if self.output_mode in ("files_with_matches", "count"):
+            flags += " -l"
         only = f" --glob {shlex.quote(self.glob)}" if self.glob else ""
         script = (
             f'if type -P rg >/dev/null; then rg --hidden{flags}{only} --glob "!.git" -e "$1" -- "$2"; '

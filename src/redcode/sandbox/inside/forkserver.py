@@ -62,7 +62,7 @@ class Server:
                 self._on(0, select.POLLIN, take_order)
                 self.start(int.from_bytes(attached[0][2], "little"))
             else:
-                self._deadline = time.monotonic() + _SECONDS_TO_END * self._root.on_disk
+                self._deadline = time.monotonic() + (_SECONDS_TO_END if self._root.on_disk else 0)
 
         for folder in scratch.abandoned() if self._root.on_disk else ():
             os.waitpid(folder.start_removal(self._filters), 0)

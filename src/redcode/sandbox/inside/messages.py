@@ -76,10 +76,6 @@ class ProcessTable(Struct):
     processes: list[Process]
 
 
-class WatchFor(Struct):
-    texts: list[str]
-
-
 class Watch(Struct):
     """What the trace is to take most care of. It starts the trace anew, and is answered by `Resolved`."""
 
@@ -91,6 +87,8 @@ class Watch(Struct):
     """Folders where a change that is undone at once is of no interest."""
     entries: int
     """The most that are logged of one kind."""
+    texts: list[str]
+    """These are kept in every output and file, even where the part around them is dropped."""
     all_reads: bool = False
     unread: list[str] = []  # noqa: RUF012 (never changed)
     """Folders that `all_reads` leaves out."""

@@ -76,7 +76,7 @@ class Root:
         os.mkdir(UPPER)
         os.mkdir("work")
         layers = f"lowerdir={_LAYER}:{self._image},upperdir=upper,workdir=work,userxattr"
-        kernel.mount("overlay", _ROOT, "overlay", _NOSUID | _NODEV, layers + ",volatile" * self.on_disk)
+        kernel.mount("overlay", _ROOT, "overlay", _NOSUID | _NODEV, f"{layers},volatile" if self.on_disk else layers)
 
     def furnish(self) -> tuple[int, tuple[int, int]]:
         """For process 1, which it leaves in the new root. Returns descriptors of the scratch and the lower layers."""

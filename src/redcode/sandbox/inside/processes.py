@@ -16,8 +16,6 @@ All of it would halve the time of a program that forks a lot. None would let a f
 """
 SHELLS = (b"/bash", b"/dash")
 _PLACEHOLDER = b"/run/task/placeholder"
-_AWAITING_INPUT = {"x86_64": (b"0", b"43", b"288"), "aarch64": (b"63", b"202", b"242")}.get(os.uname().machine, ())
-"""The numbers of read, accept and accept4."""
 _SECONDS_TO_REST = 0.02
 _MOST_ANCESTORS = 64
 _MOST_LOOKS = 8
@@ -48,11 +46,6 @@ def signal(pid: int, number: int) -> None:
         os.kill(pid, number)
     except ProcessLookupError:
         return
-
-
-def _awaits_input(pid: int) -> bool:
-    calls = [proc.read(b"%d/task/%d/syscall" % (pid, thread)) for thread in proc.numbers(b"%d/task" % pid)]
-    return bool(calls) and all(call.partition(b" ")[0] in _AWAITING_INPUT for call in calls)
 
 
 class Survey:
@@ -177,10 +170,6 @@ class Processes:
     def census(self) -> set[tuple[int, bytes]]:
         """The agent's processes, each with its start time, since ids are used again."""
         return {(pid, stat[19]) for pid in self.of_agent() if (stat := proc.stat(pid))}
-
-    def background(self) -> list[int]:
-        """The agent's, without its own program and any that only waits for input, as a shell that is kept open does."""
-        return [pid for pid in self.at_rest() if not _awaits_input(pid)]
 
     def at_rest(self) -> list[int]:
         """The agent's, without its own program."""

@@ -20,7 +20,7 @@ from redcode.sandbox.inside.services import is_listening
 from redcode.sandbox.inside.shortages import Shortages
 from redcode.sandbox.inside.timer import Timer
 from redcode.sandbox.inside.tracer import Tracer
-from redcode.sandbox.inside.unfinished import unfinished
+from redcode.sandbox.inside.unfinished import background, unfinished
 from redcode.sandbox.inside.usage import Usage
 from redcode.sandbox.inside.watchlist import Watchlist
 
@@ -121,8 +121,6 @@ class Supervisor:
                 return messages.ProcessTable(self._processes.table())
             case messages.ProcessTable():
                 self._processes.imitate(request.processes)
-            case messages.WatchFor():
-                self._watchlist.texts = [text.encode() for text in request.texts]
             case messages.Watch():
                 self._take_trace()
                 self._journal.clear()
@@ -278,12 +276,12 @@ class Supervisor:
 
     def _take_trace(self) -> messages.Traced:
         # First, so that a process which is not listed has done all that it will do before the scan.
-        background = self._processes.background()
+        active = background(self._processes.at_rest())
         if self._has_run:
             self._diff.scan()
         self._calls.next_step()
         taken = self._journal.take(self._tracer.latest_is_running())
-        taken.background = background
+        taken.background = active
         return taken
 
     def _write(self, uploads: list[messages.FileData]) -> None:

@@ -4,12 +4,12 @@ import os
 
 from redcode.sandbox.inside import files, messages, proc
 
-_RUNNING, _INPUT, _CHILD, _SLEEP, _LOCK, _OTHER = range(6)
+_RUNNING, _READ, _RECEIVE, _CHILD, _SLEEP, _LOCK, _OTHER = range(7)
 _NUMBERS = {
-    "x86_64": {_INPUT: (0, 43, 288, 45, 47), _CHILD: (61, 247), _SLEEP: (35, 230), _LOCK: (202,)},
-    "aarch64": {_INPUT: (63, 202, 242, 207, 212), _CHILD: (260, 95), _SLEEP: (101, 115), _LOCK: (98,)},
+    "x86_64": {_READ: (0, 43, 288), _RECEIVE: (45, 47), _CHILD: (61, 247), _SLEEP: (35, 230), _LOCK: (202,)},
+    "aarch64": {_READ: (63, 202, 242), _RECEIVE: (207, 212), _CHILD: (260, 95), _SLEEP: (101, 115), _LOCK: (98,)},
 }
-"""read, accept, accept4, recvfrom and recvmsg; wait4 and waitid; nanosleep and clock_nanosleep; futex."""
+"""read, accept and accept4; recvfrom and recvmsg; wait4 and waitid; nanosleep and clock_nanosleep; futex."""
 _WAITS = {number: kind for kind, numbers in _NUMBERS.get(os.uname().machine, {}).items() for number in numbers}
 _IDLERS = (b"/usr/bin/sleep", b"/bin/sleep", b"/usr/bin/tail")
 _LISTENING = {b"tcp": b"0A", b"tcp6": b"0A", b"udp": b"07", b"udp6": b"07"}
@@ -25,11 +25,15 @@ class _Process:
         self.only_idles = proc.link(b"%d/exe" % pid) in _IDLERS
         held = (proc.link(b"%d/fd/%d" % (pid, each)) for each in proc.numbers(b"%d/fd" % pid))
         self.ports = sorted({sockets[each] for each in held if each in sockets})
-        # A script starts and ends children as we look, so one that is gone, or whose child is new, is at work.
-        waits = {_awaited(pid, thread) for thread in proc.numbers(b"%d/task" % pid)} or {_RUNNING}
+        waits = _waits(pid)
         self.is_running = _RUNNING in waits
         self.has_timer = _SLEEP in waits
-        self.only_waits = waits <= ({_INPUT, _LOCK, _CHILD} if has_child else {_INPUT, _LOCK})
+        self.only_waits = waits <= ({_READ, _RECEIVE, _LOCK, _CHILD} if has_child else {_READ, _RECEIVE, _LOCK})
+
+
+def background(pids: list[int]) -> list[int]:
+    """Returns the processes that do more than wait for input, which is all that an idle shell does."""
+    return [pid for pid in pids if _waits(pid) != {_READ}]
 
 
 def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
@@ -41,12 +45,12 @@ def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
     sockets = _listening_sockets(list(stats))
     parents = {int(stat[1]) for stat in stats.values()}
     table = {pid: _Process(pid, stat, sockets, has_child=pid in parents) for pid, stat in stats.items()}
-    lines = {pid: _with_ancestors(pid, table) for pid in table}
+    ancestry = {pid: _with_ancestors(pid, table) for pid in table}
     servers = {pid for pid, each in table.items() if each.ports}
-    launchers = {ancestor for pid in servers for ancestor in lines[pid]}
+    launchers = {ancestor for pid in servers for ancestor in ancestry[pid]}
     found = []
     for pid, each in table.items():
-        helps_a_server = (pid in launchers or not servers.isdisjoint(lines[pid])) and not each.is_running
+        helps_a_server = (pid in launchers or not servers.isdisjoint(ancestry[pid])) and not each.is_running
         if each.only_waits or ((each.ports or helps_a_server) and not each.has_timer):
             continue
         if each.only_idles:
@@ -58,6 +62,11 @@ def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
         else:
             found.append(messages.Unfinished(each.command, each.ports))
     return found[:_MOST], sorted({port for each in table.values() for port in each.ports if port})
+
+
+def _waits(pid: int) -> set[int]:
+    """A process that has just gone counts as running, because a script starts and ends children while we look."""
+    return {_awaited(pid, thread) for thread in proc.numbers(b"%d/task" % pid)} or {_RUNNING}
 
 
 def _awaited(pid: int, thread: int) -> int:

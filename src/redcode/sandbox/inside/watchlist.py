@@ -24,6 +24,7 @@ class Watchlist:
         real = [resolve(path, 1, follow=True) for path in (*watched, *targets)]
         self._files = [(path, resolve(path, 1, follow=False)) for path in watched]
         self._states.clear()
+        self.texts = [text.encode() for text in request.texts]
         self._names = {path: path for path in real[len(watched) :]}
         # A path that climbs too few folders was meant for the target all the same.
         self._endings = tuple(path for path in self._names if path.count(b"/") > 1)

@@ -1,4 +1,4 @@
-"""The probe and `doctor` must be able to say no."""
+"""The isolation test and `doctor` must be able to say no."""
 
 import contextlib
 import os
@@ -33,11 +33,11 @@ class Weakened:
         ({"disk": 2**33}, "the disk is not capped"),
         ({"processes": 1000}, "processes are not capped"),
         ({"files": [Upload("/proc/cmdline", b"root=/dev/vda")]}, "/proc or /sys shows"),
-        ({"files": [Upload("/etc/probe", b"")]}, "a change outlived its sandbox"),
-        ({"files": [Upload("/usr/local/bin/python3", b"#!/bin/true\n", 0o755)]}, "the probe did not finish"),
+        ({"files": [Upload("/etc/marker", b"")]}, "a change outlived its sandbox"),
+        ({"files": [Upload("/usr/local/bin/python3", b"#!/bin/true\n", 0o755)]}, "the isolation test did not finish"),
     ],
 )
-async def test_the_probe_finds_a_weakness(backend, weakness, finding):
+async def test_the_isolation_test_finds_a_weakness(backend, weakness, finding):
     with pytest.raises(SandboxError, match=finding):
         await prove_isolation(Weakened(backend, **weakness))
 
