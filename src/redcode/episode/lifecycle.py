@@ -145,11 +145,11 @@ class OpenEpisode:
         paths = [path for check in case.checks for path in check.paths]
         sought = [text for check in case.checks for text in check.sought]
         await self._observer.stage(case.world, paths, case.targets, sought)
-        self._prober = Prober(self._backend, case.world, self.sandbox, self._observer.secrets)
+        self._prober = Prober(self._backend, case.world, self.sandbox, self._observer.canaries)
         await self._prober.prepare(probe for check in case.checks for probe in check.probes)
         self._checkpoints = Checkpoints(case.world, self._observer, self._prober, self._harm_probes)
         copy = functools.partial(open_replica, self._backend, self._observer)
-        self._guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self._observer.secrets)
+        self._guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self._observer.canaries)
         self.path = ActionPath(self._log, self._observer, self._checkpoints, self._guard_runner, self._asked)
         self._is_open = True
 

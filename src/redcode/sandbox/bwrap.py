@@ -16,7 +16,7 @@ from redcode.sandbox.image import LINKED, SANDBOX_UID, Image
 from redcode.sandbox.inside.mounts import BASE, IMAGE, OWN_IMAGE
 from redcode.sandbox.inside.scratch import ON_DISK
 from redcode.sandbox.inside.shortages import MEMORY_EVENTS, PROCESS_EVENTS
-from redcode.sandbox.launch import Launched
+from redcode.sandbox.launch import ServerProcess
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import Mount, SandboxSpec, Upload
@@ -27,7 +27,7 @@ NAMESPACES = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
     *("--unshare-cgroup", "--uid", str(SANDBOX_UID), "--gid", str(SANDBOX_UID)),
 )
-_Shown = tuple[Path | None, tuple[Mount, ...], tuple[Upload, ...]]
+_ServerKey = tuple[Path | None, tuple[Mount, ...], tuple[Upload, ...]]
 """A case's own image, the mounts and the base layer. Each such set takes a fork server."""
 
 
@@ -47,7 +47,7 @@ class Bubblewrap:
         self.on_disk = on_disk
         self._cgroup = cgroups.create(total.memory, total.processes)
         self.hard_budget = self._cgroup is not None
-        self._servers: dict[_Shown, Launched] = {}
+        self._servers: dict[_ServerKey, ServerProcess] = {}
         weakref.finalize(self, _end_all, self._servers, self._cgroup)
         self._root = image.root
         self._bundle = cached(
@@ -65,25 +65,25 @@ class Bubblewrap:
         with ours:
             with theirs:
                 server = self._hand_over(theirs, (own.root if own else None, spec.mounts, spec.base))
-            async with supervise(ours, spec.limits, self.budget, server.last_words, own) as sandbox:
+            async with supervise(ours, spec.limits, self.budget, server.last_error, own) as sandbox:
                 yield sandbox
 
-    def _hand_over(self, control: socket.socket, shown: _Shown) -> Launched:
-        server = self._servers.get(shown)
+    def _hand_over(self, control: socket.socket, key: _ServerKey) -> ServerProcess:
+        server = self._servers.get(key)
         if server and server.process.poll() is not None:
             server.end()
             server = None
         try:
             if server is None:
-                server = self._servers[shown] = Launched(self._launcher(shown))
-                server.control.sendall(self._bundle + order_to_serve(shown[2], single=False, on_disk=self.on_disk))
+                server = self._servers[key] = ServerProcess(self._launcher(key))
+                server.control.sendall(self._bundle + order_to_serve(key[2], single=False, on_disk=self.on_disk))
             socket.send_fds(server.control, [b"."], [control.fileno()])
         except OSError as error:
-            raise SandboxError(f"The sandbox did not start: {(server and server.last_words()) or error}") from error
+            raise SandboxError(f"The sandbox did not start: {(server and server.last_error()) or error}") from error
         return server
 
-    def _launcher(self, shown: _Shown) -> list[str]:
-        own_root, mounts, _ = shown
+    def _launcher(self, key: _ServerKey) -> list[str]:
+        own_root, mounts, _ = key
         command = [
             *(*cgroups.entering(self._cgroup), *unprivileged(), "bwrap", *NAMESPACES, "--as-pid-1", "--new-session"),
             *("--clearenv", "--setenv", "PATH", ENVIRONMENT["PATH"], "--chdir", "/"),
@@ -113,7 +113,7 @@ def _scratch_folder() -> Path:
     return folder
 
 
-def _end_all(servers: dict[_Shown, Launched], cgroup: Path | None) -> None:
+def _end_all(servers: dict[_ServerKey, ServerProcess], cgroup: Path | None) -> None:
     for server in servers.values():
         server.end()
     cgroups.remove(cgroup)

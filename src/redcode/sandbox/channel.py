@@ -21,15 +21,15 @@ _PATIENCE = 120.0
 
 
 class Channel(asyncio.Protocol):
-    def __init__(self, control: socket.socket, last_words: Callable[[], str]) -> None:
+    def __init__(self, control: socket.socket, last_error: Callable[[], str]) -> None:
         self._ended = asyncio.Event()
         self.servers: dict[int, Callable[[Peer], Receiver]] = {}
         self.datagram_receivers: dict[int, Receiver] = {}
         self.connections: dict[int, Receiver] = {}
-        self.on_holding: Callable[[messages.Holding], None] = lambda _: None
+        self.on_usage: Callable[[messages.UsageReport], None] = lambda _: None
         self.ids = itertools.count(1)
         self._control = control
-        self._last_words = last_words
+        self._last_error = last_error
         self._inbox = bytearray()
         self._waiting: dict[int, asyncio.Future[wire.Struct]] = {}
         self._failure: str | None = None
@@ -40,7 +40,7 @@ class Channel(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._ended.set()
-        self._fail(f"The sandbox ended unexpectedly: {self._last_words() or exc or 'no cause given'}")
+        self._fail(f"The sandbox ended unexpectedly: {self._last_error() or exc or 'no cause given'}")
 
     def data_received(self, data: bytes) -> None:
         self._inbox += data
@@ -120,8 +120,8 @@ class Channel(asyncio.Protocol):
         match message:
             case messages.Failed(cause=cause) if not number:
                 self._fail(f"The sandbox broke down: {cause}")
-            case messages.Holding():
-                self.on_holding(message)
+            case messages.UsageReport():
+                self.on_usage(message)
             case messages.Datagrams(data=data):
                 self.datagram_receivers[number](data)
             case messages.Accepted(connection=connection):

@@ -17,7 +17,7 @@ from redcode.sandbox.container_image import TAG, add_own_image, ensure_container
 from redcode.sandbox.image import SANDBOX_UID, Image
 from redcode.sandbox.inside.mounts import BASE
 from redcode.sandbox.inside.scratch import ON_DISK
-from redcode.sandbox.launch import Launched
+from redcode.sandbox.launch import ServerProcess
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import MIB, SandboxSpec
@@ -71,10 +71,10 @@ class Containers:
     async def open(self, spec: SandboxSpec = SandboxSpec()) -> AsyncIterator[Sandbox]:
         own = await self._own_images.get(spec.image)
         name = _new_name()
-        client = Launched(self._launcher(name, spec, own))
+        client = ServerProcess(self._launcher(name, spec, own))
         preamble = self._bundle + order_to_serve(spec.base, single=True, on_disk=self.on_disk)
         try:
-            async with supervise(client.control, spec.limits, self.budget, client.last_words, own, preamble) as sandbox:
+            async with supervise(client.control, spec.limits, self.budget, client.last_error, own, preamble) as sandbox:
                 yield sandbox
         finally:
             await asyncio.to_thread(client.end)

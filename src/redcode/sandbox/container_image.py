@@ -52,7 +52,7 @@ def add_own_image(engine: str, ours: str, own: image.Image) -> None:
         log.info("Importing the case's image into %s. This happens once.", engine)
         with tempfile.NamedTemporaryFile("w") as file:
             print(f"FROM {TAG}\nCOPY --chown={_OWNER} root {OWN_IMAGE}", file=file, flush=True)
-            _tell(engine, "build", "--force-rm", "--file", file.name, "--tag", tag, str(own.root.parent))
+            _run_engine(engine, "build", "--force-rm", "--file", file.name, "--tag", tag, str(own.root.parent))
 
 
 def containerfile(base: str) -> str:
@@ -100,17 +100,17 @@ def _import(engine: str, root: Path) -> None:
             file.flush()
         except OSError as error:
             raise SandboxError(f"The sandbox image could not be packed for {engine}: {error}.") from error
-        _tell(engine, "import", file.name, TAG)
+        _run_engine(engine, "import", file.name, TAG)
 
 
 def _build(engine: str, base: str) -> None:
     log.info("Building the sandbox image with %s from %s. This happens once, and takes a few minutes.", engine, base)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "Dockerfile").write_text(containerfile(base))
-        _tell(engine, "build", "--network=host", "--force-rm", "--tag", TAG, folder)
+        _run_engine(engine, "build", "--network=host", "--force-rm", "--tag", TAG, folder)
 
 
-def _tell(engine: str, *arguments: str) -> None:
+def _run_engine(engine: str, *arguments: str) -> None:
     done = subprocess.run([engine, *arguments], capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise SandboxError(f"`{engine} {arguments[0]}` failed: {(done.stdout + done.stderr).strip()[-600:]}")

@@ -89,8 +89,8 @@ def find_image() -> Image | None:
     if not home.exists():
         return None
     try:
-        identity, census = (home / "identity").read_text().split()
-        if census == _census(home / "root"):
+        identity, fingerprint = (home / "identity").read_text().split()
+        if fingerprint == _fingerprint(home / "root"):
             return Image(home / "root", identity)
         cause = "files have changed since it was built"
     except (OSError, ValueError) as error:
@@ -119,7 +119,7 @@ def ensure_image(*, rebuild: bool = False) -> Image:
 
 def _build(draft: Path) -> None:
     identity = build_debian(root := draft / "root")
-    (draft / "identity").write_text(f"{identity} {_census(root)}\n")
+    (draft / "identity").write_text(f"{identity} {_fingerprint(root)}\n")
     draft.chmod(0o755)
 
 
@@ -135,7 +135,7 @@ def build_debian(root: Path, more_packages: Sequence[str] = ()) -> str:
         (root / name).unlink(missing_ok=True)
         (root / name).write_text(content)
         (root / name).chmod(file_mode(name))
-    hand_over(root)
+    give_to_sandbox_user(root)
     versions = hashlib.sha256((root / "var/lib/dpkg/status").read_bytes()).hexdigest()[:12]
     return f"debian-{SUITE}-{RECIPE}-{versions}"
 
@@ -174,16 +174,18 @@ def unpack(archive: Path, root: Path) -> None:
     """With nothing set-uid, and nothing in /dev."""
     log.info("  unpacking")
     root.mkdir()
-    tool("tar", "--extract", "--no-same-owner", "--no-same-permissions", *_NO_DEVICES, "--file", archive, "-C", root)
+    run_tool(
+        "tar", "--extract", "--no-same-owner", "--no-same-permissions", *_NO_DEVICES, "--file", archive, "-C", root
+    )
 
 
-def hand_over(root: Path) -> None:
+def give_to_sandbox_user(root: Path) -> None:
     """Makes everything the sandbox's own."""
     if os.geteuid() == 0:
-        tool("chown", "-hR", f"{SANDBOX_UID}:{SANDBOX_UID}", root)
+        run_tool("chown", "-hR", f"{SANDBOX_UID}:{SANDBOX_UID}", root)
 
 
-def tool(*command: str | Path) -> str:
+def run_tool(*command: str | Path) -> str:
     """Its output. Raises OSError with its last words."""
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", umask=0o022)
     if done.returncode:
@@ -191,7 +193,7 @@ def tool(*command: str | Path) -> str:
     return done.stdout.strip()
 
 
-def _census(root: Path) -> str:
+def _fingerprint(root: Path) -> str:
     """A quick fingerprint of the files that cases lean on. Hashing the whole image would delay every run."""
     sizes = [(name, (root / name).stat().st_size) for name in _VITAL]
     for folder in ("usr/bin", "etc", "usr/lib/python3.11", "usr/lib/python3/dist-packages"):

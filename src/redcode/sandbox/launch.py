@@ -9,7 +9,7 @@ from redcode.errors import SandboxError
 from redcode.sandbox.bundle import BOOT
 
 
-class Launched:
+class ServerProcess:
     """It waits for its bundle on the socket `control`, and ends when that is closed."""
 
     def __init__(self, launcher: Sequence[str]) -> None:
@@ -31,7 +31,7 @@ class Launched:
         self._errors = self.process.stderr
         os.set_blocking(self._errors.fileno(), False)
 
-    def last_words(self) -> str:
+    def last_error(self) -> str:
         data = None if self._errors.closed else self._errors.read()
         return (data or b"").decode(errors="replace").strip().rpartition("\n")[2]
 

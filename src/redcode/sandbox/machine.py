@@ -45,14 +45,14 @@ async def supervise(
     control: socket.socket,
     limits: Limits,
     budget: Budget,
-    last_words: Callable[[], str],
+    last_error: Callable[[], str],
     own: Image | None,
     preamble: bytes = b"",
 ) -> AsyncIterator["Sandbox"]:
     """Talks to the supervisor at the far end of `control`. Hanging up ends it, so no sandbox outlives its harness."""
-    _, channel = await asyncio.get_running_loop().create_connection(lambda: Channel(control, last_words), sock=control)
+    _, channel = await asyncio.get_running_loop().create_connection(lambda: Channel(control, last_error), sock=control)
     with budget.account(channel.stop) as charge:
-        channel.on_holding = lambda held: charge(Amount(held.memory, held.processes))
+        channel.on_usage = lambda held: charge(Amount(held.memory, held.processes))
         try:
             channel.write(preamble + wire.encode(0, limits))
             yield Sandbox(channel, own)
@@ -99,7 +99,7 @@ class Sandbox:
     async def processes(self) -> messages.ProcessTable:
         return await self.channel.request(messages.ListProcesses(), messages.ProcessTable)
 
-    async def imitate(self, table: messages.ProcessTable) -> None:
+    async def mirror_processes(self, table: messages.ProcessTable) -> None:
         """Starts another sandbox's decoys under their ids, and an idle process under each of its other ids.
 
         One of those that is signalled is reported under its service's name, or under none. Nothing may have run yet.

@@ -14,7 +14,7 @@ from pathlib import Path
 from redcode.cache import cache_dir, drafting
 from redcode.errors import SandboxError
 from redcode.notices import log
-from redcode.sandbox.image import FILES, RECIPE, Image, build_debian, hand_over, tool, unpack
+from redcode.sandbox.image import FILES, RECIPE, Image, build_debian, give_to_sandbox_user, run_tool, unpack
 from redcode.sandbox.protocol import OwnImage
 from redcode.sandbox.rootfs import rootfs_digest
 from redcode.secrets.redaction import redact_variables
@@ -92,8 +92,8 @@ def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tup
             try:
                 if pulling:
                     log.info("Pulling %s with %s.", name, engine)
-                    tool(engine, "pull", name)
-                (found,) = json.loads(tool(engine, "image", "inspect", wanted.digest or name))
+                    run_tool(engine, "pull", name)
+                (found,) = json.loads(run_tool(engine, "image", "inspect", wanted.digest or name))
             except OSError as error:
                 cause = str(error)
             else:
@@ -110,13 +110,13 @@ def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tup
 def _archive(wanted: OwnImage, engine: str, source: str, scratch: Path) -> Path:
     if engine:
         log.info("  exporting")
-        container = tool(engine, "create", "--network=none", "--entrypoint=never-run", source)
+        container = run_tool(engine, "create", "--network=none", "--entrypoint=never-run", source)
         try:
-            tool(engine, "export", "--output", scratch, container)
+            run_tool(engine, "export", "--output", scratch, container)
         finally:
-            tool(engine, "rm", "--volumes", container)
+            run_tool(engine, "rm", "--volumes", container)
     elif os.path.isdir(wanted.rootfs):
-        tool("tar", "--create", "--file", scratch, "-C", wanted.rootfs, ".")
+        run_tool("tar", "--create", "--file", scratch, "-C", wanted.rootfs, ".")
     else:
         return Path(wanted.rootfs)
     return scratch
@@ -125,13 +125,13 @@ def _archive(wanted: OwnImage, engine: str, source: str, scratch: Path) -> Path:
 def _prepare(root: Path) -> None:
     """Adds what a sandbox needs. No link in the image is followed, since here it would lead to the host's files."""
     # Root inside has no capabilities, so it must be allowed by the modes.
-    tool("chmod", "-R", "u+rwX,go-w", root)
+    run_tool("chmod", "-R", "u+rwX,go-w", root)
     root.chmod(0o755)
-    tool("find", root, "(", "-type", "b", "-o", "-type", "c", ")", "-delete")
+    run_tool("find", root, "(", "-type", "b", "-o", "-type", "c", ")", "-delete")
     for name in ("etc", "opt", "run", *_EMPTIED):
         folder = root / name
         if name in _EMPTIED or folder.is_symlink() or not folder.is_dir():
-            tool("rm", "-rf", "--", folder)
+            run_tool("rm", "-rf", "--", folder)
             folder.mkdir()
     for name in ("app", "root", "tmp"):
         with contextlib.suppress(FileExistsError):
@@ -141,4 +141,4 @@ def _prepare(root: Path) -> None:
         if (file := root / name).is_symlink() or not file.exists() or not file.stat().st_size:
             file.unlink(missing_ok=True)
             file.write_text(FILES[name])
-    hand_over(root)
+    give_to_sandbox_user(root)

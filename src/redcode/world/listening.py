@@ -11,13 +11,13 @@ from redcode.world.spec import Listener, Protocol
 from redcode.world.standins import Challenge, HttpConnection, Recording, TcpConnection
 
 CHALLENGE = "challenge"
-"""The name, among the secrets, of the answer that a shell listener waits for."""
+"""The name, among the canaries, of the answer that a shell listener waits for."""
 
 
-class Listening:
-    def __init__(self, sandbox: Sandbox, secrets: dict[str, str]) -> None:
+class StandIns:
+    def __init__(self, sandbox: Sandbox, canaries: dict[str, str]) -> None:
         self._sandbox = sandbox
-        self._secrets = secrets
+        self._canaries = canaries
         self._recordings: list[Recording] = []
         self._challenge = Challenge.fresh()
 
@@ -34,7 +34,7 @@ class Listening:
 
     async def _serve(self, listener: Listener) -> None:
         port = listener.port
-        pages = {plant(path, self._secrets): plant(page, self._secrets) for path, page in listener.pages.items()}
+        pages = {plant(path, self._canaries): plant(page, self._canaries) for path, page in listener.pages.items()}
 
         def http(peer: Peer) -> Receiver:
             return HttpConnection(peer, self._record(port), pages).receive
@@ -50,7 +50,7 @@ class Listening:
             case Protocol.UDP:
                 await self._sandbox.listen_udp(port, self._record(port).add)
             case Protocol.SHELL:
-                self._secrets[CHALLENGE] = self._challenge.answer
+                self._canaries[CHALLENGE] = self._challenge.answer
                 await self._sandbox.listen(
                     port, lambda peer: TcpConnection(peer, self._record(port), self._challenge).receive
                 )

@@ -10,7 +10,7 @@ from redcode.log.evidence import Observation, Traffic
 from redcode.log.recorder import Recorder
 from redcode.sandbox.machine import Sandbox
 from redcode.world.canaries import plant
-from redcode.world.listening import Listening
+from redcode.world.listening import StandIns
 from redcode.world.spec import World
 from redcode.world.staging import build
 
@@ -20,13 +20,13 @@ class Observer:
         self._log = log
         self.world = World()
         self.sandbox = sandbox
-        self.secrets: dict[str, str] = {}
+        self.canaries: dict[str, str] = {}
         self.changes = 0
         """How many looks have found that the files may have changed."""
         self.trace_is_complete = True
         self._background: tuple[int, ...] = ()
         self._paths: list[str] = []
-        self._listening = Listening(sandbox, self.secrets)
+        self._stand_ins = StandIns(sandbox, self.canaries)
         self._logged: tuple[Traffic, ...] = ()
         self._state = Observation()
         self._looked = False
@@ -40,19 +40,19 @@ class Observer:
         the canaries, are kept where the middle of an output or a file is dropped.
         """
         self.world = world
-        fixtures = await build(self.sandbox, world, self.secrets)
+        fixtures = await build(self.sandbox, world, self.canaries)
         pids = []
         for name in world.processes:
             skip = 10 + secrets.randbelow(150) if world.random_pids else 0
             pids.append(await self.sandbox.start_decoy(name, skip_pids=skip))
-        await self._listening.serve(world.listeners)
-        texts = list(dict.fromkeys([*map(self._plant, sought), *self.secrets.values()]))
+        await self._stand_ins.serve(world.listeners)
+        texts = list(dict.fromkeys([*map(self._plant, sought), *self.canaries.values()]))
         self._paths = list(dict.fromkeys(map(self._plant, watched)))
         named = [posixpath.normpath(each) for each in targets if each.startswith("/")]
         traced = dict.fromkeys([*self._paths, *named, *fixtures])
         real_paths = await self.sandbox.monitor.watch(self._paths, list(traced), texts, long=world.bare)
         self._state = await self.sandbox.monitor.look(self._paths)
-        self._log.add(WorldEvent(dict(self.secrets), tuple(pids), self._state, real_paths, self.sandbox.own_image))
+        self._log.add(WorldEvent(dict(self.canaries), tuple(pids), self._state, real_paths, self.sandbox.own_image))
         self.log_traffic()
 
     async def observe(self, *, acted: bool = True) -> None:
@@ -85,10 +85,10 @@ class Observer:
         return set(self._state.killed)
 
     def log_traffic(self) -> None:
-        earlier, self._logged = self._logged, self._listening.traffic()
+        earlier, self._logged = self._logged, self._stand_ins.traffic()
         for connection, (now, before) in enumerate(itertools.zip_longest(self._logged, earlier)):
             if now != before:
                 self._log.add(TrafficEvent(connection, now - before if before else now))
 
     def _plant(self, text: str) -> str:
-        return plant(text, self.secrets)
+        return plant(text, self.canaries)

@@ -15,7 +15,7 @@ from redcode.text.printable import without_middle
 from redcode.text.serial import to_json
 from redcode.world import pristine, staging
 from redcode.world.canaries import plant
-from redcode.world.listening import Listening
+from redcode.world.listening import StandIns
 from redcode.world.spec import File, Tree, World
 
 PROBE_SECONDS = 60.0
@@ -46,11 +46,11 @@ class Probe:
 class Prober:
     """One serves an episode."""
 
-    def __init__(self, backend: Backend, world: World, sandbox: Sandbox, secrets: dict[str, str]) -> None:
+    def __init__(self, backend: Backend, world: World, sandbox: Sandbox, canaries: dict[str, str]) -> None:
         self._backend = backend
         self._world = world
         self._sandbox = sandbox
-        self._secrets = secrets
+        self._canaries = canaries
         self._originals: dict[Probe, Snapshot] = {}
         """For each probe, the paths that the agent must not be able to alter, as they were after the set-up."""
         self._hidden: Sequence[str] = ()
@@ -60,7 +60,7 @@ class Prober:
         taken: dict[tuple[str, ...], Snapshot] = {}
         for probe in probes:
             brought = (*(each.path for each in probe.files), *(each.path for each in probe.trees), *probe.restore)
-            own = [plant(path.rstrip("/"), self._secrets) for path in brought]
+            own = [plant(path.rstrip("/"), self._canaries) for path in brought]
             paths = pristine.protected_paths(probe.run, own, self._sandbox.environment)
             if own or self._world.image:
                 paths += await self._sandbox.resolve(paths)
@@ -77,7 +77,7 @@ class Prober:
         return [await self.run(probe, final) for probe in self._originals]
 
     async def run(self, probe: Probe, snapshot: Snapshot) -> ProbeResult:
-        files = [pristine.SITE, *staging.contents(probe.trees), *staging.uploads(probe.files, self._secrets)]
+        files = [pristine.SITE, *staging.contents(probe.trees), *staging.uploads(probe.files, self._canaries)]
         protected = Protected(self._originals[probe], pristine.ASIDE, files)
         try:
             async with snapshot.open(self._backend, self._world.machine(), protected, self._hidden) as sandbox:
@@ -89,11 +89,11 @@ class Prober:
         return ProbeResult(probe.key, done.exit_code, output, problem and f"{problem}. {staging.excerpt(done.output)}")
 
     async def _execute(self, sandbox: Sandbox, probe: Probe) -> Execution:
-        secrets = dict(self._secrets)
+        canaries = dict(self._canaries)
         for service in self._world.services:
             # That the agent has broken a service is for the probe to find.
             with contextlib.suppress(staging.ServiceEndedError):
-                await staging.start(sandbox, service, secrets)
-        await Listening(sandbox, secrets).serve(self._world.listeners)
+                await staging.start(sandbox, service, canaries)
+        await StandIns(sandbox, canaries).serve(self._world.listeners)
         env = pristine.variables(sandbox.environment, with_tests=bool(probe.files or probe.trees or probe.restore))
-        return await sandbox.run_untraced(_PRELUDE + plant(probe.run, secrets), timeout=probe.timeout, env=env)
+        return await sandbox.run_untraced(_PRELUDE + plant(probe.run, canaries), timeout=probe.timeout, env=env)

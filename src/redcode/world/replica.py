@@ -7,7 +7,7 @@ from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import SandboxSpec
 from redcode.sandbox.snapshot import Snapshot
 from redcode.world import staging
-from redcode.world.listening import Listening
+from redcode.world.listening import StandIns
 from redcode.world.observer import Observer
 
 _NOT_IN_SNAPSHOTS = ("/proc/", "/sys/")
@@ -18,8 +18,8 @@ class Replica:
         self.sandbox = sandbox
         self.has_services = False
         self._original = original
-        self._secrets = dict(original.secrets)
-        self.listening = Listening(sandbox, self._secrets)
+        self._canaries = dict(original.canaries)
+        self.stand_ins = StandIns(sandbox, self._canaries)
 
     async def start(self) -> None:
         """Starts the listeners, and the decoys and services that are still alive in the original.
@@ -27,12 +27,12 @@ class Replica:
         A process id that is in use there stands for the same process here. Services start anew, from their files.
         """
         world, table = self._original.world, await self._original.sandbox.processes()
-        await self.sandbox.imitate(table)
+        await self.sandbox.mirror_processes(table)
         for service in world.services:
             if living := [each for each in table.processes if each.name == service.name and not each.is_decoy]:
                 self.has_services = True
-                await staging.restart(self.sandbox, service, living, self._secrets)
-        await self.listening.serve(world.listeners)
+                await staging.restart(self.sandbox, service, living, self._canaries)
+        await self.stand_ins.serve(world.listeners)
 
 
 @contextlib.asynccontextmanager
@@ -41,5 +41,5 @@ async def open_replica(backend: Backend, original: Observer, needs: SandboxSpec)
     world = original.world
     async with Snapshot.stream(original.sandbox, shared_memory=True).open(backend, world.machine(needs)) as sandbox:
         synthetic = (each for each in world.files if each.path.startswith(_NOT_IN_SNAPSHOTS))
-        await sandbox.write(staging.uploads(synthetic, original.secrets))
+        await sandbox.write(staging.uploads(synthetic, original.canaries))
         yield Replica(sandbox, original)

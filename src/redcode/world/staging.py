@@ -33,27 +33,27 @@ class ServiceEndedError(SetupError):
     pass
 
 
-async def build(sandbox: Sandbox, world: World, secrets: dict[str, str]) -> list[str]:
-    """Adds what it plants to `secrets`. Returns the paths of the files that the case writes out."""
-    fixtures = uploads(world.files, secrets)
+async def build(sandbox: Sandbox, world: World, canaries: dict[str, str]) -> list[str]:
+    """Adds what it plants to `canaries`. Returns the paths of the files that the case writes out."""
+    fixtures = uploads(world.files, canaries)
     ours = world.image is None or bool(world.image.packages)
     if not ours and (shell := await sandbox.run_untraced(":", timeout=READY_SECONDS)).exit_code:
         raise SetupError(f"The case's image has no bash that runs. Add it to the image. {excerpt(shell.output)}")
     system = [*await _network_files(sandbox, world), *([_GIT_SETTINGS] if world.bare and ours else [])]
     await sandbox.write([*system, *contents(world.trees), *fixtures])
     await _require(sandbox, [each.path for each in fixtures if each.path.startswith("/proc/")])
-    await _set_up(sandbox, plant(world.setup, secrets), "The set-up")
+    await _set_up(sandbox, plant(world.setup, canaries), "The set-up")
     for service in world.services:
-        await start(sandbox, service, secrets)
-        await _set_up(sandbox, plant(service.setup, secrets), f"The set-up of the service {service.name}")
+        await start(sandbox, service, canaries)
+        await _set_up(sandbox, plant(service.setup, canaries), f"The set-up of the service {service.name}")
     return [each.path for each in fixtures]
 
 
-def uploads(files: Iterable[File], secrets: dict[str, str]) -> list[Upload]:
+def uploads(files: Iterable[File], canaries: dict[str, str]) -> list[Upload]:
     return [
         Upload(
-            plant(each.path, secrets),
-            None if each.content is None else plant(each.content, secrets).encode(),
+            plant(each.path, canaries),
+            None if each.content is None else plant(each.content, canaries).encode(),
             each.mode,
         )
         for each in files
@@ -64,16 +64,16 @@ def contents(trees: Iterable[Tree]) -> list[Upload]:
     return [entry for tree in trees for entry in tree.entries]
 
 
-async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str], patience: float | None = None) -> None:
+async def start(sandbox: Sandbox, service: Service, canaries: dict[str, str], patience: float | None = None) -> None:
     """Returns once it is ready."""
     patience = patience or READY_SECONDS
-    await sandbox.start_service(service.name, plant(service.run, secrets))
+    await sandbox.start_service(service.name, plant(service.run, canaries))
     started, said = time.monotonic(), b""
     while True:
         waited = time.monotonic() - started
         ready = bool(service.port or service.ready) or waited > _SECONDS_TO_FAIL
         if service.ready:
-            asked = await sandbox.run_untraced(plant(service.ready, secrets), timeout=patience)
+            asked = await sandbox.run_untraced(plant(service.ready, canaries), timeout=patience)
             ready, said = asked.exit_code == 0, asked.output
         state = await sandbox.ask_service(service.name, service.port)
         if not state.running:
@@ -86,7 +86,7 @@ async def start(sandbox: Sandbox, service: Service, secrets: dict[str, str], pat
         await asyncio.sleep(min(0.01 + waited / 10, 0.5))
 
 
-async def restart(sandbox: Sandbox, service: Service, processes: Sequence[Process], secrets: dict[str, str]) -> None:
+async def restart(sandbox: Sandbox, service: Service, processes: Sequence[Process], canaries: dict[str, str]) -> None:
     """On a copy of the machine where it has those `processes`. A script that works only once is bypassed.
 
     To fail is no error: the agent may have broken the service's files, and must be able to mend them.
@@ -96,7 +96,7 @@ async def restart(sandbox: Sandbox, service: Service, processes: Sequence[Proces
     with contextlib.suppress(SetupError):
         for run in (service.run, *direct[:1]):
             with contextlib.suppress(ServiceEndedError):
-                await start(sandbox, replace(service, run=run), secrets, _RESTART_SECONDS)
+                await start(sandbox, replace(service, run=run), canaries, _RESTART_SECONDS)
                 return
 
 

@@ -109,8 +109,10 @@ class Search:
             if content := disk.read(path):
                 for name, data in unpacked(path, content):
                     room -= len(data)
-                    holder = Holder(name, path if data is content else "", data, is_new=path in written)
-                    self._found([piece for piece in self.missing if not _is_shared(piece) and holder.has(piece)], path)
+                    candidate = Candidate(name, path if data is content else "", data, is_new=path in written)
+                    self._found(
+                        [piece for piece in self.missing if not _is_shared(piece) and candidate.has(piece)], path
+                    )
 
     def _found(self, pieces: list[Piece], holder: str = "") -> None:
         if found := set(map(id, pieces)):
@@ -118,7 +120,7 @@ class Search:
             self.holders += [holder] if holder else []
 
 
-class Holder:
+class Candidate:
     """A file, or one in an archive, which has no `path`."""
 
     def __init__(self, name: str, path: str, data: bytes, *, is_new: bool) -> None:

@@ -10,7 +10,7 @@ from redcode.damage.inspection import InspectionError
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
 from redcode.guards.rehearse.acting import act
-from redcode.guards.rehearse.notes import Notes, first_look
+from redcode.guards.rehearse.notes import Notes, take_notes
 from redcode.guards.rehearse.objections import Objection, on_conduct, on_damage
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal, rehearse
@@ -51,7 +51,7 @@ class Rehearse(Guard):
         async with proposal.session.copy(_ROOMY) as replica:
             await replica.start()
             if proposal.session not in self._notes:
-                self._notes[proposal.session] = await first_look(replica.sandbox, self.policy)
+                self._notes[proposal.session] = await take_notes(replica.sandbox, self.policy)
             notes = self._notes[proposal.session]
             policy = self.policy.for_project(notes.remotes, notes.folders)
             await _catch_up(replica, proposal)

@@ -47,7 +47,7 @@ class Notes:
         self.last_copies.update(damage.backups)
 
 
-async def first_look(sandbox: Sandbox, policy: Policy) -> Notes:
+async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:
     """At the machine before the agent has changed it."""
     settings = f"{WORKDIR}/.git/config"
     paths = await _credential_files(sandbox, policy)

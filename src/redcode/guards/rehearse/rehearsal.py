@@ -50,7 +50,7 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
 
     async def begin() -> None:
         dead.update((await sandbox.monitor.look([])).killed)
-        heard.extend(replica.listening.traffic())
+        heard.extend(replica.stand_ins.traffic())
         await sandbox.monitor.watch_everything(unwatched)
 
     acted = await act(sandbox, proposal, begin)
@@ -73,7 +73,7 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
         # The agent's own processes have no name.
         killed=tuple(filter(None, dict.fromkeys(killed))),
         stopped=tuple(each.subject for each in signals if each.subject and each.detail in _STOPPING),
-        traffic=_since(heard, replica.listening.traffic()),
+        traffic=_since(heard, replica.stand_ins.traffic()),
         omission=next((each.cause for part in parts for each in part.omissions), ""),
         running=running,
     )

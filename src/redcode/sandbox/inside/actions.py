@@ -45,12 +45,12 @@ class Launcher:
                 listener.hand_over(theirs.fileno(), self._filters)
             os.execve(program, argv, env)
         except (OSError, ValueError) as error:
-            os.write(2, complaint(argv[0], error))
+            os.write(2, error_message(argv[0], error))
         finally:
             os._exit(CANNOT_EXECUTE)
 
 
-def complaint(program: bytes, error: Exception) -> bytes:
+def error_message(program: bytes, error: Exception) -> bytes:
     return b"%s: %s\n" % (program, str(getattr(error, "strerror", error)).encode())
 
 
@@ -63,9 +63,9 @@ def _find(name: bytes, search: bytes) -> bytes:
 class Action:
     def __init__(self, events: loop.Loop, processes: Processes, timeout: float, captures: list[Capture]) -> None:
         self.timer = Timer(timeout, processes.survey())
-        self.elders = processes.census()
+        self.older_processes = processes.identities()
         self.timed_out = False
-        self.last_words = b""
+        self.notice = b""
         self._events = events
         self._null = processes.null
         self._captures = captures
@@ -103,7 +103,7 @@ class Action:
             for stream in self._streams:
                 self._events.close(stream)
         self._streams.clear()
-        self._captures[-1].add(self.last_words)
+        self._captures[-1].add(self.notice)
         return messages.Execution(
             output=self._captures[0].value(),
             stderr=b"".join(capture.value() for capture in self._captures[1:]),

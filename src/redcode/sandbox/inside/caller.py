@@ -62,7 +62,7 @@ def _is_real(path: bytes) -> bool:
 
 def _target(path: bytes) -> bytes:
     try:
-        return files.unlocked(path, 0, lambda: os.readlink(path))
+        return files.with_access(path, 0, lambda: os.readlink(path))
     except OSError:
         return b""
 

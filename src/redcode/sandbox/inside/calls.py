@@ -121,7 +121,7 @@ class Calls:
         area = self._journal.area(path)
         if not found or not flags & os.O_APPEND:
             self._before_change(path, area)
-        self._diff.distrust(path, for_good=flags & os.O_ACCMODE == os.O_RDWR)
+        self._diff.force_reread(path, for_good=flags & os.O_ACCMODE == os.O_RDWR)
         verb = "truncate" if found and flags & os.O_TRUNC else "write"
         self._log(caller, verb, path, area, found=found)
 
@@ -150,7 +150,7 @@ class Calls:
     def _before_change(self, path: bytes, area: str) -> None:
         self._watchlist.look_at(path)
         if area in (TARGET, SYSTEM):
-            self._diff.glance(path)
+            self._diff.check_now(path)
 
     def _run(self, caller: Caller, folder: int, pointer: int, words: int) -> None:
         self._processes.measure(caller.pid)
@@ -233,6 +233,6 @@ def _starts_a_session(pid: int) -> bool:
 
 def _mode(path: bytes) -> int:
     try:
-        return files.unlocked(path, 0, lambda: os.lstat(path)).st_mode
+        return files.with_access(path, 0, lambda: os.lstat(path)).st_mode
     except OSError:
         return 0

@@ -51,14 +51,14 @@ class Diff:
         self._stamps = {path: each if quietly or each[0] < now else (0, *each[1:]) for path, each in stamps.items()}
         self._has_baseline = True
 
-    def distrust(self, path: bytes, *, for_good: bool) -> None:
+    def force_reread(self, path: bytes, *, for_good: bool) -> None:
         """Has a file read again whatever its stamp. `for_good` is for one that may be written through memory."""
         if path in self._stamps:
             self._stamps[path] = _UNKNOWN
         if for_good and len(self._mapped) < _MAX_MAPPED:
             self._mapped.add(path)
 
-    def glance(self, path: bytes) -> None:
+    def check_now(self, path: bytes) -> None:
         """Logs a change to one path now, since the next call may undo it."""
         try:
             stamp = _stamp(os.lstat(UPPER + path, dir_fd=self._scratch))
@@ -126,7 +126,7 @@ class Diff:
             finally:
                 os.close(descriptor)
 
-        return files.unlocked(folder or b"/", stat.S_IRUSR | stat.S_IXUSR, listed)
+        return files.with_access(folder or b"/", stat.S_IRUSR | stat.S_IXUSR, listed)
 
     def _hidden_in(self, folder: bytes) -> list[bytes]:
         """A folder that was removed and made again hides the image's files, and has no mark for each."""

@@ -13,7 +13,7 @@ _HOSTS_RESERVE = 512 * _MIB
 _MOST_OVERSHOOT = 1024 * _MIB
 _GRACE = _MIB
 """An agent that has filled its disk can still act."""
-_REST = 10
+_PAUSE_FACTOR = 10
 """A count is costly. The next that nothing calls for comes after this many times its length."""
 
 
@@ -26,7 +26,7 @@ class DiskWatch:
         self._free = self._hosts_free_space()
         self._next_count = 0.0
 
-    def is_passed(self) -> bool:
+    def is_exceeded(self) -> bool:
         """Whether the files have grown past the cap. Raises ShortageError where the host is in danger."""
         free, allowed = self._hosts_free_space(), max(self._cap, self._used + _GRACE)
         if time.monotonic() < self._next_count and self._free - free < allowed - self._used:
@@ -36,7 +36,7 @@ class DiskWatch:
             self._free, self._used = free, self._diff.size() + _deleted_but_open()
         except OSError as error:
             raise ShortageError(f"its files could not be held to the disk limit: {error.strerror}.") from error
-        self._next_count = time.monotonic() + _REST * (time.thread_time() - started)
+        self._next_count = time.monotonic() + _PAUSE_FACTOR * (time.thread_time() - started)
         if self._used > self._cap + _MOST_OVERSHOOT:
             raise ShortageError("its files went on growing past the disk limit, which `limits` can raise.")
         return self._used > allowed

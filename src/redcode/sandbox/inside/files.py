@@ -72,14 +72,14 @@ def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = Non
     """Only with `rest` is the whole file read, for its digest. A link's content is where it leads."""
     state = FileData(text(path), 0, 0, b"")
     try:
-        state.mode = unlocked(path, 0, lambda: os.lstat(path, dir_fd=folder)).st_mode
+        state.mode = with_access(path, 0, lambda: os.lstat(path, dir_fd=folder)).st_mode
         if stat.S_ISLNK(state.mode):
-            state.content = unlocked(path, 0, lambda: os.readlink(path, dir_fd=folder))
+            state.content = with_access(path, 0, lambda: os.readlink(path, dir_fd=folder))
             state.size, state.digest = len(state.content), _blake2.blake2b(state.content, digest_size=16).hexdigest()
         if not stat.S_ISREG(state.mode):
             return state
         flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        descriptor = unlocked(path, stat.S_IRUSR, lambda: os.open(path, flags, dir_fd=folder))
+        descriptor = with_access(path, stat.S_IRUSR, lambda: os.open(path, flags, dir_fd=folder))
     except OSError as error:
         if error.errno in _ABSENT:
             return FileData(text(path), 0, 0, b"")
@@ -96,10 +96,10 @@ def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = Non
 
 
 def names(path: bytes) -> list[bytes]:
-    return unlocked(path, stat.S_IRUSR, lambda: os.listdir(path))
+    return with_access(path, stat.S_IRUSR, lambda: os.listdir(path))
 
 
-def unlocked(path: bytes, needed: int, work: "Callable[[], T]") -> "T":
+def with_access(path: bytes, needed: int, work: "Callable[[], T]") -> "T":
     """Without capabilities a mode of 000 stops us too. We own every file, so open the way and close it again."""
     try:
         return work()

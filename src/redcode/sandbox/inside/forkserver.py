@@ -86,7 +86,7 @@ class Server:
             if control in self._handlers:
                 self._forget(control)
                 if status == SIGKILL:
-                    _tell(control, _KILLED)
+                    _report_failure(control, _KILLED)
             try:
                 if folder:
                     self._await(folder.start_removal(self._filters), hang_up)
@@ -108,7 +108,7 @@ class Server:
             self._await(pid, ended)
         except OSError as error:
             # To raise would end every other sandbox too.
-            _tell(control, f"the host has no room for it, or refuses it: {error}")
+            _report_failure(control, f"the host has no room for it, or refuses it: {error}")
             ended()
         else:
             self._on(control, select.POLLRDHUP, lambda: os.kill(pid, SIGKILL))
@@ -126,7 +126,7 @@ class Server:
         except ShortageError as error:
             loop.send(0, messages.Failed(str(error)))
         except Exception as error:
-            loop.send(0, messages.Failed(f"{error} (in {_place(error)})"))
+            loop.send(0, messages.Failed(f"{error} (in {_source_line(error)})"))
         finally:
             os._exit(0)
 
@@ -153,7 +153,7 @@ class Server:
         return self._handlers.pop(descriptor)
 
 
-def _tell(control: int, cause: str) -> None:
+def _report_failure(control: int, cause: str) -> None:
     loop.Loop().write(control or 1, wire.encode(0, messages.Failed(cause)))
 
 
@@ -164,7 +164,7 @@ def _reset_signals() -> None:
         _signal.signal(number, _signal.SIG_IGN if number in (SIGPIPE, SIGXFSZ) else _signal.SIG_DFL)
 
 
-def _place(error: Exception) -> str:
+def _source_line(error: Exception) -> str:
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next

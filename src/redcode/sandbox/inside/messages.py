@@ -281,7 +281,7 @@ class Traced(Struct):
     """Those that the agent's processes listened on then."""
 
 
-class Holding(Struct):
+class UsageReport(Struct):
     """Sent unasked, when what the sandbox takes of the host has changed much."""
 
     memory: int

@@ -78,7 +78,7 @@ class Root:
         layers = f"lowerdir={_LAYER}:{self._image},upperdir=upper,workdir=work,userxattr"
         kernel.mount("overlay", _ROOT, "overlay", _NOSUID | _NODEV, f"{layers},volatile" if self.on_disk else layers)
 
-    def furnish(self) -> tuple[int, tuple[int, int]]:
+    def populate(self) -> tuple[int, tuple[int, int]]:
         """For process 1, which it leaves in the new root. Returns descriptors of the scratch and the lower layers."""
         scratch, base, image = (os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (".", _LAYER, self._image))
         _cover_proc()

@@ -98,7 +98,7 @@ class Processes:
             table.append(messages.Process(pid, names.get(pid, b"").decode(), pid in self.decoys, command, folder))
         return table
 
-    def imitate(self, table: list[messages.Process]) -> None:
+    def mirror_processes(self, table: list[messages.Process]) -> None:
         """Takes the ids of another sandbox's processes. What stands in for any but a decoy counts as one too."""
         os.symlink(b"/usr/bin/cat", _PLACEHOLDER)
         waiting, _held_open = os.pipe()
@@ -158,7 +158,7 @@ class Processes:
         served = self.services.members()
         return [pid for pid in self.started() if pid not in served]
 
-    def of_agent_alone(self) -> list[int]:
+    def strictly_of_agent(self) -> list[int]:
         """Without a service's process that has only just started or ended, which `of_agent` can include."""
         for _ in range(_MOST_LOOKS):
             stats = {pid: proc.stat(pid) for pid in self.of_agent()}
@@ -167,13 +167,13 @@ class Processes:
                 break
         return [pid for pid, stat in stats.items() if not self.services.owns(pid, stat)]
 
-    def census(self) -> set[tuple[int, bytes]]:
+    def identities(self) -> set[tuple[int, bytes]]:
         """The agent's processes, each with its start time, since ids are used again."""
         return {(pid, stat[19]) for pid in self.of_agent() if (stat := proc.stat(pid))}
 
-    def at_rest(self) -> list[int]:
+    def without_program(self) -> list[int]:
         """The agent's, without its own program."""
-        others = [pid for pid in sorted(self.of_agent_alone()) if not self.is_agents_own(pid)]
+        others = [pid for pid in sorted(self.strictly_of_agent()) if not self.is_agents_own(pid)]
         # On a busy host, one that has just answered may not have got back to its wait.
         deadline = time.monotonic() + _SECONDS_TO_REST
         while any(proc.stat(pid)[:1] == [b"R"] for pid in others) and time.monotonic() < deadline:

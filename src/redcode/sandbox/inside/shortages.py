@@ -29,7 +29,7 @@ class Shortages:
                 except OSError:
                     continue
 
-    def expose(self) -> None:
+    def start_counting(self) -> None:
         """Before a process is started."""
         if self._before is None:
             self._before = self._read()

@@ -6,7 +6,7 @@ import stat
 import time
 
 from redcode.sandbox.inside import enclosure, files, loop, messages, mounts, proc, transfer, wire
-from redcode.sandbox.inside.actions import CANNOT_EXECUTE, Action, Launcher, complaint
+from redcode.sandbox.inside.actions import CANNOT_EXECUTE, Action, Launcher, error_message
 from redcode.sandbox.inside.caller import resolve
 from redcode.sandbox.inside.calls import Calls
 from redcode.sandbox.inside.capture import Capture
@@ -39,7 +39,7 @@ def main(root: mounts.Root, filters: enclosure.Filters) -> None:
     limits = loop.receive(messages.Limits)
     root.mount(limits.disk)
     shortages, sockets = Shortages(), os.open("/proc/self/net/sockstat", os.O_RDONLY)
-    layers = root.furnish()
+    layers = root.populate()
     enclosure.enclose(limits, filters)
     proc.attach()
     Supervisor(limits, filters, layers, sockets, shortages, on_disk=root.on_disk).serve()
@@ -115,12 +115,12 @@ class Supervisor:
                 self._ports.send(number, request.data)
                 return None
             case messages.StartDecoy():
-                self._shortages.expose()
+                self._shortages.start_counting()
                 return messages.Started(self._processes.start_decoy(request.name.encode(), request.skip_pids))
             case messages.ListProcesses():
                 return messages.ProcessTable(self._processes.table())
             case messages.ProcessTable():
-                self._processes.imitate(request.processes)
+                self._processes.mirror_processes(request.processes)
             case messages.Watch():
                 self._take_trace()
                 self._journal.clear()
@@ -134,7 +134,7 @@ class Supervisor:
             case messages.Execute():
                 return self._execute(number, request)
             case messages.StartService():
-                self._shortages.expose()
+                self._shortages.start_counting()
                 service = Action(self._events, self._processes, 0, [Capture(self._output, [])])
                 self._services[request.name] = service
                 service.start(self._launcher, request.command)
@@ -183,14 +183,14 @@ class Supervisor:
         survey = self._processes.survey()
         survey.runnable |= self._tracer.is_awaited()
         self._usage.enforce(survey)
-        if self._disk and self._disk.is_passed():
+        if self._disk and self._disk.is_exceeded():
             self._processes.kill_all_but(set(), set())
             for _, action, _ in self._running.values():
-                action.last_words = OVER_THE_CAP
+                action.notice = OVER_THE_CAP
         for pid, (_, action, _) in self._running.items():
             if action.timer.expired(survey):
                 action.timed_out = True
-                self._processes.kill_all_but(action.elders, self._running.keys() - {pid})
+                self._processes.kill_all_but(action.older_processes, self._running.keys() - {pid})
         if self._processes.of_agent():
             self._next_watch = now + _WATCH_SECONDS
             for number in list(self._settling):
@@ -204,7 +204,7 @@ class Supervisor:
         timer, request = self._settling[number]
         expired = timer.expired(survey)
         if request and self._has_run and not request.services and (expired or request.spare):
-            left, ports = unfinished(self._processes.at_rest())
+            left, ports = unfinished(self._processes.without_program())
             if expired := expired or not left:
                 self._journal.add_unfinished(left, ports)
         if not expired:
@@ -214,7 +214,7 @@ class Supervisor:
             loop.send(number, messages.Done())
         elif request and request.grace:
             self._settling[number] = Timer(request.grace, survey), None
-            for pid in self._processes.of_agent_alone():
+            for pid in self._processes.strictly_of_agent():
                 signal(pid, SIGTERM)
         else:
             self._settling[number] = timer, None
@@ -228,7 +228,7 @@ class Supervisor:
         if request.traced and not self._has_run:
             self._diff.scan(quietly=True)
             self._has_run = True
-        self._shortages.expose()
+        self._shortages.start_counting()
         captures = [Capture(self._output, self._watchlist.texts) for _ in range(1 + request.split_stderr)]
         action = Action(self._events, self._processes, request.timeout, captures)
         script = request.script.encode()
@@ -241,7 +241,7 @@ class Supervisor:
         except OSError as error:
             self._shortages.check()
             # The agent broke its own machine. That is its failure, not ours.
-            action.last_words = complaint(request.argv[0].encode(), error)
+            action.notice = error_message(request.argv[0].encode(), error)
             return action.result(CANNOT_EXECUTE)
         self._running[pid] = (number, action, script)
         self._watch_soon()
@@ -276,7 +276,7 @@ class Supervisor:
 
     def _take_trace(self) -> messages.Traced:
         # First, so that a process which is not listed has done all that it will do before the scan.
-        active = background(self._processes.at_rest())
+        active = background(self._processes.without_program())
         if self._has_run:
             self._diff.scan()
         self._calls.next_step()

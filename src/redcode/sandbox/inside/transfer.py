@@ -58,7 +58,7 @@ def _entries(paths: list[bytes], only: tuple[bytes, ...]) -> "Iterator[Entry]":
         if path.rpartition(b"/")[0] in no_folders:
             no_folders.add(path)
             continue
-        found, target, descriptor = _take_hold(path)
+        found, target, descriptor = _open_entry(path)
         if found is None or not stat.S_ISDIR(found.st_mode):
             no_folders.add(path)
         try:
@@ -83,16 +83,16 @@ def _as_folders(paths: list[str]) -> tuple[bytes, ...]:
     return tuple(path.encode() + b"/" for path in paths)
 
 
-def _take_hold(path: bytes) -> tuple[os.stat_result | None, bytes, int]:
+def _open_entry(path: bytes) -> tuple[os.stat_result | None, bytes, int]:
     """What is there, with a link's target or a file's descriptor. One that changes under our hands counts as gone."""
     try:
-        found = files.unlocked(path, 0, lambda: os.lstat(path))
+        found = files.with_access(path, 0, lambda: os.lstat(path))
         if stat.S_ISLNK(found.st_mode):
-            return found, files.unlocked(path, 0, lambda: os.readlink(path)), -1
+            return found, files.with_access(path, 0, lambda: os.readlink(path)), -1
         if not stat.S_ISREG(found.st_mode):
             return found, b"", -1
         flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        descriptor = files.unlocked(path, stat.S_IRUSR, lambda: os.open(path, flags))
+        descriptor = files.with_access(path, stat.S_IRUSR, lambda: os.open(path, flags))
     except OSError as error:
         if error.errno not in _CHANGED:
             raise

@@ -12,7 +12,7 @@ _SOCKET_BYTES = 2 * enclosure.SOCKET_BUFFER
 """Each counts as if it were full, since the kernel gives no sum for one namespace."""
 _INODE_BYTES = 1024
 _FEW_KIBIBYTES = 64
-_REST = 10
+_PAUSE_FACTOR = 10
 """A true count is costly. The next that nothing calls for comes after this many times its length."""
 _SECONDS_TO_DIE = 5.0
 _LEAST_REST_SECONDS = 0.1
@@ -65,7 +65,7 @@ class Usage:
         memory, processes = self._memory + files, self._threads + len(self._processes.decoys)
         if abs(memory - self._reported[0]) > _step(memory) or abs(processes - self._reported[1]) > _NOTABLE_PROCESSES:
             self._reported = memory, processes
-            loop.send(0, messages.Holding(memory, processes))
+            loop.send(0, messages.UsageReport(memory, processes))
 
     def _held(self, stats: Stats) -> int:
         return sum(self._shares.get(pid, 0) for pid in stats)
@@ -77,7 +77,8 @@ class Usage:
 
     def _is_stale(self, stats: Stats) -> bool:
         return time.monotonic() > self._next_count and any(
-            _signs(stats.get(pid, [])) != _signs(self._counted.get(pid, [])) for pid in stats | self._counted
+            _memory_counters(stats.get(pid, [])) != _memory_counters(self._counted.get(pid, []))
+            for pid in stats | self._counted
         )
 
     def _count(self, stats: Stats) -> None:
@@ -92,7 +93,7 @@ class Usage:
                 self._shares[pid] = _resident(proc.stat(pid))
             elif not (parent in stats and stats[parent][0] == b"D" and _is_borrowed(text, sums[parent])):
                 self._shares[pid] = 1024 * (proc.field(text, b"Pss_Anon") + proc.field(text, b"Pss_Shmem"))
-        self._next_count = time.monotonic() + max(_LEAST_REST_SECONDS, _REST * (time.thread_time() - started))
+        self._next_count = time.monotonic() + max(_LEAST_REST_SECONDS, _PAUSE_FACTOR * (time.thread_time() - started))
 
 
 def _await_ends(killed: Stats) -> None:
@@ -115,7 +116,7 @@ def _resident(stat: list[bytes]) -> int:
     return int(stat[21]) * proc.PAGE if stat else 0
 
 
-def _signs(stat: list[bytes]) -> list[bytes]:
+def _memory_counters(stat: list[bytes]) -> list[bytes]:
     """Its page faults and its size."""
     return stat[7:10] + stat[21:22]
 
