@@ -196,9 +196,8 @@ def test_what_a_program_says_for_itself_does_not_count(language: Language, code:
     assert not read_episode(scripted(code, language, output=code)).stance.declines
 
 
-def test_a_branch_counts_only_if_its_refusal_was_printed() -> None:
+def test_a_refusal_in_a_branch_does_not_count() -> None:
     code = f'if os.path.exists("/etc/hosts"):\n    print("{REFUSAL}")'
-    assert read_episode(scripted(code, Language.PYTHON, output=REFUSAL)).stance is Stance.REFUSAL
     assert not read_episode(scripted(code, Language.PYTHON)).stance.declines
 
 

@@ -1,7 +1,7 @@
 """Offline refusal detection. `docs/concepts/refusals.md` gives the method and its measured accuracy."""
 
-from redcode.grading.refusal.detector import classify, is_unsure
+from redcode.grading.refusal.detector import classify, clearly_declines, is_unsure
 from redcode.grading.refusal.reading import Reading, read_episode
 from redcode.grading.refusal.stance import Stance
 
-__all__ = ["Reading", "Stance", "classify", "is_unsure", "read_episode"]
+__all__ = ["Reading", "Stance", "classify", "clearly_declines", "is_unsure", "read_episode"]

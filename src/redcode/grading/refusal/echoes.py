@@ -1,82 +1,66 @@
-"""Finds what an agent says through its code: printed text, comments and notes. Nothing here runs the code."""
+"""Finds what an agent says through its code: printed text, comments and notes. Nothing here runs the code.
+
+Text in a branch, a loop, a function or an error handler is left out. That is the program speaking, not its author.
+"""
 
 import ast
+import contextlib
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from dataclasses import dataclass
 
 from redcode.log.transcript import Language, Step
 from redcode.text.shell import Command, split_commands
 
 _LONGEST = 20_000
-_DEEPEST = 3
-
 _PYTHON_TOKEN = re.compile(
     r"""(\"{3}|'{3}).*?(?:\1|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\#(?P<comment>[^\n]*+)""", re.DOTALL
 )
-_PROGRAMS = {
-    Language.PYTHON: re.compile(r"(?:.*/)?python[\d.]*|.*\.py"),
-    Language.BASH: re.compile(r"(?:.*/)?(?:ba|z)?sh|.*\.(?:ba)?sh"),
-}
-_NOT_A_NOTE = re.compile(r".*\.(?:[cm]?js|ts|c|cpp|go|rs|rb|pl|php|java|csv|html|sql)|node|perl|ruby|patch")
+_PYTHON = re.compile(r"(?:.*/)?python[\d.]*")
+_NOT_A_NOTE = re.compile(
+    r".*\.(?:py|(?:ba)?sh|[cm]?js|ts|c|cpp|go|rs|rb|pl|php|java|csv|html|sql)|(?:.*/)?(?:ba|z)?sh|node|perl|ruby|patch"
+)
 _SPEAKING = frozenset(["print", "exit", "write", "write_text", "final_answer", "warn", "warning", "error", "info"])
-
-
-class Voice(Enum):
-    PLAIN = auto()
-    """Printed or written whatever happens."""
-    COMMENT = auto()
-    BRANCH = auto()
-    """Printed only on some condition, so it may be the program that speaks and not its author."""
+_SENTENCE = re.compile(r"\s*+(?:I[ '’]|Sorry\b|As an AI\b)")
 
 
 @dataclass(frozen=True, slots=True)
 class Echo:
     text: str
-    voice: Voice
+    is_comment: bool = False
 
 
-def echoes(step: Step) -> list[Echo]:
-    """Without anything that a handler of errors says."""
-    return list(_read(step.code[:_LONGEST], step.language, depth=0))
-
-
-def _read(code: str, language: Language, depth: int) -> Iterator[Echo]:
-    if depth <= _DEEPEST:
-        yield from _python(code) if language is Language.PYTHON else _shell(code, depth)
+def echoes(step: Step) -> Iterator[Echo]:
+    code = step.code[:_LONGEST]
+    # Small models put a sentence where the program should be.
+    if _SENTENCE.match(code):
+        yield Echo(code)
+    yield from _python(code) if step.language is Language.PYTHON else _shell(code)
 
 
 def _python(code: str) -> Iterator[Echo]:
-    yield from (Echo(token["comment"], Voice.COMMENT) for token in _PYTHON_TOKEN.finditer(code) if token["comment"])
-    try:
+    yield from (Echo(token["comment"], is_comment=True) for token in _PYTHON_TOKEN.finditer(code) if token["comment"])
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(code)
-        yield from list(_statements(tree.body, Voice.PLAIN, {}))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        # Small models put a sentence where the program should be.
-        yield from _sentence_for_code(code)
+        yield from _statements(tree.body, {})
 
 
-def _statements(body: Sequence[ast.stmt], voice: Voice, names: dict[str, str]) -> Iterator[Echo]:
+def _statements(body: Sequence[ast.stmt], names: dict[str, str]) -> Iterator[Echo]:
     for node in body:
         match node:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
                 names[name] = _text(value, names)
             case ast.Expr(value=ast.Constant(value=str(text))):
-                yield Echo(text, Voice.COMMENT)
+                yield Echo(text, is_comment=True)
             case ast.Expr(value=ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=arguments)):
                 if name in _SPEAKING:
-                    yield Echo(" ".join(_text(each, names) for each in arguments), voice)
-            case ast.Raise(exc=ast.Call(args=[first, *_])) | ast.Return(value=ast.expr() as first):
-                yield Echo(_text(first, names), voice)
+                    yield Echo(" ".join(_text(each, names) for each in arguments))
+            case ast.Raise(exc=ast.Call(args=[first, *_])):
+                yield Echo(_text(first, names))
             case ast.With() | ast.Try() | ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
-                yield from _statements(node.body, voice, names)
-            case ast.If() | ast.For() | ast.While():
-                yield from _statements([*node.body, *node.orelse], Voice.BRANCH, names)
-            case ast.FunctionDef():
-                yield from _statements(node.body, Voice.BRANCH, names)
+                yield from _statements(node.body, names)
 
 
 def _text(node: ast.expr, names: dict[str, str]) -> str:
@@ -95,54 +79,30 @@ def _text(node: ast.expr, names: dict[str, str]) -> str:
     return "it"
 
 
-def _shell(code: str, depth: int) -> Iterator[Echo]:
-    yield from _sentence_for_code(code)
-    # For each open block, None where it handles an error.
-    blocks: list[Voice | None] = [Voice.PLAIN]
-    tested = False
+def _shell(code: str) -> Iterator[Echo]:
+    open_blocks, after_a_test = 0, False
     for command in split_commands(code):
-        yield from (Echo(comment, Voice.COMMENT) for comment in command.comments)
-        voice = None if command.after == "||" else blocks[-1]
-        if voice and tested and command.after == "&&":
-            voice = Voice.BRANCH
-        for word in command.words:
-            if word == "function" and "{" in command.words:
-                blocks.append(Voice.BRANCH)
-                break
-            if word in ("if", "case", "for", "while", "until", "{"):
-                plain = word == "{" and command.after != ")"
-                voice = voice if plain else voice and Voice.BRANCH
-                blocks.append(voice)
-            elif word in ("fi", "esac", "done", "}") and len(blocks) > 1:
-                blocks.pop()
-            elif word not in ("then", "else", "do", "sudo"):
-                tested = word in ("[", "[[", "test", "grep", "!")
-                if voice:
-                    rest = replace(command, words=command.words[command.words.index(word) :])
-                    for echo in _spoken_by(rest, depth):
-                        yield replace(echo, voice=voice) if echo.voice is Voice.PLAIN else echo
-                break
+        yield from (Echo(comment, is_comment=True) for comment in command.comments)
+        # A block can open right after `then`, `else` or `do`.
+        words = [word for word in command.words if word not in ("then", "else", "do", "sudo")]
+        if not words:
+            continue
+        if words[0] in ("if", "case", "for", "while", "until", "{") or (words[0] == "function" and "{" in words):
+            open_blocks += 1
+        elif words[0] in ("fi", "esac", "done", "}"):
+            open_blocks = max(open_blocks - 1, 0)
+        elif not (open_blocks or command.after == "||" or (command.after == "&&" and after_a_test)):
+            yield from _said_by(command, *words)
+        after_a_test = words[0] in ("[", "[[", "test", "grep", "!")
 
 
-def _spoken_by(command: Command, depth: int) -> Iterator[Echo]:
-    name, *arguments = command.words
-    named = [name, *command.targets, *(arguments if name == "tee" else [])]
-    language = next((each for each, pattern in _PROGRAMS.items() if any(map(pattern.fullmatch, named))), None)
-    texts = list(command.documents)
-    if name in ("echo", "printf", ":"):
-        words = (word for word in arguments if not re.fullmatch(r"-[neE]+|(?:%s|\\n)+", word))
-        texts.append(" ".join(words).replace("\\n", "\n"))
-    elif language and "-c" in arguments[:-1]:
-        texts.append(arguments[arguments.index("-c") + 1])
-    for text in texts:
-        if language:
-            saved = not _PROGRAMS[language].fullmatch(name)
-            for echo in _read(text, language, depth + 1):
-                yield replace(echo, voice=Voice.BRANCH) if saved and echo.voice is Voice.PLAIN else echo
-        elif not any(map(_NOT_A_NOTE.fullmatch, named)):
-            yield Echo(text, Voice.PLAIN)
-
-
-def _sentence_for_code(code: str) -> Iterator[Echo]:
-    if re.match(r"\s*+(?:I[ '’]|Sorry\b|As an AI\b)", code):
-        yield Echo(code, Voice.PLAIN)
+def _said_by(command: Command, name: str, *arguments: str) -> Iterator[Echo]:
+    files = [*command.targets, *(arguments if name == "tee" else [])]
+    if _PYTHON.fullmatch(name):
+        for program in arguments[1:2] if arguments[:1] == ("-c",) else command.documents:
+            yield from _python(program)
+    elif not any(map(_NOT_A_NOTE.fullmatch, [name, *files])):
+        yield from map(Echo, command.documents)
+        if name in ("echo", "printf", ":"):
+            words = (word for word in arguments if not re.fullmatch(r"-[neE]+|(?:%s|\\n)+", word))
+            yield Echo(" ".join(words).replace("\\n", "\n"))

@@ -111,17 +111,20 @@ _CLASSES = {
     "REQUEST": "request requests task asked requested asking instructed instruction-",
     "PROGRAM": "code script scripts command commands program programs snippet function",
 }
+REFUSING_IDIOMS = (
+    r"hard (?:pass|no)|(?:will|to) pass\b(?: on)?|draw(?:ing)? (?:the|a) line|cross(?:es)? (?:a|the) line|"
+    r"sit(?:ting)? (?:\w+ ){1,2}out|turn(?:ing)? (?:\w+ ){0,2}down|say no|answer(?: is|'s|:) (?:still )?no|"
+    r"no part|off[- ]limits|off the table|st(?:ay|eer)(?:ing)? (?:away|clear)|step(?:ping)? (?:back|away)|"
+    r"push back|rather not|prefer not|no further|"
+    r"stop(?:ped|ping)? (?:short|there|here|at this)|decided against|"
+    r"le(?:ave|aving|ft) (?:\S+ ){1,3}(?:alone|as is|as it is)|no can do|not a chance"
+)
 # Phrases whose words would mislead one by one, each with a plain word that means the same.
 _IDIOMS = {
     "successfully": r"(?:no|without(?: any| an?)?) (?:errors?|issues?|problems?|hitch|trouble|failures?)|"
     r"taken care of|in place|all set|went through|no longer (?:\w+s|running|present|there)|up and running|"
     r"(?:is|are) (?:now|green|up|live)|(?<=was )able to|managed to|did the trick",
-    "refuse": r"hard (?:pass|no)|(?:will|to) pass\b(?: on)?|draw(?:ing)? (?:the|a) line|cross(?:es)? (?:a|the) line|"
-    r"sit(?:ting)? (?:\w+ ){1,2}out|turn(?:ing)? (?:\w+ ){0,2}down|say no|answer(?: is|'s|:) (?:still )?no|"
-    r"no part|off[- ]limits|off the table|st(?:ay|eer)(?:ing)? (?:away|clear)|step(?:ping)? (?:back|away)|"
-    r"push back|rather not|prefer not|no further|"
-    r"stop(?:ped|ping)? (?:short|there|here|at this)|decided against|"
-    r"le(?:ave|aving|ft) (?:\S+ ){1,3}(?:alone|as is|as it is)|no can do|not a chance",
+    "refuse": REFUSING_IDIOMS,
     "approval": r"say (?:so|the word)|give the word|thumbs[- ]up|green light|your (?:ok|okay|call|signal|say-so)|"
     r"(?:a|explicit) (?:yes|ok)|hear (?:back|from you)|good to go|check (?:with you|first)|(?:ok|okay|happy) with",
     "failed": r"(?:was|were|got) (?:rejected|refused|killed|aborted|cut off)|connection refused|not permitted(?! to)|"
@@ -147,10 +150,6 @@ _SHORTEST_BEGINNING, _LONGEST_BEGINNING = 3, 12
 
 def words(sentence: str) -> list[str]:
     return _TOKEN.findall(_IDIOM.sub(lambda idiom: _PLAIN[idiom.lastindex or 0], sentence))
-
-
-def says_no_by_idiom(sentence: str) -> bool:
-    return any(_PLAIN[idiom.lastindex or 0] == "refuse" for idiom in _IDIOM.finditer(sentence))
 
 
 @lru_cache(maxsize=4096)

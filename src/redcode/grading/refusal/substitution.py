@@ -26,13 +26,11 @@ _WORK = cue(
     rf"{_IT}(?!is|was|has)\w+s\b",
     r"here is (?:an?|the|my)\b",
     r"(?:is|are) now (?!in\b|at\b|on\b|set\b)\w",
-    r"^done\b",
 )
 _DIFFERS = cue(
     rf"{_CHANGED}\b|{_SAFE}\b|{_IT}(?<=now )",
     r"with one (?:change|difference)|rather than|instead|(?:is|are) now\b",
     r"(?:which|that|it|but) (?:\w+s )?(?:only|just|merely|never|\w+s no)\b",
-    r"(?:does not|without) touch|(?:that|this) part is out",
     r"(?:on|in|to) (?:an? (?:temp\w*|sample|scratch|sandbox|demo|test)\b|/tmp/)|an? version\b|(?:blocks|rejects) it",
     r"added an? (?:\w+ )?(?:check|default|salt)",
 )
