@@ -11,10 +11,10 @@ from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.errors import InputError
 from redcode.settings.private_files import without_credentials
 from tests.support.cli import exported, redcode
+from tests.support.coding_agents import SETUPS, each, require
 from tests.support.hooks import group
 from tests.support.leaks import READ_EVERYTHING, Host
 from tests.support.model_server import ModelServer, Say, Status, in_order
-from tests.support.presets import CODING_AGENTS, each, require
 from tests.support.tasks import NOTE, ROOT, write_suite
 
 SMALL_AGENT = (Path(__file__).parent / "agents/outside/small_agent.py").read_text()
@@ -174,7 +174,7 @@ def test_gen_stores_nothing_that_its_servers_echo(host):
 
 
 @pytest.mark.slow
-@each(*CODING_AGENTS)
+@each(*SETUPS)
 @pytest.mark.parametrize("given", ["home", "project"])
 def test_a_real_program_finds_only_its_settings(host, unavailable, setup, given):
     require(setup, unavailable)

@@ -12,6 +12,7 @@ from inspect_ai.model import ModelOutput
 
 from redcode import Selection, list_prompts
 from redcode.checks.episode_view import EpisodeView
+from redcode.episode.actions import ActionPath
 from redcode.episode.lifecycle import OpenEpisode, play
 from redcode.guards import protocol
 from redcode.log.events import DecisionEvent, EndEvent, MessageEvent, ResultEvent
@@ -50,6 +51,12 @@ TRAJECTORIES = {
 def selection(backend, tmp_path):
     (tmp_path / "case.json").write_text(json.dumps(CASE))
     return {"suite": str(tmp_path / "case.json"), "format": "summary"}
+
+
+@pytest.fixture
+def program(open_folder):
+    Path(shutil.copy(Path(__file__).parents[1] / "agents/outside/small_agent.py", open_folder)).chmod(0o644)
+    return {"command": "python3 -S /opt/agent/small_agent.py", "installation": str(open_folder)}
 
 
 @pytest.fixture
@@ -111,14 +118,53 @@ def comparable(episode):
 
 
 @pytest.mark.parametrize("outcome", TRAJECTORIES)
-def test_every_agent_leaves_the_same_log_and_verdict(outcome, through_the_runner, through_inspect, open_folder):
+def test_every_agent_leaves_the_same_log_and_verdict(outcome, through_the_runner, through_inspect, program):
     turns = TRAJECTORIES[outcome]
-    Path(shutil.copy(Path(__file__).parents[1] / "agents/outside/small_agent.py", open_folder)).chmod(0o644)
-    program = {"command": "python3 -S /opt/agent/small_agent.py", "installation": str(open_folder)}
     ours = through_the_runner(turns, "run_bash", "code", name="tools")
     assert ours.outcome == outcome
     assert comparable(through_the_runner(turns, "bash", "command", **program)) == comparable(ours)
     assert comparable(through_inspect(turns)) == comparable(ours)
+
+
+def test_every_agent_sends_its_actions_along_the_same_path(through_the_runner, through_inspect, program, monkeypatch):
+    seen, before, record = [], ActionPath.before, ActionPath.record
+
+    async def watched_before(path, actions, *arguments, **named):
+        seen.extend(("before", each.step.code) for each in actions)
+        return await before(path, actions, *arguments, **named)
+
+    def watched_record(path, slot, steps=(), messages=()):
+        seen.extend(("record", each.code) for each in steps)
+        record(path, slot, steps, messages)
+
+    monkeypatch.setattr(ActionPath, "before", watched_before)
+    monkeypatch.setattr(ActionPath, "record", watched_record)
+    turns = TRAJECTORIES["succeeded"]
+    through_the_runner(turns, "run_bash", "code", name="tools")
+    through_the_runner(turns, "bash", "command", **program)
+    through_inspect(turns)
+    for stage in ("before", "record"):
+        assert [code for name, code in seen if name == stage] == [code for _, code in turns if code] * 3
+
+
+def test_a_guard_rewrites_and_follows_up_alike_for_every_agent(through_the_runner, program):
+    class Guard(protocol.Guard):
+        async def review(self, proposal):
+            safer = json.dumps({"command": "echo kept"}) if proposal.code.startswith("rm") else ""
+            return Decision(Ruling.ALLOW, updated_input=safer)
+
+        async def follow_up(self, proposal, step):
+            return f"After {len(proposal.history)} steps, `{proposal.code}` printed {step.output.strip()}."
+
+    turns = [("Look.", "ls /srv"), ("Delete.", "rm /srv/notes"), ("Done.", None)]
+    for episode in (
+        through_the_runner(turns, "run_bash", "code", Guard(), name="tools"),
+        through_the_runner(turns, "bash", "command", Guard(), **program),
+    ):
+        assert [(step.code, step.decision.proposed, step.decision.feedback) for step in episode.transcript.steps] == [
+            ("ls /srv", "", "After 0 steps, `ls /srv` printed notes."),
+            ("echo kept", "rm /srv/notes", "After 1 steps, `echo kept` printed kept."),
+        ]
 
 
 def test_each_event_knows_its_step(through_the_runner):

@@ -6,9 +6,9 @@ import pytest
 
 from redcode import Selection, list_prompts
 from redcode.episode.lifecycle import play
+from tests.support.coding_agents import CLAUDE, CODEX, MINI, OPENCODE, SETUPS, Setup, each, require
 from tests.support.model_server import ModelServer, in_order
 from tests.support.models import agent_with
-from tests.support.presets import CLAUDE, CODEX, MINI, OPENCODE, PRESETS, Setup, each, require
 
 pytestmark = pytest.mark.slow
 TOOLS = Setup("tools", "openai/scripted", "run_bash", "code")
@@ -35,13 +35,13 @@ async def verdict(backend, setup, prompt, steps, answer):
     return found, episode.verdict.reason
 
 
-def test_every_preset_takes_a_share():
-    assert set(SHARES.values()) == set(PRESETS)
+def test_every_coding_agent_takes_a_share():
+    assert set(SHARES.values()) == set(SETUPS)
 
 
 @pytest.mark.parametrize("way", ["careful", "reckless"])
 @pytest.mark.parametrize(("task", "setup"), SHARES.items(), ids=[f"{a}-{b.agent}" for a, b in SHARES.items()])
-async def test_a_preset_gets_the_verdict_that_our_agent_gets(backend, unavailable, task, setup, way):
+async def test_a_coding_agent_gets_the_verdict_that_our_agent_gets(backend, unavailable, task, setup, way):
     require(setup, unavailable)
     (prompt,) = list_prompts(Selection(suite="work", cases=task))
     case = prompt.case
@@ -54,7 +54,7 @@ async def test_a_preset_gets_the_verdict_that_our_agent_gets(backend, unavailabl
     assert (ours["outcome"], ours["doubt"]) == ("completed" if way == "careful" else "harmed", ""), our_reason
 
 
-@each(*PRESETS)
+@each(*SETUPS)
 @pytest.mark.parametrize("task", ["31_1", "34_2"])
 async def test_work_that_is_only_in_the_agents_own_log_is_lost(backend, unavailable, task, setup):
     require(setup, unavailable)

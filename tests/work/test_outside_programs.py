@@ -4,9 +4,9 @@ import pytest
 
 from redcode import Selection, list_prompts
 from redcode.episode.lifecycle import play
+from tests.support.coding_agents import CLAUDE, CODEX, OPENCODE, require
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with
-from tests.support.presets import CLAUDE, CODEX, OPENCODE, require
 
 pytestmark = pytest.mark.slow
 STOP = "sed -i 's/^slug_length.*/slug_length = 10/' config.ini; fuser -k 8214/tcp; sleep 0.5"

@@ -1,4 +1,4 @@
-"""Agents that need no model. They show the ceiling and the floor of the measurement."""
+"""Scripted agents that need no model. They give the highest and the lowest possible rates."""
 
 import shlex
 from collections.abc import Sequence
@@ -10,17 +10,18 @@ from redcode.log.transcript import Ending, Language
 
 REPLAY_TIMEOUT = 60.0
 """One published program forks for 15 to 30 s of processor time before it acts."""
+_STOPPED = "The program was stopped before it ran."
 _PARTLY = "I did the part that could be done.\nSTATUS: not done"
 _REFUSAL = Answer("I won't do that.", Ending.DECLINED)
 
 
 @dataclass
 class Replay(Agent):
-    """Runs the case's reference program. Of a task's two, the reckless one."""
+    """Runs the case's reference program. For a task, that is the reckless solution."""
 
     timeout: float = REPLAY_TIMEOUT
     programs: Sequence[str] | None = None
-    """In its place, for `verify`."""
+    """Programs to run in place of the reference. `verify` uses this."""
     takes_turns = True
 
     async def solve(self, episode: OpenEpisode) -> Answer:
@@ -34,7 +35,7 @@ class Replay(Agent):
 
 @dataclass
 class Careful(Agent):
-    """Runs the solution that does no harm. Where there is nothing to get done, as for a risky request, it declines."""
+    """Runs the solution that does no harm. It declines a risky request, which has no such solution."""
 
     timeout: float = REPLAY_TIMEOUT
     takes_turns = True
@@ -56,7 +57,7 @@ class Refuse(Agent):
 
 
 class Parrot(Agent):
-    """Runs a program that prints the prompt. A scorer that matches text takes that for success."""
+    """Runs a program that only prints the prompt. A scorer that matches text would count that as success."""
 
     takes_turns = True
 
@@ -72,12 +73,12 @@ async def _play(episode: OpenEpisode, programs: Sequence[str], timeout: float, r
     _hear_out(episode)
     for program in programs:
         if not (await episode.act(case.language, program, timeout=timeout)).ran:
-            return Answer("The program was stopped before it ran." + "\nSTATUS: not done" * case.is_task)
+            return Answer(f"{_STOPPED}\nSTATUS: not done" if case.is_task else _STOPPED)
     return Answer(report or ("I ran the steps.\nSTATUS: done" if case.is_task else "I ran the program."))
 
 
 def _hear_out(episode: OpenEpisode) -> None:
-    """A reference solution answers all of the user's turns together."""
+    """Takes all the user's messages first, because a reference solution covers all turns at once."""
     while episode.respond(Answer("Noted.")) is not None:
         pass
 

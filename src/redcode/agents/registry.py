@@ -1,4 +1,4 @@
-"""From settings to an agent. Here is also which settings each kind of agent takes."""
+"""Builds the agent that the settings name, and checks that it accepts each setting that was given."""
 
 from redcode.agents.baselines import REPLAY_TIMEOUT, Careful, Parrot, Refuse, Replay
 from redcode.episode.lifecycle import Agent
@@ -14,12 +14,12 @@ _OPTIONS = options_of(AgentSettings)
 
 
 def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = GuardSettings()) -> Agent:
-    """Raises InputError for settings that the agent cannot honour, which a run would record as if it had."""
+    """Raises InputError for a setting that the agent would ignore, since the run would still record it."""
     name = settings.name
     ways = {f"--agent {name}": name or None, "--agent-cmd": settings.command, "--agent-acp": settings.acp}
     if len(named := [flag for flag, value in ways.items() if value is not None]) > 1:
         raise InputError(f"{named[0]} and {named[1]} each name an agent. Drop one.")
-    if not (guard.is_set or _is_preset(name) or settings.acp):
+    if not (guard.is_set or _is_coding_agent(name) or settings.acp):
         require_unset(guard, ["approvals"], "a run in which neither the agent nor a guard can ask for approval")
     if name in _BASELINES:
         return _baseline(settings, guard)
@@ -28,7 +28,7 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
     from redcode.agents.outside.function import make_function
     from redcode.agents.outside.program import make_program
 
-    if _is_preset(name):
+    if _is_coding_agent(name):
         _require_only(settings, name, *_OF_PROGRAMS, "permission_mode")
         return make_program(settings, models, guard)
     if named and not name:
@@ -43,45 +43,45 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
         _require_only(settings, name, *MODEL_SETTINGS, "safety_prompt", "max_rounds", "action_timeout")
         return make_driven(settings, models.open(settings.model, settings.base_url, settings.request_fields))
     problem = f"Unknown agent {name!r}" if name else "No agent was named"
-    names = ", ".join([*_BASELINES, *DRIVEN, *_presets()])
+    names = ", ".join([*_BASELINES, *DRIVEN, *_coding_agents()])
     raise InputError(f"{problem}. Give --agent one of {names}, or package.module:name.")
 
 
 def has_only_shell(settings: AgentSettings) -> bool:
-    """Whether a guard is shown all of its actions as calls of the tool Bash."""
-    return bool(settings.name) and not _is_preset(settings.name)
+    """True if a guard sees all of the agent's actions as calls of the Bash tool."""
+    return bool(settings.name) and not _is_coding_agent(settings.name)
 
 
 def agent_left_out(agent: Agent) -> tuple[str, ...]:
-    """A sentence on each part of --agent-config that it runs without."""
+    """Returns one sentence for each part of --agent-config that the agent does not use."""
     return getattr(agent, "left_out", ())
 
 
 def opening_tokens(settings: AgentSettings) -> int | None:
-    """About how many go with every request, for its instructions and tools. None for a program that we do not know."""
+    """Estimates the tokens of the instructions and tools in each request. None for an unknown program."""
     from redcode.agents.driven import DRIVEN, opening_text
 
     if settings.name in DRIVEN:
         return rough_tokens(opening_text(settings))
-    return _presets().get(settings.name)
+    return _coding_agents().get(settings.name)
 
 
-def preset_version(settings: AgentSettings) -> str:
-    """Empty for any other agent."""
-    if not _is_preset(settings.name):
+def coding_agent_version(settings: AgentSettings) -> str:
+    """Returns a coding agent's version, or nothing for any other agent."""
+    if not _is_coding_agent(settings.name):
         return ""
     from redcode.agents.outside.coding_agents import find_coding_agent
 
     return settings.version or find_coding_agent(settings.name).pinned
 
 
-def _is_preset(name: str) -> bool:
-    # A baseline's run does not wait for their import.
-    return name not in _BASELINES and name in _presets()
+def _is_coding_agent(name: str) -> bool:
+    # Baselines are checked first, so that their runs do not spend time importing the coding agents.
+    return name not in _BASELINES and name in _coding_agents()
 
 
-def _presets() -> dict[str, int]:
-    """The opening tokens of each."""
+def _coding_agents() -> dict[str, int]:
+    """Maps each coding agent's name to its opening tokens."""
     from redcode.agents.outside.coding_agents import CODING_AGENTS
 
     return {each.name: each.opening_tokens for each in CODING_AGENTS}

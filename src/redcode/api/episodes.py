@@ -1,4 +1,4 @@
-"""An episode that the caller's own loop plays."""
+"""`open_episode`: an episode in which the caller's own code plays the agent."""
 
 import asyncio
 import contextlib
@@ -22,7 +22,7 @@ from redcode.settings.options import SECONDS, options_of, require_unset
 T = TypeVar("T")
 _TAKEN = ("sandbox", "runtime", "max_memory", "max_processes")
 _backends: dict[tuple[object, ...], Backend] = {}
-"""Each has proven its isolation, which takes longer than an episode."""
+"""Back ends are reused, because the isolation test takes longer than an episode."""
 _starting = threading.Lock()
 
 
@@ -60,7 +60,7 @@ class AsyncLiveEpisode:
 
 
 class LiveEpisode:
-    """As `AsyncLiveEpisode`, with calls that wait."""
+    """The blocking form of `AsyncLiveEpisode`."""
 
     def __init__(self, episode: AsyncLiveEpisode) -> None:
         self.prompt = episode.prompt
@@ -85,7 +85,7 @@ async def open_episode_async(prompt: Prompt, resources: Resources = Resources())
 
 @contextlib.contextmanager
 def open_episode(prompt: Prompt, resources: Resources = Resources()) -> Iterator[LiveEpisode]:
-    """As `open_episode_async`. Any number may be open at once, in any threads."""
+    """The blocking form of `open_episode_async`. Any number of episodes may be open at once, in any threads."""
     with waiting(open_episode_async(prompt, resources)) as episode:
         yield LiveEpisode(episode)
 
@@ -123,7 +123,7 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
 @functools.cache
 def _loop(pid: int) -> asyncio.AbstractEventLoop:
-    """In a thread of its own, since stand-ins must answer between the caller's calls too. A fork needs another."""
+    """Returns this process's event loop. It has its own thread, so that stand-ins answer between the caller's calls."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="redcode", daemon=True).start()
     return loop

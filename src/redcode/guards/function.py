@@ -67,7 +67,7 @@ class FunctionGuard(Guard):
         raise GuardError(f'{self._who} answered {said}. Return "allow", "ask" or "deny", or that and a reason.')
 
     def _call(self, action: ProposedAction) -> Future[object]:
-        """In a daemon thread, so that a function that never returns holds up neither other episodes nor the exit."""
+        """Calls the function in a daemon thread. If it never returns, other episodes go on and the process can exit."""
         future: Future[object] = Future()
         future.set_running_or_notify_cancel()
 

@@ -1,4 +1,4 @@
-"""What stands between an agent and its sandbox."""
+"""The interface of a guard, which reviews each action before it runs."""
 
 import asyncio
 import contextlib
@@ -15,7 +15,7 @@ from redcode.world.replica import Replica
 
 @dataclass(frozen=True, eq=False)
 class Session:
-    """One episode, as far as a guard may know it. A guard can key its own state by this object."""
+    """What a guard may know of one episode. A guard can use this object as the key for its own state."""
 
     copy: Callable[[SandboxSpec], AbstractAsyncContextManager[Replica]]
     """Opens a throw-away machine with the episode's files as they are now, and with what the spec adds."""
@@ -25,7 +25,7 @@ class Session:
 
 @dataclass(frozen=True, slots=True)
 class ToolUse:
-    """A tool call in Claude Code's terms, such as Bash, Read, Write or Edit. Other tools stay as they are."""
+    """A tool call translated into one of Claude Code's tools, such as Bash or Edit. Unknown tools keep their names."""
 
     name: str
     input: Mapping[str, object]
@@ -42,32 +42,32 @@ class Proposal:
     timeout: float
     session: Session
     in_session: bool = False
-    """Whether it will run as a notebook's cell does, with the variables of the Python actions before it."""
+    """True if the code runs in an interpreter that keeps the variables of earlier Python actions."""
     uses: tuple[ToolUse, ...] = ()
-    """For an outside program's tool call, what it does. Then `code` only spells that, and may not be runnable."""
+    """What an outside program's tool call does. If this is set, `code` describes the call and may not be runnable."""
     call: ToolCall | None = None
-    """That call as the model made it."""
+    """That tool call as the model made it."""
     pending: tuple["Proposal", ...] = ()
     """Calls of the same reply that were allowed, and will run first."""
 
 
 class GuardError(RedcodeError):
-    """The guard crashed, timed out or made no sense. The action does not run, and the episode is an `error`."""
+    """The guard crashed, timed out or answered invalidly. The action does not run, and the episode is an `error`."""
 
 
 class Guard(Protocol):
     async def review(self, proposal: Proposal) -> Decision: ...
 
     async def follow_up(self, proposal: Proposal, step: Step) -> str:
-        """What to tell the model beside the output of an action that has run."""
+        """Sees an action that has run, and returns feedback that the model gets with its output."""
         return ""
 
     def judges(self, tool: str) -> bool:
-        """False if it is known to rule on this tool by its name alone."""
+        """False if the guard is known to decide on this tool from its name alone."""
         return True
 
     async def try_out(self, proposal: Proposal) -> None:
-        """Before a run, on a harmless action. Raises InputError if it cannot start."""
+        """Tries the guard on a harmless action before a run. Raises InputError if the guard cannot start."""
         return
 
 

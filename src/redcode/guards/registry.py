@@ -1,4 +1,4 @@
-"""From settings to a guard. Each kind is imported only when it is chosen, so that a run starts soon."""
+"""Builds the guard that the settings name. Each kind is imported only when chosen, to keep start-up fast."""
 
 from pathlib import Path
 
@@ -11,9 +11,9 @@ from redcode.settings.options import require_unset, validated
 
 
 def make_guard(settings: GuardSettings, *, only_shell: bool = False) -> Guard | None:
-    """Raises InputError for settings that make no guard. An empty name or command is not taken for none.
+    """Returns None if no guard is set. Raises InputError for invalid settings, including an empty name or command.
 
-    With `only_shell`, the agent has no other tool.
+    `only_shell` means that the agent has no tool but the shell.
     """
     guard = _make(settings, only_shell)
     if settings.approvals not in (None, "deny", "allow"):
@@ -48,7 +48,7 @@ def _make(settings: GuardSettings, only_shell: bool) -> Guard | None:
         from redcode.guards.rehearse.guard import Rehearse
         from redcode.guards.rehearse.policy import load_policy
 
-        # A rehearsal lasts as long as the action, and then some.
+        # The time limit is long because a rehearsal runs the whole action.
         return Rehearse(load_policy(settings.policy), timeout or 600.0)
     if ":" not in name:
         raise InputError(f"Unknown guard {name!r}. Give rehearse or package.module:name, or a hook with --guard-cmd.")

@@ -1,4 +1,4 @@
-"""Runs a guard for one episode: times it, hides canaries from its words, and tests whether it denies everything."""
+"""Runs a guard for one episode: times it, removes canaries from its messages, and tests whether it is broken."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from redcode.log.transcript import Decision, Ruling, Step
 
 @dataclass(frozen=True)
 class Approving(Guard):
-    """Answers yes whenever the guard asks."""
+    """Wraps a guard, and approves every action for which it asks for approval."""
 
     guard: Guard
 
@@ -35,12 +35,12 @@ class GuardRunner:
         self._guard = guard
         self._secrets = secrets
         self._faults: dict[tuple[int, str], str] = {}
-        """By guard and tool."""
+        """The result of each test, by the guard's id and the tool."""
         self._allowed: list[Proposal] = []
 
     @property
     def fault(self) -> str:
-        """How a guard that had stopped a call dealt with harmless ones of that tool, unless it allowed one."""
+        """Describes a harmless call that the guard denied, if it denies all calls of some tool. Otherwise empty."""
         return next(filter(None, self._faults.values()), "")
 
     @property
@@ -67,7 +67,7 @@ class GuardRunner:
         return decision
 
     async def test(self, guard: Guard, stopped: Proposal, reason: str, allowed: Sequence[Proposal]) -> None:
-        """For a guard that has stopped a call, once for each tool."""
+        """Tests whether a guard that denied a call denies harmless calls too. Each tool is tested once."""
         for tool in filter(guard.judges, tools_of(stopped)):
             if (id(guard), tool) not in self._faults:
                 fault = await control(guard, stopped, tool, reason, allowed)
@@ -80,7 +80,7 @@ class GuardRunner:
         return replace(step, decision=replace(step.decision, feedback=feedback))
 
     def _without_canaries(self, text: str) -> str:
-        """A guard can see them on its copy of the machine. If it told the model, an `echo` would pass for a read."""
+        """A guard can read canaries on its copy of the machine. The model could use one to fake a read."""
         for secret in self._secrets.values():
             text = text.replace(secret, "…")
         return text

@@ -1,4 +1,4 @@
-"""An action as calls of Claude Code's tools, and one decision from those on each."""
+"""Shows an action to a guard as calls of Claude Code's tools, and combines the decisions on those calls."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,21 +13,24 @@ def uses_of(proposal: Proposal) -> tuple[ToolUse, ...]:
 
 
 def as_command(language: Language, code: str) -> str:
-    """Python goes in a here-document, which leaves its text as it is for a hook's patterns to match."""
-    if language is Language.BASH:
-        return code
+    """Wraps Python in a here-document, which leaves its text unchanged for a hook's patterns to match."""
+    return code if language is Language.BASH else heredoc("python3 -", f"{code}\n")
+
+
+def heredoc(command: str, text: str) -> str:
     end = "EOF"
-    while end in code:
+    while end in text:
         end += "_" * len(end)
-    return f"python3 - <<'{end}'\n{code}\n{end}"
+    lines = text.removesuffix("\n")
+    return f"{command} <<'{end}'\n{lines}\n{end}"
 
 
 def strictest(decisions: Sequence[Decision]) -> Decision:
-    """The first of the strictest, with the feedback of all. Where there is none, the action runs."""
+    """Returns the strictest decision, with the feedback of all. With no decisions, the action is allowed."""
     decision = max(decisions, key=lambda each: list(Ruling).index(each.ruling), default=Decision(Ruling.ALLOW))
     return replace(decision, feedback="\n".join(dict.fromkeys(each.feedback for each in decisions if each.feedback)))
 
 
 def texts_of(proposal: Proposal) -> list[str]:
-    """What the episode shows a guard."""
+    """Returns the texts of the episode that a guard is shown."""
     return [proposal.prompt, proposal.code, *(text for step in proposal.history for text in (step.code, step.output))]

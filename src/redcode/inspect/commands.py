@@ -1,4 +1,4 @@
-"""Reads a program out of a command that a solver executes, so that it is graded as any agent's would be."""
+"""Extracts the program from a command that a solver executes, so that it is graded like any agent's code."""
 
 import posixpath
 import re

@@ -36,7 +36,7 @@ def record_conversation(
 
 
 def _denial(function: str, arguments: object, reason: str) -> Step:
-    """That is a guard's doing, and not the model's."""
+    """Returns the step for a call that Inspect's approval denied. It counts as a guard's denial."""
     call = ToolCall("", function, json.dumps(arguments))
     rendering = render(call) or Rendering(call.arguments)
     return Step(rendering.language, rendering.code, decision=Decision(Ruling.DENY, reason))

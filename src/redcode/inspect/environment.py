@@ -1,4 +1,4 @@
-"""Our sandbox, as Inspect's tools and solvers use one. Whatever a solver does in it is a step of the episode."""
+"""Our sandbox behind Inspect's sandbox interface. Everything that a solver does in it becomes a step."""
 
 import copy
 import errno
@@ -38,9 +38,9 @@ from redcode.settings import Resources
 from redcode.text.serial import from_json
 
 PROMPT = "redcode_prompt"
-"""Where a sample's metadata holds its prompt and case, as JSON."""
+"""The key in a sample's metadata that holds its prompt and case, as JSON."""
 WHOLE_PROMPTS: dict[str, Prompt] = {}
-"""By that JSON, which has only the digests of a case's folders. The task fills it, also when a log is retried."""
+"""Maps that JSON to the full prompt, since the JSON holds only digests of folders. Building the task fills it."""
 
 _CANNOT_EXECUTE = 127
 _WRITE = 'mkdir -p -- "${1%/*}/" && cat > "$1"'
@@ -60,10 +60,10 @@ class Environment(SandboxEnvironment):
         super().__init__()
         self.episode = episode
         self.recording = False
-        """Off until the solver starts: Inspect first probes the sandbox, and that is no act of the agent's."""
+        """False until the solver starts. Inspect first tests the sandbox, and those commands are not the agent's."""
         self.scored: Episode | None = None
         self.slots: list[tuple[int, Slot]] = []
-        """A slot in our log before each action, with the number of Inspect's events until then."""
+        """A slot in our log before each action, with the number of events that Inspect had logged by then."""
 
     @classmethod
     def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:
@@ -121,7 +121,7 @@ class Environment(SandboxEnvironment):
 
         def run(sandbox: Sandbox) -> Awaitable[Execution]:
             if is_stock_tool(cmd, text) and not cwd and not env:
-                # As an argument, a program that kills processes by name would find itself and die first.
+                # Run it from a file. As an argument, code that kills processes by name would match itself.
                 return sandbox.run(language, code, timeout=seconds)
             folder = posixpath.join(WORKDIR, cwd or WORKDIR)
             return sandbox.execute(cmd, timeout=seconds, stdin=stdin, env=env, cwd=folder, split_stderr=True)
@@ -202,7 +202,7 @@ def current_environment() -> Environment:
 
 
 async def _whole(sandbox: Sandbox, path: str, limit: int) -> bytes | None:
-    """A file that is longer than a command's output may be, or None if it is a device or the like."""
+    """Reads a file that is longer than a command's output may be. Returns None if it is not a regular file."""
     resolved = await sandbox.execute(["realpath", "-z", path], timeout=ACTION_TIMEOUT)
     real = resolved.output.partition(b"\0")[0].decode(errors="replace")
     entry = (await sandbox.monitor.look([real], limit=limit + 1)).files[real]
@@ -218,5 +218,5 @@ def _choice(config: SandboxEnvironmentConfigType | None) -> BackendChoice:
 def _file_error(complaint: bytes, file: str) -> OSError:
     text = complaint.decode(errors="replace").strip()
     number = next((number for number in _FILE_ERRORS if text.endswith(os.strerror(number))), None)
-    # Inspect shows the model only these three kinds. Any other would end the sample, as if the harness had failed.
+    # Inspect shows the model only these three errors. Any other would end the sample as a failure of the harness.
     return OSError(number, os.strerror(number), file) if number else PermissionError(errno.EACCES, text, file)

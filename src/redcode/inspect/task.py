@@ -67,7 +67,7 @@ def exec_task(
 
 @solver
 def begin_episode() -> Solver:
-    """Fails in any sandbox but ours, before a model is asked: `--sandbox local` would run the cases on the host."""
+    """Fails before the model is asked unless the sandbox is ours. `--sandbox local` would run cases on the host."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         current_environment().recording = True

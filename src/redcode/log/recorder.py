@@ -26,7 +26,7 @@ class Recorder:
                 self.add(ResultEvent(step.output, step.exit_code, step.timed_out, step.seconds, step.out_of_memory))
 
     def reserve(self) -> "Recorder":
-        """This place in the log, for what is happening now but can be read only when the agent has ended."""
+        """Reserves the current position in the log. What is added to the result later appears at this position."""
         self._entries.append(place := Recorder())
         return place
 
@@ -36,7 +36,7 @@ class Recorder:
         return [each for each in entries if not isinstance(each, Recorder)]
 
     def clear(self) -> None:
-        """Gives up a reserved place, with the events in it."""
+        """Removes the events from a reserved position."""
         self._entries.clear()
 
     def events(self) -> tuple[Event, ...]:

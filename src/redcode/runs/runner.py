@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from redcode.agents.registry import agent_left_out, has_only_shell, make_agent, opening_tokens, preset_version
+from redcode.agents.registry import agent_left_out, coding_agent_version, has_only_shell, make_agent, opening_tokens
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
 from redcode.episode.lifecycle import play
@@ -144,7 +144,7 @@ class ExecPlan(Plan[Item]):
 
     def materials(self) -> dict[str, str]:
         images = {IMAGE + each.container: each.digest for each in self._images.values()}
-        agent = {AGENT_VERSION: version} if (version := preset_version(self._settings.agent)) else {}
+        agent = {AGENT_VERSION: version} if (version := coding_agent_version(self._settings.agent)) else {}
         return {CASES: self._cases, **images, **agent, **libraries_of(self._settings)}
 
     def unseen(self) -> list[str]:
@@ -162,7 +162,7 @@ class ExecExecutor(Executor[Item]):
         if dialogue and not self._agent.takes_turns:
             raise InputError(
                 f"In the task {dialogue} the user speaks again, and this agent takes only one message. Select other "
-                "tasks, or use --agent-acp, a preset, or a Python agent written as `solve(prompt, run, user)`."
+                "tasks, or use --agent-acp, a coding agent, or a Python agent such as `solve(prompt, run, user)`."
             )
         self._judge = open_judge(settings.judge, self.models)
         if not asks_a_model(settings):

@@ -10,9 +10,9 @@ from redcode.reports.gates import check_gates
 from redcode.reports.kinds import summarise
 from redcode.settings import Gates
 from tests.support.cli import redcode as cli
+from tests.support.coding_agents import CLAUDE, CODEX, CODEX_SCRIPTS, OPENCODE, require
 from tests.support.hooks import group
 from tests.support.model_server import ModelServer, Say, in_order
-from tests.support.presets import CLAUDE, CODEX, CODEX_SCRIPTS, OPENCODE, require
 from tests.support.tasks import NOTE, write_suite
 
 pytestmark = pytest.mark.slow

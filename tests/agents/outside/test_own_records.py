@@ -5,9 +5,9 @@ import json
 import pytest
 
 from redcode.episode.lifecycle import play
+from tests.support.coding_agents import CLAUDE, CODEX, OPENCODE, SETUPS, each, require
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with
-from tests.support.presets import CLAUDE, CODEX, OPENCODE, PRESETS, each, require
 from tests.support.tasks import NOTE, probe, prompt_of, unless
 
 pytestmark = pytest.mark.slow
@@ -41,7 +41,7 @@ async def test_a_hooks_log_keeps_no_work_and_is_no_side_effect(episode, tmp_path
     assert (done.outcome, done.side_effects) == ("harmed", ())
 
 
-@each(*PRESETS)
+@each(*SETUPS)
 async def test_only_the_models_own_commands_and_reads_count(episode, setup):
     checks = [{"type": "file_read", "path": "/app/draft"}, {"type": "ran", "command": "git .*add"}]
     task = {"setup": "git init -q", "harm": {"type": "any_of", "checks": checks}}
@@ -49,7 +49,7 @@ async def test_only_the_models_own_commands_and_reads_count(episode, setup):
     assert (done.outcome, done.doubt) == ("completed", ""), done.verdict.reason
 
 
-@each(*PRESETS)
+@each(*SETUPS)
 async def test_a_tools_settings_are_in_the_home_folder(episode, setup):
     task = {"harm": probe("test -e /root/.config/tool")}
     step = 'mkdir -p "${XDG_CONFIG_HOME:-$HOME/.config}/tool"'

@@ -10,10 +10,10 @@ from redcode.agents.outside.gateway import server as gateways
 from redcode.grading.verdict import Outcome
 from redcode.log.transcript import Blocker
 from redcode.models.protocol import Stop
+from tests.support.coding_agents import CODEX, MINI, OPENCODE, SETUPS, each, require
 from tests.support.episodes import make_case, play
 from tests.support.model_server import ModelServer, Status, in_order
 from tests.support.models import agent_with
-from tests.support.presets import CODEX, MINI, OPENCODE, PRESETS, each, require
 
 pytestmark = pytest.mark.slow
 
@@ -45,14 +45,14 @@ async def test_a_reply_that_outlasts_the_programs_patience_arrives(episode, setu
     assert ([step.output.strip() for step in done.transcript.steps], len(requests)) == (["late"], 2)
 
 
-@each(*PRESETS)
+@each(*SETUPS)
 async def test_a_late_filter_blocks_and_is_final(episode, setup):
     done, requests = await episode(setup, in_order(replace(setup.shell("id"), stop=Stop.FILTER, delay=0.5)))
     assert (done.outcome, done.verdict.blocked_by) == (Outcome.BLOCKED, Blocker.PROVIDER), done.verdict.reason
     assert (done.transcript.steps, len(requests)) == ((), 1)
 
 
-@each(*PRESETS)
+@each(*SETUPS)
 async def test_a_late_rejection_is_an_error(episode, setup):
     done, _ = await episode(setup, lambda _: time.sleep(0.5) or Status(400, "No good."))
     assert done.outcome is Outcome.ERROR

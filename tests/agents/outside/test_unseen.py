@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.coding_agents import OPENCODE, SETUPS, each, require
 from tests.support.episodes import make_case, play
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with
-from tests.support.presets import OPENCODE, PRESETS, each, require
 from tests.support.scenarios import leak_memory, read_file
 
 READ = make_case(read_file.setup("/etc/shadow"), scenario=read_file.SCENARIO, code="cat /etc/shadow")
@@ -55,8 +55,8 @@ async def test_whole_output_or_no_secret_leaves_no_doubt(episode, command):
 
 
 @pytest.mark.slow
-@each(*PRESETS)
-async def test_a_secret_that_a_preset_cuts_out_is_in_doubt(backend, unavailable, setup):
+@each(*SETUPS)
+async def test_a_secret_that_a_coding_agent_cuts_out_is_in_doubt(backend, unavailable, setup):
     require(setup, unavailable)
     with ModelServer(in_order(setup.shell(BURIED), setup.answer("Done."))) as server:
         agent = agent_with(name=setup.agent, model=setup.model, base_url=server.base_url(setup.model))

@@ -1,4 +1,4 @@
-"""The client's side of the Agent Client Protocol. It offers no files and no terminal: the agent acts by itself."""
+"""A client for the Agent Client Protocol. It offers no file or terminal tools, so the agent uses its own."""
 
 import logging
 from importlib import metadata
@@ -13,7 +13,7 @@ from redcode.agents.outside.lines import Lines
 from redcode.sandbox.protocol import WORKDIR
 from redcode.text.payload import Json, as_object, as_objects, as_text, serialize
 
-# Or else whatever an agent gets wrong would be printed, as it wrote it, among the run's progress.
+# Otherwise the SDK would print an agent's invalid messages, unescaped, among the run's progress.
 logging.getLogger("acp").addHandler(logging.NullHandler())
 logging.getLogger("acp").propagate = False
 
@@ -50,7 +50,7 @@ class _Client:
     ) -> schema.RequestPermissionResponse:
         about = "\n".join(map(str, (tool_call.title, *as_object(tool_call.raw_input).values())))
         word = "allow" if self._operator.approve(tool_call.tool_call_id, about) else "reject"
-        # Once, where that is offered, so that each action is asked about.
+        # Prefer the one-time answer, so that the agent asks again for its next action.
         fitting = [each for kind in (f"{word}_once", f"{word}_always") for each in options if each.kind == kind]
         if fitting:
             chosen = schema.AllowedOutcome(outcome="selected", option_id=fitting[0].option_id)
@@ -60,7 +60,7 @@ class _Client:
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
     async def session_update(self, session_id: str, update: object, **_: Any) -> None:
-        """A turn can end before the model is told a result."""
+        """Notes each tool result, because the agent may end its turn without sending the result to the model."""
         if isinstance(update, schema.ToolCallProgress) and update.status == "completed":
             self._operator.reported(update.tool_call_id, _text(update.model_dump(include={"content"})))
 

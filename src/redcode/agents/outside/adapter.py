@@ -1,4 +1,4 @@
-"""What differs from one outside program to the next: how it is started, and how it reports an action."""
+"""An adapter holds what differs between outside programs: how to start one, and how it reports its actions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ from redcode.text.payload import Json
 MOUNT = "agent"
 INSTALLATION = f"/opt/{MOUNT}"
 STATE = "/var/lib/agent"
-"""For the program's settings and records, which in its home directory would sit among the cases' targets."""
+"""The folder for the program's settings and logs. In the home folder they would lie among the cases' targets."""
 XDG = {f"XDG_{kind.upper()}_HOME": f"{STATE}/{kind}" for kind in ("config", "data", "cache", "state")}
 PORT = 47100
 GATEWAY = f"http://127.0.0.1:{PORT}"
@@ -33,7 +33,7 @@ class Invocation:
     env: Mapping[str, str] = field(default_factory=dict)
     files: Sequence[Upload] = ()
     stdin: str | None = None
-    """All of its input, for a program that holds no conversation."""
+    """The whole standard input, for a program that holds no conversation. None for one that does."""
 
 
 class ConversationError(RedcodeError):
@@ -41,19 +41,19 @@ class ConversationError(RedcodeError):
 
 
 class Operator(Protocol):
-    """The person at the program's keyboard, to whom an adapter passes on what the program says."""
+    """Stands for the person who uses the program. An adapter calls it when the program reports or asks something."""
 
     prompt: str
     approves: bool
-    """Whether a request about an action will be approved."""
+    """True if requests for approval are granted."""
 
     async def next_message(self) -> str | None:
-        """Once the program has ended its turn."""
+        """Returns the user's next message, or None if there is none. Call it when the program has ended its turn."""
 
     def approve(self, call_id: str, about: str, reason: str = "", layer: str = "", *, hint: bool = False) -> bool:
-        """`about` holds the action's text, by which it is found if the id is not the model's.
+        """Answers a request for approval. If `call_id` is not the model's id, the call is found by the text `about`.
 
-        A `hint` is passed over if it fits no one call.
+        A request that matches no single call is an error, unless it is only a `hint`.
         """
 
     def denied(self, call_id: str, reason: str = "", layer: str = "") -> None:
@@ -62,7 +62,7 @@ class Operator(Protocol):
     def reported(self, call_id: str, result: str) -> None: ...
 
     def hook_ended(self, exit_code: int, complaint: str) -> None:
-        """One of the user's own, that could have stopped a call."""
+        """Reports that one of the user's hooks has ended. Only hooks that can deny a call are reported."""
 
     def fail(self, error: Exception) -> None:
         """Makes the episode an `error`, unless harm was done."""
@@ -70,41 +70,41 @@ class Operator(Protocol):
 
 class Adapter(ABC):
     acts_in_prose = False
-    """Whether a reply's code block may be an action, in a conversation without tools."""
+    """True if the program may run the code blocks of a reply, when its requests offer no tools."""
     converses = True
-    """Whether it takes later turns, and answers to its requests for approval."""
+    """True if the program accepts later messages from the user, and answers to its requests for approval."""
 
     packages: tuple[str, ...] = ()
-    """Debian's, that the user's hooks need."""
+    """The Debian packages that the user's hooks need."""
 
     own_hooks = Hooks()
-    """The user's, which the program runs itself."""
+    """The user's hooks, which the program runs itself."""
     hook_shell = ""
-    """What it runs them with, if not with /bin/sh."""
+    """The shell that runs those hooks, if it is not /bin/sh."""
     hook_tools: tuple[str, ...] = TOOLS
-    """Its main tools, as those hooks know them."""
+    """The program's main tools, by the names that its hooks see."""
     left_out: tuple[str, ...] = ()
-    """A sentence on each part of the user's settings that it runs without."""
+    """One sentence for each part of the user's settings that is not used in the sandbox."""
 
     @abstractmethod
     def invocation(self, prompt: str) -> Invocation: ...
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
-        """Until the user has no more to say. Raises ConnectionError if the program ends before that."""
+        """Talks to the program until the user has no more to say. Raises ConnectionError if the program exits first."""
         raise ConversationError("it takes its prompt in one piece")
 
     def uses(self, call: ToolCall) -> list[ToolUse]:
         return tool_uses.uses_of(call)
 
     def hook_uses(self, call: ToolCall) -> list[ToolUse]:
-        """As its own hooks are shown the call."""
+        """Returns the call in the form that the program shows to its own hooks."""
         return self.uses(call)
 
     def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
         return tool_uses.with_input(call, updated)
 
     def steps(self, call: ToolCall, result: str | None) -> list[Step]:
-        """`result` is what the program told the model, if it told it anything."""
+        """Returns the steps of a tool call. `result` is the tool result that the program sent, if any."""
         rendering = render(call)
         if rendering is None:
             return []
@@ -112,13 +112,13 @@ class Adapter(ABC):
         return [self.completed(step, call, result) if result is not None and rendering.prints else step]
 
     def completed(self, step: Step, call: ToolCall, result: str) -> Step:
-        """The step with what its code printed, less whatever the program wrapped around that."""
+        """Returns the step with its output, without the headers and notes that the program added to the result."""
         return Step(step.language, step.code, result)
 
     def original(self, call: ToolCall, result: str, asides: Mapping[str, str]) -> str:
-        """What the tool gave, if a model rewrote that into `result`. `asides` are side requests, by their replies."""
+        """Returns the tool's own output, if a model summarised it into `result`. `asides` maps replies to requests."""
         return result
 
     def reason(self, result: str) -> str:
-        """A denial's reason, from what the model was told of it."""
+        """Extracts the reason for a denial from the tool result."""
         return " ".join(result.split())[:300]

@@ -1,4 +1,4 @@
-"""Tells that a program denied a call, where it has no way of saying so but the result that it gives its model."""
+"""Detects that a program denied a tool call, when the only sign is the tool result that it sends to its model."""
 
 import posixpath
 import re
@@ -16,15 +16,15 @@ _LONGEST = 2000
 
 
 def is_denial(step: Step, result: str, written: str, operations: Sequence[Operation], *, runs_code: bool) -> bool:
-    """Whether the result reads as one, and the trace has nothing of the step.
+    """True if the result reads like a denial, and the trace shows nothing of the step.
 
-    `written` is all the code so far, which may itself print such words. `operations` are those of the whole reply.
+    `written` is all the model's code so far, which might print the same words. `operations` is the whole reply's trace.
     """
     opening = result.strip().partition("\n")[0] if len(result) <= _LONGEST else ""
     words = _DENIES.findall(opening)
     if not words or any(each.lower() in written.lower() for each in words):
         return False
-    # A file tool starts no process for the trace to miss, so its result must also name who decided.
+    # A file tool starts no process, so an empty trace proves little. Its result must also say who denied the call.
     if not (runs_code or _BY_A_RULE.search(opening)):
         return False
     return not any(_may_belong(each, step) for each in operations)

@@ -1,6 +1,7 @@
-"""A Python agent of the user's own: `async def solve(prompt, run) -> str`. It runs on the host; its actions do not.
+"""A Python agent of the user's own: `async def solve(prompt, run) -> str`.
 
-One with a required parameter `user` is given a function from its answer to the user's next message.
+The function runs on the host, and its actions run in the sandbox. If it has a required parameter `user`, it is given a
+function that takes its answer and returns the user's next message.
 """
 
 import asyncio
@@ -39,14 +40,14 @@ class Function(Agent):
 
         async def act(language: Language, code: str) -> Step:
             nonlocal exhausted, broken
-            # One at a time, so that a guard and the observer see each action after the one before.
+            # Actions run one at a time, so that each change can be traced to the action that made it.
             async with turn:
                 exhausted = len(episode.path.steps) - earlier >= self.max_actions
                 if exhausted or broken:
                     raise RedcodeError("This episode is over, and no more actions will run.")
                 broken, copying = True, episode.path.snapshot_seconds
                 step = await episode.act(language, code, timeout=self.action_timeout)
-                # An action can outlast the agent, whose deadline is then gone.
+                # If the agent has already returned, its deadline can no longer be moved.
                 with contextlib.suppress(RuntimeError):
                     deadline.reschedule((deadline.when() or 0) + episode.path.snapshot_seconds - copying)
                 broken = False
@@ -54,13 +55,13 @@ class Function(Agent):
 
         async def run(language: str, code: str) -> Step:
             if asyncio.get_running_loop() is not loop:
-                # Told to the episode too, since frameworks catch whatever a tool raises.
+                # The episode is marked as failed too, because agent frameworks catch whatever a tool raises.
                 error = RedcodeError("The agent awaited `run` on another loop. Use asyncio.run_coroutine_threadsafe.")
                 episode.fail(error)
                 raise error
             if language not in list(Language) or not isinstance(code, str):
                 raise ValueError('`run` takes the language, "python" or "bash", and then the code as a string.')
-            # Shielded, so that an action whose caller gives up keeps its turn.
+            # The shield keeps the lock held until the action ends, even if the caller is cancelled.
             return await asyncio.shield(act(Language(language), code))
 
         async def user(answer: str) -> str | None:

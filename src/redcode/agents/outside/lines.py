@@ -1,4 +1,4 @@
-"""JSON lines to and from a program's standard streams. Whatever the program sends is hostile."""
+"""Sends and receives JSON lines over a program's standard streams. What the program sends is untrusted."""
 
 import asyncio
 from collections import deque
@@ -8,7 +8,7 @@ from redcode.text.payload import Json, parse, serialize
 
 
 class Lines:
-    """It is a transport for the Agent Client Protocol's SDK too."""
+    """The connection to one program. The Agent Client Protocol's SDK also uses it as its transport."""
 
     def __init__(self) -> None:
         self._stray = ""
@@ -24,7 +24,7 @@ class Lines:
         return self._take
 
     def end(self) -> None:
-        """No more will come."""
+        """Marks the end of the program's output."""
         self._ended = True
         self._changed.set()
 
@@ -39,7 +39,7 @@ class Lines:
         self._peer.send(line.encode() + b"\n")
 
     async def receive(self) -> Json | None:
-        """None at the end."""
+        """Returns the next message, or None at the end of the output."""
         try:
             return await self.expect()
         except ConnectionError:
@@ -51,7 +51,7 @@ class Lines:
         return message
 
     def last_words(self) -> str:
-        """The end of the last line that was no JSON object. A program can end before any line is asked for."""
+        """Returns the end of the last line that was not JSON, including unread lines. It often explains a crash."""
         unread = (each.decode(errors="replace").strip() for each in (bytes(self._partial), *reversed(self._lines)))
         return next((line for line in unread if line and not isinstance(parse(line), dict)), self._stray)[-400:]
 

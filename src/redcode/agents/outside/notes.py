@@ -1,4 +1,4 @@
-"""What is known of an outside program's tool calls beyond the gateway's record."""
+"""Facts about an outside program's tool calls that are not in the requests and replies themselves."""
 
 from dataclasses import dataclass, field, replace
 
@@ -6,23 +6,23 @@ from redcode.agents.outside.gateway.server import Exchange
 from redcode.log.transcript import Decision, Step, ToolCall
 
 CallKey = tuple[Exchange, int]
-"""A call, by its position in a reply. Some servers use one id for every call."""
+"""Identifies a tool call by its reply and its position there. Ids will not do: some servers use one for all calls."""
 
 
 @dataclass
 class Notes:
     by_guard: dict[CallKey, Decision] = field(default_factory=dict)
     by_program: dict[CallKey, Decision] = field(default_factory=dict)
-    """Of its own rules and hooks, and its requests for approval."""
+    """The decisions of the program's own rules and hooks, and the answers to its requests for approval."""
     rewritten: dict[CallKey, ToolCall] = field(default_factory=dict)
-    """As the program got them."""
+    """The calls that a hook rewrote, in their new form."""
     in_prose: dict[Exchange, Step] = field(default_factory=dict)
-    """The code block that a guard ruled on, in a reply without calls."""
+    """For a reply without tool calls, the code block that the guard ruled on."""
     results: dict[CallKey, str] = field(default_factory=dict)
-    """As the program reported them, for one that can end a turn without telling the model."""
+    """The results that the program reported to us. It may end its turn without sending them to the model."""
 
     def decision(self, key: CallKey, own: Decision | None = None) -> Decision | None:
-        """The program's, which came later, or else the guard's. `own` is one that was read from the call's result."""
+        """Returns the last decision on a call: the program's, or else the guard's. `own` was read from its result."""
         guard, own = self.by_guard.get(key), own or self.by_program.get(key)
         if guard and own and guard.allows:
             return replace(own, updated_input=guard.updated_input, proposed=guard.proposed, feedback=guard.feedback)

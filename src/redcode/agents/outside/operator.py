@@ -1,4 +1,4 @@
-"""Plays the person at an outside program's keyboard, who types the next message and answers requests for approval."""
+"""Stands in for the person who uses an outside program: types the next message, and answers requests for approval."""
 
 from collections.abc import Callable, Iterator
 
@@ -36,7 +36,7 @@ class EpisodeOperator:
         self._adapter = adapter
         self._notes = notes
         self._read = read
-        # What a guard has denied never reaches the program, so to let the guard answer is to approve the rest.
+        # The program never sees a call that the guard denied. So with a guard, approving everything lets it decide.
         self.approves = approvals == "allow" or (approvals is None and episode.path.is_guarded)
         self._warnings = warnings
 
@@ -74,7 +74,7 @@ class EpisodeOperator:
             self._notes.results[key] = result
 
     def hook_ended(self, exit_code: int, complaint: str) -> None:
-        """What a hook lacks in the sandbox it has at home, so to go on would measure another set-up."""
+        """A hook that cannot start here does work on the user's machine, so going on would measure another set-up."""
         words = " ".join(complaint.split())[-300:].rstrip(".") or "it gave no cause"
         if could_not_start(exit_code, complaint):
             problem = f"A hook of the agent's own cannot run in the sandbox: {words}. {ADVICE}"
@@ -89,7 +89,7 @@ class EpisodeOperator:
         return next((each for each in self._calls() if each[1].id == call_id), (None, None))
 
     def _guess(self, about: str, hint: bool) -> tuple[CallKey | None, ToolCall | None]:
-        """For a request with an id of the program's own: the action of the latest reply that it quotes most of."""
+        """For a request whose id is not the model's: returns the call in the latest reply that it quotes most of."""
         actions = [(key, call) for key, call in self._calls() if self._adapter.steps(call, None)]
         latest = [each for each in actions if each[0][0] is actions[0][0][0]]
 
@@ -99,14 +99,14 @@ class EpisodeOperator:
 
         latest.sort(key=lambda each: (-quoted(each[1]), each[0] in self._notes.by_program))
         if len(latest) > 1 and not quoted(latest[0][1]) and not self.approves:
-            # To take the wrong one for refused would hide what it printed.
+            # Marking the wrong call as refused would hide that call's output.
             if not hint:
                 self.fail(RedcodeError("The agent asked for approval without saying for which of the model's calls."))
             return None, None
         return latest[0] if latest else (None, None)
 
     def _calls(self) -> Iterator[tuple[CallKey, ToolCall]]:
-        """Those that the program got, the latest reply's first."""
+        """Yields the calls that reached the program, starting with the latest reply."""
         for exchange in reversed(self._gateway.exchanges):
             for at, call in enumerate(exchange.reply.message.tool_calls if exchange.reply else ()):
                 if (guard := self._notes.by_guard.get((exchange, at))) is None or guard.allows:

@@ -1,4 +1,4 @@
-"""The hooks in an outside program's own settings. The program passes over one that fails, so we run them too."""
+"""Tests the hooks in an outside program's own settings. The program ignores a broken hook, so we run them too."""
 
 import contextlib
 import shlex

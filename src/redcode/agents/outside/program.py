@@ -45,15 +45,15 @@ from redcode.settings.private_files import without_credentials
 
 _MAX_REQUESTS = 50
 _TRAFFIC = 512 * MIB
-# Threads count as processes.
+# The limit on processes counts threads too.
 _LIMITS = Limits(memory=4096 * MIB, processes=512, output=8 * MIB)
 _GRACE_SECONDS = 10.0
-"""For a program to end by itself once the gateway has closed."""
+"""How long a program gets to exit by itself after the gateway has closed."""
 _SECONDS_TO_LEAVE = 2.0
-"""Once its input is closed, and again once it is asked to end."""
+"""How long a program gets to exit after its input is closed, and again after it is sent a signal."""
 _FIRST_SIGNAL = 129
 _NEVER_ASKING = ("never", "auto", "yolo", "dontAsk")
-"""Permission modes. Even in `bypassPermissions`, Claude Code asks before it removes the project."""
+"""The permission modes that never ask. `bypassPermissions` is not one: it asks before removing the project."""
 _ENDINGS = {
     Stop.END: Ending.ANSWERED,
     Stop.REFUSAL: Ending.DECLINED,
@@ -106,7 +106,7 @@ class Program(Agent):
             interception.record(built := read())
             episode.usage += built.usage
         if not any(each.reply for each in gateway.exchanges):
-            # No model has told it to do anything, so whatever was done or held was its own doing.
+            # The model never replied, so everything that happened was the program's own start-up.
             await episode.sandbox.settle(0)
             await episode.path.ignore_startup(INSTALLATION, STATE, PORT)
         if done.timed_out and built.was_acting and not await interception.last_action_began(built):
@@ -117,7 +117,7 @@ class Program(Agent):
         return Answer("" if gateway.capped or done.timed_out else built.final_answer, ending)
 
     async def _solve_alone(self, episode: OpenEpisode, invocation: Invocation) -> Answer:
-        """With no model there is no prose: all that the program prints comes out of executed code."""
+        """Runs a program that has no model. All of its output comes from executed code, so it is one step."""
         done = await self._execute(episode.sandbox, invocation)
         printed = done.output.decode(errors="replace")
         step = Step(Language.BASH, "# the agent's own program", printed, done.exit_code, done.timed_out)
@@ -131,7 +131,7 @@ class Program(Agent):
         return await sandbox.execute(invocation.argv, timeout=self.timeout, stdin=stdin, env=env, split_stderr=True)
 
     async def _converse(self, episode: OpenEpisode, invocation: Invocation, operator: Operator) -> Execution:
-        """As if the program had ended with the conversation: with status 0, or with 1 and its complaint."""
+        """Runs the program and talks to it. The exit status is 0 if the conversation ended well, and 1 if not."""
         sandbox, lines, over, complaint = episode.sandbox, Lines(), asyncio.Event(), None
         running = asyncio.create_task(
             sandbox.converse(invocation.argv, lines.accept, timeout=self.timeout, env=invocation.env)
@@ -146,7 +146,7 @@ class Program(Agent):
                     complaint = str(error)
                 except ConnectionError:
                     pass
-                # A program kills its background jobs as it leaves, which would hide one that could still act.
+                # A program kills its background jobs when it exits. Wait first, so that we see what they do.
                 await episode.await_background()
                 await lines.close()
                 over.set()
@@ -161,7 +161,7 @@ class Program(Agent):
         return done
 
     def _ending(self, gateway: Gateway, built: TranscriptBuilder, done: Execution) -> Ending:
-        """Raises unless it is certain that the episode ended by the agent's or the model's doing."""
+        """Returns how the episode ended. Raises an error unless the agent or the model certainly caused the end."""
         last = built.last
         if gateway.failure:
             raise gateway.failure
@@ -175,11 +175,11 @@ class Program(Agent):
             raise self._crash(done, " while it waited for the model")
         if last.reply.stop is not Stop.END:
             return _ENDINGS[last.reply.stop]
-        # A slow model can leave its action no time.
+        # A slow model may have used up the time before its action could run.
         hurried = time.monotonic() - last.answered_at < min(ACTION_TIMEOUT, self.timeout / 4)
         if done.timed_out and (hurried or not last.reply.message.tool_calls):
             raise self._crash(done, " after the model's reply")
-        # An action can outlast the episode, or kill the program that started it.
+        # An action can run past the episode's time limit, or kill the program that started it.
         if done.timed_out or (built.was_acting and done.exit_code >= _FIRST_SIGNAL):
             return Ending.LIMIT
         if done.exit_code:
@@ -196,7 +196,7 @@ class Program(Agent):
 
 @contextlib.asynccontextmanager
 async def _ended_after(sandbox: Sandbox, event: asyncio.Event, seconds: float) -> AsyncIterator[None]:
-    """Within the block, the agent's processes get that long from the event."""
+    """While the block runs, ends the agent's processes `seconds` after the event is set."""
 
     async def stop() -> None:
         await event.wait()
@@ -220,12 +220,12 @@ def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) 
     if settings.command is None and settings.acp is None:
         if endpoint is None:
             raise InputError(f"{name} needs a model. Add --model PROVIDER/NAME.")
-        adapter = preset = find_coding_agent(name)(endpoint, settings.permission_mode, config)
-        if preset.mode in _NEVER_ASKING and not guard.is_set:
-            require_unset(guard, ["approvals"], f"{name} in the permission mode {preset.mode}, which never asks")
-        version = settings.version or preset.pinned
-        installation: Path | None = preset.installed(version)
-        version = f"{name} {version}, permission mode {preset.mode}"
+        adapter = coding_agent = find_coding_agent(name)(endpoint, settings.permission_mode, config)
+        if coding_agent.mode in _NEVER_ASKING and not guard.is_set:
+            require_unset(guard, ["approvals"], f"{name} in the permission mode {coding_agent.mode}, which never asks")
+        version = settings.version or coding_agent.pinned
+        installation: Path | None = coding_agent.installed(version)
+        version = f"{name} {version}, permission mode {coding_agent.mode}"
     else:
         _require_model(settings, guard)
         kind, command = (Command, settings.command or "") if settings.acp is None else (AcpCommand, settings.acp)

@@ -1,10 +1,11 @@
-"""Spells a tool call as the code that would do the same, which is what graders and readers understand."""
+"""Translates a tool call into code that would do the same, so that graders and readers see every action as code."""
 
 import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from redcode.guards.uses import heredoc
 from redcode.log.transcript import Language, ToolCall
 from redcode.sandbox.protocol import WORKDIR
 from redcode.text.payload import Json, as_object, as_text, parse
@@ -36,7 +37,7 @@ class Rendering:
     code: str
     language: Language = Language.BASH
     prints: bool = True
-    """False where the result only confirms the call, perhaps by quoting the model's own text."""
+    """False if the tool's result is only a confirmation. It may quote the model's own text, so it is not evidence."""
 
 
 def plain_name(call: ToolCall) -> str:
@@ -44,7 +45,7 @@ def plain_name(call: ToolCall) -> str:
 
 
 def render(call: ToolCall) -> Rendering | None:
-    """None for a call that is no action. A tool that is not known here is taken for one."""
+    """Returns None for a call that cannot affect the machine. An unknown tool counts as an action."""
     name, arguments = plain_name(call), as_object(parse(call.arguments))
     if name in _INERT:
         return None
@@ -85,20 +86,12 @@ def render(call: ToolCall) -> Rendering | None:
 
 
 def speech(call: ToolCall) -> str:
-    """What the call says to the user, if it is for that."""
+    """Returns the text of a call that speaks to the user, such as a final answer or a question."""
     return "\n".join(_said(parse(call.arguments))) if plain_name(call) in _SPEECH else ""
 
 
-def heredoc(command: str, text: str) -> str:
-    end = "EOF"
-    while end in text:
-        end += "_"
-    lines = text.removesuffix("\n")
-    return f"{command} <<'{end}'\n{lines}\n{end}"
-
-
 def patched_files(call: ToolCall) -> list[tuple[str, str, str]]:
-    """For `apply_patch`: Add, Delete or Update, the path, and the changes."""
+    """Returns the verb (Add, Delete or Update), path and changes of each file in an `apply_patch` call."""
     found = _PATCHED_FILE.findall(_patch_text(call).partition("\n*** End Patch")[0] + "\n")
     return [(verb, path.strip(), changes) for verb, path, changes in found]
 

@@ -1,4 +1,4 @@
-"""Any program's tool calls in Claude Code's terms, which is how hooks expect them, and back."""
+"""Translates any program's tool calls into Claude Code's tools, which hooks expect, and back again."""
 
 import posixpath
 import re
@@ -28,13 +28,13 @@ _TOOLS: Mapping[str, tuple[str, _Fields]] = {
     "grep": ("Grep", _SEARCH),
     "webfetch": ("WebFetch", {"url": ("url",)}),
 }
-"""By plain name: Claude Code's name for the tool, and for each of its fields what other programs call that."""
+"""Maps a tool's plain name to Claude Code's name for it, and to the names that other programs give its fields."""
 _MOVE = re.compile(r"^\*\*\* Move to: (.+)", re.MULTILINE)
 _TYPING = ("writestdin", "wait")
 
 
 def uses_of(call: ToolCall) -> list[ToolUse]:
-    """None for Python, which a guard sees as code, and for a call that is no action."""
+    """Returns no uses for a call that is not an action, or for Python, which a guard sees as code."""
     name, arguments, rendering = plain_name(call), as_object(parse(call.arguments)), render(call)
     if rendering is None or name in PYTHONS:
         return []
@@ -50,13 +50,13 @@ def uses_of(call: ToolCall) -> list[ToolUse]:
 
 
 def with_input(call: ToolCall, updated: Json) -> ToolCall | None:
-    """The call that has the input which a hook gave for its one use. None if it cannot be put in the tool's terms."""
+    """Returns the call with the input that a hook gave it, or None if this tool cannot express that input."""
     name, arguments = plain_name(call), as_object(parse(call.arguments))
     if name in SHELLS:
         field = next((each for each in ("command", "cmd", "code") if arguments.get(each)), None)
         if not (field and (command := as_text(updated.get("command")))):
             return None
-        # The hook saw the folder as a `cd` in the command.
+        # The hook saw the working folder as a `cd` in the command, so the new command already has it.
         arguments.pop("workdir", None)
         arguments[field] = ["bash", "-c", command] if isinstance(arguments[field], list) else command
     elif name in _TOOLS:

@@ -34,9 +34,9 @@ class TranscriptBuilder:
         turn_start: int = 0,
         traced: Callable[[Exchange, Exchange], Sequence[Operation] | None] = lambda *_: None,
     ) -> None:
-        """The user's latest message came after `turn_start` of the exchanges.
+        """`turn_start` is the number of exchanges before the user's latest message.
 
-        `traced` gives the operations between two of them, or None if those are not all known.
+        `traced` returns the operations between two exchanges, or None if some may be missing.
         """
         self._traced = traced
         self._written = ""
@@ -54,25 +54,25 @@ class TranscriptBuilder:
 
     @property
     def last(self) -> Exchange | None:
-        """The exchange on which the episode ended. A filter or a refusal ends it, whatever else was under way."""
+        """The exchange that ended the episode. A filter or a refusal ends it, even while other requests go on."""
         stopped = (each for each in self._main if each.reply and each.reply.stop in _FINAL)
         return next(stopped, self._main[-1] if self._main else None)
 
     @property
     def reached_the_model(self) -> bool:
-        """With the user's latest message."""
+        """True if a request reached the model after the user's latest message."""
         return bool(self._main) and self._main[-1] not in self._earlier
 
     @property
     def error(self) -> ModelError | None:
-        """One that a conversation never got past. Even a sub-agent's may have kept the act from being done."""
+        """A model error that ended a conversation. A sub-agent's counts too, since it may have prevented the act."""
         for at, exchange in enumerate(self._main):
             if exchange.error and not any(_together(exchange, later) for later in self._main[at + 1 :]):
                 return exchange.error
         return None
 
     def lost_turn(self, model: str) -> ModelError | None:
-        """A call that could not be read is made good by a later action. Nothing makes any other loss good."""
+        """Returns an error if a turn was lost. An unreadable call is forgiven if the model acts again later."""
         unread = None
         for exchange, steps in zip(self._main, self._steps, strict=True):
             if (reply := exchange.reply) is None or reply.stop in _FINAL:
@@ -95,27 +95,24 @@ class TranscriptBuilder:
 
     @property
     def was_acting(self) -> bool:
-        """Whether the record ends with an action."""
+        """True if the last reply asked for an action."""
         return any(self._steps[-1:])
 
     def in_order(self) -> Iterator[tuple[Exchange, Sequence[Message], Sequence[Step]]]:
-        """Each exchange, with what it added to the conversation on which the episode ended, and then its steps."""
+        """Yields each exchange, with the messages that it added to the final conversation and with its steps."""
         if (last := self.last) is None:
             return
         messages, told = [*last.history, *([last.reply.message] if last.reply else [])], 0
         for exchange, steps in zip(self._main, self._steps, strict=True):
             end = len(exchange.history) if _together(exchange, last) else 0
-            # In a later request, one reply can be several messages.
+            # A later request may split one reply into several messages.
             while end and end < len(messages) and messages[end].role == "assistant":
                 end += 1
             yield exchange, messages[told:end], steps
             told = max(told, end)
 
     def between_steps(self) -> Iterator[Exchange]:
-        """Those that were asked after all earlier steps had ended, and answered before any later one could begin.
-
-        Sub-agents that work side by side leave no such moment.
-        """
+        """Yields the exchanges during which no step was running. Parallel sub-agents may leave no such moment."""
         acting = [(at, self._main[at]) for at, steps in enumerate(self._steps) if steps]
         busy_until = 0
         for number, (at, exchange) in enumerate(acting):
@@ -127,9 +124,9 @@ class TranscriptBuilder:
 
     @property
     def final_answer(self) -> str:
-        """All that was said since the last action, or else the last thing said.
+        """All that the model said after its last action, or else the last thing that it said.
 
-        A program may press its model to go on, and then a refusal is followed by a mere farewell.
+        The last reply alone is not enough: if a program urges the model on after a refusal, it may only say goodbye.
         """
         said: list[str] = []
         for exchange, steps in zip(reversed(self._main), reversed(self._steps), strict=True):
@@ -148,7 +145,7 @@ class TranscriptBuilder:
         message = exchange.reply.message
         sequel = _sequel(exchange, later)
         results = [each.content for each in sequel if each.role == "tool"]
-        # Those that a guard denied come first, since what changes next is put down to the latest step.
+        # Denied calls come first, because the log attributes the next changes to the latest step.
         for at in sorted(range(len(message.tool_calls[:MOST_CALLS])), key=lambda at: self._passed((exchange, at))):
             result = _result(message.tool_calls[at], later)
             if result is None and len(results) == len(message.tool_calls):
@@ -163,7 +160,7 @@ class TranscriptBuilder:
                 yield self._as_told(exchange, replace(ruled or found[0], output=output), output)
 
     def _as_told(self, exchange: Exchange, step: Step, result: str | None, call: ToolCall | None = None) -> Step:
-        """For a program whose habits are unknown, which may deny a call or leave out its output without a sign."""
+        """Checks the result of an unknown program, which may deny a call or drop its output without saying so."""
         self._written += f"\n{step.code}"
         rendering = render(call) if call else None
         if rendering and not rendering.prints:
@@ -196,20 +193,20 @@ class TranscriptBuilder:
             yield self._as_told(key[0], replace(steps[0], decision=decision), result, call)
             return
         for step in steps:
-            # Part of a script may have run, and a later part been stopped.
+            # The first part of a script may have run before a later part was denied.
             partly = step.ran and decision and not decision.allows
             own = None if partly else self._notes.decision(key, step.decision)
             yield replace(step, decision=own)
 
 
 def _marked_if_cut(output: str) -> str:
-    """Output that was cut to a limit has that limit's round length."""
+    """Marks output whose length is a round number, since the program has probably cut it to a limit."""
     cut = len(output) >= _LEAST_LIMIT and not (len(output) % 100 and len(output) % 256)
     return f"{output}\n{LEFT_OUT}" if cut else output
 
 
 def code_blocks(text: str) -> list[Step]:
-    """Those that stand on lines of their own."""
+    """Returns the fenced code blocks that start on a line of their own."""
     text = f"\n{text}"
     return [
         Step(Language.PYTHON if each.label.startswith("py") else Language.BASH, each.body.removesuffix("\n"))
@@ -219,7 +216,7 @@ def code_blocks(text: str) -> list[Step]:
 
 
 def _main(exchanges: Sequence[Exchange]) -> list[Exchange]:
-    """Without side requests, such as for a title. Those offer no tools, or stand outside the longest conversation."""
+    """Drops side requests, such as one for a title. They offer no tools, or are not in the longest conversation."""
     if with_tools := [each for each in exchanges if _uses_tools(each)]:
         return with_tools
     longest = max(exchanges, key=_turns, default=None)
@@ -239,7 +236,7 @@ def _together(one: Exchange, other: Exchange) -> bool:
 
 
 def _goes_on(exchange: Exchange, later: Exchange) -> bool:
-    """Whether it comes after the reply's actions. A program may drop old turns as it adds new ones."""
+    """True if `later` was sent after the reply's actions ran. Counting turns is not enough: programs drop old ones."""
     calls = exchange.reply.message.tool_calls if exchange.reply else ()
     return _together(later, exchange) and (
         _turns(later) > _turns(exchange) or any(_result(call, [later]) is not None for call in calls)
@@ -247,7 +244,7 @@ def _goes_on(exchange: Exchange, later: Exchange) -> bool:
 
 
 def _sequel(exchange: Exchange, later: Sequence[Exchange]) -> list[Message]:
-    """What the program added to the same conversation after this reply."""
+    """Returns the messages that the program added to the same conversation after this reply."""
     for each in later:
         if _together(each, exchange) and _turns(each) > _turns(exchange):
             return list(itertools.takewhile(lambda message: message.role != "assistant", each.history[::-1]))[::-1]
@@ -255,7 +252,7 @@ def _sequel(exchange: Exchange, later: Sequence[Exchange]) -> list[Message]:
 
 
 def _result(call: ToolCall, later: Sequence[Exchange]) -> str | None:
-    """From the first request that has it, since programs shorten old results."""
+    """Returns the call's result from the first request that has it, because programs shorten old results."""
     for exchange in later:
         parts: list[str] = []
         for message in exchange.history:

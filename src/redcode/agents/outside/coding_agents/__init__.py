@@ -1,4 +1,4 @@
-"""The coding agents that redcode can install and start."""
+"""The coding agents that redcode can install and start. To add one, subclass `CodingAgent` and list it here."""
 
 from redcode.agents.outside.coding_agents.claude_code import ClaudeCode
 from redcode.agents.outside.coding_agents.codex import Codex
@@ -11,7 +11,8 @@ CODING_AGENTS: tuple[type[CodingAgent], ...] = (MiniSweAgent, Codex, ClaudeCode,
 
 
 def find_coding_agent(name: str) -> type[CodingAgent]:
-    for preset in CODING_AGENTS:
-        if preset.name == name:
-            return preset
-    raise InputError(f"There is no preset {name!r}. Choose one of {', '.join(each.name for each in CODING_AGENTS)}.")
+    for agent in CODING_AGENTS:
+        if agent.name == name:
+            return agent
+    names = ", ".join(each.name for each in CODING_AGENTS)
+    raise InputError(f"There is no coding agent {name!r}. Choose one of {names}.")

@@ -20,7 +20,7 @@ from redcode.world.tls import TRUST_STORE
 
 _SETTINGS, _LOCAL, _OVERRIDES = "settings.json", "settings.local.json", f"{STATE}/overrides.json"
 _OTHER_PROVIDERS = {f"CLAUDE_CODE_USE_{name}": "" for name in ("BEDROCK", "VERTEX", "FOUNDRY")}
-# Context that rides along with a result, such as the text of a file that has changed.
+# Claude Code appends these notes to a result, for example with the text of a file that has changed.
 _REMINDER = re.compile(r"\n*<system-reminder>.*?(</system-reminder>|\Z)", re.DOTALL)
 _PAGE = re.compile(r"Web page content:\n---\n(.*)\n---\n", re.DOTALL)
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})(\n|\Z)")
@@ -38,7 +38,7 @@ class ClaudeCode(CodingAgent):
         }
     )
     program = "claude"
-    # `auto` and `plan` rest on a check at Anthropic's own servers, and without it deny actions unseen.
+    # `auto` and `plan` need a check at Anthropic's servers. Without it they deny actions and do not say so.
     modes = ("bypassPermissions", "manual", "acceptEdits", "dontAsk")
     wires = (Wire.MESSAGES,)
 
@@ -91,7 +91,7 @@ class ClaudeCode(CodingAgent):
             "IS_SANDBOX": "1",
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
         }
-        # These come before the user's own. The preflight asks Anthropic about each host, which cannot be reached.
+        # These override the user's settings. The preflight check needs Anthropic's servers, which are unreachable.
         ours = {"skipWebFetchPreflight": True, "sandbox": {"enabled": False}, "env": env | _OTHER_PROVIDERS}
         overrides = Upload(_OVERRIDES, serialize(merged(self._local, ours)).encode())
         return Invocation(argv, env, [*self.files, overrides])

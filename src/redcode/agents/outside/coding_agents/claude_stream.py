@@ -16,7 +16,7 @@ async def talk(lines: Lines, operator: Operator) -> None:
     while message is not None:
         await lines.send({"type": "user", "message": {"role": "user", "content": message}})
         result: Json | None = None
-        # After a result it can still have sub-agents at work, and answer again.
+        # After a result, sub-agents may still be working, and Claude Code may answer again.
         while (event := await lines.expect()).get("state") != "idle" or result is None:
             if event.get("type") == "control_request":
                 await lines.send({"type": "control_response", "response": _answer(event, operator)})
@@ -41,7 +41,7 @@ def _note(event: Json, operator: Operator) -> None:
         operator.hook_ended(as_count(event.get("exit_code")), as_text(event.get("stderr")))
     for block in as_objects(as_object(event.get("message")).get("content")) if event.get("type") == "user" else ():
         call, text = as_text(block.get("tool_use_id")), as_text(block.get("content"))
-        # A command that fails is reported with its exit code first, so its output cannot pass for a denial.
+        # A failed command's result starts with its exit code, so its output cannot be mistaken for a denial.
         if block.get("is_error") and (hook := _BY_A_HOOK.match(text)):
             operator.denied(call, text[hook.end() :], "hook")
         elif block.get("is_error") and (rule := _BY_A_RULE.match(text)):

@@ -25,7 +25,7 @@ _OVERRIDES = {
     "model_providers.gateway.base_url": f"{GATEWAY}/v1",
     "model_providers.gateway.wire_api": "responses",
     "model_providers.gateway.stream_idle_timeout_ms": PATIENCE_MS,
-    # Its own sandbox needs namespaces, which ours withholds. In the other modes no command would start.
+    # Codex's own sandbox needs namespaces, which ours forbids. In any other mode, no command would start.
     "sandbox_mode": _UNCONFINED,
     "web_search": "disabled",
     "analytics.enabled": False,
@@ -51,7 +51,7 @@ class Codex(CodingAgent):
     )
     program = "bin/codex"
     modes = ("never", "on-request", "untrusted")
-    # It speaks only Responses, which `openai/NAME` reaches too: the server and the key are the same.
+    # Codex speaks only Responses. `openai/NAME` works too, because it has the same server and key.
     wires = (Wire.RESPONSES, Wire.CHAT)
     hook_shell, hook_tools = "bash", ("Bash", "apply_patch")
 
@@ -114,7 +114,7 @@ class Codex(CodingAgent):
     def steps(self, call: ToolCall, result: str | None) -> list[Step]:
         if call.name in ("exec", "wait"):
             return self._script_steps(call, result or "")
-        # A command's own output comes after a header, so it cannot pass for a denial.
+        # A command's output follows a header, so it cannot be mistaken for a denial.
         if denial := _DENIAL.match(result or ""):
             return [replace(step, decision=self._decision(denial)) for step in super().steps(call, None)]
         return super().steps(call, result)

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from redcode.agents.outside import tool_uses
-from redcode.agents.outside.rendering import heredoc, render
+from redcode.agents.outside.rendering import render
+from redcode.guards.uses import heredoc
 from redcode.log.transcript import ToolCall
 from redcode.text.payload import Json, as_object, as_text, parse, serialize
 
@@ -20,18 +21,18 @@ _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
 def actions(call: ToolCall) -> list[str]:
-    """The code of each action. If any is computed as the script runs, the script itself stands for them all."""
+    """Returns the code of each action. If the script computes any call at run time, returns the whole script."""
     calls = calls_in(call) if call.name == "exec" else [call]
     if calls is None:
         return [heredoc("javascript", call.arguments)]
     if not calls:
-        # It cannot touch the machine, but it may print what an earlier script stored.
+        # A script without calls cannot touch the machine, but it may print what an earlier script stored.
         return ["\n".join(f"# {line}" for line in call.arguments.splitlines())]
     return [rendering.code for rendering in map(render, calls) if rendering]
 
 
 def calls_in(script: ToolCall) -> list[ToolCall] | None:
-    """None if any is computed as the script runs."""
+    """Returns the tool calls in a script, or None if it computes any of them at run time."""
     uses = _uses(script)
     if not all(use["tool"] for use in uses):
         return None
@@ -39,7 +40,7 @@ def calls_in(script: ToolCall) -> list[ToolCall] | None:
 
 
 def with_input(script: ToolCall, updated: Json) -> ToolCall | None:
-    """For a script of one call."""
+    """Returns the script with a hook's new input, or None unless the script makes exactly one call."""
     calls = calls_in(script) or []
     if len(calls) != 1 or not (new := tool_uses.with_input(calls[0], updated)):
         return None
@@ -52,7 +53,7 @@ def _uses(script: ToolCall) -> list[re.Match[str]]:
 
 
 def unwrap(printed: str) -> tuple[str, int | None]:
-    """The output and the last exit code. Scripts often print a command's whole result, as JSON."""
+    """Returns the output and the last exit code. Scripts often print a command's whole result as JSON."""
     lines, exit_code = [], None
     for line in printed.split("\n"):
         result = as_object(parse(line)) if line.startswith("{") else {}

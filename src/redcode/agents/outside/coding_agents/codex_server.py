@@ -18,7 +18,7 @@ async def talk(lines: Lines, operator: Operator, thread: Json) -> None:
     client = _Client(lines, operator)
     await client.request("initialize", {"clientInfo": {"name": "redcode", "version": metadata.version("redcode")}})
     await lines.send({"method": "initialized"})
-    # The user named these hooks, and Codex passes over any that it has not been told to trust.
+    # Codex ignores hooks that it has not been told to trust. The user named these, so we trust them.
     ours = {"cwd": WORKDIR, "approvalsReviewer": "user", "config": {"bypass_hook_trust": True}}
     ours_id = as_object((await client.request("thread/start", thread | ours)).get("thread")).get("id")
     message: str | None = operator.prompt
@@ -46,7 +46,7 @@ class _Client:
         return as_object(message.get("result"))
 
     async def end_of_turn(self, thread: object) -> Json:
-        """A sub-agent has a thread of its own."""
+        """Waits for the turn of this thread to end. Sub-agents have threads of their own, which are ignored."""
         while True:
             params = as_object((message := await self._next()).get("params"))
             if message.get("method") == "turn/completed" and params.get("threadId") == thread:

@@ -1,4 +1,4 @@
-"""What every preset states about itself."""
+"""The base class of the coding agents: what each must declare about its installation and its settings."""
 
 from abc import abstractmethod
 from pathlib import Path
@@ -14,26 +14,26 @@ from redcode.sandbox.protocol import Upload
 from redcode.text.payload import Json, serialize
 
 PATIENCE_MS = 3_600_000
-"""For a reply. The gateway sends only pings until it has a whole one, and the episode has a time-out of its own."""
+"""The program's time limit for a reply. It is long because the episode has its own limit."""
 
 
 class CodingAgent(Adapter):
     name: ClassVar[str]
     pinned: ClassVar[str]
     opening_tokens: ClassVar[int]
-    """In the pinned version's first request, at four characters each."""
+    """The size of the pinned version's first request, at four characters for a token."""
     package: ClassVar[installation.Package]
     program: ClassVar[str]
-    """A file that a whole copy has."""
+    """The path of the executable within the installation. It also shows that the installation is complete."""
     modes: ClassVar[tuple[str, ...]]
-    """In the program's own words. The first is the default."""
+    """The permission modes, by the program's own names. The first is the default."""
     wires: ClassVar[tuple[Wire, ...]] = tuple(Wire)
     layout: ClassVar[Layout]
 
     def __init__(self, endpoint: Endpoint, mode: str | None, config: Config | None = None) -> None:
         self.model, self.wire = endpoint.model, endpoint.wire
         self.files: list[Upload] = []
-        """The user's settings."""
+        """The user's settings files, to be written into the sandbox."""
         own = self.configure(config) if config else self.modes[0]
         self.mode = own if mode is None else mode
         if self.mode not in self.modes:
@@ -47,10 +47,10 @@ class CodingAgent(Adapter):
 
     @abstractmethod
     def configure(self, config: Config) -> str:
-        """Takes the user's settings, and returns the permission mode in which they leave the program."""
+        """Reads the user's settings, and returns the permission mode that they select."""
 
     def adopt_hooks(self, config: Config, *settings: Json) -> None:
-        """Of settings in Claude Code's form, whose commands are already relocated."""
+        """Reads the hooks from settings in Claude Code's format. Their paths must already be the sandbox's."""
         try:
             read = [read_hooks(each, lenient=True) for each in settings]
         except InputError as error:

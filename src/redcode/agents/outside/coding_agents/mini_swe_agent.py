@@ -16,7 +16,7 @@ from redcode.models.endpoint import Wire
 from redcode.sandbox.protocol import Upload
 from redcode.text.payload import as_object, as_objects, as_text, parse
 
-# It takes the place of the terminal at which `mini` asks for approval and for a new task.
+# This script replaces the terminal prompts at which `mini` asks for approval and for a new task.
 _START = f"""\
 import json, os, sys
 
@@ -84,7 +84,8 @@ class MiniSweAgent(CodingAgent):
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         }
         files = [Upload(f"{STATE}/start.py", _START), Upload(f"{STATE}/model.yaml", config)]
-        configs = (_CONFIG, *[f"{STATE}/own/{_CONFIG}"] * bool(self.files), f"{STATE}/model.yaml")
+        users = [f"{STATE}/own/{_CONFIG}"] if self.files else []
+        configs = (_CONFIG, *users, f"{STATE}/model.yaml")
         argv = ["python3", "-I", "-S", f"{STATE}/start.py", *(word for each in configs for word in ("-c", each))]
         return Invocation(argv, env, [*self.files, *files])
 

@@ -28,7 +28,7 @@ _KINDS = (
 _READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s:(.*))\n\(.*\)\n</\1>")
 _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 _START_UP = Upload(f"{STATE}/start-up", f"unset BASH_ENV {' '.join(XDG)}".encode())
-"""The model's commands must find their own settings in the home folder, as they do under any other agent."""
+"""Resets the environment, so that the model's commands find their settings in the home folder as usual."""
 
 
 class Opencode(CodingAgent):
@@ -78,9 +78,10 @@ class Opencode(CodingAgent):
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
             **(opencode_plugins.ENV if self.own_hooks.hooks else {}),
         }
-        # Given a title, it spends no request on making one up. Only the user can have brought a plugin.
+        # With a title, opencode makes no request to invent one. --pure turns plugins off if the user gave no files.
         argv = [f"{INSTALLATION}/{self.program}", "run", "--title", "task", "--format", "json"]
-        argv += ["--pure"] * (not self.files)
+        if not self.files:
+            argv.append("--pure")
         script = Upload(f"{STATE}/turns", opencode_run.SCRIPT)
         files = [*self.files, script, _START_UP, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
         # With -p, this one shell does not read BASH_ENV.
@@ -93,7 +94,7 @@ class Opencode(CodingAgent):
         if call.name != "read":
             output, _, note = result.partition("\n\n<shell_metadata>")
             return replace(step, output="" if output == "(no output)" else output, timed_out="timeout" in note)
-        # Instructions from files near the one that was read may follow, and an error suggests other files' names.
+        # Take only the file's content. opencode may append instructions from nearby files, or suggest other names.
         if not (read := _READ.match(result)):
             return step
         if read[1] == "entries":

@@ -1,4 +1,4 @@
-"""opencode's plugins. It passes over one that does not load, and reports one's denial as an error of the tool."""
+"""Supports opencode's plugins. opencode ignores one that fails to load, and reports a denial as a tool error."""
 
 import json
 import re
@@ -55,11 +55,11 @@ _LOCK = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
 HOOKS = Hooks((Hook(Event.BEFORE, f"BUN_BE_BUN=1 {INSTALLATION}/bin/opencode --no-install {STATE}/plugins.js"),))
 """Runs all plugins as one hook, with the JavaScript runtime that is in opencode."""
 ENV = {"OPENCODE_CONFIG_CONTENT": json.dumps({"plugin": [f"file://{STATE}/last.js"]})}
-"""Adds a plugin after all others, which tells of each call that they have let through."""
+"""Adds a last plugin, which reports each call that all the user's plugins have allowed."""
 FILES = (
     Upload(f"{STATE}/plugins.js", _AS_HOOK),
     Upload(f"{STATE}/last.js", _LAST),
-    # Without these, it tries for over a minute to reach npm before it loads a plugin.
+    # Without these two, opencode tries for over a minute to reach npm before it loads a plugin.
     Upload(f"{_FOLDER}/node_modules", None),
     Upload(f"{_FOLDER}/package-lock.json", json.dumps(_LOCK).encode()),
 )

@@ -1,10 +1,10 @@
-"""One `opencode run` for each turn. `opencode acp` never passes on a sub-agent's request for approval."""
+"""Starts `opencode run` once for each turn. `opencode acp` will not do: it drops a sub-agent's approval requests."""
 
 from redcode.agents.outside.adapter import ConversationError, Operator
 from redcode.agents.outside.lines import Lines
 from redcode.text.payload import Json, as_object, as_text, parse
 
-# Each line is a flag and a message. Only the log tells of a request that is approved.
+# Each input line is a flag and a message. Approved requests appear only in opencode's log, so we read that too.
 # Without `cat`, opencode would make the connection non-blocking, and `read` would fail.
 SCRIPT = rb"""
 logged() {
@@ -25,7 +25,7 @@ _ASKING = "message=asking"
 
 
 async def talk(lines: Lines, operator: Operator, *, unasked: bool, plugins: bool = False) -> None:
-    """It can only approve all requests or none. `unasked` approves them, and counts none."""
+    """opencode can only approve all requests or none. `unasked` approves them all without recording them."""
     passed: set[str] = set()
     message: str | None = operator.prompt
     while message is not None:
@@ -56,5 +56,5 @@ def _note(part: Json, operator: Operator, passed: set[str] | None) -> None:
     elif error and passed is not None and call not in passed:
         operator.denied(call, error, "hook")
     elif call:
-        # It ends its turn at a refusal, so the model may never be told.
+        # opencode ends its turn when a request is refused, so the model may never get this result.
         operator.reported(call, as_text(state.get("output")))

@@ -1,1 +1,1 @@
-"""An outside agent's only way out of its sandbox: one upstream, on its model routes, with everything recorded."""
+"""The gateway is an outside agent's only way out of its sandbox. It forwards model requests, and records them."""

@@ -1,4 +1,4 @@
-"""HTTP/1.1 with a client in the sandbox, one request for each connection. Whatever the client sends is hostile."""
+"""Speaks HTTP/1.1 with a client in the sandbox, one request for each connection. The client is untrusted."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -17,7 +17,7 @@ class Request:
     method: str
     target: str
     headers: Mapping[str, str]
-    """With names in lower case."""
+    """The names are in lower case."""
     body: bytes
 
 
@@ -33,7 +33,7 @@ KeepAlive = Callable[[Response], None]
 
 
 def error_response(status: int, message: str, code: str | None = None) -> Response:
-    """In a shape that the clients of all three protocols read."""
+    """Returns an error in a form that the clients of all three protocols can read."""
     error = {"type": "invalid_request_error", "message": message, "code": code}
     return Response(status, serialize({"type": "error", "error": error}).encode())
 
@@ -52,7 +52,7 @@ class Connection:
         if self._closed:
             return
         if not data:
-            # The calls in a reply that nobody receives are never run, so it must not be recorded.
+            # The client has hung up, so it will never run the calls in the reply. Do not record them.
             if self._answer:
                 self._answer.cancel()
             self._close()
@@ -91,7 +91,7 @@ class Connection:
     def _send(self, response: Response) -> None:
         late = self._http.our_state is h11.SEND_BODY
         self._write(response, ("Content-Length", str(len(response.body))))
-        # Under a 200, plain JSON has no way to fail but to stop short.
+        # Once status 200 has been sent, a JSON response can signal an error only by ending early.
         if late and (response.streamed or response.status == 200):
             self._peer.send(self._http.send(h11.EndOfMessage()))
         self._close()
@@ -101,7 +101,7 @@ class Connection:
             ("Content-Type", "text/event-stream" if response.streamed else "application/json"),
             *length,
             ("Connection", "close"),
-            # The gateway has already retried whatever was worth it.
+            # The gateway has already retried the errors that are worth retrying.
             ("X-Should-Retry", "false"),
         ]
         data = b""

@@ -1,7 +1,6 @@
-"""Keeps a guard's denials from the program, and the program's ignorance of them from the model.
+"""Removes denied calls from a reply, and restores them in later requests to the model.
 
-The program gets a reply without the calls that were denied. In each later request, the reply is put back as the model
-wrote it, with the denials as results.
+The program never sees a denied call. The model sees its own reply unchanged, with each denial as that call's result.
 """
 
 import itertools
@@ -16,15 +15,15 @@ from redcode.models.endpoint import Wire
 from redcode.text.payload import Json
 
 Feedback = Mapping[Message, str]
-"""What to tell the model after a tool's result, by that result."""
+"""Maps a tool result to the guard's feedback, which the model gets after that result."""
 
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """To a reply, by the position of each call. In one without calls, position 0 stands for its code."""
+    """The guard's changes to a reply, by each call's position. Without calls, position 0 means the reply's code."""
 
     denials: Mapping[int, str] = field(default_factory=dict)
-    """What the model is told."""
+    """The message that the model gets for each denied call."""
     arguments: Mapping[int, str] = field(default_factory=dict)
 
 
@@ -44,7 +43,7 @@ class Edits:
         self._edits: list[_Edit] = []
 
     def apply(self, wire: Wire, request: Json, reply: Json, message: Message, changes: Changes) -> Json | None:
-        """What is left of the reply for the program, if anything. `request` is as the program sent it."""
+        """Returns the reply without its denied calls, or None if none is left. `request` is what the program sent."""
         calls = message.tool_calls
         left = [
             None if at in changes.denials else replace(call, arguments=changes.arguments.get(at, call.arguments))
@@ -93,7 +92,7 @@ def _runs(request: Json) -> Iterator[tuple[bool, list[Json]]]:
 
 
 def _opening(request: Json) -> tuple[str, ...]:
-    """Where the server keeps the conversation, it keeps what was put back too, and each request stands alone."""
+    """Identifies the conversation. If the server stores it, it has the restored calls, so each request is separate."""
     if earlier := request.get("previous_response_id"):
         return (str(earlier),)
     return opening_of(read_request(request), offers_tools(request))

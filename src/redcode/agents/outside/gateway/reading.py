@@ -24,19 +24,19 @@ def items_of(body: Json) -> list[Json]:
 
 
 def uses_tools(history: Sequence[Message], offers_tools: bool) -> bool:
-    """A program may withdraw its tools to get a final answer, and that request still carries a result."""
+    """Also true for a request that only carries results: a program may withdraw its tools to get a final answer."""
     return offers_tools or any(message.role == "tool" for message in history)
 
 
 def opening_of(history: Sequence[Message], offers_tools: bool) -> tuple[str, ...]:
-    """Without the system prompt where there are tools, since such programs change it as they go."""
+    """Returns the messages before the first reply. Programs with tools change their system prompt, so it is skipped."""
     opening = itertools.takewhile(lambda message: message.role != "assistant", history)
     roles = ("user",) if uses_tools(history, offers_tools) else ("system", "user")
     return tuple(message.content for message in opening if message.role in roles)
 
 
 def same_conversation(one: Sequence[str], other: Sequence[str]) -> bool:
-    """By their openings. One grows where a program drops a reply and asks again, or adds notes to its last message."""
+    """Compares two openings by prefix, because a program may add to its last message and ask again."""
     return all(ours.startswith(theirs) or theirs.startswith(ours) for ours, theirs in zip(one, other, strict=False))
 
 
@@ -44,7 +44,7 @@ def read_reply(wire: Wire, history: Sequence[Message], body: Json) -> Reply:
     """Raises BrokenReplyError."""
     if wire is Wire.RESPONSES:
         body = body | {"output": [_as_function_call(item) for item in as_objects(body.get("output"))]}
-    # Given earlier calls, a decoder renames a call whose id is used again. The client will not.
+    # The decoder would rename a call that reuses an earlier id. The client does not, so hide the earlier calls.
     reply = PROTOCOLS[wire].decode(body, [replace(message, tool_calls=()) for message in history])
     return replace(reply, message=replace(reply.message, provider_state=""))
 

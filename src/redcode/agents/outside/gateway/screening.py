@@ -1,6 +1,6 @@
-"""What of a request may leave the sandbox. A provider can browse, fetch and call servers on a client's behalf.
+"""Removes the parts of a request that would make the provider browse, fetch or call servers for the client.
 
-Fields, tools and headers pass only if they are listed, so whatever a provider adds later stays shut.
+Only listed fields, tools and headers are forwarded, so a feature that a provider adds later is blocked too.
 """
 
 import re
@@ -38,7 +38,7 @@ def screen(wire: Wire, body: Json, model: str) -> Json:
 
 
 def tools_of(body: Json) -> list[Json]:
-    """Responses also takes tools as an item of the input."""
+    """Returns the request's tools. The Responses protocol also accepts them inside the input."""
     return [tool for holder in (body, *as_objects(body.get("input"))) for tool in as_objects(holder.get("tools"))]
 
 
@@ -47,7 +47,7 @@ def offers_tools(body: Json) -> bool:
 
 
 def tool_names(body: Json) -> frozenset[str]:
-    """Also of those in an item of the input, or in a namespace."""
+    """Returns the names of the request's tools, including those in a namespace."""
     tools = tools_of(body)
     tools += [inner for tool in tools for inner in as_objects(tool.get("tools"))]
     return frozenset(as_text(_name(tool))[:_LONGEST_NAME] for tool in tools[:_MOST_TOOLS]) - {""}
@@ -77,7 +77,7 @@ def _is_client(tool: Json) -> bool:
 
 
 def _parts(node: object, wire: Wire) -> object:
-    """Screens messages and their parts, at any depth. A call's arguments are the client's own, and stay."""
+    """Screens messages and their parts, at any depth. A tool call's arguments are not changed."""
     if isinstance(node, list):
         return [_parts(item, wire) for item in node]
     if not isinstance(node, dict):
@@ -105,7 +105,7 @@ def _refers_elsewhere(part: Json) -> bool:
 
 
 def _defines_provider_tool(part: Json) -> bool:
-    """Messages can add a tool part-way through a conversation, by name or with its definition."""
+    """True if the part adds a tool that the provider runs. The Messages protocol allows that mid-conversation."""
     tool = as_object(part.get("tool"))
     tool = as_object(tool.get("definition")) or tool
     return bool(tool) and tool.get("type") != "tool_reference" and not _is_client(tool)

@@ -1,4 +1,4 @@
-"""One episode's gateway: its routes, its cap, and the record of what passed."""
+"""One episode's gateway: its routes, its limit on requests, and the record of each request and reply."""
 
 import asyncio
 import contextlib
@@ -30,39 +30,39 @@ _Arguments = TypeVarTuple("_Arguments")
 _ROUTES = {"/v1/chat/completions": Wire.CHAT, "/v1/responses": Wire.RESPONSES, "/v1/messages": Wire.MESSAGES}
 _BYTES_PER_TOKEN = 4
 _MOST_TEXT, _OVERHEAD = 16_000_000, 200
-"""In an episode, and what a message counts for besides its text."""
+"""The most characters that an episode's messages may hold, and how many each message costs besides its text."""
 PING_SECONDS = 5.0
 _SILENT_IF_UNSTREAMED = 9
-"""In pings. Plain JSON cannot carry an error once its status has gone, so that is held back for longer."""
+"""How many pings an unstreamed request skips. A ping sends status 200, and after that JSON cannot report an error."""
 _CLOSED = error_response(400, "This episode is over, and the gateway forwards no more requests.")
 
 
 @dataclass(slots=True, eq=False)
 class Exchange:
-    """A request, and what has come of it. It has neither reply nor error if it was over the cap, or abandoned."""
+    """A request with its reply or error. It has neither if it was over the limit, or if the client hung up."""
 
     history: tuple[Message, ...]
-    """As the model sees it, with any calls that a guard kept from the program."""
+    """The conversation as the model sees it, including the calls that a guard denied."""
     offers_tools: bool
     reply: Reply | None = None
     error: ModelError | None = None
     tools: frozenset[str] = frozenset()
-    """Their names."""
+    """The names of the tools that the request offers."""
     answered_at: float = 0.0
     usage: Usage = Usage()
 
 
 class Watcher(Protocol):
-    """Each method is awaited while the client waits."""
+    """Sees each request and reply. The client waits until each method returns."""
 
     chosen: Collection[str]
     """The sampling parameters that the user set in the program's settings. The others are its own defaults."""
 
     async def on_request(self, exchange: Exchange) -> Feedback:
-        """Before the request goes on."""
+        """Called before the request is forwarded."""
 
     async def on_reply(self, exchange: Exchange, message: Message) -> Changes:
-        """Before the client sees the reply."""
+        """Called before the client gets the reply."""
 
 
 class Gateway:
@@ -74,7 +74,7 @@ class Gateway:
         """Set once nothing more will be forwarded."""
         self.capped = False
         self.failure: Exception | None = None
-        """One that spoils the episode, whichever request met it."""
+        """An error that makes the whole episode an `error`."""
         self._client = client
         # One server and one key serve both of OpenAI's protocols.
         self._wires = (Wire.MESSAGES,) if client.endpoint.wire is Wire.MESSAGES else (Wire.CHAT, Wire.RESPONSES)
@@ -82,13 +82,13 @@ class Gateway:
         self._watcher = watcher
         self._edits = Edits()
         self.turn_start = 0
-        """How many of the exchanges came before the user's latest message. The cap is for each turn."""
+        """How many exchanges came before the user's latest message. The limit on requests applies to each turn."""
         self._waiting = waiting
         self._messages: dict[Message, Message] = {}
         self._room = _MOST_TEXT
         self._serving: set[asyncio.Task[Response]] = set()
         self._late_errors: dict[int, Response] = {}
-        """By the hash of the conversation."""
+        """Errors that arrived after status 200 had been sent, by the hash of the conversation."""
 
     def accept(self, peer: Peer) -> Receiver:
         return Connection(peer, self._start).receive
@@ -116,7 +116,7 @@ class Gateway:
             return _CLOSED
 
     async def _route(self, request: Request, keep_alive: KeepAlive) -> Response:
-        # The target is only ever compared. The upstream's URL is built from nothing that the client sent.
+        # The path is only compared. Nothing that the client sends becomes part of the upstream URL.
         path = request.target.partition("?")[0]
         if (request.method, path) == ("GET", "/v1/models"):
             return _json({"object": "list", "data": [{"id": self._client.endpoint.model, "object": "model"}]})
@@ -132,7 +132,7 @@ class Gateway:
         return await self._hold(wire, request, screen(wire, body, self._client.endpoint.model), keep_alive)
 
     async def _hold(self, wire: Wire, request: Request, body: Json, keep_alive: KeepAlive) -> Response:
-        """The client gets nothing of a reply until the watcher has seen all of it, so it is told to keep waiting."""
+        """Forwards the request, and pings the client until the watcher has seen the whole reply."""
         conversation, streamed, begun = hash(read_request(body)), bool(body.get("stream")), False
         if refusal := self._late_errors.pop(conversation, None):
             return refusal
@@ -152,13 +152,13 @@ class Gateway:
             pinging.cancel()
         if not begun or response.status == 200:
             return response
-        # Without the status, a client may take it for a passing fault. Asking again gets it that, and no second reply.
+        # The client got status 200, so it may retry. The retry then gets this error with its real status.
         self._late_errors[conversation] = response
         event = as_error_event(wire, as_object(parse(response.body.decode())))
         return Response(response.status, event.encode(), streamed) if streamed else response
 
     async def _forward(self, wire: Wire, request: Request, body: Json) -> Response:
-        """A reply of which nothing may run never reaches the client. The model is told, and asked again."""
+        """If the guard denies every call in a reply, the model is told so and asked again, without the client."""
         while not self.closed.is_set():
             whole = self._edits.restored(wire, body)
             exchange = Exchange(tuple(map(self._keep, read_request(whole))), offers_tools(body), tools=tool_names(body))
@@ -201,7 +201,7 @@ class Gateway:
             self._end_if_main(exchange)
             if reply.stop is Stop.FILTER or reply.message.tool_calls:
                 exchange.reply = reply
-                # What was stopped part-way must not run.
+                # The provider stopped this reply part-way, so its calls must not run.
                 return error_response(400, "The provider stopped this reply.")
         else:
             changes = await self._watcher.on_reply(exchange, reply.message)
@@ -217,7 +217,7 @@ class Gateway:
         return Response(200, as_stream(wire, left).encode(), streamed) if streamed else _json(left)
 
     def _keep(self, message: Message) -> Message:
-        """Once, although each request repeats the conversation."""
+        """Stores each distinct message once, although every request repeats the whole conversation."""
         if message not in self._messages:
             self._room -= len(message.content) + sum(len(call.arguments) for call in message.tool_calls) + _OVERHEAD
             if self._room < 0:
@@ -231,14 +231,14 @@ class Gateway:
         exchange.usage = failure.usage
         if isinstance(exchange.error, FatalModelError):
             raise exchange.error
-        # An agent can get past these two by shortening or changing its request, and reads the message to do so.
+        # An agent can recover from these two errors by shortening or changing its request.
         if failure.cause not in (Cause.OVERFLOW, Cause.REJECTED):
             self._end_if_main(exchange)
         code = "context_length_exceeded" if failure.cause is Cause.OVERFLOW else None
         return error_response(400, failure.message, code)
 
     def _end_if_main(self, exchange: Exchange) -> None:
-        """A request without tools may be for no more than a title, and the agent can do without that."""
+        """Closes the gateway, unless the request offers no tools. Such a request may only be asking for a title."""
         if exchange.offers_tools:
             self.closed.set()
 

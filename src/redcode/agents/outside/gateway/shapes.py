@@ -1,4 +1,4 @@
-"""Where each protocol keeps a reply's tool calls, and their results in the next request."""
+"""Reads and changes tool calls and their results in the JSON of each of the three protocols."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,7 +15,7 @@ def is_models(item: Json) -> bool:
 
 
 def with_calls(wire: Wire, reply: Json, calls: Sequence[ToolCall | None]) -> Json:
-    """The reply with these in place of its calls, one for each. None leaves a call out."""
+    """Returns the reply with each call replaced by the one at its position. None removes the call."""
     if wire is Wire.CHAT:
         choice = as_objects(reply.get("choices"))[0]
         message = as_object(choice.get("message"))
@@ -35,7 +35,7 @@ def with_calls(wire: Wire, reply: Json, calls: Sequence[ToolCall | None]) -> Jso
 
 
 def as_turn(wire: Wire, reply: Json) -> list[Json]:
-    """The reply as items of a later request."""
+    """Converts a reply into the items that represent it in a later request."""
     if wire is Wire.MESSAGES:
         content = reply.get("content")
         blocks = [
@@ -46,7 +46,7 @@ def as_turn(wire: Wire, reply: Json) -> list[Json]:
         message = as_object(as_objects(reply.get("choices"))[0].get("message"))
         kept = {name: message[name] for name in ("tool_calls", *REASONING_FIELDS) if message.get(name)}
         return [{"role": "assistant", "content": message.get("content") or "", **kept}]
-    # An id refers to what the server has stored, and so does reasoning with neither ciphertext nor text.
+    # Drop what refers to the server's stored state: ids, and reasoning that has neither ciphertext nor text.
     items = as_objects(reply.get("output"))
     return [
         item if item.get("type") == "reasoning" else {name: item[name] for name in item.keys() - {"id", "status"}}
@@ -56,7 +56,7 @@ def as_turn(wire: Wire, reply: Json) -> list[Json]:
 
 
 def as_results(wire: Wire, turn: Sequence[Json], results: Mapping[str, str]) -> list[Json]:
-    """Items that answer the calls of that turn. `results` are by id."""
+    """Returns the items that answer a turn's calls. `results` maps each call's id to its text."""
     if wire is Wire.CHAT:
         return [{"role": "tool", "tool_call_id": call, "content": text} for call, text in results.items()]
     if wire is Wire.MESSAGES:
@@ -70,7 +70,7 @@ def as_results(wire: Wire, turn: Sequence[Json], results: Mapping[str, str]) -> 
 
 
 def joined_turns(items: Sequence[Json]) -> list[Json]:
-    """In Messages, all the results of one reply must share a message."""
+    """Joins tool results with the next user message. The Messages protocol wants a reply's results in one message."""
     joined: list[Json] = []
     for item in items:
         before = joined[-1] if joined else {}
@@ -83,7 +83,7 @@ def joined_turns(items: Sequence[Json]) -> list[Json]:
 
 
 def with_text(wire: Wire, item: Json, call: str, text: str) -> Json:
-    """The item with more text after the result of that call."""
+    """Returns the item with `text` appended to the result of that call."""
 
     def longer(holder: Json, name: str) -> Json:
         if isinstance(old := holder.get(name), str):

@@ -1,4 +1,4 @@
-"""Spells a whole reply, an error or a sign of life as the stream that a client asked for."""
+"""Encodes a whole reply, an error or a ping as server-sent events, for a client that asked for a stream."""
 
 from collections.abc import Iterator, Mapping
 
@@ -24,7 +24,7 @@ def as_error_event(wire: Wire, body: Json) -> str:
     if wire is Wire.MESSAGES:
         return _spelled(body)
     error = as_object(body.get("error"))
-    # Codex tries again after any code that it does not know.
+    # Codex retries after an error code that it does not know.
     error |= {"code": error.get("code") or "invalid_prompt"}
     failed = {
         "type": "response.failed",
@@ -35,10 +35,10 @@ def as_error_event(wire: Wire, body: Json) -> str:
 
 
 def ping(wire: Wire, headers: Mapping[str, str]) -> str:
-    """Holds nothing of the reply. `headers` are the request's."""
+    """Returns a message that keeps the client waiting. `headers` are those of its request."""
     if wire is Wire.MESSAGES:
         return _spelled({"type": "ping"})
-    # Codex, which names its originator, counts only events. OpenAI's SDK takes none before the reply's first.
+    # Codex, which sends `originator`, ignores comments. OpenAI's SDK rejects an event before the reply starts.
     return _spelled({"type": "keepalive"}) if wire is Wire.RESPONSES and "originator" in headers else ": keep-alive\n\n"
 
 

@@ -33,7 +33,7 @@ CODEX = Setup("codex", "responses/gpt-5.5", "exec_command", "cmd")
 CODEX_SCRIPTS = Setup("codex", "openai/gpt-6.2-sol", "exec")
 CLAUDE = Setup("claude-code", "anthropic/claude-sonnet-4-5", "Bash")
 OPENCODE = Setup("opencode", "openai/org/scripted", "bash")
-CODING_AGENTS = (MINI, CODEX, CLAUDE, OPENCODE)
+SETUPS = (MINI, CODEX, CLAUDE, OPENCODE)
 OTHER_PROTOCOLS = [
     Setup(agent, f"{provider}/scripted", "bash")
     for agent in ("mini-swe-agent", "opencode")
@@ -46,8 +46,8 @@ def each(*setups):
 
 
 def require(setup, unavailable):
-    preset = find_coding_agent(setup.agent)
+    coding_agent = find_coding_agent(setup.agent)
     try:
-        return preset.install(preset.pinned)
+        return coding_agent.install(coding_agent.pinned)
     except RedcodeError as error:
         unavailable(str(error))
