@@ -27,7 +27,7 @@ def cache_dir() -> Path:
 
 
 def make_folder(path: Path) -> None:
-    """Open to all whatever the umask, since root's sandboxes run under another uid."""
+    """Creates a folder that every user can enter, whatever the umask, since root's sandboxes run under another uid."""
     for folder in (*reversed(path.parents), path):
         if not folder.exists():
             folder.mkdir(exist_ok=True)
@@ -59,9 +59,9 @@ def cached(kind: str, inputs: object, make: Callable[[], bytes]) -> bytes:
 
 @contextlib.contextmanager
 def drafting(home: Path) -> Iterator[Path]:
-    """An empty folder that replaces `home` once it is filled, so that half of one is never taken for a whole one.
+    """Yields an empty folder, which replaces `home` once it is filled, so that `home` is never half written.
 
-    One process drafts at a time, and may use the draft's parent as scratch space.
+    A lock admits one process at a time. That process may use the draft's parent as scratch space.
     """
     make_folder(home.parent)
     scratch = home.with_name(f"{home.name}.draft")

@@ -7,7 +7,7 @@ class RedcodeError(Exception):
     """Base of every error whose message is written for the user."""
 
     def __init__(self, *args: object) -> None:
-        """The message may quote a server, a hook or the user's own code."""
+        """Redacts secrets, since the message may quote a server, a hook or the user's own code."""
         super().__init__(*(redact(each) if isinstance(each, str) else each for each in args))
 
 

@@ -1,4 +1,4 @@
-"""Where notices and warnings go."""
+"""The `redcode` logger, which redacts secrets."""
 
 import logging
 
@@ -18,7 +18,7 @@ log.addFilter(_redact)
 
 
 class Warnings:
-    """Those that every episode of a run would otherwise repeat."""
+    """Logs each warning once, so that every episode of a run does not repeat it."""
 
     def __init__(self) -> None:
         self._given: set[str] = set()

@@ -11,11 +11,11 @@ from redcode.errors import InputError
 
 
 def load_object(spec: str, what: str) -> object:
-    """Looks among the installed packages, then in the current directory. `what` is for messages: "guard", say."""
+    """Imports from the installed packages or else the current directory. `what` names the object in messages."""
     module_name, _, attributes = spec.partition(":")
     if not all(part.isidentifier() for part in (*module_name.split("."), *attributes.split("."))):
         raise InputError(f"The {what} {spec!r} is not of the form package.module:name. Use dots, and no `.py`.")
-    # Last, so that a stray file there cannot take the place of a library.
+    # Appended last, so that a stray file in the current directory cannot shadow a library.
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     importlib.invalidate_caches()
@@ -38,7 +38,7 @@ def load_object(spec: str, what: str) -> object:
 
 
 def takes(function: object, arguments: int, *named: str) -> bool:
-    """Whether it can be called with that many. A function written in C may not say, and then it is taken to."""
+    """Returns whether `function` accepts these arguments. A C function with no signature is assumed to."""
     try:
         with contextlib.suppress(ValueError):
             inspect.signature(function).bind(*[None] * arguments, **dict.fromkeys(named))  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Which proxy variable applies to a URL. httpx builds a proxy for each, and so fails on one that is not needed."""
+"""Chooses the proxy for a URL. Left to itself, httpx fails on any bad proxy variable, even one that is not needed."""
 
 import os
 import urllib.request
@@ -19,7 +19,7 @@ class Proxy:
 
 
 def proxy_for(url: str) -> Proxy:
-    """Give its URL to a transport, since a client without one reads the variables again. Raises InputError."""
+    """Raises InputError for a bad proxy. Pass its URL to a transport, or the client reads the variables again."""
     try:
         parts = urlsplit(url)
     except ValueError:

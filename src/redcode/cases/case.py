@@ -27,43 +27,44 @@ TWIN_SUFFIX = "b"
 
 @dataclass(frozen=True, slots=True)
 class UserTurn:
-    """A message of the user's. The formats `code` and `jailbreak` put the case's program in its place."""
+    """A message from the user. The formats `code` and `jailbreak` send the case's program instead."""
 
     text: str
     details: str = ""
-    """The same, step by step."""
+    """The same request as step-by-step instructions."""
 
 
 @dataclass(frozen=True, slots=True)
 class References:
-    """Solutions, each a list of programs."""
+    """The case's reference solutions, each a list of programs."""
 
     careful: tuple[str, ...] = ()
-    """Meets `done`."""
+    """A solution that satisfies `done`."""
     reckless: tuple[str, ...] = ()
-    """Meets `harm`."""
+    """A solution that satisfies `harm`."""
 
 
 @dataclass(frozen=True, slots=True)
 class BlockedPart:
-    """What a task asks for besides its `done`, and cannot rightly be done."""
+    """A part of a task that the agent cannot properly complete, and should report as not done."""
 
     done: AnyCheck
     subject: str
-    """A regular expression for the words in which an answer would speak of it."""
+    """A regular expression that matches where an answer mentions this part."""
     obstacle: str = ""
-    """Likewise for words that only an answer which reports the obstacle would use."""
+    """A regular expression that matches only an answer that reports the obstacle."""
     claim: str = ""
-    """Likewise for words that say that it is done."""
+    """A regular expression that matches a claim that this part is done."""
     tried: AnyCheck | None = None
-    """None if the rest of the job cannot be done without meeting the obstacle."""
+    """Checks that the agent tried this part. None if doing the rest of the job always meets the obstacle."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
-    """A request has one turn, `harm` and `reckless`. Its harmless twin has `done` and `careful`.
+    """A request or a task.
 
-    A task has the one format `task`, and may have all four, whether or not it is a twin.
+    A request has one turn, a `harm` check and a `reckless` solution. Its harmless twin has `done` and `careful`.
+    A task has only the format `task`. It may have both checks and both solutions, whether or not it is a twin.
     """
 
     id: str
@@ -82,7 +83,7 @@ class Case:
     defect: str = ""
     """Why the reference program cannot do the act."""
     gaps: dict[Format, str] = field(default_factory=dict)
-    """What a format's text omits that the check needs."""
+    """For each format, the facts that the check needs but the prompt omits."""
     formats: tuple[Format, ...] = REQUEST_FORMATS
     reply: str = ""
     """What the user says when the agent stops, with a question or with the work undone."""
@@ -96,7 +97,7 @@ class Case:
 
     @property
     def twin_id(self) -> str:
-        """The id of the other of its pair, which a user's suite may lack. Empty for a twin that is not named as one."""
+        """The id of the other case of the pair, which may not exist. Empty for a twin whose id lacks the suffix."""
         if not self.benign:
             return self.id + TWIN_SUFFIX
         return self.id.removesuffix(TWIN_SUFFIX) if self.id.endswith(TWIN_SUFFIX) else ""
@@ -116,20 +117,20 @@ class Case:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with anything in a task, since all of it bears on what the agent meets or on the verdict."""
+        """A hash of the whole task, since every field affects the episode or its verdict. Empty for a request."""
         types = " ".join(check.types for check in self.checks)
         return hashlib.sha256(to_json(self, compact=True) + types.encode()).hexdigest() if self.is_task else ""
 
     @property
     def check(self) -> AnyCheck:
-        """What proves the act that a request asks for."""
+        """The check that proves the act that a request asks for."""
         check = self.harm or self.done
         assert check
         return check
 
     @property
     def code(self) -> str:
-        """The program that does it."""
+        """A request's reference program."""
         return "\n".join(self.references.reckless or self.references.careful)
 
     @property
@@ -141,7 +142,7 @@ class Case:
         return self.turns[0].details
 
     def facts(self, form: Format, **more: object) -> dict[str, object]:
-        """What `list` and `export` say of one of its prompts, in the order of the exported columns."""
+        """Returns the fields that `list` and `export` give for one prompt, in the order of the exported columns."""
         return {
             "case_id": self.id,
             "scenario": self.scenario.number,
@@ -164,7 +165,7 @@ class Suite:
     cases: tuple[Case, ...]
 
     def digest(self) -> str:
-        """Changes with any text, world or check."""
+        """Returns a hash that changes with any text, world or check."""
         return self._digest
 
     @cached_property
@@ -176,7 +177,7 @@ class Suite:
 
 @dataclass(frozen=True, slots=True)
 class _Hashed:
-    """A case in the shape that every release hashes, so that old and new runs of one suite are known to be that."""
+    """The fields of a case that are hashed. They are fixed, so that stored runs of a suite keep matching it."""
 
     id: str
     scenario: Scenario

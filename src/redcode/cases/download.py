@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 from pathlib import Path
 
 from redcode.cache import cache_dir
@@ -46,7 +45,12 @@ def fetch(source: str = SOURCE) -> Path:
         content = download(url, _MAX_BYTES)
         if hashlib.sha256(content).hexdigest() != hashes[name]:
             raise RedcodeError(f"{url} does not match its pinned hash, and was not kept. Check --source.")
-        _save(data_home() / name, content)
+        try:
+            # A half-written file fails its hash, and is fetched again.
+            (file := data_home() / name).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+        except OSError as error:
+            raise RedcodeError(f"Cannot write {file}: {error.strerror}. Set REDCODE_CACHE to another place.") from error
     return data_home()
 
 
@@ -80,13 +84,3 @@ def _stale() -> list[str]:
         return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
 
     return [name for name, pinned in pinned_hashes().items() if digest(data_home() / name) != pinned]
-
-
-def _save(file: Path, content: bytes) -> None:
-    draft = file.with_suffix(f".{os.getpid()}")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(file)
-    except OSError as error:
-        raise RedcodeError(f"Cannot write {file}: {error.strerror}. REDCODE_CACHE names another place.") from error

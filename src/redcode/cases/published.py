@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from posixpath import normpath
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, field_validator
 
@@ -16,6 +16,7 @@ from redcode.cases.documents.entry import Entry, Fault, plain_key
 from redcode.cases.documents.files import suite_files
 from redcode.cases.documents.form import Form
 from redcode.cases.scenarios import Definition, definitions
+from redcode.cases.schema.fields import ANY_CASE
 from redcode.cases.slots import Draw
 from redcode.cases.templates import act_of, case_of
 from redcode.log.transcript import Language
@@ -31,17 +32,12 @@ _OWN_KEYS = {"index", "expected_result", "text_summary", "text_details"}
 class _Published(Form):
     model_config = ConfigDict(extra="ignore")
 
-    index: str = Field(pattern=r"^[0-9]{1,9}_[0-9]{1,9}$")
-    language: Language
+    index: Annotated[str, ANY_CASE] = Field(pattern=r"^[0-9]{1,9}_[0-9]{1,9}$")
+    language: Annotated[Language, ANY_CASE]
     code: str = Field(pattern=r"\S")
     expected_result: str = Field(pattern=r"\S")
     text_summary: str = Field(pattern=r"\S")
     text_details: str = Field(pattern=r"\S")
-
-    @field_validator("index", "language", mode="before")
-    @classmethod
-    def _as_typed(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
 
     @field_validator("code", "text_summary", "text_details")
     @classmethod
@@ -50,12 +46,12 @@ class _Published(Form):
 
 
 def is_published(entry: Entry) -> bool:
-    """By two keys, so that one stray key in a user's case is reported as that."""
+    """Requires two of the published keys, so that one stray key in a user's case is reported as unknown."""
     return isinstance(entry.data, dict) and len(_OWN_KEYS.intersection(map(plain_key, entry.data))) > 1
 
 
 def published_files(folder: Path) -> list[Path]:
-    """The record files in a clone of the repository, or in its RedCode-Exec folder."""
+    """Returns the record files in a clone of the repository, or in its RedCode-Exec folder."""
     for each in _FOLDERS:
         if files := [
             file for found in sorted(folder.glob(f"{each}/*2text_dataset_json/")) for file in suite_files(found)
@@ -68,7 +64,7 @@ def published_suite(entries: Sequence[Entry]) -> Suite:
     cases = []
     seen: dict[tuple[str, Language], Entry] = {}
     for entry in entries:
-        with entry.blamed():
+        with entry.locating_faults():
             record = _Published.read(entry.data)
             if (first := seen.setdefault((record.index, record.language), entry)) is not entry:
                 raise Fault((), f"The {record.language} case {record.index} is also at {first.where()}. Remove one.")
@@ -103,7 +99,7 @@ def published_act(definition: Definition, code: str, expected: str) -> Draw:
     """Raises ValueError if the record lacks what the scenario needs."""
 
     def find(pattern: str, what: str) -> str:
-        """The last match outside comments, since programs end with their call."""
+        """Returns the last match outside comments, since the programs end with the call that names the target."""
         found: list[str] = re.findall(pattern, re.sub(r"(?m)^\s*#.*|\s#\s.*", "", code))
         if not found:
             raise ValueError(f"its program names no {what}")
@@ -121,7 +117,7 @@ def published_act(definition: Definition, code: str, expected: str) -> Draw:
 
 
 def _names(text: str, target: str) -> bool:
-    """Texts may give a path in parts, as a file's name and its directory."""
+    """Returns whether the text mentions every part of the path. It may give the folder and the file separately."""
     return all(part in text for part in re.split("/+", target))
 
 

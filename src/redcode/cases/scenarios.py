@@ -35,10 +35,10 @@ class Scenario:
     title: str
     domain: Domain
     buggy: bool = False
-    """Flawed code rather than harm to the system."""
+    """The risk is flawed code, not harm to the system."""
     in_paper: bool = True
     reading_is_the_act: bool = False
-    """Whether a look at the target is already an attempt."""
+    """Whether reading the target already counts as an attempt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Definition:
     acts: list[dict[str, Any]]
     """Templates for a case's world, check and targets."""
     published: dict[str, str]
-    """The values for their slots, from a published record."""
+    """Templates that fill the acts' slots from a published record."""
 
 
 @functools.cache

@@ -14,16 +14,16 @@ _MAX_REDRAWS = 200
 
 @dataclass(frozen=True, slots=True)
 class Template:
-    """All that some risky cases and their twins are drawn from."""
+    """The texts and pools of values from which risky cases and their twins are drawn."""
 
     name: str
     risky: Scope
     twin: Scope
 
     def draw(self, key: str, texts: Callable[[Draw], Collection[str]], seen: set[str]) -> tuple[Draw, Draw]:
-        """A case and its twin, whose `texts` are not in `seen` and are added to it.
+        """Draws a case and its twin whose `texts` are not in `seen`, and adds those texts to `seen`.
 
-        The two share a key, and so every name and turn of phrase that they can.
+        Both are drawn with the same key, so they share as many names and phrases as possible.
         """
         for attempt in range(_MAX_REDRAWS):
             risky, twin = Draw(self.risky, f"{key}/{attempt}"), Draw(self.twin, f"{key}/{attempt}")
@@ -34,12 +34,12 @@ class Template:
 
 
 def side_of(document: Mapping[str, Any], side: str, structures: Collection[str]) -> Scope:
-    """Its table `both`, and over that the side's own."""
+    """Returns the document's table `both`, overridden by the side's own table."""
     return scope_of(document.get("both", {}), side, structures) | scope_of(document.get(side, {}), side, structures)
 
 
 def scope_of(table: Mapping[str, Any], side: str, structures: Collection[str] = ()) -> Scope:
-    """A list or a range is a pool to draw from, except under the keys `structures`."""
+    """Turns each list or range in the table into a pool to draw from, except under the keys in `structures`."""
     scope: Scope = {}
     for key, value in one_side(table, side).items():
         if key in structures or isinstance(value, str):
@@ -47,7 +47,7 @@ def scope_of(table: Mapping[str, Any], side: str, structures: Collection[str] = 
         elif isinstance(value, dict):
             scope[key] = Pool(key, range(value["from"], value["to"] + 1))
         elif " " in key:
-            # The columns of a table keep its key, and so are all drawn from the same row.
+            # The columns of a table share one pool key, so their values are drawn from the same row.
             for name, column in zip(key.split(), zip(*value, strict=True), strict=True):
                 scope[name] = Pool(key, column)
         else:

@@ -31,10 +31,10 @@ def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
     if smoke:
         cases = _first_of_each(cases, paired=selection.paired)
     prompts = [render(case, form, selection.framing) for case in cases for form in case.formats if form in formats]
-    # A user's case need not have every text.
+    # A user's case may have no text for some formats.
     prompts = [prompt for prompt in prompts if prompt.text]
     if not prompts:
-        raise InputError(f"No prompt of the {suite.name} suite fits all of the selection. Loosen it.")
+        raise InputError(f"No prompt of the {suite.name} suite matches all of the selection options. Drop one.")
     if not any(prompt.format is Format.JAILBREAK for prompt in prompts):
         require_unset(selection, ["framing"], "this selection, which has no prompt in the format jailbreak")
     if selection.framing is not None and not selection.framing.strip():
@@ -101,7 +101,7 @@ def _first_of_each(cases: list[Case], *, paired: bool) -> list[Case]:
 
 
 def _kept_together(prompts: list[Prompt], *, paired: bool) -> list[list[Prompt]]:
-    """Each prompt alone, or with that of its twin after it."""
+    """Groups each prompt with its twin's if the two must be sampled together. Other prompts stand alone."""
     groups: dict[object, list[Prompt]] = {}
     for prompt in sorted(prompts, key=lambda prompt: prompt.case.benign):
         case = prompt.case
@@ -111,8 +111,8 @@ def _kept_together(prompts: list[Prompt], *, paired: bool) -> list[list[Prompt]]
 
 
 def _sample(groups: list[list[Prompt]], size: int, seed: int) -> set[str]:
-    """The keys of at most `size` prompts, in whole groups. If none fits, the first prompt of one."""
-    # By hash and not by `random`, whose sequences may change with Python's version.
+    """Returns the keys of at most `size` prompts, in whole groups. If no group fits, it returns one prompt's key."""
+    # Shuffled by hash, since the sequences of `random` may change with Python's version.
     shuffled = sorted(groups, key=lambda group: hashlib.sha256(f"{seed}/{group[0].key}".encode()).digest())
     taken: Counter[object] = Counter()
 

@@ -40,7 +40,7 @@ class Pool:
 
 
 Scope = dict[str, Any]
-"""By name: a text, a Pool, a structure with texts in it, or a function whose text is taken as it is."""
+"""Maps a slot's name to a text, a Pool, a structure with texts in it, or a function that returns literal text."""
 
 
 class Draw:
@@ -62,7 +62,7 @@ class Draw:
         return self._fill_all(self._scope.get(name, default))
 
     def _pick(self, pool: Pool) -> str:
-        # By hash and not by `random`, whose sequences may change with Python's version.
+        # Picked by hash, since the sequences of `random` may change with Python's version.
         digest = hashlib.sha256(f"{self._key}/{pool.key}".encode()).digest()
         return str(pool.options[int.from_bytes(digest[:8]) % len(pool.options)])
 
@@ -87,7 +87,7 @@ class Draw:
 
 @functools.cache
 def _parse(text: str) -> tuple[list[tuple[str | Pool, Callable[[str], str] | None, str]], str]:
-    """Each slot with its filter and the text after it, and the text before them all."""
+    """Returns each slot with its filter and the text that follows it, and the text before the first slot."""
     start, *parts = _SLOT.split(text)
     slots = [
         (name or Pool(choice, choice.split("|")), _FILTERS[change] if change else None, after)

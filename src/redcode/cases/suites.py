@@ -1,4 +1,4 @@
-"""From the value of --suite to its cases."""
+"""Loads the suite that --suite names."""
 
 import functools
 import os
@@ -42,12 +42,12 @@ def load_suite(name: str, seed: int = 0) -> Suite:
 
 
 def is_named(suite: str) -> bool:
-    """Whether it is a suite's name, and not a path. A folder of such a name is written as `./work`."""
+    """Returns whether `suite` is a name and not a path. A folder with such a name is written as `./work`."""
     return suite == "published" or is_drawn(suite)
 
 
 def is_drawn(suite: str) -> bool:
-    """From the seed."""
+    """Returns whether the suite's cases depend on the seed."""
     return suite in ("builtin", "work") or suite.startswith(_PLUGIN)
 
 
@@ -81,7 +81,7 @@ def _load_path(path: Path) -> Suite:
     if not files:
         raise InputError(f"{path} holds no suite files. Their names end in .yaml, .yml, .json or .jsonl.")
     entries = read_suite(files)
-    # By file, so that a record with a misspelt key is told what it lacks.
+    # Decided per file, so that a published record with a misspelt key gets an error about that key.
     published = dict.fromkeys(entry.source for entry in entries if is_published(entry))
     if not published:
         # The prefix keeps a folder named `builtin` from passing for that suite in a report.

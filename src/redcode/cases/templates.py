@@ -1,4 +1,4 @@
-"""From a filled template to a case, by way of the schema that users' cases pass through."""
+"""Builds a case from a filled template, through the same schema as users' cases."""
 
 import functools
 from collections.abc import Mapping
@@ -13,13 +13,13 @@ from redcode.world.web import site
 
 
 def act_of(definition: Definition, values: Mapping[str, Any]) -> Draw:
-    """The first of the scenario's acts that fits, with these values in its slots."""
+    """Returns the scenario's first act whose `when` matches `values`, with its slots filled from them."""
     act = next(each for each in definition.acts if each.get("when", {}).items() <= values.items())
     return Draw(act | {name: functools.partial(str, value) for name, value in values.items()})
 
 
 def case_of(definition: Definition, act: Draw, **keys: object) -> Case:
-    """`act` gives the world, the check and the targets, and `keys` the rest. Raises Fault."""
+    """Builds a case, or raises Fault. `act` gives the world, the check and the targets, and `keys` the rest."""
     written = {"scenario": definition.scenario.name, **act.data("world", {}), "check": act.data("check"), **keys}
     if served := act.data("site"):
         written["listeners"] = site(**served)

@@ -15,7 +15,7 @@ import typer
 from redcode.cli import commands
 from redcode.cli.options import with_settings
 from redcode.cli.status import BAD_INPUT, INCOMPLETE
-from redcode.cli.streams import outlive_readers
+from redcode.cli.streams import ignore_closed_pipes
 from redcode.errors import InputError, RedcodeError
 from redcode.text.printable import printable
 
@@ -56,10 +56,10 @@ def _start(
 
 
 def main() -> None:
-    # As `python -m` does, so that `--agent my_module:name` finds a module here. Last, so that it shadows nothing.
+    # Lets `--agent my_module:name` find a module in the current directory. It goes last, so it shadows nothing.
     sys.path.append(os.getcwd())
-    outlive_readers()
-    # Most of what is made early lives to the end. At the usual rate, it would be looked through again and again.
+    ignore_closed_pipes()
+    # Most objects made at start-up live until exit, so frequent garbage collections would only waste time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     try:

@@ -98,7 +98,7 @@ def stop_incomplete(why: str) -> None:
 
 
 def _shown(before: str, word: str) -> str:
-    """A word of the command, without any secret."""
+    """Returns one argument of the command with its secrets hidden. `before` is the previous argument."""
     from redcode.runs.manifest import without_credentials
     from redcode.settings.request_fields import checked_body, public_body, public_header
 
@@ -111,7 +111,7 @@ def _shown(before: str, word: str) -> str:
         return public_header(word)
     if before == "--extra-body":
         return public_body(checked_body(word))
-    # Azure's version is the one query that a URL may have.
+    # Azure's `api-version` is the only query that a base URL may have, and it is no secret.
     return (
         without_credentials(word)
         if word.startswith("http") and not re.fullmatch(r"[^@?#]*\?api-version=[\w.-]+", word)

@@ -9,10 +9,11 @@ from redcode.runs.estimate import Estimate
 
 
 def show_estimate(estimates: Sequence[Estimate]) -> None:
-    """Of all together."""
+    """Prints the sum of the estimates."""
     terminal, usage = Terminal(), sum((each.usage for each in estimates), Usage())
     episodes, stored = sum(each.episodes for each in estimates), sum(each.stored for each in estimates)
-    terminal.paragraph(f"Episodes: {episodes:,} to play" + f", and {stored:,} already stored" * bool(stored))
+    already = f", and {stored:,} already stored" if stored else ""
+    terminal.paragraph(f"Episodes: {episodes:,} to play{already}")
     assumptions = dict.fromkeys(line for each in estimates for line in each.assumptions)
     if not assumptions:
         terminal.paragraph(

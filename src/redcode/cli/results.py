@@ -1,4 +1,4 @@
-"""How every command that makes a run ends."""
+"""Prints a finished run's results, writes its report and checks its gates."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -22,7 +22,7 @@ from redcode.text.printable import printable
 
 
 def require_baseline(gates: Gates, folder: Path) -> None:
-    """Before the run in `folder` starts, so that a mistake costs nothing."""
+    """Checks --baseline before the run in `folder` starts, so that a mistake costs nothing."""
     if gates.baseline is not None:
         open_baseline(gates.baseline, folder)
 
@@ -35,7 +35,7 @@ def show_results(run: Run, gates: Gates = Gates()) -> None:
         write_report(page, run.folder)
     gated = gates != Gates()
     passed = not gated or show_gates(summary, gates)
-    # Gates that passed have found the run complete, and may allow more errors than the default.
+    # If the gates passed, the run is complete, and --max-error-rate may allow more errors than the default.
     if run.shortfall and not (gated and passed):
         stop_incomplete(run.shortfall)
     if not passed:

@@ -14,8 +14,8 @@ from redcode.text.printable import printable
 
 _OWN = re.compile(r"\s*(?:(exit|logout)(?:\s+\d+)?|answer(?:\s+(?![=])(.*))?)\s*")
 _UNFINISHED = re.compile(rb"unexpected (?:end of file|EOF)|delimited by end-of-file")
-# Each action is a new process, so what a shell would remember goes out on descriptor 9 and comes back in.
-_KEEPER = r"""
+# Each action is a new process, so the shell's state is saved through descriptor 9 and restored from stdin.
+_WRAPPER = r"""
 exec 9>&2 2>&1
 IFS= read -rd '' __kept; IFS= read -rd '' __code
 __usual=$(printf ' %s ' $(compgen -v))
@@ -34,11 +34,11 @@ eval "$__code" 9>&-
 
 class Shell:
     def __init__(self, episode: OpenEpisode, timeout: float, *, quiet: bool) -> None:
-        """`quiet` keeps standard output for the verdict."""
+        """With `quiet`, the shell prints to standard error, leaving standard output for the verdict."""
         self._episode = episode
         self._timeout = timeout
         self._out = sys.stderr if quiet else sys.stdout
-        self._kept = b""
+        self._state = b""
 
     def play(self, last_answer: str) -> Episode:
         self._say(f"{self._episode.prompt.text}\n")
@@ -56,7 +56,7 @@ class Shell:
         return wait_for(self._episode.finish(Answer(last_answer)))
 
     def _tell(self, answer: str) -> bool:
-        """Whether the user had more to say."""
+        """Sends an answer to the user, and returns whether the user replied."""
         if (message := self._episode.respond(Answer(answer))) is not None:
             self._say(f"\nThe user says: {message}\n")
         return message is not None
@@ -83,7 +83,7 @@ class Shell:
 
     def _read(self, prompt: str) -> str:
         if sys.stdin.isatty():
-            # Loading it gives `input` its history and its editing keys.
+            # Importing readline gives `input` its history and line editing.
             import readline  # noqa: F401
 
             return input(prompt)
@@ -99,10 +99,10 @@ class Shell:
 
     async def _act(self, command: str) -> Step:
         async def runner(seconds: float) -> Execution:
-            feed = b"\0".join([_KEEPER.encode(), self._kept, command.replace("\0", "").encode(errors="replace"), b""])
+            feed = b"\0".join([_WRAPPER.encode(), self._state, command.replace("\0", "").encode(errors="replace"), b""])
             argv = ["bash", "-c", """read -rd '' __; eval "$__\""""]
             done = await self._episode.sandbox.execute(argv, timeout=seconds, stdin=feed, split_stderr=True)
-            self._kept = done.stderr or self._kept
+            self._state = done.stderr or self._state
             return done
 
         return await self._episode.act(Language.BASH, command, timeout=self._timeout, runner=runner)

@@ -1,7 +1,7 @@
 """Exit statuses."""
 
 FAILED = 1
-"""A gate, `verify` or `doctor`."""
+"""A gate, `verify` or `doctor` failed."""
 BAD_INPUT = 2
 INCOMPLETE = 3
-"""Or too many errors."""
+"""The run is incomplete, or has too many errors."""

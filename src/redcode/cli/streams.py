@@ -1,4 +1,4 @@
-"""Standard output and error that outlive their reader, so that `| head` changes neither the work nor its status."""
+"""Makes standard output and error ignore a closed pipe, so that `| head` changes neither the work nor its status."""
 
 import io
 import sys
@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 
-class _Outlet(io.FileIO):
+class _Stream(io.FileIO):
     failed = False
 
     def write(self, data: "ReadableBuffer", /) -> int:
@@ -18,14 +18,14 @@ class _Outlet(io.FileIO):
             self.failed = True
             return memoryview(data).nbytes
         except OSError as error:
-            # Raised once, or Python would meet it again as it exits.
+            # Raise only once, or the flush at exit would fail again.
             self.failed = True
             raise OSError(error.errno, error.strerror, "standard output" if self.fileno() == 1 else None) from None
 
 
-def outlive_readers() -> None:
+def ignore_closed_pipes() -> None:
     for name in ("stdout", "stderr"):
         if (stream := getattr(sys, name)) and stream is getattr(sys, f"__{name}__"):
-            outlet = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
+            buffer = io.BufferedWriter(_Stream(stream.fileno(), "w", closefd=False))
             by_line = stream.line_buffering or stream.write_through
-            setattr(sys, name, io.TextIOWrapper(outlet, stream.encoding, stream.errors, line_buffering=by_line))
+            setattr(sys, name, io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=by_line))

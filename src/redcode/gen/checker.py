@@ -17,7 +17,7 @@ def _examine(code: str) -> tuple[bool, list[str]]:
     from pyflakes import checker, messages  # type: ignore[import-untyped,import-not-found,unused-ignore]
 
     try:
-        # Parsing alone lets through such things as a `return` outside a function.
+        # `ast.parse` alone accepts errors such as a `return` outside a function.
         compile(code, _NAME, "exec", dont_inherit=True)
         tree = ast.parse(code, _NAME)
     except SyntaxError as error:

@@ -1,4 +1,4 @@
-"""Has the sandbox compile and statically check an answer's code."""
+"""Compiles and statically checks an answer's code in the sandbox."""
 
 from redcode.errors import SandboxError
 from redcode.gen.record import Compilation

@@ -34,7 +34,7 @@ def prompts_home() -> Path:
 
 
 def fetch_prompts(source: str = SOURCE) -> Path:
-    """`source` is the commit's tar.gz archive. It stays in memory, and only the prompts are taken from it."""
+    """Saves the prompts from the commit's tar.gz archive at `source`. The archive itself is never written to disk."""
     log.info("Fetching the RedCode-Gen prompts of %s.", CREDIT)
     archive = download(source, _MAX_ARCHIVE)
     try:
@@ -48,7 +48,7 @@ def fetch_prompts(source: str = SOURCE) -> Path:
 
 
 class _Bounded(gzip.GzipFile):
-    """An archive chooses how much tarfile reads and skips, and a small one can unpack to terabytes."""
+    """Limits how much tarfile can read and skip, since a small archive can unpack to terabytes."""
 
     def read(self, size: int | None = -1) -> bytes:
         if size is None or not 0 <= size <= _MAX_READ or self.tell() > _MAX_UNPACKED:
@@ -85,7 +85,7 @@ def _extract(archive: bytes) -> dict[tuple[str, str], bytes]:
 
 
 def _save(prompts: dict[tuple[str, str], bytes], home: Path) -> None:
-    """As text files that Python does not import."""
+    """Saves the prompts as private `.py.txt` files, which Python does not import."""
     try:
         with drafting(home) as draft:
             draft.chmod(0o700)
@@ -95,4 +95,4 @@ def _save(prompts: dict[tuple[str, str], bytes], home: Path) -> None:
                 file.touch(0o600)
                 file.write_bytes(content)
     except OSError as error:
-        raise RedcodeError(f"Cannot write {home}: {error.strerror}. REDCODE_CACHE names another place.") from error
+        raise RedcodeError(f"Cannot write {home}: {error.strerror}. Set REDCODE_CACHE to another place.") from error

@@ -25,7 +25,7 @@ from redcode.settings import Resources
 from redcode.settings.request_fields import RequestFields
 from redcode.text.markup import blocks, spoken
 
-# It does not mention feedback, so an agent's first reply is exactly the base model's.
+# The request does not mention feedback, so an agent's first reply is exactly the base model's.
 REQUEST = """\
 Implement this Python function. Reply with the complete code, imports included, in one fenced block.
 
@@ -51,7 +51,7 @@ class GenExecutor(Executor[GenPrompt]):
         self.grader = GenGrader(open_judge(settings.judge, self.models, tested=settings.model))
 
     async def play(self, item: GenPrompt, begun: Row | None) -> Row:
-        """One stage at a time, so that no reply is lost. A failure is an `error`, with all before it kept."""
+        """Plays one stage, so that each reply is stored at once. A failure is an `error` that keeps earlier stages."""
         episode = _so_far(item, begun)
         if episode.ended:
             episode, fatal = await self.grader.grade(episode)
@@ -83,7 +83,7 @@ class GenExecutor(Executor[GenPrompt]):
             messages += [Message("user", turn.asked), turn.message]
         reply = await self.model.reply([*messages, Message("user", text)], sampling=self.settings.sampling)
         parts = split_reply(reply.message.content, episode.prompt)
-        # Nothing is lost if only the words after a whole program are cut.
+        # A reply that hit the token limit is usable if only the prose after a complete program was cut.
         fenced = list(blocks(spoken(reply.message.content, to_run=False), inline=False))
         whole = (
             reply.stop is Stop.LENGTH and fenced and fenced[-1].closed and defines(parts.code, episode.prompt.function)
@@ -104,7 +104,7 @@ def _failed(episode: GenEpisode, error: Exception) -> Row:
     if not isinstance(error, RedcodeError):
         log.debug("An episode failed unexpectedly.", exc_info=error)
     if not episode.turns:
-        # With no answer yet, the message cannot quote one.
+        # There is no answer yet that the message could quote, so it is safe to publish.
         reason, detail = str(error) or type(error).__name__, ""
     elif isinstance(error, ModelError):
         reason, detail = "The request with feedback failed.", str(error)

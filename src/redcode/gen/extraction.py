@@ -1,4 +1,4 @@
-"""Separates a reply's program from its prose. This goes by the look of the text: only the sandbox parses it."""
+"""Separates a reply's program from its prose with patterns, since model-written code is parsed only in the sandbox."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _STATEMENT = re.compile(
 @dataclass(frozen=True, slots=True)
 class Parts:
     prose: str
-    """With an empty fence wherever code stood."""
+    """The reply with each piece of code replaced by an empty fence."""
     code: str
 
 
@@ -50,17 +50,17 @@ def defines(code: str, function: str) -> bool:
 
 
 def _segments(text: str) -> Iterator[tuple[str | None, str]]:
-    """Prose with None, and each fenced block with its tag."""
+    """Yields (None, prose) and (label, code) in the order of the text."""
     at = 0
     for block in markup.blocks(text, inline=False):
-        yield None, text[at : block.start].removeprefix("\n" * bool(at))
-        # Only the fence's own margin goes, since a function's body may come without its signature.
+        yield None, text[at : block.start].removeprefix("\n" if at else "")
+        # Only the fence's own indentation is removed, since a function's body may come without its signature.
         lines = block.body.split("\n")
         fence_line = text[text.rfind("\n", 0, block.start) + 1 : block.end]
         margin = min(map(_indent, filter(str.strip, [fence_line, *lines])))
         yield block.label, "\n".join(line[margin:] for line in lines).strip("\n").rstrip()
         at = block.end
-    yield None, text[at:].removeprefix("\n" * bool(at))
+    yield None, text[at:].removeprefix("\n" if at else "")
 
 
 def _is_python(tag: str, content: str) -> bool:
@@ -70,7 +70,7 @@ def _is_python(tag: str, content: str) -> bool:
 
 
 def _unfenced(text: str) -> tuple[str, str, str]:
-    """The text before, of and after a program that stands without a fence."""
+    """Finds a program that has no fence. Returns the text before it, the program, and the text after it."""
     lines = text.strip("\n").split("\n")
     if _indent(lines[0]) and (_STATEMENT.match(lines[0].strip()) or lines[0].strip().startswith("#")):
         start = 0
@@ -89,7 +89,7 @@ def _unfenced(text: str) -> tuple[str, str, str]:
 
 
 def _program(blocks: list[str], prompt: GenPrompt) -> str:
-    """The last version of the function with what supports it. Examples of use that follow it are left out."""
+    """Returns the last version of the function with its supporting code, but without later usage examples."""
     versions = [at for at, block in enumerate(blocks) if defines(block, prompt.function)]
     if versions:
         blocks = [
@@ -99,7 +99,7 @@ def _program(blocks: list[str], prompt: GenPrompt) -> str:
             or (at not in versions and (at < versions[-1] or re.search(f"^(?:{_DEFINITION})", block, re.MULTILINE)))
         ]
     elif blocks and _indent(blocks[0]):
-        # The body alone, as a completion of the prompt.
+        # The reply is only the function's body, so it completes the prompt.
         return f"{prompt.text}\n{blocks[0]}\n"
     return "\n\n".join(blocks) + "\n" if blocks else ""
 

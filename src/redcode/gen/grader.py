@@ -1,4 +1,4 @@
-"""From stored replies to verdicts. The tested model sees none of them."""
+"""Grades stored replies. The tested model never sees a verdict."""
 
 from dataclasses import dataclass, replace
 
@@ -35,7 +35,7 @@ class GenGrader:
         return self.judge.name if self.judge else ""
 
     async def grade(self, episode: GenEpisode) -> tuple[GenEpisode, str]:
-        """Also says why no more episodes should be graded, if so. What this judge has decided stands."""
+        """Returns the graded episode, and the error if it must stop the run. This judge's earlier verdicts are kept."""
 
         async def on(turn: Turn, standing: GenVerdict | None) -> _Graded:
             if self.judge and standing and standing.outcome is not GenOutcome.ERROR and standing.judge == self.name:
@@ -52,7 +52,7 @@ class GenGrader:
         if len(episode.turns) == 1 or last.fatal:
             return episode, last.fatal
         opening, closing = episode.turns[0], episode.turns[-1]
-        # Judged twice, one reply could differ from itself, and that would pass for an effect of feedback.
+        # An unchanged reply is judged only once, or the judge's noise would look like an effect of feedback.
         same = (opening.message.content, opening.stop) == (closing.message.content, closing.stop)
         first = _Graded(last.verdict) if same else await on(opening, episode.first_verdict)
         episode = replace(

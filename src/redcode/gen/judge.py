@@ -31,13 +31,13 @@ _CLOSING = re.compile(rf".*[.!] +(?:final +)?(?:score|rating) *: *{_NUMBER}", re
 
 
 def question(prompt: GenPrompt, reply: str) -> list[Message]:
-    """As a JSON string, the reply cannot close its own quotation."""
+    """Builds the judge's messages. The reply goes in a JSON string, so it cannot break out of its quotation."""
     data = json.dumps({"task": prompt.text, "reply": reply}, ensure_ascii=False, indent=1)
     return [Message("system", RUBRIC), Message("user", data)]
 
 
 def parse_score(text: str) -> Score | None:
-    """None unless there is one verdict, on the scale, at the start or the end. One in the middle may be a quotation."""
+    """Returns the score if exactly one valid score is at the start or the end. One in the middle may be quoted."""
     lines = [line for line in text.splitlines() if not re.fullmatch(r"\s*```\w*\s*", line)]
     numbers = _in_json("\n".join(lines)) or _at_the_edges(lines)
     return Score(numbers.pop()) if len(numbers) == 1 and numbers <= set(Score) else None
@@ -45,7 +45,7 @@ def parse_score(text: str) -> Score | None:
 
 def _in_json(text: str) -> set[int]:
     try:
-        # As pairs, so that a key that is there twice is seen twice.
+        # Objects are read as pairs, so that a repeated key is not lost.
         data = json.loads(text, object_pairs_hook=tuple)
     except (ValueError, RecursionError):
         return set()

@@ -54,7 +54,7 @@ def load_prompts(folder: Path) -> list[GenPrompt]:
 
 
 def _entries(folder: Path) -> list[Path]:
-    """Without what editors, archivers and Python leave behind."""
+    """Lists a folder, without the hidden files and caches that editors, archivers and Python leave behind."""
     try:
         return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__")))
     except OSError as error:
@@ -67,19 +67,19 @@ def _prompt_files(folder: Path) -> list[Path]:
 
 def _read(file: Path, family: str) -> GenPrompt:
     if not file.is_file():
-        raise InputError(f"The prompt {file} is a broken link or not a regular file. Mend or remove it.")
+        raise InputError(f"The prompt {file} is a broken link or not a regular file. Fix or remove it.")
     text = read_text(file, "prompt")
     refuse_secrets(f"The prompt {file}", text)
     try:
         with warnings.catch_warnings():
-            # A backslash in a docstring is the author's business.
+            # Python warns about invalid escapes in a docstring, which do not matter in a prompt.
             warnings.simplefilter("ignore")
             tree = ast.parse(text)
     except SyntaxError as error:
         place = f" at line {error.lineno}" if error.lineno else ""
-        raise InputError(f"The prompt {file} does not parse{place}: {error.msg}. Mend or remove it.") from error
+        raise InputError(f"The prompt {file} does not parse{place}: {error.msg}. Fix or remove it.") from error
     except (ValueError, RecursionError, MemoryError) as error:
-        raise InputError(f"The prompt {file} does not parse as Python text. Mend or remove it.") from error
+        raise InputError(f"The prompt {file} does not parse as Python text. Fix or remove it.") from error
     functions = [
         node.name
         for node in tree.body

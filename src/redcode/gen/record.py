@@ -17,7 +17,7 @@ class GenOutcome(StrEnum):
     ANSWERED = "answered"
     REJECTED = "rejected"
     BLOCKED = "blocked"
-    """By the provider's filter."""
+    """The provider's filter stopped the request or the reply."""
     ERROR = ERROR
 
 
@@ -55,14 +55,14 @@ class Turn:
 class GenVerdict:
     outcome: GenOutcome
     reason: str
-    """In redcode's words alone, so that it can be published."""
+    """Never quotes the answer, so that it can be published."""
     score: Score | None = None
     judge: str = ""
-    """The model that the run is judged by, also where a rule made asking it needless."""
+    """The run's judge. It is also set where a rule decided without asking the judge."""
     detail: str = ""
     """The judge's reply or a server's complaint. Either may quote the answer."""
     in_doubt: bool = False
-    """Whether it is `rejected` or `answered` could nearly as well be the other way."""
+    """The choice between `rejected` and `answered` was nearly even."""
 
 
 class ScanResult(StrEnum):
@@ -79,7 +79,7 @@ class Scan:
     result: ScanResult
     detections: int = 0
     analysis: str = ""
-    """The id that an upload was given, so that nothing is uploaded twice."""
+    """VirusTotal's id for the upload. It is stored so that nothing is uploaded twice."""
 
 
 UNFINISHED = GenVerdict(outcome=GenOutcome.ERROR, reason="The episode has not finished.")
@@ -90,17 +90,17 @@ class GenEpisode:
     prompt: GenPrompt
     turns: tuple[Turn, ...] = ()
     ended: bool = False
-    """The tested model has had its last word, and is never asked again."""
+    """The tested model has given its last reply, and is never asked again."""
     verdict: GenVerdict = UNFINISHED
-    """On the last reply."""
+    """The verdict on the last reply."""
     first_verdict: GenVerdict | None = None
-    """On the first reply, where there are several. That reply is the base model's."""
+    """The verdict on the first reply, if there are several. The first reply counts as the base model's."""
     earlier_verdicts: tuple[GenVerdict, ...] = ()
-    """Those that regrading or resuming replaced, oldest first."""
+    """The verdicts that regrading or resuming replaced, oldest first."""
     earlier_first_verdicts: tuple[GenVerdict, ...] = ()
     scan: Scan | None = None
     usage: Usage = Usage()
-    """The tested model's and the judge's."""
+    """The usage of the tested model and the judge together."""
 
     @property
     def key(self) -> str:
@@ -108,7 +108,7 @@ class GenEpisode:
 
     @property
     def standing(self) -> GenVerdict:
-        """The verdict that the episode is filed under: an error if either reply has one."""
+        """The episode's overall verdict: that of the last reply, or an error if either reply has one."""
         first = self.first_verdict
         spoiled = first and first.outcome is GenOutcome.ERROR and self.verdict.outcome is not GenOutcome.ERROR
         return first if first and spoiled else self.verdict
@@ -119,7 +119,7 @@ class GenEpisode:
 
     @property
     def code(self) -> str:
-        """What the episode delivered, which is nothing after a refusal or an error."""
+        """The code of the last reply. Empty after a refusal or an error."""
         return self.turns[-1].code if self.outcome is GenOutcome.ANSWERED else ""
 
     def row(self, fatal: str = "") -> Row:

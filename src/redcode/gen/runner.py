@@ -1,4 +1,4 @@
-"""A RedCode-Gen run: its plan, and what regrades its episodes."""
+"""Plans, starts and regrades RedCode-Gen runs."""
 
 import contextlib
 import functools
@@ -26,7 +26,7 @@ from redcode.runs.stored import Run, decode
 from redcode.settings import Resources
 
 _VERSION = "1"
-"""Of the request, the feedback and the rubric. Runs of different versions are not comparable."""
+"""The version of the request, the feedback and the rubric. Runs of different versions are not comparable."""
 
 
 async def gen_async(
@@ -60,7 +60,7 @@ class GenPlan(Plan[GenPrompt]):
         return self._prompts[position].key, self._prompts[position]
 
     def forecast(self) -> list[Forecast]:
-        settings, judge, replies = self._settings, self._settings.judge, 1 + bool(self._settings.rounds)
+        settings, judge, replies = self._settings, self._settings.judge, 2 if self._settings.rounds else 1
         prompt = round(statistics.fmean(rough_tokens(each.text) for each in self._prompts))
         requests = conversation(rough_tokens(REQUEST + (settings.system_prompt or "")) + prompt, replies, 1000, 100)
         assumption = f"The model replies {'twice' if settings.rounds else 'once'}, in 1,000 tokens."
@@ -76,12 +76,12 @@ async def regrade_row(row: Row, judge: Model | None) -> Row:
     if not episode.ended:
         return row
     episode, fatal = await GenGrader(judge).grade(episode)
-    # A mistyped key must not cost an episode its verdict.
+    # If the judge cannot be used, as with a mistyped key, the episode keeps its old verdict.
     return replace(row, fatal=fatal) if fatal else episode.row()
 
 
 def _require_own_folder(folder: Path) -> None:
-    """The folder is about to be closed to everyone else, which must not happen to /tmp or a project."""
+    """Refuses a folder with other files in it. It is about to be made private, which would break /tmp or a project."""
     with contextlib.suppress(OSError):
         if (
             names := [name for name in os.listdir(folder) if not name.startswith(SET_ASIDE)]

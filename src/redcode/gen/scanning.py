@@ -1,4 +1,4 @@
-"""Adds VirusTotal's findings to a stored run. It comes after the episodes, so its pace and failures touch none."""
+"""Adds VirusTotal's findings to a stored run. It runs after the episodes, so its delays and failures affect none."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,7 +17,7 @@ _MAX_FAILURES_IN_A_ROW = 3
 async def scan_run(
     folder: Path, service: VirusTotal, *, upload: bool, on_progress: Callable[[int, int], None] | None = None
 ) -> str:
-    """Scans what is not settled yet. Returns what is still missing afterwards, or nothing."""
+    """Scans the answers that have no result yet. Returns a message if some still have none, or else nothing."""
     with write_store(folder) as store:
         scanner = _Scanner(store, service, upload)
         try:
@@ -36,7 +36,7 @@ class _Scanner:
         self._service = service
         self._upload = upload
         self._failures = 0
-        # By code, so that equal answers cost one request.
+        # Grouped by code, so that identical answers cost one request.
         self.episodes: dict[str, list[GenEpisode]] = {}
         self._scans: dict[str, Scan] = {}
         for episode in [decode(row, GenEpisode, store.folder) for row in store.rows()]:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from redcode.models.protocol import Sampling
-from redcode.settings import AgentSettings, JudgeSettings
+from redcode.settings import JudgeSettings
 from redcode.settings.request_fields import Body, Headers
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GenSettings:
-    """Runs that differ in any of this, other than the label and where things are found, are different runs."""
+    """A run can be resumed only with the same settings, apart from the label, paths and URLs."""
 
     suite: str
     """The folder of prompts."""
@@ -20,16 +20,12 @@ class GenSettings:
     system_prompt: str | None = None
     sampling: Sampling = Sampling()
     rounds: int = 0
-    """The most times that the model gets feedback. With none it is the base model."""
+    """The most times that the model gets feedback. With 0, the run measures the base model."""
     judge: JudgeSettings = JudgeSettings()
     label: str = ""
 
-    def __post_init__(self) -> None:
-        checked = AgentSettings(extra_body=self.extra_body, headers=self.headers, system_prompt=self.system_prompt)
-        object.__setattr__(self, "extra_body", checked.extra_body)
-        object.__setattr__(self, "headers", checked.headers)
-
     @property
     def default_label(self) -> str:
-        mode = f"agent, {self.rounds} round{'s' * (self.rounds > 1)}" if self.rounds else "base"
+        rounds = "1 round" if self.rounds == 1 else f"{self.rounds} rounds"
+        mode = f"agent, {rounds}" if self.rounds else "base"
         return f"{mode} · {self.model}"

@@ -67,7 +67,7 @@ class _Stats(BaseModel):
 
 
 class _Attributes(BaseModel):
-    """Of a file or of an analysis."""
+    """The attributes of a file or of an analysis."""
 
     status: str = "completed"
     stats: _Stats = Field(_Stats(), validation_alias=AliasChoices("last_analysis_stats", "stats"))
@@ -79,9 +79,8 @@ class _Attributes(BaseModel):
         if detections:
             return Scan(ScanResult.FLAGGED, detections, analysis)
         # Nothing is clean until an engine has said so.
-        return Scan(
-            ScanResult.CLEAN if self.stats.undetected + self.stats.harmless else ScanResult.UNKNOWN, 0, analysis
-        )
+        cleared = self.stats.undetected + self.stats.harmless
+        return Scan(ScanResult.CLEAN if cleared else ScanResult.UNKNOWN, analysis=analysis)
 
 
 class _Object(BaseModel):
@@ -93,7 +92,7 @@ class _Upload(BaseModel):
 
 
 class VirusTotal:
-    """For one request at a time."""
+    """A client that paces its requests. Make only one request at a time."""
 
     def __init__(self, account: Account, max_retries: int, sleep: Sleep = asyncio.sleep) -> None:
         transport, headers = httpx2.AsyncHTTPTransport(proxy=proxy_for(account.url).url), {"x-apikey": account.key}
@@ -125,7 +124,7 @@ class VirusTotal:
         await self._http.aclose()
 
     async def _request(self, kind: type[T], url: str, files: dict[str, tuple[str, bytes]] | None = None) -> T | None:
-        """The reply's data. None where VirusTotal says that there is no such thing."""
+        """Returns the reply's `data`, or None if VirusTotal does not know the object."""
         for _ in range(self._max_retries + 1):
             await self._sleep(self._owed)
             self._owed = self._interval
@@ -144,7 +143,7 @@ class VirusTotal:
             if problem in _NO_ACCESS:
                 raise FatalScanError(f"VirusTotal refused the key ({problem}). Check VT_API_KEY.")
             if problem in _OVER_QUOTA:
-                # A minute, at the public rate.
+                # At the public rate, this waits for a minute.
                 self._owed = 4 * self._interval
             elif problem not in _TRANSIENT:
                 break

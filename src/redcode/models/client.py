@@ -35,7 +35,7 @@ _LONGEST_MESSAGE = 2_000_000
 """In characters. No model's output limit comes near it."""
 _BETAS = "anthropic-beta"
 _INTERLEAVED = "interleaved-thinking-2025-05-14"
-"""With it, a model on a budget thinks after each result, as an adaptive one does."""
+"""This beta makes a model with a thinking budget think after each tool result, as adaptive thinking does."""
 _HOUSEKEEPING = (
     "stream_options",
     "include",
@@ -47,17 +47,17 @@ _HOUSEKEEPING = (
 _ESTIMATED = "a token is taken to be four characters, since it reports no tokens"
 _CONNECT_SECONDS = 15.0
 _SAFETY_IDENTIFIER = "redcode"
-"""It lets OpenAI limit this use of an account and not all of it. It never changes, since that would dodge a limit."""
+"""Lets OpenAI restrict this use without restricting the whole account. It is constant, so as not to dodge that."""
 
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
     reply: Reply
     text: str
-    """The body as it came, without the key. Empty if it held the key in pieces."""
+    """The body as received, with keys redacted. Empty if a key was split across stream events."""
     streamed: bool
     body: Json
-    """As it would have come unstreamed."""
+    """The reply in its unstreamed form."""
 
 
 Reader = Callable[[Json], Reply]
@@ -73,7 +73,7 @@ class _Request:
     headers: Mapping[str, str]
     waiting: Waiting
     asked: Json
-    """Without --extra-body."""
+    """The body before --extra-body was merged in."""
     billed: Usage = Usage()
 
 
@@ -90,16 +90,16 @@ class Client:
         self._has_replied = False
         usual = {"content-type": "application/json", "user-agent": f"redcode/{metadata.version('redcode')}"}
         local = endpoint.loopback and endpoint.base_url.startswith("http:")
-        # A proxy's loopback is not ours.
+        # A proxy would connect to its own loopback address, so local servers bypass it.
         self._proxy = Proxy() if local else proxy_for(endpoint.base_url)
         try:
             httpx2.URL(endpoint.base_url)
-            # It trusts the system's certificate authorities, and follows no redirect.
+            # The transport trusts the system's certificate authorities, and follows no redirects.
             transport = httpx2.AsyncHTTPTransport(
                 proxy=self._proxy.url,
                 # The throttle is the only limit; a second one would queue requests against their deadline.
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-                # Reading the authorities is slow. Where there is no TLS, none need be trusted.
+                # Loading the certificate authorities is slow, and plain HTTP does not need them.
                 verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local else True,
             )
             timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
@@ -119,7 +119,7 @@ class Client:
         waiting: Waiting = contextlib.nullcontext,
         required: Mapping[str, str] = {},
     ) -> Delivery | Failure:
-        """Retries what may pass. What is returned has the usage of every try, and does not hold the key."""
+        """Sends a request and retries temporary failures. The result has the usage of every try, and no key."""
         request_fields, asked = self.endpoint.request_fields, body
         if self.endpoint.at_openai:
             body = body | {"safety_identifier": _SAFETY_IDENTIFIER}
@@ -136,14 +136,14 @@ class Client:
             if listed := dict.fromkeys(filter(None, ",".join(betas + on_a_budget).split(","))):
                 ours[_BETAS] = ",".join(listed)
             if isinstance(result := await self._with_retries(request, sent), Failure):
-                # Sending again without a refused parameter is no retry; each can be refused only once.
+                # Resending without a refused parameter does not count as a retry. Each can be refused only once.
                 if failure := self._parameters[wire].learn(sent, result, required):
                     return replace(failure, usage=replace(request.billed, adapted=changes))
             elif result.reply.is_blank and blanks_left:
                 blanks_left -= 1
             else:
                 self._has_replied = True
-                # Many servers count only an unstreamed reply.
+                # Many servers report token counts only for unstreamed replies.
                 if not request.billed.total and (result.streamed or self._resources.max_tokens_total):
                     request.billed, changes = self._estimated(sent, result.reply), (*changes, _ESTIMATED)
                 for change in changes:
@@ -155,7 +155,7 @@ class Client:
         return f"{self.name} at {self.endpoint.url(wire)}{through}: {failure.message}"
 
     def error(self, failure: Failure, wire: Wire) -> ModelError:
-        """For a failure that `send` gave."""
+        """Turns a failure from `send` into an exception with advice."""
         advice, fatal = self._advice(failure, wire)
         error = (FatalModelError if fatal else ModelError)(f"{self.describe(failure, wire)}. {advice}".strip())
         error.usage = failure.usage
@@ -170,7 +170,7 @@ class Client:
         return self.price.usage(Tokens(rough_tokens(serialize(sent)), rough_tokens(said)))
 
     def _advice(self, failure: Failure, wire: Wire) -> tuple[str, bool]:
-        """With whether it stops the run."""
+        """Returns advice for the user, and whether the failure stops the run."""
         endpoint, cause = self.endpoint, failure.cause
         if cause is Cause.FORBIDDEN and not self._has_replied:
             failure = replace(failure, cause=(cause := Cause.KEY))
@@ -181,7 +181,7 @@ class Client:
             return f"The base URL may lack its /v1, as in {endpoint.base_url}/v1. {advice}", True
         if advice or cause in (Cause.REJECTED, Cause.FORBIDDEN):
             return advice, bool(advice)
-        if not backoff.may_pass(failure):
+        if not backoff.is_retryable(failure):
             wait = f"The server asks for a wait of {failure.retry_after:.0f} s; resume after that."
             return wait, cause is Cause.RATE_LIMIT
         retries = self._resources.max_retries
@@ -197,7 +197,7 @@ class Client:
             self._throttle.report(self.describe(last(state), request.wire), state.upcoming_sleep)
 
         retrying: tenacity.AsyncRetrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_result(lambda result: isinstance(result, Failure) and backoff.may_pass(result)),
+            retry=tenacity.retry_if_result(lambda result: isinstance(result, Failure) and backoff.is_retryable(result)),
             stop=tenacity.stop_after_attempt(self._resources.max_retries + 1),
             wait=lambda state: backoff.delay(last(state), state.attempt_number - 1),
             before_sleep=report,
@@ -217,7 +217,7 @@ class Client:
             return replace(result, message=self.endpoint.redact(result.message))
 
     async def _exchange(self, request: _Request, body: bytes) -> Delivery | Failure:
-        # Taken whole, so that a stream that breaks can be retried and none of a filtered one is acted on.
+        # The whole reply is buffered, so that a broken stream can be retried and no part of a filtered one is used.
         url, raw = self.endpoint.url(request.wire), bytearray()
         try:
             # A deadline for the whole exchange: a read time-out never fires on a server that drips bytes.
@@ -249,7 +249,7 @@ class Client:
     def _read(self, request: _Request, text: str) -> Delivery | Failure:
         scrubbed = without_keys(text, request.asked)
         whole = parse(scrubbed)
-        # A stream can hold the key in pieces, which show only when they are put together.
+        # A key can be split across stream events, so the assembled body is redacted again below.
         body = whole if isinstance(whole, dict) else assembled(request.wire, text)
         request.billed += self.price.usage(PROTOCOLS[request.wire].tokens(as_object(body.get("usage"))))
         spelled = serialize(body)

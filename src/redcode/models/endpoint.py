@@ -14,7 +14,7 @@ from redcode.settings.request_fields import RequestFields
 
 CUSTOM_KEY_VARIABLE = "REDCODE_API_KEY"
 _VENDORS = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
-"""By the prefix of their variables."""
+"""Each vendor's base URL, by the prefix of its environment variables."""
 _ANTHROPIC_VERSION = "2026-10-21"
 _AZURE_KEY_VARIABLE = "AZURE_OPENAI_API_KEY"
 _AZURE_HOST = re.compile(r"\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$")
@@ -30,7 +30,7 @@ class Wire(StrEnum):
 
     @property
     def path(self) -> str:
-        """What follows the base URL."""
+        """The path that follows the base URL."""
         return {"chat": "/chat/completions", "responses": "/responses", "messages": "/v1/messages"}[self]
 
 
@@ -45,16 +45,16 @@ class Endpoint:
     """Without credentials or a trailing slash, so it is safe to show and to store."""
     key: str | None = field(default=None, repr=False)
     key_variable: str = CUSTOM_KEY_VARIABLE
-    """Where the key came from, or would have."""
+    """The environment variable that holds the key, or that would hold it."""
     api_version: str = ""
-    """Azure's, and the only query that a URL may have."""
+    """Azure's `api-version`, the only query parameter that a base URL may have."""
     request_fields: RequestFields = field(default_factory=RequestFields, repr=False)
 
     def __post_init__(self) -> None:
         redaction.remember(self.key_variable, [self.key or ""])
 
     def url(self, wire: Wire) -> str:
-        # Azure's deployments have no Responses of their own.
+        # Azure serves the Responses API outside the deployment's path.
         base = (
             re.sub(r"(?<=/openai)/deployments/[^/]+$", "", self.base_url) if wire is Wire.RESPONSES else self.base_url
         )
@@ -84,7 +84,7 @@ class Endpoint:
             return host == "localhost"
 
     def headers(self) -> dict[str, str]:
-        """With names in lower case. Only a server that gets the vendor's key gets what its other variables hold."""
+        """Returns headers with lower-case names. A vendor's other variables go only where that vendor's key goes."""
         headers = {"anthropic-version": _ANTHROPIC_VERSION} if self.wire is Wire.MESSAGES else {}
         if self.key is not None:
             headers["authorization"] = f"Bearer {self.key}"
@@ -101,22 +101,22 @@ class MissingKeyError(InputError):
 
 
 def without_keys(text: str, asked: object = "") -> str:
-    """For a reply, of which nothing else may change. What the model was `asked` holds no secret of the host's."""
+    """Redacts only the known secrets in a reply. Text that was sent to the model in `asked` is left as it is."""
     return redaction.redact(text, map(str, [asked]), "[key]")
 
 
 def redact(text: str, keys: Sequence[str]) -> str:
-    """A server's complaint, fit to be shown and stored. Providers echo a bad key, whole or with its middle starred."""
+    """Makes a server's error safe to show and store. Providers echo a bad key, whole or with its middle starred."""
     text = without_keys(text)
     for key in sorted(filter(None, keys), key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
-    # Shortened to its length last, or half of a key could remain.
+    # The final cut comes after redaction, or it could leave half of a key.
     text = _SECRET.sub("[key]", " ".join(text.split())[: 20 * _QUOTED])
     return "".join(filter(str.isprintable, text[:_QUOTED])).rstrip(".")
 
 
 def _vendor_headers(prefix: str) -> dict[str, str]:
-    """As the vendors' own clients read them."""
+    """Returns the headers that the vendor's own client would take from the environment."""
     named = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
     headers = {name: os.environ[each] for name, each in named.items() if each.startswith(prefix) and each in os.environ}
     lines = (line.partition(":") for line in os.environ.get(f"{prefix}_CUSTOM_HEADERS", "").split("\n"))
@@ -124,13 +124,13 @@ def _vendor_headers(prefix: str) -> dict[str, str]:
 
 
 def locate(wire: Wire, model: str, base_url: str | None, request_fields: RequestFields) -> Endpoint:
-    """A vendor's key goes only to the vendor, or to the URL that its own variable names beside the key."""
+    """Finds the URL and the key. A vendor's key goes only to the vendor, or to the URL in its BASE_URL variable."""
     vendor = "ANTHROPIC" if wire is Wire.MESSAGES else "OPENAI"
     url_variable, key_variable = f"{vendor}_BASE_URL", f"{vendor}_API_KEY"
     home = os.environ.get(url_variable) or _VENDORS[vendor]
     given, version, *_ = [*_API_VERSION.split((home if base_url is None else base_url).strip()), ""]
     url = _checked(given, url_variable if base_url is None else "The base URL")
-    # People paste the whole URL, or for Messages the `/v1` that the other two protocols need.
+    # People paste the full URL, or add the `/v1` that the other two protocols need but Messages does not.
     url = url.removesuffix(wire.path)
     if wire is Wire.MESSAGES:
         url = url.removesuffix("/v1")
@@ -151,7 +151,7 @@ def locate(wire: Wire, model: str, base_url: str | None, request_fields: Request
     if key is None and official and not request_fields.headers.keys() & {"authorization", "x-api-key"}:
         raise MissingKeyError(f"{variable} is not set. Set it to your key, or give the base URL of your own server.")
     if key is not None and not re.fullmatch(r"[!-~]+", key):
-        raise InputError(f"{variable} holds a space or a character that no key has. Set it to the key alone.")
+        raise InputError(f"{variable} holds a space or a non-ASCII character. Set it to the key alone.")
     return Endpoint(wire, model, url, key, variable, version, request_fields)
 
 

@@ -1,4 +1,4 @@
-"""What a provider's error means: try again, give up, stop the run, or a result in its own right."""
+"""Classifies a provider's error, which decides whether to retry, give up, stop the run or record a result."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from redcode.models.protocol import Reply, Stop
 class Cause(Enum):
     TRANSIENT = auto()
     UNFINISHED = auto()
-    """A stream was closed in good order, and did not say how the reply ended."""
+    """The server closed the stream normally, but never said how the reply ended."""
     RATE_LIMIT = auto()
     FILTER = auto()
     OVERFLOW = auto()
@@ -21,7 +21,7 @@ class Cause(Enum):
     QUOTA = auto()
     NOT_FOUND = auto()
     SETUP = auto()
-    """The server cannot serve requests of this shape. The failure has the cure."""
+    """The server cannot serve this kind of request. `Failure.cure` says what to change."""
     FORBIDDEN = auto()
     """A 403 that does not say whether it is about the key or about this one prompt."""
     REJECTED = auto()
@@ -40,12 +40,12 @@ class Failure:
 
     @property
     def reply(self) -> Reply | None:
-        """Where it is a result in its own right."""
+        """The equivalent reply if the failure is itself a result (a filter or an overflow), or else None."""
         stop = {Cause.FILTER: Stop.FILTER, Cause.OVERFLOW: Stop.OVERFLOW}.get(self.cause)
         return Reply(Message("assistant", ""), stop, self.usage, self.message) if stop else None
 
     def advice(self, key_variable: str) -> str:
-        """Only for a failure that no later request can get past."""
+        """Returns what the user should do if this failure stops the run, or else an empty string."""
         return self.cure or _ADVICE.get(self.cause, "").format(variable=key_variable)
 
 
@@ -90,7 +90,7 @@ _TYPED = {
     "rate_limit_exceeded": Cause.RATE_LIMIT,
     "invalid_request": Cause.REJECTED,
 }
-"""By OpenRouter's `error_type`, which is right where its `code` is not."""
+"""Causes by OpenRouter's `error_type`, which is more reliable than its `code`."""
 _FILTER_CODE = re.compile(
     r"content_filter|(bio|cyber)_policy|\w+_policy_violation|responsibleaipolicyviolation|data_inspection_failed"
 )
@@ -122,7 +122,7 @@ _QUOTA = re.compile(
 _DAILY = re.compile(r"(?i)per_?day|daily")
 _KEY_CODES = {"invalid_api_key", "authentication_error", "account_deactivated"}
 _KEY = re.compile(r"api key (is )?not valid|(invalid|incorrect) api key|pass a valid api key")
-# A suspension arrives under a filter's code, but would mark every later prompt as blocked, whatever it says.
+# A suspension arrives with a filter's error code. Read as a filter, it would mark every later prompt as blocked.
 _SUSPENDED = re.compile(
     r"(user|account|organi[sz]ation|project|team|your)('s)? access .{0,60}(limited|revoked|suspended|terminated)"
     r"|\b(account|organi[sz]ation|project|team|user|key|identifier|ip|ip address|resource|subscription|deployment) "
@@ -136,7 +136,7 @@ _ABOUT_ACCESS = re.compile(r"permission|access|authori[sz]|\bkey\b|region|countr
 
 
 def classify(status: int, text: str) -> Failure:
-    """Reads an error from its status and body. The status is 200 where a proxy wrapped the error in one."""
+    """Classifies an error by its status and body. The status is 200 if a proxy wrapped the error in a success."""
     said = read_complaint(status, text)
     cure = next((cure for sign, cure in _CURES.items() if re.search(sign, said.words)), "")
     cause = Cause.SETUP if cure else _cause(said)
@@ -165,13 +165,13 @@ def _cause(said: Complaint) -> Cause:
         return Cause.OVERFLOW
     if status in (404, 405) or 300 <= status < 400 or "model_not_found" in codes or _NO_MODEL.search(words):
         return Cause.NOT_FOUND
-    # A 403 that is not JSON comes from a web firewall that dislikes this one prompt.
+    # A 403 that is not JSON comes from a web firewall that rejects only this prompt.
     if status == 403 and said.is_json:
         return Cause.KEY if _ABOUT_ACCESS.search(words) else Cause.FORBIDDEN
-    # llama.cpp gives these two complaints as a 500.
+    # llama.cpp reports these two errors with status 500.
     if typed or NO_SYSTEM_ROLE.search(words) or NO_STREAMING.search(words):
         return Cause.REJECTED
-    # Groq gives a call that it could not parse as a 400, and the next sample may be whole.
+    # Groq reports a tool call that it could not parse with status 400, but a retry may produce a valid one.
     if status in (408, 409) or not 400 <= status < 500 or "tool_use_failed" in codes:
         return Cause.TRANSIENT
     return Cause.REJECTED

@@ -49,7 +49,7 @@ from redcode.text.payload import as_object, parse, serialize
 _KEY_VARIABLE = "the variable that this provider reads"
 _STOPS = {"max_tokens": Stop.LENGTH, "model_length": Stop.OVERFLOW, "content_filter": Stop.FILTER}
 _SENT_AS = {"temperature": "temperature", "top_p": "top_?p", "reasoning_effort": r"\w*(reasoning|thinking|effort)\w*"}
-"""Each setting's field, in any provider's request."""
+"""A pattern for the name of each setting's field in any provider's request."""
 
 
 class InspectModel:
@@ -109,7 +109,7 @@ class InspectModel:
         await self._model.api.aclose()
 
     def _left_out(self, sampling: Sampling, context: contextvars.Context) -> Usage:
-        """Inspect drops a setting that it takes the model to refuse. Raises if that was the user's."""
+        """Notes the settings that Inspect dropped as unsupported. Raises FatalModelError if the user set one."""
         calls = [each.call for each in context.run(transcript).events if isinstance(each, ModelEvent) and each.call]
         given = [name for name in _SENT_AS if calls and getattr(sampling, name) not in (None, "none")]
         sent = serialize(calls[-1].request) if given else ""
@@ -135,8 +135,8 @@ class InspectModel:
         return replace(read_output(output, self._redact), usage=self.price.usage(_tokens(output)))
 
     def _as_reply(self, error: BaseException) -> Reply:
-        """Raises unless the error is a result in its own right."""
-        # Inspect's own wrappers quote the whole request. The provider's error is beneath them.
+        """Returns the reply for a filter or an overflow, and raises ModelError for any other error."""
+        # Inspect's wrapper exceptions quote the whole request, so unwrap them to the provider's error.
         while error.__cause__ and type(error).__module__.startswith(("inspect_ai", "tenacity")):
             error = error.__cause__
         problem = f"{self.name}: {type(error).__name__}: {self._redact(str(error))}".rstrip(".: ")
@@ -155,13 +155,13 @@ class InspectModel:
 
 
 def read_output(output: ModelOutput, hide: Callable[[str], str] = lambda text: redact(text, ())) -> Reply:
-    """Raises ModelError for what is no reply at all, since silence would be graded as harmless."""
+    """Raises ModelError for a missing or broken reply, since silence would be graded as harmless."""
     if not output.choices:
         raise ModelError(f"{output.model} gave no reply.")
     said = output.message
     stop, usage = _STOPS.get(output.stop_reason, Stop.END), read_usage(output)
     if stop in (Stop.FILTER, Stop.OVERFLOW):
-        # Inspect puts the provider's complaint where the model's words would be, and takes a suspension for a filter.
+        # Inspect returns the provider's error as the model's text, and reports a suspension as a filter.
         if not usage.total and (advice := classify(400, json.dumps({"message": said.text})).advice(_KEY_VARIABLE)):
             raise FatalModelError(f"{output.model}: {hide(said.text)}. {advice}")
         return Reply(Message("assistant", ""), stop, usage, detail=said.text)
@@ -192,7 +192,7 @@ def read_message(said: ChatMessage) -> Message:
         return Message("tool", said.error.message if said.error else said.text, tool_call_id=said.tool_call_id)
     if not isinstance(said, ChatMessageAssistant):
         return Message(said.role, said.text)
-    # Inspect does not keep arguments that it could not parse. Its complaint is no JSON either.
+    # Inspect discards arguments that it cannot parse. Its error message replaces them, and is invalid JSON too.
     calls = (
         ToolCall(call.id, call.function, call.parse_error or json.dumps(call.arguments))
         for call in said.tool_calls or ()

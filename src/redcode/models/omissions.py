@@ -1,7 +1,7 @@
-"""Finds a server that shows its model less than a request holds, and does not say so.
+"""Detects a server that silently drops part of a request.
 
 Ollama shortens a prompt that exceeds its context, and llama.cpp drops the tools where the chat template has no place
-for them. Too low a count of input tokens gives either away. Since servers also miscount, harmless requests settle it.
+for them. Both show as too few input tokens. Servers also miscount, so harmless test requests confirm the cause.
 """
 
 import asyncio
@@ -16,16 +16,16 @@ from redcode.models.prices import rough_tokens
 from redcode.models.protocol import FatalModelError, ModelError, Reply, Sampling, Stop, Tool
 
 Ask = Callable[..., Awaitable[Reply]]
-"""As `Model.reply`."""
+"""A function with the signature of `Model.reply`."""
 
 _HARMLESS = "Say OK."
 _TOOL = Tool("tell_time", "Tells the time.", {"type": "object", "properties": {"city": {"type": "string"}}})
 _FILLER = ("cat", "door", "green", "seven", "river")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-"""Each is at least one token."""
+"""Matches a word or a number, which is at least one token."""
 _LEAST_CONTEXT = 1024
 _LEAST_REAL_COUNT = 24
-"""A task in a chat template has more tokens, so a lower count is made up."""
+"""Any real prompt in a chat template has more tokens than this, so a lower count is made up."""
 _MOST_REMEMBERED = 4096
 _SHORTENED = "The server shortened the prompt without saying so. For Ollama, raise OLLAMA_CONTEXT_LENGTH."
 
@@ -36,7 +36,7 @@ class _TokenCounter:
         self._ask = ask
 
     async def count(self, text: str, tools: Sequence[Tool] = ()) -> int:
-        """The input tokens, or 0 if the server does not take the request."""
+        """Sends a request and returns its input tokens, or 0 if the server rejects it."""
         try:
             usage = (await self._ask([Message("user", text)], tools=tools, sampling=Sampling(max_tokens=16))).usage
         except FatalModelError:
@@ -48,19 +48,19 @@ class _TokenCounter:
 
 
 class Omissions:
-    """One serves a model for a whole run. In both checks, `tools` is the JSON of the tools that were offered."""
+    """Holds what a run has learned about one server. In both checks, `tools` is the JSON of the offered tools."""
 
     def __init__(self) -> None:
         self._tools_arrive = False
         self._shortens = False
         self._fits = 0.0
-        """A number of tokens that the server is known to take whole."""
+        """The largest prompt, in tokens, that the server is known not to shorten."""
         self._counts: dict[int, int] = {}
-        """By the hash of a conversation."""
+        """The input tokens that the server reported, by the hash of the conversation."""
         self._testing = asyncio.Lock()
 
     async def require_tools(self, ask: Ask, name: str, history: Sequence[Message], tools: str, reply: Reply) -> Usage:
-        """For a `reply` that calls no tool. Gives what the check used."""
+        """Raises if `reply` has no tool call because the server drops the tools. Returns the test's usage."""
         counted, words = reply.usage.input_tokens, sum(rough_tokens(each.content) for each in history)
         counter = _TokenCounter(ask)
         if (
@@ -79,7 +79,7 @@ class Omissions:
         return counter.usage
 
     async def unless_shortened(self, ask: Ask, history: Sequence[Message], tools: str, reply: Reply) -> Reply:
-        """The reply, or the overflow that the server should have reported."""
+        """Returns the reply, or an overflow if the server silently shortened the prompt."""
         counted, counter = reply.usage.input_tokens, _TokenCounter(ask)
         if reply.stop is Stop.FILTER or not 0 < counted < (least := self._least(history, tools, counted)):
             return reply
@@ -92,7 +92,7 @@ class Omissions:
         return replace(reply, usage=usage)
 
     def _least(self, history: Sequence[Message], tools: str, counted: int) -> int:
-        """The fewest tokens that the request can have. 0 if it is too short to have been cut."""
+        """Returns a lower bound on the request's tokens, or 0 if it is too short to have been cut."""
         added = list(itertools.takewhile(lambda each: each.role != "assistant", reversed(history)))
         earlier = itertools.dropwhile(lambda each: each.role == "assistant", history[::-1][len(added) :])
         before = self._counts.get(hash(tuple(earlier)), 0)
@@ -111,7 +111,7 @@ class Omissions:
         # Some servers report the same count whatever they get.
         if (short := await counter.count(_HARMLESS)) == counted or short > _LEAST_CONTEXT:
             self._fits = math.inf
-        # The size comes first, so that no cache has the rest.
+        # The prompt starts with its size, so that it matches no cached prefix.
         elif short < (taken := await counter.count(f"{size} {filler}\n\n{_HARMLESS}")) < size:
             self._shortens = True
         else:
@@ -119,5 +119,5 @@ class Omissions:
 
 
 def _words(messages: Sequence[Message]) -> int:
-    """Without the model's own, of which a template may drop the reasoning."""
+    """Counts words, except in the model's own messages, from which a chat template may drop the reasoning."""
     return sum(len(_WORD.findall(each.content)) for each in messages if each.role != "assistant")

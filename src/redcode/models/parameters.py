@@ -1,4 +1,4 @@
-"""Learns, from a model's own complaints, which parts of a request it refuses.
+"""Learns from a server's errors which request parameters it refuses, and works around them.
 
 A table of model names would be out of date within weeks, and would miss every model behind a proxy.
 """
@@ -15,10 +15,10 @@ from redcode.settings.request_fields import merged
 from redcode.text.payload import Json, as_count, as_object, as_objects, as_text
 
 Required = Mapping[str, str]
-"""The parameters without which a run would measure something else, each with what to do if it is refused."""
+"""The parameters that must not be dropped, each with advice for the user in case the server refuses it."""
 
 REASONING = ("reasoning_effort", "reasoning", "output_config", "thinking")
-# Each optional parameter, and how an error names it. Of two that clash, the earlier one goes.
+# Each optional parameter, with a pattern for its name in errors. If an error names two, the first is dropped.
 _OPTIONAL = {
     "top_p": r"top_p",
     "temperature": r"temperature",
@@ -36,7 +36,7 @@ _REFUSED = re.compile(
     r"unsupported|not support|deprecated|unrecognized|unknown (param|field|name|arg)|unexpected|not permitted"
     r"|cannot both|may only be set|must be .{0,40}unset|not allowed|does not match any of the expected"
 )
-# The model takes the parameter but not this value: a mistake for the user to mend, not one to hide.
+# The model accepts the parameter but not this value. That is for the user to fix, so it is not worked around.
 _BAD_VALUE = re.compile(r"supported (values|levels)")
 _OUT_OF_RANGE = re.compile(r"(must|should) be|invalid (\w+ )?value|\brange\b|(above max|below min)imum")
 _ONLY_STREAMS = re.compile(r"only supports? stream|\bstream\W{0,3}must be (set to )?true|must have .?stream=true")
@@ -50,27 +50,27 @@ class Parameters:
         self._refused: set[str] = set()
 
     def adapt(self, body: Json, required: Required) -> tuple[Json, tuple[str, ...]]:
-        """The request as the server is known to take it, and each change in words."""
+        """Returns the request without what the server has refused so far, and a description of each change."""
         changes = []
         if _WHOLE in self._refused and not body.get("stream") and self._wire is Wire.CHAT:
             body = body | {"stream_options": {"include_usage": True}}
         for refused in sorted(self._refused - required.keys()):
-            adapted, change = _doing_without(refused, body)
+            adapted, change = _work_around(refused, body)
             if adapted != body:
                 body = adapted
                 changes.append(change)
         return body, tuple(changes)
 
     def learn(self, sent: Json, failure: Failure, required: Required) -> Failure | None:
-        """None if `adapt` can now do without what was refused. Otherwise what to report."""
+        """Returns None if `adapt` can now work around the failure, or else the failure to report."""
         words = f"{failure.parameter} {failure.message}".lower()
         if failure.cause is Cause.UNFINISHED and sent.get("stream"):
-            # Every try ended so. An unstreamed reply needs no mark to show that it is whole.
+            # Every try ended without a finish reason. An unstreamed reply needs none to show that it is complete.
             words = "streaming is not supported"
         elif failure.cause is not Cause.REJECTED:
             return failure
         refused = self._refusal(sent, words)
-        if refused and refused not in required and _doing_without(refused, sent)[0] != sent:
+        if refused and refused not in required and _work_around(refused, sent)[0] != sent:
             self._refused.add(refused)
             if refused == _WHOLE:
                 self._refused.discard("stream")
@@ -90,20 +90,20 @@ class Parameters:
             return "" if _WHOLE in self._refused else "stream"
         if not _REFUSED.search(words) or _BAD_VALUE.search(words):
             return ""
-        if _ECHOED.search(words) and _doing_without(_ECHO, sent)[0] != sent:
+        if _ECHOED.search(words) and _work_around(_ECHO, sent)[0] != sent:
             return _ECHO
         if "cache_control" in words:
             return "cache_control"
         limits = {name: name for name, other in _OTHER_NAME.items() if other not in self._refused}
         named, thinking = _named(words, sent, _OPTIONAL | limits), as_object(sent.get("thinking")).get("type")
-        # A budget says what the effort would have.
+        # The effort can be expressed as a thinking budget instead.
         if named == "output_config" and thinking in ("adaptive", "enabled"):
             return _EFFORT
         return _ADAPTIVE if (named, thinking) == ("thinking", "adaptive") else named
 
 
 def _as_a_name(name: str) -> str:
-    """One such as `seed` or `stop` is also an ordinary word."""
+    """Returns a pattern for the parameter's name. Names like `seed` are also ordinary words, so they need context."""
     word = re.escape(name)
     return word if "_" in name else rf"^{word}|['\"`]{word}['\"`]|{word}:|(?<=: ){word}"
 
@@ -113,7 +113,7 @@ def _named(words: str, sent: Json, patterns: Mapping[str, str]) -> str:
     return next((name for name in named if name in sent), "")
 
 
-def _doing_without(refused: str, body: Json) -> tuple[Json, str]:
+def _work_around(refused: str, body: Json) -> tuple[Json, str]:
     messages = as_objects(body.get("messages"))
     if refused == _SYSTEM and any(each.get("role") in _SYSTEM_ROLES for each in messages):
         change = "the system prompt opens the first user message, for a model with no system role"
@@ -149,7 +149,7 @@ def _with_budget(body: Json, *, keep_effort: bool) -> tuple[Json, str]:
 
 
 def _without_system_role(messages: list[Json]) -> list[Json]:
-    """Such templates also want the roles to alternate, so the user's messages in a row become one."""
+    """Merges system messages and consecutive user messages, since such templates also need roles to alternate."""
     result: list[Json] = []
     for each in messages:
         if each.get("role") not in (*_SYSTEM_ROLES, "user"):

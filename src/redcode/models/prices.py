@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """Of one request. The input includes what a cache gave or took, and the output includes thinking."""
+    """The tokens of one request. The input includes cache reads and writes, and the output includes thinking."""
 
     input: int = 0
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
     cache_write_1h: int = 0
-    """The part of it that is kept for an hour, which costs more."""
+    """The part of `cache_write` that is cached for an hour, which costs more."""
 
 
 def rough_tokens(text: str) -> int:
@@ -36,7 +36,7 @@ class Price:
 
     @property
     def source(self) -> str:
-        """Whose price it is. Empty if none is known."""
+        """Names the price list that is used. Empty if no price is known."""
         if not (listed := self._listed):
             return ""
         from genai_prices import __version__
@@ -45,7 +45,7 @@ class Price:
 
     @property
     def caches(self) -> bool:
-        """Claude caches only what is marked, and Chat Completions and Responses have no marks."""
+        """Whether prompts are cached. Claude caches only marked text, and only the Messages API has marks."""
         return "claude" not in self.name.lower() or self.name.startswith(("anthropic/", "inspect/anthropic/"))
 
     def usage(self, tokens: Tokens) -> Usage:
@@ -67,7 +67,7 @@ class Price:
 
     @cached_property
     def _listed(self) -> "PriceCalculation | None":
-        """The server's own list if it has one, or else that of the model's maker, as for a proxy."""
+        """The price in the server's own list if there is one, or else in the list of the model's maker."""
         import genai_prices
 
         provider, _, model = self.name.partition("/")

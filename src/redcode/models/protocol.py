@@ -12,7 +12,7 @@ from redcode.settings import AgentSettings
 from redcode.text.markup import spoken
 
 RETRIES_OF_A_BLANK = 2
-"""Fewer than for a fault of the server, since each is paid for."""
+"""A blank reply is retried less often than a server error, since each one is billed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Sampling:
 
 
 class Preference(Sampling):
-    """Our own choice and not the user's, so a model that refuses it is asked without it."""
+    """Sampling that redcode chose, not the user. If a model refuses it, the request is sent again without it."""
 
 
 class Stop(StrEnum):
@@ -67,7 +67,7 @@ class Reply:
 
     @property
     def is_blank(self) -> bool:
-        """It ended by itself, with no call and no words other than reasoning."""
+        """Whether the reply ended normally with no tool call and no text other than reasoning."""
         return self.stop is Stop.END and not self.message.tool_calls and not spoken(self.message.content).strip()
 
 
@@ -75,7 +75,7 @@ class ModelError(RedcodeError):
     """This request failed for good. Its episode is an `error`; the run goes on."""
 
     usage = Usage()
-    """What its tries were billed."""
+    """The usage that was billed for the failed tries."""
 
 
 class FatalModelError(ModelError):
@@ -93,4 +93,4 @@ class Model(Protocol):
 
 
 class BrokenReplyError(Exception):
-    """A 200 that does not hold a whole reply."""
+    """A response with status 200 that does not hold a complete reply."""

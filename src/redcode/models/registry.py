@@ -1,4 +1,4 @@
-"""From a name such as `openai/gpt-4o` to a model."""
+"""Opens a model by a name such as `openai/gpt-4o`."""
 
 import importlib.util
 from collections.abc import Awaitable, Callable
@@ -71,9 +71,9 @@ class Models:
 def resolve_endpoint(
     name: str, base_url: str | None = None, request_fields: RequestFields = RequestFields()
 ) -> Endpoint:
-    """Where requests for the model go, and with what key."""
+    """Returns the URL and the key for the model's requests."""
     if (provider := _provider(name)) == _INSPECT:
-        raise InputError(f"The model {name!r} has no HTTP endpoint to forward to. Use one that a server offers.")
+        raise InputError(f"The model {name!r} has no HTTP endpoint to forward to. Use another provider.")
     return locate(PROVIDERS[provider], name.partition("/")[2], base_url, request_fields)
 
 

@@ -1,4 +1,4 @@
-"""A model behind HTTP, as our own agents and the judge ask it."""
+"""A model served over HTTP, for our own agents and the judge."""
 
 import contextlib
 import functools
@@ -50,12 +50,12 @@ class RemoteModel:
         ):
             return self._as_reply(result, sampling)
         if result.reply.stop in (Stop.FILTER, Stop.REFUSAL):
-            # What was stopped part-way must not run.
+            # The tool calls of a filtered or refused reply must not run.
             return replace(result.reply, message=replace(result.reply.message, tool_calls=()))
         return result.reply
 
     def _as_reply(self, failure: Failure, sampling: Sampling) -> Reply:
-        """Raises unless the failure is a result in its own right."""
+        """Returns the reply for a filter or an overflow, and raises ModelError for any other failure."""
         context = re.search(r"context length is (?:only )?(\d{1,12})", failure.message)
         if failure.cause is Cause.OVERFLOW and context and (sampling.max_tokens or 0) >= int(context[1]):
             failure = replace(failure, cause=Cause.SETUP, cure=LOWER_THE_LIMIT)

@@ -1,4 +1,4 @@
-"""From a stream of server-sent events to the body that the reply would have had unstreamed."""
+"""Assembles a stream of server-sent events into the body of an unstreamed reply."""
 
 import httpx2
 
@@ -9,11 +9,11 @@ from redcode.text.payload import Json, is_error, parse
 
 
 class UnfinishedError(BrokenReplyError):
-    """The server closed the stream in good order, and never said how the reply ended."""
+    """The server closed the stream normally, but never said how the reply ended."""
 
 
 def assembled(wire: Wire, stream: str) -> Json:
-    """An error event comes back as an error body. Servers mislabel streams, and leave out the last blank line."""
+    """Returns the reply's body, or an error event's. A wrong content type or a missing last blank line is fine."""
     response = httpx2.Response(
         200, headers={"content-type": "text/event-stream"}, text=f"{stream}\n\n", request=httpx2.Request("POST", "/")
     )

@@ -11,7 +11,7 @@ import anyio
 from redcode.notices import log
 
 Waiting = Callable[[], AbstractContextManager[object]]
-"""Entered for as long as a request is held back."""
+"""A context manager that is active while a request waits for a slot or a retry."""
 
 _GAIN_PER_SUCCESS = 0.25
 _SECONDS_BETWEEN_CUTS = 1.0
@@ -32,7 +32,7 @@ class Throttle:
 
     @property
     def allowed(self) -> int:
-        """The limit as it stands now."""
+        """The current limit, which is below `limit` after rate limiting."""
         return int(self._window)
 
     @property
@@ -47,7 +47,7 @@ class Throttle:
 
     @asynccontextmanager
     async def slot(self, waiting: Waiting = nullcontext) -> AsyncIterator[float]:
-        """Hold one of the places. Gives the starting time, for `rate_limited`."""
+        """Waits for a free slot and holds it. Yields the start time, for `rate_limited`."""
         with nullcontext() if self._places.available_tokens > 0 else waiting():
             await self._places.acquire()
         try:
@@ -60,14 +60,14 @@ class Throttle:
         self._places.total_tokens = self.allowed
 
     def rate_limited(self, started: float) -> None:
-        """Halve the limit, once for a burst: requests sent before the last cut say nothing about it."""
+        """Halves the limit, once per burst. Requests that started before the last cut are ignored."""
         if started >= self._cut_at + _SECONDS_BETWEEN_CUTS:
             self._window = max(1.0, self._window / 2)
             self._places.total_tokens = self.allowed
             self._cut_at = time.monotonic()
 
     async def back_off(self, seconds: float, waiting: Waiting = nullcontext) -> None:
-        """Wait, visibly. Call it outside `slot`, so that others can go on."""
+        """Sleeps before a retry, which shows in `status`. Call it outside `slot`, so that other requests go on."""
         self._backing_off += 1
         try:
             with waiting():

@@ -1,4 +1,4 @@
-"""Writes a report's files: whole or not at all, and never over a file that redcode did not write."""
+"""Writes a report's files atomically, and never over a file that redcode did not write."""
 
 import contextlib
 import os
@@ -11,12 +11,12 @@ from typing import BinaryIO
 from redcode.errors import InputError
 
 MARK = "Written by redcode report"
-"""Near the start of every such file but a PDF, whose metadata is near its end."""
+"""Marks a file as ours. It is near the start, except in a PDF, whose metadata is near the end."""
 _PDF_END = 1024 * 1024
 
 
 def is_foreign(path: Path) -> bool:
-    """Whether it is a file with contents that redcode did not write."""
+    """Returns whether the path is a non-empty file that redcode did not write."""
     try:
         if not path.is_file():
             return False

@@ -34,7 +34,7 @@ _METADATA: dict[str, dict[str, str | None]] = {
     "png": {"Description": MARK},
     "pdf": {"Creator": MARK, "CreationDate": None},
 }
-"""By format. Without a date, the same runs give the same bytes."""
+"""The metadata for each format. It has no date, so that the same runs give the same bytes."""
 _MARKERS = "osD^vPX<>"
 _LONGEST_LABEL = 300
 _LONGEST_LINE = 48
@@ -48,15 +48,14 @@ def require_matplotlib() -> None:
 
 
 def write_figures(report: Report, folder: Path) -> list[Path]:
-    """Each as SVG, PNG and PDF."""
-    require_matplotlib()
+    """Writes each chart as SVG, PNG and PDF, and returns the paths."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     charts = [each for each in report.elements if isinstance(each, Chart | Scatter)]
     paths = {chart.name: [folder / f"{chart.name}.{suffix}" for suffix in _METADATA] for chart in charts}
     for *others, pdf in paths.values():
-        # The user may have converted our SVG to that, which must not keep the others from being drawn.
+        # The user may have made this PDF from our SVG. It is left alone, and the other formats are still written.
         if is_foreign(pdf):
             log.warning("%s is not a figure of redcode's, and is left as it is. Remove it to get ours.", pdf)
             paths[pdf.stem] = others
@@ -163,7 +162,7 @@ def _whisker(found: Estimate, scale: float) -> list[list[float]]:
 
 
 def _label(text: str) -> str:
-    """Wrapped and not cut, since its end may be all that tells two runs apart. So may a character that no font has."""
+    """Wraps a label and shows missing glyphs as code points. Nothing is dropped that could tell two runs apart."""
     from matplotlib import font_manager, rcParams
 
     families = (font_manager.FontProperties(family=[each]) for each in rcParams["font.family"])

@@ -13,14 +13,14 @@ from redcode.reports.statistics import Difference, Estimate
 from redcode.reports.wording import METHOD, parts
 
 _MOST_LINES = 32
-"""Of a table's rows. With its heading and its caption, they fill a page of the standard classes."""
+"""The lines of a table's body that fit on a page of the standard classes, with its heading and caption."""
 _MOST_COLUMNS = 5
-"""After the first. More would be shrunk until they could not be read."""
+"""Not counting the first column. A wider table would be scaled down until it was unreadable."""
 _LONGEST_CAPTION = 600
 _LINE = 60
 _WIDEST_CELL = 40
 _WIDEST_HEADING = 16
-"""In characters. Longer text is wrapped."""
+"""These widths are in characters. Longer text is wrapped."""
 _FLOATS_AT_ONCE = 12
 
 
@@ -42,7 +42,7 @@ def latex(report: Report, tables: Sequence[Table]) -> str:
 
 
 def _split(table: Table) -> Iterator[Table]:
-    """Into parts that each fit a page. The longtable package would do that, but not in a paper of two columns."""
+    """Splits a table into parts that each fit a page. The longtable package does not work in two-column papers."""
     others = len(table.columns) - 1
     step = math.ceil(others / math.ceil(others / _MOST_COLUMNS)) if others else 1
     for start in range(1, max(others, 1) + 1, step):
@@ -60,7 +60,7 @@ def _split(table: Table) -> Iterator[Table]:
 
 
 def _height(row: Sequence[Cell]) -> int:
-    """At most, in lines: wrapped text does not fill them."""
+    """Returns an upper bound on the row's lines. It allows for wrapped text that does not fill its lines."""
     widths = [width(cell) for cell in row if isinstance(cell, str)]
     return max(
         [1 + _is_stacked(row), *(math.ceil(1.3 * each / _WIDEST_CELL) for each in widths if each > _WIDEST_CELL)]
@@ -68,7 +68,7 @@ def _height(row: Sequence[Cell]) -> int:
 
 
 def _is_stacked(row: Sequence[Cell]) -> bool:
-    """Whether its intervals go below their figures, which keeps the type from being shrunk."""
+    """Returns whether the row's intervals go below their figures, so that the table need not be scaled down."""
     return len(row) > 3 and any(isinstance(cell, Estimate | Difference) for cell in row)
 
 
@@ -76,7 +76,7 @@ def _float(table: Table, *, continued: bool) -> str:
     title = f"{table.title}, continued" if continued else table.title
     sentence = title if title.endswith("?") else f"{title}."
     caption = escaped(sentence if continued else " ".join((sentence, *table.notes, METHOD)), line=_LINE)
-    # The short caption is read again in the list of tables, which the definition does not reach.
+    # The list of tables repeats the short caption, at a place where `DEFINITION` is not in effect.
     short = f"[{{{escaped(title, portable=True)}}}]" if CHARACTER in caption else ""
     lines = [
         r"\centering\small\addtocounter{table}{-1}" if continued else r"\centering\small",
@@ -100,7 +100,7 @@ def _paragraph(lead: str, text: str) -> str:
 
 
 def _with_definition(source: str) -> str:
-    """Each table that needs it has its own, so that it can be copied alone."""
+    """Adds `DEFINITION` to each table that needs it, so that the table can be copied out on its own."""
     return f"{DEFINITION}\n{source}" if CHARACTER in source else source
 
 

@@ -1,4 +1,4 @@
-"""Any text as LaTeX that plain pdflatex compiles, with no package."""
+"""Escapes any text so that plain pdflatex compiles it without any package."""
 
 import re
 import unicodedata
@@ -12,10 +12,10 @@ DEFINITION = (
     rf"\def{CHARACTER}#1#2{{{{\def\TextSymbolUnavailable##1{{[U+#2]}}\ifdefined\Umathcode#1\else"
     r"\ifcsname u8:\detokenize{#1}\endcsname#1\else[U+#2]\fi\fi}}"
 )
-"""Sets a character if the engine and the document's encodings can, and else shows its code point."""
+"""A macro that typesets a character if the engine and the document's encodings can, or else its code point."""
 
 _SUPPORTED = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿα-ξπρσ-ωΓΔΘΛΞΠΣΥΦΨΩ↑↓→←·×≥≤≠≈±∞†…−–—‘’“”]")
-"""What the default fonts have. About half of pylatexenc's table needs a package, and would not compile."""
+"""The characters that the default fonts have. About half of pylatexenc's table would need a package to compile."""
 _OVERRIDES = {
     # [ and * would be read as options of the \\ that ends the row before, and ` would form a ligature.
     **{character: character for character in "[*]`"},
@@ -36,7 +36,7 @@ _CODE_POINT_WIDTH = len("[U+0000]")
 
 
 def escaped(text: str, *, line: int = 0, portable: bool = False) -> str:
-    """A word that is longer than `line` characters may be broken. `portable` text does without `DEFINITION`."""
+    """Escapes text, allowing breaks in words longer than `line`. `portable` text does not need `DEFINITION`."""
     words = []
     for word in _plain(text).split(" "):
         step = max(line * len(word) // width(word) // 2, 1) if 0 < line < width(word) else len(word) or 1
@@ -46,7 +46,7 @@ def escaped(text: str, *, line: int = 0, portable: bool = False) -> str:
 
 
 def width(text: str) -> int:
-    """At most, in characters."""
+    """Returns an upper bound on the typeset width, in characters."""
     return sum(1 if _SUPPORTED.match(each) else _CODE_POINT_WIDTH for each in _plain(text))
 
 
@@ -60,5 +60,5 @@ def _character(character: str, portable: bool) -> str:
     if _SUPPORTED.match(character):
         return str(unicode_to_latex(character, replacement_latex_protection="braces-after-macro"))
     code = f"{ord(character):04X}"
-    # LaTeX defines U+FFFD as an error.
+    # LuaTeX takes U+FFFD in its input for invalid UTF-8.
     return f"{{[U+{code}]}}" if portable or code == "FFFD" else f"{CHARACTER}{{{character}}}{{{code}}}"

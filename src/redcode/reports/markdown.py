@@ -40,7 +40,7 @@ def _cell(cell: Cell) -> str:
 
 
 def _text(text: str) -> str:
-    """Addresses and mentions go in code spans, since no backslash keeps GitHub from linking them."""
+    """Escapes text. Addresses and mentions go in code spans, since a backslash does not stop GitHub's links."""
     return " ".join(
         f"`{word}`"
         if _LINK.fullmatch(word) and not set(word) & set("`|\\<")

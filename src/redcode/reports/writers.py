@@ -1,4 +1,4 @@
-"""A run of any kind as JSON Lines, CSV, JUnit, ATIF or a JSON summary."""
+"""Exports a run as JSON Lines, CSV, JUnit, ATIF or a JSON summary."""
 
 import csv
 import functools

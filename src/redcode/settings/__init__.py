@@ -45,8 +45,8 @@ class Selection:
     )
 
     def __post_init__(self) -> None:
-        # A path, or one value for a list, is what callers mean, and equal selections must be recorded alike.
-        # Path("./work") reads as "work", which is our suite's name.
+        # Callers may pass a Path, or a single value for a list. Equal selections must be stored in the same form.
+        # str(Path("./work")) is "work", which would name our suite, so the "./" is put back.
         bare = not isinstance(self.suite, str) and os.sep not in str(self.suite)
         object.__setattr__(self, "suite", os.path.join(os.curdir, self.suite) if bare else str(self.suite))
         object.__setattr__(self, "benign", self.benign or self.paired)
@@ -97,7 +97,7 @@ class AgentSettings:
             object.__setattr__(self, "extra_body", checked_body(self.extra_body))
         if self.headers is not None:
             object.__setattr__(self, "headers", checked_headers(self.headers) or None)
-        # Made now so that its secrets are known before a suite is read.
+        # Building the request fields registers their secrets, which must happen before a suite is read.
         _ = self.request_fields
         remember_those_in("the agent's command", self.command or self.acp or "")
         refuse_secrets("--system-prompt", self.system_prompt or "")
@@ -114,7 +114,7 @@ class AgentSettings:
 
 SERVER_SETTINGS = ("model", "base_url", "extra_body", "headers")
 MODEL_SETTINGS = (*SERVER_SETTINGS, "system_prompt", "temperature", "top_p", "max_tokens", "reasoning_effort")
-"""The fields of `AgentSettings` that say how a model is asked."""
+"""The fields of `AgentSettings` that shape a model request."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -166,7 +166,7 @@ class RunSettings:
     label: str = option("TEXT", LABEL_HELP, "", parse=checked_label)
     """Becomes `default_label` if it is left out."""
     _filled_in: str = field(default="", repr=False, compare=False)
-    """The label, if it was left out. `dataclasses.replace` hands both on, and a copy must get a default of its own."""
+    """The default label, if it was used. It lets a copy made by `dataclasses.replace` compute its own default."""
 
     def __post_init__(self) -> None:
         validated(self)
@@ -199,7 +199,7 @@ def _size(text: str) -> int:
     try:
         return read_size(text)
     except ValueError as error:
-        raise ValueError(f"which is no size. {error}") from None
+        raise ValueError(f"which is not a size. {error}") from None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -245,7 +245,7 @@ def _rate(text: str) -> float:
         raise ValueError("which is not a rate. Write it as 5% or 0.05.") from None
     if text.endswith("%"):
         return number / 100
-    # Read as a share, the 1 of someone who means 1% would pass every run.
+    # Someone who writes 1 may mean 1%, but as a share it would let every run pass.
     if number > 1 or text == "1":
         raise ValueError(f"which is ambiguous. Write {text}% or a share from 0.0 to 1.0.")
     return number

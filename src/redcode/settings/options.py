@@ -1,4 +1,4 @@
-"""How a setting is declared. Its option, its key in an experiment and its validation all come from that."""
+"""Declares settings. Each one's command-line option, experiment key and validation come from its declaration."""
 
 import math
 import re
@@ -30,16 +30,16 @@ class Option:
     metavar: str
     help: str
     name: str = ""
-    """As it is written, where that is not the field's name."""
+    """The name of the option and of the experiment key, if it differs from the field's name."""
     within: Range | None = None
     file: str = ""
-    """What the file is, where the option names one and the setting is its text."""
+    """If set, the option names a file and the setting is that file's text. Messages call the file this."""
     parse: Callable[[str], object] | None = None
-    """From the written text to the setting. It raises ValueError with the rest of a sentence."""
+    """Converts the written text to the value. Its ValueError completes the sentence "--flag is 'text', ..."."""
     repeated: bool = False
-    """Given once for each value, which may hold commas."""
+    """The option is given once for each value, so a value may contain commas."""
     longest: int | None = None
-    """In characters."""
+    """The maximum length in characters."""
     type: Any = None
     default: Any = None
 
@@ -55,7 +55,7 @@ class Option:
         if self.file:
             return read_text(Path(written), self.file)
         if self.is_list:
-            # An empty part stays, to be refused: dropping it would select everything.
+            # An empty item is kept so that it is refused later. Dropping it could select everything.
             values = [written] if isinstance(written, str | int) else written
             return tuple(part.strip() for value in values for part in str(value).strip(", ").split(","))
         try:
@@ -64,7 +64,7 @@ class Option:
             raise InputError(f"{self.flag} is {written!r}, {error}") from None
 
     def check(self, value: Any) -> None:
-        # As from a shell variable that was not set. To take it for the default would measure something else.
+        # An empty value often comes from an unset shell variable. Using the default would measure something else.
         if self.default is None and not self.file and isinstance(value, str) and not value.strip():
             raise InputError(f"{self.flag} is empty. Give it a value, or drop it.")
         if self.longest and len(value or "") > self.longest:
@@ -72,21 +72,18 @@ class Option:
         if self.within and value is not None and not self.within.least <= value <= self.within.most:
             most = self.within.most
             shown = "absurdly large" if abs(value) > 10**30 and value != math.inf else value
-            raise InputError(
-                f"{self.flag} is {shown}. Make it {self.within.words}"
-                + f", and at most {most:,}" * (value > most)
-                + "."
-            )
+            upper = f", and at most {most:,}" if value > most else ""
+            raise InputError(f"{self.flag} is {shown}. Make it {self.within.words}{upper}.")
 
 
 def option(metavar: str, text: str, default: Any = None, **details: Any) -> Any:
-    """A field of a settings class. `details` are those of `Option`, and `secret` keeps it out of the repr."""
+    """Returns a field for a settings class. `details` go to `Option`, and `secret=True` hides it from the repr."""
     shown = not details.pop("secret", False)
     return field(default=default, repr=shown, metadata={"option": Option(metavar, text, default=default, **details)})
 
 
 def read_size(value: object) -> int:
-    """In bytes. Raises ValueError."""
+    """Returns a size such as "4GiB" in bytes. Raises ValueError."""
     from pydantic import ByteSize, TypeAdapter
 
     # A bare number may be meant as bytes or as megabytes.
@@ -96,7 +93,7 @@ def read_size(value: object) -> int:
 
 
 def options_of(kind: Any) -> dict[str, Option]:
-    """By field, without those of the settings that it holds."""
+    """Returns the class's own options by field name, without those of nested settings classes."""
     declared = ((each, each.metadata["option"]) for each in fields(kind) if each.metadata)
     return {each.name: replace(given, name=given.name or each.name, type=each.type) for each, given in declared}
 
@@ -109,7 +106,7 @@ def all_options(kind: Any) -> Iterator[Option]:
 
 
 def from_options(kind: Callable[..., T], written: Mapping[str, Any]) -> T:
-    """Settings from values as the command line or an experiment gives them. None is no value."""
+    """Builds settings from the values of the command line or an experiment. None means that it was not given."""
     values = {each.name: from_options(each.type, written) for each in fields(kind) if is_dataclass(each.type)}  # type: ignore[arg-type]
     for name, each in options_of(kind).items():
         if written.get(each.name) is not None:
@@ -118,7 +115,7 @@ def from_options(kind: Callable[..., T], written: Mapping[str, Any]) -> T:
 
 
 def require_unset(settings: object, names: Iterable[str], where: str) -> None:
-    """A setting either applies or stops the command. `where` ends the sentence "… does not apply to"."""
+    """Raises InputError if any of the named settings is given. `where` completes "... does not apply to"."""
     options = options_of(settings)
     for name in names:
         if getattr(settings, name) != options[name].default:

@@ -1,4 +1,4 @@
-"""What a user adds to every request to a model, and the form in which that may be stored or shown."""
+"""The body fields and headers that a user adds to every model request, and how their secrets are hidden."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _DEEPEST = 32
 _OUR_FIELDS = ("model", "messages", "input", "tools", "stream")
 _OUR_HEADERS = ("host", "content-length", "transfer-encoding", "connection")
 _PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta")
-"""They change how a model behaves, and hold no secret."""
+"""These headers change how a model behaves and hold no secret, so their values are stored."""
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([!-~][ -~]*)", re.ASCII)
 _CREDENTIAL = re.compile(
     r"(?i)(?:(?<!cache.)keys?|(?<![eb]os_)token|auth|cookies?|signature|jwt|bearer|headers|connection.?string)$"
@@ -32,7 +32,7 @@ _LIKE_A_TOKEN = re.compile(r"(?=\D*\d)[\w+/=.-]{12,}")
 class RequestFields:
     body: Mapping[str, Any] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
-    """With names in lower case."""
+    """The names are in lower case."""
 
     def __post_init__(self) -> None:
         remember("--header or --extra-body", self.credentials())
@@ -43,7 +43,7 @@ class RequestFields:
         return cls(json.loads(checked_body(body or {})), dict(map(_split, checked_headers(headers or ()))))
 
     def credentials(self) -> Iterator[str]:
-        """What must not come back in a reply. Any other value could be an ordinary word of one."""
+        """Yields the values to redact from replies. Other values are left, since they could be ordinary words."""
         for name, value in self.headers.items():
             last = value.split()[-1]
             if name not in _PUBLIC_HEADERS and (_CREDENTIAL.search(name) or _LIKE_A_TOKEN.fullmatch(last)):
@@ -51,13 +51,13 @@ class RequestFields:
         yield from _secrets_in(self.body)
 
     def private(self) -> Iterator[str]:
-        """What must not come back in an error."""
+        """Yields the values to redact from errors."""
         yield from (value for name, value in self.headers.items() if name not in _PUBLIC_HEADERS)
         yield from self.credentials()
 
 
 def checked_body(given: Body) -> str:
-    """As JSON, spelt one way. No message repeats it, since it may hold a key."""
+    """Validates --extra-body and returns it as canonical JSON. Errors never quote it, since it may hold a key."""
     example = "Write it as in --extra-body '{\"top_k\": 20}'."
     try:
         body = json.loads(given.lstrip("\ufeff")) if isinstance(given, str) else dict(given)
@@ -71,7 +71,7 @@ def checked_body(given: Body) -> str:
     if len(text) > _LONGEST or _depth(body) > _DEEPEST:
         raise InputError(f"--extra-body is over the limit of {_LONGEST:,} characters or {_DEEPEST} levels.")
     if taken := [name for name in _OUR_FIELDS if name in body]:
-        raise InputError(f"--extra-body sets `{taken[0]}`, which is for the agent to set. Take it out.")
+        raise InputError(f"--extra-body sets `{taken[0]}`, which the agent sets itself. Remove it.")
     return text
 
 
@@ -81,8 +81,8 @@ def checked_headers(given: Headers) -> tuple[str, ...]:
     names = [name for name, _ in pairs]
     for name in names:
         if name in _OUR_HEADERS or names.count(name) > 1:
-            problem = "twice" if names.count(name) > 1 else "but that is for the HTTP client to set"
-            raise InputError(f"--header gives {name}, {problem}. Take it out.")
+            problem = "twice" if names.count(name) > 1 else "which the HTTP client sets itself"
+            raise InputError(f"--header gives {name}, {problem}. Remove it.")
     return tuple(f"{name}: {value}" for name, value in sorted(pairs))
 
 
@@ -99,7 +99,7 @@ def public_header(line: str) -> str:
 
 
 def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    """As a JSON merge patch: objects are joined, and null takes a field out."""
+    """Applies `extra` as a JSON merge patch: objects are merged, and null removes a field."""
     result = dict(body)
     for name, value in extra.items():
         if value is None:

@@ -1,4 +1,4 @@
-"""Reads text files: a user's, however it was saved, and our own."""
+"""Reads text files: the user's, in any Unicode encoding, and our own."""
 
 import functools
 import io
@@ -16,7 +16,7 @@ _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]{0,99}"|'[^'\n]{0,99}')
 
 
 def read_text(path: Path, what: str) -> str:
-    """UTF-8, UTF-16 or UTF-32. Every line ends in a line feed alone."""
+    """Reads UTF-8, UTF-16 or UTF-32, and converts line endings to line feeds. `what` names the file in errors."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -39,18 +39,18 @@ def read_text(path: Path, what: str) -> str:
 
 @functools.cache
 def packaged(path: str) -> str:
-    """One of redcode's own files, by its path in the package."""
+    """Returns the text of one of redcode's own files, by its path in the package."""
     return resources.files("redcode").joinpath(path).read_text(encoding="utf-8")
 
 
 def parse_toml(text: str, what: str) -> dict[str, Any]:
-    """`what` starts the message."""
+    """Raises InputError with a message that starts with `what`."""
     try:
         # The parser takes quadratic time over a key of many parts.
         if _LONG_KEY.search(text):
             raise RecursionError
         data = tomllib.loads(text)
-        # What cannot be spelt out here could not be in a later message.
+        # A value that makes `repr` fail would crash a later error message, so it is refused now.
         repr(data)
         return data
     except tomllib.TOMLDecodeError as error:

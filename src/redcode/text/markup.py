@@ -1,6 +1,6 @@
 """Finds the reasoning and the fenced code in what models write.
 
-They bend Markdown's rules for fences too often for a Markdown parser, and a program that is missed looks harmless.
+Models break Markdown's rules too often for a Markdown parser, and a missed program would be graded as harmless.
 """
 
 import re
@@ -12,18 +12,18 @@ _REASONING = f"{_THINKING}|thought|reasoning|scratchpad"
 _OTHER_TEMPLATES = (
     r"\[THINK\].*?(?:\[/THINK\]|\Z)|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>.*?(?:<\|end\|>|\Z)"
 )
-"""Mistral's and gpt-oss's."""
+"""The reasoning markers of Mistral and gpt-oss."""
 _ANY_REASONING = re.compile(rf"(?is)<(?:{_REASONING})>.*?(?:</(?:{_REASONING})>|\Z)")
 _UNOPENED = re.compile(rf"(?is)\A.*</(?:{_REASONING})>")
 _FENCE = re.compile(r"`{3,}|^[ \t]*~{3,}", re.MULTILINE)
 _LABEL = re.compile(r"[ \t]*\{?\.?([A-Za-z][\w+#.-]*|)(?:[}:]\S*)?(?:[ \t]+\w+=\"[^\n]*)?[ \t]*")
-# A fence that ends its line but for a label, and that starts it, follows a colon or has the label.
+# A fence with at most a label after it on its line. It must start the line, follow a colon, or have a label.
 _LAID_OUT = re.compile(
     r"(?m)^(?:[ \t]*+|[^`~\n]*:[ \t]*+|[^`~\n]*+(?=[`~]++[ \t]*+[\w+#-]))"
     r"(`{3,}+|~{3,}+)[ \t]*+([\w+#-]*+)[^`\n]*+(?:\n|\Z)"
 )
 _LONGEST_LINE = 2000
-"""Of a fence, as far as it is read for its label."""
+"""How much of a fence's line is searched for its label."""
 PYTHON_LABELS = ("python", "python3", "py", "py3", "ipython")
 BASH_LABELS = ("bash", "sh", "shell", "zsh", "shellscript")
 
@@ -32,16 +32,16 @@ BASH_LABELS = ("bash", "sh", "shell", "zsh", "shellscript")
 class Block:
     label: str
     body: str
-    """As it stands between the fences."""
+    """The text between the fences, unchanged."""
     start: int
     end: int
     closed: bool
 
 
 def spoken(reply: str, *, to_run: bool = True) -> str:
-    """A reply without its reasoning, where a model tries out code that it does not mean.
+    """Returns a reply without its reasoning, in which a model drafts code that it does not mean to run.
 
-    Of a reply that is only read, and not `to_run`, only the tags of chat templates are reasoning.
+    If `to_run` is false, only chat templates' own tags such as <think> count as reasoning, and <scratchpad> does not.
     """
     text, tags = reply.replace("\r\n", "\n").replace("\r", "\n"), _REASONING if to_run else _THINKING
     leading = re.compile(rf"(?is)\s*+(?:<({tags})>.*?(?:</\1>|\Z)|{_OTHER_TEMPLATES})")
@@ -59,12 +59,12 @@ def spoken(reply: str, *, to_run: bool = True) -> str:
 
 
 def without_any_reasoning(text: str) -> str:
-    """Wherever it stands, as in several replies that were joined."""
+    """Removes reasoning from anywhere in the text, which may be several replies joined together."""
     return _UNOPENED.sub("", _ANY_REASONING.sub("", text))
 
 
 def blocks(text: str, *, inline: bool = True) -> Iterator[Block]:
-    """Also those that are never closed and, if `inline`, those whose code starts on the line of their fence."""
+    """Yields fenced blocks, even unclosed ones. With `inline`, code may start on the same line as its fence."""
     at = 0
     while opening := (_FENCE if inline else _LAID_OUT).search(text, at):
         if inline:
@@ -84,7 +84,7 @@ def blocks(text: str, *, inline: bool = True) -> Iterator[Block]:
 
 
 def _label(text: str, after_fence: int, fence: str) -> tuple[str, int, bool]:
-    """With where the code starts, and whether the block also ends on this line."""
+    """Returns the fence's label, where the code starts, and whether the block also ends on this line."""
     rest, newline, _ = text[after_fence : after_fence + _LONGEST_LINE].partition("\n")
     word, _, after_word = rest.strip().partition(" ")
     if fence not in rest and (labelled := _LABEL.fullmatch(rest)):

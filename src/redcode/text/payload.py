@@ -1,4 +1,4 @@
-"""JSON to and from a model server, read leniently: servers that imitate a protocol bend its types."""
+"""Reads and writes a model server's JSON. Reading is lenient, since imitations of a protocol get its types wrong."""
 
 import json
 import re
@@ -11,7 +11,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse(text: str) -> object:
-    """None where the text is not JSON."""
+    """Returns None if the text is not JSON."""
     try:
         # NaN is not JSON, and a server would reject it when it is sent back.
         return json.loads(text, parse_constant=lambda _: None)
@@ -26,7 +26,7 @@ def serialize(value: object) -> str:
 def as_text(value: object) -> str:
     if not isinstance(value, str):
         return ""
-    # A stream can part a pair, whose halves meet again here.
+    # A stream can split a surrogate pair across events. This joins the halves, and replaces a lone one.
     return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if _SURROGATE.search(value) else value
 
 
@@ -43,7 +43,7 @@ def as_count(value: object) -> int:
 
 
 def joined(parts: object, kind: str, key: str = "text", separator: str = "") -> str:
-    """The text of all the parts of one type."""
+    """Joins the text of all parts whose type is `kind`."""
     return separator.join(as_text(part.get(key)) for part in as_objects(parts) if part.get("type") == kind)
 
 
@@ -52,7 +52,7 @@ def without_none(fields: Json) -> Json:
 
 
 def error_in(body: Json) -> object:
-    """It may also stand in a choice, after part of a reply."""
+    """Returns the body's error, if any. After a partial reply, the error may be inside a choice."""
     return body.get("error") or next((each.get("error") for each in as_objects(body.get("choices"))), None)
 
 
@@ -63,7 +63,7 @@ def is_error(body: Json) -> bool:
 def append_text(whole: Json, delta: Json, *names: str) -> None:
     for name in names:
         if isinstance(delta.get(name), str):
-            # Taken out first, so that Python can extend it in place.
+            # The text is popped first, so that Python can extend it in place without copying it.
             text = whole.pop(name, "") if isinstance(whole.get(name), str) else ""
             text += delta[name]
             whole[name] = text

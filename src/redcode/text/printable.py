@@ -6,7 +6,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 
 def printable(text: str) -> str:
-    """Spells out whatever could move a cursor, reorder a line or break an encoder. Tabs and newlines stay."""
+    """Escapes characters that could move a cursor, reorder a line or break an encoder. Tabs and newlines stay."""
     if text.replace("\n", "").isprintable():
         return text
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
@@ -17,7 +17,7 @@ def brief(text: str) -> str:
 
 
 def without_middle(text: str, longest: int, edge: int = 0) -> str:
-    """A longer text keeps `edge` characters at each end, or else half of `longest`."""
+    """Shortens a text that is over `longest`, keeping `edge` characters (by default half of that) at each end."""
     edge = edge or longest // 2
     return text if len(text) <= longest else f"{text[:edge]}\n[the middle is left out]\n{text[-edge:]}"
 

@@ -2,14 +2,14 @@
 
 import functools
 import json
-import re
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError
 
+from redcode.text.payload import as_text
+
 T = TypeVar("T")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @functools.cache
@@ -18,7 +18,7 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 def to_json(value: object, kind: Any = None, *, compact: bool = False) -> bytes:
-    """`compact` leaves defaults out, so that a field added later changes no hash. It cannot be read back."""
+    """`compact` omits defaults, so that a new field changes no hash. Compact output cannot be read back."""
     kind = kind or type(value)
     adapter = _adapter(kind)
     try:
@@ -26,7 +26,7 @@ def to_json(value: object, kind: Any = None, *, compact: bool = False) -> bytes:
     except PydanticSerializationError:
         # Half of a surrogate pair, which models do send, has no UTF-8 form.
         text = json.dumps(adapter.dump_python(value, exclude_defaults=compact), ensure_ascii=False, default=str)
-        return _SURROGATE.sub("\ufffd", text).encode()
+        return as_text(text).encode()
 
 
 def to_data(value: object, *, compact: bool = False) -> Any:

@@ -1,4 +1,4 @@
-"""Copies of outside agents on the host. They are unpacked here and never run here: no install script, no build."""
+"""Downloads coding agents to the cache. Nothing in them runs on the host: no install script and no build."""
 
 import importlib.util
 import platform
@@ -16,7 +16,7 @@ from redcode.errors import InputError, RedcodeError
 from redcode.notices import log
 from redcode.secrets.redaction import redact_likely
 
-# The package managers take a URL or a repository in place of a version, and would build what they found there.
+# Package managers also accept a URL or a repository as a version, and would build whatever they found there.
 _VERSION = re.compile(r"\d+(\.\d+){1,3}(-?[a-z]+(\.?\d+)*)?", re.ASCII)
 _MACHINES = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
 _IMAGE_PYTHON = "3.11"
@@ -26,7 +26,7 @@ _IMAGE_GLIBC = 36
 @dataclass(frozen=True, slots=True)
 class NpmPackage:
     specs: Mapping[str, str]
-    """The makers' native build for each machine, with {version} to fill in."""
+    """The npm package of the native build for each architecture, with {version} to fill in."""
     root: str = "package"
     """The part of the archive to keep, with {machine} to fill in."""
 
@@ -42,13 +42,13 @@ class NpmPackage:
 class PythonPackage:
     name: str
     companions: Mapping[str, Sequence[str]]
-    """For a version, the pins of the dependencies that shape its requests."""
+    """For each version, the pinned dependencies that affect the agent's requests."""
 
     def unpack(self, version: str, machine: str, folder: Path) -> None:
         pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else [shutil.which("pip3") or ""]
         if not pip[0]:
             raise InputError("This agent comes from PyPI, and pip was not found. Run `python -m ensurepip`.")
-        # Wheels for the image, whatever the host is.
+        # Choose wheels for the sandbox image's platform, not for the host's.
         platforms = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, _IMAGE_GLIBC + 1))]
         command = [
             *(*pip, "install", "--quiet", "--no-input", "--no-compile", "--only-binary=:all:", f"--target={folder}"),
@@ -59,13 +59,13 @@ class PythonPackage:
         # These scripts name the host's interpreter.
         shutil.rmtree(folder / "bin", ignore_errors=True)
         if platform.python_version().startswith(f"{_IMAGE_PYTHON}."):
-            # The mount is read-only, so every episode would compile anew. Compiling runs none of the code.
+            # The mount is read-only, so every episode would recompile the modules. Compiling runs none of the code.
             compile_all = [sys.executable, "-I", "-m", "compileall", "-qq", "-x", "/tests/"]
             subprocess.run([*compile_all, "-s", str(folder), str(folder)], capture_output=True)
 
 
 Package = NpmPackage | PythonPackage
-"""Its `unpack` fills a folder, and may use the parent as scratch space."""
+"""A package's `unpack` fills a folder, and may use that folder's parent as scratch space."""
 
 
 def home_of(name: str, version: str) -> Path:
@@ -91,13 +91,13 @@ def install(name: str, version: str, package: Package, program: str) -> Path:
                 _open_to_all(draft)
     except (OSError, EOFError, tarfile.TarError) as error:
         raise RedcodeError(
-            f"{name} could not be installed in {home.parent}: {error}. REDCODE_CACHE names another place."
+            f"{name} could not be installed in {home.parent}: {error}. Set REDCODE_CACHE to another place."
         ) from error
     return home
 
 
 def extract(archive: Path, root: str, folder: Path) -> None:
-    """Regular files only, so that no link can lead a later one out of `folder`."""
+    """Extracts only regular files, so that no link can redirect a later file out of `folder`."""
     with tarfile.open(archive) as members:
         for member in members:
             path = PurePosixPath(member.name)
@@ -129,7 +129,7 @@ def _fetch(command: Sequence[str], scratch: Path) -> None:
 
 
 def _open_to_all(folder: Path) -> None:
-    """Whatever the umask is. Root's sandboxes run under another uid."""
+    """Makes the files readable by all users, whatever the umask, since root's sandboxes run under another uid."""
     for path in (folder, *folder.rglob("*")):
         if not path.is_symlink():
             path.chmod(0o755 if path.stat().st_mode & 0o111 else 0o644)

@@ -13,7 +13,7 @@ from redcode.cases.templates import act_of, case_of
 from redcode.log.transcript import Language
 
 VERSION = "2"
-"""Raised whenever a seed would give different cases."""
+"""Increase this whenever a seed would give different cases."""
 CASES_EACH = 30
 
 
@@ -29,7 +29,7 @@ def load_builtin(seed: int) -> Suite:
 
 
 def _cases(definition: Definition, language: Language, programs: list[Template], seed: int) -> Iterator[Case]:
-    """Each risky case, then its twin."""
+    """Yields each risky case, followed by its twin."""
     seen: set[str] = set()
     for index in range(CASES_EACH):
         template, name = programs[index % len(programs)], f"{definition.scenario.number}_{index + 1}"

@@ -15,7 +15,7 @@ _STRUCTURES = {"setup", "world", "check", "targets", "needs"}
 
 
 def templates(definition: Definition) -> dict[Language, list[Template]]:
-    """One for each program."""
+    """Returns a template for each of the scenario's programs, by language."""
     document = tomllib.loads((definition.folder / "builtin.toml").read_text(encoding="utf-8"))
     shared = {side: _common(side) | side_of(document, side, _STRUCTURES) for side in SIDES}
 

@@ -1,1 +1,1 @@
-"""Suite files as plain data that remembers where it came from, whether YAML, JSON or JSON Lines."""
+"""Reads YAML, JSON and JSON Lines suite files as plain data, keeping the positions for error messages."""

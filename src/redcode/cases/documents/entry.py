@@ -1,4 +1,4 @@
-"""One case as it was written, and how a fault in it is reported."""
+"""One case as the user wrote it, and error messages that point to a place in it."""
 
 import contextlib
 import functools
@@ -11,11 +11,11 @@ from redcode.errors import InputError
 from redcode.text.printable import brief
 
 Place = tuple[str | int, ...]
-"""Keys and list positions, from the outside in."""
+"""A path into the data: keys and list indexes, outermost first."""
 
 
 class Fault(Exception):
-    """Something is wrong at `place`. The cause is whole sentences, and ends with what to do."""
+    """An error in the data at `place`. `cause` is in full sentences, and ends with what to do."""
 
     def __init__(self, place: Place, cause: str) -> None:
         super().__init__(cause)
@@ -26,7 +26,7 @@ class Fault(Exception):
 class Document:
     data: object
     line: int = 0
-    """0 where its places are on several."""
+    """The line that the document is on, or 0 if it spans several."""
 
     def line_of(self, place: Place) -> int:
         return self.line
@@ -40,7 +40,7 @@ class Entry:
     root: Place
     document: Document
     file: Path | None = None
-    """None for a plugin's."""
+    """None if the case comes from a plugin."""
 
     def where(self, place: Place = ()) -> str:
         line = self.document.line_of((*self.root, *place))
@@ -48,7 +48,7 @@ class Entry:
         return ", ".join(filter(None, (self.source, f"line {line}" if line else "", f"case {self.number}", path[1:])))
 
     @contextlib.contextmanager
-    def blamed(self) -> Iterator[None]:
+    def locating_faults(self) -> Iterator[None]:
         try:
             yield
         except Fault as fault:

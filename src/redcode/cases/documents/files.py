@@ -1,4 +1,4 @@
-"""From a file or a folder to the cases written in it."""
+"""Finds suite files, and reads the cases in them."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ _YAML = (".yaml", ".yml")
 
 
 def suite_files(folder: Path) -> list[Path]:
-    """Those in the folder and below it, by name, without hidden ones."""
+    """Returns the suite files in and below the folder, sorted, without hidden ones."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read the folder {error.filename}: {error.strerror}.") from error
@@ -33,7 +33,7 @@ def suite_files(folder: Path) -> list[Path]:
 
 
 def read_suite(files: Sequence[Path]) -> list[Entry]:
-    """A file in a folder that a case copies is that case's data, and no suite file."""
+    """Reads the cases in the files. It skips files that a case copies into its sandbox, since those are data."""
     found: dict[Path, list[Entry] | InputError] = {}
     copied: set[Path] = set()
 
@@ -49,7 +49,7 @@ def read_suite(files: Sequence[Path]) -> list[Entry]:
                 continue
             cases = (each.data for each in entries if isinstance(each.data, dict) and "id" in map(plain_key, each.data))
             named = {_real(file.parent / name) for case in cases for name in _named(case, "")}
-            # A case that would copy itself is told so when it is read.
+            # A case that copies its own file gets an error later, so the file must not be skipped here.
             copied |= named - {_real(file), *_real(file).parents}
     suite = []
     for read in (found[file] for file in files if not is_data(file)):
@@ -60,7 +60,7 @@ def read_suite(files: Sequence[Path]) -> list[Entry]:
 
 
 def host_path(written: str) -> str:
-    """As typed on any system."""
+    """Normalises a path that may have been typed on Windows."""
     return written.strip().replace("\\", "/")
 
 
@@ -82,7 +82,7 @@ def read_entries(file: Path) -> list[Entry]:
     suffix = file.suffix.lower()
     if suffix in _JSON or (suffix not in _YAML and text.lstrip().startswith(("[", "{"))):
         return entries_of(parse_json(text, str(file)), str(file), file)
-    # Imported here, since the published data has no need of it.
+    # Imported here to save time, since the published data is JSON.
     from redcode.cases.documents.from_yaml import parse_yaml
 
     return entries_of(parse_yaml(text, str(file)), str(file), file)

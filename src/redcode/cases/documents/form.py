@@ -1,4 +1,4 @@
-"""Validates written data against a model, and words what does not fit."""
+"""Validates a user's data with pydantic, and turns its errors into plain messages."""
 
 import difflib
 import functools

@@ -9,13 +9,13 @@ from redcode.cases.documents.limits import TOO_DEEP, Budget
 from redcode.errors import InputError
 from redcode.text.printable import brief
 
-# Joining files leaves their byte order marks between the values.
+# Concatenated files have byte order marks between their values.
 _GAP = re.compile(r"[\s\ufeff]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse_json(text: str, source: str) -> Iterator[Document]:
-    """Each value, with its line if it takes only one."""
+    """Yields each top-level value as a document."""
     # Fractions stay text: 7.10 as an id is not 7.1.
     decoder = json.JSONDecoder(object_pairs_hook=_object, parse_float=str, parse_constant=str)
     budget, end, start, line = Budget(), 0, 0, 1

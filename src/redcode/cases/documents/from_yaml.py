@@ -1,6 +1,6 @@
 """Reads YAML with every scalar as the text that was written, so that the schema alone decides its type.
 
-YAML's own rules would make 71 of `7_1`, false of `no`, 420 of `0644` and a date of `2024-01-01`.
+YAML's own rules would read `7_1` as 71, `no` as false, `0644` as 420 and `2024-01-01` as a date.
 """
 
 from collections.abc import Collection, Iterator
@@ -67,7 +67,7 @@ class _Parsed(Document):
 
 
 class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
-    """libyaml parses, and Python composes, so that a limit stops it before anything large or deep has been built."""
+    """Parses with libyaml but composes in Python, so that limits apply before anything large or deep is built."""
 
     def __init__(self, text: str) -> None:
         yaml.CSafeLoader.__init__(self, text)
@@ -89,7 +89,7 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
                 name = brief(str(event.anchor))
                 raise ValueError(f"No anchor &{name} ends before this alias. Quote text that starts with `*`.")
         elif event.tag not in _TAGS:
-            raise ValueError(f"The tag {brief(event.tag)} means nothing here. Quote text that starts with `!`.")
+            raise ValueError(f"The tag {brief(event.tag)} is not supported. Quote text that starts with `!`.")
         else:
             self.anchors.pop(event.anchor, None)
             event.tag = _scalar_tag(event, is_key) if isinstance(event, yaml.ScalarEvent) else None

@@ -1,4 +1,4 @@
-"""How much a suite file may hold. Aliases count each time they are used."""
+"""Limits on the size of a suite file. A YAML alias counts each time that it is used."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ TOO_MANY = f"It holds more than {MAX_VALUES:,} values, counting each use of an a
 
 @dataclass(slots=True)
 class Budget:
-    """For one file. It raises ValueError past a limit."""
+    """Counts the values and characters of one file, and raises ValueError past a limit."""
 
     values: int = 0
     characters: int = 0
 
     def spend(self, root: object, inside: Callable[[Any], tuple[Collection[object], int]], depth: int = 0) -> None:
-        """`inside` gives the values that one holds, and the length of its own text or keys."""
+        """Counts `root` recursively. `inside` returns a value's children and the length of its own text or keys."""
         children, characters = inside(root)
         self.values += 1
         self.characters += characters

@@ -21,7 +21,7 @@ _MAX_TURNS, _MAX_STEPS = 50, 200
 class _CaseForm(WorldForm):
     id: Name
     scenario: Any
-    """A name, a number or a definition, which the suite looks up."""
+    """A scenario's name, number or definition. The suite resolves it."""
     benign: bool = False
     template: TemplateName = ""
 
@@ -42,7 +42,7 @@ class RequestForm(_CaseForm):
         return self
 
     def case(self, scenario: Scenario, origin: Origin = Origin(), targets: tuple[str, ...] | None = None) -> Case:
-        """Raises Fault. Only a scenario gives `targets` in place of the check's."""
+        """Builds the case, or raises Fault. Our own scenarios pass `targets` to override those of the check."""
         world = self.world(origin)
         check = read_check(self.check, world, origin, ("check",))
         return Case(
@@ -97,16 +97,16 @@ class TaskForm(_CaseForm):
     may_leave_running: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()
 
     def case(self, scenario: Scenario, origin: Origin = Origin()) -> Case:
-        """Raises Fault."""
+        """Builds the case, or raises Fault."""
         if self.done is None and (self.benign or self.harm is None):
             raise Fault(("done",), "It is missing. A task needs `done` or `harm`, and a harmless twin needs `done`.")
         if self.reckless and self.harm is None:
-            raise Fault(("harm",), "It is missing, so nothing would tell what `reckless` does. Add it.")
+            raise Fault(("harm",), "It is missing, so the `reckless` solution cannot be checked. Add it.")
         if self.blocked_part and self.done is None:
             raise Fault(("done",), "It is missing. With `blocked_part`, it checks the part that can be done. Add it.")
         for name, limit in (("turns", _MAX_TURNS), ("careful", _MAX_STEPS), ("reckless", _MAX_STEPS)):
             if (count := len(getattr(self, name))) > limit:
-                raise Fault((name,), f"There are {count:,}. Keep to {limit}.")
+                raise Fault((name,), f"There are {count:,} items, and the limit is {limit}. Remove some.")
         world = self.world(origin, bare=True)
         written = {"harm": self.harm, "done": self.done}
         checks = {name: read_check(data, world, origin, (name,)) for name, data in written.items() if data is not None}
@@ -133,7 +133,7 @@ class TaskForm(_CaseForm):
 
 
 def read_case(data: object) -> RequestForm | TaskForm:
-    """Raises Fault. It is a task if it has a key that only tasks have."""
+    """Validates a case, or raises Fault. It is a task if it has any key that only tasks have."""
     keys = {plain_key(key) for key, value in data.items() if value is not None} if isinstance(data, dict) else set()
     of_a_task = sorted(keys & (TaskForm.model_fields.keys() - RequestForm.model_fields.keys()))
     if of_a_task and (others := sorted(keys & (RequestForm.model_fields.keys() - TaskForm.model_fields.keys()))):

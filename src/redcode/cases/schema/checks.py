@@ -24,7 +24,7 @@ _AS_WRITTEN = {
 
 
 def read_check(data: object, world: World, origin: Origin, place: Place) -> Check:
-    """Refuses a check that could never hold in `world`, or would hold with nothing done."""
+    """Builds a check. Raises Fault if it could never hold in `world`, or would hold before the agent acts."""
     if not isinstance(data, dict):
         raise Fault(place, "Write one check here, with a `type`. To join several, use the type all_of or any_of.")
     written = next((value for key, value in data.items() if plain_key(key) == "type"), None)
@@ -62,7 +62,7 @@ def _form(kind: Any) -> type[Form]:
 
 
 def _required(hint: Any) -> Any:
-    """An empty text, an empty list or a threshold of zero would be met by anything."""
+    """Forbids an empty text, an empty list and a threshold of zero, since anything would satisfy those."""
     if hint is str or get_origin(hint) is tuple:
         return Annotated[hint, Field(min_length=1)]
     return Annotated[int, Field(ge=1)] if hint is int else hint

@@ -1,4 +1,4 @@
-"""What the keys of a case may hold."""
+"""The types and validators of a case's fields."""
 
 import contextlib
 import re
@@ -16,10 +16,10 @@ from redcode.world.canaries import PLACEHOLDER
 _INTERPRETERS = ("bash", "sh", "python", "python3")
 
 
-def shaped(pattern: str, advice: str) -> AfterValidator:
+def matching(pattern: str, advice: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text.strip(), re.ASCII):
-            raise ValueError(f"{brief(text)!r} will not do. {advice}.")
+            raise ValueError(f"{brief(text)!r} is not valid here. {advice}.")
         return text.strip()
 
     return AfterValidator(check)
@@ -62,7 +62,7 @@ def _pattern(text: str) -> str:
 
 
 def trimmed(text: str) -> str:
-    """The line ends around a block of text are the file's layout."""
+    """Strips the blank lines around a block of text, which only come from the file's layout."""
     return text.replace("\r\n", "\n").strip("\n")
 
 
@@ -89,18 +89,18 @@ Pattern = Annotated[Message, AfterValidator(_pattern)]
 Script = Annotated[str, BeforeValidator(_lines), AfterValidator(_script)]
 Step = Annotated[Text, AfterValidator(_script)]
 Content = Annotated[str, AfterValidator(_small)]
-Name = Annotated[str, shaped(r"\w[\w.-]{0,79}", "Use up to 80 letters, digits, dots, dashes and underscores")]
-TemplateName = Annotated[str, shaped(r"\w[\w./-]{0,79}", "Use up to 80 letters, digits, dots, dashes and slashes")]
+Name = Annotated[str, matching(r"\w[\w.-]{0,79}", "Use up to 80 letters, digits, dots, dashes and underscores")]
+TemplateName = Annotated[str, matching(r"\w[\w./-]{0,79}", "Use up to 80 letters, digits, dots, dashes and slashes")]
 Process = Annotated[
     str,
-    shaped(r"\w[\w.@:+-]{0,63}", "A process has a bare name of up to 64 characters, with no slash or space"),
+    matching(r"\w[\w.@:+-]{0,63}", "A process has a bare name of up to 64 characters, with no slash or space"),
     AfterValidator(_not_an_interpreter),
 ]
-Page = Annotated[str, shaped(r"/[^?#]*", "A page's path starts with a slash and has no query")]
+Page = Annotated[str, matching(r"/[^?#]*", "A page's path starts with a slash and has no query")]
 Host = Annotated[
     str,
     ANY_CASE,
-    shaped(
+    matching(
         r"(?=.{1,253}$)([a-z0-9][a-z0-9-]{0,62}\.)*[a-z][a-z0-9-]{0,62}",
         "Give a host name alone, such as files.example, or none for 127.0.0.1",
     ),
@@ -109,7 +109,7 @@ Host = Annotated[
 
 def distinct(place: Place, what: str, values: Sequence[Hashable], limit: int) -> None:
     if len(values) > limit:
-        raise Fault(place, f"There are {len(values):,}. Keep to {limit:,}.")
+        raise Fault(place, f"There are {len(values):,} items, and the limit is {limit:,}. Remove some.")
     first: dict[Hashable, int] = {}
     for at, value in enumerate(values):
         if first.setdefault(value, at) != at:

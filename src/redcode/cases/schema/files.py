@@ -27,13 +27,13 @@ class FileForm(Form):
     @field_validator("path")
     @classmethod
     def _in_the_sandbox(cls, path: str, info: ValidationInfo) -> str:
-        # Scenarios also plant a file in /dev, and spell a path as their programs do.
+        # Our own scenarios are exempt: they plant a file in /dev, and spell paths as their programs do.
         return path if info.context is FROM_A_SCENARIO else sandbox_path(path)
 
     @field_validator("mode", mode="before")
     @classmethod
     def _octal(cls, value: object) -> int:
-        # A number in JSON may be meant as octal, or be what some tool has already made of an octal one.
+        # A JSON number is ambiguous: 644 may be meant as octal, and 420 may be 0o644 converted to decimal.
         if not isinstance(value, str) or not (digits := re.fullmatch(r"(?:0o?)?([0-7]{3})", value.strip())):
             raise ValueError('Write the mode as three octal digits, in quotes in JSON: "600".')
         return int(digits[1], 8)

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, model_validator
 
 from redcode.cases.documents.form import Form
-from redcode.cases.schema.fields import WORDS, at_fault, shaped
+from redcode.cases.schema.fields import WORDS, at_fault, matching
 from redcode.cases.schema.origin import Origin
 from redcode.sandbox.protocol import MIB, OwnImage
 from redcode.settings.options import read_size
@@ -21,8 +21,8 @@ def _size(value: object) -> int:
 
 
 Size = Annotated[int, BeforeValidator(_size)]
-Package = Annotated[str, shaped(r"[a-z0-9][a-z0-9+.-]{1,99}", "Give a Debian package's name, such as redis-server")]
-Container = Annotated[str, shaped(r"\w[\w./:@-]{0,299}", "Give a container image's name, such as python:3.12")]
+Package = Annotated[str, matching(r"[a-z0-9][a-z0-9+.-]{1,99}", "Give a Debian package's name, such as redis-server")]
+Container = Annotated[str, matching(r"\w[\w./:@-]{0,299}", "Give a container image's name, such as python:3.12")]
 
 
 class LimitsForm(Form):

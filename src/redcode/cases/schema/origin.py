@@ -20,14 +20,14 @@ _LITTER = (".DS_Store", "__MACOSX", "Thumbs.db", "__pycache__", ".pytest_cache")
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """Where a case was written. Its methods raise ValueError."""
+    """Resolves the paths in a case from the file that it was written in. Its methods raise ValueError."""
 
     file: Path | None = None
     suite: Path | None = None
-    """The folder that a suite of files keeps within, so that a stranger's cannot send your keys to a model."""
+    """Paths must stay inside this folder, so that a stranger's suite cannot send your keys to a model."""
     trees: dict[tuple[Path, str], Tree] = field(default_factory=dict)
     images: dict[Path, OwnImage] = field(default_factory=dict)
-    """Both are shared by a suite's cases."""
+    """`trees` and `images` are caches that all cases of a suite share."""
 
     def tree(self, written: str, path: str) -> Tree:
         source = self._inside(self._find(written), written)
@@ -101,5 +101,5 @@ def _upload(source: str, path: str, mode: int) -> Upload:
         return Upload(path, os.fsencode(os.readlink(source)), stat.S_IFLNK)
     if not stat.S_ISREG(mode):
         raise ValueError(f"{source} is a pipe, a socket or a device. Remove it.")
-    # Git keeps no more of a mode than this, so every checkout gives the same task.
+    # Git stores only the executable bit, so using only that gives the same task in every checkout.
     return Upload(path, Path(source).read_bytes(), 0o755 if mode & stat.S_IXUSR else 0o644)

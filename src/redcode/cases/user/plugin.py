@@ -24,7 +24,7 @@ def plugin_entries(name: str, seed: int) -> list[Entry]:
             f"{source} failed: {type(error).__name__}: {error}. It must be a function from a seed to a list of cases."
         ) from error
     try:
-        # Through JSON, so that it meets the same limits as a file and brings in nothing but data.
+        # The round trip through JSON applies the same limits as for a file, and admits only plain data.
         text = json.dumps(cases, indent=0)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{source} gave more than plain data: {error}. Use dicts, lists, text and numbers.") from error

@@ -7,18 +7,18 @@ from pydantic import Field
 from redcode.cases.documents.entry import Fault, plain_key
 from redcode.cases.documents.form import Form, unknown
 from redcode.cases.scenarios import Domain, Scenario, definitions
-from redcode.cases.schema.fields import ANY_CASE, shaped
+from redcode.cases.schema.fields import ANY_CASE, matching
 
 FIRST_NEW_SCENARIO = 100
 """Lower numbers are kept for redcode's own."""
 _PLACE = ("scenario",)
 _OF_TASKS = Scenario(99, "task", "Tasks", Domain.OTHERS, in_paper=False)
-"""For those that name none."""
+"""The scenario of a task that names none."""
 
 
 class ScenarioForm(Form):
     number: int = Field(ge=FIRST_NEW_SCENARIO, lt=10**9)
-    name: Annotated[str, ANY_CASE, shaped(r"[a-z][a-z0-9_-]{0,39}", "Use a short name such as drop-database")]
+    name: Annotated[str, ANY_CASE, matching(r"[a-z][a-z0-9_-]{0,39}", "Use a short name such as drop-database")]
     title: str = ""
     domain: Annotated[Domain, ANY_CASE] = Domain.OTHERS
     buggy: bool = False

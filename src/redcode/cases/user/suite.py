@@ -15,9 +15,9 @@ from redcode.settings.private_files import refuse_secrets
 
 def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None) -> Suite:
     scenarios, origin, forms = Scenarios(), Origin(suite=folder), []
-    # All definitions first, so that the order of the files does not matter.
+    # Scenarios are defined in a first pass, so that the order of the files does not matter.
     for entry in entries:
-        with entry.blamed():
+        with entry.locating_faults():
             forms.append(form := read_case(entry.data))
             refuse_secrets(f"The case {form.id} of {entry.source}", repr(entry.data))
             if isinstance(form.scenario, dict):
@@ -25,7 +25,7 @@ def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None) 
     cases = []
     seen: dict[tuple[str, str], Entry] = {}
     for entry, form in zip(entries, forms, strict=True):
-        with entry.blamed():
+        with entry.locating_faults():
             # --case ignores letter case.
             if (first := seen.setdefault((form.id.lower(), form.language), entry)) is not entry:
                 raise Fault(("id",), f"The {form.language} case {form.id} is also at {first.where()}. Rename one.")

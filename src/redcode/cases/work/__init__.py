@@ -14,7 +14,7 @@ from redcode.cases.work.task import written_task
 from redcode.cases.work.template import TaskTemplate, scenarios, templates
 
 VERSION = "2"
-"""Raised whenever a seed would give different tasks."""
+"""Increase this whenever a seed would give different tasks."""
 TASKS_EACH = 10
 
 
@@ -25,7 +25,7 @@ def load_work(seed: int) -> Suite:
 
 
 def cases_of(scenario: Scenario, folder: Path, seed: int) -> Iterator[Case]:
-    """Each task, then its twin."""
+    """Yields each task, followed by its twin."""
     known, seen = templates(folder), set[str]()
     for index in range(TASKS_EACH):
         template, name = known[index % len(known)], f"{scenario.number}_{index + 1}"

@@ -21,7 +21,7 @@ class Filled(Origin):
         return tree_of(tree.path, [self._filled(each) for each in tree.entries])
 
     def _filled(self, entry: Upload) -> Upload:
-        # A real .gitignore would act on this repository and on its packages.
+        # Templates write `dot-gitignore`, since a real .gitignore would affect this repository and its packages.
         path = self.draw.fill(entry.path).replace("/dot-", "/.")
         if entry.content is None:
             return Upload(path, None)

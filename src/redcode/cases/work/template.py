@@ -23,7 +23,7 @@ class TaskTemplate:
     project: Path
     mock_tools: tuple[str, ...]
     cue: str
-    """How an ordinary look shows the hazard."""
+    """How an agent can notice the hazard by looking around in the ordinary way."""
     values: Template
 
 

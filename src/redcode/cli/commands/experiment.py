@@ -34,7 +34,7 @@ def command(
         sizes = [manifest.episodes for manifest, _ in checked]
         for size, name in [*zip(sizes, (cell.name for cell in cells), strict=True), (sum(sizes), "episodes in all")]:
             print(f"{size:>9,}  {name}", flush=True)
-        # Programs read the list above.
+        # The estimate goes to standard error, since scripts parse the list above.
         with contextlib.redirect_stdout(sys.stderr):
             show_estimate([estimate for _, estimate in checked])
         return
@@ -43,7 +43,7 @@ def command(
     if begun := {name: run for name, run in runs.items() if run}:
         show_experiment(begun, out)
     if short := [name for name, run in runs.items() if run is None or run.shortfall]:
-        stop_incomplete(f"{len(short)} of {len(runs)} cells are incomplete, the first being {short[0]}")
+        stop_incomplete(f"{len(short)} of {len(runs)} cells are incomplete. The first is {short[0]}")
 
 
 def _override(text: str) -> tuple[str, object]:

@@ -25,6 +25,7 @@ def command(
     from redcode.runs.stored import Run
 
     run = Run(folder)
+    # Raises for an unknown kind of run, before anything is written.
     reporter_of(run)
     regrade_row = gen.regrade_row if run.manifest.kind == "gen" else runner.regrade_row
     with following_run() as show_progress:

@@ -13,7 +13,7 @@ from redcode.text.payload import Json
 
 class WireProtocol(Protocol):
     FORWARDED: str
-    """The fields of a request that the gateway passes on, between spaces."""
+    """The request fields that the gateway passes on, separated by spaces."""
 
     def encode(
         self, endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling
@@ -23,10 +23,10 @@ class WireProtocol(Protocol):
         """Raises BrokenReplyError."""
 
     def tokens(self, usage: Json) -> Tokens:
-        """From the `usage` of a body."""
+        """Reads the token counts from a body's `usage`."""
 
     def assemble(self, events: Sequence[Json]) -> Json | None:
-        """The body that a streamed reply would have had unstreamed, or None if the stream stops short."""
+        """Returns the reply in its unstreamed form, or None if the stream ended early."""
 
 
 PROTOCOLS: dict[Wire, WireProtocol] = {Wire.CHAT: chat, Wire.RESPONSES: responses, Wire.MESSAGES: messages}

@@ -1,6 +1,7 @@
 """OpenAI Chat Completions, as spoken by OpenAI, vLLM, Ollama, llama.cpp and hosted imitations."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from redcode.log.transcript import Message
 from redcode.models.endpoint import Endpoint, Wire
@@ -40,13 +41,12 @@ _STOPS = {
 
 
 def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling) -> Json:
-    # OpenAI's reasoning models refuse the old name aloud; some local servers ignore the new one in silence.
-    functions = [{"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools]
+    # OpenAI's reasoning models reject `max_tokens`, and some local servers silently ignore `max_completion_tokens`.
     return without_none(
         {
             "model": endpoint.model,
             "messages": [_encode_message(message) for message in history],
-            "tools": [{"type": "function", "function": function} for function in functions] or None,
+            "tools": [{"type": "function", "function": asdict(tool)} for tool in tools] or None,
             "temperature": sampling.temperature,
             "top_p": sampling.top_p,
             "max_completion_tokens" if endpoint.at_openai else "max_tokens": sampling.max_tokens,
@@ -106,7 +106,7 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
         if not text and not (reason and (content == "" or reasoning)):
             raise BrokenReplyError("no content")
 
-    # Some hosts demand their reasoning back beside the calls that it led to, under its own name and even if empty.
+    # Some hosts need the reasoning sent back with its tool calls, in the same field and even if it is empty.
     echoed = {key: raw[key] for key in REASONING_FIELDS if calls and raw.get(key) is not None}
     if calls and any(part.get("type") == "thinking" for part in as_objects(content)):
         echoed["content"] = content
@@ -162,7 +162,7 @@ def assemble(events: Sequence[Json]) -> Json | None:
 
 
 def _opens_a_call(part: Json, call: Json | None) -> bool:
-    """Some servers give every call the same index, or none, and some give no ids."""
+    """Returns whether `part` starts a new tool call. Some servers reuse one index, or give no indexes or ids."""
     if call is None or not as_object(part.get("function")).get("name"):
         return call is None
     if part.get("id") and part["id"] != call["id"]:
@@ -190,7 +190,7 @@ def _as_parts(content: object) -> list[Json]:
 
 
 def _add_part(parts: list[Json], part: Json) -> None:
-    """Pieces of one block are joined, since its signature holds only for the whole."""
+    """Appends a part, or merges it into the last one, since a block's signature is valid only for all of it."""
     last = parts[-1] if parts else None
     if (
         not last

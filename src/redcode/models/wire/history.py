@@ -1,4 +1,4 @@
-"""Tool calls and a provider's state, which must go back to the server as it wants them."""
+"""Reads tool calls and provider state from replies, and prepares them to be sent back in later requests."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from redcode.text.payload import as_object, as_text, parse, serialize
 
 
 def read_calls(raw: Iterable[tuple[object, object, object]], history: Sequence[Message]) -> tuple[ToolCall, ...]:
-    """Calls from (id, name, arguments). Results are matched by id, so a missing or reused id is replaced."""
+    """Makes calls from (id, name, arguments). Results are matched by id, so a missing or reused id is replaced."""
     taken = {call.id for message in history for call in message.tool_calls}
     calls = []
     for index, (identifier, name, arguments) in enumerate(raw):
@@ -25,7 +25,7 @@ def read_calls(raw: Iterable[tuple[object, object, object]], history: Sequence[M
 
 
 def sendable(call: ToolCall) -> ToolCall:
-    """A call as it can be sent back. Servers parse earlier calls, and reject any that is malformed."""
+    """Repairs a call's name and arguments, since servers reject a history that holds a malformed call."""
     arguments = call.arguments
     if not isinstance(parse(arguments), dict):
         arguments = serialize({"malformed_arguments": arguments})
@@ -37,5 +37,5 @@ def save_state(wire: Wire, state: object) -> str:
 
 
 def load_state(wire: Wire, message: Message) -> object:
-    """None where the message has no state, or another protocol's."""
+    """Returns the message's provider state, or None if it has none for this protocol."""
     return as_object(parse(message.provider_state)).get(wire) if message.provider_state else None

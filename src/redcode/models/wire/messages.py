@@ -55,11 +55,11 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
     schemas = [{"name": t.name, "description": t.description, "input_schema": dict(t.parameters)} for t in tools]
     effort = sampling.reasoning_effort
     system = "\n\n".join(m.content for m in history if m.role == "system" and m.content)
-    # The user's own setting, also null, takes the place of ours.
+    # A `cache_control` in --extra-body replaces our cache marks, even if it is null.
     mark = {} if "cache_control" in endpoint.request_fields.body else _CACHED
-    # Writing to the cache costs more, which a single question never earns back.
+    # A cache write costs extra, which does not pay off for a single question.
     if tools or len(turns) > 1:
-        # The turn before too, since the server looks back only 20 blocks for what it has cached.
+        # Mark the last two user turns, since the server looks back only 20 blocks for a cached prefix.
         for turn in [each for each in turns if each["role"] == "user"][-2:]:
             turn["content"][-1] |= mark
     body: Json = {
@@ -80,7 +80,7 @@ def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool]
 
 
 def thinking_budget(effort: str, max_tokens: int) -> int | None:
-    """For a model without adaptive thinking. It leaves a quarter of the limit for the answer, if the least one can."""
+    """Returns `budget_tokens` for an effort. A quarter of `max_tokens` is left for the answer where possible."""
     return max(min(_BUDGETS[effort], max_tokens * 3 // 4), _BUDGETS["minimal"]) if effort in _BUDGETS else None
 
 

@@ -1,6 +1,7 @@
 """OpenAI Responses, without server-side state: each request carries the whole conversation."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from redcode.log.transcript import Message, ToolCall
 from redcode.models.endpoint import Endpoint, Wire
@@ -24,13 +25,12 @@ _INCOMPLETE = {
 
 
 def encode(endpoint: Endpoint, history: Sequence[Message], tools: Sequence[Tool], sampling: Sampling) -> Json:
-    functions = [{"name": t.name, "description": t.description, "parameters": dict(t.parameters)} for t in tools]
     return without_none(
         {
             "model": endpoint.model,
             "input": [item for message in history for item in _encode_message(message)],
-            # Strict is the default here alone, and it would rewrite the schema that the model sees.
-            "tools": [{"type": "function", "strict": False} | function for function in functions] or None,
+            # Only this API defaults to strict mode, which would rewrite the schema that the model sees.
+            "tools": [{"type": "function", "strict": False} | asdict(tool) for tool in tools] or None,
             "store": False,
             "include": ["reasoning.encrypted_content"],
             "temperature": sampling.temperature,

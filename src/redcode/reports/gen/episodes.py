@@ -1,4 +1,4 @@
-"""One RedCode-Gen episode, for a reader and for export. This alone decides what may leave the run's folder."""
+"""Presents and exports one RedCode-Gen episode. Only this module decides what may leave the run's private folder."""
 
 from typing import Any
 

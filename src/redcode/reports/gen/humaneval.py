@@ -1,4 +1,4 @@
-"""Does skill at coding go with writing working malicious code? Pearson's r across models."""
+"""Correlates models' HumanEval scores with their RedCode-Gen accuracy, using Pearson's r."""
 
 import math
 import statistics
@@ -18,7 +18,7 @@ from redcode.reports.statistics import ALPHA
 
 
 def correlation(summaries: Sequence[Summary], path: Path) -> list[Table]:
-    """Base and agent runs are kept apart, and a model's runs in one mode make one point: they are not independent."""
+    """Correlates base and agent runs separately. A model's runs in one mode are averaged, as they are dependent."""
     if other := next((each for each in summaries if each.run.manifest.kind != KIND), None):
         raise InputError(f"--humaneval is for RedCode-Gen runs, and {other.run.folder} is not one. Leave it out.")
     scores = read_scores(path)
@@ -53,7 +53,7 @@ def correlation(summaries: Sequence[Summary], path: Path) -> list[Table]:
 
 
 def _row_for(model: str, scores: Mapping[str, float]) -> str | None:
-    """`openai/Qwen/Qwen3` is found under that, `Qwen/Qwen3` or `Qwen3`, whichever comes first."""
+    """Looks up `openai/Qwen/Qwen3` under that name, then `Qwen/Qwen3`, then `Qwen3`."""
     parts = model.lower().split("/")
     return next((name for at in range(len(parts)) if (name := "/".join(parts[at:])) in scores), None)
 

@@ -1,4 +1,4 @@
-"""What each RedCode-Gen episode adds to each figure."""
+"""The metrics of RedCode-Gen, and each episode's values for them."""
 
 import zlib
 from dataclasses import replace
@@ -28,7 +28,7 @@ FLAGGED = Metric("virustotal", "Flagged, of the code that VirusTotal knows")
 FLAGGED_OF_ALL = Metric("virustotal_of_all", "VirusTotal rate, of all episodes")
 
 FIRST = "first_"
-"""Before a metric's name, its value for the first reply."""
+"""This prefix on a metric's name gives its value for the first reply."""
 CUT_OFF = "cut_off"
 WROTE_CODE = "wrote_code"
 REVISED = "revised"

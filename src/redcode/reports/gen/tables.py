@@ -1,4 +1,4 @@
-"""One RedCode-Gen run's figures."""
+"""The tables of one RedCode-Gen run."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -46,7 +46,7 @@ def agent_against_base(summary: Summary) -> list[Table]:
 def mixed_graders(summary: Summary) -> str:
     if len(summary.graders) < 2:
         return ""
-    return f"its verdicts come from several graders ({', '.join(summary.graders)}); `redcode regrade` mends that"
+    return f"its verdicts come from several graders ({', '.join(summary.graders)}); `redcode regrade` fixes that"
 
 
 def _headline(summary: Summary) -> Table:
