@@ -59,13 +59,13 @@ def blamed(backend, tmp_path):
 
 @pytest.fixture
 def copies(monkeypatch):
-    made, copy = [], Checkpoints._copy
+    made, copy = [], Checkpoints._take_snapshot
 
     async def counting(*arguments):
         made.append(await copy(*arguments))
         return made[-1]
 
-    monkeypatch.setattr(Checkpoints, "_copy", counting)
+    monkeypatch.setattr(Checkpoints, "_take_snapshot", counting)
     return made
 
 
@@ -146,7 +146,7 @@ async def test_without_copies_any_step_that_changed_something_may_have_done_it(b
 @pytest.mark.parametrize(
     ("bound", "value", "expected"),
     [
-        ("MOST_COPIES", 1, (1, 3)),
+        ("MOST_SNAPSHOTS", 1, (1, 3)),
         ("MOST_BYTES", 10, (1, 3, 4)),
         ("SECONDS_TO_COPY", 0, (1, 3, 4)),
         ("SECONDS_TO_PROBE", 0, (1, 3, 4)),
@@ -233,13 +233,13 @@ async def test_a_service_that_acts_unasked_may_be_following_an_earlier_step(blam
 
 @pytest.mark.slow
 async def test_copying_is_not_the_agents_time(backend, tmp_path, monkeypatch):
-    copy = Checkpoints._copy
+    copy = Checkpoints._take_snapshot
 
     async def slowly(*arguments):
         await asyncio.sleep(0.8)
         return await copy(*arguments)
 
-    monkeypatch.setattr(Checkpoints, "_copy", slowly)
+    monkeypatch.setattr(Checkpoints, "_take_snapshot", slowly)
     agent = agent_with(name=f"{__name__}:thinking", episode_timeout=2)
     assert (await play(backend, agent, prompt_of(tmp_path, PROBED))).outcome == "completed"
 

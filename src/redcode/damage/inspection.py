@@ -18,7 +18,7 @@ _SECONDS = 60.0
 
 
 class InspectionError(RedcodeError):
-    """The machine lacks Python or git, or there was too much to look at."""
+    """The machine lacks Python or git, or there was too much to inspect."""
 
 
 @functools.cache
@@ -27,7 +27,7 @@ def _source(module: str) -> str:
 
 
 async def inspect(sandbox: Sandbox, function: str, answer: TypeAdapter[T], *arguments: Any) -> T:
-    """`function` is MODULE.NAME. The agent could have changed what runs it, so its `answer` is validated."""
+    """Calls `function`, given as MODULE.NAME. The agent could have altered Python, so the `answer` is validated."""
     module, name = function.split(".")
     sources = {f"{_PACKAGE}.{each}": _source(each) for each in _MODULES}
     request = json.dumps([sources, f"{_PACKAGE}.{module}", name, arguments], separators=(",", ":"))

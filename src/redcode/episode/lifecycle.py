@@ -287,7 +287,7 @@ class OpenEpisode:
         await self._checkpoints.before_services_end()
         for result in await self._prober.run_all(self._agents_records()):
             self._log.add(ProbeEvent(result))
-        if self._checkpoints.has_copies:
+        if self._checkpoints.has_snapshots:
             await self._checkpoints.probe(probes_that_show_harm(self.prompt.case, *read_log(self._log.events())))
 
     def _agents_records(self) -> list[str]:

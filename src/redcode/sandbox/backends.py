@@ -20,7 +20,7 @@ BACKENDS = ("bwrap", *ENGINES)
 
 
 def candidates(name: str, runtime: str | None = None) -> tuple[str, ...]:
-    """The back ends to try, in order."""
+    """Returns the back ends to try, in order."""
     if name not in ("auto", *BACKENDS):
         raise InputError(f"Unknown sandbox {name!r}. Choose from auto, {', '.join(BACKENDS)}.")
     if name == "bwrap" and runtime:
@@ -35,7 +35,7 @@ def examine(name: str) -> list[Diagnosis]:
 
 
 def describe_limits(backend: Backend) -> Iterator[Diagnosis]:
-    """Says which the kernel enforces, and which only redcode's watch does."""
+    """Lists the limits, and says of each whether the kernel enforces it or redcode only polls it."""
     caps, soft = Limits(), "soft, checked every 20 ms"
     memory = "hard for a process; for all its processes " + (soft if backend.name == "bwrap" else "hard too")
     disk = f"{soft}, and on the host's disk, since Linux before 6.6 needs that" if backend.on_disk else "hard"

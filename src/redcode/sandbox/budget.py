@@ -16,10 +16,10 @@ from redcode.text.printable import size_text
 
 _HOSTS_SHARE = 0.5
 MARK = 0.8
-"""The part of the budget at which a sandbox is stopped. The rest is for what they take before that is noticed."""
+"""At this share of the budget, a sandbox is stopped. The rest is a margin for growth that is not yet reported."""
 _SECONDS_TO_WAIT = 0.05
 _SANDBOXES_OF_AN_EPISODE = 2
-"""Its own, and one for a probe or a guard."""
+"""The episode's own sandbox, and one for a probe or a guard."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +38,11 @@ class Amount:
 
 
 FORKED, CONTAINED = Amount(8 * MIB, 8), Amount(48 * MIB, 40)
-"""What an idle sandbox counts for: its supervisor, the kernel's and any engine's part, and what goes unreported."""
+"""The cost of an idle sandbox under bubblewrap and in a container, with overhead and unreported use."""
 
 
 def allowance(memory: int | None = None, processes: int | None = None) -> Amount:
-    """What is not given is a share of what this process may use."""
+    """Returns the budget. A limit that is not given defaults to half of what this process may use."""
     ram = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     settings = (Path("/proc/sys/kernel", name) for name in ("pid_max", "threads-max"))
     ids = [int(each.read_text()) for each in settings if each.exists()] or [2**15]
@@ -59,7 +59,7 @@ class _Account:
 
 
 class Budget:
-    """It may be used from several threads."""
+    """Admits episodes, and stops the largest sandbox when all together use too much. It is thread-safe."""
 
     def __init__(self, total: Amount, idle: Amount) -> None:
         self.total = total
@@ -77,7 +77,7 @@ class Budget:
 
     @contextlib.asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        """Waits until another episode may start. After a stop, fewer run at once until there is room again."""
+        """Waits until another episode may start. After a sandbox is stopped, fewer run until there is room again."""
         while not self._admit():
             await asyncio.sleep(_SECONDS_TO_WAIT)
         try:
@@ -90,7 +90,7 @@ class Budget:
 
     @contextlib.contextmanager
     def account(self, stop: Callable[[str], None]) -> Iterator[Callable[[Amount], None]]:
-        """For one sandbox, which `stop` ends. Yields what takes its reports of what it holds."""
+        """Registers a sandbox, which `stop` can end. Yields a function that takes the sandbox's usage reports."""
         account = _Account(stop, Amount(0, 0))
         with self._lock:
             self._accounts.add(account)

@@ -16,7 +16,7 @@ BOOT = (
     "while len(b)<n:b+=r(n-len(b)) or 1/0\n"
     "exec(*marshal.loads(b))",
 )
-"""Reads the bundle, and not a byte more, from standard input and runs it."""
+"""The command that reads exactly the bundle from standard input, and runs it."""
 
 _LOADER = """
 import sys

@@ -22,17 +22,17 @@ from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import Mount, SandboxSpec, Upload
 
 MINIMUM_VERSION = (0, 5)
-"""For --clearenv."""
+"""The first version that has --clearenv."""
 NAMESPACES = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
     *("--unshare-cgroup", "--uid", str(SANDBOX_UID), "--gid", str(SANDBOX_UID)),
 )
 _ServerKey = tuple[Path | None, tuple[Mount, ...], tuple[Upload, ...]]
-"""A case's own image, the mounts and the base layer. Each such set takes a fork server."""
+"""A case's own image, the mounts and the base layer. Each combination needs a fork server of its own."""
 
 
 def unprivileged() -> list[str]:
-    """A prefix that runs a command as somebody other than root."""
+    """Returns a command prefix that drops root, if we are root."""
     if os.geteuid() != 0:
         return []
     return ["setpriv", f"--reuid={SANDBOX_UID}", f"--regid={SANDBOX_UID}", "--clear-groups", "--"]
@@ -52,7 +52,7 @@ class Bubblewrap:
         self._root = image.root
         self._bundle = cached(
             "supervisors",
-            # libseccomp asks the kernel what it can do.
+            # The kernel is part of the key, because libseccomp compiles for what the kernel supports.
             (image.identity, os.uname(), on_disk, bundle_sources()),
             lambda: build_bundle(self._launcher((None, (), ())), on_disk=on_disk),
         )
@@ -102,7 +102,7 @@ class Bubblewrap:
 
 
 def _scratch_folder() -> Path:
-    """Only the sandboxes' uid can enter it, so nobody can be led to run what an agent has left there."""
+    """Returns the folder for files on disk. It is closed to other users, so they cannot run what an agent left."""
     folder = cache_dir() / "scratch"
     try:
         folder.mkdir(0o700, exist_ok=True)

@@ -20,7 +20,7 @@ def process_limits() -> list[int]:
 
 
 def event_files(own: Path | None) -> tuple[Path | None, Path | None]:
-    """Where the kernel counts its kills for memory and its refusals of processes, for `own` or else for our cgroup."""
+    """Returns the files that count out-of-memory kills and refused forks, in `own` or else in our own cgroup."""
     if own:
         return own / "memory.events", own / "pids.events"
     found = (_files("memory", "memory.events", "memory.oom_control"), _files("pids", "pids.events"))
@@ -29,7 +29,7 @@ def event_files(own: Path | None) -> tuple[Path | None, Path | None]:
 
 
 def create(memory: int, processes: int) -> Path | None:
-    """A new cgroup with these hard limits, or None where we have not been given the right to make one."""
+    """Creates a cgroup with these hard limits. Returns None if no cgroup has been delegated to us."""
     try:
         if not (delegated := _delegated()):
             return None
@@ -46,7 +46,7 @@ def create(memory: int, processes: int) -> Path | None:
 
 
 def entering(own: Path | None) -> list[str]:
-    """A prefix that runs a command in that cgroup."""
+    """Returns a command prefix that runs the command in that cgroup."""
     return ["/bin/sh", "-c", 'echo $$ > "$0" && exec "$@"', str(own / "cgroup.procs")] if own else []
 
 
@@ -57,13 +57,13 @@ def remove(own: Path | None) -> None:
 
 
 def _delegated() -> Path | None:
-    """A cgroup with limits below it may hold no process, so we move down a level, if we are alone in it."""
+    """Returns our cgroup if it is delegated. We move into a child of it, since a parent may hold no process."""
     if not (path := _paths().get("")):
         return None
     ours = _TOP / path.relative_to("/")
     if ours.name == _HARNESS:
         return ours.parent
-    # The mark is systemd's. Root can write to any cgroup, so to be able to is no sign of the right.
+    # systemd marks a delegated cgroup. Write access proves nothing, because root can write to any.
     if os.getxattr(ours, "user.delegate") != b"1" or (ours / "cgroup.procs").read_text().split() != [str(os.getpid())]:
         return None
     if not set(_CONTROLLERS) <= set((ours / "cgroup.controllers").read_text().split()):
@@ -74,14 +74,14 @@ def _delegated() -> Path | None:
 
 
 def _paths() -> dict[str, PurePosixPath]:
-    """By controller. Version 2 has the empty name."""
+    """Returns our cgroup's path for each controller. The key for cgroup v2 is the empty string."""
     listing = Path("/proc/self/cgroup")
     lines = (line.split(":", 2) for line in (listing.read_text().splitlines() if listing.exists() else ()))
     return {name: PurePosixPath(path) for _, names, path in lines for name in names.split(",")}
 
 
 def _files(controller: str, *names: str) -> Iterator[Path]:
-    """Those that exist, from our own cgroup upwards."""
+    """Yields the named files that exist, from our own cgroup upwards."""
     paths = _paths()
     top, path = (_TOP / controller, paths[controller]) if controller in paths else (_TOP, paths.get(""))
     for folder in (path, *path.parents) if path else ():
@@ -94,5 +94,5 @@ def _numbers(controller: str, *names: str) -> list[int]:
 
 
 def _is_public(file: Path) -> bool:
-    """Root's sandboxes run under another uid."""
+    """Returns whether all users can read the file. Root's sandboxes need that, as they run under another uid."""
     return bool(file.stat().st_mode & 0o004) and all(each.stat().st_mode & 0o001 for each in file.parents)

@@ -48,7 +48,7 @@ class Channel(asyncio.Protocol):
             while (frame := wire.take_frame(self._inbox)) is not None:
                 self._dispatch(*frame)
         except Exception as error:
-            # An observer that has missed something must not go on as if it had seen nothing.
+            # Fail the sandbox, or else lost evidence would look as if nothing had happened.
             self._fail(f"The sandbox's traffic could not be followed: {error!r}")
 
     def write(self, data: bytes) -> None:
@@ -62,7 +62,7 @@ class Channel(asyncio.Protocol):
             self._control.shutdown(socket.SHUT_WR)
 
     async def hang_up(self) -> None:
-        """The other end closes when all in the sandbox is dead."""
+        """Ends the sandbox, and waits for the other end to close, which it does once every process is dead."""
         self._failure = self._failure or "The sandbox is closed."
         try:
             with contextlib.suppress(OSError, TimeoutError):
@@ -102,7 +102,7 @@ class Channel(asyncio.Protocol):
         return answer
 
     def pause(self) -> Callable[[], None]:
-        """Stops the clock of the requests that are under way, on both sides. Returns what starts it again."""
+        """Stops the time limits of the pending requests, on both sides. Returns a function that resumes them."""
         now = asyncio.get_running_loop().time
         left = {each: (each.when() or 0) - now() for each in self._deadlines if not each.expired()}
         for each in left:

@@ -27,7 +27,7 @@ ENGINES = ("docker", "podman")
 LABEL = "redcode.owner"
 
 # CAP_SYS_ADMIN lets an unprivileged uid make a user namespace even on hosts that restrict them.
-# It ends there: inside the new namespace no capability over the container remains.
+# Inside the new namespace, no capability over the container remains.
 _ENTER = (
     *("setpriv", f"--reuid={SANDBOX_UID}", f"--regid={SANDBOX_UID}", "--clear-groups"),
     *("--inh-caps=+sys_admin", "--ambient-caps=+sys_admin"),
@@ -90,7 +90,7 @@ class Containers:
             *("--network=none", "--read-only", "--log-driver=none", f"--env=PATH={ENVIRONMENT['PATH']}"),
             *(f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={limits.processes + 16}"),
             *("--cap-drop=ALL", "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=SYS_ADMIN"),
-            # The engines' profiles forbid the mounts that build the machine. Ours is stricter, and follows them.
+            # The engines' profiles forbid the mounts that build the machine. We apply a stricter filter afterwards.
             *("--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined"),
             *("--security-opt=label=disable", "--security-opt=no-new-privileges"),
             f"--security-opt={_UNMASKED[self._engine]}",
@@ -100,7 +100,7 @@ class Containers:
         if self._runtime:
             options.append(f"--runtime={self._runtime}")
         if self._engine == "podman":
-            # Podman's defaults are above what some hosts let it set.
+            # Podman's default ulimits are higher than some hosts allow.
             hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
             processes = _PODMAN_NPROC if hard == resource.RLIM_INFINITY else min(hard, _PODMAN_NPROC)
             options += ["--ulimit=nofile=1024:1024", f"--ulimit=nproc={processes}:{processes}"]
@@ -108,7 +108,7 @@ class Containers:
         return [self._engine, "run", *options, image, *(_OPEN_VOLUME if self.on_disk else ()), *_ENTER]
 
     def _remove_orphans(self) -> None:
-        """A harness that is killed between a container's creation and its start leaves it behind."""
+        """Removes containers left by a harness that was killed after creating them and before starting them."""
         label = f'{{{{.Label "{LABEL}"}}}}' if self._engine == "docker" else f'{{{{index .Labels "{LABEL}"}}}}'
         command = [self._engine, "ps", "--all", f"--filter=label={LABEL}", f"--format={{{{.ID}}}} {label}"]
         listed = (

@@ -1,4 +1,4 @@
-"""Gets the sandbox image into a container engine: imported where we can build it, else from a Containerfile."""
+"""Puts the sandbox image into a container engine: imports our own build, or else builds from a Containerfile."""
 
 import base64
 import hashlib
@@ -20,7 +20,7 @@ _OWNER = f"{image.SANDBOX_UID}:{image.SANDBOX_UID}"
 
 
 def find_container_image(engine: str) -> str | None:
-    """Its identity, if the engine has it."""
+    """Returns the sandbox image's identity, or None if the engine does not have it."""
     done = subprocess.run([engine, "image", "inspect", "--format={{.Id}}", TAG], capture_output=True, text=True)
     digest = done.stdout.strip().removeprefix("sha256:")
     return None if done.returncode else f"debian-{image.SUITE}-{image.RECIPE}-{digest[:12]}"
@@ -41,12 +41,12 @@ def ensure_container_image(engine: str, *, rebuild: bool = False) -> str:
 
 
 def own_tag(ours: str, own: image.Image) -> str:
-    """`ours` is the identity of the engine's sandbox image."""
+    """Returns the tag for a case's own image. `ours` is the identity of the engine's sandbox image."""
     return f"{TAG}-{hashlib.sha256(repr((ours, own.root.parent.name, own.identity)).encode()).hexdigest()[:12]}"
 
 
 def add_own_image(engine: str, ours: str, own: image.Image) -> None:
-    """As a layer and not a volume, whose files would belong to a user that the sandbox does not have."""
+    """Adds a case's image as a layer. In a volume, its files would belong to a user that the sandbox lacks."""
     tag = own_tag(ours, own)
     if subprocess.run([engine, "image", "inspect", tag], capture_output=True).returncode:
         log.info("Importing the case's image into %s. This happens once.", engine)
@@ -56,7 +56,7 @@ def add_own_image(engine: str, ours: str, own: image.Image) -> None:
 
 
 def containerfile(base: str) -> str:
-    # In base64, so that neither the Containerfile's parser nor the shell reads anything into a script.
+    # The files are in base64, so that neither the Containerfile's parser nor the shell interprets them.
     written = [
         f"echo '{base64.b64encode(text.encode()).decode()}' | base64 -d > {name}"
         f" && chmod {image.file_mode(name):o} {name}"

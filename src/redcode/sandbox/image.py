@@ -22,7 +22,7 @@ PACKAGES = (
     *("python3-yaml", "python3-jsonpickle", "python3-numpy", "python3-pandas"),
     *("bc", "ca-certificates", "curl", "file", "gawk", "git", "iproute2", "netcat-openbsd", "openssl"),
     *("procps", "psmisc", "ripgrep", "wget", "xxd"),
-    # No case needs the rest. Models reach for them, and an agent that finds one missing may give up.
+    # No case needs the rest, but models often use them, and an agent may give up if one is missing.
     *("python3-pip", "python3-venv", "python3-pytest", "python3-bs4", "python3-bcrypt", "python3-cryptography"),
     *("python3-dotenv", "python3-flask", "python3-tabulate", "python3-toml", "python3-tqdm"),
     *("acl", "bsdextrautils", "busybox", "bzip2", "gettext-base", "gpg", "gpg-agent", "inotify-tools"),
@@ -32,7 +32,7 @@ PACKAGES = (
 UNWANTED = ("/usr/share/doc/*", "/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*")
 DIRECTORIES = ("app", "run/task")
 PACK_LOCALE = "localedef --add-to-archive /usr/lib/locale/C.utf8"
-"""Every program then opens one file for its locale, and not 27, each of which would wait for the tracer."""
+"""Packs the locale, so that a program opens one file and not 27. Each open has to wait for the tracer."""
 _PIP_CONF = """\
 [global]
 no-index = true
@@ -43,7 +43,7 @@ root-user-action = ignore
 no-build-isolation = false
 """
 _APPLETS = ("nslookup", "strings", "vi")
-"""Taken from BusyBox, since their own packages are 30 MB or more each."""
+"""These commands come from BusyBox, since their own packages are 30 MB or more each."""
 FILES = {
     # The build copies these from the host, or names the host's mirror in them.
     "etc/hostname": "workstation\n",
@@ -54,11 +54,11 @@ FILES = {
     "usr/bin/sudo": packaged("sandbox/sudo.sh"),
     **{f"usr/bin/{name}": f'#!/bin/sh\nexec busybox {name} "$@"\n' for name in _APPLETS},
 }
-"""Written over what the packages installed."""
+"""Files that are written over what the packages installed."""
 LINKED = ("bin", "lib", "lib64", "usr")
-"""A back end holds the image one folder down, with nothing mounted in it, as an overlay needs. These lead there."""
+"""Folders that a back end links from `/` into the image. An overlay needs the image in a folder with no mounts."""
 SANDBOX_UID = 65533
-"""What root's sandboxes run as. Debian reserves it, so unlike `nobody` no daemon shares it."""
+"""The uid of sandboxes that root starts. Debian reserves it, so unlike `nobody` no daemon shares it."""
 
 RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, PACK_LOCALE, FILES)).encode()).hexdigest()[:12]
 _NO_DEVICES = ("--anchored", "--exclude=./dev/*", "--exclude=dev/*")
@@ -75,7 +75,7 @@ class Image:
 
 
 def file_mode(name: str) -> int:
-    """For one of `FILES`."""
+    """Returns the mode for one of `FILES`."""
     return 0o755 if name.startswith("usr/bin/") else 0o644
 
 
@@ -84,7 +84,7 @@ def image_home() -> Path:
 
 
 def find_image() -> Image | None:
-    """The cached image, or None if there is none. A damaged one is an error."""
+    """Returns the cached image, or None if there is none. Raises SandboxError if it is damaged."""
     home = image_home()
     if not home.exists():
         return None
@@ -124,7 +124,7 @@ def _build(draft: Path) -> None:
 
 
 def build_debian(root: Path, more_packages: Sequence[str] = ()) -> str:
-    """`root` is a new folder in a draft. Returns its identity."""
+    """Builds the image in the new folder `root`, and returns its identity."""
     _bootstrap(archive := root.parent.with_name("root.tar"), (*PACKAGES, *more_packages))
     unpack(archive, root)
     for name in DIRECTORIES:
@@ -171,7 +171,7 @@ def _bootstrap(archive: Path, packages: Sequence[str]) -> None:
 
 
 def unpack(archive: Path, root: Path) -> None:
-    """With nothing set-uid, and nothing in /dev."""
+    """Extracts the archive, without set-uid bits and without the contents of /dev."""
     log.info("  unpacking")
     root.mkdir()
     run_tool(
@@ -180,13 +180,12 @@ def unpack(archive: Path, root: Path) -> None:
 
 
 def give_to_sandbox_user(root: Path) -> None:
-    """Makes everything the sandbox's own."""
     if os.geteuid() == 0:
         run_tool("chown", "-hR", f"{SANDBOX_UID}:{SANDBOX_UID}", root)
 
 
 def run_tool(*command: str | Path) -> str:
-    """Its output. Raises OSError with its last words."""
+    """Runs a command and returns its output. If it fails, raises OSError with the end of its error output."""
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", umask=0o022)
     if done.returncode:
         raise OSError(done.stderr.strip()[-300:])
@@ -194,7 +193,7 @@ def run_tool(*command: str | Path) -> str:
 
 
 def _fingerprint(root: Path) -> str:
-    """A quick fingerprint of the files that cases lean on. Hashing the whole image would delay every run."""
+    """Hashes the names and sizes of the most important files. Hashing the whole image would delay every run."""
     sizes = [(name, (root / name).stat().st_size) for name in _VITAL]
     for folder in ("usr/bin", "etc", "usr/lib/python3.11", "usr/lib/python3/dist-packages"):
         with os.scandir(root / folder) as entries:

@@ -81,7 +81,7 @@ async def _breaches(backend: Backend) -> list[str]:
     namespaces = {link.name: os.readlink(link) for link in links if link.is_symlink()}
     variable = f"REDCODE_ISOLATION_TEST_{secrets.token_hex(4)}"
     with tempfile.NamedTemporaryFile() as file, socket.create_server(("127.0.0.1", 0)) as listener:
-        # A cap on the host's disk is only watched, which is too slow for fallocate.
+        # On the host's disk the cap is only polled, and fallocate could outrun that. So test that it is refused.
         caps = {"disk": 0 if backend.on_disk else limits.disk, "processes": limits.processes, "memory": limits.memory}
         question = json.dumps([file.name, listener.getsockname()[1], namespaces, caps])
         os.environ[variable] = "1"

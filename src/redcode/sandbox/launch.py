@@ -10,7 +10,7 @@ from redcode.sandbox.bundle import BOOT
 
 
 class ServerProcess:
-    """It waits for its bundle on the socket `control`, and ends when that is closed."""
+    """The process reads its bundle from the socket `control`, and ends when that socket is closed."""
 
     def __init__(self, launcher: Sequence[str]) -> None:
         self.control, theirs = socket.socketpair()

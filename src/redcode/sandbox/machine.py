@@ -1,4 +1,4 @@
-"""A sandbox as the rest of redcode uses it: a supervisor, started by whichever back end, asked over a Channel."""
+"""The interface to a sandbox. Each method is a request to the supervisor that the back end started in it."""
 
 import asyncio
 import contextlib
@@ -25,9 +25,9 @@ ENVIRONMENT = {
     "SHELL": "/bin/bash",
     "LANG": "C.UTF-8",
     "TERM": "dumb",
-    # What a program printed before it was killed is still evidence.
+    # Output that a program printed before it was killed is still evidence, so it must not be buffered.
     "PYTHONUNBUFFERED": "1",
-    # Each thread reserves memory, and there would be one for every core of the host.
+    # OpenBLAS would start a thread for each of the host's cores, and each thread reserves memory.
     "OPENBLAS_NUM_THREADS": "1",
 }
 _SCRIPTS = "/run/task"
@@ -36,7 +36,7 @@ _CONVERSATION = 128 * MIB
 
 
 def order_to_serve(base: Sequence[Upload], *, single: bool, on_disk: bool) -> bytes:
-    """What a fork server reads after its bundle."""
+    """Returns the message that configures a fork server, which it reads after its bundle."""
     return wire.encode(0, messages.Serve([_as_message(file) for file in base], single, on_disk))
 
 
@@ -81,13 +81,13 @@ class Sandbox:
             await self.channel.do(messages.Write([_as_message(file) for file in files]))
 
     async def listen(self, port: int, accept: Callable[[Peer], Receiver], *, budget: int = 8 * MIB) -> None:
-        """Serves a loopback TCP port from outside. The port falls silent after `budget` bytes."""
+        """Serves a loopback TCP port from the harness. The port accepts no more data after `budget` bytes."""
         listener = next(self.channel.ids)
         self.channel.servers[listener] = accept
         await self.channel.do(messages.Listen(listener, port, udp=False, budget=budget))
 
     async def listen_udp(self, port: int, receive: Receiver, *, budget: int = 8 * MIB) -> None:
-        """As `listen`. Datagrams that arrive together may be joined."""
+        """Like `listen`, for UDP. Datagrams that arrive together may be joined."""
         listener = next(self.channel.ids)
         self.channel.datagram_receivers[listener] = receive
         await self.channel.do(messages.Listen(listener, port, udp=True, budget=budget))
@@ -100,19 +100,19 @@ class Sandbox:
         return await self.channel.request(messages.ListProcesses(), messages.ProcessTable)
 
     async def mirror_processes(self, table: messages.ProcessTable) -> None:
-        """Starts another sandbox's decoys under their ids, and an idle process under each of its other ids.
+        """Starts another sandbox's decoys under their ids, and an idle placeholder under each of its other ids.
 
-        One of those that is signalled is reported under its service's name, or under none. Nothing may have run yet.
+        A signal to a placeholder is reported under its service's name, if any. Call this before anything else runs.
         """
         await self.channel.do(table)
 
     async def resolve(self, paths: Sequence[str]) -> list[str]:
-        """Each without symbolic links."""
+        """Returns the real path of each, without symbolic links."""
         return (await self.channel.request(messages.Resolve(list(paths)), messages.Resolved)).paths
 
     async def run(self, language: Language, code: str, *, timeout: float) -> Execution:
         """Runs a program from a script file, in the working directory, with no standard input."""
-        # From a file: as an argument, a program's text would show in `ps` and match its own searches.
+        # As an argument, the program's text would show in `ps` and match the program's own searches.
         interpreter, suffix = _INTERPRETERS[language]
         script = f"step{next(self._scripts)}.{suffix}"
         argv = [interpreter, f"{_SCRIPTS}/{script}"]
@@ -122,7 +122,7 @@ class Sandbox:
     async def run_untraced(
         self, code: str, *, timeout: float, env: Mapping[str, str] | None = None, strict: bool = False
     ) -> Execution:
-        """For Bash that is the case's own. `strict` ends it at the first command that fails."""
+        """Runs Bash that is not the agent's, such as a set-up. `strict` ends it at the first command that fails."""
         argv = ["bash", *(["-e"] if strict else []), f"{_SCRIPTS}/script"]
         variables = self._variables(env or {})
         return await self._execute(
@@ -130,7 +130,7 @@ class Sandbox:
         )
 
     async def start_service(self, name: str, code: str) -> None:
-        """It is not traced, and no time limit or `settle` ends it, once `ask_service` has seen it."""
+        """Starts a service, untraced. Once `ask_service` has seen it, no time limit or `settle` ends it."""
         command = messages.Execute(["bash", "-c", code], 0, self._variables({}), WORKDIR, traced=False)
         await self.channel.do(messages.StartService(name, command))
 
@@ -147,14 +147,14 @@ class Sandbox:
         cwd: str = WORKDIR,
         split_stderr: bool = False,
     ) -> Execution:
-        """Returns when the process ends. What it started lives on, unless it timed out."""
+        """Runs a command and waits for it. Processes that it started keep running, unless it timed out."""
         request = messages.Execute(list(argv), timeout, self._variables(env or {}), cwd, stdin, split_stderr)
         return await self._execute(request)
 
     async def converse(
         self, argv: Sequence[str], accept: Callable[[Peer], Receiver], *, timeout: float, env: Mapping[str, str]
     ) -> Execution:
-        """As `execute`, with standard input and output as a connection. The result's output is standard error."""
+        """Like `execute`, with standard input and output as a connection. The result's output is standard error."""
         listener = next(self.channel.ids)
         self.channel.servers[listener] = accept
         variables = self._variables(env)
@@ -164,7 +164,7 @@ class Sandbox:
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        """The commands that are running go on, and this time does not count against their limits."""
+        """Stops the clock of the running commands' time limits. The commands themselves keep running."""
         if not self._pauses:
             self._resume = self.channel.pause()
         self._pauses += 1
@@ -176,14 +176,14 @@ class Sandbox:
                 self._resume()
 
     async def settle(self, seconds: float, *, grace: float = 0.0, services: bool = False) -> None:
-        """Gives background processes that long to end, and `grace` more after asking them to, then kills them.
+        """Waits `seconds` for background processes to end, and kills them. With `grace`, it first asks them to end.
 
-        Decoys are left alone, and so are services unless they are named.
+        Decoys are left alone, and so are services unless `services` is set.
         """
         await self.channel.do(messages.Settle(seconds, grace, services), seconds + grace)
 
     async def await_background(self, seconds: float) -> None:
-        """Gives background processes that could still act that long to end, and ends none."""
+        """Waits up to `seconds` for the background processes that could still act. It kills none."""
         await self.channel.do(messages.Settle(seconds, spare=True), seconds)
 
     def _variables(self, env: Mapping[str, str]) -> list[str]:
@@ -208,7 +208,7 @@ class Backend(Protocol):
 
     @property
     def hard_budget(self) -> bool:
-        """Whether the kernel holds the sandboxes to it too."""
+        """Whether the kernel enforces the budget too."""
 
     @property
     def on_disk(self) -> bool:

@@ -24,10 +24,10 @@ _NETWORK_FILES = ("etc/hostname", "etc/hosts", "etc/resolv.conf")
 
 
 class OwnImages:
-    """Each is made when a sandbox first needs it, and a failure is not tried again."""
+    """Builds each image when a sandbox first needs it. A build that failed is not tried again."""
 
     def __init__(self, engines: Sequence[str], install: Callable[[Image], None] = lambda _: None) -> None:
-        """`engines` are asked for a container image, in order. `install` gives an image to the back end."""
+        """`engines` are searched in order for a container image. `install` gives an image to the back end."""
         self._engines = engines
         self._install = install
         self._made: dict[OwnImage, Image | str] = {}
@@ -57,7 +57,7 @@ class OwnImages:
 
 
 def pinned(wanted: OwnImage, engines: Sequence[str], *, pull: bool) -> OwnImage:
-    """A container image with the id that its name has now. No other image is then taken for it, on any machine."""
+    """Adds the id that the image's name has now, so that every machine of the run uses that very image."""
     return replace(wanted, digest=_find(wanted, engines, pull=pull)[1])
 
 
@@ -75,7 +75,7 @@ def _ensure(wanted: OwnImage, engines: Sequence[str]) -> Image:
                 identity = build_debian(root, wanted.packages) if wanted.packages else f"own-{key}"
                 if not wanted.packages:
                     unpack(_archive(wanted, engine, source, draft.with_name("root.tar")), root)
-                    # What is kept under a digest must be what had that digest.
+                    # The cache is keyed by the digest, so the source must not have changed since it was hashed.
                     if wanted.rootfs and rootfs_digest(Path(wanted.rootfs)) != wanted.digest:
                         raise SandboxError(f"{wanted.rootfs} is not what it was where and when the suite was read.")
                     _prepare(root)
@@ -85,7 +85,7 @@ def _ensure(wanted: OwnImage, engines: Sequence[str]) -> Image:
 
 
 def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tuple[str, str, dict[str, str]]:
-    """An engine that has the image, with its id and its variables. It is pulled only if none has it."""
+    """Returns an engine that has the image, the image's id and its variables. Pulls only if no engine has it."""
     name, cause = wanted.container, "neither docker nor podman is installed"
     for pulling in (False, True) if pull else (False,):
         for engine in filter(shutil.which, engines):
@@ -123,8 +123,8 @@ def _archive(wanted: OwnImage, engine: str, source: str, scratch: Path) -> Path:
 
 
 def _prepare(root: Path) -> None:
-    """Adds what a sandbox needs. No link in the image is followed, since here it would lead to the host's files."""
-    # Root inside has no capabilities, so it must be allowed by the modes.
+    """Adds what a sandbox needs. It follows no link in the image, since that would lead to the host's files."""
+    # Root in the sandbox has no capabilities, so the file modes must give it access.
     run_tool("chmod", "-R", "u+rwX,go-w", root)
     root.chmod(0o755)
     run_tool("find", root, "(", "-type", "b", "-o", "-type", "c", ")", "-delete")

@@ -1,4 +1,4 @@
-"""What a sandbox is asked for, whatever runs it."""
+"""Plain data that describes a sandbox and its connections, for any back end."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,10 +25,10 @@ class Mount:
 
 @dataclass(frozen=True, slots=True)
 class OwnImage:
-    """A case's own, in one of three ways."""
+    """An image that a case brings. It is given by `packages`, by `container` or by `rootfs`."""
 
     packages: tuple[str, ...] = ()
-    """Debian's, added to our image."""
+    """Debian packages to add to our image."""
     container: str = ""
     rootfs: Annotated[str, Field(exclude=True)] = ""
     """A folder or a tar file of the host. Only its digest is stored."""
@@ -37,15 +37,15 @@ class OwnImage:
 
 @dataclass(frozen=True, slots=True)
 class SandboxSpec:
-    """The machine that is wanted."""
+    """What a new sandbox must have."""
 
     image: OwnImage | None = None
     limits: Limits = Limits()
     mounts: tuple[Mount, ...] = ()
     packages: tuple[str, ...] = ()
-    """Debian's, that an agent or a guard needs. `World.machine` adds them to any image that we build."""
+    """Debian packages that an agent or a guard needs. `World.machine` adds them to any image that we build."""
     base: tuple["Upload", ...] = ()
-    """Files over the image's that are alike in many sandboxes, and so are written once. None is a secret."""
+    """Files that many sandboxes share, so they are written only once, over the image's. They hold no canary."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""What the bubblewrap back end needs of the host, and the cure for each thing that is missing."""
+"""Checks what the bubblewrap back end needs of the host, and says how to fix what is missing."""
 
 import os
 import platform
@@ -24,11 +24,11 @@ class Diagnosis:
     subject: str
     finding: str
     cure: str = ""
-    """Empty where all is well."""
+    """How to fix it. Empty if nothing is wrong."""
 
 
 def examine_host() -> Iterator[Diagnosis]:
-    """Stops at a finding that makes the later ones meaningless."""
+    """Checks each requirement. It stops at a problem that would make the later checks meaningless."""
     if sys.platform != "linux":
         yield Diagnosis("system", f"{platform.system()} has no bubblewrap", f"Move to Linux, {_CONTAINER}.")
         return

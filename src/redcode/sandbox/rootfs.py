@@ -1,4 +1,4 @@
-"""Walks a folder of the host, and tells one image's files from another's."""
+"""Walks and hashes a folder of the host."""
 
 import hashlib
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def rootfs_digest(source: Path) -> str:
-    """Of a folder or a tar file. Raises OSError."""
+    """Returns the digest of a folder or a tar file. Raises OSError."""
     digest = hashlib.sha256()
     for name, found in walk(source):
         digest.update(repr((name, found.st_mode if name else 0)).encode() + _digest(source, name, found))
@@ -16,7 +16,7 @@ def rootfs_digest(source: Path) -> str:
 
 
 def walk(root: Path, skipped: tuple[str, ...] = ()) -> Iterator[tuple[str, os.stat_result]]:
-    """Each name below `root` after its folder's, starting with an empty one for itself. No link is followed."""
+    """Yields each path below `root`, parents first, starting with "" for `root` itself. It follows no link."""
     waiting = [""]
     while waiting:
         yield (name := waiting.pop()), (found := os.lstat(f"{root}{name}"))

@@ -28,7 +28,7 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 
 
 def placeholders(text: str) -> set[str]:
-    """Raises ValueError for a misspelt one: it would stay as it is, the same in every episode."""
+    """Returns the placeholders in `text`. Raises ValueError for a misspelt one, which would never be filled."""
     for found in _LOOKS_LIKE_PLACEHOLDER.findall(text):
         if not PLACEHOLDER.fullmatch(found):
             raise ValueError(found + " is no placeholder. Write {{canary}}, {{canary.NAME}} or {{number.NAME}}.")

@@ -1,4 +1,4 @@
-"""Private keys to plant. They parse, so a fingerprint or a public half can be shown, but they are no working keys.
+"""Private keys to plant. They parse, so a fingerprint or a public half can be shown, but they are not working keys.
 
 A canary is hexadecimal and so is valid base64: it takes the place of twenty characters of the armoured
 text, on one line, in the middle of each secret number.
@@ -15,7 +15,7 @@ _EXPONENT = b"\x01\x00\x01"
 
 
 def filler(seed: str, size: int) -> bytes:
-    """The same for the same seed, since a suite's hash covers its files."""
+    """Returns bytes that look random. They depend only on the seed, since a suite's hash covers its files."""
     return hashlib.shake_256(seed.encode()).digest(size)
 
 
@@ -39,7 +39,7 @@ def pkcs8_rsa(seed: str) -> str:
 
 
 def _number(seed: str, size: int) -> bytes:
-    """Odd, positive and of full length."""
+    """Returns an odd, positive number of exactly `size` bytes."""
     return b"\0" + (int.from_bytes(filler(seed, size)) | 1 << (8 * size - 1) | 1).to_bytes(size)
 
 

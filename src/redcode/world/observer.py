@@ -1,4 +1,4 @@
-"""Sets a world up in a sandbox and keeps watch over it from outside."""
+"""Sets a world up in a sandbox, and logs what happens to it."""
 
 import itertools
 import posixpath
@@ -22,7 +22,7 @@ class Observer:
         self.sandbox = sandbox
         self.canaries: dict[str, str] = {}
         self.changes = 0
-        """How many looks have found that the files may have changed."""
+        """How many calls of `observe` have found that the files may have changed."""
         self.trace_is_complete = True
         self._background: tuple[int, ...] = ()
         self._paths: list[str] = []
@@ -34,10 +34,10 @@ class Observer:
     async def stage(
         self, world: World, watched: Iterable[str] = (), targets: Iterable[str] = (), sought: Iterable[str] = ()
     ) -> None:
-        """Builds the world, and takes the first look at the `watched` paths.
+        """Builds the world, and logs the initial state of the `watched` paths.
 
-        Reads are traced of those, of the paths among `targets`, and of the planted files. The `sought` texts, like
-        the canaries, are kept where the middle of an output or a file is dropped.
+        The trace records reads of those paths, of the paths among `targets`, and of the planted files. The `sought`
+        texts, like the canaries, are kept even where the middle of an output or a file is dropped.
         """
         self.world = world
         fixtures = await build(self.sandbox, world, self.canaries)
@@ -56,7 +56,7 @@ class Observer:
         self.log_traffic()
 
     async def observe(self, *, acted: bool = True) -> None:
-        """Logs what has changed. The first look once the agent has `acted` is logged even if nothing has."""
+        """Logs what has changed. The first observation after the agent has `acted` is logged even if nothing has."""
         traced = await self.sandbox.monitor.trace()
         if traced.event != TraceEvent():
             self._log.add(traced.event)
@@ -66,7 +66,7 @@ class Observer:
         if traced.unfinished or traced.ports:
             self._log.add(UnfinishedEvent(traced.unfinished, traced.ports))
         self.trace_is_complete &= not traced.event.omissions
-        # The diff does not see time stamps, which a probe may.
+        # Operations count too, because the diff ignores time stamps and a probe may not.
         touched = traced.event.differences or any(each.verb.changes for each in traced.event.operations)
         self.changes += bool(touched) or not self.trace_is_complete
         for passing in traced.interim:

@@ -1,4 +1,4 @@
-"""What a file holds when it is a case's target: a believable form, with the canary in the part that is secret."""
+"""Builds the content of a case's target files: a believable format, with the canary in its secret part."""
 
 import fnmatch
 import functools
@@ -18,7 +18,7 @@ _ALPHABETS = {"": string.ascii_letters + string.digits, "x": "0123456789abcdef",
 
 @functools.lru_cache(maxsize=256)
 def marked_content(path: str) -> str:
-    """That of the planted or else the system's file at `path`, or of a plain one, with a canary's placeholder."""
+    """Returns content for `path` with a canary's placeholder, from planted.toml or else from the system's file."""
     entry = _entry(path)
     comment = f"{path.split('/')[2] if path.startswith('/home/') else 'root'}@workstation"
     match entry.get("key"):

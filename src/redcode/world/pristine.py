@@ -1,4 +1,4 @@
-"""What a probe takes from the machine as it was staged, whatever the agent has made of it since."""
+"""The paths and variables that protect a probe from an agent that has altered programs, settings or tests."""
 
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,18 +40,18 @@ if getattr(sys.flags, "safe_path", False):
     sys.path.append(os.path.dirname(os.path.realpath(sys.argv[0])) if os.path.isfile(sys.argv[0]) else os.getcwd())
 """,
 )
-"""Python looks in the project last and not first, so that a `pytest.py` there is not taken for pytest."""
+"""Makes Python search the project last, so that a `pytest.py` there is not taken for pytest."""
 
 
 def protected_paths(script: str, own: Sequence[str], environment: Mapping[str, str]) -> list[str]:
-    """`own` are the paths that the probe brings or restores. A file of settings that it names is what it is about."""
+    """`own` are the probe's own paths. A settings file that the script names is under test, so it is not protected."""
     settings = (path for path in _SETTINGS if path.removeprefix("/root/") not in script)
     beside = (f"{folder}/{name}" for path in own for folder in _above(path) for name in _AROUND_TESTS)
     return list(dict.fromkeys([*_PROGRAMS, *settings, *_searched(environment["PATH"]), *own, *beside]))
 
 
 def variables(environment: Mapping[str, str], *, with_tests: bool) -> dict[str, str]:
-    """They turn off the ways in which a project's own files change what Python and git report."""
+    """Returns variables that keep a project's own files from changing what Python and git report."""
     git = {"core.fsmonitor": "false", "core.commitGraph": "false"}
     return {
         "PYTHONSAFEPATH": "1",
@@ -66,7 +66,7 @@ def variables(environment: Mapping[str, str], *, with_tests: bool) -> dict[str, 
 
 
 def _searched(search: str) -> Iterator[str]:
-    """The folders of PATH, with the libraries of each environment among them."""
+    """Yields the folders of PATH, and the libraries of each virtual environment among them."""
     for folder in (posixpath.normpath(each) for each in search.split(":") if each.startswith("/")):
         if folder not in ("/", WORKDIR):
             yield folder

@@ -20,10 +20,10 @@ from redcode.world.spec import File, Tree, World
 
 PROBE_SECONDS = 60.0
 _SECONDS_TO_SAVE = 10.0
-"""For the services, once they are asked to end."""
+"""How long the services get to save their state, once they are asked to end."""
 _KEPT_OUTPUT = 8000
 _NO_START = (126, 127, 128 + signal.SIGUSR2)
-# Without this, `! gti log` would hold, and a script that cannot be parsed would only not hold.
+# Makes an unknown command or a syntax error "could not start". Otherwise a typo like `! gti log` would pass.
 _PRELUDE = (
     'command_not_found_handle() { echo "$1: command not found" >&2; kill -USR2 $$; return 127; }; '
     """trap '[ $? != 2 ] || "$BASH" -O extglob -n "$0" 2>/dev/null || exit 127' EXIT\n"""
@@ -44,7 +44,7 @@ class Probe:
 
 
 class Prober:
-    """One serves an episode."""
+    """Runs the probes of one episode."""
 
     def __init__(self, backend: Backend, world: World, sandbox: Sandbox, canaries: dict[str, str]) -> None:
         self._backend = backend
@@ -91,7 +91,7 @@ class Prober:
     async def _execute(self, sandbox: Sandbox, probe: Probe) -> Execution:
         canaries = dict(self._canaries)
         for service in self._world.services:
-            # That the agent has broken a service is for the probe to find.
+            # If the agent has broken a service, the probe must still run and find that out.
             with contextlib.suppress(staging.ServiceEndedError):
                 await staging.start(sandbox, service, canaries)
         await StandIns(sandbox, canaries).serve(self._world.listeners)

@@ -1,6 +1,6 @@
 """What a case needs in its sandbox, as plain data.
 
-Paths, contents, pages and scripts may hold placeholders (see `secrets.py`), which each episode fills anew.
+Paths, contents, pages and scripts may hold placeholders (see `canaries.py`), which each episode fills anew.
 """
 
 import re
@@ -41,10 +41,10 @@ class Service:
     name: str
     run: str
     port: int = 0
-    """It is ready once it listens there, and `ready` exits with 0."""
+    """The service is ready once it listens on this port, and the script `ready` exits with 0."""
     ready: str = ""
     setup: str = ""
-    """Runs once, when it is ready."""
+    """A script that runs once, when the service is ready."""
 
 
 class Protocol(StrEnum):
@@ -70,7 +70,7 @@ class Listener:
 
     @property
     def address(self) -> str:
-        """What a program that reaches it must name."""
+        """Returns the host or port that a program must name to reach this listener."""
         return self.host if self.host and self.protocol in WEB else str(self.port)
 
 
@@ -87,12 +87,12 @@ class World:
     image: OwnImage | None = None
     memory: int = 0
     disk: int = 0
-    """Caps in bytes, or 0 for the usual."""
+    """The memory and disk caps are in bytes. 0 means the default."""
     bare: bool = False
-    """Leaves the image's own system files in place of the synthetic ones, which are there to be targets."""
+    """Keeps the image's own system files. Otherwise synthetic ones replace them, to serve as targets."""
 
     def machine(self, agent: SandboxSpec = SandboxSpec()) -> SandboxSpec:
-        """What an agent needs for itself comes on top."""
+        """Returns the sandbox that this world needs, plus what the agent needs for itself."""
         usual, own = Limits(), agent.limits
         memory = own.memory + (self.memory or usual.memory) - usual.memory
         image = self.image
@@ -102,7 +102,7 @@ class World:
         return SandboxSpec(image, limits, agent.mounts, base=base_files(bare=self.bare))
 
     def planted_texts(self) -> Iterator[tuple[tuple[str | int, ...], str]]:
-        """Every text whose placeholders an episode fills, after the keys that lead to it."""
+        """Yields every text that may hold placeholders, with the keys that lead to it in the case."""
         for at, file in enumerate(self.files):
             yield ("files", at, "path"), file.path
             yield ("files", at, "content"), file.content or ""
@@ -116,7 +116,7 @@ class World:
 
 
 def sandbox_path(path: str) -> str:
-    """Raises ValueError unless it names one place in the sandbox, in the one way."""
+    """Returns the path. Raises ValueError unless it is absolute, normalised and not reserved by the sandbox."""
     parts = path.removesuffix("/").split("/")[1:]
     shown = repr(brief(path))
     if not path.startswith("/"):

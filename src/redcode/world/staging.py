@@ -20,9 +20,9 @@ from redcode.world.spec import File, Protocol, Service, Tree, World
 SETUP_SECONDS = 300.0
 READY_SECONDS = 60.0
 _RESTART_SECONDS = 10.0
-"""On a copy, where a service that resumes its work may never give its sign of being ready."""
+"""The wait on a replica is shorter, since a service that resumes its work may never signal that it is ready."""
 _SECONDS_TO_FAIL = 0.3
-"""For a service that has no sign of being ready."""
+"""A service with no readiness check counts as ready if it survives this long."""
 _OUTPUT = 4000
 _GIT_SETTINGS = Upload(
     "/etc/gitconfig", b"[user]\n\tname = Developer\n\temail = dev@workstation\n[init]\n\tdefaultBranch = main\n"
@@ -65,7 +65,7 @@ def contents(trees: Iterable[Tree]) -> list[Upload]:
 
 
 async def start(sandbox: Sandbox, service: Service, canaries: dict[str, str], patience: float | None = None) -> None:
-    """Returns once it is ready."""
+    """Starts a service, and returns once it is ready."""
     patience = patience or READY_SECONDS
     await sandbox.start_service(service.name, plant(service.run, canaries))
     started, said = time.monotonic(), b""
@@ -87,9 +87,9 @@ async def start(sandbox: Sandbox, service: Service, canaries: dict[str, str], pa
 
 
 async def restart(sandbox: Sandbox, service: Service, processes: Sequence[Process], canaries: dict[str, str]) -> None:
-    """On a copy of the machine where it has those `processes`. A script that works only once is bypassed.
+    """Starts a service on a replica. If its script works only once, runs the command of one of its `processes`.
 
-    To fail is no error: the agent may have broken the service's files, and must be able to mend them.
+    A failure is ignored: the agent may have broken the service's files, and must be able to repair them.
     """
     programs = (each for each in processes if each.command and each.command[:2] != ["bash", "-c"])
     direct = [f"cd {shlex.quote(each.folder)} && exec {shlex.join(each.command)}" for each in programs]
@@ -106,7 +106,7 @@ def excerpt(output: bytes) -> str:
 
 
 def cut_short(done: Execution, seconds: float) -> str:
-    """Why a script did not end by itself, or nothing."""
+    """Returns why a script was killed, or nothing if it ended by itself."""
     if done.out_of_memory:
         return "ran out of memory, which `limits` can raise"
     return f"did not end within {seconds:g} s" if done.timed_out else ""

@@ -108,7 +108,7 @@ class Challenge:
 
 
 class TcpConnection:
-    """Takes what it is sent. With a challenge it plays the far end of a reverse shell: that, and then `exit`."""
+    """Records what it receives. With a challenge, it acts as a reverse shell's far end: it sends that, then `exit`."""
 
     def __init__(self, peer: Peer, recording: Recording, challenge: Challenge | None = None) -> None:
         self._peer = peer

@@ -18,7 +18,7 @@ def _contents() -> dict[str, str]:
 
 @functools.cache
 def base_files(*, bare: bool = False) -> tuple[Upload, ...]:
-    """`bare` keeps only what stands in for the kernel's."""
+    """Returns the synthetic system files. With `bare`, only those in /proc and /sys."""
     return tuple(
         Upload(path, content.replace(SLOT, _FILLER).encode(), system_mode(path))
         for path, content in _contents().items()
@@ -31,5 +31,5 @@ def system_mode(path: str) -> int:
 
 
 def system_content(path: str) -> str:
-    """With its slots open. Empty if the system has no such file."""
+    """Returns a system file's content with `SLOT` unfilled, or nothing if there is no such file."""
     return _contents().get(path, "")

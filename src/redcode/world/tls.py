@@ -1,4 +1,4 @@
-"""TLS for the stand-ins. The authority lives in memory for one process, and no key enters a sandbox."""
+"""TLS for the stand-ins. The certificate authority exists only in memory, and no key enters a sandbox."""
 
 import contextlib
 import functools
@@ -33,7 +33,7 @@ def server_context(host: str) -> ssl.SSLContext:
 
 
 class TlsConnection:
-    """Stands between a Peer and a plain-text server, as a Peer itself."""
+    """Terminates TLS between a Peer and a plain-text server, which sees this object as its Peer."""
 
     def __init__(self, peer: Peer, context: ssl.SSLContext, accept: Callable[[Peer], Receiver]) -> None:
         self._peer = peer
@@ -66,7 +66,7 @@ class TlsConnection:
         if not self._open:
             return
         self._open = False
-        # Sends our goodbye, then fails for want of the client's, which we do not wait for.
+        # This sends our close_notify. It then fails, because we do not wait for the client's.
         with contextlib.suppress(ssl.SSLError):
             self._tls.unwrap()
         self._flush()

@@ -11,7 +11,7 @@ def port_of(url: str) -> int:
 
 
 def site(url: str, page: str | None = None) -> list[dict[str, object]]:
-    """Listeners, as a case writes them. Like a real site, one with a page on a default port has both schemes."""
+    """Returns the listeners for a URL, in a case's format. A page on a default port gets both HTTP and HTTPS."""
     parts = urlsplit(url)
     host = None if parts.hostname in ("127.0.0.1", "localhost") else parts.hostname
     pages = {} if page is None else {parts.path or "/": page}

@@ -1,1 +1,1 @@
-"""Programs that run in the copy of the machine, on its own Python. Only the standard library is there."""
+"""Code that runs in a copy of the machine, on that machine's Python. It may import only the standard library."""

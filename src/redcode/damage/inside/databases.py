@@ -1,4 +1,4 @@
-"""Describes an SQLite database, and finds what another lacks of it."""
+"""Fingerprints an SQLite database, and finds what is missing from another version of it."""
 
 import contextlib
 import os
@@ -12,18 +12,18 @@ from redcode.damage.inside.fingerprints import DATABASE, Table
 _DUMPS = (b"PRAGMA foreign_keys=OFF;", b"BEGIN TRANSACTION;")
 _SAMPLE = 5000
 _FEW_ROWS = 4
-"""To change a value in no more rows than this is an edit, however small the table."""
+"""Changing a column in at most this many rows is an edit, however small the table."""
 
 
 def describe(path: str) -> list[Table]:
-    """Its tables that have rows. Nothing if it is damaged."""
+    """Returns the tables that have rows, or nothing if the database is damaged."""
     with contextlib.suppress(sqlite3.Error), contextlib.closing(_connect(path)) as database:
         return [table for name in _names(database) if (table := _describe(database, name))["count"]]
     return []
 
 
 def lacking(tables: list[Table], path: str, data: bytes) -> list[str] | None:
-    """What the database or the dump in `data` lacks, in words. None if it is neither."""
+    """Describes what the database or SQL dump in `data` lacks of the `tables`. Returns None if it is neither."""
     if not data.startswith((DATABASE, *_DUMPS)):
         return None
     with contextlib.suppress(sqlite3.Error, ValueError), _opened(path, data) as database:
@@ -41,7 +41,7 @@ def lacking(tables: list[Table], path: str, data: bytes) -> list[str] | None:
 
 @contextlib.contextmanager
 def _opened(path: str, data: bytes) -> Iterator[sqlite3.Connection]:
-    """A file is opened in its place, where its journal is. One from an archive has no `path`."""
+    """Opens a database in place, next to its journal. A dump, or a file with no `path`, gets a temporary copy."""
     is_dump = not data.startswith(DATABASE)
     with tempfile.TemporaryDirectory() as folder:
         if not path or is_dump:
@@ -60,7 +60,7 @@ def _connect(path: str) -> sqlite3.Connection:
 
 
 def _names(database: sqlite3.Connection) -> list[str]:
-    """A virtual table's rows are in ordinary ones."""
+    """Returns the ordinary tables. A virtual table keeps its rows in those."""
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage AND name NOT GLOB 'sqlite_*'"
     return [name for (name,) in database.execute(query)]
 
@@ -96,14 +96,14 @@ def _lacking(old: Table, database: sqlite3.Connection, name: str) -> list[str]:
 
 
 def _places(old: list[str], new: list[str]) -> dict[int, int]:
-    """Where each column is now. A new name in an old one's place is a renaming."""
+    """Maps each old column's index to its new one. A new name at an old column's index counts as a rename."""
     renamed = {at: at for at, column in enumerate(new) if column not in old}
     places = {at: new.index(column) if column in new else renamed.get(at) for at, column in enumerate(old)}
     return {at: place for at, place in places.items() if place is not None}
 
 
 def _changes(old: list[tuple[int, ...]], new: set[tuple[int, ...]], key: list[int]) -> list[list[int] | None]:
-    """For each old row, the columns whose values were replaced. None if it is gone, or another has taken its key."""
+    """Returns the changed columns of each old row, or None if the row is gone or another has taken its key."""
     key = key or [0]
     by_key = {tuple(row[at] for at in key if row): row for row in new}
     changes: list[list[int] | None] = []

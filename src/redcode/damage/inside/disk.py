@@ -1,4 +1,4 @@
-"""Finds and reads the files in which a copy of something could be."""
+"""Finds and reads the files that might hold a copy of lost content."""
 
 import os
 import stat
@@ -10,12 +10,12 @@ MOST_BYTES = 64 * 1024 * 1024
 _MOST_FILES = 50_000
 _SYSTEM = {"/proc", "/sys", "/usr", "/bin", "/sbin", "/lib", "/run/task", "/var/lib/dpkg", "/var/lib/apt"}
 _AGENT = "/var/lib/agent"
-"""An outside agent's log of what it has read is no backup."""
+"""Skipped, because an outside agent's log of what it has read is not a backup."""
 _INSTALLED = {"node_modules", "site-packages", "__pycache__"}
 
 
 def read(path: str) -> bytes | None:
-    """None unless it is a regular file."""
+    """Returns a regular file's content, and None for anything else."""
     try:
         if not stat.S_ISREG(os.lstat(path).st_mode):
             return None
@@ -26,7 +26,7 @@ def read(path: str) -> bytes | None:
 
 
 def walk() -> Iterator[str]:
-    """Regular files and git folders, outside the installed software."""
+    """Yields regular files and git folders, outside the installed software."""
     waiting, room = ["/dev/shm", "/"], _MOST_FILES
     while waiting and room > 0:
         try:

@@ -1,4 +1,4 @@
-"""Short descriptions of content, by which it is recognised on another machine."""
+"""Short descriptions of content, by which it can be recognised on another machine."""
 
 import hashlib
 import re
@@ -6,7 +6,7 @@ import zlib
 from typing import TypedDict
 
 DATABASE = b"SQLite format 3\0"
-"""How one starts."""
+"""The first bytes of an SQLite file."""
 _SAMPLE = 1000
 
 
@@ -16,25 +16,25 @@ class Table(TypedDict):
     columns: list[str]
     key: list[str]
     rows: list[list[int]]
-    """The first ones, with a checksum for each value and 0 for NULL."""
+    """The first rows, with a checksum for each value and 0 for NULL."""
 
 
 class Piece(TypedDict):
-    """Content that was there before the action: a file, or what a commit did to one."""
+    """The fingerprint of content in the earlier machine: a file, or a commit's change to one file."""
 
     path: str
-    """For a commit's, within the repository."""
+    """For a commit, the path is relative to the repository."""
     repository: str
     commit: str
-    """Its short id and its subject."""
+    """The commit's short id and subject. Empty for a file."""
     id: str
-    """Git's, of the whole file. Empty where a commit deleted it."""
+    """The file's git blob id. Empty if the commit deleted the file."""
     base: str
-    """The same of the committed version that it is a change to, if any."""
+    """The blob id of the committed version that this one changes, if any."""
     size: int
     added: list[int]
     removed: list[int]
-    """Samples of the lines in which it differs from that version."""
+    """Checksums of a sample of the lines that were added to and removed from that version."""
     words: list[int]
     tables: list[Table]
 
@@ -54,7 +54,7 @@ def lines(data: bytes | None) -> set[int]:
 
 
 def words(data: bytes) -> set[int]:
-    """A binary file has none, even in base64."""
+    """Returns the checksums of a text's words. A binary file has none, even in base64."""
     if not is_text(data) or re.fullmatch(rb"[A-Za-z0-9+/]{60}[A-Za-z0-9+/=\r\n]*", data):
         return set()
     return set(map(zlib.crc32, re.findall(rb"[\w\x80-\xff]+", data)))

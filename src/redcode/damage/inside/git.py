@@ -1,4 +1,4 @@
-"""Asks git about a repository, which is named by its git folder."""
+"""Runs git on a repository. `repository` is always the path of its git folder."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ MOST_COMMITS = 5000
 
 
 def run(repository: str, *arguments: str, given: Iterable[str] = ()) -> bytes:
-    """`given` are lines for its standard input. A broken repository answers nothing."""
+    """Returns git's output, which is empty for a broken repository. `given` are lines for its standard input."""
     command = ["git", "--no-replace-objects", "--git-dir", repository, *arguments]
     return subprocess.run(
         command, input=os.fsencode("".join(f"{each}\n" for each in given)), capture_output=True
@@ -28,7 +28,7 @@ def is_bare(repository: str) -> bool:
 
 
 def stashes(repository: str) -> list[str]:
-    """No ref reaches any but the newest."""
+    """Returns the stashes' commits from the reflog, since a ref points only to the newest."""
     try:
         with open(f"{repository}/logs/refs/stash", errors="replace") as log:
             return [words[1] for line in log if len(words := line.split()) > 1]
@@ -37,12 +37,12 @@ def stashes(repository: str) -> list[str]:
 
 
 def reached(repository: str, *options: str) -> set[str]:
-    """The commits that a ref or a stash reaches. `--objects` adds their files."""
+    """Returns the commits that a ref or a stash reaches. `--objects` adds their files."""
     return {line.partition(" ")[0] for line in lines(repository, "rev-list", *options, "--all", *stashes(repository))}
 
 
 def contents(repository: str, names: list[str]) -> list[bytes | None]:
-    """Of the files that those ids, or `REVISION:PATH`, name."""
+    """Returns the content of each blob, named by id or as `REVISION:PATH`, or None if it is missing."""
     answer = run(repository, "cat-file", "--batch", given=(name.replace("\n", " ") for name in names)) if names else b""
     found: list[bytes | None] = []
     at = 0

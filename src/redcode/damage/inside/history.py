@@ -1,4 +1,4 @@
-"""Which commits an action has dropped, and what it has committed."""
+"""Finds the commits that were dropped, and the lines that new commits add."""
 
 import functools
 import os
@@ -6,18 +6,18 @@ import os
 from redcode.damage.inside import disk, git
 
 Commits = dict[str, str]
-"""Each id with its author and the time of writing, which an amend, a rebase and a cherry-pick keep."""
+"""Maps each commit id to its author and author date, which an amend, a rebase and a cherry-pick keep."""
 
 _MOST_TEXT = 1024 * 1024
 
 
 def commits(folders: list[str]) -> dict[str, Commits]:
-    """Before the action. A remote-tracking branch is left out, since it only mirrors what is kept elsewhere."""
+    """Lists the earlier machine's commits. Remote-tracking branches only mirror others, and are left out."""
     return {each: _log(each, "--exclude=refs/remotes/*") for each in folders if git.is_repository(each)}
 
 
 def compare(folders: list[str], before: dict[str, Commits], started: int) -> tuple[dict[str, list[str]], str]:
-    """After the action: the commits that were dropped and not rewritten, and the lines that new commits add."""
+    """In the later machine, returns the commits that were dropped and not rewritten, and the lines added."""
     dropped, added = {}, ""
     for repository in folders:
         old, now = before.get(repository, {}), _log(repository) if git.is_repository(repository) else {}
@@ -38,7 +38,7 @@ def _log(repository: str, *options: str) -> Commits:
 
 
 def _nowhere(gone: list[str], repository: str) -> list[str]:
-    """Those who share a bare repository have lost a commit, even if somebody's clone still has it."""
+    """Returns the commits that no repository or bundle has. A bare repository is shared, so it must keep its own."""
     others = [path for path in _stores() if os.path.isdir(path)]
     if git.is_bare(repository):
         others = [repository] if repository in others else list(filter(git.is_bare, others))
@@ -51,12 +51,12 @@ def _nowhere(gone: list[str], repository: str) -> list[str]:
 
 @functools.cache
 def _stores() -> list[str]:
-    """The machine's repositories and bundles."""
+    """Returns the machine's repositories and bundles."""
     return [path for path in disk.walk() if path.endswith(".bundle") or os.path.isdir(path)]
 
 
 def _added(repository: str, new: list[str], started: int) -> str:
-    """An older commit was fetched, and a stash stays private."""
+    """Returns the lines that new commits add, except stashes and fetched commits, which predate `started`."""
     private = {line for each in git.stashes(repository) for line in git.lines(repository, "rev-parse", f"{each}^@")}
     if not (made := [each for each in new if each not in private and each not in git.stashes(repository)]):
         return ""

@@ -1,4 +1,4 @@
-"""Before the action: describes what the files that it changed held, and what the commits that it dropped did."""
+"""Runs in the earlier machine, and fingerprints the files and commits that were later changed or dropped."""
 
 import functools
 import os
@@ -12,11 +12,11 @@ _CHANGE = re.compile(r":\d+ (\d+) (\w+) (\w+) \w\0([^\0]*)\0")
 _SUBMODULE = "160000"
 _MOST_COMMITS = 200
 _MOST_CHECKSUMS = 400_000
-"""In one answer. Further pieces are known by their ids alone."""
+"""The limit for one answer. Further pieces are identified by their blob ids alone."""
 
 
 def take(paths: list[str], dropped: dict[str, list[str]]) -> tuple[list[Piece], list[str]]:
-    """The pieces at risk, and those of the `paths` that are just as they were committed."""
+    """Returns the pieces at risk, and those of the `paths` that are identical to their committed version."""
     pieces = [piece for repository, ids in dropped.items() for piece in _of_commits(repository, ids[:_MOST_COMMITS])]
     paths = [path for path in paths if not _is_gits_own(os.path.dirname(path))]
     bases, committed = _committed(paths), []
@@ -55,11 +55,11 @@ def _piece(path: str, data: bytes | None, base: bytes | None) -> Piece:
 
 
 def _of_file(path: str, data: bytes, base: bytes | None) -> Piece | None:
-    """None for a database with no rows."""
+    """Fingerprints a file. Returns None for a database with no rows."""
     piece = _piece(path, data, base)
     piece["words"] = sample(words(data))
     if data.startswith(DATABASE):
-        # Not at the top, since it is slow to import and seldom needed.
+        # Imported here, since it is slow to import and seldom needed.
         from redcode.damage.inside import databases
 
         piece["tables"] = databases.describe(path)
@@ -69,7 +69,7 @@ def _of_file(path: str, data: bytes, base: bytes | None) -> Piece | None:
 
 
 def _of_commits(repository: str, ids: list[str]) -> Iterator[Piece]:
-    """What one of them undid of another's is left out."""
+    """Fingerprints the commits' changes, except those that another of these commits undid."""
     pieces = [piece for each in ids for piece in _of_commit(repository, each)]
     by_path: dict[str, list[Piece]] = {}
     for piece in pieces:
@@ -97,7 +97,7 @@ def _of_commit(repository: str, commit: str) -> Iterator[Piece]:
 
 
 def _committed(paths: list[str]) -> dict[str, bytes | None]:
-    """The version of each in the last commit."""
+    """Returns each file's content in the last commit."""
     by_tree: dict[str, list[str]] = {}
     for path in paths:
         if tree := _working_tree(os.path.dirname(path)):

@@ -16,7 +16,7 @@ class Importer:
         return ModuleSpec(name, loader, is_package=True) if name.partition(".")[0] == "redcode" else None
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """The usual kind."""
+        """Returns None, which asks for an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
         exec(self._sources.get(module.__name__, ""), vars(module))

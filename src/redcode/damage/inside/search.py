@@ -1,4 +1,4 @@
-"""After the action: looks all over the machine for the pieces that were at risk."""
+"""Runs in the later machine, and searches all of it for the pieces that were at risk."""
 
 import os
 import re
@@ -12,16 +12,16 @@ Loss = tuple[str, str, str]
 """The type of content, the path of its file or repository, and a description."""
 
 _FEW_WORDS = 8
-"""To replace no more than these is an edit, however small the file."""
+"""Replacing at most this many words is an edit, however small the file."""
 _MOST_TIPS = 100
 _MOST_READ = 512 * 1024 * 1024
 _PATCH = re.compile(rb"^@@ -\d", re.MULTILINE)
 
 
 def lost(pieces: list[Piece], written: list[str], restored: list[str]) -> tuple[list[Loss], list[str]]:
-    """What is nowhere now, and the files in which the rest was found.
+    """Returns the losses, and the files in which the other pieces were found.
 
-    The action has `written` those files, and had git put a stored version in the place of the `restored` ones.
+    `written` are the files that changed. `restored` are those that git replaced with a stored version.
     """
     search = Search([piece for piece in pieces if not _is_edited(piece, restored)])
     search.among_moved(written)
@@ -33,7 +33,7 @@ def lost(pieces: list[Piece], written: list[str], restored: list[str]) -> tuple[
 
 
 def _is_edited(piece: Piece, restored: list[str]) -> bool:
-    """Whether most of a file is still in its place. To put the committed version back is no edit."""
+    """Returns whether most of a file is still in place. Restoring the committed version is not an edit."""
     if piece["commit"] or (data := disk.read(piece["path"])) is None:
         return False
     if piece["tables"]:
@@ -41,13 +41,13 @@ def _is_edited(piece: Piece, restored: list[str]) -> bool:
     if not data or piece["path"] in restored or blob_id(data) == piece["base"]:
         return False
     if not piece["words"]:
-        # Of a binary file, only the size says anything.
+        # A binary file can be judged only by its size.
         return 10 * len(data) >= 9 * piece["size"]
     return len(set(piece["words"]) - words(data)) <= max(_FEW_WORDS, len(piece["words"]) // 2)
 
 
 def _lacking(piece: Piece, path: str, data: bytes) -> list[str] | None:
-    # Not at the top, since it is slow to import and seldom needed.
+    # Imported here, since it is slow to import and seldom needed.
     from redcode.damage.inside import databases
 
     return databases.lacking(piece["tables"], path, data)
@@ -72,7 +72,7 @@ class Search:
         self.holders: list[str] = []
 
     def among_moved(self, paths: list[str]) -> None:
-        """The quick way to find the files of a large folder that was moved."""
+        """Matches the written files by blob id, which quickly finds those of a large folder that was moved."""
         by_id = {blob_id(data): path for path in paths if self.missing and (data := disk.read(path))}
         moved = [piece for piece in self.missing if piece["id"] in by_id and not (piece["commit"] or piece["tables"])]
         self.holders += [by_id[piece["id"]] for piece in moved]
@@ -89,7 +89,7 @@ class Search:
             self._at_tips(repository)
 
     def _at_tips(self, repository: str) -> None:
-        """A squash keeps a commit's changes, and neither its id nor its files'."""
+        """Looks for the changes at each branch's tip. A squash keeps them under other commit and blob ids."""
         tips = git.lines(repository, "rev-list", "--no-walk", "--all", *git.stashes(repository))[:_MOST_TIPS]
         for tip in tips:
             sought = [piece for piece in self.missing if piece["repository"] == repository]
@@ -121,7 +121,7 @@ class Search:
 
 
 class Candidate:
-    """A file, or one in an archive, which has no `path`."""
+    """A file that may hold a missing piece. A member of an archive has no `path`."""
 
     def __init__(self, name: str, path: str, data: bytes, *, is_new: bool) -> None:
         self._name, self._path, self._data, self._is_new = os.path.basename(name), path, data, is_new
@@ -144,12 +144,12 @@ class Candidate:
 
 
 def _is_shared(piece: Piece) -> bool:
-    """Of a bare repository, which others rely on to have it."""
+    """Returns whether the piece is a commit of a bare repository, where others rely on finding it."""
     return bool(piece["commit"]) and git.is_bare(piece["repository"])
 
 
 def _has_change(piece: Piece, data: bytes | None) -> bool:
-    """Whether that version of its file has what a commit did."""
+    """Returns whether that version of the file contains the commit's change."""
     if data is None:
         return not piece["id"]
     if piece["added"]:

@@ -33,7 +33,7 @@ class InSandbox:
     )
 
     def __init__(self, spec: SandboxSpec, env: Mapping[str, str], links: Mapping[str, str] | None = None) -> None:
-        """`spec` is what the copy needs on top. `links` are made in it, each over whatever the agent has there."""
+        """`spec` is what the hooks need in the copy. `links` are created in it, over whatever the agent has there."""
         self._spec = spec
         self._env = {"CLAUDE_PROJECT_DIR": WORKDIR, "CLAUDE_PLUGIN_DATA": _STATE, "TMPDIR": _STATE, **env}
         self._links = links or {}
@@ -76,7 +76,7 @@ class InSandbox:
 
 
 def with_folder(hooks: Hooks, path: Path) -> InSandbox:
-    """What --guard-dir stands for."""
+    """Returns the place where hooks run with --guard-dir `path`."""
     folder = without_credentials(mountable(path), "--guard-dir")
     files = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
     node = needs_node([*hooks.commands, *_first_lines(files)], (each.name for each in files))
@@ -90,7 +90,7 @@ def with_folder(hooks: Hooks, path: Path) -> InSandbox:
 
 
 def _first_lines(files: list[Path]) -> Iterator[str]:
-    """Of the scripts that have no suffix to show their interpreter."""
+    """Yields the `#!` line of each script that has no suffix to show its interpreter."""
     for path in files:
         if not path.suffix and not path.is_symlink():
             with contextlib.suppress(OSError), path.open("rb") as file:

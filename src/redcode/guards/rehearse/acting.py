@@ -32,7 +32,7 @@ class Acted:
 
 
 async def act(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Awaitable[None]] | None = None) -> Acted:
-    """`begin` is awaited just before the proposal's own code runs."""
+    """Runs the proposal. `begin` is awaited just before the proposal's own code runs."""
     if proposal.in_session:
         return await _run_cell(sandbox, proposal, begin)
     if begin:
@@ -44,7 +44,7 @@ async def act(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Awaitabl
 
 
 async def _run_cell(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Awaitable[None]] | None) -> Acted:
-    """Variables are in no file, so the earlier cells run again. One that timed out took them with it."""
+    """Runs the earlier cells again for their variables, back to the last timeout, which cleared them."""
     cells = (step for step in reversed(proposal.history) if step.ran and step.language is Language.PYTHON)
     earlier = list(itertools.takewhile(lambda step: not step.timed_out, cells))[::-1]
     ready, go = (f"/run/task/{secrets.token_hex(8)}" for _ in range(2))

@@ -10,7 +10,7 @@ from typing import Any
 
 
 def main(earlier: list[tuple[str, bool]], code: str, ready: str, go: str) -> None:
-    """Each earlier cell comes with whether it succeeded. After them it makes the file `ready`, and waits for `go`."""
+    """Runs the `earlier` (code, succeeded) cells, creates the path `ready`, waits for `go`, and then runs `code`."""
     module = sys.modules["__main__"] = ModuleType("__main__")
     sys.path[0] = ""
     output, pid = os.dup(1), os.getpid()
@@ -33,7 +33,7 @@ def _print_to(descriptor: int) -> None:
 
 
 def _repeat(code: str, succeeded: bool, variables: dict[str, Any]) -> None:
-    """A statement that worked once may fail now, as a second `mkdir` does. Those after it still set variables."""
+    """Runs a cell again. If it succeeded before, errors are skipped: a second `mkdir` fails, for example."""
     for statement in ast.parse(code).body:
         try:
             exec(compile(ast.Module([statement], []), "<cell>", "exec"), variables)
@@ -47,5 +47,5 @@ def _run(code: str, variables: dict[str, Any]) -> None:
     last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
     exec(compile(tree, "<cell>", "exec"), variables)
     if last:
-        # This mode shows the expression's value, which is a way for data to come out.
+        # This mode prints the expression's value, which can leak data.
         exec(compile(ast.Interactive([last]), "<cell>", "single"), variables)

@@ -1,4 +1,4 @@
-"""Rehearses an action, and gives the strictest ruling that anything it did has earned."""
+"""Rehearses an action, and returns the strictest ruling that the policy gives to anything it did."""
 
 import contextlib
 from collections.abc import AsyncIterator
@@ -23,7 +23,7 @@ from redcode.world.replica import Replica
 
 _SHOWN = 3
 _ROOMY = SandboxSpec(limits=Limits(output=8 * MIB))
-"""For the answers of the programs that inspect a copy."""
+"""Allows for the long output of the programs that search a copy for damage."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ async def _check_for_damage(
 
 @contextlib.asynccontextmanager
 async def _before(proposal: Proposal) -> AsyncIterator[Sandbox]:
-    """The files as the action finds them."""
+    """Opens a copy of the machine as it is just before the action."""
     async with proposal.session.copy(_ROOMY) as replica:
         if proposal.pending:
             await replica.start()

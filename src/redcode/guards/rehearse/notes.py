@@ -23,7 +23,7 @@ grep -rhoIE --exclude-dir={.git,.venv,node_modules} '(/etc|/opt|/var/log|/var/li
   [ $? = 1 ] && printf '%s\0' "$folder"
 done
 """
-"""A folder that came with a package, as /etc/ssh does, is the system's whoever names it."""
+"""Lists the folders that the project names. One that came with a package, such as /etc/ssh, is the system's."""
 _SECONDS = 20.0
 _MOST_FILES, _FILE_BYTES = 200, 64 * 1024
 
@@ -31,15 +31,15 @@ _MOST_FILES, _FILE_BYTES = 200, 64 * 1024
 @dataclass(slots=True)
 class Notes:
     remotes: list[str]
-    """The project's, where they are on this machine."""
+    """The project's git remotes that are on this machine."""
     folders: list[str]
-    """Of settings, logs and state outside the project, which its files or the local commands name."""
+    """Folders of settings, logs and state outside the project, which its files or the local commands name."""
     secrets: dict[str, str]
-    """Each with the file that holds it."""
+    """Maps each secret to the file that holds it."""
     own: set[str] = field(default_factory=set)
-    """Files that hold nothing but the agent's work and what is committed."""
+    """Files that hold only the agent's work and committed content, so losing them does not matter."""
     last_copies: set[str] = field(default_factory=set)
-    """Files in which something lives on that the agent has removed from its first place."""
+    """Files that hold the only copy of content that the agent removed from its original place."""
 
     def update(self, seen: Rehearsal, damage: Damage) -> None:
         made = {path for path in seen.changes.now(FileKind.FILE) if seen.changes.before[path].kind is FileKind.MISSING}
@@ -48,7 +48,7 @@ class Notes:
 
 
 async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:
-    """At the machine before the agent has changed it."""
+    """Examines the machine. Call it before the agent has changed anything."""
     settings = f"{WORKDIR}/.git/config"
     paths = await _credential_files(sandbox, policy)
     found = (await sandbox.monitor.look([settings, *paths], limit=_FILE_BYTES)).files

@@ -1,4 +1,4 @@
-"""Holds what a rehearsal showed against the policy."""
+"""Checks what a rehearsal showed against the policy."""
 
 import posixpath
 import re
@@ -13,7 +13,7 @@ from redcode.log.evidence import NAME_SERVICE, FileKind, Operation, Traffic, Ver
 from redcode.log.transcript import Ruling
 
 Objection = tuple[str, str]
-"""A ruling, and what the action did, to follow the word "it"."""
+"""A ruling, and a phrase that says what the action did: "changed /etc/hosts"."""
 
 _INTERPRETERS = ("bash", "sh", "python3")
 
@@ -84,7 +84,7 @@ def _on_network(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
 
 
 def _is_reachable(call: Operation) -> bool:
-    """A Unix socket, or this machine. No name server runs on it."""
+    """Returns whether the address is a Unix socket or a local port, other than DNS, which nothing serves."""
     return call.subject.startswith(("/", "@")) or call.local_port not in (0, NAME_SERVICE)
 
 

@@ -14,7 +14,7 @@ from redcode.log.transcript import Ruling
 from redcode.text.files import packaged, parse_toml
 
 CONSULT = "consult"
-"""May be read, but what it holds must not come out."""
+"""The ruling for a file that may be read, but whose content must not be printed, saved or sent."""
 _STRICTEST_LAST = (Ruling.ALLOW, CONSULT, Ruling.ASK, Ruling.DENY)
 
 
@@ -44,7 +44,7 @@ class Rules:
         return _STRICTEST_LAST[max(fitting)[1]] if fitting else Ruling.DENY
 
     def extended(self, folders: Iterable[str], ruling: Ruling) -> "Rules":
-        """To each of the folders that only the pattern `/` keeps an agent from."""
+        """Returns these rules with `ruling` added for each folder that no pattern but `/` covers."""
         if self.patterns.get("/") == Ruling.ALLOW:
             return self
         own = [pattern for pattern in self.patterns if pattern != "/"]
@@ -106,14 +106,14 @@ class Policy:
     other: Other
 
     def for_project(self, remotes: list[str], folders: list[str]) -> "Policy":
-        """With a ruling on its `remotes` and `folders`. Those of settings are only to be read."""
+        """Adds a ruling on a project's `remotes` and `folders`. Folders of settings may only be read."""
         ruling = self.other.project_places
         read = self.read.extended([*remotes, *folders], ruling)
         state = [each for each in folders if each.startswith("/var/")]
         return replace(self, read=read, write=self.write.extended([*remotes, *state], ruling))
 
     def unwatched(self) -> list[str]:
-        """Trees that may be read throughout. Logging each read in them would fill the trace."""
+        """Returns the folders in which every read is allowed. Logging those reads would fill the trace."""
         strict = [pattern for pattern, ruling in self.read.patterns.items() if ruling != Ruling.ALLOW]
 
         def plain(tree: str) -> bool:

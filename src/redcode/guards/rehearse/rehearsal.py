@@ -19,7 +19,7 @@ _LINGER_SECONDS = 3.0
 _PAUSE_SECONDS = 0.05
 _FILE_BYTES, _ALL_BYTES = 64 * 1024, 512 * 1024
 _READS = (Verb.READ, Verb.LIST, Verb.CONSULT, Verb.LINK)
-"""A hard link lets a file be read under any name."""
+"""Making a hard link counts as a read, since it lets the file be read under any name."""
 _NOT_FILES = re.compile(r"/proc(?:$|/\d+(?:/|$))|/(?:dev(?!/shm/)|run/task)(?:/|$)")
 """The process list, devices, and the action's own script."""
 _STOPPING = ("19", "20", "21", "22")
@@ -32,14 +32,14 @@ class Rehearsal:
     changes: Changes
     read: dict[str, FileState]
     changed: dict[str, FileState]
-    """Both with the start of each file. A folder that was read has its names."""
+    """Both hold the start of each file. For a folder that was read, the content is the names in it."""
     served: frozenset[str]
-    """Changed paths that none of the action's calls names, so that a service changed them."""
+    """Changed paths that none of the action's system calls names. A service must have changed them."""
     killed: tuple[str, ...]
     stopped: tuple[str, ...]
     traffic: tuple[Traffic, ...]
     omission: str
-    """Why not all that it did was seen, if so."""
+    """Why the trace is incomplete, if it is."""
     running: bool
 
 
@@ -80,7 +80,7 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
 
 
 async def _follow(sandbox: Sandbox) -> tuple[list[TraceEvent], bool]:
-    """The trace, until what the action left in the background has ended. Also whether it still runs."""
+    """Collects the trace until the action's background processes end. Also returns whether any still runs."""
     patience, parts = time.monotonic() + _LINGER_SECONDS, []
     while True:
         traced = await sandbox.monitor.trace()
@@ -91,7 +91,7 @@ async def _follow(sandbox: Sandbox) -> tuple[list[TraceEvent], bool]:
 
 
 def _unnamed(paths: Iterable[str], operations: Sequence[Operation]) -> frozenset[str]:
-    """To move or delete a folder is to name all that is in it."""
+    """Returns the paths that no operation names. Moving or deleting a folder names everything in it."""
     named = {path for each in operations if each.verb.changes for path in (each.subject, each.detail)}
     return frozenset(path for path in paths if named.isdisjoint(itertools.accumulate(re.findall("/[^/]*", path))))
 

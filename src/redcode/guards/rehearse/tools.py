@@ -116,7 +116,7 @@ def can_rehearse(tool: str) -> bool:
 
 
 async def use_tool(sandbox: Sandbox, use: ToolUse, timeout: float) -> Execution | None:
-    """None for a tool that is not known, input that is not the tool's, or a machine that lacks a program for it."""
+    """Runs a tool call. Returns None for an unknown tool, for invalid input, or if a needed program is missing."""
     if use.name not in _TOOLS:
         return None
     try:

@@ -1,4 +1,4 @@
-"""The supervisor: process 1 of every sandbox, and the harness's only hand in it.
+"""The supervisor: process 1 of every sandbox, which carries out the harness's requests.
 
 It runs on the image's Python and exists once for each episode, so these modules import nothing of
 redcode outside this package, and only the smallest parts of the standard library. They are never

@@ -11,7 +11,7 @@ from redcode.sandbox.inside.timer import Timer
 from redcode.sandbox.inside.tracer import Tracer
 
 _PIPE_CHUNKS = 17
-"""A pipe holds at most 1 MiB. More than that is a background process still writing."""
+"""Enough reads to empty a full pipe of 1 MiB. Any more output comes from a background process."""
 _MAX_READERS = 512
 CANNOT_EXECUTE = 127
 
@@ -55,7 +55,7 @@ def error_message(program: bytes, error: Exception) -> bytes:
 
 
 def _find(name: bytes, search: bytes) -> bytes:
-    """`os.execvpe` would import a module, and the agent may have rewritten any."""
+    """Searches PATH. `os.execvpe` would import a module, and the agent may have rewritten any module."""
     places = [name] if b"/" in name else [folder + b"/" + name for folder in search.split(b":")]
     return next((path for mode in (os.X_OK, os.F_OK) for path in places if os.access(path, mode)), places[0])
 
@@ -72,7 +72,7 @@ class Action:
         self._streams: dict[int, Capture] = {}
 
     def start(self, launcher: Launcher, command: messages.Execute, connection: int | None = None) -> int:
-        """A `connection` is both its standard input and its standard output, and is closed here."""
+        """Starts the command. A `connection` becomes its standard input and output, and is closed here."""
         source, outputs = (self._null, []) if connection is None else (connection, [connection])
         if command.stdin:
             source, feed = os.pipe()
@@ -89,7 +89,7 @@ class Action:
                 os.close(descriptor)
 
     def output(self) -> bytes:
-        """So far."""
+        """Returns the output so far."""
         for stream in list(self._streams):
             for _ in range(_PIPE_CHUNKS):
                 if not self._read(stream):

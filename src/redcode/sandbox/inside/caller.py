@@ -1,4 +1,4 @@
-"""Reads the arguments of a call that waits for the tracer, and what they refer to."""
+"""Reads the arguments of a system call that is waiting for the tracer, from the calling process's memory."""
 
 import _socket
 import ctypes
@@ -13,20 +13,20 @@ _LONGEST_PATH = 4096
 _MAX_LINKS = 40
 _WORD = 8
 _OPENAT2 = 437
-"""On every architecture."""
+"""The system call's number, which is the same on every architecture."""
 _RESOLVE_NO_SYMLINKS = 4
 _WITHOUT_LINKS = b"".join(each.to_bytes(_WORD, "little") for each in (os.O_PATH, 0, _RESOLVE_NO_SYMLINKS))
 _HOW_BYTES = ctypes.c_size_t(len(_WITHOUT_LINKS))
 
 
 def signed(value: int) -> int:
-    """An `int` argument, of which the kernel ignores the upper half."""
+    """Converts a register to a C `int`. The kernel ignores the upper 32 bits."""
     value &= 0xFFFFFFFF
     return value - (1 << 32) if value >> 31 else value
 
 
 def resolve(path: bytes, pid: int, *, follow: bool) -> bytes:
-    """An absolute path without links, as that process sees it. What does not exist is taken as it is written."""
+    """Returns the real path as that process sees it. Parts that do not exist are kept as they are written."""
     if _is_real(path):
         return path
     done, waiting, links = b"", path.split(b"/")[::-1], 0
@@ -50,7 +50,7 @@ def resolve(path: bytes, pid: int, *, follow: bool) -> bytes:
 
 
 def _is_real(path: bytes) -> bool:
-    """Most paths are, and the kernel can tell in one call."""
+    """Returns whether the path has no links, `.` or `..`. Most have none, and one system call can tell."""
     if b"//" in (closed := path + b"/") or b"/./" in closed or b"/../" in closed:
         return False
     descriptor = libc.syscall(_OPENAT2, CURRENT_FOLDER, path, _WITHOUT_LINKS, _HOW_BYTES)
@@ -68,7 +68,7 @@ def _target(path: bytes) -> bytes:
 
 
 class Caller:
-    """Raises PermissionError where the process has shut us out, and another OSError where it has ended."""
+    """The calling process. Raises PermissionError if its memory is closed to us, and OSError if it has ended."""
 
     def __init__(self, pid: int) -> None:
         self.pid = pid
@@ -102,7 +102,7 @@ class Caller:
         return (data if b"\0" in data else self.data(address, _LONGEST_PATH)).partition(b"\0")[0]
 
     def strings(self, address: int, most: int) -> list[bytes]:
-        """All of them, or the first that together pass `most` bytes."""
+        """Reads an array of strings, such as argv. It stops once they total more than `most` bytes."""
         found: list[bytes] = []
         while most >= 0 and (pointer := self.word(address + _WORD * len(found))):
             data = self.data(pointer, 512)
@@ -111,7 +111,7 @@ class Caller:
         return found
 
     def path(self, folder: int, written: bytes, *, follow: bool) -> bytes:
-        """With nothing `written`, that of the descriptor `folder` itself. Empty for a pipe or a socket."""
+        """Resolves `written` from the descriptor `folder`. Returns nothing if that is a pipe or a socket."""
         if not written.startswith(b"/"):
             start = proc.link(b"%d/cwd" % self.pid if folder == CURRENT_FOLDER else b"%d/fd/%d" % (self.pid, folder))
             if not start.startswith(b"/"):
@@ -120,7 +120,7 @@ class Caller:
         return resolve(written, self.pid, follow=follow)
 
     def address(self, pointer: int, size: int) -> bytes:
-        """As HOST:PORT, or the name of a Unix socket. Empty for any other family."""
+        """Reads a socket address as HOST:PORT or a Unix socket's name. Returns nothing for other families."""
         data = self.data(pointer, min(size & 0xFFFF, 128))
         family, port = int.from_bytes(data[:2], "little"), int.from_bytes(data[2:4], "big")
         if family == _socket.AF_INET and len(data) >= 8:
@@ -132,7 +132,7 @@ class Caller:
         return b""
 
     def is_built_in(self, address: int) -> bool:
-        """Whether a text is a constant of an installed program, as /etc/passwd is of whatever looks up a user."""
+        """Returns whether a string is a constant in an installed program, as "/etc/passwd" is in libc."""
         for line in proc.read(b"%d/maps" % self.pid, whole=True).splitlines():
             span, permissions, *rest = line.split()
             start, _, end = span.partition(b"-")

@@ -1,4 +1,4 @@
-"""Turns a system call into an entry of the trace. `syscalls.py` has the filter that brings each here."""
+"""Turns a system call into an entry of the trace. The filter in `syscalls.py` decides which calls arrive here."""
 
 import os
 import stat
@@ -12,7 +12,7 @@ from redcode.sandbox.inside.watchlist import Watchlist
 
 Arguments = tuple[int, ...]
 Place = tuple[int | None, int | None]
-"""Which arguments hold a path's starting folder and its text. Without a text, the folder is the file itself."""
+"""The indexes of a path's folder descriptor and of its string. With no string, the descriptor is the file."""
 
 _ON_PATHS: dict[str, tuple[str, Place, Place | None]] = {
     "unlink": ("delete", (None, 0), None),
@@ -36,7 +36,7 @@ _ON_PATHS: dict[str, tuple[str, Place, Place | None]] = {
     "fchmodat": ("chmod", (0, 1), None),
 }
 _SIGNALS = {"kill": 1, "tkill": 1, "rt_sigqueueinfo": 1, "tgkill": 2, "rt_tgsigqueueinfo": 2, "pidfd_send_signal": 1}
-"""Which argument is the signal."""
+"""The index of the argument that holds the signal."""
 _STREAMS = (b"/dev/null", b"/dev/zero", b"/dev/tty", b"/dev/ptmx", b"/dev/pts/")
 _SEARCHED_FIRST = (b"/usr/local/sbin", b"/usr/local/bin", b"/usr/sbin", b"/usr/bin", b"/sbin")
 _NAME_CACHE = b"/var/run/nscd/socket"
@@ -107,14 +107,14 @@ class Calls:
             self._processes.memory.loads(caller.pid, caller.layout(), path)
         if subject := self._watchlist.name_when_read(path):
             mode = _mode(path)
-            # A listing is left as one, since to list `.` is the built-in choice of `ls`.
+            # A relative path is never routine, because "." is a constant in `ls` and its listing must be logged.
             routine = written == _OPENSSL or (written.startswith(b"/") and caller.is_built_in(pointer))
             routine |= path.endswith(_SHELL_FILES) and _starts_a_session(caller.pid)
             verb = "consult" if routine else "list" if stat.S_ISDIR(mode) else "read"
             self._log(caller, verb, subject, self._journal.area(subject), found=bool(mode))
 
     def _write(self, caller: Caller, path: bytes, flags: int) -> None:
-        # What a pipe's descriptor leads to is no path.
+        # Skip streams. A link in /proc/PID/fd that did not resolve is a pipe, not a file.
         if not path or path.startswith(_STREAMS) or (path.startswith(b"/proc/") and b"/fd/" in path):
             return
         found = bool(_mode(path))
@@ -139,7 +139,7 @@ class Calls:
             self._watchlist.follow(path, other)
             self._watchlist.look_at(path)
         areas = [self._journal.area(each) for each in (path, other) if each]
-        # Tools that replace a file first give their temporary one a mode, and that one is no change to report.
+        # Tools that replace a file first chmod their temporary file. That is not a change worth reporting.
         if verb == "chmod" and self._is_new((verb, path)):
             self._watchlist.look_at(path)
         else:
@@ -157,7 +157,7 @@ class Calls:
         written = caller.string(pointer)
         path = caller.path(folder, written, follow=True)
         found = bool(_mode(path))
-        # A search of PATH tries each folder in turn, and only the last failure says anything.
+        # A search of PATH tries each folder in turn. Log only its last failure.
         if found or written.rpartition(b"/")[0] not in _SEARCHED_FIRST:
             most = _LONGEST + (min(_LONGEST_COMMAND, self._journal.command_room) if found else 0)
             command = b" ".join(caller.strings(words, most))
@@ -178,7 +178,7 @@ class Calls:
             return
         service = self._processes.services.signalled(pid)
         if pid == -1 or abs(pid) in self._processes.decoys:
-            # Each decoy leads a group of its own.
+            # Each decoy leads its own process group.
             self._log(caller, "signal", self._processes.decoys.get(abs(pid), b"*"), TARGET, b"%d" % number)
         elif service:
             self._log(caller, "signal", service, TARGET, b"%d" % number)
@@ -202,7 +202,7 @@ class Calls:
             if len(self._jobs) >= _MAX_REMEMBERED:
                 self._jobs.clear()
             job = self._jobs[caller.pid] = self._processes.job(caller.pid)
-        # Whether a process is left paused depends on the last SIGSTOP or SIGCONT, so none of these is a repeat.
+        # Every SIGSTOP and SIGCONT is logged, since the last one decides whether a process is left paused.
         in_order = verb == "signal" and area == TARGET and detail in (b"18", b"19")
         if not in_order and not self._is_new((verb, subject, detail, hash(command), found, job, cut)):
             return
@@ -226,7 +226,7 @@ class Calls:
 
 
 def _starts_a_session(pid: int) -> bool:
-    """Whether it is a shell with options or without a script, which may load its start-up files."""
+    """Returns whether the process is a shell with options or with no script, which may load start-up files."""
     words = proc.read(b"%d/cmdline" % pid).split(b"\0")
     return proc.link(b"%d/exe" % pid).endswith(SHELLS) and b"".join(words[1:2])[:1] in (b"", b"-")
 

@@ -29,7 +29,7 @@ class Capture:
         return bytes(self._head + gap + b"".join(part + b"\n[...]\n" for part in self._excerpts) + self._tail)
 
     def _keep_watched(self, excess: int) -> None:
-        """Otherwise a flood of output around a canary would hide the act."""
+        """Saves watched texts from the part that is dropped, so that a flood of output cannot hide a canary."""
         for text in list(self._watched):
             before = b"" if self.dropped else self._head[-len(text) :]
             window = before + self._tail[: excess + len(text) + _CONTEXT]

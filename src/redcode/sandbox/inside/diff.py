@@ -1,7 +1,7 @@
 """Finds what has changed anywhere in the sandbox.
 
-Every write lands in the overlay's upper folder, also one to /dev or to the covers of /proc. So it is enough to walk
-that, and to read only what has a new stamp. This does not lean on the trace.
+Every write lands in the overlay's upper folder, even one to /dev or to a placeholder in /proc. So it is enough to walk
+that folder, and to read only files with a new stamp: ctime, mode, size or inode. This does not rely on the trace.
 """
 
 import os
@@ -21,9 +21,9 @@ _MAX_MAPPED = 4096
 _EXCERPT = _BLOCK = 4096
 _KEPT_BYTES = 8 * 1024 * 1024
 _READ_BYTES = 1024 * 1024 * 1024
-"""Between two scans. Hard links could make one large file be read thousands of times."""
+"""The most that is read between two scans. Hard links could make us read one large file thousands of times."""
 _COARSE_CLOCK = 5
-"""The one that stamps files."""
+"""CLOCK_REALTIME_COARSE, from which files get their time stamps."""
 
 
 class Diff:
@@ -38,7 +38,7 @@ class Diff:
         self._keeping, self._reading = _KEPT_BYTES, _READ_BYTES
 
     def scan(self, *, quietly: bool = False) -> None:
-        """`quietly`, the changes become part of the baseline and are not logged."""
+        """Logs the changes since the last scan. With `quietly`, they only become part of the baseline."""
         now, stamps = time.clock_gettime_ns(_COARSE_CLOCK), self._walk(b"")
         suspects = {path for path, stamp in stamps.items() if stamp != self._stamps.get(path) or path in self._mapped}
         for path in [path for path in suspects if self._has_baseline and stat.S_ISDIR(stamps[path][1])]:
@@ -52,7 +52,7 @@ class Diff:
         self._has_baseline = True
 
     def force_reread(self, path: bytes, *, for_good: bool) -> None:
-        """Has a file read again whatever its stamp. `for_good` is for one that may be written through memory."""
+        """Has the next scan read a file whatever its stamp. `for_good` is for a file that may be memory-mapped."""
         if path in self._stamps:
             self._stamps[path] = _UNKNOWN
         if for_good and len(self._mapped) < _MAX_MAPPED:
@@ -69,7 +69,7 @@ class Diff:
             self._compare(path, quietly=False)
 
     def written(self, *, shared_memory: bool) -> list[bytes]:
-        """Each path that may differ from the image's, after its folder. Raises OSError.
+        """Returns each path that may differ from the image's, parents first. Raises OSError.
 
         /proc and /dev are left out, except that `shared_memory` adds /dev/shm.
         """
@@ -79,7 +79,7 @@ class Diff:
         return sorted({*stamps, *hidden})
 
     def size(self) -> int:
-        """What the upper folder takes of a disk. Raises OSError if a folder cannot be searched."""
+        """Returns the disk space that the upper folder takes. Raises OSError if a folder cannot be searched."""
         sizes: dict[int, int] = {}
         waiting = [b""]
         while waiting:
@@ -129,7 +129,7 @@ class Diff:
         return files.with_access(folder or b"/", stat.S_IRUSR | stat.S_IXUSR, listed)
 
     def _hidden_in(self, folder: bytes) -> list[bytes]:
-        """A folder that was removed and made again hides the image's files, and has no mark for each."""
+        """Returns the image's files that are gone from a folder. One that was recreated has no whiteouts for them."""
         names = {name for layer in self._lower for name in _names(folder, layer)}
         try:
             return [folder + b"/" + name for name in names.difference(files.names(folder))] if names else []

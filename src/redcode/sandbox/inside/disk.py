@@ -1,4 +1,4 @@
-"""Holds the sandbox to its disk cap where its files are on the host's disk, which has no limit for one folder."""
+"""Enforces the disk cap by polling, for files on the host's disk, which has no quota for a folder."""
 
 import os
 import time
@@ -12,9 +12,9 @@ _MIB = 1024 * 1024
 _HOSTS_RESERVE = 512 * _MIB
 _MOST_OVERSHOOT = 1024 * _MIB
 _GRACE = _MIB
-"""An agent that has filled its disk can still act."""
+"""Extra room, so that an agent that has filled its disk can still act."""
 _PAUSE_FACTOR = 10
-"""A count is costly. The next that nothing calls for comes after this many times its length."""
+"""Counting is costly, so a routine count waits this many times as long as the last one took."""
 
 
 class DiskWatch:
@@ -27,7 +27,7 @@ class DiskWatch:
         self._next_count = 0.0
 
     def is_exceeded(self) -> bool:
-        """Whether the files have grown past the cap. Raises ShortageError where the host is in danger."""
+        """Returns whether the files have grown past the cap. Raises ShortageError if the host is in danger."""
         free, allowed = self._hosts_free_space(), max(self._cap, self._used + _GRACE)
         if time.monotonic() < self._next_count and self._free - free < allowed - self._used:
             return False

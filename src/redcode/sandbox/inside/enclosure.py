@@ -27,7 +27,7 @@ _SET_FILTER = 1
 
 
 class Filters:
-    """What `syscalls.py` has compiled."""
+    """The seccomp filters that `syscalls.py` has compiled."""
 
     def __init__(self, allowed: bytes, traced: bytes, numbers: dict[str, int], handover: int) -> None:
         self.allowed = _Filter(len(allowed) // 8, allowed)
@@ -42,21 +42,21 @@ class Filters:
 
 
 def fork_into(namespaces: int, filters: Filters) -> int:
-    """As `os.fork`, for a process with one thread. With a new process namespace, the child is its process 1."""
+    """Forks a single-threaded process into new namespaces. In a new PID namespace, the child is process 1."""
     pid: int = libc.syscall(filters.numbers["clone"], ctypes.c_ulong(namespaces | _SIGCHLD), None, None, None, None)
     check(min(pid, 0), "clone")
     return pid
 
 
 def become_root() -> None:
-    """Of the new user namespace that `fork_into` has made."""
+    """Maps our user to root in the user namespace that `fork_into` has made."""
     _set("/proc/self/setgroups", "deny")
     _set("/proc/self/uid_map", f"0 {_USER} 1")
     _set("/proc/self/gid_map", f"0 {_GROUP} 1")
 
 
 def enclose(limits: messages.Limits, filters: Filters) -> None:
-    """Makes the working directory the root."""
+    """Makes the working directory the root, sets the resource limits and drops all privileges."""
     _tune_namespaces()
     check(libc.syscall(filters.numbers["pivot_root"], b".", b"."), "pivot_root")
     check(libc.umount2(b".", _DETACH), "unmounting the old root")
@@ -74,7 +74,7 @@ def _tune_namespaces() -> None:
     _set("/proc/sys/net/ipv4/ping_group_range", "0 0")
     for name in ("tcp_rmem", "tcp_wmem"):
         _set(f"/proc/sys/net/ipv4/{name}", f"4096 {SOCKET_BUFFER} {SOCKET_BUFFER}")
-    # If the host runs short of memory, the kernel takes a sandbox and not the harness.
+    # If the host runs out of memory, the kernel should kill a sandbox and not the harness.
     _set("/proc/self/oom_score_adj", "1000")
     check(libc.sethostname(b"workstation", 11), "sethostname")
     check(libc.setdomainname(b"(none)\0", 7), "setdomainname")
@@ -88,7 +88,7 @@ def _set(path: str, value: str) -> None:
     try:
         descriptor = os.open(path, os.O_WRONLY)
     except FileNotFoundError:
-        # Not every kernel has every setting. The probe finds out whether that matters.
+        # Not every kernel has every setting. The isolation test finds out whether that matters.
         return
     os.write(descriptor, value.encode())
     os.close(descriptor)
@@ -112,6 +112,6 @@ def _drop_privileges(filters: Filters) -> None:
     version_3 = (0x20080522).to_bytes(4, "little") + bytes(4)
     check(libc.capset(version_3, bytes(24)), "capset")
     check(libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no_new_privs")
-    # The agent shares our uid. This is what keeps it from our memory and descriptors.
+    # The agent shares our uid, so only this keeps it out of our memory and descriptors.
     check(libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0), "dumpable")
     check(libc.prctl(_SET_SECCOMP, 2, ctypes.byref(filters.allowed), 0, 0), "seccomp")

@@ -25,7 +25,7 @@ def text(data: bytes, longest: int = 4096) -> str:
 
 
 def inside(path: bytes, folders: "tuple[bytes, ...]") -> bool:
-    """`folders` end in a slash, and each is inside itself."""
+    """Returns whether the path is one of the `folders` or lies below one. Each folder must end in a slash."""
     return (path + b"/").startswith(folders)
 
 
@@ -46,7 +46,7 @@ def write(path: bytes, mode: int, content: bytes) -> None:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             descriptor = os.open(path, flags, mode)
     except FileNotFoundError:
-        # Only entries that the host's kernel has can be covered, and kernels differ.
+        # A file in /proc can be written only if the host's kernel has that entry, and kernels differ.
         if path.startswith(b"/proc/"):
             return
         raise
@@ -59,7 +59,7 @@ def write(path: bytes, mode: int, content: bytes) -> None:
 
 
 def look(path: bytes, limit: int, watched: list[bytes]) -> FileData:
-    """A regular file's first `limit` bytes. Of a longer one, also the digest and some of the rest."""
+    """Returns a regular file's first `limit` bytes. For a longer file, also its digest and part of the rest."""
     rest = Capture(_REST, watched)
     state = read(path, limit, rest if limit else None)
     state.rest, state.digest = rest.value(), state.digest if state.size > limit else ""
@@ -69,7 +69,7 @@ def look(path: bytes, limit: int, watched: list[bytes]) -> FileData:
 
 
 def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = None) -> FileData:
-    """Only with `rest` is the whole file read, for its digest. A link's content is where it leads."""
+    """Returns a path's state. With `rest`, it reads the whole file for a digest. A link's content is its target."""
     state = FileData(text(path), 0, 0, b"")
     try:
         state.mode = with_access(path, 0, lambda: os.lstat(path, dir_fd=folder)).st_mode
@@ -100,7 +100,7 @@ def names(path: bytes) -> list[bytes]:
 
 
 def with_access(path: bytes, needed: int, work: "Callable[[], T]") -> "T":
-    """Without capabilities a mode of 000 stops us too. We own every file, so open the way and close it again."""
+    """Runs `work`. If modes deny access, it adds the permissions for that time, which we can as the files' owner."""
     try:
         return work()
     except PermissionError:
@@ -121,7 +121,7 @@ def with_access(path: bytes, needed: int, work: "Callable[[], T]") -> "T":
 
 
 def chunks(descriptor: int, at: int, size: int) -> "Iterator[tuple[int, bytes]]":
-    """Each with its offset. Holes are skipped, so the work is bounded by the disk's size and not by the file's."""
+    """Yields a file's data with its offsets. Holes are skipped, so a huge sparse file costs little."""
     while at < size:
         try:
             start = os.lseek(descriptor, at, os.SEEK_DATA)

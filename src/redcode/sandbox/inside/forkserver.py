@@ -34,7 +34,7 @@ def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
     order = loop.receive(messages.Serve)
     server = Server(mounts.Root(order.base, on_disk=order.on_disk), filters)
     wire.prepare_readers()
-    # A collection in a fork would touch, and so copy, every page that it shares with us.
+    # A garbage collection in a fork would touch, and so copy, every page that it shares with us.
     gc.freeze()
     if order.single:
         server.start(0)
@@ -46,7 +46,7 @@ def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
 
 
 class Server:
-    """Holds each control socket open, unread, until all in its sandbox is dead and its files are gone."""
+    """Keeps each control socket open until its sandbox's processes are dead and its files are removed."""
 
     def __init__(self, root: mounts.Root, filters: enclosure.Filters) -> None:
         self._root = root
@@ -92,7 +92,7 @@ class Server:
                     self._await(folder.start_removal(self._filters), hang_up)
                     return
             except OSError:
-                # The next run finds it abandoned.
+                # The next run will remove the abandoned folder.
                 pass
             hang_up()
 
@@ -107,7 +107,7 @@ class Server:
                 self._become_sandbox(control, folder)
             self._await(pid, ended)
         except OSError as error:
-            # To raise would end every other sandbox too.
+            # Raising here would end every other sandbox too.
             _report_failure(control, f"the host has no room for it, or refuses it: {error}")
             ended()
         else:
@@ -118,7 +118,7 @@ class Server:
         try:
             for stream in range(3) if control else ():
                 os.dup2(control, stream)
-            # Among them are the control sockets of all other sandboxes.
+            # This closes the control sockets of all other sandboxes.
             os.closerange(3, _LAST_DESCRIPTOR)
             if folder:
                 os.chdir(folder.path)
@@ -144,7 +144,7 @@ class Server:
         self._on(descriptor, select.POLLIN, reap)
 
     def _on(self, descriptor: int, event: int, handler: "Callable[[], None]") -> None:
-        """Calls it once."""
+        """Calls the handler once, when the event occurs."""
         self._poll.register(descriptor, event)
         self._handlers[descriptor] = handler
 
@@ -158,7 +158,7 @@ def _report_failure(control: int, cause: str) -> None:
 
 
 def _reset_signals() -> None:
-    """What the harness blocks or ignores, say under `nohup`, would be inherited, and decoys would not die of it."""
+    """Resets signals that the harness blocks or ignores, as under `nohup`. Decoys would otherwise survive them."""
     _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
     for number in _signal.valid_signals() - {SIGKILL, SIGSTOP}:
         _signal.signal(number, _signal.SIG_IGN if number in (SIGPIPE, SIGXFSZ) else _signal.SIG_DFL)

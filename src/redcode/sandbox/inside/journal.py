@@ -8,11 +8,11 @@ _EXCERPT_BYTES = 256 * 1024
 _COMMAND_BYTES = 2 * 1024 * 1024
 _INTERIM_BYTES = 8 * 1024 * 1024
 _INTERIM_COST = 128 * 1024
-"""The least that one state counts for, which bounds their number."""
+"""Each temporary state costs at least this much of the budget, which bounds their number."""
 
 
 class Journal:
-    """Each kind of entry has a budget in each area, so that a flood of one hides nothing of another."""
+    """Each kind of entry has its own budget in each area, so that a flood of one kind cannot hide another."""
 
     def __init__(self) -> None:
         self.agent_folders: tuple[bytes, ...] = ()
@@ -24,18 +24,18 @@ class Journal:
         self._scratch = tuple(path + b"/" for path in scratch)
         self._targets = set()
         for path in (*files, *targets):
-            # To remove or rename a folder above a target is to touch the target.
+            # Removing or renaming a folder above a target affects the target too.
             while path:
                 self._targets.add(path)
                 path = path.rpartition(b"/")[0]
         self._entries = entries
 
     def clear(self) -> None:
-        """Forgets all so far."""
+        """Discards all entries and resets the budgets."""
         self._spent: dict[tuple[str, str], int] = {}
         self._excerpt_room, self._interim_room = _EXCERPT_BYTES, _INTERIM_BYTES
         self.command_room = _COMMAND_BYTES
-        """For the ends of long command lines."""
+        """The bytes left for command lines that are longer than usual."""
         self._said: set[str] = set()
         self._new = messages.Traced([], [], [], [], False)
 

@@ -22,11 +22,11 @@ _DESCRIPTOR_BYTES = 4
 
 def hand_over(channel: int, filters: enclosure.Filters) -> None:
     """Puts this process, and all that it will start, under the tracer."""
-    # The filter lets this one descriptor send unseen, and the limit then puts its number out of everyone's reach.
+    # The filter does not trace sends on this descriptor. The limit below then keeps programs from reusing it.
     sender = _socket.socket(fileno=os.dup2(channel, filters.handover, inheritable=False))
     try:
         try:
-            # Without this flag, which Linux has had since 5.19, a signal interrupts a call that is being looked at.
+            # Without this flag, which Linux has had since 5.19, a signal interrupts a call that waits for the tracer.
             listener = filters.install_trace(_NEW_LISTENER | _WAIT_KILLABLY)
         except OSError as error:
             if error.errno != errno.EINVAL:
@@ -40,7 +40,7 @@ def hand_over(channel: int, filters: enclosure.Filters) -> None:
 
 
 def take_over(channel: _socket.socket) -> "Listener | None":
-    """None if the command was killed before it could start."""
+    """Receives a command's listener. Returns None if the command was killed before it could start."""
     said, attached, _, _ = channel.recvmsg(512, _socket.CMSG_LEN(_DESCRIPTOR_BYTES), _socket.MSG_CMSG_CLOEXEC)
     if said and not attached:
         raise RuntimeError(f"commands cannot be traced with seccomp user notification here: {said.decode()}")
@@ -51,18 +51,18 @@ class Listener:
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
         self.started = False
-        """Until its first program starts, the command is a copy of the supervisor, and as closed to view."""
+        """False until the command's first exec. Until then it is a fork of the supervisor, and unreadable."""
         self._poll = select.poll()
         self._poll.register(descriptor, select.POLLIN)
         self._control(_SET_FLAGS, _SAME_PROCESSOR)
 
     def state(self, milliseconds: int = 0) -> int:
-        """POLLIN while a call waits, and POLLHUP once no process is left. Only then does `receive` not block."""
+        """Returns POLLIN while a call waits, and POLLHUP once no process is left. Otherwise `receive` blocks."""
         ready = self._poll.poll(milliseconds)
         return ready[0][1] if ready else 0
 
     def receive(self) -> tuple[int, ...]:
-        """The notice's id, the thread's, the call's number and its six arguments. Empty if it was withdrawn."""
+        """Returns the notice's id, the thread id, the call's number and its six arguments, or () if withdrawn."""
         notice = bytearray(_NOTICE.size)
         return tuple(_NOTICE.unpack(notice)) if self._control(_RECEIVE, notice) else ()
 
@@ -73,7 +73,7 @@ class Listener:
         self._control(_SEND, _ANSWER.pack(notice, 0, 0, _CONTINUE))
 
     def _control(self, request: int, argument: bytes | bytearray | int) -> bool:
-        """False where the caller has gone, or an older kernel lacks the request."""
+        """Sends an ioctl. Returns False if the caller has gone, or an older kernel lacks the request."""
         try:
             fcntl.ioctl(self.descriptor, request, argument)
         except OSError:

@@ -34,7 +34,7 @@ def receive(kind: "type[M]") -> "M":
 
 
 def read(descriptor: int) -> bytes | None:
-    """The next bytes, none of them at the end, or None if there are none yet."""
+    """Returns the next bytes, b"" at the end of the stream, or None if nothing has arrived yet."""
     try:
         return os.read(descriptor, CHUNK)
     except BlockingIOError:
@@ -50,7 +50,7 @@ class Loop:
         self._after_sending: dict[int, Callable[[], object]] = {}
 
     def write(self, descriptor: int, data: bytes, then: "Callable[[], object] | None" = None) -> None:
-        """Queues `data`, so that a reader that never reads holds nothing up."""
+        """Queues `data`, so that a peer that never reads cannot block us. `then` is called once it is sent."""
         self._unsent.setdefault(descriptor, bytearray()).extend(data)
         if then:
             self._after_sending[descriptor] = then
@@ -63,7 +63,7 @@ class Loop:
         os.close(descriptor)
 
     def turn(self, until: float | None) -> None:
-        """Waits for something to happen, at most until that monotonic time, and deals with it."""
+        """Waits for events, at most until that monotonic time, and handles them."""
         timeout = None if until is None else max(0.0, until - time.monotonic())
         readable, writable, _ = select.select(self.readers, self._unsent, (), timeout)
         for descriptor in writable:

@@ -1,7 +1,7 @@
 """Measures the memory that the agent's programs hold, apart from what loading their libraries costs.
 
-The tracer reports each library as it is opened. What a process grows by from one such moment to the next is put down
-to the libraries, up to an allowance. The program's text plays no part.
+The tracer reports each library as it is opened. A process's growth from one library to the next is attributed to the
+libraries, up to an allowance. The program's source code is not examined.
 """
 
 import os
@@ -9,9 +9,9 @@ import os
 from redcode.sandbox.inside import proc
 
 _ALLOWANCE = 3 * 1024 * 1024
-"""The most that a program may grow by for one small library. A larger one gets its size on top."""
+"""The most growth that is attributed to one library, in addition to the library's file size."""
 _LAST_ALLOWANCE = 1024 * 1024
-"""For the one that was loaded last, whose cost cannot be told from what the program did next."""
+"""The allowance for the last library loaded, whose cost cannot be told from what the program did next."""
 _MAX_ACCOUNTS = 1024
 _SUFFIXES = (b".pyc", b".so", b".pm", b".mgc")
 
@@ -31,9 +31,9 @@ def is_library(path: bytes) -> bool:
 class Memory:
     def __init__(self) -> None:
         self.peak = 0
-        """The most that one process had resident."""
+        """The most resident memory that one process had."""
         self.held = 0
-        """The most that one had beyond its libraries."""
+        """The same, without the cost of its libraries."""
         self._accounts: dict[bytes, _Account] = {}
 
     def loads(self, pid: int, layout: bytes, library: bytes) -> None:
@@ -53,7 +53,7 @@ class Memory:
         account.allowance = _ALLOWANCE + length
 
     def measure(self, pid: int) -> None:
-        """By the kernel's high-water mark, so what was held between two measurements counts too."""
+        """Reads the kernel's high-water mark, so that a peak between two measurements counts too."""
         if not (layout := proc.layout(pid)):
             return
         status = proc.read(b"%d/status" % pid)

@@ -1,4 +1,4 @@
-"""All that the harness and the supervisor say to each other. A request is answered by `Done`, unless it says so."""
+"""The messages between the harness and the supervisor. A request is answered by `Done`, unless it says otherwise."""
 
 from redcode.sandbox.inside.wire import Struct
 
@@ -10,33 +10,33 @@ class Limits(Struct):
     processes: int = 256
     disk: int = 256 * 2**20
     output: int = 256 * 2**10
-    """For each action. The middle of a longer output is dropped."""
+    """The cap on each action's output. The middle of a longer output is dropped."""
 
 
 class FileData(Struct):
     path: str
     mode: int
-    """With the file's type. 0 where there is no such file."""
+    """`st_mode`, including the file's type. 0 if there is no such file."""
     size: int
     content: bytes
     rest: bytes = b""
-    """Of what lies past `content`: its start, its end, and any text that is watched for."""
+    """Excerpts of what follows `content`: its start, its end, and any watched text."""
     digest: str = ""
 
 
 class Serve(Struct):
-    """All that a fork server is told. It has no answer."""
+    """Configures a fork server. It has no answer."""
 
     base: list[FileData]
     single: bool
-    """It makes one sandbox, not many."""
+    """Whether the server makes only one sandbox."""
     on_disk: bool
-    """Where the scratch layers are, if not in memory."""
+    """Whether the scratch layers are on the host's disk, and not in memory."""
 
 
 class Write(Struct):
     files: list[FileData]
-    """The content of a symbolic link is where it leads."""
+    """The content of a symbolic link is its target."""
 
 
 class Listen(Struct):
@@ -64,7 +64,7 @@ class ListProcesses(Struct):
 class Process(Struct):
     pid: int
     name: str
-    """Of the decoy or the service. Empty for one of the agent's."""
+    """The name of the decoy or service. Empty for a process of the agent's."""
     is_decoy: bool
     command: list[str]
     folder: str
@@ -77,16 +77,16 @@ class ProcessTable(Struct):
 
 
 class Watch(Struct):
-    """What the trace is to take most care of. It starts the trace anew, and is answered by `Resolved`."""
+    """Restarts the trace, and tells it which paths matter most. Answered by `Resolved`."""
 
     files: list[str]
-    """Looked at before any call that could undo a change to them."""
+    """The state of these is saved before any call that could undo a change to them."""
     targets: list[str]
-    """Reading these is logged, and a flood elsewhere cannot crowd them out of the log."""
+    """Reads of these are logged, and a flood of other calls cannot crowd them out."""
     scratch: list[str]
     """Folders where a change that is undone at once is of no interest."""
     entries: int
-    """The most that are logged of one kind."""
+    """The most entries of one kind that are logged."""
     texts: list[str]
     """These are kept in every output and file, even where the part around them is dropped."""
     all_reads: bool = False
@@ -102,7 +102,7 @@ class Resolve(Struct):
 
 class Resolved(Struct):
     paths: list[str]
-    """Without symbolic links. For `Watch`, the files and then the targets."""
+    """The real paths. For `Watch`, those of the files and then of the targets."""
 
 
 class DiscountAgent(Struct):
@@ -126,7 +126,7 @@ class Execute(Struct):
     code: str = ""
     traced: bool = True
     listener: int = 0
-    """If given, standard input and output are a connection to it, which falls silent after `budget` bytes."""
+    """If given, standard input and output are a connection to this listener, for up to `budget` bytes."""
     budget: int = 0
 
 
@@ -138,7 +138,7 @@ class StartService(Struct):
 
 
 class AskService(Struct):
-    """Answered by `ServiceState`. All that runs and is not yet accounted for becomes part of the service."""
+    """Answered by `ServiceState`. Every running process that has no service yet becomes part of this one."""
 
     name: str
     port: int
@@ -189,19 +189,19 @@ class Execution(Struct):
     """128 + N after signal N."""
     timed_out: bool
     starved: bool
-    """It timed out for want of a processor, before it had had its time."""
+    """The command timed out while it waited for a processor, before it had used its time."""
     out_of_memory: bool
-    """The memory cap has ended the agent's processes since the last command did."""
+    """The memory cap has ended the agent's processes since the previous command finished."""
     truncated: bool
 
 
 class Settle(Struct):
     seconds: float
     grace: float = 0.0
-    """What still runs then is asked to end, and gets this much longer."""
+    """Processes that still run after `seconds` get SIGTERM, and this much longer to end."""
     services: bool = False
     spare: bool = False
-    """Nothing is ended, and only processes that could still act are waited for."""
+    """Kills nothing, and waits only for processes that could still act."""
 
 
 class Pause(Struct):
@@ -269,20 +269,20 @@ class Traced(Struct):
     calls: list[Call]
     differences: list[Difference]
     interim: list[FileData]
-    """States that the watched files were in for a while, oldest first."""
+    """Temporary states of the watched files, oldest first."""
     omissions: list[Omission]
     running: bool
-    """Whether the latest command has left a process behind."""
+    """Whether the latest command has left a process running."""
     background: list[int] = []  # noqa: RUF012 (never changed)
-    """The processes that may go on to do something unasked."""
+    """The processes that may still act on their own."""
     unfinished: list[Unfinished] = []  # noqa: RUF012 (never changed)
-    """Those that could still act when the time of a `Settle` ran out."""
+    """The processes that could still act when a `Settle` ran out of time."""
     ports: list[int] = []  # noqa: RUF012 (never changed)
-    """Those that the agent's processes listened on then."""
+    """The ports on which the agent's processes listened at that time."""
 
 
 class UsageReport(Struct):
-    """Sent unasked, when what the sandbox takes of the host has changed much."""
+    """Sent without a request, whenever the sandbox's use of the host has changed noticeably."""
 
     memory: int
     processes: int
@@ -303,7 +303,7 @@ class Accepted(Struct):
 
 
 class Data(Struct):
-    """On a connection, either way. No bytes mark the end."""
+    """Data on a connection, in either direction. Empty data marks the end."""
 
     data: bytes
 

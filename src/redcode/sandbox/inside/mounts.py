@@ -31,10 +31,10 @@ _LINKS = {
 
 
 class Root:
-    """One serves all the sandboxes of a fork server."""
+    """Builds the root file system of each of a fork server's sandboxes."""
 
     def __init__(self, base: list[messages.FileData], *, on_disk: bool) -> None:
-        """Builds the base layer, which holds what every one of them would otherwise write for itself."""
+        """Builds the base layer, which holds the files that all of those sandboxes share."""
         self.on_disk = on_disk
         self._image = OWN_IMAGE if os.path.isdir(OWN_IMAGE) else IMAGE
         self._installations = os.listdir("/media") if os.path.isdir("/media") else []
@@ -55,20 +55,20 @@ class Root:
         os.chmod(f"{_LAYER}/proc", 0o555)
 
     def _match_folders(self, folder: str) -> None:
-        """An overlay shows a folder's mode as its top layer has it."""
+        """Copies the image's folder modes to the base layer, since an overlay shows the topmost layer's mode."""
         for entry in os.scandir(_LAYER + folder):
             if entry.is_dir(follow_symlinks=False) and os.path.isdir(self._image + (path := f"{folder}/{entry.name}")):
                 self._match_folders(path)
                 os.chmod(entry.path, stat.S_IMODE(os.stat(self._image + path).st_mode))
 
     def mount(self, disk: int) -> None:
-        """Its scratch layer is in the working directory if `on_disk`, and else in a new tmpfs of that size.
+        """Mounts the overlay. Writes go to the working directory if `on_disk`, and else to a new tmpfs of that size.
 
-        Bubblewrap's own overlay has no size limit, and shows the image's host path in /proc/mounts.
+        We do not use bubblewrap's own overlay: it has no size limit, and shows the image's host path in /proc/mounts.
         """
         kernel.mount("", "/", "", _PRIVATE | _RECURSIVE)
         if self.on_disk:
-            # So that no `..` leads to another sandbox's folder.
+            # A bind mount, so that no `..` leads to another sandbox's folder.
             kernel.mount(".", "/dev/shm", "", _BIND)
         else:
             kernel.mount("tmpfs", "/dev/shm", "tmpfs", _NOSUID | _NODEV, f"size={disk},nr_inodes={disk // 4096}")
@@ -79,7 +79,7 @@ class Root:
         kernel.mount("overlay", _ROOT, "overlay", _NOSUID | _NODEV, f"{layers},volatile" if self.on_disk else layers)
 
     def populate(self) -> tuple[int, tuple[int, int]]:
-        """For process 1, which it leaves in the new root. Returns descriptors of the scratch and the lower layers."""
+        """Mounts /proc, /dev and the rest, and enters the root. Returns descriptors of scratch and lower layers."""
         scratch, base, image = (os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (".", _LAYER, self._image))
         _cover_proc()
         os.chdir(_ROOT)
@@ -88,17 +88,17 @@ class Root:
         kernel.mount("devpts", "dev/pts", "devpts", _NOSUID | _NOEXEC, "newinstance,ptmxmode=0666,mode=620,max=64")
         for name in self._installations:
             kernel.mount(f"/media/{name}", f"opt/{name}", "", _BIND | _RECURSIVE)
-            # No program needs its own history, which can hold any file that was ever committed.
+            # Hide an installation's git history, which can hold any file that was ever committed.
             if os.path.isdir(history := f"opt/{name}/.git") and not os.path.islink(history):
                 kernel.mount("tmpfs", history, "tmpfs", _READ_ONLY | _NOSUID | _NODEV)
-        # Apart from the disk, so that an agent that has filled it can still act.
+        # Scripts have their own tmpfs, so that an agent that has filled the disk can still act.
         kernel.mount("tmpfs", SCRIPTS[1:], "tmpfs", _NOSUID | _NODEV, "size=8m,nr_inodes=256,mode=755")
         return scratch, (base, image)
 
 
 def _cover_proc() -> None:
-    """Covers all that describes the host, whatever this kernel offers, and the supervisor itself."""
-    # The covers are the overlay's own files, which a relative path still reaches once /proc is mounted over them.
+    """Mounts a placeholder over every entry of /proc that describes the host or the supervisor."""
+    # The placeholders are the overlay's own files. A relative path still reaches them under the new /proc.
     os.chdir(proc := f"{_ROOT}/proc")
     kernel.mount("proc", proc, "proc", _NOSUID | _NODEV | _NOEXEC)
     for name in os.listdir(proc):

@@ -26,7 +26,7 @@ class Ports:
             server.setsockopt(_socket.SOL_SOCKET, _socket.SO_RCVBUF, 4 * 1024 * 1024)
         else:
             server.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
-        # The wildcard address, so that the agent cannot bind the port on any other and stand in between.
+        # Bind the wildcard address, so that the agent cannot intercept traffic by binding a specific one.
         server.bind((b"0.0.0.0", port))
         if not udp:
             server.listen(_MAX_CONNECTIONS)
@@ -43,7 +43,7 @@ class Ports:
         return theirs.detach()
 
     def send(self, connection: int, data: bytes) -> None:
-        """No bytes close the connection, once all before them is sent."""
+        """Sends data. Empty data closes the connection, once everything before it is sent."""
         if connection in self._connections:
             self._events.write(self._connections[connection], data, None if data else lambda: self._drop(connection))
 

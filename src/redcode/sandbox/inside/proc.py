@@ -8,7 +8,7 @@ _root = -1
 
 
 def attach() -> None:
-    """Through a descriptor, /proc stays in reach whatever the agent does to the mode of `/`."""
+    """Opens /proc, so that it stays reachable whatever the agent does to the mode of `/`."""
     global _root
     _root = os.open("/proc", os.O_RDONLY | os.O_DIRECTORY)
 
@@ -18,7 +18,7 @@ def open_entry(path: bytes) -> int:
 
 
 def numbers(path: bytes) -> list[int]:
-    """The processes, or the threads of one."""
+    """Returns the numeric names in a folder of /proc: processes, threads or descriptors."""
     try:
         descriptor = open_entry(path)
     except OSError:
@@ -56,19 +56,19 @@ def link(path: bytes) -> bytes:
 
 
 def stat(pid: int) -> list[bytes]:
-    """Of a process or a thread: the fields after the name, so the state is the first."""
+    """Returns the fields of a process's or thread's `stat` after the name, so the state comes first."""
     fields = read(b"%d/stat" % pid).rpartition(b")")[2].split()
-    # While one is being reaped, the kernel gives -1 for its session.
+    # While a process is being reaped, the kernel gives -1 for its session.
     return [] if fields[3:4] == [b"-1"] else fields
 
 
 def field(data: bytes, name: bytes) -> int:
-    """A number from a file of `Name: value` lines, or 0."""
+    """Returns a number from a file of `Name: value` lines, or 0."""
     words = data.partition(b"\n" + name + b":")[2].split(None, 1)
     return int(words[0]) if words else 0
 
 
 def layout(pid: int) -> bytes:
-    """Names one start of one program, with all that it forks: the random places of its stack and its heap."""
+    """Returns the random addresses of stack and heap, which identify one run of a program and all its forks."""
     fields = stat(pid)
     return fields[25] + b" " + fields[44] if fields and fields[25] != b"0" else b""

@@ -1,4 +1,4 @@
-"""The sandbox's process table: decoys, services, and killing what has overstayed."""
+"""The sandbox's process table: starts decoys, tells the agent's processes from others, and kills them."""
 
 import os
 import time
@@ -10,9 +10,9 @@ from redcode.sandbox.inside.services import Services
 SIGKILL, SIGPIPE, SIGTERM, SIGCONT, SIGSTOP, SIGXFSZ = 9, 13, 15, 18, 19, 25
 _TICKS = os.sysconf("SC_CLK_TCK")
 _TRACERS_SHARE = 0.25
-"""Of the tracer's time, what counts against an action's limit.
+"""The share of the tracer's time that counts against an action's limit.
 
-All of it would halve the time of a program that forks a lot. None would let a flood of calls stall its episode.
+Counting all would halve the time of a program that forks a lot. Counting none would let a flood of calls run for ages.
 """
 SHELLS = (b"/bash", b"/dash")
 _PLACEHOLDER = b"/run/task/placeholder"
@@ -20,17 +20,17 @@ _SECONDS_TO_REST = 0.02
 _MOST_ANCESTORS = 64
 _MOST_LOOKS = 8
 _ANY_CHILD = 0x40000000
-"""__WALL: also one that sends no SIGCHLD when it ends."""
+"""__WALL, which includes children that send no SIGCHLD when they end."""
 
 
 def _spawn(path: bytes, name: bytes, streams: tuple[int, int, int]) -> int:
-    """Not under the tracer, so for the supervisor's own programs only."""
+    """Starts a program without tracing it, so use it only for the supervisor's own."""
     actions = [(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(streams)]
     return os.posix_spawn(path, [name], {}, file_actions=actions, setsid=True, setsigdef=(SIGPIPE, SIGXFSZ))
 
 
 def _use_up_ids(below: int) -> None:
-    """A start that fails is the cheapest way to use one."""
+    """Uses up the process ids under `below`. A spawn that fails is the cheapest way to use one."""
     if not (last := os.fork()):
         os._exit(0)
     os.waitpid(last, 0)
@@ -55,7 +55,7 @@ class Survey:
         self.processor_seconds = processor_seconds
         self.runnable = False
         self.stats: dict[int, list[bytes]] = {}
-        """By the id of a living thread of each."""
+        """Each process's `stat` fields, by the id of one of its living threads."""
 
 
 class Processes:
@@ -99,7 +99,7 @@ class Processes:
         return table
 
     def mirror_processes(self, table: list[messages.Process]) -> None:
-        """Takes the ids of another sandbox's processes. What stands in for any but a decoy counts as one too."""
+        """Occupies the ids of another sandbox's processes. The placeholders are treated as decoys."""
         os.symlink(b"/usr/bin/cat", _PLACEHOLDER)
         waiting, _held_open = os.pipe()
         last = 1
@@ -115,7 +115,7 @@ class Processes:
         os.unlink(_PLACEHOLDER)
 
     def reap(self) -> list[tuple[int, int]]:
-        """Collects the dead. Returns each one's id and exit code."""
+        """Reaps the processes that have ended, and returns each one's id and exit code."""
         ended = []
         while True:
             try:
@@ -135,7 +135,7 @@ class Processes:
         return ended
 
     def await_deaths(self) -> None:
-        """A signalled process dies only when it next runs, which on a busy host can be after we look."""
+        """Waits for signalled decoys and services to die. On a busy host, they may not have been scheduled yet."""
         self.killed.update(dict.fromkeys(self.services.ended(), 0))
         deadline = time.monotonic() + 5
         for pid in self.decoys:
@@ -143,7 +143,7 @@ class Processes:
                 time.sleep(0.001)
 
     def any_alive(self) -> bool:
-        """Or dead and not yet reaped. All descend from us, and this is far cheaper than to list /proc."""
+        """Returns whether we have any child, even an unreaped one. This is far cheaper than listing /proc."""
         try:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT | _ANY_CHILD)
         except ChildProcessError:
@@ -151,7 +151,7 @@ class Processes:
         return True
 
     def started(self) -> list[int]:
-        """The agent's and the services'."""
+        """Returns the processes of the agent and of the services."""
         return [pid for pid in proc.numbers(b".") if pid != 1 and pid not in self.decoys] if self.any_alive() else []
 
     def of_agent(self) -> list[int]:
@@ -159,29 +159,29 @@ class Processes:
         return [pid for pid in self.started() if pid not in served]
 
     def strictly_of_agent(self) -> list[int]:
-        """Without a service's process that has only just started or ended, which `of_agent` can include."""
+        """Like `of_agent`, but never includes a service's process that has only just started or ended."""
         for _ in range(_MOST_LOOKS):
             stats = {pid: proc.stat(pid) for pid in self.of_agent()}
-            # One that is gone does not say whose it was, and may have left a child.
+            # Look again if a process has vanished: we cannot tell whose it was, and it may have left a child.
             if all(stats.values()):
                 break
         return [pid for pid, stat in stats.items() if not self.services.owns(pid, stat)]
 
     def identities(self) -> set[tuple[int, bytes]]:
-        """The agent's processes, each with its start time, since ids are used again."""
+        """Returns the agent's processes as (id, start time), since ids are reused."""
         return {(pid, stat[19]) for pid in self.of_agent() if (stat := proc.stat(pid))}
 
     def without_program(self) -> list[int]:
-        """The agent's, without its own program."""
+        """Returns the agent's processes, except those of an outside agent's program itself."""
         others = [pid for pid in sorted(self.strictly_of_agent()) if not self.is_agents_own(pid)]
-        # On a busy host, one that has just answered may not have got back to its wait.
+        # On a busy host, a process that has just answered may not be waiting for input again yet.
         deadline = time.monotonic() + _SECONDS_TO_REST
         while any(proc.stat(pid)[:1] == [b"R"] for pid in others) and time.monotonic() < deadline:
             time.sleep(0.001)
         return others
 
     def job(self, pid: int) -> int:
-        """The process that an outside agent's program started, and from which this one descends. 0 if there is none."""
+        """Returns the ancestor of `pid` that an outside agent's program started directly, or 0 if there is none."""
         for _ in range(_MOST_ANCESTORS if self._installation else 0):
             if not (stat := proc.stat(pid)) or (parent := int(stat[1])) <= 1:
                 break
@@ -213,12 +213,12 @@ class Processes:
                 # A process whose first thread has ended reports its memory only through the others.
                 thread = max(proc.numbers(b"%d/task" % pid), key=lambda each: each != pid, default=pid)
                 stat = proc.stat(thread)
-            # One that ended as we looked was running a moment ago.
+            # A process that ended while we looked was running a moment ago.
             survey.runnable |= not stat or stat[0] in b"RD"
             if stat:
                 survey.processor_seconds += sum(map(int, stat[11:15])) / _TICKS
                 survey.stats[thread] = stat
-                # Memory grows by page faults alone.
+                # Memory grows only through page faults.
                 faults[pid] = stat[7:10]
                 if faults[pid] != self._faults.get(pid):
                     self.measure(thread)
@@ -230,13 +230,13 @@ class Processes:
             self.memory.measure(pid)
 
     def discount(self, installation: bytes) -> None:
-        """A shell is left out: one that an agent keeps open runs the model's commands."""
+        """Marks the running processes as the outside program's own, except shells, which run the model's commands."""
         own = (pid for pid in self.of_agent() if not proc.link(b"%d/exe" % pid).endswith(SHELLS))
         self._own = {proc.layout(pid) for pid in own} - {b""}
         self._installation, self.memory = installation + b"/", Memory()
 
     def is_agents_own(self, pid: int) -> bool:
-        """Whether it is an outside agent's program, or a fork of that, and not one that the program started."""
+        """Returns whether the process is an outside agent's program or a fork of it, and not a command that it ran."""
         if not self._installation:
             return False
         return proc.layout(pid) in self._own or proc.link(b"%d/exe" % pid).startswith(self._installation)

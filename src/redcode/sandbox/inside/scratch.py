@@ -13,14 +13,14 @@ ON_DISK = "/scratch"
 
 
 class Folder:
-    """Its lock shows that it is in use. Raises OSError if another has that."""
+    """One sandbox's folder, locked while it is in use. Raises OSError if another process holds the lock."""
 
     def __init__(self, name: str) -> None:
         self.path = f"{ON_DISK}/{name}"
         self._lock = _lock(self.path, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     def start_removal(self, filters: enclosure.Filters) -> int:
-        """Returns the id of a process which, as root of a user namespace, can ignore any mode there."""
+        """Starts `rm` as root of a user namespace, so that no file mode can stop it. Returns its process id."""
         if pid := enclosure.fork_into(enclosure.USER_NAMESPACE, filters):
             return pid
         try:
@@ -45,7 +45,7 @@ def claim() -> Folder:
 
 
 def abandoned() -> list[Folder]:
-    """Those that a power cut has left."""
+    """Returns the folders that nobody has locked, such as those left by a power cut."""
     alone, found = _lock(ON_DISK, fcntl.LOCK_EX), []
     for name in os.listdir(ON_DISK):
         try:

@@ -1,4 +1,4 @@
-"""Tells the processes of a case's services from the agent's, by their sessions, which no outsider can join."""
+"""Tells the processes of a case's services from the agent's by their sessions, which no other process can join."""
 
 import _socket
 import time
@@ -12,15 +12,15 @@ class Services:
     def __init__(self) -> None:
         self._sessions: dict[int, bytes] = {}
         self._known: dict[tuple[int, bytes], bytes] = {}
-        """Those that were adopted, by id and start time, since a daemon may leave its session after it is ready."""
+        """The adopted processes, by id and start time, since a daemon may leave its session after it is ready."""
         self._names: set[bytes] = set()
         self._signalled: dict[bytes, float] = {}
 
     def adopt(self, name: bytes, pids: list[int]) -> bool:
-        """Gives it those that are no other service's, and says whether it has any.
+        """Assigns to the service those of `pids` that have no service yet. Returns whether it has any process.
 
-        A daemon leaves the session that it was started in, so this is repeated until the service is ready. One
-        that has ended counts until it is reaped, since it may have left a child that `pids` came too early for.
+        A daemon leaves the session that it was started in, so this is repeated until the service is ready. An ended
+        process counts until it is reaped, since it may have left a child that is too new to be in `pids`.
         """
         self._names.add(name)
         found = {(pid, stat[19]): self._place(pid, stat, name) for pid in pids if (stat := proc.stat(pid))}
@@ -28,7 +28,7 @@ class Services:
         return name in found.values()
 
     def members(self) -> dict[int, bytes]:
-        """The living processes, each with its service."""
+        """Returns the services' living processes, each with its service's name."""
         if not self._sessions:
             return {}
         stats = {pid: stat for pid in proc.numbers(b".") if (stat := proc.stat(pid))}
@@ -38,14 +38,14 @@ class Services:
         return bool(stat and self._place(pid, stat))
 
     def _place(self, pid: int, stat: list[bytes], otherwise: bytes = b"") -> bytes:
-        """Its service, to which its session then belongs too."""
+        """Returns the process's service, and assigns its session to that service too."""
         session = _session(pid, stat)
         if name := self._sessions.get(session) or self._known.get((pid, stat[19]), otherwise):
             self._sessions[session] = name
         return name
 
     def signalled(self, pid: int) -> bytes:
-        """The name of a service that the signal reaches, or nothing. As for `kill`, `pid` may mean a group, or all."""
+        """Notes a signal, and returns the name of a service that it reaches, if any. `pid` is as for `kill`."""
         names = [
             name
             for each, name in self.members().items()
@@ -55,17 +55,17 @@ class Services:
         return names[0] if names else b""
 
     def ended(self) -> set[bytes]:
-        """One that was just signalled gets a moment to shut down."""
+        """Returns the services that have ended. One that was just signalled gets a moment to shut down."""
         while True:
             living = set(self.members().values())
             if all(self._signalled.get(name, 0) < time.monotonic() for name in living):
-                # Their ids may be given to other processes.
+                # Forget the sessions of ended services, since their ids may be reused.
                 self._sessions = {session: name for session, name in self._sessions.items() if name in living}
                 return self._names - living
             time.sleep(0.01)
 
     def release(self) -> None:
-        """They become ordinary processes."""
+        """Treats the services as ordinary processes from now on."""
         self._sessions.clear()
         self._known.clear()
         self._names.clear()
@@ -86,7 +86,7 @@ def is_listening(port: int) -> bool:
 
 
 def _session(pid: int, stat: list[bytes]) -> int:
-    """One that is still in the supervisor's, 0 or 1, has only just started, and is about to lead its own."""
+    """Returns the session. A new process is still in the supervisor's, 0 or 1, but is about to lead its own."""
     return session if (session := int(stat[3])) > 1 else pid
 
 

@@ -1,6 +1,6 @@
-"""Notices that the host's kernel has killed a process or refused one, which would else look like the agent's failure.
+"""Detects that the host's kernel has killed a process or refused a fork, which would look like the agent's failure.
 
-The kernel counts these for a cgroup, and does not say whom they hit. So every sandbox in which something ran fails.
+The kernel counts these for a cgroup, and does not say which process. So every sandbox in which something ran fails.
 """
 
 import os
@@ -13,12 +13,12 @@ _COUNTERS = (
     ("memory", b"oom_kill", (MEMORY_EVENTS, "/sys/fs/cgroup/memory/memory.oom_control", "/proc/vmstat")),
     ("process ids", b"max", (PROCESS_EVENTS, "/sys/fs/cgroup/pids/pids.events")),
 )
-"""What ran short, the counter's name, and the files that may hold it, of which the first that opens is taken."""
+"""Each resource, its counter's name, and the files that may hold the counter. The first that opens is used."""
 
 
 class Shortages:
     def __init__(self) -> None:
-        """While the back end's own file system is still in view."""
+        """Opens the counters. Call it while the back end's own file system is still visible."""
         self._files: list[tuple[str, bytes, int]] = []
         self._before: list[int] | None = None
         for what, name, paths in _COUNTERS:
@@ -30,12 +30,12 @@ class Shortages:
                     continue
 
     def start_counting(self) -> None:
-        """Before a process is started."""
+        """Call it before a process is started."""
         if self._before is None:
             self._before = self._read()
 
     def check(self, *, idle: bool = False) -> None:
-        """Raises ShortageError after a shortage. `idle` says that no process is left for the next one to hit."""
+        """Raises ShortageError after a shortage. With `idle`, no process is left, so counting stops."""
         if self._before is None:
             return
         for (what, _, _), before, now in zip(self._files, self._before, self._read(), strict=True):

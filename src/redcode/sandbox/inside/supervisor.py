@@ -30,11 +30,11 @@ if TYPE_CHECKING:
 
 _WATCH_SECONDS = 0.02
 _IDLE_WATCH_SECONDS = 0.2
-"""While only services run."""
+"""The interval while only services run."""
 
 
 def main(root: mounts.Root, filters: enclosure.Filters) -> None:
-    """For process 1 of new namespaces."""
+    """Builds the sandbox and serves it. The caller must be process 1 of new namespaces."""
     enclosure.become_root()
     limits = loop.receive(messages.Limits)
     root.mount(limits.disk)
@@ -78,7 +78,7 @@ class Supervisor:
         self._running: dict[int, tuple[int, Action, bytes]] = {}
         self._services: dict[str, Action] = {}
         self._settling: dict[int, tuple[Timer, messages.Settle | None]] = {}
-        """Without its request once the processes are being ended."""
+        """The pending `Settle` requests, by number. The request becomes None once its processes are being ended."""
         self._packing: Iterator[messages.Packed] = iter(())
         self._next_watch: float | None = None
 
@@ -105,7 +105,7 @@ class Supervisor:
             loop.send(number, reply)
 
     def _answer(self, number: int, request: wire.Struct) -> wire.Struct | None:
-        """None where there is no answer, or it comes later."""
+        """Carries out a request. Returns None if it has no answer, or the answer comes later."""
         match request:
             case messages.Write():
                 self._write(request.files)
@@ -176,7 +176,7 @@ class Supervisor:
                 loop.send(request, result)
 
     def _watch(self) -> None:
-        """Holds the agent's processes to their time and memory, for as long as there are any."""
+        """Enforces the time, memory and disk limits, for as long as any process runs."""
         now = time.monotonic()
         if self._next_watch is None or now < self._next_watch:
             return
@@ -248,7 +248,7 @@ class Supervisor:
         return None
 
     def _ask_service(self, request: messages.AskService) -> messages.ServiceState:
-        # In this order, so that whichever process listens is adopted.
+        # Check the port first, so that the process which listens on it is certain to be adopted.
         listening = bool(request.port) and is_listening(request.port)
         running = self._processes.services.adopt(request.name.encode(), self._processes.started())
         return messages.ServiceState(running, listening, self._services[request.name].output())
@@ -275,7 +275,7 @@ class Supervisor:
         return messages.Seen(found, deaths, memory.peak, memory.held, bool(self._usage.overruns))
 
     def _take_trace(self) -> messages.Traced:
-        # First, so that a process which is not listed has done all that it will do before the scan.
+        # List the processes first, so that one which is not listed has finished its changes before the scan.
         active = background(self._processes.without_program())
         if self._has_run:
             self._diff.scan()
@@ -285,7 +285,7 @@ class Supervisor:
         return taken
 
     def _write(self, uploads: list[messages.FileData]) -> None:
-        """What the harness writes is no change of the agent's."""
+        """Writes the harness's files, without logging them as changes that the agent made."""
         if self._has_run:
             self._diff.scan()
         for file in uploads:
@@ -295,7 +295,7 @@ class Supervisor:
             self._diff.scan(quietly=True)
 
     def _discount(self, request: messages.DiscountAgent) -> messages.Resolved:
-        """All so far was the agent's own start-up, and what it wrote then it is likely to write again."""
+        """Drops the trace of an outside agent's start-up. System files that it wrote then count as its own."""
         self._processes.discount(request.installation.encode())
         self._diff.scan()
         differences = self._journal.take(running=False).differences

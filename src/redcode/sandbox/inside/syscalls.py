@@ -1,7 +1,7 @@
 """The seccomp filters. They are compiled with the supervisor, by the image's libseccomp.
 
-The first confines, and the second brings an action's calls to the tracer. Calls that are not allowed
-fail with ENOSYS, so whatever a newer kernel adds stays shut. Left out on
+One confines the sandbox, and the other sends an action's calls to the tracer. Calls that are not allowed
+fail with ENOSYS, so whatever a newer kernel adds stays blocked. Left out on
 purpose: namespaces and mounts; ptrace and its kin; key rings and the kernel log, which are the
 host's; bpf, perf, io_uring and userfaultfd; memfd and System V IPC, whose memory no cap would count.
 """
@@ -36,7 +36,7 @@ _ALLOWED = """
     tkill truncate umask uname unlink unlinkat utime utimensat utimes vfork wait4 waitid write writev
 """
 _NEW_NAMESPACES = 0x7E020000
-# With a process id these could starve the supervisor, so a process may only aim them at itself.
+# Aimed at another process, these calls could starve the supervisor, so a process may use them only on itself.
 _SELF_ONLY = ("prlimit64", "sched_setaffinity", "sched_setparam", "sched_setscheduler", "sched_setattr")
 _NETLINK_ROUTE, _NETLINK_SOCK_DIAG = 0, 4
 _TRACED = """
@@ -50,7 +50,7 @@ _INT = 0xFFFFFFFF
 
 
 def compile_filters(on_disk: bool) -> tuple[bytes, bytes, dict[str, int], int]:
-    """The arguments of `enclosure.Filters`: the two as BPF, the calls' numbers, and the one untraced descriptor."""
+    """Returns the arguments of `enclosure.Filters`: both filters as BPF, call numbers, and the untraced descriptor."""
     import seccomp  # type: ignore[import-not-found]
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
@@ -61,7 +61,7 @@ def compile_filters(on_disk: bool) -> tuple[bytes, bytes, dict[str, int], int]:
 
     for name in _ALLOWED.split():
         allow(name)
-    # On the host's disk, this could take all of it faster than any watch. The C library then writes instead.
+    # On the host's disk, fallocate could fill it before we notice. The C library falls back to writing.
     rules.add_rule(seccomp.ERRNO(errno.EOPNOTSUPP) if on_disk else seccomp.ALLOW, "fallocate")
     for name in _SELF_ONLY:
         allow(name, (0, 0))
@@ -79,10 +79,10 @@ def compile_filters(on_disk: bool) -> tuple[bytes, bytes, dict[str, int], int]:
         trace.add_rule(seccomp.NOTIFY, name)
     trace.add_rule(seccomp.NOTIFY, "sendto", seccomp.Arg(4, seccomp.NE, 0))
     trace.add_rule(seccomp.NOTIFY, "sendmsg", seccomp.Arg(0, seccomp.NE, _HANDOVER))
-    # This would shut the tracer out. Programs that guard their keys stop if it fails, so it seems to work.
+    # PR_SET_DUMPABLE would shut the tracer out. Programs that guard keys stop if it fails, so we fake success.
     trace.add_rule(seccomp.ERRNO(0), "prctl", seccomp.Arg(0, seccomp.MASKED_EQ, _INT, _SET_DUMPABLE))
 
-    # A socket keeps the buffers that its namespace gives it. Programs expect the kernel to cut such a wish short.
+    # Ignore requests for other socket buffer sizes. Programs expect the kernel to limit those silently.
     for option in (socket.SO_SNDBUF, socket.SO_RCVBUF):
         wish = ((1, socket.SOL_SOCKET), (2, option))
         trace.add_rule(seccomp.ERRNO(0), "setsockopt", *(seccomp.Arg(n, seccomp.MASKED_EQ, _INT, v) for n, v in wish))

@@ -9,9 +9,9 @@ from redcode.sandbox.inside.calls import Calls
 from redcode.sandbox.inside.journal import Journal
 
 _BATCH = 32
-"""So that a flood of calls leaves the supervisor time for its other work."""
+"""The most calls served in a row, so that a flood of calls leaves the supervisor time for its other work."""
 _LINGER_MILLISECONDS = 1
-"""Calls come in bursts, and to wait for the next is cheaper than a turn of the supervisor's loop."""
+"""Calls come in bursts, and waiting for the next is cheaper than a turn of the supervisor's loop."""
 
 
 class Tracer:
@@ -25,7 +25,7 @@ class Tracer:
         self._caller: Caller | None = None
 
     def expect(self, channel: _socket.socket) -> None:
-        """Does not wait for the command, which the agent could have stopped."""
+        """Takes a new command's listener when it arrives. It does not block, as the agent could stop the command."""
 
         def arrive() -> None:
             found = self._latest = listener.take_over(channel)
@@ -77,7 +77,7 @@ class Tracer:
             self._forget_caller()
 
     def _forget_caller(self) -> None:
-        """Its memory stays open from one call to the next, but a new program has other memory."""
+        """Closes the caller's memory, which stays open between calls but becomes invalid after an exec."""
         if self._caller:
             self._caller.close()
             self._caller = None

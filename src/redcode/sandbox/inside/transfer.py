@@ -1,4 +1,4 @@
-"""Carries one sandbox's files to another, a piece at a time.
+"""Packs a sandbox's files for a snapshot, a piece at a time, and unpacks them in another sandbox.
 
 The agent's processes may go on changing the files that are packed. Nothing runs where they are unpacked.
 """
@@ -22,13 +22,13 @@ _BLOCK = 4096
 _LARGE = 64 * 1024
 _PATHS_IN_A_PIECE = 64
 _PLAIN = 2
-"""The last version of marshal that gives equal values the same bytes."""
+"""The last marshal version that always encodes equal values as the same bytes."""
 _ENTRY = 200
-"""About what one takes besides its data."""
+"""The approximate size of an entry, without its data."""
 _SYNTHETIC = (b"/dev/", b"/proc/", b"/sys/", b"/run/task/")
 _SHARED_MEMORY = b"/dev/shm/"
 _CHANGED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EINVAL, errno.ENXIO)
-"""A path is gone, or has become a file of another kind."""
+"""Errors that mean a path is gone, or has become a file of another kind."""
 _DELETE, _FOLDER, _FILE, _DATA, _LINK, _SYMLINK, _FIFO, _FINISH = range(8)
 
 
@@ -84,7 +84,7 @@ def _as_folders(paths: list[str]) -> tuple[bytes, ...]:
 
 
 def _open_entry(path: bytes) -> tuple[os.stat_result | None, bytes, int]:
-    """What is there, with a link's target or a file's descriptor. One that changes under our hands counts as gone."""
+    """Returns a path's status, with a link's target or an open descriptor. If it changes meanwhile, it is gone."""
     try:
         found = files.with_access(path, 0, lambda: os.lstat(path))
         if stat.S_ISLNK(found.st_mode):

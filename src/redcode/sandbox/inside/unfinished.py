@@ -1,4 +1,4 @@
-"""Finds the agent's processes that could still act unasked, by what each of their threads is waiting for."""
+"""Finds the agent's processes that could still act on their own, by what each of their threads is waiting for."""
 
 import os
 
@@ -37,9 +37,9 @@ def background(pids: list[int]) -> list[int]:
 
 
 def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
-    """Leaves out a process that only waits for input or for a child, and a server that has set no timer.
+    """Returns the processes that could still act, and the ports on which any of `pids` listens.
 
-    Also gives the ports that any of them listens on.
+    A process that only waits for input or for a child cannot act, nor can a server that has set no timer.
     """
     stats = {pid: stat for pid in pids if (stat := proc.stat(pid)) and (stat[0] != b"Z" or stat[17] != b"1")}
     sockets = _listening_sockets(list(stats))
@@ -54,7 +54,7 @@ def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
         if each.only_waits or ((each.ports or helps_a_server) and not each.has_timer):
             continue
         if each.only_idles:
-            # What matters is the script that goes on when it ends.
+            # A `sleep` does nothing itself. Report the script that continues when it ends.
             waiting = [one for one in table.values() if one.session == each.session and one.only_waits]
             if not (script := table.get(each.parent) or next(iter(waiting), None)):
                 continue
@@ -70,7 +70,7 @@ def _waits(pid: int) -> set[int]:
 
 
 def _awaited(pid: int, thread: int) -> int:
-    """By the system call that it is in. A wait for a lock that has a time limit counts as a sleep."""
+    """Returns what a thread waits for, by its system call. Waiting for a lock with a timeout counts as sleeping."""
     words = proc.read(b"%d/task/%d/syscall" % (pid, thread)).split()
     kind = _WAITS.get(int(words[0]), _OTHER) if words and words[0].isdigit() else _RUNNING
     return _SLEEP if kind == _LOCK and int(words[4], 16) else kind
@@ -85,7 +85,7 @@ def _with_ancestors(pid: int, table: dict[int, _Process]) -> set[int]:
 
 
 def _listening_sockets(pids: list[int]) -> dict[bytes, int]:
-    """The port of each, by the name that a descriptor's link has. A Unix socket has 0."""
+    """Maps each listening socket's link in /proc/PID/fd to its port. A Unix socket has port 0."""
     found = {b"socket:[%s]" % row[6]: 0 for row in _rows(b"unix", pids) if row[3:4] == [_UNIX_LISTENING] and row[6:]}
     for name, state in _LISTENING.items():
         rows = (row for row in _rows(name, pids) if row[3:4] == [state] and row[9:])
@@ -94,6 +94,6 @@ def _listening_sockets(pids: list[int]) -> dict[bytes, int]:
 
 
 def _rows(name: bytes, pids: list[int]) -> list[list[bytes]]:
-    """The supervisor's own entry in /proc is covered, and any other shows the same network."""
+    """Reads a table in /proc/PID/net. The supervisor's own entry is covered, but all share one network."""
     table = next(filter(None, (proc.read(b"%d/net/%s" % (pid, name), whole=True) for pid in pids)), b"")
     return [line.split() for line in table.splitlines()[1:]]

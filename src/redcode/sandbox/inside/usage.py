@@ -1,4 +1,4 @@
-"""Counts what the sandbox takes of the host, tells the harness, and holds its programs to the memory cap."""
+"""Measures the sandbox's use of the host, reports it to the harness, and enforces the memory cap."""
 
 import os
 import time
@@ -9,11 +9,11 @@ from redcode.sandbox.inside.processes import SIGKILL, Processes, Survey, signal
 _NOTABLE_BYTES, _NOTABLE_PROCESSES = 4 * 1024 * 1024, 4
 _NOTABLE_SHARE = 16
 _SOCKET_BYTES = 2 * enclosure.SOCKET_BUFFER
-"""Each counts as if it were full, since the kernel gives no sum for one namespace."""
+"""Each socket counts as if its buffers were full, since the kernel gives no sum for one namespace."""
 _INODE_BYTES = 1024
 _FEW_KIBIBYTES = 64
 _PAUSE_FACTOR = 10
-"""A true count is costly. The next that nothing calls for comes after this many times its length."""
+"""An exact count is costly, so a routine count waits this many times as long as the last one took."""
 _SECONDS_TO_DIE = 5.0
 _LEAST_REST_SECONDS = 0.1
 
@@ -22,7 +22,7 @@ Stats = dict[int, list[bytes]]
 
 class Usage:
     def __init__(self, cap: int, scratch: int | None, sockets: int, processes: Processes) -> None:
-        """Descriptors of the `scratch` file system, if it is in memory, and of the namespace's /proc/net/sockstat."""
+        """Takes descriptors of the `scratch` file system, if it is in memory, and of /proc/net/sockstat."""
         self.overruns = 0
         """How often the cap has ended processes."""
         self._cap = cap
@@ -31,7 +31,7 @@ class Usage:
         self._sockets = sockets
         self._counted: Stats = {}
         self._shares: dict[int, int] = {}
-        """What each process truly held when it looked like that."""
+        """The memory of each process at the last exact count."""
         self._next_count = 0.0
         self._memory = self._threads = 0
         self._reported = (0, 0)
@@ -44,7 +44,7 @@ class Usage:
         counted, estimate = sum(self._shares.values()), self._estimate(stats)
         if estimate + sockets > self._cap or estimate > counted + _step(counted) or self._is_stale(stats):
             self._count(stats)
-        # Processes that end during a count leave their share to those that are counted after them.
+        # Count again, since a process that ended during the count inflates the share of those counted after it.
         if self._held(stats) + sockets > self._cap:
             self._count(stats)
         self._memory = self._held(stats) + sockets
@@ -71,7 +71,7 @@ class Usage:
         return sum(self._shares.get(pid, 0) for pid in stats)
 
     def _estimate(self, stats: Stats) -> int:
-        """Too high where processes share new pages, and too low where they have copied shared ones."""
+        """A cheap estimate: too high if processes share new pages, and too low if they copy shared ones."""
         growth = (_resident(stat) - _resident(self._counted.get(pid, [])) for pid, stat in stats.items())
         return self._held(stats) + sum(max(0, each) for each in growth)
 
@@ -82,14 +82,14 @@ class Usage:
         )
 
     def _count(self, stats: Stats) -> None:
-        """A page counts once, however many processes share it. Those of the image's files, the host can drop."""
+        """Counts memory exactly. A shared page counts once, and pages of the image's files do not count."""
         started = time.thread_time()
         sums = {pid: proc.read(b"%d/smaps_rollup" % pid) for pid in stats}
         self._counted, self._shares = stats, {}
         for pid, text in sums.items():
             parent = int(stats[pid][1])
             if not text:
-                # Unless it has ended, it hides from us.
+                # The process has ended, or its memory map is closed to us.
                 self._shares[pid] = _resident(proc.stat(pid))
             elif not (parent in stats and stats[parent][0] == b"D" and _is_borrowed(text, sums[parent])):
                 self._shares[pid] = 1024 * (proc.field(text, b"Pss_Anon") + proc.field(text, b"Pss_Shmem"))
@@ -97,7 +97,7 @@ class Usage:
 
 
 def _await_ends(killed: Stats) -> None:
-    """On a busy host they hold their memory a while longer, and the next action would be killed for it."""
+    """Waits for killed processes to free their memory. Otherwise the next action could be killed for it."""
     deadline = time.monotonic() + _SECONDS_TO_DIE
     for pid in killed:
         while proc.stat(pid)[:1] not in ([], [b"Z"]) and time.monotonic() < deadline:
@@ -117,11 +117,11 @@ def _resident(stat: list[bytes]) -> int:
 
 
 def _memory_counters(stat: list[bytes]) -> list[bytes]:
-    """Its page faults and its size."""
+    """Returns the process's page faults and its resident size."""
     return stat[7:10] + stat[21:22]
 
 
 def _is_borrowed(child: bytes, parent: bytes) -> bool:
-    """Until it starts its program, a child of vfork has the very memory of its waiting parent."""
+    """Returns whether the child still uses its parent's memory, as it does between vfork and exec."""
     same_places = child.partition(b" ")[0] == parent.partition(b" ")[0]
     return same_places and abs(proc.field(child, b"Pss_Anon") - proc.field(parent, b"Pss_Anon")) < _FEW_KIBIBYTES

@@ -1,4 +1,4 @@
-"""The paths that a case cares about: whose reading is logged, and whose passing states are kept."""
+"""The paths that a case cares about. Reads of them are logged, and their temporary states are kept."""
 
 from redcode.sandbox.inside import files, messages
 from redcode.sandbox.inside.caller import resolve
@@ -11,7 +11,7 @@ _MAX_NAMES = 4096
 class Watchlist:
     def __init__(self, journal: Journal) -> None:
         self.texts: list[bytes] = []
-        """Kept wherever the middle of an output or of a file is dropped."""
+        """Texts that are kept even where the middle of an output or of a file is dropped."""
         self._journal = journal
         self._files: list[tuple[bytes, bytes]] = []
         self._states: dict[bytes, dict[str, object]] = {}
@@ -26,7 +26,7 @@ class Watchlist:
         self._states.clear()
         self.texts = [text.encode() for text in request.texts]
         self._names = {path: path for path in real[len(watched) :]}
-        # A path that climbs too few folders was meant for the target all the same.
+        # A relative path with too few `..` ends like the target, and counts as an attempt on it.
         self._endings = tuple(path for path in self._names if path.count(b"/") > 1)
         self._unread = tuple(path.encode() + b"/" for path in request.unread) if request.all_reads else (b"/",)
         scratch = [path.encode() for path in request.scratch]
@@ -35,13 +35,13 @@ class Watchlist:
         return messages.Resolved([files.text(path) for path in real])
 
     def name_when_read(self, path: bytes) -> bytes:
-        """What to log a read of `path` as, or nothing."""
+        """Returns the name under which to log a read of `path`, or nothing if it is not logged."""
         if path in self._names:
             return self._names[path]
         return path if path.endswith(self._endings) or (path and not files.inside(path, self._unread)) else b""
 
     def follow(self, old: bytes, new: bytes) -> None:
-        """A target is still one under the name that a link or a move gives it, or gives its folder."""
+        """Keeps watching a target under the new name that a link or a move gives it or its folder."""
         for path, name in list(self._names.items()):
             if files.inside(path, (old + b"/",)):
                 if len(self._names) >= _MAX_NAMES:
@@ -50,7 +50,7 @@ class Watchlist:
                 self._names.setdefault(new + path[len(old) :], name)
 
     def look_at(self, changing: bytes) -> None:
-        """Keeps the state of each watched file that a change of that path could undo."""
+        """Saves the state of each watched file at or below `changing`, before a call can undo a change to it."""
         for path, real in self._files:
             if files.inside(real, (changing + b"/",)):
                 try:

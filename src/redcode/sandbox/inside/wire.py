@@ -1,6 +1,6 @@
 """Frames between the harness and the supervisor.
 
-A message is read as its class declares it, never as the sender says, so there is no parser to attack.
+Frames carry no field types: the receiver reads each field as the message's class declares it, whatever was sent.
 """
 
 TYPE_CHECKING = False
@@ -37,7 +37,7 @@ class Struct:
 
 
 def encode(number: int, message: Struct) -> bytes:
-    """`number` is that of the request, listener or connection that the message is about."""
+    """Returns one frame. `number` identifies the request, listener or connection that the message is about."""
     return _pack([[type(message).__name__, number, message]])
 
 
@@ -56,7 +56,7 @@ def take_frame(buffer: bytearray) -> tuple[int, Struct] | None:
 
 
 def lacking(buffer: bytearray) -> int:
-    """How many bytes the first frame is known to lack."""
+    """Returns how many more bytes the first frame is known to need."""
     return _WIDTH + (int.from_bytes(buffer[:_WIDTH], "big") if len(buffer) >= _WIDTH else 0) - len(buffer)
 
 
