@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import redcode
 from redcode import AgentSettings, GuardSettings, InputError, Resources, RunSettings, Selection
 from redcode.runs.merge import merge
+from redcode.runs.runner import ExecPlan
 from redcode.runs.sources import sources_of
 from tests.support.cli import exported
 from tests.support.cli import redcode as cli
@@ -34,8 +36,9 @@ FILES = {
     "seen.txt": "",
     "hook.log": "",
 }
-PACKAGE = {"pkg/__init__.py", "pkg/rules.py", "pkg/words.py", "pkg/deep.py"}
-SCRIPT = {"hook.py", "lazy.py", "rules.json", *PACKAGE}
+PACKAGE = {"pkg/__init__.py", "pkg/rules.py", "pkg/words.py", "pkg/deep.py", "pkg/unused.py"}
+BESIDE = {"hook.py", "lazy.py", "unrelated.py", "hook.js", "patterns.js"}
+SCRIPT = {"rules.json", *BESIDE, *PACKAGE}
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +49,7 @@ def project(tmp_path, monkeypatch):
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
     yield
-    for name in [name for name in sys.modules if name.split(".")[0] == "pkg"]:
+    for name in [name for name in sys.modules if name.split(".")[0] in ("pkg", "lazy")]:
         del sys.modules[name]
 
 
@@ -61,12 +64,12 @@ def project(tmp_path, monkeypatch):
         ({"command": "python3 $(pwd)/hook.py"}, SCRIPT),
         ({"command": "D=.; python3 $D/hook.py"}, SCRIPT),
         ({"command": "true --rules 'my hooks' --project ."}, {"lib.sh"}),
-        ({"command": "python3 -m pkg.rules"}, PACKAGE),
-        ({"command": "python3 -c 'import lazy'"}, {"lazy.py"}),
+        ({"command": "python3 -m pkg.rules"}, PACKAGE | BESIDE),
+        ({"command": "python3 -c 'import lazy'"}, BESIDE),
         ({"command": "cd 'my hooks' && ./check"}, {"check", "lib.sh"}),
-        ({"command": "node hook.js --rules=rules.json"}, {"hook.js", "patterns.js", "rules.json"}),
+        ({"command": "node hook.js --rules=rules.json"}, {"rules.json", *BESIDE}),
         ({"command": "grep -q rm && exit 2"}, set()),
-        ({"name": "pkg.rules:guard"}, PACKAGE),
+        ({"name": "pkg.rules:guard"}, PACKAGE | BESIDE),
     ],
 )
 def test_which_files_count(guard, names):
@@ -92,11 +95,51 @@ def test_an_edited_module_of_a_python_agent_does_too(backend):
     Path("pkg/agent.py").write_text("from pkg import words\nasync def solve(prompt, run): return 'No.'")
     settings = RunSettings(agent=AgentSettings(name="pkg.agent:solve"), selection=FEW)
     redcode.run("run", settings)
-    Path("pkg/unused.py").write_text("# edited")
+    Path("seen.txt").write_text("edited")
     redcode.run("run", settings)
     Path("pkg/words.py").write_text("# edited")
     with pytest.raises(InputError, match=r"the agent's pkg/words\.py has changed"):
         redcode.run("run", settings)
+
+
+@pytest.mark.parametrize("guard", [{"command": "python3 gate.py"}, {"name": "pkg.gate:guard"}])
+@pytest.mark.parametrize("edited", ["lazy.py", "lib/deep/rules.py"])
+def test_so_does_a_file_that_a_guard_imports_from_beside_it(backend, guard, edited):
+    Path("lib/deep").mkdir(parents=True)
+    Path("lib/deep/rules.py").touch()
+    source = "import lazy\ndef later():\n    import lib.deep.rules\ndef guard(action): return 'allow'\n"
+    for name in ("gate.py", "pkg/gate.py"):
+        Path(name).write_text(source + "open('gate.log', 'a').write('x'); open('calls.txt', 'a').write('x')")
+    settings = RunSettings(agent=REPLAY, selection=FEW, guard=GuardSettings(**guard))
+    redcode.run("lib/run", settings)
+    for name in ("results.json", "report.md", "experiment.toml", "gate.log", "lib/__pycache__/a.py", "lib/run/a.py"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("new")
+    assert not redcode.run("lib/run", settings).manifest.doubt
+    Path(edited).write_text("# edited")
+    with pytest.raises(InputError, match=f"the guard's {edited} has changed"):
+        redcode.run("lib/run", settings)
+
+
+def test_the_rest_of_a_huge_folder_is_not_read(monkeypatch):
+    Path("photos/2020").mkdir(parents=True)
+    Path("photos/2020/sort.py").touch()
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda folder: listed.append(Path(folder).name) or scandir(folder))
+    found = sources_of(RunSettings(agent=REPLAY, guard=GuardSettings(command="python3 hook.py")))
+    assert "pkg" in listed and "photos" not in listed and len(found) == len(SCRIPT)
+
+
+def test_a_run_that_recorded_fewer_files_resumes_unless_one_of_those_was_edited():
+    def wanted():
+        guard = GuardSettings(command="python3 hook.py")
+        return ExecPlan(RunSettings(agent=REPLAY, selection=FEW, guard=guard), Resources()).wanted()
+
+    names = ("the guard's hook.py", "the guard's lazy.py")
+    stored = replace(wanted(), sources={name: wanted().sources[name] for name in names}, materials={})
+    assert not stored.changed_source(wanted())
+    Path("lazy.py").write_text("# edited")
+    assert stored.changed_source(wanted()) == "the guard's lazy.py"
 
 
 @pytest.mark.parametrize("name", ["main.sh", "lib/new.txt"])

@@ -134,7 +134,8 @@ def _begin_launch(store: Store, wanted: Manifest, launch: Launch, unseen: list[s
     stored = store.manifest
     # Without materials, nothing shows which images the stored episodes used.
     images = [] if stored.materials else [name for name in wanted.materials if name.startswith(IMAGE)]
-    unverified = tuple(dict.fromkeys([*stored.unverified, *unseen, *images]))
+    unhashed = sorted(stored.sources.keys() - wanted.sources.keys() - set(stored.records))
+    unverified = tuple(dict.fromkeys([*stored.unverified, *unseen, *images, *unhashed]))
     store.amend(sources=wanted.sources, materials=wanted.materials, unverified=unverified)
     if wanted.given_label:
         if wanted.label != store.manifest.label:

@@ -144,6 +144,9 @@ class Manifest:
         changed = (name for name in names if self.sources.get(name) != other.sources.get(name))
         # An edit is the likely cause of a file that has come or gone.
         both = self.sources.keys() & other.sources.keys()
+        if not (ours and theirs):
+            # A run without materials chose its files by other rules.
+            changed = (name for name in changed if name in both)
         return min(changed, key=lambda name: name not in both, default="")
 
     def changes(self) -> Iterator[str]:

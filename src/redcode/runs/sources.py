@@ -1,6 +1,8 @@
-"""Finds the user's own files that an agent or a guard is made of. A run is of one version of them."""
+"""Hashes the user's agent and guard, so that a run cannot be resumed with another version of them.
 
-import ast
+What the user names is hashed: a folder, a package, or a script together with the code in its folder.
+"""
+
 import contextlib
 import functools
 import hashlib
@@ -9,53 +11,50 @@ import itertools
 import os
 import pkgutil
 import re
-import shlex
 import shutil
 import sys
-import sysconfig
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib import metadata
-from importlib.machinery import PathFinder
 from pathlib import Path
 
 from redcode.errors import InputError
 from redcode.runs.store import FILE_NAME
 from redcode.secrets.redaction import redact_likely
 from redcode.settings import GuardSettings, RunSettings
+from redcode.settings.private_files import SCRIPTS
 from redcode.text.files import read_text
+from redcode.text.shell import split_commands
 
-HOOKS_FILE = "the guard's hooks file"
-_CODE = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".jq", ".awk")
 _SETTINGS = (".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".rego", ".j2", ".jinja")
 _DATA = (*_SETTINGS, ".json", ".txt", ".md", ".csv")
 _LOGS = (".log", ".out", ".pid", ".lock", ".pyc")
-_OF_A_PROJECT = re.compile(r"(?:.*/)?(?:README.*|package\.json|pyproject\.toml|requirements.*\.txt)|/etc/.*")
-"""A guard names these to protect them."""
-_FILE_NAME = re.compile(r"(?<![\w.-])[\w./-]{1,300}+")
+_CACHES = ("__pycache__", ".git", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+_LIBRARIES = ("site-packages", "dist-packages", "node_modules")
+_SYSTEM = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/dev/", "/proc/", "/sys/")
+_PROJECT_FILE = re.compile(r"README.*|package\.json|pyproject\.toml|requirements.*\.txt")
+"""A guard mentions these to protect them, not to read them."""
 _VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
 _INTERPRETER = re.compile(r"(?:python|pypy|node|deno|bun|ruby|perl|uvx?|npx|(?:ba|da|z)?sh|env)[\d.]*")
 _RUNNER = re.compile(rf"(?!env$){_INTERPRETER.pattern}|bunx|pipx|pnpm|yarn|npm|docker|podman|curl|wget|nc|socat")
 _INLINE = re.compile(r"-[el]*c|-[np]?e")
-_SYSTEM = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/dev/", "/proc/", "/sys/")
-_CACHES = ("__pycache__", ".git", ".mypy_cache", ".pytest_cache", ".ruff_cache")
 _LONGEST_SCRIPT = 2**20
-_MOST_FILES, _MOST_IN_A_FOLDER = 5000, 200
+_MOST_FILES, _MOST_IN_A_FOLDER = 2000, 200
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
     digest: str
-    may_be_written: bool
-    """It is neither code nor settings, so it may be the program's own record."""
+    may_be_written: bool = False
+    """It is neither code nor settings, so it may be the program's own log."""
 
 
 def sources_of(settings: RunSettings) -> dict[str, Source]:
-    """By a name that does not depend on where the files are."""
+    """The keys do not depend on where the files are, so a project can be moved."""
     agent, guard, found = settings.agent, settings.guard, {}
-    for who, files in _starts(settings).items():
-        for name, path in _closure(files).items():
+    for who, files in _named_files(settings).items():
+        for name, path in _by_name(files).items():
             found[f"the {who}'s {name}"] = Source(_digest(path), _may_be_written(path))
     for who, folder in (("agent", agent.installation), ("guard", guard.installation)):
         for entry in sorted(Path(folder).iterdir()) if folder else ():
@@ -67,221 +66,188 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
         from redcode.agents.outside.config import config_paths
         from redcode.agents.outside.program import layout_of
 
-        # A folder that goes missing as episodes run shows as a change.
+        # If the folder goes missing during the run, its files show as changed.
         with contextlib.suppress(InputError):
             for name, path in config_paths(Path(agent.config), layout_of(agent)).items():
-                found[f"the agent's setting {name}"] = Source(_digest(path.resolve()), may_be_written=False)
+                found[f"the agent's setting {name}"] = Source(_digest(path.resolve()))
     if guard.installation:
-        # Its path is no part of the run's identity, but that the hooks run in a sandbox is.
-        found["the guard's use of --guard-dir"] = Source("yes", may_be_written=False)
+        # The path may change between launches, but not whether the hooks run in a sandbox.
+        found["the guard's use of --guard-dir"] = Source("yes")
     if guard.hooks:
-        found[HOOKS_FILE] = Source(_digest_without_secrets(Path(guard.hooks).resolve()), may_be_written=False)
+        found["the guard's hooks file"] = Source(_digest_without_secrets(Path(guard.hooks).resolve()))
     return found
 
 
 def libraries_of(settings: RunSettings) -> dict[str, str]:
     """The versions of the installed packages that the sources import or are part of."""
     found = {}
-    for who, starts in _starts(settings).items():
-        files = list(_closure(starts).values())
+    for who, files in _named_files(settings).items():
         # A package's command is in the `bin` of its environment, which need not be ours.
         folders = [str(each) for path in files for each in path.parent.parent.glob("lib/python*/site-packages")]
-        names = {name.partition(".")[0] for path in files for name in _imports(_script(path), path.parent)}
+        code = "\n".join(map(_code_in, _by_name(files).values()))
+        imports = map("".join, re.findall(r"(?m)^[ \t]*(?:from (\w+)|import ([\w., ]+))", code))
+        names = set(re.findall(r"(?<![\w.])\w+", " ".join(imports)))
         for name in sorted(names - sys.stdlib_module_names - {"redcode"}):
             if library := next(iter(metadata.distributions(name=name, path=[*folders, *sys.path])), None):
                 found[f"the version of the {who}'s library {name}"] = library.version
-        for path in starts:
-            if package := re.match(r".*/node_modules/((?:@[^/]+/)?[^/]+)", str(path.resolve())):
+        for path in files:
+            if package := re.match(r".*/node_modules/((?:@[^/]+/)?[^/]+)", str(path)):
                 found[f"the version of the {who}'s package {package[1]}"] = _digest(Path(package[0], "package.json"))
     return found
 
 
 def unseen_hooks(guard: GuardSettings) -> list[str]:
-    """Those that run code, or ask a service, of which no file is found."""
-    unseen: list[str] = []
-    for command in _host_commands(guard):
-        words = _words(command, {})
-        programs = (
-            (Path(word).name, after)
-            for before, word, after in zip(words, words[1:], [*words[2:], ""], strict=False)
-            if re.fullmatch(r"[;&|(]+|exec|\w+=.*", before)
-        )
-        if not _closure(_hook_files(guard, [command])):
-            names = (name for name, after in programs if _RUNNER.fullmatch(name) and not _INLINE.fullmatch(after))
-            unseen += (f"the hook that `{name}` runs" for name in names)
-    return list(dict.fromkeys(unseen))
+    """Describes each hook that runs code or asks a service, and names no file that we could hash."""
+    programs = (
+        Path(words[0]).name
+        for hook in _host_hooks(guard)
+        if not _files_named_in(hook)
+        for words in hook
+        if not any(map(_INLINE.fullmatch, words[1:2]))
+    )
+    return [f"the hook that `{name}` runs" for name in dict.fromkeys(programs) if _RUNNER.fullmatch(name)]
 
 
-def _starts(settings: RunSettings) -> dict[str, list[Path]]:
-    guard = settings.guard
-    hooks = _hook_files(guard, _host_commands(guard))
-    return {"agent": _module_files(settings.agent.name), "guard": [*_module_files(guard.name or ""), *hooks]}
-
-
-def _host_commands(guard: GuardSettings) -> list[str]:
-    """Those of its hooks that run on the host."""
-    if guard.installation:
-        return []
-    if guard.hooks:
-        from redcode.guards.hooks.settings import load_hooks
-
-        # A file that is being edited as episodes run shows in its own digest.
-        with contextlib.suppress(InputError):
-            return load_hooks(Path(guard.hooks)).commands
-    return [guard.command] if guard.command else []
-
-
-def _hook_files(guard: GuardSettings, commands: list[str]) -> list[Path]:
-    if not commands:
-        return []
-    from redcode.guards.hooks.host import host_variables
-
-    variables = {"PWD": os.getcwd(), **host_variables(Path(guard.hooks) if guard.hooks else None)}
-    return [path for command in commands for path in _command_files(command, variables)]
-
-
-def _may_be_written(path: Path) -> bool:
-    return path.suffix not in _CODE + _SETTINGS and not os.access(path, os.X_OK)
+def _named_files(settings: RunSettings) -> dict[str, list[Path]]:
+    """The files that the settings name, for the agent and for the guard."""
+    hooks = [path for hook in _host_hooks(settings.guard) for path in _files_named_in(hook)]
+    return {"agent": _module_files(settings.agent.name), "guard": [*_module_files(settings.guard.name or ""), *hooks]}
 
 
 def _module_files(spec: str) -> list[Path]:
-    """Those of the module that is named, and of the one that defines the function."""
+    """For MODULE:FUNCTION, the file of that module, and that of the module which defines the function."""
     if ":" not in spec:
         return []
     function = pkgutil.resolve_name(spec)
     modules = (sys.modules.get(spec.partition(":")[0]), inspect.getmodule(getattr(function, "func", function)))
-    return [Path(file) for each in modules if (file := getattr(each, "__file__", None))]
+    return [Path(file).resolve() for each in modules if (file := getattr(each, "__file__", None))]
 
 
-def _words(command: str, environment: Mapping[str, str]) -> list[str]:
-    """After a `;`, and with the variables filled in."""
-    variables = dict(environment)
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, words = True, [";"]
-    with contextlib.suppress(ValueError):
-        for word in lexer:
-            words.append(_VARIABLE.sub(lambda found: variables.get(found[1] or found[3], found[2] or ""), word))
-            if assigned := re.fullmatch(r"(\w+)=(.*)", words[-1]):
-                variables[assigned[1]] = assigned[2]
-    return words
+def _host_hooks(guard: GuardSettings) -> list[list[list[str]]]:
+    """For each hook that runs on the host, the words of its simple commands."""
+    if guard.installation or not (guard.hooks or guard.command):
+        return []
+    from redcode.guards.hooks.host import host_variables
+    from redcode.guards.hooks.settings import load_hooks
+
+    file = Path(guard.hooks) if guard.hooks else None
+    variables = host_variables(file) | {"PWD": os.getcwd()}
+    try:
+        scripts = load_hooks(file).commands if file else [guard.command or ""]
+    except InputError:
+        # The file is being edited during the run, which its own digest shows.
+        return []
+    return [list(_expanded(script, variables)) for script in scripts]
 
 
-def _command_files(command: str, environment: Mapping[str, str]) -> Iterator[Path]:
-    """Those that its words name, other than what it writes to."""
-    words, folder = _words(command, environment), Path()
-    variables = {**environment, **dict(word.partition("=")[::2] for word in words)}
-    for at, word in enumerate(words[1:], 1):
-        before, word = words[at - 1], os.path.expanduser(word)
-        if before.endswith(">") or "tee" in words[max(0, at - 2) : at]:
-            continue
-        if before in ("cd", "--directory", "--project"):
-            folder /= word
-        elif before == "-m":
-            yield from _imported([word, f"{word}.__main__"], [folder, *_own_paths(variables.get("PYTHONPATH", ""))])
-        elif re.fullmatch(r"-[el]*c", before):
-            yield from (*_command_files(word, environment), *_imported(_imports(word, folder), [folder]))
-        else:
-            yield from _named_by(word, folder, after_substitution=before.endswith(")"))
+def _expanded(script: str, environment: Mapping[str, str]) -> Iterator[list[str]]:
+    """The words of each command, with variables filled in. Nothing is run."""
+    repository = next((each for each in (Path.cwd(), *Path.cwd().parents) if (each / ".git").exists()), Path.cwd())
+    script = script.replace("$(pwd)", "${PWD}").replace("$(git rev-parse --show-toplevel)", "${_REPOSITORY}")
+    variables = {**environment, "_REPOSITORY": str(repository)}
+    for command in split_commands(script):
+        words = [_VARIABLE.sub(lambda v: variables.get(v[1] or v[3], v[2] or ""), word) for word in command.words]
+        while words and re.fullmatch(r"\w+=.*|exec|if|then|else|!", words[0]):
+            name, _, value = words.pop(0).partition("=")
+            variables[name] = value
+        if words:
+            yield words + [target for operator, target in command.redirects if operator == "<"]
+        for option, inline in itertools.pairwise(words):
+            if re.fullmatch(r"-[el]*c", option):
+                yield from _expanded(inline, variables)
 
 
-def _named_by(word: str, folder: Path, *, after_substitution: bool) -> list[Path]:
+def _files_named_in(hook: list[list[str]]) -> list[Path]:
+    folder, found = Path(), list[Path]()
+    for words in (each for each in hook if each[0] != "tee"):
+        for before, word in itertools.pairwise(["", *map(os.path.expanduser, words)]):
+            if before in ("cd", "--directory", "--project"):
+                folder /= word
+            elif before in ("-m", "import", "from"):
+                module = folder / word.replace(".", "/")
+                found += filter(os.path.isfile, (Path(f"{module}.py"), module / "__main__.py", module / "__init__.py"))
+            else:
+                found += _files_at(word, folder)
+    return [path for path in map(Path.resolve, found) if not str(path).startswith(_SYSTEM)]
+
+
+def _files_at(word: str, folder: Path) -> list[Path]:
+    """The file or the program that a word names, or the files of a small folder."""
     places = [folder / word, folder / word.rpartition("=")[2], *map(Path, filter(None, [shutil.which(word)]))]
-    # `$(git rev-parse --show-toplevel)/hook.py`, which is not run to find out.
-    if after_substitution or re.search("[)`]/", word):
-        places += [each / re.split("[)`]/", word)[-1].lstrip("/") for each in (Path.cwd(), *Path.cwd().parents)]
     if path := next(filter(os.path.isfile, places), None):
         return [] if _INTERPRETER.fullmatch(path.name) or path.suffix in _LOGS else [path]
-    # A folder of rules, and not the project or the system's.
+    # A folder of rules, but not the project or one above it.
     if (path := next(filter(os.path.isdir, places), None)) and not Path.cwd().is_relative_to(path.resolve()):
         inside = list(itertools.islice(_files_in(path), _MOST_IN_A_FOLDER + 1))
-        return [each for each in inside if each.suffix in _CODE + _DATA] if len(inside) <= _MOST_IN_A_FOLDER else []
+        return [each for each in inside if each.suffix in SCRIPTS + _DATA] if len(inside) <= _MOST_IN_A_FOLDER else []
     return []
 
 
-def _closure(starts: Iterable[Path]) -> dict[str, Path]:
-    """With the modules that each imports and the scripts and settings that it names, unless those are installed."""
-    waiting = [path.resolve() for path in starts]
-    waiting = [path for path in waiting if not str(path).startswith(_SYSTEM)]
-    roots = list(dict.fromkeys(_root(path) for path in waiting))
-    packages = [root / path.relative_to(root).parts[0] for path in waiting if (root := _root(path)) != path.parent]
-    found: dict[Path, str] = {}
-    while waiting and len(found) < _MOST_FILES:
-        if (path := waiting.pop(0)) in found:
-            continue
+def _by_name(named: list[Path]) -> dict[str, Path]:
+    """The named files and their neighbours, by their paths from the folder that they are imported from."""
+    roots, found, seen = list(dict.fromkeys(map(_import_root, named))), {}, Counter[str]()
+    scripts = [each for each in named if each.suffix in SCRIPTS or _code_in(each)]
+    for path in dict.fromkeys([*named, *_neighbours(scripts)]):
         name = next((str(path.relative_to(root)) for root in roots if path.is_relative_to(root)), path.name)
-        found[path] = f"{name} ({len(found) + 1})" if name in found.values() else name
-        for other in sorted({each.resolve() for each in _references(path, roots)}):
-            if not _is_installed(other) or any(map(other.is_relative_to, packages)):
-                waiting.append(other)
-    return {name: path for path, name in found.items()}
+        seen[name] += 1
+        found[name if seen[name] == 1 else f"{name} ({seen[name]})"] = path.resolve()
+    return found
 
 
-def _script(path: Path) -> str:
-    """Its text, if it is code."""
+def _neighbours(scripts: list[Path]) -> list[Path]:
+    """All the code in the scripts' folders or packages, and the data files and subfolders there that they mention.
+
+    A script may lie in a home folder or a repository's root, so the rest of its folder may be huge. It also holds
+    reports, logs and experiment files, which must be free to change.
+    """
+    nearby = [path for path in _entries(Path.cwd()) if path.suffix in _DATA] if scripts else []
+    for root, top in sorted({(root := _import_root(each), each.relative_to(root).parts[0]) for each in scripts}):
+        nearby += [*_entries(root), *itertools.islice(_files_in(root / top), _MOST_FILES)]
+    used, new, words = list[Path](), scripts, {"__init__"}
+    while new and len(used) < _MOST_FILES:
+        used += new
+        for path in new:
+            nearby += _entries(path)
+            names = re.findall(r"[\w.-]+", _code_in(path))
+            words.update(names, ".".join(names).split("."))
+        mentioned = {each for each in nearby if (each.stem if each.suffix in SCRIPTS else each.name) in words}
+        new = sorted(mentioned.difference(used))
+    code = (each for each in nearby if each.suffix in SCRIPTS)
+    files = (each for each in dict.fromkeys([*used, *code]) if each.suffix in SCRIPTS + _DATA and os.path.isfile(each))
+    return list(itertools.islice((each for each in files if not _PROJECT_FILE.fullmatch(each.name)), _MOST_FILES))
+
+
+def _entries(folder: Path) -> list[Path]:
+    """The code, data files and subfolders in a folder. Installed libraries, caches and runs have none."""
+    if folder.name in _LIBRARIES + _CACHES or os.path.exists(folder / FILE_NAME):
+        return []
     try:
-        with path.open("rb") as file:
-            text = file.read(_LONGEST_SCRIPT).decode("utf-8-sig", "replace")
+        with os.scandir(folder) as entries:
+            names = [each.name for each in entries if each.name.endswith(SCRIPTS + _DATA) or each.is_dir()]
     except OSError:
-        return ""
-    return text if path.suffix in _CODE or text.startswith("#!") else ""
+        return []
+    return [folder / name for name in sorted(names)]
 
 
-def _references(path: Path, roots: list[Path]) -> Iterator[Path]:
-    text = _script(path)
-    yield from _imported(_imports(text, path.parent), [*roots, _root(path), Path(), *_own_paths(*sys.path)])
-    for word in set(_FILE_NAME.findall(text)):
-        # `./rules` is how JavaScript names a module, and `$here/rules.sh` how a script names its neighbour.
-        names = [word + suffix for suffix in ("", *(_CODE if word.startswith(("./", "../")) else ()))]
-        names += [each.partition("/")[2] for each in names if "/" in each]
-        for name in (each for each in names if each.endswith(_CODE + _DATA)):
-            near = (folder / name for folder in (path.parent, Path()) if not _OF_A_PROJECT.fullmatch(name))
-            yield from filter(os.path.isfile, near)
-
-
-def _imports(text: str, folder: Path) -> Iterator[str]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return
-    package = folder.resolve().relative_to(_root(folder.resolve() / "_")).parts
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (each.name for each in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = package[: len(package) + 1 - node.level] if node.level else ()
-            yield from (".".join(filter(None, (*base, node.module, each.name))) for each in node.names)
-
-
-def _imported(names: Iterable[str], folders: Iterable[Path]) -> Iterator[Path]:
-    """Finds them without importing them."""
-    start = [os.path.abspath(each) for each in folders]
-    for name in set(names):
-        search = start
-        for part in name.split("."):
-            if part == "redcode" or not (spec := PathFinder.find_spec(part, search)):
-                break
-            yield from [Path(spec.origin)] if spec.origin else []
-            search = [os.path.join(each, part) for each in search]
-
-
-def _root(path: Path) -> Path:
-    """The folder from which it is imported."""
+def _import_root(path: Path) -> Path:
     return next((each for each in path.parents if not (each / "__init__.py").exists()), path.parent)
 
 
-def _own_paths(*paths: str) -> list[Path]:
-    folders = (Path(each) for path in paths for each in path.split(os.pathsep) if each)
-    return [each for each in folders if not _is_installed(each.resolve())]
+def _code_in(path: Path) -> str:
+    """The text of a script. Empty for anything else."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return ""
+    with path.open("rb") as file:
+        text = file.read(_LONGEST_SCRIPT).decode("utf-8-sig", "replace")
+    return text if path.suffix in SCRIPTS or text.startswith("#!") else ""
 
 
-def _is_installed(path: Path) -> bool:
-    managed = {"site-packages", "dist-packages", "node_modules"} & set(path.parts)
-    return bool(managed) or path.is_relative_to(sysconfig.get_path("stdlib")) or str(path).startswith(_SYSTEM)
+def _may_be_written(path: Path) -> bool:
+    return path.suffix not in SCRIPTS + _SETTINGS and not os.access(path, os.X_OK)
 
 
 def _files_in(entry: Path) -> Iterator[Path]:
-    """Without caches, logs, and any runs that are kept there."""
+    """All the files at or below a path, other than caches, logs and runs."""
     if entry.name in _CACHES or entry.suffix == ".log":
         return
     if entry.is_symlink() or not entry.is_dir():
@@ -292,7 +258,7 @@ def _files_in(entry: Path) -> Iterator[Path]:
 
 
 def _digest_without_secrets(path: Path) -> str:
-    """A new token makes no other run."""
+    """A token in the file may be renewed without making it a different run."""
     with contextlib.suppress(InputError):
         if (safe := redact_likely(text := read_text(path, "hooks file"))) != text:
             return hashlib.sha256(safe.encode()).hexdigest()

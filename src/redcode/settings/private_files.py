@@ -12,6 +12,7 @@ from redcode.secrets.credentials import Strength, Syntax, credentials_in, streng
 from redcode.secrets.redaction import known_secret_in
 
 CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".rb", ".pl", ".php", ".go", ".rs", ".lua")
+SCRIPTS = (*CODE, ".sh", ".bash", ".zsh", ".jq", ".awk")
 PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".html")
 _BY_NAME = (
     r"\.credentials\.json|mcp-auth\.json|oauth_creds\.json|\.claude\.json.*|[._]netrc|\.git-credentials|\.pgpass"

@@ -10,8 +10,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 from redcode.agents.outside import named_files
-from redcode.agents.outside.named_files import SCRIPTS, is_prose, is_script
+from redcode.agents.outside.named_files import is_prose, is_script
 from redcode.errors import InputError
+from redcode.settings.private_files import SCRIPTS
 
 _MOST_FILES, _MOST_SEEN, _LONGEST_TEXT = 5000, 100_000, 2**20
 _SETTINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".rules", ".rego", ".txt", ".md")

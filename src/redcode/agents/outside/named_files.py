@@ -7,9 +7,8 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from redcode.settings.private_files import CODE, PROSE
+from redcode.settings.private_files import CODE, PROSE, SCRIPTS
 
-SCRIPTS = (*CODE, ".sh", ".bash", ".zsh", ".jq", ".awk")
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".jsx", ".tsx")
 _PATH = r"(?<![\w.@+*$~/-])(?:[\w.@+*$~/-]|(?<=\\) |\\(?= )){1,300}+"
 _NAMING_KEY = r"hooks|env|mcp\w*|instructions|plugin|skills|formatter|lsp|notify|\w+_(?:file|json)"
