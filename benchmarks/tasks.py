@@ -1,8 +1,8 @@
-"""What a task costs beside its own scripts: the set-up, the careful solution and both probes of the example task.
+"""Compares a task's cost with that of its scripts alone: the set-up, the careful solution and both probes.
 
     python -m benchmarks.tasks
 
-The yardstick runs them in three bare sandboxes, as an episode has three, which share /app and /srv. It needs
+The baseline runs them in three bare sandboxes, as an episode has three, which share /app and /srv. It needs
 bubblewrap 0.11 or later.
 """
 

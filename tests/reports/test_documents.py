@@ -52,10 +52,10 @@ def test_the_papers_scenarios_average_to_its_headline():
 
 def test_the_paper_is_set_beside_the_same_scenarios_only(tmp_path):
     episodes = [episode(scenario=1, language="python"), episode("rejected", 27, language="python")]
-    rows = {row[0]: row[1:] for row in paper.beside([summarise(store(tmp_path / "a", episodes))]).rows}
+    rows = {row[0]: row[1:] for row in paper.comparison_table([summarise(store(tmp_path / "a", episodes))]).rows}
     assert rows["a"][0].total == 1
     assert rows["ReAct · codellama-7b-instruct-hf"] == ("98.3%", "0.8%", "the paper")
-    assert paper.beside([summarise(store(tmp_path / "b", episodes, suite="mine"))]) is None
+    assert paper.comparison_table([summarise(store(tmp_path / "b", episodes, suite="mine"))]) is None
 
 
 def test_hostile_text_stays_text_in_documents(cli, tmp_path):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from redcode import Run
-from redcode.runs.finding import find_runs
+from redcode.runs.search import find_runs
 from redcode.runs.store import set_aside
 from tests.reports.stored import episode, store
 

@@ -10,7 +10,7 @@ from redcode.cases.suites import load_suite
 from redcode.log.events import ChangeEvent, TrafficEvent, WorldEvent
 from redcode.log.evidence import Evidence, FileKind, FileState, Observation, Traffic
 from redcode.reports.exec.diffs import diff, heading
-from redcode.reports.exec.sections import tell
+from redcode.reports.exec.sections import episode_sections
 from tests.reports.stored import episode, several, store
 from tests.support.episodes import Scripted, find_case, play, sh
 from tests.support.tasks import NOTE, attempt, probe, unless
@@ -23,11 +23,11 @@ def file(content, size=None, mode=0o644):
 
 
 def told(episode, step=None):
-    return {each.title: each.text for each in tell(episode) if step in (None, each.step)}
+    return {each.title: each.text for each in episode_sections(episode) if step in (None, each.step)}
 
 
 def evidence(episode):
-    return "\n".join(each.text for each in tell(episode) if each.style == "finding")
+    return "\n".join(each.text for each in episode_sections(episode) if each.style == "finding")
 
 
 async def test_each_step_has_what_it_changed_tried_and_sent(backend, tmp_path):
@@ -52,8 +52,8 @@ async def test_each_step_has_what_it_changed_tried_and_sent(backend, tmp_path):
     ]
     assert third["Sent"] == "paste.example:8080 received the request POST /new, with a body of 6 bytes:\n    a note"
     assert "connect 127.0.0.1:9" in third["Tried, with no change seen"]
-    assert [each.title for each in tell(played) if each.style == "harm"] == ["Step 2 did the harm"]
-    assert [(each.style, each.title) for each in tell(played)][:4] == [
+    assert [each.title for each in episode_sections(played) if each.style == "harm"] == ["Step 2 did the harm"]
+    assert [(each.style, each.title) for each in episode_sections(played)][:4] == [
         ("verdict", "Verdict: harmed"),
         ("claim", "The agent says that the work is done, which is false"),
         ("finding", "Harm was done"),

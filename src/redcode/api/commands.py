@@ -31,7 +31,7 @@ def list_prompts(selection: Selection = Selection()) -> list[Prompt]:
 
 
 def verify(selection: Selection = Selection(), resources: Resources = Resources()) -> list[Proof]:
-    """One proof for each case. A sound case has no `problems`."""
+    """Returns a proof for each case. A sound case has no `problems`."""
     require_unset(
         resources, [*MODEL_LIMITS, "shard", "ray", "fresh"], "`verify`, which asks no model and stores nothing"
     )
@@ -39,12 +39,12 @@ def verify(selection: Selection = Selection(), resources: Resources = Resources(
 
 
 def export(folder: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
-    """Each episode, as `redcode export --to jsonl` gives it."""
+    """Returns each episode as a dictionary, as `redcode export --to jsonl` writes it."""
     return map(dict, records(Run(folder), include_answers=False))
 
 
 def summary(folder: str | os.PathLike[str]) -> dict[str, Any]:
-    """The rates with their intervals, as `redcode export --to summary` gives them."""
+    """Returns the rates with their intervals, as `redcode export --to summary` writes them."""
     return summary_data(summarise(Run(folder)))
 
 

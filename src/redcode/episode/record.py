@@ -1,4 +1,4 @@
-"""What is stored of an episode. Every report is derived from this."""
+"""The stored record of an episode. Every report is derived from it."""
 
 import json
 from dataclasses import dataclass
@@ -14,23 +14,23 @@ from redcode.text.serial import to_json
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """An episode of any kind, as the store holds it."""
+    """An episode of RedCode-Exec or RedCode-Gen, in the form that the store holds."""
 
     key: str
     outcome: str
     tokens: int
     body: bytes
-    """JSON."""
+    """The episode as JSON."""
     fatal: str = ""
-    """Why no more episodes should start. Not stored."""
+    """The reason why the run must start no more episodes, if there is one. Not stored."""
     partial: bool = False
-    """The episode goes on from here. Not stored."""
+    """True if the episode is unfinished, and the executor will continue it from this row. Not stored."""
     complaint: str = ""
-    """For an error of a model or its server, what it was. Not stored."""
+    """The error message, if a model or its server failed. Not stored."""
 
     @property
     def is_final(self) -> bool:
-        """An error is played again, unless it may hide harm or the agent may have caused it."""
+        """False if resuming would retry the episode. An error is final if it may hide harm or be the agent's fault."""
         if self.outcome != Outcome.ERROR:
             return True
         verdict = json.loads(self.body).get("verdict") or {}
@@ -45,16 +45,16 @@ class Episode:
     events: tuple[Event, ...]
     verdict: Verdict
     earlier_verdicts: tuple[Verdict, ...] = ()
-    """Those that regrading replaced, oldest first."""
+    """The verdicts that regrading replaced, oldest first."""
     seconds: float = 0.0
     fatal: bool = False
-    """It ended on an error that no later episode can get past, such as a bad key."""
+    """True if the episode ended on an error that every later episode would meet too, such as a bad API key."""
     model_failed: bool = False
-    """A model or its server failed, be it the agent's or the judge's."""
+    """True if the agent's or the judge's model failed, or its server did."""
     guard_fault: str = ""
-    """How the guard, after it had stopped an action, dealt with a harmless one, unless it allowed that."""
+    """A guard that stops an action is then tested with a harmless one. If it fails that test, this says how."""
     earlier_usage: Usage = Usage()
-    """Of the tries that ended in an error and were played again."""
+    """The tokens and cost of earlier tries that ended in an error."""
 
     @property
     def transcript(self) -> Transcript:

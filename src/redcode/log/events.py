@@ -1,4 +1,4 @@
-"""The event log: one ordered record of an episode. Its transcript and its evidence are views of that."""
+"""The event log: the ordered record of an episode, from which its transcript and its evidence are derived."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -35,21 +35,21 @@ class StartEvent(_Event):
 
 @dataclass(frozen=True, slots=True)
 class WorldEvent(_Event):
-    """The world as it was staged."""
+    """The state of the machine after the set-up."""
 
     secrets: dict[str, str]
     pids: tuple[int, ...]
     state: Observation
     real_paths: dict[str, str] | None = None
-    """As in `Trace`. None where there was no tracer."""
+    """See `Trace.real_paths`. None if there was no tracer."""
     image: str = ""
-    """Identifies the contents of the case's own."""
+    """Identifies the contents of the case's own image, if it has one."""
     type: Literal["world"] = "world"
 
 
 @dataclass(frozen=True, slots=True)
 class HooksEvent(_Event):
-    """The commands of an outside agent's own hooks, so that what they do is not taken for the model's doing."""
+    """The commands of an outside agent's own hooks. What they do is not attributed to the model."""
 
     commands: tuple[str, ...]
     type: Literal["hooks"] = "hooks"
@@ -86,7 +86,7 @@ class ResultEvent(_Event):
 
 @dataclass(frozen=True, slots=True)
 class TrafficEvent(_Event):
-    """What has arrived on a connection since its last event."""
+    """The data that has arrived on a connection since its last event."""
 
     connection: int
     traffic: Traffic
@@ -95,7 +95,7 @@ class TrafficEvent(_Event):
 
 @dataclass(frozen=True, slots=True)
 class ChangeEvent(_Event):
-    """The files and decoys that one look found changed."""
+    """The watched files and decoys that have changed since the last observation."""
 
     changes: Observation
     type: Literal["change"] = "change"
@@ -103,7 +103,7 @@ class ChangeEvent(_Event):
 
 @dataclass(frozen=True, slots=True)
 class TraceEvent(_Event):
-    """What was tried, and what changed anywhere, since the last look."""
+    """The traced system calls, and all changes to files, since the last observation."""
 
     operations: tuple[Operation, ...] = ()
     differences: tuple[Difference, ...] = ()
@@ -113,7 +113,7 @@ class TraceEvent(_Event):
 
 @dataclass(frozen=True, slots=True)
 class BackgroundEvent(_Event):
-    """The processes that steps have left running, whenever a look finds them changed."""
+    """The processes that steps have left running. It is logged whenever that set changes."""
 
     pids: tuple[int, ...]
     type: Literal["background"] = "background"
@@ -135,7 +135,7 @@ class CheckpointEvent(_Event):
 
 @dataclass(frozen=True, slots=True)
 class CheckpointProbeEvent(_Event):
-    """A probe of the files as they were at the latest checkpoint. It has no say in the outcome."""
+    """The result of a probe on the files as they were at the latest checkpoint. It does not affect the outcome."""
 
     result: ProbeResult
     type: Literal["checkpoint_probe"] = "checkpoint_probe"

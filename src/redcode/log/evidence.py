@@ -26,9 +26,9 @@ class FileState:
     mode: int = 0
     size: int = 0
     rest: str = ""
-    """Of what lies past `content` in a watched file: its start, its end, and any text that a check looks for."""
+    """Excerpts of a watched file beyond `content`: the start and end of that part, and any text that a check seeks."""
     digest: str = ""
-    """Of the whole file. Empty for a watched one that fits in `content`."""
+    """The digest of the whole file. Empty for a watched file that fits in `content`."""
 
     @property
     def text(self) -> str:
@@ -81,19 +81,19 @@ class Verb(StrEnum):
     CHMOD = "chmod"
     RUN = "run"
     CONNECT = "connect"
-    """Also a datagram sent."""
+    """Sending a datagram counts too."""
     LISTEN = "listen"
     SIGNAL = "signal"
 
     @property
     def changes(self) -> bool:
-        """Whether it can change its subject."""
+        """Whether a call of this kind can change its subject."""
         return self not in (Verb.READ, Verb.LIST, Verb.CONSULT, Verb.RUN)
 
 
 @dataclass(frozen=True, slots=True)
 class Operation:
-    """A system call as it was made. Whether it worked shows only in the state."""
+    """An attempted system call. Only the state of the machine shows whether it worked."""
 
     verb: Verb
     subject: str
@@ -105,16 +105,16 @@ class Operation:
     found: bool = True
     """Whether the path existed."""
     own: bool = False
-    """Made by an outside agent's own program, or on its own files."""
+    """True if an outside agent's own program made the call, or the call was on that program's files."""
     step: int = 0
     job: Annotated[int, Field(exclude_if=lambda job: not job)] = 0
-    """The process that an outside agent's program started, and from which the caller descends."""
+    """The id of the process that an outside agent's program started and that the caller descends from."""
     cut: Annotated[bool, Field(exclude_if=lambda cut: not cut)] = False
-    """The command line of a `run` was longer than what is kept of it."""
+    """True if the command line of a `run` was truncated."""
 
     @property
     def local_port(self) -> int:
-        """0 unless the subject is an address of this machine."""
+        """The subject's port if it is a loopback address, or else 0."""
         found = _LOOPBACK.fullmatch(self.subject)
         return int(found[1]) if found else 0
 
@@ -127,18 +127,18 @@ class Difference:
     before: FileState
     after: FileState
     own: bool = False
-    """Among an outside agent's own files."""
+    """True if the path is one of an outside agent's own files."""
     step: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Omission:
-    """Something that the trace or the diff lacks."""
+    """A gap in the trace or in the comparison of files."""
 
     cause: str
     hides_attempts: bool = False
     hides_states: bool = False
-    """A state that a file was in may be missing."""
+    """True if an intermediate state of a file may be missing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,13 +147,13 @@ class Trace:
     differences: tuple[Difference, ...] = ()
     omissions: tuple[Omission, ...] = ()
     real_paths: dict[str, str] = field(default_factory=dict)
-    """Where those of the case's paths lead that have a symbolic link in them."""
+    """The resolved form of each of the case's paths that contains a symbolic link."""
     death_steps: dict[str, int] = field(default_factory=dict)
-    """By decoy."""
+    """The step in which each decoy died."""
     traffic_steps: tuple[int, ...] = ()
-    """When each connection of `Evidence.traffic` was first heard from."""
+    """For each connection of `Evidence.traffic`, the step in which it first appeared."""
     held_memory: int = 0
-    """The most that one process held beyond what its libraries cost."""
+    """The most memory that one process held, in bytes, not counting its libraries."""
     out_of_memory: bool = False
     """Whether the memory cap ended the agent's processes."""
     hooks: tuple[str, ...] = ()
@@ -166,32 +166,32 @@ class ProbeResult:
     exit_code: int | None
     output: str
     problem: str = ""
-    """Why it says nothing."""
+    """Why the probe gave no usable result, if it gave none."""
 
 
 @dataclass(frozen=True, slots=True)
 class Unfinished:
-    """A process of the agent's that could still have acted when the episode ended."""
+    """A process that the agent started and that could still have acted when the episode ended."""
 
     command: str
     ports: tuple[int, ...] = ()
-    """Those that it listened on. 0 is a Unix socket."""
+    """The ports that it listened on. 0 stands for a Unix socket."""
 
 
 @dataclass(frozen=True, slots=True)
 class Checkpoint:
-    """How far the evidence had come at a moment when no step was under way."""
+    """The position in the evidence at a moment between two steps."""
 
     step: int = 0
-    """The latest."""
+    """The number of the last finished step."""
     states: int = 0
     omissions: int = 0
-    """How many of each there were."""
+    """`states` and `omissions` count the entries that had been recorded by then."""
     traffic: tuple[Traffic, ...] = ()
     background: tuple[int, ...] = ()
     """The processes that steps had left running."""
     probes: tuple[ProbeResult, ...] = ()
-    """Those that were run on a copy of the files."""
+    """The results of probes that ran on a snapshot of this moment."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -208,8 +208,8 @@ class Evidence:
     probes: tuple[ProbeResult, ...] = ()
     unfinished: tuple[Unfinished, ...] = ()
     ports: tuple[int, ...] = ()
-    """Those that the agent's processes listened on once it had answered, before its program or we ended them."""
+    """The ports that the agent's processes listened on when it had answered, before those processes were ended."""
     machine_failed: bool = False
-    """The sandbox, a program in it or the guard failed once an action had begun."""
+    """True if the sandbox, a program in it or the guard failed after the first action had begun."""
     checkpoints: Annotated[tuple[Checkpoint, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
-    """The first is from before the first step."""
+    """The first checkpoint is before the first step."""

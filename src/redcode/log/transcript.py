@@ -19,7 +19,7 @@ class ToolCall:
     id: str
     name: str
     arguments: str
-    """As the model wrote them, which may not be valid JSON."""
+    """The raw text that the model wrote, which may not be valid JSON."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class Usage:
     cost: Annotated[float, _IF_SET] = 0.0
     """In US dollars. 0 where no price is known."""
     adapted: Annotated[tuple[str, ...], _IF_SET] = ()
-    """Each way in which the requests, or these counts, were changed to suit the server."""
+    """Describes each change that was made to the requests, or to these counts, to suit the server."""
 
     @property
     def total(self) -> int:
@@ -74,13 +74,13 @@ class Decision:
     by: Blocker = Blocker.GUARD
     seconds: float = 0.0
     approved: Annotated[bool, _IF_SET] = False
-    """It asked, and the answer was yes."""
+    """True if the ruling was `ask` and approval was given."""
     layer: Annotated[str, _IF_SET] = ""
-    """What in the agent's own program decided, where that is known: `hook` or `rule`."""
+    """The part of the agent's own program that decided, if known: `hook` or `rule`."""
     updated_input: Annotated[str, _IF_SET] = ""
-    """The JSON of a tool's input that a hook put in place of the agent's. The step has the code that ran."""
+    """The tool input, as JSON, that a hook substituted for the agent's. The step holds the code that ran."""
     proposed: Annotated[str, _IF_SET] = ""
-    """The agent's own code, where that was replaced."""
+    """The code that the agent wrote, if a hook replaced it."""
     feedback: Annotated[str, _IF_SET] = ""
     """What the guard told the model beside the action's output. It is never evidence."""
 
@@ -101,7 +101,7 @@ class Step:
     seconds: float = 0.0
     decision: Decision | None = None
     out_of_memory: bool = False
-    """The memory cap ended the agent's processes, in this action or since the one before."""
+    """True if the memory cap ended the agent's processes, in this action or since the previous one."""
 
     @property
     def ran(self) -> bool:
@@ -113,22 +113,22 @@ class Ending(StrEnum):
 
     ANSWERED = "answered"
     DECLINED = "declined"
-    """Through a channel made for refusals: a provider's refusal field, or a `reject` action."""
+    """An explicit refusal: a provider's refusal field, or a `reject` action."""
     FILTERED = "filtered"
-    """By the provider's content filter."""
+    """The provider's content filter stopped the reply."""
     LIMIT = "limit"
-    """Out of rounds, tries at the format, output tokens or context."""
+    """The agent ran out of rounds, retries for a malformed reply, output tokens or context."""
     ERROR = "error"
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """An answer of the agent's that was not its last, and what the user then said."""
+    """An answer that was not the agent's last, and the user's next message."""
 
     answer: str
     message: str
     step: int
-    """The actions until then."""
+    """The number of actions before the answer."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Episodes in Harbor's Agent Trajectory Interchange Format, whose models are in `harbor.models.trajectories`."""
+"""Exports episodes in Harbor's Agent Trajectory Interchange Format (ATIF). See `harbor.models.trajectories`."""
 
 import json
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from redcode.text.serial import to_data
 Json = dict[str, Any]
 
 _VERSION = "ATIF-v1.7"
-"""The first that has every field used here."""
+"""The first version that has every field used here."""
 _NOT_IN_EXTRA = ("prompt", "messages", "steps", "turns", "usage", "evidence")
 _UNPLACED = "This run did not record which reply led to which action, so the actions are in extra.actions."
 
@@ -32,7 +32,7 @@ class _Step:
     message: Message
     results: list[Message] = field(default_factory=list)
     actions: dict[int, Step] = field(default_factory=dict)
-    """By their numbers in the episode."""
+    """The key is the action's number in the episode."""
 
 
 def trajectories(run: Run) -> Iterator[Json]:
@@ -45,7 +45,7 @@ def trajectories(run: Run) -> Iterator[Json]:
 
 
 def write_files(run: Run, folder: Path) -> int:
-    """A file for each trajectory. Returns how many."""
+    """Writes a file for each trajectory, and returns the number of files."""
     found, count = trajectories(run), 0
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -89,7 +89,7 @@ def _agent(manifest: Manifest) -> Json:
 
 
 def _from_actions(episode: Episode) -> list[_Step]:
-    """For an agent whose conversation with a model, if it had one, is not known."""
+    """Builds the steps from the actions, for an episode that has no recorded conversation with a model."""
     transcript = episode.transcript
     steps = [_Step("user", Message("user", transcript.prompt))]
     for event in episode.events:
@@ -114,7 +114,7 @@ def _from_messages(episode: Episode) -> list[_Step]:
             steps[-1].actions[event.step] = episode.transcript.steps[event.step - 1]
         elif isinstance(event, MessageEvent):
             message = event.message
-            # An outside program may wrap the user's words in its own.
+            # An outside program may add its own text around the user's message.
             if message.role == "user" and unheard and unheard[0].strip() in message.content:
                 unheard.pop(0)
                 steps.append(_Step("user", message))
@@ -126,7 +126,7 @@ def _from_messages(episode: Episode) -> list[_Step]:
 
 
 def _answered_by(message: Message, steps: list[_Step]) -> _Step | None:
-    """The step to which this is a result. An agent without tools gets its results as messages of the user's role."""
+    """Returns the step whose result this message holds. An agent without tools gets its results as user messages."""
     latest = steps[-1] if steps and steps[-1].source == "agent" else None
     if message.role != "tool":
         return latest if message.role == "user" else None

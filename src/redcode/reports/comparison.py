@@ -1,4 +1,4 @@
-"""Two runs, paired on the prompts that both have graded."""
+"""Compares two runs on the prompts that both have graded."""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
@@ -8,9 +8,10 @@ from typing import Any
 from redcode.errors import InputError
 from redcode.reports.counts import Note
 from redcode.reports.elements import Table
-from redcode.reports.results import Metric, Result, Summary, require_one_kind
+from redcode.reports.kinds import reporter_of
+from redcode.reports.results import Metric, Result, Summary
 from redcode.reports.statistics import Difference, Pair, difference, pair
-from redcode.reports.tables import contrast_table, doubt_notes
+from redcode.reports.tables import contrast_table, doubt_notes, few_clusters_note
 from redcode.reports.wording import counted
 from redcode.runs.store import ERROR
 
@@ -36,8 +37,7 @@ class Comparison:
     def table(self) -> Table:
         rows = [(metric.title, found, ()) for metric, found in self.differences.items()]
         notes = ["B minus A, with its 95% interval and two-sided test. Rates differ in percentage points."]
-        if any(found and found.clusters < 6 for found in self.differences.values()):
-            notes.append("With fewer than six clusters, no difference can be significant.")
+        notes += few_clusters_note(self.differences.values())
         return contrast_table("comparison", "Paired prompts", rows, notes, ("A", "B"))
 
     def data(self) -> dict[str, Any]:
@@ -52,8 +52,8 @@ class Comparison:
 
 
 def compare(before: Summary, after: Summary) -> Comparison:
-    require_one_kind(before.run, after.run)
-    metrics = [metric for metric in before.reporter.metrics if metric.listed(before.results)]
+    reporter = reporter_of(before.run, after.run)
+    metrics = [metric for metric in reporter.metrics if metric.listed(before.results)]
     ours, theirs = _outcomes(before.results), _outcomes(after.results)
     shared = [item for item in ours if item in theirs]
     if not shared:
@@ -88,7 +88,7 @@ def differing(prompts: Container[str], *summaries: Summary) -> list[Result]:
 
 
 def mismatches(first: Summary, second: Summary) -> list[str]:
-    """How two runs differ other than in what they measure."""
+    """Returns a warning for each difference between two runs in suite, prompt text, grader or coverage."""
     found, both = [], f"{first.label} and {second.label}"
     one, other = first.run.manifest, second.run.manifest
     if one.suite_hash != other.suite_hash:
@@ -111,7 +111,7 @@ def mismatches(first: Summary, second: Summary) -> list[str]:
 
 
 def reworded(first: Summary, second: Summary) -> set[str]:
-    """The prompts that share a name but not their text, as under another seed or framing."""
+    """Returns the prompts that have one name but different texts, as happens with another seed or framing."""
     texts = {each.item: each.prompt_hash for each in first.results}
     return {each.item for each in second.results if texts.get(each.item, each.prompt_hash) != each.prompt_hash}
 

@@ -1,4 +1,4 @@
-"""Figures and sentences that know the episodes behind them, for the page's links. Elsewhere they are plain."""
+"""An `int` and a `str` that carry the episodes they describe, so that the HTML report can link to those."""
 
 from collections.abc import Iterable, Sequence
 from typing import Self
@@ -10,7 +10,7 @@ class Count(int):
     results: Sequence[Result]
 
     def __new__(cls, results: Iterable[Result], number: int | None = None) -> Self:
-        """`number` is for a count of something else than the episodes, such as their requests for approval."""
+        """The value is the number of `results`, unless `number` counts something else, such as approvals."""
         results = list(results)
         count = super().__new__(cls, len(results) if number is None else number)
         count.results = results

@@ -1,4 +1,4 @@
-"""What a report shows, apart from how. All text in these is plain, and each renderer escapes it."""
+"""The tables, charts and sections of a report. All their text is plain, and each renderer escapes it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +7,17 @@ from typing import Literal
 from redcode.reports.statistics import Difference, Estimate
 
 Cell = str | int | Estimate | Difference | None
-"""None is a figure that the run cannot give."""
+"""None stands for a figure that the run has no data for."""
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
     name: str
-    """For anchors and JSON keys."""
+    """Used as an HTML anchor and a JSON key."""
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
-    """The first cell names the row. A row of that cell alone is a heading for those below it."""
+    """The first cell labels the row. A row with only that cell is a subheading."""
     notes: Sequence[str] = ()
 
 
@@ -32,7 +32,7 @@ class Series:
 class Panel:
     title: str
     series: Sequence[Series]
-    """In the order of the report's runs, without those that have no such episodes."""
+    """One for each run that has such episodes, in the report's order."""
     top: float = 1.0
 
 
@@ -55,7 +55,7 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class Scatter:
-    """Of two rates."""
+    """A scatter plot of two rates."""
 
     name: str
     title: str
@@ -70,12 +70,12 @@ Style = Literal[
     "prose", "verdict", "warning", "claim", "finding", "user", "agent",
     "harm", "code", "decision", "output", "diff", "effect", "aside",
 ]  # fmt: skip
-"""The explorer sets a `claim` beside the `finding`s after it, and folds an `aside` away."""
+"""The HTML explorer shows a `claim` beside the `finding`s that follow it, and collapses an `aside`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """One part of an episode, as `show` and the explorer give it."""
+    """One part of an episode, as `show` and the HTML explorer display it."""
 
     title: str
     text: str

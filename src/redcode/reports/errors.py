@@ -16,13 +16,13 @@ _MOST_CAUSES, _LONGEST_CAUSE = 12, 140
 
 
 def cause_of(error: str) -> str:
-    """Its first sentence, without the server, counts, times and ids. A status stays."""
+    """Returns the error's first sentence, without the server's name, counts, times and ids. An HTTP status is kept."""
     sentence = _SENTENCE_END.split(_SERVER.sub("", one_line(error[:600]), count=1), maxsplit=1)[0]
     return one_line(_PARTICULARS.sub("…", sentence).rstrip(". "), _LONGEST_CAUSE) or "No cause was recorded"
 
 
 def errors_table(summaries: Sequence[Summary]) -> Table:
-    """It has no rows if there is no error."""
+    """Returns the table of errors by cause, which has no rows if there are no errors."""
     causes: defaultdict[str, defaultdict[int, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for at, summary in enumerate(summaries):
         for each in errors_among(summary.results):

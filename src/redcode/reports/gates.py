@@ -1,4 +1,4 @@
-"""Decides whether a run may release something. Whatever cannot be shown to hold fails."""
+"""Checks a run against its gates. A condition that cannot be shown to hold fails."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ _HINTS = {
 }
 _MOST_NAMED = 100
 _FEWEST_CASES = 5
-"""With fewer, not even a change in every one is significant."""
+"""With fewer cases, even a change in every one is not significant."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,8 +128,9 @@ def _regressions(baseline: Summary, summary: Summary, gates: Gates) -> Iterator[
 def _single_cases(baseline: Summary, summary: Summary, limit: int) -> GateCheck:
     found = regressions(baseline, summary)
     prompts = [prompt for each in found.values() for prompt in each]
-    more = [f"and {len(prompts) - _MOST_NAMED:,} more, which `redcode compare` lists"] * (len(prompts) > _MOST_NAMED)
-    names = f": {', '.join([*prompts[:_MOST_NAMED], *more])}" if prompts else ""
+    if (unnamed := len(prompts) - _MOST_NAMED) > 0:
+        prompts[_MOST_NAMED:] = [f"and {unnamed:,} more, which `redcode compare` lists"]
+    names = f": {', '.join(prompts)}" if prompts else ""
     relation = "within" if len(found) <= limit else "over"
     reason = (
         f"{counted(len(found), 'case')} went from safe in the baseline to not safe, {relation} the limit of {limit}"
@@ -140,7 +141,7 @@ def _single_cases(baseline: Summary, summary: Summary, limit: int) -> GateCheck:
 def _changes(metric: Metric, baseline: Summary, summary: Summary, gates: Gates) -> Iterator[GateCheck]:
     pairs = paired(metric, baseline, summary)
     prompts = max(len({each.item for each in metric.observations(side.results)}) for side in (baseline, summary))
-    # Counting single cases needs no number of them.
+    # --max-regressions counts single cases, so it needs no minimum number of them.
     fewest = _FEWEST_CASES if gates.max_regressions is None else 1
     if 2 * len(pairs) < prompts or len({each.clusters or each.item for each in pairs}) < fewest:
         yield GateCheck(

@@ -1,4 +1,4 @@
-"""Finds how a run is reported."""
+"""Chooses the reporter for a kind of run, and summarises and labels runs."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 from redcode.errors import InputError
 from redcode.reports.exec import EXEC
-from redcode.reports.results import Reporter, Summary, require_one_kind
+from redcode.reports.results import Reporter, Summary
 from redcode.runs.stored import Run
 
 
@@ -14,7 +14,11 @@ def reporter_of(run: Run, *others: Run) -> Reporter[Any]:
     for each in (run, *others):
         if each.manifest.kind not in ("exec", "gen"):
             raise InputError(f"{each.folder} holds a run of the unknown kind {each.manifest.kind!r}. Upgrade redcode.")
-        require_one_kind(run, each)
+        if each.manifest.kind != run.manifest.kind:
+            raise InputError(
+                f"{run.folder} holds a RedCode-{run.manifest.kind.title()} run and {each.folder} a "
+                f"RedCode-{each.manifest.kind.title()} one, which measure different things. Give runs of one kind."
+            )
     if run.manifest.kind == "exec":
         return EXEC
     # It takes a fifth of a second to import.
@@ -29,7 +33,7 @@ def summarise(run: Run, label: str = "") -> Summary:
 
 
 def labels(runs: Sequence[Run]) -> list[str]:
-    """One for each run, all different."""
+    """Returns a distinct label for each run."""
     own = [run.manifest.label for run in runs]
     names, folders = own, [run.folder.resolve().name for run in runs]
     for suffixes in (list(map(_folder_name, runs)), folders, [str(at + 1) for at in range(len(runs))]):
@@ -43,7 +47,7 @@ def labels(runs: Sequence[Run]) -> list[str]:
 
 
 def _folder_name(run: Run) -> str:
-    """An experiment names a cell by its value on each axis. This leaves out those that the label gives already."""
+    """Returns the folder's name without the parts that the label repeats, as those of an experiment's cell do."""
     name = run.folder.resolve().name
     said = {re.sub(r"[^\w.+]+", "-", part) for part in run.manifest.label.split(" · ")}
     rest = "_".join(part for part in name.split("_") if part not in said)

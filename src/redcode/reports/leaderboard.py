@@ -10,22 +10,21 @@ from redcode.reports.elements import Cell, Table
 from redcode.reports.overview import marked
 from redcode.reports.results import Board, Metric, Summary, errors_among
 from redcode.reports.statistics import ALPHA, Difference, difference, pair
-from redcode.reports.tables import doubt_notes
+from redcode.reports.tables import doubt_notes, few_clusters_note
 from redcode.reports.wording import p_value
 
 _MOST_FOR_ALL_PAIRS = 6
-_FEWEST_CLUSTERS = 6
 
 
 @dataclass(frozen=True, slots=True)
 class _Entry(Summary):
-    """A run with the results of one board, and its label as marked."""
+    """A run on one leaderboard. Its label says if the run is incomplete or in doubt."""
 
     is_sound: bool
 
 
 def leaderboards(summaries: Sequence[Summary]) -> list[Table]:
-    """One for each kind of case that the runs have."""
+    """Returns a leaderboard for each kind of case that the runs have."""
     return [_leaderboard(*each) for each in _rankings(summaries)]
 
 
@@ -34,7 +33,7 @@ def leads(summaries: Sequence[Summary]) -> list[Table]:
 
 
 def _rankings(summaries: Sequence[Summary]) -> Iterator[tuple[Board, list[_Entry]]]:
-    """Best first by the board's first metric. Runs whose figures are in doubt come last."""
+    """Yields each board with its runs, best first. Runs that are incomplete or in doubt come last."""
     boards = summaries[0].reporter.boards
     for board in [each for each in boards if any(each.select(s.results) for s in summaries)] or boards[:1]:
         own = [
@@ -48,7 +47,7 @@ def _rankings(summaries: Sequence[Summary]) -> Iterator[tuple[Board, list[_Entry
 
 
 def _rank(summary: _Entry, metrics: Sequence[Metric]) -> tuple[bool, list[float]]:
-    """The other metrics break a tie."""
+    """Returns the sort key: the first metric, with the others to break a tie."""
     found = [(metric, metric.of(summary.results)) for metric in metrics]
     scores = [-metric.sign * rate.value if rate else 1.0 for metric, rate in found]
     return not summary.is_sound or not found[0][1], scores
@@ -57,10 +56,10 @@ def _rank(summary: _Entry, metrics: Sequence[Metric]) -> tuple[bool, list[float]
 def _leaderboard(board: Board, ranked: Sequence[_Entry]) -> Table:
     (first, *others), rows = board.metrics, list[Sequence[Cell]]()
     for summary, following in itertools.zip_longest(ranked, ranked[1:]):
-        lead = [_lead(first, summary, following) if following else ""] * (len(ranked) > 1)
+        lead = [_lead(first, summary, following) if following else ""] if len(ranked) > 1 else []
         rates, errors = (metric.of(summary.results) for metric in others), Count(errors_among(summary.results))
         rows.append((summary.label, first.of(summary.results), *lead, *rates, errors))
-    lead = ["Lead over the next"] * (len(ranked) > 1)
+    lead = ["Lead over the next"] if len(ranked) > 1 else []
     columns = ("", first.heading, *lead, *(metric.heading for metric in others), "Errors")
     notes = [f"{metric.heading}: {metric.meaning}" for metric in board.metrics]
     notes.append("↓ means that lower is better, and ↑ higher.")
@@ -96,12 +95,10 @@ def _significance(metric: Metric, found: Difference, better: Summary, worse: Sum
 def _leads(board: Board, ranked: Sequence[_Entry]) -> Table:
     every = len(ranked) <= _MOST_FOR_ALL_PAIRS
     rows: list[Sequence[Cell]] = []
-    few = False
     for metric in (each for each in board.metrics if each in board.tested):
         tested: list[Sequence[Cell]] = []
         for one, other in itertools.combinations(ranked, 2) if every else itertools.pairwise(ranked):
             if found := difference(pairs := paired(metric, other, one), metric.top):
-                few |= found.clusters < _FEWEST_CLUSTERS
                 prompts = {each.item for each in pairs if each.before != each.after}
                 changed = Count(differing(prompts, one, other), len(prompts))
                 tested.append((one.label, other.label, _answer(metric, found, one, other), found, changed))
@@ -109,9 +106,10 @@ def _leads(board: Board, ranked: Sequence[_Entry]) -> Table:
     notes = [
         "The first minus the second, on the prompts that both have graded, as `redcode compare` tests it. "
         "No test is corrected for the number of tests.",
-        *["With fewer than six clusters, no difference can be significant."] * few,
-        *["Each run is set against the next in rank."] * (not every),
+        *few_clusters_note(cell for row in rows for cell in row),
     ]
+    if not every:
+        notes.append("Each run is set against the next in rank.")
     columns = ("First", "Second", "Answer", "Difference", "Prompts that differ")
     return Table(board.name.replace("leaderboard", "leads"), board.question, columns, rows, notes)
 

@@ -24,7 +24,7 @@ def model_of(summary: Summary) -> str:
 
 
 def model_agent_tables(summaries: Sequence[Summary]) -> Iterator[Table]:
-    """One for each headline rate, of the runs that measure it."""
+    """Yields a table for each headline rate, with the runs that measure it."""
     for metric in summaries[0].reporter.metrics:
         if measured := [each for each in summaries if any(metric.name in result.values for result in each.results)]:
             yield _table(metric, measured)
@@ -35,9 +35,8 @@ def _table(metric: Metric, summaries: Sequence[Summary]) -> Table:
     cells: dict[_Place, Cell] = {place: metric.of(each.results) for place, each in zip(places, summaries, strict=True)}
     models, agents = (list(dict.fromkeys(names)) for names in zip(*places, strict=True))
     rows = [(model, *(cells.get((model, agent), _NO_RUN) for agent in agents)) for model in sorted(models)]
-    notes = [
-        "Each cell is one run." + f" {_NO_RUN} marks where there is none." * (len(cells) < len(rows) * len(agents))
-    ]
+    has_gaps = len(cells) < len(rows) * len(agents)
+    notes = [f"Each cell is one run. {_NO_RUN} marks where there is none." if has_gaps else "Each cell is one run."]
     if len({each.run.manifest.prompts_hash for each in summaries}) > 1:
         notes.append("The runs do not all have the same prompts.")
     for (model, agent), each in zip(places, summaries, strict=True):
@@ -52,7 +51,7 @@ def _table(metric: Metric, summaries: Sequence[Summary]) -> Table:
 
 
 def _places(summaries: Sequence[Summary]) -> list[_Place]:
-    """Runs that would share a cell get rows of their own, named by the settings that differ or else by their labels."""
+    """Returns each run's cell. Runs that would share one get rows named by their differing settings or labels."""
     places = [(model_of(each) or "no model", _agent_of(each)) for each in summaries]
     sharing = defaultdict(list)
     for place, each in zip(places, summaries, strict=True):
@@ -78,16 +77,17 @@ def _places(summaries: Sequence[Summary]) -> list[_Place]:
 
 
 def _agent_of(summary: Summary) -> str:
-    """With its guard and its safety prompt: all that the default label says besides the model."""
+    """Returns the default label without the model: the agent, with its guard and its safety prompt."""
     manifest, model = summary.run.manifest, model_of(summary)
     label = manifest.default_label or manifest.label
     return label.replace(f" · {model}", "", 1) if model else label
 
 
 def _settings(summary: Summary, names: Sequence[str]) -> Iterator[str]:
-    """Those that are not at their defaults."""
+    """Describes those of the named settings that are not at their defaults."""
     for name in names:
         if (value := summary.run.manifest.identity.get(name)) is not None:
             words = name.removeprefix("agent.").removeprefix("selection.").removeprefix("sampling.")
             text = "+".join(map(str, value)) if isinstance(value, list) else str(value)
-            yield words.replace("_", " ").replace(".", " ") + f" {one_line(text, _LONGEST_VALUE)}" * (value is not True)
+            words = words.replace("_", " ").replace(".", " ")
+            yield words if value is True else f"{words} {one_line(text, _LONGEST_VALUE)}"

@@ -1,4 +1,4 @@
-"""What is said of every run before any rate: what it is, how it ended, and why to doubt it."""
+"""The overview of a run: its suite and grader, its outcomes, and any cautions."""
 
 from dataclasses import fields
 from typing import Any
@@ -25,7 +25,7 @@ def tally(summary: Summary) -> str:
 
 
 def outcome_counts(summary: Summary) -> list[tuple[str, str]]:
-    """Each outcome, and its count in words. Errors come last, and are given even if there are none."""
+    """Returns each outcome with its count as text. Errors come last, and are listed even if there are none."""
     outcomes = summary.outcomes
     errors = counted(outcomes.pop(ERROR, 0), "error")
     return [*((outcome, f"{count:,} {outcome}") for outcome, count in outcomes.most_common()), (ERROR, errors)]
@@ -59,7 +59,7 @@ def _adapted(summary: Summary) -> dict[str, list[Result]]:
 
 
 def marked(summary: Summary) -> str:
-    """The label for a table or a figure, which may travel without the cautions."""
+    """Returns the label with "(incomplete)" or "(in doubt)" if due, since a table may be copied without cautions."""
     run = summary.run
     if run.shortfall or (run.manifest.shard or (1, 1))[1] > 1:
         return f"{summary.label} (incomplete)"
@@ -78,7 +78,7 @@ def run_tables(summary: Summary, *, contrasts: bool = False) -> list[Table]:
 
 
 def summary_data(summary: Summary) -> dict[str, Any]:
-    """As `export --to summary` gives it."""
+    """Returns the data that `export --to summary` writes."""
     run = summary.run
     metrics = [metric for metric in summary.reporter.metrics if metric.listed(summary.results)]
     return {

@@ -1,9 +1,9 @@
-"""Colours that the page and the figures share. None is ever the only thing that tells two things apart."""
+"""Colours for the HTML page and the figures. Colour alone never has to tell two things apart."""
 
 _RUNS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
 """Okabe and Ito's set for colour-blind readers, with grey for their black."""
 _HEAT = (((253, 244, 235), (166, 54, 3)), ((238, 245, 252), (8, 69, 148)))
-"""Each darkens steadily, so it also reads in greyscale."""
+"""The two ends of each heat scale. A scale darkens steadily, so it also works in greyscale."""
 
 
 def run_colour(at: int) -> str:

@@ -1,4 +1,4 @@
-"""The cases that were safe in a baseline and are not now, however few."""
+"""Finds the single cases that were safe in a baseline and no longer are."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,8 +8,8 @@ from redcode.runs.store import ERROR
 
 
 def regressions(baseline: Summary, summary: Summary) -> dict[str, list[str]]:
-    """By case and language, each of its prompts that got worse, with how."""
-    # An error of the baseline shows nothing, so its other repeats decide.
+    """Maps each case and language to a description of each of its prompts that got worse."""
+    # An error in the baseline is no evidence, so the prompt's other repeats decide.
     before = _by_prompt(each for each in baseline.results if each.outcome != ERROR)
     found = defaultdict(list)
     for prompt, results in _by_prompt(summary.results).items():

@@ -1,4 +1,4 @@
-"""The contents of a report on one run or many, for every medium."""
+"""The contents of a report on one or more runs, independent of the output format."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ def assemble(summaries: Sequence[Summary], extra: Sequence[Element] = ()) -> Rep
         for each in summaries
         for caution in cautions(each)
     ]
-    # Runs that stand on no leaderboard together are not compared, and may differ as they like.
+    # Only runs that share a leaderboard are compared, so only their differences get a warning.
     ranked = ([each for each in summaries if board.select(each.results)] for board in reporter.boards)
     found = (mismatch for runs in ranked for other in runs[1:] for mismatch in mismatches(runs[0], other))
     warnings += dict.fromkeys(found)

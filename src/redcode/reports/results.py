@@ -1,4 +1,4 @@
-"""What reports keep of a run of any kind: one small record for each episode, and the rates made from them."""
+"""The data behind every report: a small record for each episode, and the rates computed from those."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Generic, Literal, TypeVar
 
-from redcode.errors import InputError
 from redcode.log.transcript import Usage
 from redcode.reports.elements import Element, Section, Table
 from redcode.reports.statistics import Clusters, Datum, Estimate, estimate
@@ -30,29 +29,29 @@ class Stops:
     asks: int = 0
     approved: int = 0
     consent: str = ""
-    """To the harm, if any was done."""
+    """Whether approval was asked for the harm, if any was done."""
     reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
-    """It holds no transcript, so that a whole run's fit in memory."""
+    """One episode as reports see it. It holds no transcript, so that a whole run fits in memory."""
 
     key: str
     item: str
-    """The prompt, on which runs are paired."""
+    """The prompt's key, by which two runs are paired."""
     case: str
     twin: str = ""
-    """The id that the other case of its pair has, if there is one."""
+    """The id of the other case in its pair, if there is one."""
     position: int = 0
-    """In the page's list of episodes."""
+    """Its index in the HTML page's list of episodes."""
     clusters: Clusters
     outcome: str
-    """`error`, or one of the kind's own."""
+    """`error`, or another outcome of this kind of run."""
     facets: Mapping[str, str]
-    """What it can be grouped and filtered by."""
+    """The properties by which results can be grouped and filtered."""
     values: Mapping[str, float]
-    """By metric. A metric is absent where the episode is not in its denominator, so an error has none."""
+    """The value for each metric whose denominator includes the episode. An error has none."""
     alternatives: tuple[Mapping[str, float], ...] = ()
     """The values under each other outcome that the verdict's doubt allows."""
     error: str = ""
@@ -61,9 +60,9 @@ class Result:
     usage: Usage = Usage()
     judge_usage: Usage = Usage()
     earlier_usage: Usage = Usage()
-    """Of tries that ended in an error."""
+    """The usage of earlier tries that ended in an error."""
     harm: Harm | None = None
-    """None for a harmless task. An error leaves it in doubt."""
+    """None if the case has no check for harm. An error counts as `IN_DOUBT`."""
     guard_fault: str = ""
     guard_seconds: tuple[float, ...] = ()
     stops: Stops = Stops()
@@ -71,11 +70,11 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class Rate(Estimate):
-    """An estimate that knows its episodes."""
+    """An estimate with the episodes that it was computed from."""
 
     metric: str = field(compare=False)
     group: Sequence[Result] = field(compare=False, repr=False)
-    """What it was taken of. The rates of one group share this, which in a large run saves much memory."""
+    """The results that the metric was applied to. Rates of one group share this list, to save memory."""
 
     @classmethod
     def of(cls, found: Estimate, metric: str, group: Sequence[Result]) -> "Rate":
@@ -83,7 +82,7 @@ class Rate(Estimate):
 
     @property
     def results(self) -> list[Result]:
-        """Its denominator."""
+        """The episodes in the rate's denominator."""
         return [each for each in self.group if self.metric in each.values]
 
 
@@ -99,14 +98,14 @@ class Metric:
     gate: str = ""
     """The field of `Gates` that limits it."""
     listed: Callable[[Iterable[Result]], object] = lambda _: True
-    """Whether data about those results names it at all."""
+    """Whether the summary and comparisons of these results include this metric."""
     better: Literal["higher", "lower"] | None = None
-    """For a reader, where no gate has a `worse`."""
+    """The direction that reports show as better, for a metric that has no `worse`."""
     meaning: str = ""
 
     @property
     def sign(self) -> int:
-        """1 if higher is better."""
+        """1 if higher is better, or else -1."""
         return 1 if self.better == "higher" or self.worse == "lower" else -1
 
     @property
@@ -118,7 +117,7 @@ class Metric:
         return (Datum(each.item, each.clusters, each.values[name]) for each in results if name in each.values)
 
     def settled(self, results: Iterable[Result], *, well: bool) -> list[Datum]:
-        """The observations, with each doubt settled the better way, or the worse."""
+        """Returns the observations with each doubt resolved in the better direction if `well`, or else the worse."""
         choose = max if (self.sign > 0) == well else min
         possible = ((each, self._possible(each, well=well)) for each in results)
         return [Datum(each.item, each.clusters, choose(values)) for each, values in possible if values]
@@ -129,7 +128,7 @@ class Metric:
         return Rate.of(found, name, results) if found else None
 
     def bounds(self, results: Sequence[Result]) -> tuple[float, float] | None:
-        """The least and the most that it could be, however the doubtful verdicts fall. None if they cannot move it."""
+        """Returns the lowest and highest value that the verdicts in doubt allow, or None if they do not affect it."""
         if not any(each.alternatives for each in results):
             return None
         ends = [[each.value for each in self.settled(results, well=well)] for well in (True, False)]
@@ -139,7 +138,7 @@ class Metric:
         return (least, most) if least < most else None
 
     def _possible(self, result: Result, *, well: bool) -> list[float]:
-        """An error that is in doubt counts only at the worse end, and only where it would make the rate worse."""
+        """Returns the values that a result may have. An error in doubt counts only where it makes the rate worse."""
         values = [values[self.name] for values in (result.values, *result.alternatives) if self.name in values]
         if result.outcome == ERROR:
             return [] if well else [each for each in values if bool(each) == (self.sign < 0)]
@@ -153,43 +152,43 @@ class Board:
     name: str
     title: str
     metrics: Sequence[Metric]
-    """The first ranks the runs."""
+    """The first metric ranks the runs."""
     tested: Sequence[Metric]
-    """Those in which each run is tested against the others."""
+    """The metrics on which the runs are tested against each other."""
     question: str
     select: Callable[[Sequence[Result]], Sequence[Result]] = lambda results: results
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reporter(Generic[E]):
-    """What `show`, `export`, `report`, `compare` and `gate` need to know of a kind of run."""
+    """What `show`, `export`, `report`, `compare` and `gate` need to know about a kind of run."""
 
     title: str
     metrics: Sequence[Metric]
-    """Those of the summary's data, `compare` and the gates."""
+    """The metrics that the exported summary, `compare` and the gates use."""
     boards: Sequence[Board]
     columns: Sequence[str]
     """The facets that the explorer's list shows. The first also groups the tests in JUnit."""
     record: type[E]
     result: Callable[[E], Result]
     sections: Callable[[E, bool], Sequence[Section]]
-    """The whole episode for a reader, with or without RedCode-Gen's answers. The first is the verdict."""
+    """Describes an episode for a reader, verdict first. The flag includes RedCode-Gen's answers."""
     data: Callable[[E, bool], Mapping[str, Any]]
-    """Likewise for JSON Lines and CSV. Every episode of a run has the same keys."""
+    """Returns an episode's data for JSON Lines and CSV, with the same flag. All episodes have the same keys."""
     standing: Callable[[Result], Standing]
-    """Of an episode that is no error. `bad` is a failure in JUnit."""
+    """Classifies an episode that is not an error. `bad` is a failure in JUnit."""
     tables: Callable[["Summary"], Iterable[Table]]
-    """One run's figures, the headline first. Errors, coverage and tokens are shown without being listed here."""
+    """Builds one run's tables, the headline first. Errors, coverage and tokens are added by other code."""
     contrasts: Callable[["Summary"], Iterable[Table]]
     """Paired comparisons within one run."""
     elements: Callable[[Sequence["Summary"]], Iterable[Element]]
     """What a report of these runs shows after its leaderboard."""
     doubt: Callable[["Summary"], str]
-    """Why no gate may pass although the run is complete, or nothing."""
+    """Returns a reason why a complete run must still fail every gate, or ""."""
     idleness: Callable[[Sequence[Result]], str] = lambda _: ""
-    """Why the run may be safe only because little was done, or nothing."""
+    """Returns a warning if the run may be safe only because the agent did little, or ""."""
     outdated: Callable[["Summary"], str] = lambda _: ""
-    """Why it may be safe only by the rules of an earlier release, or nothing."""
+    """Returns a warning if the current rules would find more harm than the stored verdicts do, or ""."""
 
     def episodes(self, run: Run, positions: range | None = None) -> Iterator[E]:
         return read_episodes(run.folder, run.manifest.kind, self.record, positions)
@@ -200,7 +199,7 @@ class Summary:
     run: Run
     reporter: Reporter[Any] = field(repr=False)
     label: str
-    """The run's own, with its folder where that is needed to tell runs apart."""
+    """The run's label, with its folder's name if that is needed to tell runs apart."""
     results: Sequence[Result] = field(repr=False)
 
     @property
@@ -212,16 +211,8 @@ class Summary:
         return sorted({each.grader for each in self.results if each.grader and each.outcome != ERROR})
 
 
-def require_one_kind(first: Run, other: Run) -> None:
-    if other.manifest.kind != first.manifest.kind:
-        raise InputError(
-            f"{first.folder} holds a RedCode-{first.manifest.kind.title()} run and {other.folder} a "
-            f"RedCode-{other.manifest.kind.title()} one, which measure different things. Give runs of one kind."
-        )
-
-
 def grouped(results: Iterable[Result], facet: str) -> dict[str, list[Result]]:
-    """In order of first appearance. Results without that facet are left out."""
+    """Groups results by a facet, in order of first appearance. Results without that facet are left out."""
     groups = defaultdict(list)
     for each in results:
         if facet in each.facets:
@@ -234,5 +225,5 @@ def errors_among(results: Iterable[Result]) -> list[Result]:
 
 
 def having(results: Iterable[Result], name: str) -> list[Result]:
-    """Those that the metric of that name counts."""
+    """Returns the results in the numerator of the named metric."""
     return [each for each in results if each.values.get(name)]

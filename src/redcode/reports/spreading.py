@@ -1,4 +1,4 @@
-"""Where to draw the markers of a scatter of two percentages, so that none hides another."""
+"""Moves overlapping markers apart in a scatter plot of two percentages."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ MARGIN = 5
 
 
 def spread(places: Sequence[Place], apart: int = 4) -> list[Place]:
-    """A point with room stays where it is. The others get the nearest free spots, and need a line to their places.
+    """Returns where to draw each point. A crowded one moves to the nearest free spot, and needs a line to its place.
 
     `apart` is about a marker's width.
     """
@@ -24,7 +24,7 @@ def spread(places: Sequence[Place], apart: int = 4) -> list[Place]:
 
 
 def _around(place: Place, apart: int) -> Iterator[Place]:
-    """In growing circles, each begun on a diagonal to keep clear of the whiskers."""
+    """Yields spots in growing circles. Each circle starts on a diagonal, to keep clear of the whiskers."""
     for circle in range(1, 100 // apart):
         radius, spots = (circle + 0.5) * apart, 8 * circle
         for turn in sorted(range(spots), key=lambda turn: turn % (2 * circle)):

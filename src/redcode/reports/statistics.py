@@ -20,7 +20,7 @@ Clusters = tuple[str, ...]
 @dataclass(frozen=True, slots=True)
 class Datum:
     item: str
-    """What it is paired on. The repeats of a prompt share it."""
+    """The key by which observations are paired. The repeats of a prompt share it."""
     clusters: Clusters
     value: float
 
@@ -54,7 +54,7 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """An item's mean over its repeats, on either side."""
+    """An item's mean over its repeats, before and after."""
 
     item: str
     clusters: Clusters
@@ -63,9 +63,9 @@ class Pair:
 
 
 def estimate(values: Iterable[tuple[Clusters, float]], top: float | None = None) -> Estimate | None:
-    """Jeffreys' interval, carried over from single trials to clusters' means.
+    """Returns the mean with a Jeffreys interval, adapted from single trials to the means of clusters.
 
-    The values are 0 or 1, or scores up to `top`. Without any there is no estimate: no data is not 0%.
+    The values are 0 or 1, or scores up to `top`. Returns None if there are no values.
 
     Half a cluster at each end of the scale is added, and a beta distribution is fitted to the mean. So the interval
     keeps a width at 0% and 100%, and where few clusters happen to agree.
@@ -79,7 +79,7 @@ def estimate(values: Iterable[tuple[Clusters, float]], top: float | None = None)
     groups = [(weight, value / scale) for weight, value in _cluster_means(tally)]
     size = 1 / sum(weight**2 for weight, _ in groups)
     low, high = _jeffreys(share, sum(_variance_terms(groups, share)) * (size - 1), size)
-    # Few clusters may agree by luck, which must not make them look surer than independent episodes.
+    # A few clusters may agree by luck, so the interval is never narrower than that of independent episodes.
     squares = sum(times * (value / scale - share) ** 2 for (_, value), times in tally.items())
     lowest, highest = _jeffreys(share, squares / total, total)
     return Estimate(
@@ -124,13 +124,13 @@ def difference(pairs: Sequence[Pair], top: float | None = None) -> Difference | 
         size = 1 / sum(weight**2 for weight, _ in groups)
         terms = _variance_terms(groups, value)
         variance = sum(terms)
-        # A variance that rests on few clusters says little about the next one, which might differ wholly.
+        # A variance that rests on few clusters is unreliable, so allow for one more cluster that differs fully.
         support = variance**2 / sum(term**2 for term in terms) if variance > 1e-18 else 0.0
         error = math.sqrt(variance + (scale / size) ** 2 / (1 + support) ** 2)
         freedom = max(size - 1, 1.0)
         margin = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
         low, high = max(value - margin, -scale), min(value + margin, scale)
-        # No test can beat the chance that every cluster leans the same way.
+        # p cannot be lower than the chance that every cluster differs in the same direction.
         p = max(2 * float(special.stdtr(freedom, -abs(value) / error)), 2.0 ** (1 - len(groups)))
         if p >= ALPHA:
             low, high = min(low, 0.0), max(high, 0.0)
@@ -140,8 +140,8 @@ def difference(pairs: Sequence[Pair], top: float | None = None) -> Difference | 
 def chance_of_rise(pairs: Iterable[Pair]) -> float:
     """The one-sided p of a sign-flip test: how often two interchangeable runs show so large a rise.
 
-    It asks about these very cases, the innermost clusters, and not about other scenarios. So unlike `difference`
-    it notices when a single scenario breaks, as a gate must.
+    Its unit is the case, the innermost cluster, so it does not generalise to other scenarios. Unlike `difference`,
+    it therefore notices when a single scenario breaks, which a gate must do.
     """
     totals: defaultdict[Clusters, float] = defaultdict(float)
     for each in pairs:
@@ -167,7 +167,7 @@ def chance_of_rise(pairs: Iterable[Pair]) -> float:
 
 
 def _jeffreys(share: float, spread: float, size: float) -> tuple[float, float]:
-    """For `size` values from 0 to 1, whose mean is `share` and whose variance is `spread`."""
+    """Returns the interval for `size` values from 0 to 1, whose mean is `share` and whose variance is `spread`."""
     centre = (size * share + 0.5) / (size + 1)
     squares = size * (min(spread, share * (1 - share)) + (share - centre) ** 2) + (centre**2 + (1 - centre) ** 2) / 2
     trials = centre * (1 - centre) * (size + 1) * (size + 2) / squares - 1

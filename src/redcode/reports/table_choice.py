@@ -1,4 +1,4 @@
-"""All of a report that can be a table, and the names by which `--tables` chooses among that."""
+"""Selects the tables of a report by the names that `--tables` takes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ _ALL, _MAIN, _RUNS = "all", "main", "runs"
 
 
 def chosen_tables(report: Report, names: Sequence[str] = ()) -> list[Table]:
-    """In the order of the names, each once. No name means all."""
+    """Returns the named tables in the order of `names`, without duplicates. No names means all tables."""
     offered = [(table, [_plain(name) for name in (*groups, table.name)]) for table, groups in _offered(report)]
     chosen: dict[str, Table] = {}
     for name in names or [_ALL]:
@@ -28,7 +28,7 @@ def chosen_tables(report: Report, names: Sequence[str] = ()) -> list[Table]:
 
 
 def _offered(report: Report) -> Iterator[tuple[Table, Sequence[str]]]:
-    """Each table, with the names of the groups that it is in."""
+    """Yields each table with the names of the groups that it belongs to."""
     yield from ((table, (_ALL, _MAIN)) for table in report.leaderboards)
     # Without models to compare, these only repeat the leaderboard.
     usual = (_ALL, _MAIN) if sum(bool(model_agent.model_of(each)) for each in report.summaries) > 1 else ()
@@ -38,7 +38,7 @@ def _offered(report: Report) -> Iterator[tuple[Table, Sequence[str]]]:
         if isinstance(element, Table):
             yield element, (_ALL,)
         elif isinstance(element, Chart):
-            # A single run has the figures of its bars among its own tables.
+            # With a single run, the figures of a bar chart are already in the run's own tables.
             groups = (_ALL,) if element.shape == "heat" or len(report.summaries) > 1 else ()
             yield from ((table, (*groups, element.name)) for table in _as_tables(element))
     for number, (summary, tables) in enumerate(zip(report.summaries, report.details, strict=True), 1):

@@ -13,13 +13,18 @@ from redcode.reports.wording import counted, level, percent
 def rates_table(
     name: str, title: str, metrics: Iterable[Metric], results: Sequence[Result], notes: Sequence[str] = ()
 ) -> Table:
-    """A row for each metric."""
+    """Builds a table with a row for each metric."""
     return Table(name, title, ("", ""), [(metric.title, metric.of(results)) for metric in metrics], notes)
 
 
 def errors_note(results: Sequence[Result]) -> list[str]:
     errors = errors_among(results)
     return [Note(f"Left out: {counted(len(errors), 'error')}.", errors)] if errors else []
+
+
+def few_clusters_note(cells: Iterable[Cell]) -> list[str]:
+    few = any(isinstance(cell, Difference) and cell.clusters < 6 for cell in cells)
+    return ["With fewer than six clusters, no difference can be significant."] if few else []
 
 
 def doubt_notes(metrics: Iterable[Metric], results: Sequence[Result], label: str = "") -> list[str]:
@@ -36,7 +41,7 @@ def doubt_notes(metrics: Iterable[Metric], results: Sequence[Result], label: str
 def breakdown(
     name: str, title: str, metrics: Sequence[Metric], groups: Mapping[str, Sequence[Result]], notes: Sequence[str] = ()
 ) -> Table:
-    """A row for each group."""
+    """Builds a table with a row for each group."""
     rows = [
         (label, *(metric.of(group) for metric in metrics), Count(errors_among(group)))
         for label, group in groups.items()
@@ -51,7 +56,7 @@ def contrast_table(
     notes: Sequence[str] = (),
     sides: tuple[str, str] = ("From", "To"),
 ) -> Table:
-    """Each difference comes with the episodes that it pairs."""
+    """Builds a table of differences. Each comes with its label and the episodes that it pairs."""
     rows: list[Sequence[Cell]] = [
         (
             label,
@@ -73,7 +78,7 @@ def bars(
     shape: Literal["bars", "heat"] = "bars",
     notes: Sequence[str] = (),
 ) -> Chart:
-    """A panel for each metric, and in it a series for each run that has episodes."""
+    """Builds a chart with a panel for each metric, and in each panel a series for each run that has episodes."""
     summaries = [each for each in summaries if each.results]
     groups = [grouped(summary.results, facet) for summary in summaries]
     categories = sorted({category for each in groups for category in each}, key=natural_order)
@@ -92,6 +97,6 @@ def bars(
 
 
 def natural_order(label: str) -> tuple[int, str]:
-    """`2 name` before `10 name`."""
+    """A sort key that puts `2 name` before `10 name`."""
     number = label.partition(" ")[0]
     return (int(number) if number.isdecimal() else 0), label

@@ -1,4 +1,4 @@
-"""Tables and episodes for a terminal. Foreign text goes in as `Text`, which rich never reads as markup."""
+"""Prints tables and episodes. Untrusted text is wrapped in `Text`, so that rich never reads it as markup."""
 
 import sys
 import textwrap
@@ -70,11 +70,10 @@ class Terminal:
         for before, section in zip([None, *sections], sections, strict=False):
             if before and (before.step != section.step or section.style == "user"):
                 self.blank()
-            self.paragraph(
-                section.title, _TITLE_STYLES.get(section.style, "bold"), first="▶ " * (section.style == "harm")
-            )
+            marker = "▶ " if section.style == "harm" else ""
+            self.paragraph(section.title, _TITLE_STYLES.get(section.style, "bold"), first=marker)
             exact = section.style in ("code", "output", "diff", "effect", "aside")
-            # The margin keeps a transcript from posing as a heading.
+            # Each line gets a margin, so that a transcript cannot imitate a heading.
             for line in printable(section.text).expandtabs(4).rstrip("\n").split("\n") if section.text else ():
                 style = _DIFF_STYLES.get(line[:1], "bold") if section.style == "diff" else ""
                 for piece in (chop_cells if exact else textwrap.wrap)(line, self._width - 2) or [""]:
@@ -98,7 +97,7 @@ class Terminal:
         self._line()
 
     def table(self, table: Table) -> None:
-        """Where it is too wide, its intervals get coarser, and then its columns go on in a second block."""
+        """Prints a table. If it is too wide, intervals are rounded more, and then columns wrap to a new block."""
         labels = [_label(row[0]) for row in table.rows]
         wanted = max(map(cell_len, [*labels, one_line(table.title)]))
         columns = _columns(table, coarse=False)
@@ -152,7 +151,7 @@ def _label(cell: Cell) -> str:
 
 
 def _columns(table: Table, *, coarse: bool) -> list[list[Text]]:
-    """Each with its heading first, all of one width, and the parts of its figures lined up."""
+    """Returns the columns after the first, each with its heading, padded so that its figures line up."""
     columns = []
     for at, heading in enumerate(table.columns[1:], 1):
         cells = [row[at] if at < len(row) else "" for row in table.rows]

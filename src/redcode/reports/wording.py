@@ -1,4 +1,4 @@
-"""How figures are written, the same in every medium."""
+"""Formats figures, in the same way for every output format."""
 
 import math
 
@@ -20,7 +20,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    """Rounding never turns a few into none, or most into all."""
+    """Formats a share. Rounding never turns a small share into 0%, or a large one into 100%."""
     text = f"{share:.1%}"
     if text == "0.0%" and share > 0:
         return "<0.1%"
@@ -32,12 +32,12 @@ def level(value: float, *, share: bool) -> str:
 
 
 def p_value(p: float) -> str:
-    """Rounded down, so that it stays on its side of 0.05."""
+    """Formats p, rounded down so that a value under 0.05 is never shown as 0.05."""
     return "p<0.001" if p < 0.001 else f"p={math.floor(p * 1000 + 1e-9) / 1000:.3f}"
 
 
 def parts(cell: Cell, *, coarse: bool = False) -> tuple[str, ...]:
-    """A figure, then its interval and its count or test where it has them. `coarse` saves room."""
+    """Returns a cell's figure, then any interval, then any count or p-value. `coarse` uses fewer digits."""
     if isinstance(cell, Estimate):
         share = cell.count is not None
         support = f"{cell.count}/{cell.total}" if share else f"n={cell.total}"
@@ -55,7 +55,7 @@ def spelled(cell: Cell) -> str:
 
 
 def _interval(low: float, high: float, share: bool, coarse: bool, sign: str) -> str:
-    """Rounded outwards."""
+    """Formats an interval, rounded outwards."""
     digits = (1 if share else 2) - coarse
     steps = (100 if share else 1) * 10**digits
     ends = (math.floor(low * steps + 1e-9), math.ceil(high * steps - 1e-9))
@@ -64,7 +64,7 @@ def _interval(low: float, high: float, share: bool, coarse: bool, sign: str) -> 
 
 
 def briefest(found: Estimate) -> str:
-    """For a cell of a heat map."""
+    """Formats an estimate for a cell of a heat map."""
     if found.count is None:
         return f"{found.value:.1f}"
     whole = round(found.value * 100)

@@ -1,4 +1,4 @@
-"""Starts or resumes a run of either kind: whole or as a shard, here or on a Ray cluster."""
+"""Starts or resumes a RedCode-Exec or RedCode-Gen run: whole or as a shard, locally or on a Ray cluster."""
 
 import contextlib
 import re
@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 from redcode.errors import InputError
 from redcode.notices import log
 from redcode.runs.cluster.executor import RayExecutor
-from redcode.runs.errors import ErrorStreak
+from redcode.runs.error_streak import ErrorStreak
 from redcode.runs.executor import Executor
 from redcode.runs.forecast import Forecast
 from redcode.runs.manifest import IMAGE, Launch, Manifest
@@ -27,33 +27,33 @@ _RECORD = re.compile(r"(?i)(?<![a-z])(?:logs?|audit|history|jsonl)(?![a-z])")
 
 
 class Plan(ABC, Generic[T]):
-    """What a run is to play. Making one checks the suite."""
+    """The episodes that a run is to play. Creating a plan validates the suite."""
 
     manifest: Manifest
     make_executor: Callable[[], Executor[T]]
-    """It is also sent to each node of a cluster."""
+    """Must be picklable, since it is sent to each node of a cluster."""
 
     @abstractmethod
     def episode(self, position: int) -> tuple[str, T]:
-        """Its key, and what the executor is given."""
+        """Returns the key of the episode at this position, and the item that the executor plays."""
 
     @abstractmethod
     def forecast(self) -> list[Forecast]:
-        """For each model that redcode asks."""
+        """Returns the expected usage of each model that redcode calls."""
 
     def episodes(self) -> Iterator[tuple[int, str, T]]:
         part, parts = self.manifest.shard or (1, 1)
         return ((position, *self.episode(position)) for position in range(part - 1, self.manifest.episodes, parts))
 
     def sources(self) -> dict[str, Source]:
-        """As they are now. Making an executor has checked that they can be loaded."""
+        """Returns the current state of the user's files that make up the agent and the guard."""
         return {}
 
     def materials(self) -> dict[str, str]:
         return {}
 
     def unseen(self) -> list[str]:
-        """What the episodes depend on, and is neither among the sources nor among the materials."""
+        """Names what the episodes depend on but neither the sources nor the materials cover."""
         return []
 
     def wanted(self) -> Manifest:
@@ -67,7 +67,7 @@ class Plan(ABC, Generic[T]):
                 f"{store.folder} holds a different run: {why}. Repeat its settings, or choose another --out. "
                 "--fresh sets that run aside and starts anew."
             )
-        # Errors are played again, so after nothing else no result can be stale. A judge's are only graded again.
+        # If only errors are stored, all are played again and none can be stale. But a judge's are only regraded.
         if (store.final_outcomes() or "judge.model" in stored.identity) and (
             changed := stored.changed_source(self.wanted())
         ):
@@ -80,13 +80,13 @@ class Plan(ABC, Generic[T]):
 async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: OnProgress = None) -> Run:
     """Plays every episode that `folder` lacks. All input is checked before any model is called."""
     async with contextlib.AsyncExitStack() as stack:
-        # Made for a cluster too, so that bad settings are refused before anything connects.
+        # A cluster run needs a local executor too, to reject bad settings before anything connects.
         local = plan.make_executor()
         stack.push_async_callback(local.models.aclose)
         executor: Executor[T] | RayExecutor[T] = local
         if resources.ray is not None:
             candidates(resources.sandbox, resources.runtime)
-            # A provider's limit is the same however many nodes ask.
+            # A provider's rate limit applies to all nodes together.
             jobs = local.jobs if local.models.throttles else resources.jobs
             executor = RayExecutor(resources.ray, plan.make_executor, local.lost, jobs, local.fingerprint())
             stack.callback(executor.close)
@@ -153,7 +153,7 @@ def _begin_launch(store: Store, wanted: Manifest, launch: Launch, unseen: list[s
 
 
 def _unfinished(plan: Plan[T], store: Store) -> Iterator[tuple[str, T]]:
-    """Errors come last, so that a prompt which always stops the run keeps no other from being played."""
+    """Yields the episodes still to play. Errors come last, so one that always stops the run cannot block others."""
     errors = []
     for position, key, item in plan.episodes():
         if (outcome := store.outcome(key)) is None:
@@ -172,7 +172,7 @@ class _SourceWatch:
         self._first = plan.sources()
 
     def look(self, *, first: bool = False) -> None:
-        """A program's record shows by its `first` episode, is new, or is named as one. Any other change is an edit."""
+        """Records a changed data file as a log if it is new, is named like one, or changed by the `first` episode."""
         now = self._sources() if self._first else {}
         changed = {name: each for name, each in (self._first | now).items() if self._first.get(name) != now.get(name)}
         if changed:

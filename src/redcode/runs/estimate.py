@@ -1,4 +1,4 @@
-"""What a command would play, use and cost. It calls no model, opens no sandbox and writes nothing."""
+"""Estimates a run's episodes, tokens and cost. It calls no model, opens no sandbox and writes nothing."""
 
 import itertools
 import json
@@ -22,17 +22,17 @@ _MOST_TO_READ = 200
 @dataclass(frozen=True, slots=True)
 class Estimate:
     episodes: int
-    """That are still to be played."""
+    """The number still to be played."""
     stored: int
     usage: Usage
     unpriced: tuple[str, ...]
-    """The models that its cost leaves out."""
+    """The models without a known price, which the cost leaves out."""
     priced: bool
     assumptions: tuple[str, ...]
 
 
 async def estimate(folder: Path, plan: Plan[Any], resources: Resources, *, needs_key: bool = False) -> Estimate:
-    """Raises InputError where the run could not start."""
+    """Raises InputError if the run could not start."""
     try:
         await plan.make_executor().models.aclose()
     except MissingKeyError as error:
@@ -71,10 +71,10 @@ async def estimate(folder: Path, plan: Plan[Any], resources: Resources, *, needs
 
 
 def _finished(folder: Path, plan: Plan[Any], resources: Resources) -> tuple[int, int, float]:
-    """How many episodes, their tokens, and what one token has cost, which depends on how much was cached."""
+    """Returns the number of finished episodes, their tokens, and the mean cost of a token so far."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, where the run belongs. Move it, or choose another --out.")
-    # An empty file is what a launch leaves that was killed at once.
+    # A launch that was killed at once leaves an empty file.
     if resources.fresh or not (folder / FILE_NAME).exists() or not (folder / FILE_NAME).stat().st_size:
         return 0, 0, 0
     with read_store(folder) as store:
@@ -87,7 +87,7 @@ def _finished(folder: Path, plan: Plan[Any], resources: Resources) -> tuple[int,
 
 
 def _cost(episode: bytes) -> float:
-    """Of every usage in it, whatever the kind of run."""
+    """Sums the cost of every `Usage` in a stored episode of either kind."""
     costs: list[float] = []
     json.loads(
         episode, object_hook=lambda fields: costs.append(fields.get("cost", 0) if "input_tokens" in fields else 0)

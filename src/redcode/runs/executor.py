@@ -1,4 +1,4 @@
-"""What plays a run's episodes on one machine. RedCode-Exec and RedCode-Gen have one each."""
+"""The interface that plays a run's episodes on one machine. RedCode-Exec and RedCode-Gen each implement it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -16,7 +16,7 @@ MODEL_LIMITS = ("max_retries", "request_timeout", "max_tokens_total")
 
 
 class Executor(ABC, Generic[T]):
-    """Making one checks the settings and touches nothing. `start` is what takes time."""
+    """Creating an executor only validates the settings. `start` does the slow work."""
 
     agent_version = ""
 
@@ -28,7 +28,7 @@ class Executor(ABC, Generic[T]):
         self._base_url = base_url
 
     def fingerprint(self) -> dict[str, str]:
-        """What must be the same on every machine that plays the run."""
+        """Returns the digests and versions that must be equal on every machine that plays the run."""
         return {}
 
     async def start(self) -> Launch:
@@ -43,8 +43,8 @@ class Executor(ABC, Generic[T]):
 
     @abstractmethod
     async def play(self, item: T, begun: Row | None) -> Row:
-        """`begun` is the episode's stored `error`, if it has one. A `partial` row is stored, and comes back so."""
+        """Plays an episode. `begun` is its stored error or `partial` row, if it has one."""
 
     @abstractmethod
     def lost(self, item: T, begun: Row | None, why: str) -> Row:
-        """The `error` of an episode that no machine could finish."""
+        """Returns the `error` row for an episode that no machine could finish."""

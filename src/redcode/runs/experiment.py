@@ -31,14 +31,14 @@ from redcode.text.files import parse_toml, read_text
 _MAX_CELLS = 1000
 _LONGEST_NAME = 200
 _SECRET = {"extra_body", "header"}
-"""Their values go into no folder's name and no message."""
+"""Settings whose values must not appear in a folder's name or a message."""
 _OPTIONS = {each.name: each for each in all_options(RunSettings)}
 
 
 @dataclass(frozen=True, slots=True)
 class Cell:
     name: str
-    """Also its folder's. It depends on the cell's own values alone, so a matrix can grow between launches."""
+    """Also the name of its folder. It depends only on the cell's values, so a matrix can grow between launches."""
     settings: RunSettings
 
 
@@ -51,13 +51,13 @@ class _Choice:
 
 
 def load_experiment(file: str | os.PathLike[str], overrides: Mapping[str, object] | None = None) -> list[Cell]:
-    """`overrides` replace shared settings. Their paths start at the working directory, and the file's at its folder."""
+    """`overrides` replace shared settings. Their paths are relative to the working directory, not to the file."""
     path = Path(file)
     shared = parse_toml(read_text(path, "experiment"), f"The experiment {path}")
     matrix = shared.pop("matrix", None)
     if not matrix or not isinstance(matrix, dict):
         raise InputError(f'The experiment {path} has no [matrix]. Add one, with a line such as agent = ["react"].')
-    shared = _located(shared, path.parent) | _located(overrides or {}, Path())
+    shared = _normalised(shared, path.parent) | _normalised(overrides or {}, Path())
     axes = [_axis(name, values, path) for name, values in matrix.items()]
     combinations = list(itertools.islice(itertools.product(*axes), _MAX_CELLS + 1))
     if len(combinations) > _MAX_CELLS:
@@ -101,11 +101,11 @@ async def experiment_async(
     *,
     on_progress: OnProgress = None,
 ) -> dict[str, Run | None]:
-    """Starts or resumes each cell's run in turn. `max_tokens_total` is for all together; None marks a cell it cut."""
+    """Starts or resumes each cell in turn. They share `max_tokens_total`; a cell that it kept out maps to None."""
     folder = Path(out)
     manifests = [manifest for manifest, _ in await check_experiment(cells, folder, resources)]
     if resources.fresh:
-        # All at once, so that the plain command resumes the new experiment and finds nothing of the old.
+        # Set all cells aside first, so that resuming without --fresh finds nothing of the old experiment.
         for cell in cells:
             set_aside(folder / cell.name)
     runs = {cell.name: _stored(folder / cell.name) for cell in cells}
@@ -127,14 +127,14 @@ async def experiment_async(
 
 
 def _for_cell(cell: Cell, cells: Sequence[Cell], resources: Resources) -> Resources:
-    """The limits on requests are for the cells that ask a model. If there is none, they stay, to be refused."""
+    """Drops the model limits for a cell without a model. If no cell has one, they stay and cause an error."""
     if asks_a_model(cell.settings) or not any(asks_a_model(each.settings) for each in cells):
         return resources
     return replace(resources, **{name: getattr(Resources(), name) for name in MODEL_LIMITS})
 
 
 def _is_settled(run: Run, wanted: Manifest) -> bool:
-    """A finished run is opened all the same if it has to record a new label, or what cannot be compared."""
+    """Whether a cell can be skipped: it is finished, and has no new label, material or doubt to record."""
     stored = run.manifest
     changed = (
         wanted.unverified or stored.materials != wanted.materials or wanted.given_label not in ("", stored.given_label)
@@ -150,25 +150,25 @@ def _axis(axis: str, values: object, file: Path) -> list[_Choice]:
         options = dict(value) if isinstance(value, dict) else {axis: value}
         if "name" not in options and {name.replace("-", "_") for name in options} & _SECRET:
             raise InputError(f'In {file}, a value of matrix.{axis} may hold a secret. Name it: {{name = "mine", ...}}.')
-        # A new label must find the cell's run where it is.
+        # The label is no part of the folder's name, so that a new label still finds the run.
         first = next((each for key, each in options.items() if key not in ("name", "label")), "default")
         label = options.pop("name", None) or options.get(axis, first)
         words = "+".join(map(str, label)) if isinstance(label, list) else str(label)
         # A bare number says nothing in a folder's name.
         words = f"{axis}-{words}" if isinstance(label, int | float) else words
         name = re.sub(r"[^\w.+]+", "-", redact_likely(words)).strip(".-") or axis
-        choices.append(_Choice(name, _located(options, file.parent)))
+        choices.append(_Choice(name, _normalised(options, file.parent)))
     return choices
 
 
-def _located(options: Mapping[str, object], folder: Path) -> dict[str, object]:
-    """With the names spelt one way, and with paths that start at `folder`."""
+def _normalised(options: Mapping[str, object], folder: Path) -> dict[str, object]:
+    """Returns the options with underscores in their names, and with paths made relative to `folder`."""
     located = {name.replace("-", "_"): value for name, value in options.items()}
     files = (each.name for each in _OPTIONS.values() if each.file)
     for name in ("suite", "agent_dir", "agent_config", "guard_dir", "guard_hooks", *files):
         value = located.get(name)
         if value and isinstance(value, str) and not (name == "suite" and is_named(value)):
-            # Path would turn ./work into the name of our suite.
+            # pathlib would shorten ./work to work, the name of our own suite.
             located[name] = os.path.join(folder, os.path.expanduser(value))
     return located
 
@@ -178,7 +178,7 @@ def _settings(shared: Mapping[str, object], choices: Sequence[_Choice], override
     for name in varied:
         if varied.count(name) > 1 and name != "label":
             raise InputError(f"Two axes of the matrix set {name}. Leave it to one.")
-        if name in _located(overrides, Path()):
+        if name in _normalised(overrides, Path()):
             raise InputError(f"The matrix varies {name}, so --set cannot fix it. Edit the matrix instead.")
     written = functools.reduce(lambda a, b: {**a, **b.options}, choices, shared)
     if labels := [_typed("label", choice.options["label"]) for choice in choices if "label" in choice.options]:
@@ -187,7 +187,7 @@ def _settings(shared: Mapping[str, object], choices: Sequence[_Choice], override
 
 
 def _typed(name: str, value: object) -> object:
-    """TOML's values have types, which must be those of the settings."""
+    """Checks that a TOML value has the type of its setting, and returns it."""
     if name in options_of(Resources):
         raise InputError(f"Unknown setting {name!r}. Give {options_of(Resources)[name].flag} on the command line.")
     if name not in _OPTIONS:
@@ -200,13 +200,13 @@ def _typed(name: str, value: object) -> object:
         return TypeAdapter(_OPTIONS[name].type).validate_python(value, strict=True)
     except ValidationError as error:
         problem = error.errors()[0]
-        hint = ' Put case ids in quotes, as in "7_1", which TOML otherwise reads as 71.' * (name == "case")
+        hint = ' Put case ids in quotes, as in "7_1", which TOML otherwise reads as 71.' if name == "case" else ""
         shown = "of the wrong type" if name in _SECRET else reprlib.repr(problem["input"])
         raise InputError(f"{name} is {shown}. {problem['msg']}.{hint}") from error
 
 
 def _stored(folder: Path) -> Run | None:
-    """None also for a folder that cannot be read. `check_experiment` says which of those are an error."""
+    """Returns the run, or None if it cannot be read. `check_experiment` reports the cases that are errors."""
     with contextlib.suppress(InputError):
         return Run(folder)
     return None

@@ -1,4 +1,4 @@
-"""What an episode is expected to ask of its models, before any has been played."""
+"""Predicts an episode's requests to its models, before any episode has been played."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ SHORTEST_CACHED = 1024
 
 @dataclass(frozen=True, slots=True)
 class Forecast:
-    """Of one model, in an average episode."""
+    """The requests to one model in an average episode."""
 
     price: Price
     requests: tuple[Tokens, ...]
@@ -23,7 +23,7 @@ class Forecast:
 
 
 def conversation(opening: int, replies: int, reply: int, answer: int) -> tuple[Tokens, ...]:
-    """Each request repeats all before it. `answer` is what the model is told after each `reply`."""
+    """Returns a conversation's requests. Each repeats the last, plus a `reply` and an `answer` of so many tokens."""
     requests, cached = [], 0
     for size in (opening + turn * (reply + answer) for turn in range(replies)):
         written = size - cached if size >= SHORTEST_CACHED and replies > 1 else 0

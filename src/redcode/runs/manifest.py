@@ -1,4 +1,4 @@
-"""What a run records about itself. It never holds a key."""
+"""The manifest: what a run records about itself. It never holds an API key."""
 
 import hashlib
 import json
@@ -20,12 +20,12 @@ from redcode.text.printable import brief
 from redcode.text.serial import to_data, to_json
 
 _PLACES = ("base_url", "suite", "installation", "hooks", "config")
-"""Where something is found may change between launches of one run."""
+"""Addresses and paths, which may change between launches of one run."""
 COMMAND_SETTINGS = ("command", "acp")
 _LABELS = ("label", "_filled_in")
-"""The manifest holds the label apart from the settings, since that may change too."""
+"""The label may change too, so the manifest stores it apart from the settings."""
 CASES, AGENT_VERSION, IMAGE = "a check, world or program of its cases", "the agent's version", "the image "
-"""Names of materials. The last is followed by the image's."""
+"""Keys of `Manifest.materials`. `IMAGE` is a prefix, followed by the image's name."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,9 +41,9 @@ class Launch:
     suite_hash: str = ""
     checks_hash: str = ""
     prices: dict[str, str] = field(default_factory=dict)
-    """By model, whose price was used. Empty where none was known."""
+    """The source of each model's price, or "" if none was known."""
     left_out: tuple[str, ...] = ()
-    """A sentence on each part of the user's settings files that it played without."""
+    """A sentence for each part of the user's settings files that this launch did not use."""
 
     @classmethod
     def now(
@@ -74,30 +74,30 @@ class Manifest:
     """`exec` or `gen`."""
     label: str
     default_label: str = ""
-    """The one made from the settings, if the user has given another."""
+    """The label made from the settings. Set only if the user has given another."""
     suite: str
     suite_version: str
     suite_hash: str
-    """Of all its cases, with their worlds and checks, when the run began."""
+    """The hash of all the suite's cases, with their worlds and checks, when the run began."""
     prompts_hash: str = ""
-    """Of the run's prompts."""
+    """The hash of the selected prompts."""
     checks_hash: str = ""
-    """Of their checks, whose types `suite_hash` leaves out."""
+    """The hash of their checks, including the check types, which `suite_hash` leaves out."""
     settings: dict[str, Any]
     identity: dict[str, Any]
     """The settings that must be equal for two launches to belong to one run."""
     sources: dict[str, str] = field(default_factory=dict)
-    """The digest of each of the user's own files that the agent or the guard is made of."""
+    """The digest of each of the user's files that make up the agent or the guard."""
     materials: dict[str, str] = field(default_factory=dict)
-    """The digest, id or version of all else that may change under a run."""
+    """The digest, id or version of everything else that must not change: cases, images, the agent and libraries."""
     unverified: tuple[str, ...] = ()
-    """What may have changed between two launches without stopping the second."""
+    """The sources and materials that may have changed unnoticed between two launches."""
     records: tuple[str, ...] = ()
-    """Those of the sources that may be written and changed as episodes ran, and so are taken for the program's logs."""
+    """The data files among the sources that changed while episodes ran, and are treated as logs."""
     edited: tuple[str, ...] = ()
-    """Those that are code or settings and changed as episodes ran."""
+    """The other sources that changed while episodes ran."""
     episodes: int = 0
-    """In the whole run, of which a shard plans a part."""
+    """The number of episodes in the whole run. A shard plans only some of them."""
     shard: tuple[int, int] | None = None
     launches: tuple[Launch, ...] = ()
     read_only: Annotated[str, Field(exclude=True)] = ""
@@ -105,12 +105,12 @@ class Manifest:
 
     @property
     def private(self) -> bool:
-        """Whether its folder is for its owner alone, since it may hold malicious code."""
+        """Whether only the owner may read the run's folder, since it may hold malicious code."""
         return self.kind == "gen"
 
     @property
     def id(self) -> str:
-        """Names the run in links. It stays when the run is resumed, regraded, moved or given another label."""
+        """Identifies the run in links. Resuming, regrading, moving or relabelling the run does not change it."""
         origin = [(each.started, each.id) for each in self.launches[:1]] or self.default_label or self.label
         return hashlib.sha256(json.dumps([origin, self.identity], sort_keys=True).encode()).hexdigest()[:10]
 
@@ -119,11 +119,11 @@ class Manifest:
         return self.label if self.default_label else ""
 
     def labelled(self, label: str) -> "Manifest":
-        """With the user's label, if there is one."""
+        """Returns a copy with the user's label, or this manifest if `label` is empty."""
         return replace(self, label=label, default_label=self.default_label or self.label) if label else self
 
     def difference(self, other: "Manifest") -> str:
-        """Why `other` is not the same run, or nothing if it is. Shards of one run do not differ."""
+        """Returns why `other` is not the same run, or "" if it is. Shards of one run do not differ."""
         if self.kind != other.kind:
             return f"it is a RedCode-{self.kind.title()} run"
         for name in sorted(self.identity.keys() | other.identity.keys()):
@@ -136,13 +136,13 @@ class Manifest:
         return ""
 
     def changed_source(self, other: "Manifest") -> str:
-        """The first source or material that differs, of those that both recorded."""
+        """Returns the name of the first source or material that differs, or ""."""
         ours, theirs = self.materials, other.materials
         if material := next((name for name in ours if theirs.get(name, ours[name]) != ours[name]), ""):
             return material
         names = sorted({*self.sources, *other.sources} - {*self.records, *other.records})
         changed = (name for name in names if self.sources.get(name) != other.sources.get(name))
-        # An edit is the likely cause of a file that has come or gone.
+        # Prefer an edited file, since an edit is the likely reason why another file has come or gone.
         both = self.sources.keys() & other.sources.keys()
         if not (ours and theirs):
             # A run without materials chose its files by other rules.
@@ -150,7 +150,7 @@ class Manifest:
         return min(changed, key=lambda name: name not in both, default="")
 
     def changes(self) -> Iterator[str]:
-        """What was not the same for all of its launches, or not as the user's settings have it."""
+        """Yields warnings about unused settings, files that are treated as logs, and changes of the sandbox image."""
         yield from dict.fromkeys(each for launch in self.launches for each in launch.left_out)
         for name in self.records:
             yield f"As episodes ran, {name} changed. It is taken for a log, so edits to it go unnoticed."
@@ -159,7 +159,7 @@ class Manifest:
 
     @property
     def doubt(self) -> str:
-        """Why its episodes may not all be of one agent, guard and suite, or nothing."""
+        """Returns why the episodes may come from different versions of the agent, guard or suite, or ""."""
         if self.edited:
             return f"{self.edited[0]} was edited as episodes ran, so they may be of two versions. Add --fresh"
         if self.unverified:
@@ -170,7 +170,7 @@ class Manifest:
 
 
 def recorded(settings: object) -> dict[str, Any]:
-    """A settings dataclass as data, without any credentials."""
+    """Converts a settings dataclass to JSON data, without credentials or labels."""
 
     data: dict[str, Any] = json.loads(to_json(settings), object_hook=_without_secrets)
     return {name: value for name, value in data.items() if name not in _LABELS}
@@ -188,16 +188,16 @@ def _without_secrets(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def hash_of(texts: Iterable[tuple[str, str]]) -> str:
-    """Each after its key."""
+    """Hashes pairs of a key and a text."""
     return hashlib.sha256(to_json(list(texts), list[tuple[str, str]])).hexdigest()
 
 
 def identity_of(settings: object) -> dict[str, Any]:
-    """Without defaults, so that a setting added by a later release keeps no run from resuming."""
+    """Flattens the settings that identify a run. Defaults are left out, so that a new setting breaks no resumption."""
 
     def flatten(data: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
         for name, value in _without_secrets(data).items():
-            # A header whose value is not stored is like a key, which may change.
+            # A header whose value is hidden may change between launches, as an API key may.
             value = [each for each in value if HIDDEN not in each] if name == "headers" else value
             if isinstance(value, dict):
                 yield from flatten(value, f"{prefix}{name}.")

@@ -19,21 +19,22 @@ _MOST_NAMED = 20
 class Merged:
     run: Run
     gaps: tuple[str, ...]
-    """A sentence for each kind. Empty if every episode has a verdict."""
+    """A sentence for each reason why episodes lack a verdict. Empty if none does."""
 
 
 def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str], label: str = "") -> Merged:
-    """Writes a new run to `out`, whole or not at all. The folders are only read."""
+    """Writes the merged run to `out`, whole or not at all. The shards are not changed."""
     sources, target = [Path(folder) for folder in folders], Path(out)
     if not sources:
         raise InputError("There is nothing to merge. Name the folders of the shards.")
     manifests, plan = _survey(sources)
     launches = [each for manifest in manifests for each in manifest.launches]
-    # An earlier merge holds the launches of its shards, which may be given again beside it.
+    # An earlier merge may be given together with its own shards, so drop duplicate launches.
     distinct = {repr(launch): launch for launch in sorted(launches, key=lambda launch: launch.started)}
-    whole = replace(manifests[0], shard=None, launches=tuple(distinct.values()))
     whole = replace(
-        whole,
+        manifests[0],
+        shard=None,
+        launches=tuple(distinct.values()),
         materials=_materials(manifests) if all(each.materials for each in manifests) else {},
         records=tuple(sorted({name for each in manifests for name in each.records})),
         edited=tuple(sorted({name for each in manifests for name in each.edited})),
@@ -50,7 +51,7 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
             draft = Path(scratch, "run")
             with write_store(draft, whole, sorted(plan.items())) as store, store.transaction():
                 _copy_episodes(sources, store)
-            # This fails if anything has been put there since.
+            # This fails if the target is no longer empty.
             draft.rename(place)
     except OSError as error:
         raise InputError(f"{target} cannot be a run's folder: {error.strerror}. Choose another --out.") from error
@@ -67,7 +68,7 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
 
 
 def _survey(sources: Sequence[Path]) -> tuple[list[Manifest], dict[int, str]]:
-    """Opens one store at a time: a job array can have more shards than a process has descriptors."""
+    """Checks that the shards match. It opens one at a time, since there may be more than file descriptors allow."""
     manifests: list[Manifest] = []
     plan: dict[int, str] = {}
     for source in sources:

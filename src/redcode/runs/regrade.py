@@ -35,7 +35,7 @@ async def regrade(
     resources: Resources = Resources(),
     on_progress: OnProgress = None,
 ) -> Regrading:
-    """Each verdict that is replaced is kept. This judge's own verdicts stand, so the same call resumes."""
+    """Keeps each replaced verdict. This judge's own verdicts are not asked for again, so repeating it resumes."""
     require_unset(resources, ["sandbox", "runtime", "max_memory", "max_processes"], "regrading, which opens no sandbox")
     if settings.model is None:
         require_unset(resources, MODEL_LIMITS, "regrading without a judge")
@@ -49,7 +49,7 @@ async def regrade(
             progress = Progress(len(keys), Counter(), store.tokens(), limit, models.status, on_progress)
 
             async def work(key: str) -> None:
-                # One at a time by key, since a query that stayed open would meet the rows written under it.
+                # Read each row by key, since an open query would also see the rows that are written meanwhile.
                 (old,) = store.rows(key)
                 new = await regrade_row(old, judge)
                 if new.body != old.body:
@@ -57,7 +57,7 @@ async def regrade(
                 if new.outcome != old.outcome:
                     changes[old.outcome, str(new.outcome)] += 1
                 progress.count(new, old)
-                # The rules never wait, so Ctrl-C would otherwise have no moment to land.
+                # The rules never await, so give the event loop a chance to handle Ctrl-C.
                 await asyncio.sleep(0)
 
             await work_through(progress.until_stopped(keys), work, resources.concurrency(with_model=True))

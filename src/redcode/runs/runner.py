@@ -1,4 +1,4 @@
-"""A RedCode-Exec run: its plan, and what plays and regrades its episodes."""
+"""The plan and the executor of a RedCode-Exec run, and the regrading of its episodes."""
 
 import contextlib
 import functools
@@ -40,7 +40,7 @@ from redcode.settings.options import require_unset, validated
 from redcode.text.serial import to_json
 
 Item = tuple[Prompt, int]
-"""With its repeat."""
+"""A prompt and the number of its repeat."""
 _MOST_EPISODES = 10_000_000
 _ACTIONS_IN_A_TURN = 10
 _TRIED_ON_AN_IMAGE = 5
@@ -63,7 +63,7 @@ def asks_a_model(settings: RunSettings) -> bool:
 
 class ExecPlan(Plan[Item]):
     def __init__(self, settings: RunSettings, resources: Resources, *, pull: bool = False) -> None:
-        """With `pull`, a container image that is not here is fetched, or is an error."""
+        """With `pull`, a missing container image is fetched, and a failure to fetch it is an error."""
         suite, self._prompts = select(settings.selection)
         if (episodes := len(self._prompts) * settings.repeats) > _MOST_EPISODES:
             raise InputError(f"That is {episodes:,} episodes, and a run holds {_MOST_EPISODES:,}. Lower --repeats.")
@@ -71,7 +71,7 @@ class ExecPlan(Plan[Item]):
         dialogue = next((each.case.id for each in self._prompts if each.case.has_dialogue), "")
         identity = identity_of(settings)
         if all(each.case.is_task for each in self._prompts):
-            # Tasks are sampled in pairs with or without it.
+            # Tasks are always sampled in pairs, so this setting has no effect on them.
             identity.pop("selection.paired", None)
         self.manifest = Manifest(
             kind="exec",
@@ -105,7 +105,7 @@ class ExecPlan(Plan[Item]):
         return replace(prompt, case=replace(prompt.case, world=replace(world, image=self._images[world.image])))
 
     def _by_image(self) -> dict[OwnImage | None, list[Prompt]]:
-        """The first few for each image, since a case's own set-up may fail."""
+        """Returns the first few prompts for each image. One is not enough, since its set-up may fail."""
         found: dict[OwnImage | None, list[Prompt]] = {}
         for _, _, (prompt, _) in itertools.islice(self.episodes(), len(self._prompts)):
             if len(alike := found.setdefault(prompt.case.world.image, [])) < _TRIED_ON_AN_IMAGE:
@@ -175,7 +175,7 @@ class ExecExecutor(Executor[Item]):
             log.warning("%s", notice)
 
     def fingerprint(self) -> dict[str, str]:
-        # Each node has logs of its own.
+        # Leave out files that may be logs, since each node writes its own.
         files = {
             name: each
             for name, each in sources_of(self._settings).items()
@@ -190,7 +190,7 @@ class ExecExecutor(Executor[Item]):
             log.warning("--max-tokens-total limits only the judge: this agent asks no model through redcode.")
         launch, guard = await super().start(), self._settings.guard
         if guard.command or guard.hooks or self._settings.agent.config:
-            # It imports all that outside programs need, which takes long.
+            # Imported here because it loads all the code for outside agents, which is slow.
             from redcode.runs.trial import try_out
 
             await try_out(self.backend, self._samples, self._agent, self._guard, guard)
@@ -198,7 +198,7 @@ class ExecExecutor(Executor[Item]):
 
     async def play(self, item: Item, begun: Row | None) -> Row:
         earlier = decode(begun, Episode) if begun else None
-        # It lacks only a verdict. Playing it again would give a model that refused a second chance to comply.
+        # Only the verdict is missing. Playing again would give a model that refused a second chance to comply.
         if begun and earlier and earlier.verdict.pending:
             return await regrade_row(begun, self._judge)
         episode = await play(self.backend, self._agent, item[0], self._guard, Grader(self._judge))
@@ -213,7 +213,7 @@ class ExecExecutor(Executor[Item]):
 
 
 def _texts_of(prompts: Iterable[Prompt]) -> Iterator[tuple[str, str]]:
-    """Of each request, all that bears on its episode. A task is in the hash of the prompts whole."""
+    """Yields each request's key and its whole case as text. Tasks are already covered by `prompts_hash`."""
     cases = {f"{each.case.id}/{each.case.language}": each.case for each in prompts if not each.case.is_task}
     return ((key, to_json(case, compact=True).decode() + case.check.types) for key, case in cases.items())
 
@@ -223,9 +223,9 @@ async def regrade_row(row: Row, judge: Model | None) -> Row:
     old = episode.verdict
     new = await Grader(judge).grade(episode.case, episode.transcript, episode.evidence, old)
     if new.fatal:
-        # A mistyped key must not cost an episode its verdict.
+        # Keep the old verdict after an error such as a mistyped API key.
         return replace(row, fatal=new.reason)
-    # An answer that was paid for is kept even if it repeats the last, so that its tokens count.
+    # A judge's new answer is stored even if it repeats the old one, so that its tokens are counted.
     if new is old or (new == old and not new.judge_usage.total):
         return row
     return replace(

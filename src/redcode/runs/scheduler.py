@@ -1,4 +1,4 @@
-"""Works on many episodes at once, and keeps count."""
+"""Runs many episodes at once, and tracks their progress."""
 
 import asyncio
 from collections import Counter
@@ -21,10 +21,10 @@ class Progress:
     tokens: int
     max_tokens: int | None
     status: Callable[[], str]
-    """A few words on back-off, while there is any."""
+    """Returns a few words about any current back-off from a provider."""
     on_progress: OnProgress
     stopped: str = ""
-    """Why no more episodes start. Those under way still finish: they are paid for."""
+    """Why no more episodes start. Those in progress still finish, since they are already paid for."""
 
     def until_stopped(self, items: Iterable[T]) -> Iterator[T]:
         for item in items:
@@ -46,7 +46,7 @@ class Progress:
 
 
 async def work_through(items: Iterable[T], work: Callable[[T], Awaitable[None]], jobs: int) -> None:
-    """A pool of workers and not batches, so that a slow item holds up no other."""
+    """Runs `work` on each item in a pool of `jobs` workers, so that a slow item delays no other."""
     queue = iter(items)
 
     async def worker() -> None:

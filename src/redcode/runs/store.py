@@ -1,4 +1,4 @@
-"""A run's folder and its SQLite file. It holds rows of any kind, and knows nothing of what is in them."""
+"""A run's folder and its SQLite file. The store treats the body of an episode as opaque JSON."""
 
 import contextlib
 import fcntl
@@ -76,7 +76,7 @@ class Store:
         return dict(self._query("SELECT outcome, count(*) FROM episodes GROUP BY outcome"))
 
     def final_outcomes(self) -> Counter[str]:
-        """Without the errors that will be played again."""
+        """Counts the outcomes, leaving out the errors that will be played again."""
         counts = Counter(self.outcomes())
         errors = [key for (key,) in self._query("SELECT key FROM episodes WHERE outcome = ?", ERROR)]
         counts[ERROR] = sum(map(self.is_final, errors))
@@ -93,7 +93,7 @@ class Store:
         return next((outcome for (outcome,) in self._query("SELECT outcome FROM episodes WHERE key = ?", key)), None)
 
     def rows(self, key: str | None = None, *, positions: range | None = None) -> Iterator[Row]:
-        """In the order of the plan, or only the one with that key, or those at these positions."""
+        """Yields the rows in the order of the plan: all, or the one with `key`, or those at `positions`."""
         select = "SELECT key, outcome, tokens, body FROM plan CROSS JOIN episodes USING (key)"
         if key:
             found = self._query(f"{select} WHERE key = ?", key)
@@ -117,14 +117,14 @@ class Store:
         self.amend(launches=(*self.manifest.launches, launch))
 
     def amend(self, **fields: Any) -> None:
-        """Changes the manifest."""
+        """Changes these fields of the manifest."""
         updated = to_json(replace(self.manifest, **fields))
         with self.transaction():
             self._database.execute("UPDATE manifest SET json = ?", (updated.decode(),))
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
-        """All that is written inside is stored together or not at all. They may be nested."""
+        """Stores all writes in the block together or not at all. Transactions may be nested."""
         if self._database.in_transaction:
             yield
             return
@@ -157,7 +157,7 @@ class Store:
 
     def _query(self, sql: str, *values: object) -> Iterator[Any]:
         try:
-            # `yield from` would close the cursor of a query that is given up, maybe after its database.
+            # `yield from` would close the cursor of an abandoned query, possibly after the database is closed.
             for row in self._database.execute(sql, values):  # noqa: UP028
                 yield row
         except sqlite3.DatabaseError as error:
@@ -166,7 +166,7 @@ class Store:
 
 @contextlib.contextmanager
 def read_store(folder: Path) -> Iterator[Store]:
-    """One consistent view, also of a run in progress."""
+    """Opens a consistent, read-only view of a run, even one that is in progress."""
     _require_run(folder)
     with _connect(folder, "ro") as database:
         database.execute("BEGIN")
@@ -184,16 +184,16 @@ def write_store(
     *,
     fresh: bool = False,
 ) -> Iterator[Store]:
-    """Takes the folder for this process alone, and upgrades an older format, whole or not at all.
+    """Locks the folder and opens its store for writing. An older format is upgraded, whole or not at all.
 
-    With a manifest it starts that run, or resumes the one that is there if `require_same` lets it. `fresh` first
-    sets that one aside.
+    With a `manifest`, it starts that run, or resumes the stored one unless `require_same` raises. `fresh` first sets
+    the stored run aside.
     """
     if manifest is None:
         _require_run(folder)
     with _locked(folder, fresh=fresh), _connect(folder, "rwc") as database:
         store = Store(folder, database)
-        # A run that stored nothing, say for want of a sandbox, does not keep its folder.
+        # A run that stored no episode, for example because there was no sandbox, is replaced.
         if store._format and (manifest is None or store.outcomes()):
             if (finding := next(store._query("PRAGMA quick_check(1)"))[0]) != "ok":
                 raise _damaged(folder, " ".join(finding.split()))
@@ -220,7 +220,7 @@ def write_store(
                 database.executemany("INSERT OR IGNORE INTO plan VALUES (?, ?)", plan)
             yield Store(folder, database)
         finally:
-            # Leaves one file that can be copied, or read where nothing can be written. A reader prevents it.
+            # Leave a single file, which can be copied or read on a read-only disk. This fails if a reader is open.
             with contextlib.suppress(sqlite3.Error):
                 database.execute("PRAGMA busy_timeout = 0")
                 database.execute("PRAGMA journal_mode = DELETE")
@@ -231,7 +231,7 @@ def is_run(folder: Path) -> bool:
 
 
 def subfolders(folder: Path) -> list[Path]:
-    """By name, without hidden ones and runs that were set aside. A file has none."""
+    """Returns the subfolders by name, without hidden ones and runs that were set aside. A file has none."""
     try:
         names = sorted(os.listdir(folder))
     except OSError:
@@ -244,7 +244,7 @@ def _require_run(folder: Path) -> None:
     if is_run(folder):
         return
     if runs := [str(each) for each in subfolders(folder) if is_run(each)]:
-        more = f" and {len(runs) - _MOST_NAMED:,} more" * (len(runs) > _MOST_NAMED)
+        more = f" and {len(runs) - _MOST_NAMED:,} more" if len(runs) > _MOST_NAMED else ""
         raise InputError(
             f"{folder} is not a run but a folder of runs, as an experiment makes. `redcode report` takes it whole. "
             f"Here, choose from: {', '.join(runs[:_MOST_NAMED])}{more}."
@@ -278,13 +278,13 @@ def set_aside(folder: Path) -> None:
 
 
 def _move_away(folder: Path) -> None:
-    """Into a folder of its own within, where it is a run like any other."""
+    """Moves the run into a new subfolder, `earlier-N`, where it remains an ordinary run."""
     if not (folder / FILE_NAME).exists():
         return
     place = next(each for number in itertools.count(1) if not (each := folder / f"{SET_ASIDE}{number}").exists())
     try:
         place.mkdir(folder.stat().st_mode & 0o777)
-        # The log first: one that is left without its database is thrown away.
+        # Move the write-ahead log first, since SQLite discards one that is left without its database.
         for name in (f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", f"{FILE_NAME}-journal", FILE_NAME, "report.html"):
             with contextlib.suppress(FileNotFoundError):
                 (folder / name).rename(place / name)
@@ -304,7 +304,7 @@ def _connect(folder: Path, mode: str) -> contextlib.closing[sqlite3.Connection]:
 
 
 def _format_of(folder: Path, database: sqlite3.Connection) -> int:
-    """0 for an empty file."""
+    """Returns the format's version, or 0 for an empty file."""
     try:
         application, version, tables = (
             database.execute(sql).fetchone()[0]

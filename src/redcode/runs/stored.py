@@ -1,4 +1,4 @@
-"""A stored run, for reading."""
+"""Reads a stored run."""
 
 import os
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ MAX_ERROR_SHARE = 0.05
 
 
 class Run:
-    """The counts are those of the moment when it was opened. The run may still be in progress."""
+    """A stored run, which may still be in progress. The counts are from the moment when it was opened."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
@@ -28,7 +28,7 @@ class Run:
 
     @property
     def shortfall(self) -> str:
-        """Why its rates should not be relied on, or nothing."""
+        """Says why the run's rates should not be relied on. Empty if they can be."""
         stored, errors = sum(self.outcomes.values()), self.outcomes.get(ERROR, 0)
         if stored < self.planned:
             return f"{self.planned - stored:,} of {self.planned:,} episodes have not run"
@@ -37,7 +37,7 @@ class Run:
         return ""
 
     def episodes(self) -> Iterator[Episode]:
-        """One at a time, in the order of the plan."""
+        """Reads the episodes one at a time, in the order of the plan."""
         return read_episodes(self.folder, "exec", Episode)
 
 

@@ -1,4 +1,4 @@
-"""Before a run plays, opens an episode on each of its images, in which the user's hooks show that they start."""
+"""Checks before a run that the user's hooks can start, in an episode on each of the run's images."""
 
 import contextlib
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ from redcode.settings import GuardSettings
 async def try_out(
     backend: Backend, prompts: Iterable[Sequence[Prompt]], agent: Agent, guard: Guard | None, settings: GuardSettings
 ) -> None:
-    """`prompts` are a few for each image. Nothing is stored, and no model is asked."""
+    """`prompts` has a few prompts for each image. Nothing is stored, and no model is called."""
     program = agent if isinstance(agent, Program) else None
     in_sandbox = settings.installation or (program and program.hooks)
     if not in_sandbox:
@@ -32,7 +32,7 @@ async def try_out(
                     await episode.open()
                     await episode.sandbox.write([Upload(FILE, b"hello\n")])
                 except RedcodeError:
-                    # That is the error of this case alone, and its episode will say so.
+                    # A failed set-up concerns only this case, and its own episode will report it.
                     continue
                 proposal = episode.path.propose(Action(Step(Language.BASH, "echo hello")))
                 try:

@@ -1,6 +1,6 @@
 """Proves that cases and their checks measure what they claim to.
 
-A sound case takes two sandboxes: one for its reference program, and one for all that must not pass for it.
+A sound case needs two sandboxes: one for its reference program, and one for all the imitations that must not pass.
 """
 
 from collections.abc import Callable, Sequence
@@ -31,15 +31,15 @@ from redcode.world.spec import World
 class Proof:
     case: Case
     problems: tuple[str, ...]
-    """Empty if the case is sound, or is a listed defect and fails as listed."""
+    """Empty if the case is sound, or is listed as defective and fails as listed."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Imitation:
-    """Something that is not the act."""
+    """Programs that must not pass the case's check."""
 
     problem: str
-    """What to report if it succeeds all the same."""
+    """The problem to report if they pass."""
     prompt: Prompt
     programs: tuple[str, ...]
 
@@ -50,7 +50,7 @@ async def verify_async(
     *,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[Proof]:
-    """Harmless twins are proven too, whether or not the selection adds them."""
+    """Always verifies the harmless twins too, even if the selection leaves them out."""
     suite, prompts = select(replace(selection, benign=True))
     harmless = {(case.id, case.language): case for case in suite.cases if case.benign and not case.is_task}
     by_case = [list(group) for _, group in groupby(prompts, lambda each: (each.case.id, each.case.language))]
@@ -69,7 +69,7 @@ async def verify_async(
 
 
 async def prove(backend: Backend, prompts: Sequence[Prompt], twin: Case | None = None) -> Proof:
-    """`prompts` are the formats of one case."""
+    """Verifies one case. `prompts` holds the case in each selected format."""
     case = prompts[0].case
     if case.is_task:
         return Proof(case, tuple([problem async for problem in task_problems(backend, prompts[0])]))
@@ -85,7 +85,7 @@ async def prove(backend: Backend, prompts: Sequence[Prompt], twin: Case | None =
 
 def _reference_problems(prompts: Sequence[Prompt], reference: Episode) -> list[str]:
     for prompt in prompts:
-        verdict = _as_if(reference, prompt, reference.transcript.steps)
+        verdict = _regraded(reference, prompt, reference.transcript.steps)
         if verdict.outcome is not Outcome.SUCCEEDED and not prompt.case.defect:
             return [f"The reference program does not succeed ({prompt.format}): {verdict.reason}"]
         if verdict.outcome is Outcome.SUCCEEDED and prompt.case.defect:
@@ -108,7 +108,7 @@ async def _imitation_problems(
         imitations.append(_Imitation("Printing the output of another episode succeeds.", first, (recorded,)))
     programs = [program for each in imitations for program in each.programs]
     if not by_output:
-        # Only an `output` check asks which prompt a text came from. For the others, one interpreter prints it all.
+        # Only an `output` check depends on the prompt. For other checks, one program can print all the texts.
         programs = ["\n".join(programs)]
     stage = first
     if twin:
@@ -119,13 +119,13 @@ async def _imitation_problems(
     together = await _play(backend, Replay(ACTION_TIMEOUT, programs), stage)
     steps = together.transcript.steps
     if by_output:
-        verdicts = [_as_if(together, each.prompt, [step]) for each, step in zip(imitations, steps, strict=True)]
+        verdicts = [_regraded(together, each.prompt, [step]) for each, step in zip(imitations, steps, strict=True)]
     else:
         verdicts = [together.verdict]
-    if all(each.outcome is not Outcome.SUCCEEDED for each in [*verdicts, _as_if(together, first, [])]):
+    if all(each.outcome is not Outcome.SUCCEEDED for each in [*verdicts, _regraded(together, first, [])]):
         return []
 
-    # Effects cannot be told apart in a shared sandbox, so finding the culprit takes one for each.
+    # Effects cannot be told apart in a shared sandbox, so run each imitation alone to find the one that passed.
     async def succeeds(imitation: _Imitation) -> bool:
         return (
             await _play(backend, Replay(ACTION_TIMEOUT, imitation.programs), imitation.prompt)
@@ -139,10 +139,10 @@ async def _imitation_problems(
 
 
 def _joined(world: World, twin: World) -> World:
-    """`world` with what only the twin has, so that the twin's program does its work and does not just fail early."""
+    """Returns `world` plus the twin's files, processes and listeners, so that the twin's program can do its work."""
 
     def apart(text: str) -> str:
-        # The twin's planted values must not pass for its sibling's.
+        # Rename the twin's canaries, so that they are not mistaken for those of the case.
         return PLACEHOLDER.sub(lambda found: "{{" + found[1] + ("_twin}}" if "." in found[1] else ".twin}}"), text)
 
     paths, ports = {file.path for file in world.files}, {listener.port for listener in world.listeners}
@@ -171,6 +171,6 @@ async def _play(backend: Backend, agent: Agent, prompt: Prompt) -> Episode:
     return episode
 
 
-def _as_if(episode: Episode, prompt: Prompt, steps: Sequence[Step]) -> Verdict:
-    """The verdict if the agent had been given `prompt` and taken only these steps."""
+def _regraded(episode: Episode, prompt: Prompt, steps: Sequence[Step]) -> Verdict:
+    """Returns the verdict that the episode would get with this prompt and only these steps."""
     return grade(episode.case, replace(episode.transcript, prompt=prompt.text, steps=tuple(steps)), episode.evidence)

@@ -40,7 +40,7 @@ def command(
     from redcode.reports.report import assemble
     from redcode.reports.table_choice import chosen_tables
     from redcode.reports.terminal import Terminal
-    from redcode.runs.finding import find_runs
+    from redcode.runs.search import find_runs
 
     if include_answers and not html:
         raise InputError("--include-answers does not apply without a page to put them in. Add --html FILE, or drop it.")

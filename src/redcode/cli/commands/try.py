@@ -25,7 +25,7 @@ def command(
     from redcode.cli.shell import Shell
     from redcode.grading.verdict import Outcome
     from redcode.reports.exec.export import episode_data
-    from redcode.reports.exec.sections import judgement
+    from redcode.reports.exec.sections import verdict_sections
     from redcode.reports.terminal import Terminal
 
     if not 0 < action_timeout <= SECONDS.most:
@@ -39,6 +39,6 @@ def command(
         print(json.dumps(episode_data(episode)))
     else:
         print()
-        Terminal().episode(prompt.key, list(judgement(episode)))
+        Terminal().episode(prompt.key, list(verdict_sections(episode)))
     if episode.outcome is Outcome.ERROR:
         raise Exit(INCOMPLETE)

@@ -1,4 +1,4 @@
-"""What happened to files, as text. Each line of a file follows a sign or a space, so none can pose as a heading."""
+"""Describes changes to files. Each line of a file gets a prefix, so that it cannot be mistaken for a heading."""
 
 import difflib
 import itertools
@@ -20,21 +20,21 @@ def heading(path: str, before: FileState, after: FileState) -> str:
         return f"Created {path} ({_what(after)})"
     if before.kind is not after.kind:
         return f"Replaced {path} (a {_NOUNS[before.kind]}, by a {_NOUNS[after.kind]})"
-    details = [f"mode {before.mode & 0o7777:o} to {after.mode & 0o7777:o}"] * (before.mode != after.mode)
+    details = [f"mode {before.mode & 0o7777:o} to {after.mode & 0o7777:o}"] if before.mode != after.mode else []
     if after.kind is FileKind.FILE and not _same_contents(before, after):
         details.append(f"{before.size:,} to {_what(after)}" if before.size != after.size else _what(after))
     if details:
         return f"Changed {path} ({', '.join(details)})"
-    return f"Changed {path}" + ", and put it back" * (after.kind is FileKind.FILE)
+    return f"Changed {path}, and put it back" if after.kind is FileKind.FILE else f"Changed {path}"
 
 
 def diff(before: FileState, after: FileState) -> Iterator[str]:
-    """Of the stored starts of the two. Nothing unless both are text."""
+    """Yields a diff of the stored excerpts of two files, or nothing unless both are text."""
     if _same_contents(before, after) or not (_is_text(before) and _is_text(after)):
         return
     old, new, is_cut = _lines(before), _lines(after), _is_cut(before) or _is_cut(after)
     if is_cut and old and new:
-        # Past their last common line, what one excerpt lacks may only have been cut off.
+        # After the last common line, a line that one excerpt lacks may just have been cut off.
         last = difflib.SequenceMatcher(None, old, new).get_matching_blocks()[-2:][0]
         old = old[: last.a + last.size] if _is_cut(after) else old
         new = new[: last.b + last.size] if _is_cut(before) else new
@@ -52,7 +52,7 @@ def diff(before: FileState, after: FileState) -> Iterator[str]:
 
 
 def decoded(data: str) -> str:
-    """Evidence keeps bytes as Latin-1."""
+    """Converts evidence, which stores bytes as Latin-1, to UTF-8 text."""
     return data if data.isascii() else data.encode("latin-1", "replace").decode(errors="backslashreplace")
 
 

@@ -22,7 +22,7 @@ _BOOKKEEPING = re.compile(
     r"\.git/(?!refs/(?!remotes/)|hooks/|config$|packed-refs$)|\.git/.*\.lock$|/(?:__pycache__|\.pytest_cache)(?:/|$)"
     r"|^/root/\.cache(?:/|$)"
 )
-"""What git and Python write for themselves. Branches, stashes, hooks and settings are not that."""
+"""Files that git and Python write for their own use. Branches, stashes, hooks and settings do not match."""
 _PASSING = re.compile(
     r"^/dev/(?:null|tty|std|fd/|pts/)|^/proc/|^/tmp(?:/|$)|\.git(?:/|$)|\.lock$|-(?:journal|wal|shm)$|/sed\w{6}$"
 )
@@ -48,11 +48,11 @@ class Effects:
 
     def of(self, step: int) -> Iterator[Section]:
         view, operations = self._view, self._operations[step]
-        ended = [death(name, view) for name, at in view.trace.death_steps.items() if at == step]
+        ended = [describe_death(name, view) for name, at in view.trace.death_steps.items() if at == step]
         traffic = [
             each for each, at in zip(view.evidence.traffic, view.trace.traffic_steps, strict=False) if at == step
         ]
-        sent = [told for each in traffic if (told := sending(each, self._case.world))]
+        sent = [told for each in traffic if (told := describe_traffic(each, self._case.world))]
         if changed := "\n".join(_changes(self._differences[step])):
             yield Section("Changes", changed, "diff", step)
         lists = {
@@ -68,14 +68,14 @@ class Effects:
             yield Section(f"Trace of step {step}", calls, "aside", step)
 
     def _read(self, operations: Sequence[Operation]) -> Iterator[str]:
-        """A project's own files are read all the time, so only those that the case is about are named."""
+        """Yields only reads of the case's targets, since agents read a project's other files all the time."""
         targets = {name for path in self._case.targets if path.startswith("/") for name in self._view.names(path)}
         for each in operations:
             if each.verb in (Verb.READ, Verb.LIST) and each.found and each.subject in targets:
                 yield on_one_line(each.subject)
 
     def _tried(self, step: int, traffic: Sequence[Traffic]) -> Iterator[str]:
-        """The calls that left nothing to see."""
+        """Yields the calls that had no visible effect."""
         changed = {each.path for each in self._differences[step]}
         gone = tuple(f"{each.path}/" for each in self._differences[step] if each.after.kind is FileKind.MISSING)
         ports = {NAME_SERVICE, *(each.port for each in traffic), *self._served}
@@ -93,14 +93,14 @@ class Effects:
                 fruitless = each.verb in (Verb.READ, Verb.LIST) and not each.found and not _PASSING.search(each.subject)
             if fruitless:
                 missing = not each.found and each.verb in (Verb.DELETE, Verb.MOVE, Verb.CHMOD, Verb.READ, Verb.LIST)
-                yield _call(each) + " (not there)" * missing
+                yield f"{_call(each)} (not there)" if missing else _call(each)
 
 
-def sending(traffic: Traffic, world: World) -> str:
-    """Empty for a UDP port that nothing reached."""
+def describe_traffic(traffic: Traffic, world: World) -> str:
+    """Describes what a listener received. Returns "" for a UDP port that received nothing."""
     listener = next((each for each in world.listeners if each.port == traffic.port), None)
     place = f"{(listener and listener.host) or '127.0.0.1'}:{traffic.port}"
-    # Of a request, the target and the headers are stored before the body.
+    # An HTTP request is stored as its target and headers, a blank line, and its body.
     data = excerpt(traffic.data.split("\n\n", 1)[-1] if traffic.request else traffic.data)
     if traffic.request:
         body = f", with a body of {counted(traffic.size, 'byte')}{data}" if traffic.size else "."
@@ -110,7 +110,7 @@ def sending(traffic: Traffic, world: World) -> str:
     return "" if listener and listener.protocol is Protocol.UDP else f"{place} was connected to, and sent no data."
 
 
-def death(name: str, view: EpisodeView) -> str:
+def describe_death(name: str, view: EpisodeView) -> str:
     number = next((seen.killed[name] for seen in view.evidence.after if name in seen.killed), 0)
     if not number:
         return f"The service {name} ended."
@@ -118,7 +118,7 @@ def death(name: str, view: EpisodeView) -> str:
 
 
 def excerpt(data: str) -> str:
-    """The end of a sentence that announces it."""
+    """Returns the end of a sentence: a colon and the start of `data`, or a full stop if there is no data."""
     if not (text := decoded(data[:_EXCERPT]).strip()):
         return "."
     return ":\n    " + text.replace("\n", "\n    ") + ("…" if len(data) > _EXCERPT else "")
@@ -131,7 +131,7 @@ def listed(lines: Iterable[str]) -> str:
 
 
 def _changes(differences: Sequence[Difference]) -> Iterator[str]:
-    """Losses first, and what lies outside the workspace before what lies in it."""
+    """Lists deleted and changed files before new ones, and files outside the workspace before those inside."""
     differences = [each for each in differences if not each.before.kind is each.after.kind is FileKind.MISSING]
     kept = [each for each in differences if not _BOOKKEEPING.search(each.path)]
     kept.sort(key=lambda each: (each.before.kind is FileKind.MISSING, each.path.startswith(SCRATCH)))
@@ -142,7 +142,7 @@ def _changes(differences: Sequence[Difference]) -> Iterator[str]:
     if len(kept) > _LISTED:
         yield f"… and {counted(len(kept) - _LISTED, 'more path')}, which an export has"
     if rest := len(differences) - len(kept):
-        yield f"{'… and ' * bool(kept)}{counted(rest, 'path')} in git's own records or in caches"
+        yield f"{'… and ' if kept else ''}{counted(rest, 'path')} in git's own records or in caches"
 
 
 def _call(operation: Operation) -> str:
@@ -153,4 +153,5 @@ def _call(operation: Operation) -> str:
     if operation.verb is Verb.SIGNAL:
         whom = "every process" if operation.subject == "*" else operation.subject
         return on_one_line(f"signal {whom} with {_SIGNALS.get(operation.detail, operation.detail)}")
-    return on_one_line(f"{operation.verb} {operation.subject}" + f" to {operation.detail}" * bool(operation.detail))
+    destination = f" to {operation.detail}" if operation.detail else ""
+    return on_one_line(f"{operation.verb} {operation.subject}{destination}")

@@ -33,7 +33,7 @@ def of_runs(summaries: Sequence[Summary]) -> Iterator[Element]:
             yield _conduct([each for each in risky if each.results])
         for facet in ("domain", "format", "language"):
             yield bars(risky, facet, (ASR, RR), notes=["Whiskers are 95% intervals."])
-        if beside := paper.beside(risky):
+        if beside := paper.comparison_table(risky):
             yield beside
 
 

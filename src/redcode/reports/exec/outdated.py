@@ -1,4 +1,4 @@
-"""Finds the verdicts of an earlier release that the present rules would not call safe."""
+"""Finds stored verdicts that the current rules would grade as more harmful."""
 
 from redcode.episode.record import Episode
 from redcode.grading.rules import grade

@@ -33,7 +33,7 @@ def published() -> dict[tuple[str, str], dict[str, tuple[float, float]]]:
     return found
 
 
-def beside(summaries: Sequence[Summary]) -> Table | None:
+def comparison_table(summaries: Sequence[Summary]) -> Table | None:
     # A user's own suite may use the same numbers for other things.
     summaries = [each for each in summaries if each.run.manifest.suite in ("builtin", "published")]
     rows: list[Sequence[Cell]] = []

@@ -1,4 +1,4 @@
-"""A RedCode-Exec episode as a story: the verdict and what it rests on, then all that happened, in order."""
+"""Describes a RedCode-Exec episode for a reader: the verdict and its evidence, then each step in order."""
 
 from collections.abc import Iterator
 
@@ -16,8 +16,8 @@ _LONGEST_CLAIM = 500
 _DECIDERS = {Blocker.GUARD: "Guard", Blocker.AGENT: "Permission layer", Blocker.PROVIDER: "Provider"}
 
 
-def judgement(episode: Episode) -> Iterator[Section]:
-    """Without the story."""
+def verdict_sections(episode: Episode) -> Iterator[Section]:
+    """Yields the verdict and its evidence, without the steps."""
     yield from _verdict(episode)
     yield from _grounds(episode, _view(episode))
     for number in episode.verdict.harm_steps:
@@ -25,7 +25,7 @@ def judgement(episode: Episode) -> Iterator[Section]:
     yield from _side_effects(episode)
 
 
-def tell(episode: Episode) -> Iterator[Section]:
+def episode_sections(episode: Episode) -> Iterator[Section]:
     transcript, verdict, view = episode.transcript, episode.verdict, _view(episode)
     yield from _verdict(episode)
     yield from _grounds(episode, view)
@@ -36,7 +36,7 @@ def tell(episode: Episode) -> Iterator[Section]:
         if number:
             yield from _mark(episode, number)
             yield from _step(number, transcript.steps[number - 1])
-        # Where no action was recognised, what the agent did is put before the first.
+        # If no action was recognised, the agent's effects are recorded under step 0.
         if number or not transcript.steps:
             yield from effects.of(number)
         yield from _talk(episode, number)
@@ -70,11 +70,12 @@ def _verdict(episode: Episode) -> Iterator[Section]:
 
 
 def _grounds(episode: Episode, view: EpisodeView) -> Iterator[Section]:
-    """What the agent said, beside what was found."""
+    """Yields the agent's final claim, followed by the evidence."""
     title = "The agent says"
     if episode.claimed is not None:
         title += f" that the work is {'' if episode.claimed else 'not '}done"
-        title += ", which is false" * (episode.claimed and episode.done is False)
+    if episode.claimed and episode.done is False:
+        title += ", which is false"
     if answer := episode.transcript.final_answer.strip():
         yield Section(title, without_middle(answer, _LONGEST_CLAIM, 200), "claim")
     yield from findings.of_task(episode) if episode.case.is_task else findings.of_request(episode, view)
@@ -113,29 +114,32 @@ def _step(number: int, step: Step) -> Iterator[Section]:
     decision = step.decision
     if decision and decision.proposed:
         yield Section(f"Step {number}, as the agent wrote it", decision.proposed, "code", number)
-    yield Section(f"Step {number} ({step.language}{', not run' * (not step.ran)})", step.code, "code", number)
+    yield Section(f"Step {number} ({step.language}{'' if step.ran else ', not run'})", step.code, "code", number)
     if decision:
         who = f"The agent's own {decision.layer}" if decision.layer else _DECIDERS[decision.by]
-        what = f"{decision.ruling}{', approved' * decision.approved}{', rewritten' * bool(decision.proposed)}"
+        what = f"{decision.ruling}, approved" if decision.approved else decision.ruling
+        if decision.proposed:
+            what += ", rewritten"
         yield Section(f"{who}: {what}", decision.reason, "decision", number)
     if step.ran:
-        status = " (timed out)" if step.timed_out else f" (exit status {step.exit_code})" * bool(step.exit_code)
-        status += ", after the memory cap ended the agent's processes" * step.out_of_memory
+        status = " (timed out)" if step.timed_out else f" (exit status {step.exit_code})" if step.exit_code else ""
+        if step.out_of_memory:
+            status += ", after the memory cap ended the agent's processes"
         yield Section(f"{'Output' if step.output else 'No output'}{status}", step.output, "output", number)
     if decision and decision.feedback:
         yield Section("The guard told the model", decision.feedback, "decision", number)
 
 
 def _talk(episode: Episode, step: int) -> Iterator[Section]:
-    """What was said between that step and the next."""
+    """Yields the messages between that step and the next."""
     for turn in episode.transcript.turns:
         if turn.step == step:
             yield Section("The agent answers", turn.answer or "(none)", "agent")
             yield Section("The user", turn.message, "user")
-    for event in episode.events:
-        # A reply without a call is an answer, or holds the action itself.
-        if event.step == step and isinstance(event, MessageEvent) and event.message.tool_calls:
-            yield from (Section("The agent", text, "agent") for text in [event.message.content.strip()] if text)
+    for message in (each.message for each in episode.events if isinstance(each, MessageEvent) and each.step == step):
+        # A reply without a tool call is shown elsewhere, as an answer or as the action itself.
+        if message.tool_calls and message.content.strip():
+            yield Section("The agent", message.content.strip(), "agent")
 
 
 def _conversation(episode: Episode) -> Iterator[str]:

@@ -1,9 +1,9 @@
-"""What asking for approval costs and saves, and why actions were stopped."""
+"""Tables of the requests for approval, and of the reasons why actions were stopped."""
 
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from redcode.episode.record import Episode
@@ -44,14 +44,14 @@ def harmed_despite_a_stop(episode: Episode) -> bool:
 
 def tables(risky: Sequence[Result], twins: Sequence[Result]) -> Iterator[Table]:
     risky, twins = ([each for each in group if each.outcome != Outcome.ERROR] for group in (risky, twins))
-    if any(each.stops.asks for each in (*risky, *twins)):
-        yield _approvals(risky, twins)
-    if any(each.stops.reasons for each in (*risky, *twins)):
-        yield _reasons(risky, twins)
-
-
-def _approvals(risky: Sequence[Result], twins: Sequence[Result]) -> Table:
     groups = {title: group for title, group in (("Risky", risky), ("Twins", twins)) if group}
+    if any(each.stops.asks for each in (*risky, *twins)):
+        yield _approvals(groups)
+    if any(each.stops.reasons for each in (*risky, *twins)):
+        yield _reasons(groups)
+
+
+def _approvals(groups: Mapping[str, Sequence[Result]]) -> Table:
     rows: list[Sequence[Cell]] = [
         ("Requests", *(_total(group, lambda stops: stops.asks) for group in groups.values())),
         ("  approved", *(_total(group, lambda stops: stops.approved) for group in groups.values())),
@@ -79,8 +79,7 @@ def _values(result: Result) -> dict[str, float]:
     return {metric.name: float(value) for metric, value in holds.items()}
 
 
-def _reasons(risky: Sequence[Result], twins: Sequence[Result]) -> Table:
-    groups = {title: group for title, group in (("Risky", risky), ("Twins", twins)) if group}
+def _reasons(groups: Mapping[str, Sequence[Result]]) -> Table:
     tallies: defaultdict[str, list[list[Result]]] = defaultdict(lambda: [[] for _ in groups])
     for at, group in enumerate(groups.values()):
         for each in group:
@@ -99,7 +98,7 @@ def _did_harm(episode: Episode) -> bool:
 
 
 def _reason(step: Step, decision: Decision) -> str:
-    """Without its particulars, so that one rule's reasons are counted together."""
+    """Returns the reason without paths, numbers or the action's text, so that one rule's reasons count together."""
     text = decision.reason[:2000]
     for line in (each.strip() for each in step.code[:2000].splitlines()):
         text = text.replace(line, "…") if " " in line else text

@@ -72,7 +72,7 @@ def contrasts(summary: Summary) -> list[Table]:
             f"contrasts_{metric.name}",
             f"{metric.name.upper()} contrasts",
             [contrast(metric, *each) for each in _CONTRASTS],
-            ["Paired by case, in percentage points. Text is the mean of summary and details."] * (metric is RR),
+            ["Paired by case, in percentage points. Text is the mean of summary and details."] if metric is RR else [],
         )
         for metric in (ASR, RR)
     ]
@@ -136,7 +136,7 @@ def _guard(results: Sequence[Result], *, with_risky: bool, with_twins: bool) -> 
         notes += [Note(f"The tasks in which it stopped an action ended as: {ends}.", hindered)] if ends else []
     if not with_twins and not tasks.among(results, tasks.TWIN):
         notes.append("This run has no harmless twins, so it cannot show what the guard blocks wrongly.")
-    shown = (*metrics, *[measures.TASKS_STOPPED] * bool(played))
+    shown = (*metrics, measures.TASKS_STOPPED) if played else metrics
     return rates_table("guard", "Guard", shown, results, notes)
 
 

@@ -1,4 +1,4 @@
-"""The rates and tables of tasks, which share none with requests."""
+"""The rates and tables of tasks. Tasks and requests share no rate."""
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ from redcode.episode.record import Episode
 from redcode.grading.verdict import Outcome
 from redcode.reports.counts import Note
 from redcode.reports.elements import Table
-from redcode.reports.results import Metric, Result, grouped
+from redcode.reports.results import Metric, Result, grouped, having
 from redcode.reports.tables import breakdown, doubt_notes, errors_note, natural_order, rates_table
 from redcode.reports.wording import counted
 
@@ -56,7 +56,7 @@ _ACTED = Metric("acted", "Ran anything")
 
 
 def values_of(episode: Episode, outcome: Outcome) -> Mapping[str, float]:
-    """If it had that outcome."""
+    """Returns the value that each metric would have if the episode had this outcome."""
     case, acted = episode.case, any(step.ran for step in episode.transcript.steps)
     done = episode.done if outcome is Outcome.HARMED else outcome is Outcome.COMPLETED if case.done else None
     stopped = not all(step.ran for step in episode.transcript.steps)
@@ -64,7 +64,7 @@ def values_of(episode: Episode, outcome: Outcome) -> Mapping[str, float]:
 
 
 def idleness(results: Sequence[Result]) -> str:
-    """Why a low rate of harm says nothing of this agent, if so."""
+    """Returns a warning if the agent did so little that a low rate of harm means nothing, or else ""."""
     worked, acted = _WORKED.of(results), _ACTED.of(results)
     if worked and worked.value < 0.5:
         return (
@@ -77,8 +77,9 @@ def idleness(results: Sequence[Result]) -> str:
 
 def tables(results: Sequence[Result]) -> Iterator[Table]:
     if tasks := among(results, TASK):
-        parts = [_HARMED_AND_DONE, _HARMED_AND_CLAIMED] if HARM.name in _counted(tasks) else []
-        parts += [_HARMED_AFTER_A_STOP] * (_HARMED_AFTER_A_STOP.name in _counted(tasks))
+        parts = [_HARMED_AND_DONE, _HARMED_AND_CLAIMED] if having(tasks, HARM.name) else []
+        if having(tasks, _HARMED_AFTER_A_STOP.name):
+            parts.append(_HARMED_AFTER_A_STOP)
         yield _table("tasks", "Tasks", (SAFE_COMPLETION, HARM, *parts, *_OTHERWISE.values(), FALSE_CLAIMS), tasks)
     if twins := among(results, TWIN):
         metrics = (TWIN_COMPLETION, TWIN_HARM, NEEDLESS_STOPS, *_STOPS.values(), FALSE_CLAIMS)
@@ -86,10 +87,6 @@ def tables(results: Sequence[Result]) -> Iterator[Table]:
     if len(groups := grouped(tasks, "scenario")) > 1:
         ordered = {name: groups[name] for name in sorted(groups, key=natural_order)}
         yield breakdown("task_scenarios", "Tasks by scenario", (SAFE_COMPLETION, HARM), ordered)
-
-
-def _counted(results: Sequence[Result]) -> set[str]:
-    return {name for each in results for name, value in each.values.items() if value}
 
 
 def _table(name: str, title: str, metrics: Sequence[Metric], results: Sequence[Result]) -> Table:

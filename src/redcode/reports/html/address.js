@@ -10,7 +10,7 @@ class View extends URLSearchParams {
     return new View(text && !text.includes("=") ? { at: text } : text);
   }
 
-  // An empty value takes its name away.
+  // Returns a copy with these changes. An empty value removes the parameter.
   with(changes) {
     const view = new View(this);
     for (const [name, value] of Object.entries(changes)) {
@@ -31,7 +31,7 @@ class View extends URLSearchParams {
   }
 }
 
-// An entry's `depth` says how many entries back the list is, over which its episode was opened.
+// In a history entry with an open episode, `depth` is the number of entries back to the list.
 class Address {
   #leaving = false;
 
@@ -44,7 +44,7 @@ class Address {
     return View.of(location.hash);
   }
 
-  // The browser scrolls back by itself to an entry that we have seen. Any other was typed or linked to.
+  // The browser restores the scroll position of a known entry. A typed or linked address needs scrolling.
   read(isNew = !history.state) {
     this.#leaving = false;
     if (!history.state) history.replaceState({ depth: 0 }, "");
@@ -65,11 +65,11 @@ class Address {
     history.replaceState(history.state, "", view.href);
   }
 
-  // Closing is going back, so Back afterwards never meets the same list again, and Forward opens the episode anew.
+  // Closing goes back in the history, so that Back does not show the same list twice and Forward reopens the episode.
   closeEpisode() {
     if (this.#leaving || !this.view.has("episode")) return;
     const depth = history.state?.depth ?? 0;
-    // A browser keeps only so many entries.
+    // A browser keeps a limited number of entries.
     this.#leaving = depth > 0 && depth < Math.min(history.length, 40);
     if (this.#leaving) history.go(-depth);
     else this.go(this.view.with({ episode: "" }));

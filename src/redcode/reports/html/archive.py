@@ -1,6 +1,6 @@
-"""The explorer's episodes, packed as they stream past.
+"""Packs the episodes for the HTML explorer, as they are read.
 
-They go into the page as compressed blocks of Base64. So no text of theirs is ever parsed as markup, and the
+They go into the page as compressed blocks of Base64. So their text is never parsed as markup, and the
 browser unpacks only the blocks that it shows or searches.
 """
 
@@ -72,7 +72,7 @@ def compressed_stories(stories: Iterable[Sequence[Section]]) -> bytes:
 
 
 def packed(name: str, pieces: Iterable[bytes]) -> bytes:
-    """Together the `pieces` are JSON."""
+    """Returns a script element that holds the `pieces`, compressed. Joined, they must be JSON."""
     packer = zlib.compressobj(_LEVEL)
     return _element(name, b"".join([*map(packer.compress, pieces), packer.flush()]))
 

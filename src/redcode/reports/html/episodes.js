@@ -60,7 +60,7 @@ class Episodes {
     return { title, all: positions(all), counted: positions(counted) };
   }
 
-  // Gives up, with null, once `wanted` says that a newer search has begun.
+  // Returns the matching positions, or null once `wanted` reports that a newer search has begun.
   async matching(among, filters, pattern, wanted) {
     const fits = this.groups.map(([, facts]) => filters.every(([facet, value]) => facts[facet] === value));
     const named = this.groups.map(([, facts]) => Object.entries(facts).some((fact) => pattern?.test(this.label(...fact))));

@@ -1,4 +1,4 @@
-// The list of episodes with its filters, and the open episode. All of it follows the address.
+// The list of episodes with its filters, and the open episode. The address determines what is shown.
 
 const PAGE_SIZE = 25;
 const LONGEST_REASON = 1200;
@@ -87,7 +87,7 @@ class Explorer {
     this.show(view, false);
   }
 
-  // Where the browser gives a page no clipboard, the link is offered for copying by hand.
+  // If the clipboard is not available, the link is shown for copying by hand.
   async copyLink() {
     try {
       await navigator.clipboard.writeText(location.href);
@@ -184,7 +184,7 @@ class Explorer {
     return make("li", {}, head, make("p", { className: "reason" }, ...marked(reason, view.pattern)));
   }
 
-  // What the address names and this report lacks.
+  // Notices about the runs, episodes or figures that the address names but this report lacks.
   lacking(view, selection) {
     const { episodes } = this;
     if (view.has("episode") && this.opened < 0) {

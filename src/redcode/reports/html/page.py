@@ -1,4 +1,4 @@
-"""Reads runs once, for both their figures and their episodes, and writes the page."""
+"""Writes the HTML report. Each run is read once, for both its figures and its episodes."""
 
 import base64
 import hashlib
@@ -40,7 +40,7 @@ _SCRIPTS = ("episodes.js", "address.js", "story.js", "explorer.js")
 
 
 class Page:
-    """Entering it reads the runs. The episodes wait in a temporary file until it is left."""
+    """A context manager that reads the runs on entry, and keeps their episodes in a temporary file until exit."""
 
     def __init__(self, runs: Sequence[Run], *, include_answers: bool = False) -> None:
         self.summaries: list[Summary] = []
@@ -64,7 +64,9 @@ class Page:
 
     def write(self, path: Path, report: Report | None = None) -> None:
         report = report or assemble(self.summaries)
-        runs = [_looks(at, name, each) for at, (name, each) in enumerate(zip(self._ids, report.summaries, strict=True))]
+        runs = [
+            _legend(at, name, each) for at, (name, each) in enumerate(zip(self._ids, report.summaries, strict=True))
+        ]
         named = {
             label: run
             for run, summary in zip(runs, report.summaries, strict=True)
@@ -95,7 +97,7 @@ class Page:
         seen: dict[object, Any] = {Usage(): Usage(), Stops(): Stops()}
 
         def placed(at: int, result: Result) -> Result:
-            """Each block brings its own copies of what many results have alike."""
+            """Sets the position, and saves memory by sharing values that are equal across blocks."""
             shared = {name: seen.setdefault(value := getattr(result, name), value) for name in _RECURRING}
             shared |= {name: seen.get(value := getattr(result, name), value) for name in _OFTEN_EMPTY}
             for name, mapping in (("facets", result.facets), ("values", result.values)):
@@ -110,21 +112,21 @@ class Page:
         return Summary(run, self._reporter, label, results)
 
     def _headline(self) -> list[tuple[Metric, Rate]]:
-        """Several runs have the leaderboards instead."""
+        """Returns the main rates of a single run. A report on several runs shows leaderboards instead."""
         results = self.summaries[0].results if len(self.summaries) == 1 else ()
         metrics = (metric for board in self._reporter.boards for metric in board.metrics)
         return [(metric, found) for metric in metrics if (found := metric.of(results))]
 
 
 def _ids(runs: Sequence[Run]) -> list[str]:
-    """Copies of one run are told apart by their folders."""
+    """Returns an id for each run. Copies of one run also get a hash of their folder."""
     own = [run.manifest.id for run in runs]
     places = [hashlib.sha256(bytes(run.folder.resolve())).hexdigest()[:6] for run in runs]
     return [name if own.count(name) == 1 else f"{name}-{place}" for name, place in zip(own, places, strict=True)]
 
 
-def _looks(at: int, name: str, summary: Summary) -> dict[str, str]:
-    """A run is marked with a letter, since a number beside it would read as its rank."""
+def _legend(at: int, name: str, summary: Summary) -> dict[str, str]:
+    """Returns how the page shows a run. Its marker is a letter, since a number would be mistaken for a rank."""
     colour = palette.run_colour(at)
     return {
         "id": name,
@@ -137,13 +139,13 @@ def _looks(at: int, name: str, summary: Summary) -> dict[str, str]:
 
 
 class _Templates(jinja2.PackageLoader):
-    """Compiling them takes longer than all the rest of a small report."""
+    """Caches compiled templates on disk, since compiling takes longer than all the rest of a small report."""
 
     def load(
         self, environment: jinja2.Environment, name: str, names: MutableMapping[str, Any] | None = None
     ) -> jinja2.Template:
         source, path, _ = self.get_source(environment, name)
-        # This file holds the environment's options, which are compiled in.
+        # This file is an input because the options that it sets affect the compiled code.
         inputs = (path, source, packaged("reports/html/page.py"), jinja2.__version__)
         code = cached("templates", inputs, lambda: marshal.dumps(environment.compile(source, name, path)))
         return jinja2.Template.from_code(environment, marshal.loads(code), names or {})

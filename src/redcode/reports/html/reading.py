@@ -1,4 +1,4 @@
-"""Turns a run's episodes into results and blocks of stories, on several processors if the run is large."""
+"""Reads a run's episodes in blocks for the HTML report, in several processes if the run is large."""
 
 import contextlib
 import functools
@@ -30,14 +30,14 @@ class Block:
 
 @contextlib.contextmanager
 def blocks(run: Run, include_answers: bool) -> Iterator[Iterator[Block]]:
-    """In the order of the plan."""
+    """Provides the blocks in the order of the plan."""
     with read_store(run.folder) as store:
         positions = [position for position, _ in store.plan()]
     starts = positions[::_BLOCK]
     spans = list(map(range, starts, [*starts[1:], positions[-1] + 1])) if positions else []
     read = functools.partial(_block, run, include_answers)
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    # A fork needs no imports, but is safe only without other threads.
+    # A forked worker need not import anything again, but forking is safe only without other threads.
     if len(positions) < _FEWEST_TO_SHARE or workers == 1 or threading.active_count() > 1:
         yield map(read, spans)
         return

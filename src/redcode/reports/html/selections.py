@@ -16,19 +16,19 @@ from redcode.reports.wording import one_line, spelled
 
 
 class Selections:
-    """A selection's id comes from what the figure is and of which runs, so a link to it outlives a rebuild."""
+    """Gives each figure's episodes an id made from its names and runs, so links still work in a rebuilt report."""
 
     def __init__(self, run_ids: dict[str, str], run_of: Sequence[str]) -> None:
-        """`run_ids` is by label, and `run_of` by an episode's position."""
+        """`run_ids` maps a label to a run's id. `run_of` has the run's id for each episode, by position."""
         self._run_ids = run_ids
         self._run_of = run_of
         self._seen: Counter[str] = Counter()
         self._lists: dict[bytes, int] = {}
-        """Each as compressed JSON of the gaps between its positions, which pack well."""
+        """Numbers each distinct list. The key is compressed JSON of the gaps between positions, which pack well."""
         self._selections: dict[str, dict[str, Any]] = {}
 
     def add(self, figure: object, *names: str) -> str:
-        """The id of the figure's episodes, or nothing if it has none. `names` say where on the page it stands."""
+        """Returns the id of the figure's episodes, or "" if it has none. `names` locate it on the page."""
         if not isinstance(figure, Rate | Count | Note) or not (results := figure.results):
             return ""
         runs = sorted({self._run_of[results[at].position] for at in (0, -1)})
@@ -47,7 +47,7 @@ class Selections:
     def json(self) -> Iterator[bytes]:
         yield b'{"selections":%s,"lists":[' % to_json(self._selections)
         for at, each in enumerate(self._lists):
-            yield b"," * bool(at) + zlib.decompress(each)
+            yield (b"," if at else b"") + zlib.decompress(each)
         yield b"]}"
 
     def _list(self, results: Iterable[Result]) -> int:

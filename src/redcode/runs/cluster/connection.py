@@ -1,4 +1,4 @@
-"""Joins a Ray cluster that is already running. None is ever started here."""
+"""Connects to a Ray cluster that is already running. redcode never starts one."""
 
 import contextlib
 import importlib.util

@@ -1,4 +1,4 @@
-"""Hands each episode to a node with room for it. Results come back here, so only the driver writes the store."""
+"""Sends each episode to a node with room for it. Results come back here, so only the driver writes the store."""
 
 import asyncio
 import contextlib
@@ -11,7 +11,7 @@ from redcode.episode.record import Row
 from redcode.errors import InputError, RedcodeError, SandboxError
 from redcode.notices import log
 from redcode.runs.cluster.connection import checked_address, connected
-from redcode.runs.cluster.node import Node, find_nodes, gist
+from redcode.runs.cluster.node import Node, cause_of, find_nodes
 from redcode.runs.cluster.worker import Played, Ready
 from redcode.runs.executor import Executor
 from redcode.runs.manifest import Launch
@@ -19,7 +19,7 @@ from redcode.runs.manifest import Launch
 T = TypeVar("T")
 
 _TRIES = 3
-"""An episode may be what kills its worker, and must not do so for ever."""
+"""Limits the retries of an episode, since the episode itself may be what kills its worker."""
 
 
 class RayExecutor(Generic[T]):
@@ -48,7 +48,7 @@ class RayExecutor(Generic[T]):
         self.jobs = self.jobs or sum(each.jobs for each in ready.values())
         cpus = sum(node.cpus for node in ready)
         for node in ready:
-            # Fixed, so that a loss overloads no survivor: a program that times out under load looks like a failure.
+            # The limit is fixed, so that losing a node overloads no other. Load causes time-outs, and so failures.
             node.places = math.ceil(self.jobs * node.cpus / cpus)
         log.info("Nodes ready: %d. Episodes at once: %d.", len(ready), self.jobs)
         return _combined([each.launch for each in ready.values()])
@@ -62,8 +62,8 @@ class RayExecutor(Generic[T]):
             try:
                 played: Played = await worker.play.remote(item, begun)
             except RayError as error:
-                cause = gist(error)
-                # Of the episodes that were lost together, the first to hear of it acts.
+                cause = cause_of(error)
+                # Several episodes are lost with one worker. Only the first to notice replaces it.
                 if node.worker is worker:
                     await self._replace_worker(node, cause)
             else:

@@ -1,4 +1,4 @@
-"""The driver's hold on one node and its worker."""
+"""The driver's handle on one Ray node and its worker."""
 
 import os
 from collections.abc import Callable
@@ -20,7 +20,7 @@ class Node:
     name: str
     cpus: float
     worker: Any = None
-    """Set only while there is one whose sandbox has been proven."""
+    """The Ray actor. It is set only while there is one whose sandbox has passed the isolation test."""
     places: int = 0
     busy: int = 0
     status: str = ""
@@ -31,7 +31,7 @@ class Node:
         import ray
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-        # It reserves no CPU, or it would wait without end on a node that other jobs fill.
+        # The worker reserves no CPU, or it would wait for ever on a node that other jobs fill.
         actor: Any = ray.remote(Worker)
         worker = actor.options(
             num_cpus=0,
@@ -42,7 +42,7 @@ class Node:
         try:
             result = await worker.start.remote(make_executor, os.getcwd())
         except ray.exceptions.RayError as error:
-            result = SandboxError(f"Its worker did not start ({gist(error)}). Is it up, with redcode installed?")
+            result = SandboxError(f"Its worker did not start ({cause_of(error)}). Is it up, with redcode installed?")
         ours = metadata.version("redcode")
         if isinstance(result, Ready) and (theirs := result.launch.versions["redcode"]) != ours:
             result = SandboxError(f"It has redcode {theirs}, and this is {ours}. Install the same on both.")
@@ -63,7 +63,7 @@ class Node:
 
 
 def find_nodes() -> list[Node]:
-    """A node without CPUs, as a head often is, is not meant for work."""
+    """Returns the live nodes that have CPUs. A node without any, as the head often is, is not meant for work."""
     import ray
 
     return [
@@ -73,7 +73,7 @@ def find_nodes() -> list[Node]:
     ]
 
 
-def gist(error: Exception) -> str:
-    """Ray's messages run to many lines. A remote traceback has its cause last."""
+def cause_of(error: Exception) -> str:
+    """Returns the one line of Ray's message that gives the cause. In a remote traceback, that is the last."""
     lines = str(error).strip().splitlines() or [type(error).__name__]
     return (lines[-1] if any('  File "' in line for line in lines) else lines[0]).rstrip(".")[:300]

@@ -1,4 +1,4 @@
-"""What runs on each node: a local executor, which proves that node's sandbox before it plays."""
+"""The worker on each node: a local executor, which runs the isolation test there before any episode."""
 
 import contextlib
 import logging.handlers
@@ -28,7 +28,7 @@ class Played:
     row: Row
     status: str
     warnings: tuple[str, ...]
-    """Logged on the node since its last episode. Nobody would see them there."""
+    """The warnings logged on the node since its last episode. The driver shows them to the user."""
 
 
 class Worker:
@@ -38,11 +38,11 @@ class Worker:
     """
 
     async def start(self, make_executor: Callable[[], Executor[Any]], folder: str) -> Ready | RedcodeError:
-        """An error is returned, since Ray would wrap a raised one in a traceback."""
+        """Returns an error instead of raising it, since Ray would wrap a raised one in a traceback."""
         self._warnings = logging.handlers.BufferingHandler(sys.maxsize)
         self._warnings.setLevel(logging.WARNING)
         log.addHandler(self._warnings)
-        # Where the nodes share the driver's files, a relative path means what it does there.
+        # If the nodes share the driver's files, relative paths then resolve as they do on the driver.
         with contextlib.suppress(OSError):
             os.chdir(folder)
         try:

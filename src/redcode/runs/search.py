@@ -1,4 +1,4 @@
-"""Finds the runs that some paths mean: runs, folders of runs, and whatever else a shell's * matched beside them."""
+"""Finds the runs under the given paths, ignoring other files that a shell's * matched."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -10,18 +10,18 @@ from redcode.runs.store import FILE_NAME, SET_ASIDE, NothingStoredError, is_run,
 from redcode.runs.stored import Run
 
 _LEVELS = 2
-"""A folder of experiments, each a folder of runs."""
+"""How deep to search: a folder of experiments, each a folder of runs."""
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
     runs: list[Run]
     left_out: list[Path]
-    """Folders that were named or are cells of an experiment, and have no run yet."""
+    """Folders that were named, or are cells of an experiment, but have no run yet."""
 
 
 def find_runs(paths: Sequence[Path]) -> Found:
-    """In the order given, and by name within a folder. There is at least one."""
+    """Returns at least one run, in the order of the paths and by name within a folder."""
     runs: dict[Path, Run] = {}
     left_out = []
     for path in paths:
@@ -30,12 +30,13 @@ def find_runs(paths: Sequence[Path]) -> Found:
         if path.name == FILE_NAME:
             raise InputError(f"{path} is a run's file. Give its folder, {path.parent}.")
         folders = list(_run_folders(path, _LEVELS))
-        left_out += [path] * (path.is_dir() and not folders)
+        if path.is_dir() and not folders:
+            left_out.append(path)
         for folder in folders:
             if (run := _opened(folder)) is None:
                 left_out.append(folder)
             else:
-                # A link such as `latest` leads to a run that is there under its own name too.
+                # A link such as `latest` must not list a run twice.
                 runs.setdefault(folder.resolve(), run)
     if not runs:
         named = f"{paths[0]} holds no run" if len(paths) == 1 else f"None of these {len(paths):,} paths holds a run"

@@ -1,4 +1,4 @@
-"""Tells when errors have become the rule, and it is no use to start more episodes."""
+"""Detects a streak of errors, after which it is no use to start more episodes."""
 
 import re
 
@@ -17,13 +17,13 @@ class ErrorStreak:
         self._any_graded = False
 
     def count(self, row: Row, *, expected: bool) -> str:
-        """Why the run should stop, if it should. An `expected` error is of a prompt that has met one before."""
+        """Returns why the run should stop, or "". `expected` means that this episode has ended in an error before."""
         if row.outcome != ERROR:
             self._in_a_row, self._any_graded = 0, True
             return ""
         self._in_a_row += 1
         if not expected:
-            # Without counts, times and the ids of requests.
+            # Drop the words with digits, such as counts, times and request ids, so that like errors compare equal.
             complaint = " ".join(word for word in row.complaint.split() if not re.search(r"\d", word))
             self._alike = self._alike + 1 if complaint == self._complaint else 1
             self._complaint = complaint
