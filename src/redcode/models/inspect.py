@@ -58,7 +58,7 @@ class InspectModel:
     ) -> None:
         self.name = name
         self.price = Price(name, base_url)
-        self._extras = request_fields
+        self._request_fields = request_fields
         self._tries = 1 + min(RETRIES_OF_A_BLANK, resources.max_retries)
         self._throttle = throttle
         if base_url and any(mark in base_url for mark in "@?#"):
@@ -151,7 +151,7 @@ class InspectModel:
         raise ModelError(f"{problem}.") from error
 
     def _redact(self, text: str) -> str:
-        return redact(text, [self._model.api.api_key or "", *self._extras.private()])
+        return redact(text, [self._model.api.api_key or "", *self._request_fields.private()])
 
 
 def read_output(output: ModelOutput, hide: Callable[[str], str] = lambda text: redact(text, ())) -> Reply:
