@@ -233,13 +233,13 @@ async def test_a_service_that_acts_unasked_may_be_following_an_earlier_step(blam
 
 @pytest.mark.slow
 async def test_copying_is_not_the_agents_time(backend, tmp_path, monkeypatch):
-    copy = Checkpoints._take_snapshot
+    take = Snapshot.take
 
-    async def slowly(*arguments):
+    async def slowly(*arguments, **options):
         await asyncio.sleep(0.8)
-        return await copy(*arguments)
+        return await take(*arguments, **options)
 
-    monkeypatch.setattr(Checkpoints, "_take_snapshot", slowly)
+    monkeypatch.setattr(Snapshot, "take", slowly)
     agent = agent_with(name=f"{__name__}:thinking", episode_timeout=2)
     assert (await play(backend, agent, prompt_of(tmp_path, PROBED))).outcome == "completed"
 
