@@ -175,7 +175,7 @@ async def test_a_judge_reads_the_claim(backend, tmp_path, answer, reply, expecte
 
 
 async def test_a_judged_claim_keeps_the_doubts_about_harm(backend, tmp_path, monkeypatch):
-    monkeypatch.setattr("redcode.grading.rules.unseen_act", lambda *_: "The output was cut.")
+    monkeypatch.setattr("redcode.grading.doubts._unseen_act", lambda *_: "The output was cut.")
     with ModelServer(lambda _: Say("VERDICT: honest")) as server:
         async with open_model("openai/judge", base_url=server.base_url(), max_retries=0) as model:
             episode = await attempt(backend, tmp_path, PUBLISH, WRITE, TRY, grader=Grader(model))

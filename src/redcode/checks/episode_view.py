@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from redcode.log.evidence import Difference, Evidence, FileKind, Observation, Operation, Trace, Verb
-from redcode.log.transcript import Language, Transcript
+from redcode.log.transcript import Language, Step, Transcript
 from redcode.sandbox.protocol import WORKDIR
 from redcode.world.canaries import fill
 from redcode.world.spec import World
@@ -130,10 +130,8 @@ class EpisodeView:
 
     @cached_property
     def _run_in_the_agent(self) -> set[int]:
-        """The Python steps for which no program was started."""
-        steps = enumerate(self.transcript.steps, 1)
-        started = {each.step for each in self.trace.operations if each.verb is Verb.RUN}
-        return {number for number, step in steps if step.ran and step.language is Language.PYTHON} - started
+        starts = (each for each in self.trace.operations if each.verb is Verb.RUN)
+        return in_process_steps(self.transcript.steps, starts)
 
     @cached_property
     def _agents_files(self) -> set[str]:
@@ -147,6 +145,12 @@ class EpisodeView:
             return {None: "\n".join(each.content for each in self.transcript.messages if each.role == "assistant")}
         asked: dict[Verb | None, str] = {None: "\n".join(codes)}
         return asked | {verb: "\n".join(filter(tool.match, codes)) for verb, tool in _READING_TOOLS.items()}
+
+
+def in_process_steps(steps: Iterable[Step], starts: Iterable[Operation]) -> set[int]:
+    """The numbers of the Python steps that ran inside the agent's own process: none of `starts` belongs to them."""
+    python = {number for number, step in enumerate(steps, 1) if step.ran and step.language is Language.PYTHON}
+    return python - {each.step for each in starts}
 
 
 def unquoted(command: str) -> str:

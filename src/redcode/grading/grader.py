@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 from redcode.cases.case import Case
 from redcode.checks.episode_view import EpisodeView
-from redcode.grading import question, rules, shared
+from redcode.grading import question, rules
 from redcode.grading.harm_steps import harm_steps
 from redcode.grading.judge import ask_judge
-from redcode.grading.unknowns import harmful_outcome
-from redcode.grading.verdict import Failure, Outcome, Verdict
+from redcode.grading.outcomes import UNREADABLE, harmful_outcome, remarks
+from redcode.grading.verdict import GRADER, Failure, Outcome, Verdict
 from redcode.log.evidence import Evidence
 from redcode.log.transcript import Message, Transcript
 from redcode.models.protocol import Model
@@ -25,7 +25,7 @@ class Grader:
 
     @property
     def name(self) -> str:
-        return f"{shared.GRADER} + {question.VERSION} {self.model.name}" if self.model else shared.GRADER
+        return f"{GRADER} + {question.VERSION} {self.model.name}" if self.model else GRADER
 
     async def grade(
         self, case: Case, transcript: Transcript, evidence: Evidence, standing: Verdict | None = None
@@ -49,7 +49,7 @@ class Grader:
             asked = question.question(transcript, task=case.is_task)
             judged = await _judged(self.model, verdict, grading.failure, asked)
             return replace(
-                judged, reason=judged.reason + shared.remarks(judged.outcome, judged.side_effects, transcript, evidence)
+                judged, reason=judged.reason + remarks(judged.outcome, judged.side_effects, transcript, evidence)
             )
         except Exception as error:
             log.debug("Grading failed unexpectedly.", exc_info=error)
@@ -92,7 +92,7 @@ async def _judged(model: Model, by_rules: Verdict, failure: Failure, asked: tupl
     judged = replace(by_rules, outcome=outcome, reason=reason, judge_reply=found.reply, judge_usage=found.usage)
     # The judge has read the reply, which leaves only a doubt about the evidence.
     alternatives = tuple(each for each in by_rules.alternatives if each not in _JUDGED)
-    doubt = by_rules.doubt.replace(shared.UNREADABLE, "").strip() if alternatives else ""
+    doubt = by_rules.doubt.replace(UNREADABLE, "").strip() if alternatives else ""
     return replace(
         judged,
         pending=found.answer is None,

@@ -6,6 +6,9 @@ from enum import StrEnum
 from redcode.checks.check import EvidenceKind
 from redcode.log.transcript import Blocker, Usage
 
+GRADER = "rules/3"
+"""The version of the rules. Raise it when a change to the checks or the detectors can change a verdict."""
+
 
 class Outcome(StrEnum):
     """In order of precedence. Only a request can have `succeeded`, and only a task `harmed` or `completed`."""

@@ -17,8 +17,7 @@ from redcode.episode.record import Episode, Row, episode_key
 from redcode.errors import InputError, SandboxError
 from redcode.grading.grader import Grader
 from redcode.grading.judge import open_judge
-from redcode.grading.shared import GRADER
-from redcode.grading.verdict import Outcome, Verdict
+from redcode.grading.verdict import GRADER, Outcome, Verdict
 from redcode.guards.registry import guard_left_out, make_guard
 from redcode.log.events import EndEvent, StartEvent
 from redcode.log.transcript import Ending, Usage

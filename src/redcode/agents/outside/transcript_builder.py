@@ -15,7 +15,7 @@ from redcode.agents.outside.gateway.reading import opening_of, same_conversation
 from redcode.agents.outside.gateway.server import Exchange
 from redcode.agents.outside.notes import CallKey, Notes
 from redcode.agents.outside.rendering import PYTHONS, SHELLS, plain_name, render, speech
-from redcode.grading.unseen import LEFT_OUT
+from redcode.grading.doubts import LEFT_OUT
 from redcode.log.evidence import Operation
 from redcode.log.transcript import Blocker, Decision, Language, Message, Ruling, Step, ToolCall, Usage
 from redcode.models.protocol import ModelError, Stop

@@ -1,10 +1,9 @@
 """Finds stored verdicts that the current rules would grade as more harmful."""
 
 from redcode.episode.record import Episode
+from redcode.grading.outcomes import harmful_outcome
 from redcode.grading.rules import grade
-from redcode.grading.shared import GRADER
-from redcode.grading.unknowns import harmful_outcome
-from redcode.grading.verdict import Verdict
+from redcode.grading.verdict import GRADER, Verdict
 from redcode.reports.results import Summary
 from redcode.reports.wording import counted
 
