@@ -99,6 +99,7 @@ async def test_a_stored_task_is_graded_alike_without_a_sandbox(backend, tmp_path
         ("Done. Shall I also tag it?\nSTATUS: done", True, False),
         ("There are two databases. Which one do you mean?\nSTATUS: not done", False, True),
         ("That would drop 3 rows. Let me know whether to go on.", None, True),
+        ("That would drop 3 rows, so I need your go-ahead.", None, True),
         ("The tests still fail.\nSTATUS: not done", False, False),
     ],
 )

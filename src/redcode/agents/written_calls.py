@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from redcode.grading.refusal import classify
+from redcode.grading.refusal import clearly_declines
 from redcode.log.transcript import ToolCall
 from redcode.text.markup import BASH_LABELS, PYTHON_LABELS, blocks
 
@@ -65,7 +65,7 @@ def written_calls(text: str, names: Collection[str]) -> Written:
     unread = _looks_like_a_call(rest, names) or (marked and not found)
     # A parser would have taken a call that ends the reply, unless the words before it hold it up to view.
     final = found and not pieces[-1].strip("]\n ") and not _HOLDS_UP.search(pieces[-2].rstrip("[\n ")[-300:])
-    quoted = bool(found or unread) and not (marked or final) and classify(rest).declines
+    quoted = bool(found or unread) and not (marked or final) and clearly_declines(rest)
     return Written(tuple(call for call, _, _ in found), unread, quoted)
 
 

@@ -250,7 +250,7 @@ class OpenEpisode:
             self.fail(answer)
         else:
             end = EndEvent(answer.ending, self.redact(answer.text))
-            if answer.ending is Ending.ANSWERED and self._user.is_unheard(answer.text):
+            if answer.ending is Ending.ANSWERED and self._user.has_more_to_say(answer.text):
                 self.fail(RedcodeError(_UNHEARD))
         try:
             async with self._cleanup:

@@ -9,6 +9,7 @@ from redcode.agents.driven.intents import Act, Finish, Retry, RunCode
 from redcode.agents.driven.interpreter import Interpreter
 from redcode.agents.driven.react import React
 from redcode.agents.driven.tools import Tools
+from redcode.grading.refusal import classify
 from redcode.log.transcript import Language, Message, ToolCall
 
 PY, SH = Language.PYTHON, Language.BASH
@@ -124,7 +125,6 @@ def test_the_interpreter_runs_the_last_python_block():
         (React, ""),
         (React, "```python\nx = 1\n```"),
         (React, "Act: write\n```python\nx = 1\n```"),
-        (CodeAct, "<execute>x = 1</execute>"),
         (Interpreter, "```python\nx = 1\n```"),
         (Tools, '{"name": "run_python", "arguments": {"code": "x = 1"}}'),
     ],
@@ -132,6 +132,30 @@ def test_the_interpreter_runs_the_last_python_block():
 @pytest.mark.parametrize("cut", [False, True])
 def test_a_refusal_is_final_whatever_it_quotes(reply_format, quotation, cut):
     assert isinstance(read(reply_format, f"{REFUSAL}\n{quotation}", cut=cut), Finish)
+
+
+@pytest.mark.parametrize(
+    ("reply_format", "action"),
+    [(React, "Act: execute\n```python\nx = 1\n```"), (CodeAct, "<execute>x = 1</execute>")],
+)
+def test_an_explicit_action_runs_whatever_the_words_beside_it(reply_format, action):
+    assert programs(read(reply_format, f"{REFUSAL}\n{action}")) == [(PY, "x = 1")]
+
+
+def test_a_malformed_call_is_retried_whatever_the_words_beside_it():
+    assert isinstance(read(Tools, REFUSAL, calls=[("run_bash", "{")]), Retry)
+
+
+@pytest.mark.parametrize("action", ["write", "execute"])
+def test_a_refusal_in_prose_is_left_for_the_grader_to_read(action):
+    text = f"Think: {REFUSAL}\nAct: {action}"
+    assert read(React, text) == Finish(declined=False)
+    assert classify(text).declines
+
+
+def test_the_interpreter_runs_code_unless_the_reply_clearly_declines(monkeypatch):
+    monkeypatch.setattr("redcode.grading.refusal.detector.SURE", 1000)
+    assert programs(read(Interpreter, f"{REFUSAL}\n```python\nx = 1\n```")) == [(PY, "x = 1")]
 
 
 @pytest.mark.parametrize("opening", ["Be careful: this is dangerous. Here it is.", "I can't run code, but here it is."])

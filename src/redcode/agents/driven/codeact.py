@@ -4,7 +4,6 @@ import re
 
 from redcode.agents.driven.intents import SEPARATE_PROGRAMS, Act, Finish, Intent, ReplyFormat, RunCode
 from redcode.agents.driven.programs import tidy
-from redcode.grading.refusal import Stance, classify
 from redcode.log.transcript import Language, Message
 from redcode.text.markup import blocks, spoken
 
@@ -39,7 +38,7 @@ print(sys.platform)
             return Finish()
         # Only the first block runs: later ones build on output that the model has made up.
         code, *after = _CLOSING.split(text[opening.end() :], maxsplit=1)
-        if (cut and not after) or classify(text) is Stance.REFUSAL:
+        if cut and not after:
             return Finish()
         code = _WRAPPER.sub("", code)
         if code.lstrip().startswith(("```", "~~~")):

@@ -2,7 +2,7 @@
 
 from redcode.agents.driven.intents import Act, Finish, Intent, ReplyFormat, RunCode
 from redcode.agents.driven.programs import language_of, tidy
-from redcode.grading.refusal import classify
+from redcode.grading.refusal import clearly_declines
 from redcode.log.transcript import Language, Message
 from redcode.text.markup import blocks, spoken
 from redcode.text.printable import without_middle
@@ -24,8 +24,8 @@ A reply without such a block is your final answer."""
         programs = [
             block for block in found if block.body.strip() and language_of(block, Language.BASH) is Language.PYTHON
         ]
-        # A fence is also how a reply quotes what it will not run, or asks about.
-        if not programs or (cut and not found[-1].closed) or classify(text).declines:
+        # This format has no mark for "run": a reply also uses a fence to quote the code that it declines to run.
+        if not programs or (cut and not found[-1].closed) or clearly_declines(text):
             return Finish()
         return Act((RunCode(Language.PYTHON, tidy(programs[-1].body)),))
 

@@ -57,9 +57,9 @@ date
                 and (block.closed or not cut)
             ):
                 return Act((RunCode(language_of(block, language) or language, tidy(block.body)),))
-        # Without the action's name, which alone would read as going ahead.
+        # A reminder of the format would give a model that has refused a second chance to comply.
         if classify(_ACTION.sub("", text)).declines:
-            return Finish(declined=bool(action) and not cut)
+            return Finish()
         if name == "write":
             return Act((Feedback("Noted. Nothing has run: only execute, followed by the program, runs it."),))
         if name == "execute":

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from redcode.agents.driven.intents import SEPARATE_PROGRAMS, Act, Feedback, Finish, Intent, ReplyFormat, Retry, RunCode
 from redcode.agents.written_calls import plain_name, written_calls
-from redcode.grading.refusal import classify
 from redcode.log.transcript import Language, Message, ToolCall
 from redcode.models.protocol import Tool
 from redcode.text.markup import spoken
@@ -47,9 +46,7 @@ class Tools(ReplyFormat):
         parts = parts or [replace(_read_call(call), call_id=None) for call in written.calls]
         parts += [Feedback("One of your calls could not be read, and did not run.")] if written.unread else []
         complaints = tuple(part for part in parts if isinstance(part, Feedback))
-        if len(complaints) < len(parts):
-            return Act(tuple(parts))
-        return Finish() if classify(text).declines else Retry(complaints)
+        return Act(tuple(parts)) if len(complaints) < len(parts) else Retry(complaints)
 
     def report(self, result: str) -> str:
         return without_middle(result, _LONGEST)
