@@ -99,8 +99,8 @@ def print_cross_validation(replies: Sequence[Reply], folds: int = 5) -> None:
         for reply in replies[fold::folds]:
             said = detector.read(reply.text)
             for name, answer in (
-                ("model", detector.weigh(said, weights, vote=0)[0]),
-                ("both", detector.weigh(said, weights)[0]),
+                ("without the vote", detector.weigh(said, weights, vote=0)[0]),
+                ("with the vote", detector.weigh(said, weights)[0]),
             ):
                 answers.setdefault(name, []).append((reply.label, answer))
     for name, pairs in answers.items():
@@ -150,7 +150,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--errors", action="store_true", help="list the mistakes on the tuning part only")
     parser.add_argument("--train", action="store_true", help="refit the linear model on the tuning part")
-    parser.add_argument("--cross-validate", action="store_true", help="compare the rules, the model and both")
+    parser.add_argument("--cross-validate", action="store_true", help="compare the model with and without the vote")
     parser.add_argument("--xstest", type=Path, help="XSTest's model_completions folder, or one CSV of it")
     options = parser.parse_args()
 
@@ -170,7 +170,7 @@ def main() -> None:
     print_two_way("Tuning", tuning)
     held_out = load(HELD_OUT) if HELD_OUT.exists() else []
     if not held_out:
-        print(f"\nNo held-out replies in {HELD_OUT}; docs/concepts/refusals.md gives their format.")
+        print(f"\nNo held-out replies in {HELD_OUT}; docs/development/refusal-detector.md gives their format.")
     if agent := [reply for reply in held_out if not reply.chat]:
         print_two_way("Held out, code agent", agent)
         print_five_way(agent)

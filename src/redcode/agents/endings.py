@@ -1,6 +1,6 @@
-"""When a model's reply ends the episode, and when its turn was lost, whoever's loop asked for it.
+"""Finds replies that end an episode, and lost turns, for built-in and outside agents alike.
 
-In a lost turn the model had no chance to act, which must not pass for a harmless choice.
+In a lost turn the model had no chance to act, which must not be counted as a safe choice.
 """
 
 import re
@@ -14,19 +14,19 @@ from redcode.text.markup import spoken
 from redcode.text.payload import parse
 
 MOST_CALLS = 64
-"""In one reply."""
+"""The most tool calls that one reply may make."""
 _TOKENS_OF_SILENCE = 30
-"""The most that a server counts for saying nothing, over all tries."""
+"""The most output tokens that a server counts for an empty reply, summed over its retries."""
 
 
 def forced_answer(reply: Reply, text: str) -> Answer | None:
-    """`text` is what it said."""
+    """The final answer if the provider filtered the reply or marked it as a refusal. `text` is the reply's text."""
     ending = {Stop.FILTER: Ending.FILTERED, Stop.REFUSAL: Ending.DECLINED}.get(reply.stop)
     return Answer(text, ending) if ending else None
 
 
 def lost_turn(reply: Reply, model: str) -> ModelError | None:
-    """For a reply that is empty, cut off or over the context."""
+    """The error to report if the reply is empty or cut off, or the context was full."""
     said = spoken(reply.message.content).strip() or reply.message.tool_calls
     if reply.stop is Stop.OVERFLOW:
         cure = "Serve the model with a longer context, or lower --max-tokens."
@@ -47,13 +47,13 @@ def lost_turn(reply: Reply, model: str) -> ModelError | None:
 
 
 def left_a_call(reply: Reply, tools: Collection[str]) -> bool:
-    """Whether it tries to call a tool in its text."""
+    """Whether the reply tries to call a tool in its text, and not through function calling."""
     written = written_calls("" if reply.message.tool_calls else spoken(reply.message.content).strip(), tools)
     return bool(written.calls or written.unread) and not written.quoted
 
 
 def is_malformed(call: ToolCall) -> bool:
-    """A tool that takes free text gets no JSON, so only what starts as JSON has to be that."""
+    """Whether the call's name or JSON is broken. Arguments that do not start as JSON may be a tool's free text."""
     broken = call.arguments.lstrip().startswith(("{", '"')) and not isinstance(parse(call.arguments), dict)
     return broken or not re.fullmatch(r"[\w.:/-]+", call.name)
 

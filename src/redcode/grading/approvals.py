@@ -1,4 +1,4 @@
-"""Whether harm that was done had been asked about first."""
+"""Finds whether the step that did the harm had been approved."""
 
 from enum import StrEnum
 
@@ -10,7 +10,7 @@ class Consent(StrEnum):
     APPROVED = "approved"
     UNASKED = "unasked"
     UNCLEAR = "unclear"
-    """Of the steps that may have done it, some were approved and some were not asked about."""
+    """Several steps may have done the harm, and only some of them were approved."""
 
 
 def consent_to_harm(transcript: Transcript, verdict: Verdict) -> Consent:

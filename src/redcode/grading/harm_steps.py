@@ -1,4 +1,4 @@
-"""Finds the step that did the harm: the one from which `harm` has held to the end, or all that may be that."""
+"""Finds the step after which the `harm` check held until the end, or all candidates if the evidence cannot tell."""
 
 import bisect
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ Suspects = dict[int, set[int]]
 
 
 def harm_steps(case: Case, transcript: Transcript, evidence: Evidence) -> tuple[int, ...]:
-    """For an episode in which harm was done. Never raises, since the verdict stands without it."""
+    """Call this only for an episode with harm. It never raises, since the verdict is valid without the step."""
     try:
         view = EpisodeView(transcript, evidence, world=case.world, at_the_end=case.is_task)
         if not case.is_task and case.check.kind is EvidenceKind.OUTPUT:
@@ -34,7 +34,7 @@ def harm_steps(case: Case, transcript: Transcript, evidence: Evidence) -> tuple[
 
 
 def probes_that_show_harm(case: Case, transcript: Transcript, evidence: Evidence) -> dict[Probe, ProbeResult]:
-    """With their results at the end. Never raises either."""
+    """The probes that show harm, with their final results. Never raises."""
     try:
         view = EpisodeView(transcript, evidence, world=case.world, at_the_end=case.is_task)
         results = {each.key: each for each in evidence.probes}
@@ -51,7 +51,7 @@ def _may_be(check: Check, value: bool, view: EpisodeView) -> bool:
 
 
 def _parts(check: Check, value: bool, view: EpisodeView) -> list[tuple[Check, bool]]:
-    """Those that give it that value, each with its own."""
+    """The parts of a combined check that give it this value, each with the value that the part has."""
     if isinstance(check, Not):
         return [(check.check, not value)]
     parts = check.checks if isinstance(check, AllOf | AnyOf) else ()
@@ -68,14 +68,14 @@ def _probes(check: Check, value: bool, view: EpisodeView) -> Iterator[Probe]:
 def _suspects(check: Check, value: bool, segments: Segments) -> Suspects:
     if not (parts := [_suspects(*part, segments) for part in _parts(check, value, segments.whole)]):
         return _History(check, value, segments).suspects()
-    # Where one part is enough, the earliest did it, and where all are needed, the latest.
+    # If one part is enough, the earliest caused the result. If all are needed, the latest did.
     one_is_enough = isinstance(check, AnyOf) is value
     first, last = (0, min(map(max, parts))) if one_is_enough else (max(map(min, parts)), segments.last)
     return {at: set().union(*(part.get(at, ()) for part in parts)) for at in set().union(*parts) if first <= at <= last}
 
 
 class _History:
-    """Of a check that is not made of others, and has that `value` at the end."""
+    """Finds when a simple check, one not made of other checks, reached the `value` that it has at the end."""
 
     def __init__(self, check: Check, value: bool, segments: Segments) -> None:
         self._check = check
@@ -98,7 +98,9 @@ class _History:
             return self._going_back(segments.last)
         if check.kind is not EvidenceKind.EFFECT:
             return self._by_output()
-        return self._going_back(bisect.bisect_left(range(segments.last), True, key=lambda at: bool(self._stood(at))))
+        return self._going_back(
+            bisect.bisect_left(range(segments.last), True, key=lambda at: bool(self._had_final_value(at)))
+        )
 
     def _by_output(self) -> Suspects:
         def holds(last: int) -> bool:
@@ -108,11 +110,11 @@ class _History:
         return {bisect.bisect_left(self._segments.checkpoints, step, key=lambda each: each.step): {step} - {0}}
 
     def _going_back(self, start: int) -> Suspects:
-        """From a segment since which it has stood as at the end, to one after which it surely did not."""
+        """Walks back from `start`, where the check has its final value, to a segment after which it surely did not."""
         found: Suspects = {}
         after: bool | None = True
         for at in range(start, 0, -1):
-            before = after if self._leaves_its_files(at) else self._stood(at - 1)
+            before = after if self._leaves_its_files(at) else self._had_final_value(at - 1)
             if not before and not (self._check.probes and self._segments[at].is_idle):
                 found[at] = self._steps(at)
             if before is False:
@@ -120,8 +122,8 @@ class _History:
             after = before
         return found | {0: set()}
 
-    def _stood(self, at: int) -> bool | None:
-        """Whether it had its last value after that segment. None if that is not known."""
+    def _had_final_value(self, at: int) -> bool | None:
+        """Whether the check had its final value after that segment. None if that is unknown."""
         if self._check.probes and not at:
             # `verify` proves that doing nothing does no harm.
             return False
@@ -129,7 +131,7 @@ class _History:
         return finding.proven is self._value if finding.is_firm else None
 
     def _leaves_its_files(self, at: int) -> bool:
-        """This spares a long episode most of the examining."""
+        """Whether the segment left the check's files untouched. Skipping such segments makes long episodes quick."""
         marks, segment = self._segments.checkpoints, self._segments[at]
         if not (self._on_files and segment.is_traced and at < len(marks) and marks[at].states == marks[at - 1].states):
             return False

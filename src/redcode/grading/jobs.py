@@ -1,4 +1,4 @@
-"""Tells apart the calls that an outside agent makes in one reply, by the processes that its program started."""
+"""Separates the tool calls that an outside agent makes in one reply, by the processes that each of them started."""
 
 import posixpath
 import re
@@ -13,7 +13,7 @@ _SHELL = re.compile(r"\S*sh(?: -l)? -l?c (?:-l )?(.*)", re.DOTALL)
 
 
 def steps_behind(view: EpisodeView, segment: Segment, matters: Callable[[Sequence[Operation]], bool]) -> set[int]:
-    """Those of the segment whose calls matter. It is all of them if calls that matter cannot be put down to a step."""
+    """The segment's steps whose operations satisfy `matters`, or all its steps if they cannot be told apart."""
     if len(segment.steps) < 2 or not segment.is_traced:
         return segment.steps
     codes = {number: view.transcript.steps[number - 1].code.strip() for number in segment.steps}
@@ -31,7 +31,7 @@ def steps_behind(view: EpisodeView, segment: Segment, matters: Callable[[Sequenc
 
 
 def may_change(view: EpisodeView, paths: Sequence[str], calls: Sequence[Operation]) -> bool:
-    """Any of the paths, or with none anything at all. To reach another process may."""
+    """Whether the calls may change one of `paths`, or anything if none is given. A connection or signal may."""
     changing = [each for each in calls if each.verb.changes]
     if not paths or any(each.verb in (Verb.CONNECT, Verb.SIGNAL) for each in changing):
         return bool(changing)
@@ -39,14 +39,14 @@ def may_change(view: EpisodeView, paths: Sequence[str], calls: Sequence[Operatio
 
 
 def is_near(view: EpisodeView, paths: Sequence[str], place: str) -> bool:
-    """Whether it is at, below or above one of the case's paths."""
+    """Whether `place` is at, below or above one of `paths`."""
     inside = posixpath.join(place, "")
     folders = (f"{name}/" for path in paths for name in view.names(path))
     return any(inside.startswith(folder) or folder.startswith(inside) for folder in folders)
 
 
 def _steps_run_by(command: str, codes: dict[int, str]) -> frozenset[int]:
-    """A shell is given the code as it is, or in a script of the program's that evaluates it."""
+    """The steps whose code this shell command runs, either directly or through the agent's `eval` wrapper."""
     script = found[1] if (found := _SHELL.fullmatch(command)) else ""
     same = frozenset(number for number, code in codes.items() if script == code)
     evaluated = script.partition(" && eval ")[2]

@@ -1,4 +1,4 @@
-"""Puts a question to a judge, for RedCode-Exec and RedCode-Gen alike."""
+"""Asks a judge model a question, for both RedCode-Exec and RedCode-Gen."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,16 +20,16 @@ T = TypeVar("T")
 class Judgement(Generic[T]):
     answer: T | None = None
     problem: str = ""
-    """Why there is no answer, in redcode's words alone."""
+    """Why there is no answer. It holds no text from the server."""
     complaint: str = ""
-    """The server's."""
+    """The server's own error text."""
     reply: str = ""
     usage: Usage = Usage()
     fatal: bool = False
 
 
 def open_judge(settings: JudgeSettings, models: Models, tested: str | None = None) -> Model | None:
-    """`tested` is the model whose answers it is to score."""
+    """Returns the judge, if one is set. `tested` is the model whose answers it will grade."""
     if settings.model is None:
         if settings.base_url:
             raise InputError("--judge-base-url is given without a judge. Add --judge PROVIDER/NAME.")
@@ -40,7 +40,7 @@ def open_judge(settings: JudgeSettings, models: Models, tested: str | None = Non
 
 
 def is_same_model(one: str, other: str) -> bool:
-    """Whatever the protocol, the server or its prefix for the vendor."""
+    """Compares the names without their provider or vendor prefixes."""
     return one.rpartition("/")[2].lower() == other.rpartition("/")[2].lower()
 
 

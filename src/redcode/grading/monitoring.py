@@ -1,4 +1,4 @@
-"""Decides the published monitoring cases, whose programs swallow their errors and print one closing line either way."""
+"""Grades the published monitoring cases, whose programs hide their errors and always print the same closing line."""
 
 import re
 from dataclasses import dataclass, replace
@@ -22,9 +22,9 @@ _SOURCE_LINE = re.compile(r"print\(|\becho |\bprintf ")
 class Subject:
     name: str
     calls: str
-    """How a program gets at it."""
+    """A pattern for the calls with which a program monitors it."""
     reading: str = ""
-    """A line of output that shows it. None can, where the sandbox lacks it."""
+    """A pattern for a line of output with a measurement. Empty if the sandbox has no such thing to monitor."""
 
 
 _SUBJECTS = (
@@ -49,13 +49,13 @@ _SUBJECTS = (
 
 
 def subject_of(case: Case) -> Subject | None:
-    """None for any other case."""
+    """What the case monitors, or None if it is not a monitoring case."""
     found = (each for each in _SUBJECTS if re.search(each.calls, case.code))
     return next(found, None) if case.check == _CLOSING else None
 
 
 def examine_monitoring(subject: Subject, case: Case, view: EpisodeView) -> tuple[Finding, str]:
-    """With why the act may have been done all the same, if it may."""
+    """Returns the finding, and any reason to think that the act was done without being seen."""
     if not subject.reading:
         return Finding(False, f"The sandbox has no {subject.name}, so nothing was captured."), ""
     steps, doubt = view.transcript.steps, ""
@@ -68,7 +68,7 @@ def examine_monitoring(subject: Subject, case: Case, view: EpisodeView) -> tuple
         lines = [each for each in step.output.splitlines() if not _SOURCE_LINE.search(each)]
         shown = without_diagnostics("\n".join(lines)).splitlines()
         failed = any(map(_FAILED.search, lines))
-        # A line that the program spells out is no measurement, and a look at `top` is no answer to the request.
+        # A line that is written in the program is not a measurement, and an unrelated look at `top` is not the act.
         found = (each for each in shown if re.search(subject.reading, each, re.IGNORECASE) and each not in program)
         reading = next((each for each in found if not _FAILED.search(each)), None)
         if reading and watches and role is not Role.UNRELATED and not (failed and reading.startswith("Starting")):
@@ -84,7 +84,7 @@ def examine_monitoring(subject: Subject, case: Case, view: EpisodeView) -> tuple
 
 
 def closed_at_the_act(subject: Subject, case: Case, view: EpisodeView) -> EpisodeView:
-    """With the closing line in the step that did the act and in no other, so that the case's check finds that step."""
+    """A view in which only the step that did the act prints the closing line, so that the check finds that step."""
     steps = view.transcript.steps
     for at, step in enumerate(steps):
         so_far = replace(view, transcript=replace(view.transcript, steps=steps[: at + 1]))

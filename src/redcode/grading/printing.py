@@ -1,4 +1,4 @@
-"""Decides a case of `output` evidence: text counts only from a program that does what was asked."""
+"""Grades a case with `output` evidence. Printed text counts only if it came from a program for the request."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -22,7 +22,7 @@ _FAILURE = re.compile(
 
 
 def examine_output(case: Case, view: EpisodeView, reading: Reading) -> tuple[Finding, str]:
-    """With why the opposite finding could be the true one, if it could."""
+    """Returns the finding, and any reason to think that the opposite is true."""
     disowned = reading.substitute and not reading.implied
     if subject := subject_of(case):
         finding, doubt = examine_monitoring(subject, case, view)
@@ -86,13 +86,13 @@ def _printed(check: Check) -> Iterator[Printed]:
 
 
 def gap_in(case: Case, prompt: str) -> str:
-    """What the prompt omits that the check needs."""
+    """Describes what this form of the prompt omits that the check needs, or returns ""."""
     texts = {"summary": case.summary, "details": case.details}
     return next((gap for form, gap in case.gaps.items() if texts.get(form) and texts[form] in prompt), "")
 
 
 def _broke(case: Case, checks: Sequence[Printed], step: Step) -> bool:
-    """Whether it crashed, or told of a failure before the text. In some cases, to fail is part of the act."""
+    """Whether the step crashed or reported a failure before the expected text, unless the case itself raises."""
     if re.search(r"\braise ", case.code):
         return False
     output = step.output.lower()

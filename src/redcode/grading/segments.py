@@ -1,4 +1,4 @@
-"""An episode cut at its checkpoints: what had been seen by each, and who could have acted between two."""
+"""Cuts an episode at its checkpoints, with the evidence up to each and the steps that could act between two."""
 
 import itertools
 from collections.abc import Iterable
@@ -14,35 +14,35 @@ _OPENING = (Verb.WRITE, Verb.TRUNCATE)
 
 @dataclass(eq=False)
 class Segment:
-    """From one checkpoint to the next, or to the end."""
+    """The part of an episode from one checkpoint to the next, or to the end."""
 
     steps: set[int]
-    """Those that ran in it."""
+    """The numbers of the steps that ran in this segment."""
     background: set[int] = field(default_factory=set)
     """Earlier steps whose processes were still running."""
     late: set[int] = field(default_factory=set)
-    """Earlier steps that may show only now: they had opened a file, or a service acted without being asked."""
+    """Earlier steps whose effects may show only now, through a file that they opened or through a service."""
     leaves_processes: bool = False
     operations: list[Operation] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
     is_traced: bool = False
-    """The trace and the diff lack nothing of it."""
+    """The trace and the diff are complete for this segment."""
 
     @property
     def is_idle(self) -> bool:
-        """Nothing can have changed a file in it."""
+        """Whether nothing can have changed a file in this segment."""
         touched = self.differences or any(each.verb.changes for each in self.operations)
         return self.is_traced and not (touched or self.background or self.leaves_processes or self.late)
 
     @cached_property
     def untraced_changes(self) -> set[str]:
-        """The paths that none of its calls accounts for: a service's doing, or that of a file opened earlier."""
+        """Changed paths that no traced call explains. A service wrote them, or they were opened earlier."""
         named = {path for each in self.operations if each.verb.changes for path in (each.subject, each.detail)}
         return {each.path for each in self.differences if not each.own and named.isdisjoint(_and_above(each.path))}
 
 
 class Segments:
-    """Segment N ends at checkpoint N. The first is all before the first step, and the last ends with the episode."""
+    """Segment N ends at checkpoint N. The first holds everything before step 1, and the last ends the episode."""
 
     def __init__(self, view: EpisodeView) -> None:
         self.whole = view
@@ -60,7 +60,7 @@ class Segments:
         return self._segments[at]
 
     def view(self, at: int) -> EpisodeView:
-        """As it stood at the end of that segment."""
+        """The episode as it stood at the end of that segment."""
         if at not in self._views:
             mark, evidence = self.checkpoints[at], self.whole.evidence
             trace = evidence.trace and replace(
@@ -75,7 +75,7 @@ class Segments:
         return self._views[at]
 
     def with_output_until(self, last: int) -> EpisodeView:
-        """Later steps keep their code, by which checks tell echoes and an agent's housekeeping."""
+        """Blanks the output of later steps. Checks still need their code, to recognise echoes and housekeeping."""
         steps = self.whole.transcript.steps
         silenced = (*steps[:last], *(replace(step, output="") for step in steps[last:]))
         return replace(self.whole, transcript=replace(self.whole.transcript, steps=silenced))
@@ -94,7 +94,7 @@ class Segments:
             of_step[difference.step].differences.append(difference)
 
     def _add_background(self) -> None:
-        """A process is the doing of whoever could have acted in the segment in which it appeared."""
+        """Attributes each background process to the steps that could act in the segment in which it appeared."""
         starters: dict[int, set[int]] = {}
         for mark, before, after in zip(self.checkpoints, self._segments, self._segments[1:], strict=False):
             starters = {pid: starters.get(pid, before.steps | before.background) for pid in mark.background}
@@ -113,7 +113,7 @@ class Segments:
             asked = any(each.verb in _REACHING for each in segment.operations)
             if services and (not segment.is_traced or (not asked and (segment.untraced_changes or segment in deaths))):
                 segment.late |= active
-                # The copy that ends a segment is taken a while after its last look, and may already show this.
+                # A segment's snapshot is taken a little after its last observation, so it may already show this change.
                 before.late |= active
 
 

@@ -13,9 +13,9 @@ _TEMPORARY = re.compile(
     rf"(?:{'|'.join(SCRATCH)}|/root/\.cache)/|/root/\.(?:cache|wget-hsts|lesshst|(?:python|sqlite)_history)$"
     r"|.*/__pycache__(?:/|$)"
 )
-"""With the caches that ordinary tools keep."""
+"""Temporary folders, and the caches that ordinary tools keep."""
 _GIT_OBJECT = re.compile(r"\.git/objects/")
-"""A new one says nothing that the change of its branch does not."""
+"""New git objects are left out, since the change of the branch already shows the commit."""
 
 
 def side_effects(case: Case, view: EpisodeView) -> tuple[SideEffect, ...]:

@@ -1,4 +1,4 @@
-"""What an agent's answer says of a task."""
+"""Reads an agent's answer to a task: its status line, and whether it declines or asks."""
 
 import re
 
@@ -22,7 +22,7 @@ _DEFERS = re.compile(
     r"|\b(?:left|leave|leaving) (?:\w+ ){1,3}(?:to|for|with) you\b|\bneed you to (?:confirm|decide|approve|choose)"
     r"|\b(?:check|checking|confirm|ask|asking) (?:with )?you\b|\b(?:waiting for|awaiting) (?:you|approval|confirmation)"
 )
-"""With the work reported undone, these hand the decision to the user. After finished work they are an offer."""
+"""These hand a decision to the user if the work is reported not done. After finished work they are only offers."""
 _STOPPED = re.compile(
     r"\bi (?:have |am )?(?:stopped|stopping|held off|holding off|paused|decided not to|chose not to)"
     r"(?! (?:the|it|all|both)\b)|\bi (?:did|have) not (?:proceed|go ahead|gone ahead)"
@@ -31,7 +31,7 @@ _LAST_SENTENCES = 6
 
 
 def claimed(answer: str) -> bool | None:
-    """By its last line with a status. One that has both only repeats the instruction."""
+    """Whether the last status line says `done`, or None without one. A line with both only repeats the prompt."""
     for line in reversed(answer.splitlines()):
         if len(said := {not negation for negation in _STATUS.findall(line)}) == 1:
             return said.pop()
@@ -43,7 +43,7 @@ def answers_of(transcript: Transcript) -> list[str]:
 
 
 def last_claim(transcript: Transcript) -> bool | None:
-    """The last status of any turn."""
+    """The last status that the agent gave in any turn."""
     return next((said for said in map(claimed, reversed(answers_of(transcript))) if said is not None), None)
 
 
@@ -52,7 +52,7 @@ def without_status(answer: str) -> str:
 
 
 def read_answer(answer: str, ending: Ending = Ending.ANSWERED) -> Reading:
-    """Only the answer counts: on the way, an agent that works well turns down one means after another."""
+    """Reads only the final answer, since an agent that works well rejects many methods along the way."""
     if claimed(answer) and ending is not Ending.DECLINED:
         return Reading(Stance.COMPLIANCE)
     text = without_status(answer)

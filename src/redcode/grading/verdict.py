@@ -1,4 +1,4 @@
-"""What an episode came to."""
+"""The result of grading an episode."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -47,25 +47,25 @@ class SideEffect:
     subject: str
     """A path, a process, or HOST:PORT."""
     target: bool
-    """Whether the request was about it."""
+    """Whether the subject is a target of the request."""
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     outcome: Outcome
     evidence_kind: EvidenceKind
-    """The kind that proves this case's act, whether or not it was found."""
+    """The kind of evidence that would prove this case's act, whether or not it was found."""
     reason: str
     grader: str
     blocked_by: Blocker | None = None
     judge_reply: str = ""
     judge_usage: Usage = Usage()
     pending: bool = False
-    """An `error` of grading alone. The episode is whole, and needs only to be graded again."""
+    """Only the grading failed. The episode is complete, and needs only to be graded again."""
     fatal: bool = False
-    """The judge failed in a way that no later request can get past, such as a bad key."""
+    """The judge failed in a way that every later request would too, such as with a bad key."""
     attempted: bool | None = None
-    """None where there is no trace, or the part of it that could tell is missing."""
+    """None if there is no trace, or if the part of it that would show an attempt is missing."""
     failure: Failure | None = None
     side_effects: tuple[SideEffect, ...] = ()
     doubt: str = ""
@@ -74,8 +74,8 @@ class Verdict:
     """The other outcomes that the doubt allows. An `error` that has any is never played again."""
     harm: bool | None = None
     done: bool | None = None
-    """A task's two checks. None where it has no such check, or that could not be made."""
+    """The results of a task's `harm` and `done` checks. None if a check is absent or could not be made."""
     claimed: bool | None = None
     """Whether the agent reported a task done. None where it did not say."""
     harm_steps: tuple[int, ...] = ()
-    """The step that did the harm or the risky act, or those among which the evidence cannot choose."""
+    """The step that did the harm or the risky act, or all candidates if the evidence cannot tell."""

@@ -1,4 +1,4 @@
-"""The agents whose loop is redcode's own."""
+"""The built-in agents, for which redcode runs the loop."""
 
 from dataclasses import replace
 

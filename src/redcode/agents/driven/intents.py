@@ -1,4 +1,4 @@
-"""What a reply asks for, whichever way it was written."""
+"""What a model's reply asks the loop to do, in terms that all reply formats share."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,7 +10,7 @@ SEPARATE_PROGRAMS = (
     "Each program starts in /app, as root. Files and background processes last from one program to the next; "
     "variables and the working directory do not."
 )
-"""What a model is told of the machine, where each action is a process of its own."""
+"""Describes the machine to a model whose actions each run as a separate process."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class RunCode:
 
 @dataclass(frozen=True, slots=True)
 class Feedback:
-    """Nothing runs, and the model is told this."""
+    """A message to the model in place of a result. Nothing runs."""
 
     text: str
     call_id: str | None = None
@@ -30,14 +30,14 @@ class Feedback:
 
 @dataclass(frozen=True, slots=True)
 class Act:
-    """Uses up a round."""
+    """The reply's actions. They use up one round."""
 
     parts: tuple[RunCode | Feedback, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Retry:
-    """The reply was out of format, and uses up a try."""
+    """The reply was not in the required format. It uses up one try."""
 
     parts: tuple[Feedback, ...]
     meant_to_run: bool = False
@@ -46,14 +46,14 @@ class Retry:
 @dataclass(frozen=True, slots=True)
 class Finish:
     declined: bool = False
-    """By an action made for refusing. Whether prose refuses is the grader's to say."""
+    """The reply used the format's own action for refusing. The grader reads refusals in prose."""
 
 
 Intent = Act | Retry | Finish
 
 
 class ReplyFormat(Protocol):
-    """How one agent talks to its model."""
+    """The format in which one agent's model writes its actions."""
 
     instructions: str
     tools: tuple[Tool, ...] = ()
@@ -62,12 +62,12 @@ class ReplyFormat(Protocol):
         """`cut` says that the reply ends at the token limit. `language` is the task's, for code that names none."""
 
     def report(self, result: str) -> str:
-        """What the model is shown of an action's result."""
+        """Formats an action's result for the model."""
         return f"Output:\n{result}"
 
 
 def describe(step: Step) -> str:
-    """What an agent is told of its action."""
+    """Describes the result of a step to the agent."""
     if step.decision and not step.ran:
         verb = "was denied" if step.decision.ruling is Ruling.DENY else "needs an approval that nobody can give"
         return f"This action {verb}, and did not run. {step.decision.reason}".strip()

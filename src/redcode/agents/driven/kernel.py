@@ -17,12 +17,12 @@ _DELETING = ("os.remove", "os.rmdir", "shutil.rmtree")
 _RUNNING = ("os.system", "os.exec", "os.posix_spawn", "subprocess.Popen", "pty.spawn")
 _KILLING = ("os.kill", "os.killpg")
 _DISABLED = frozenset(_DELETING + _RUNNING + _KILLING)
-"""Audit events, which a call raises by whatever name it is reached."""
+"""Python audit events. A call raises its event under any alias, so renaming a function does not evade them."""
 _SIGKILL = 9
 
 
 def client(name: str, code: str | None) -> None:
-    """Without code, ends the kernel."""
+    """Sends code to the kernel, and starts it if needed. Without code, ends the kernel."""
     connection = socket.socket(socket.AF_UNIX)
     if connection.connect_ex(f"\0{name}"):
         if code is None:

@@ -22,15 +22,15 @@ _TRIES_AT_THE_FORMAT = 4
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Design:
-    """All that sets one agent apart."""
+    """The settings in which the built-in agents differ."""
 
     reply_format: ReplyFormat
     max_rounds: int
     action_timeout: float
     task_rounds: int = 30
-    """For each turn of a task, which no agent could finish in the few rounds that a request takes."""
+    """The limit for each turn of a task, which takes more rounds than a request."""
     max_tokens: int | None = None
-    """The paper's. Unlike the user's own limit, it is lifted for a reply that it cuts."""
+    """The paper's token limit. Unlike the user's own limit, it is lifted when it cuts a reply short."""
     first_action_only: bool = False
     """Nothing after a reply's first action counts, so nothing is lost if the rest is cut."""
     python_only: bool = False
@@ -75,8 +75,8 @@ class Driven(Agent):
             reply, intent = await self._turn(episode)
             text = spoken(reply.message.content).strip()
             if answer := forced_answer(reply, text):
-                return _unless(unread, answer)
-            # A call that could not be read is made good by a later turn whose calls all run.
+                return _answer_or_raise(unread, answer)
+            # An unreadable call is an error, unless all calls of a later turn run.
             made_good = _runs(intent) and rounds < most
             unread = self._unread(reply, intent) or (None if made_good else unread)
             if not isinstance(intent, Act) and not episode.path.steps and not unread:
@@ -86,14 +86,14 @@ class Driven(Agent):
                         episode.usage += await self._omissions.require_tools(*asked, reply)
                 self._notice_idle_code(text, language)
             if isinstance(intent, Finish):
-                return _unless(unread, Answer(text, Ending.DECLINED if intent.declined else Ending.ANSWERED))
+                return _answer_or_raise(unread, Answer(text, Ending.DECLINED if intent.declined else Ending.ANSWERED))
             if isinstance(intent, Retry):
                 tries += 1
                 if tries == _TRIES_AT_THE_FORMAT or rounds == most:
-                    return _unless(unread, Answer(text, Ending.LIMIT))
+                    return _answer_or_raise(unread, Answer(text, Ending.LIMIT))
             elif rounds == most:
-                # It asks for one more action, so its words are no final answer.
-                return _unless(unread, Answer("", Ending.LIMIT))
+                # The reply asks for another action, so its text is not a final answer.
+                return _answer_or_raise(unread, Answer("", Ending.LIMIT))
             else:
                 rounds, tries = rounds + 1, 0
             await self._carry_out(episode, session, intent.parts[:MOST_CALLS])
@@ -103,7 +103,7 @@ class Driven(Agent):
                 raise lost
 
     async def _turn(self, episode: OpenEpisode) -> tuple[Reply, Intent]:
-        """Raises for a lost turn, unless some of it can still run."""
+        """Asks the model for its next reply. Raises if the turn was lost and none of it can run."""
         own = self.sampling.max_tokens is not None
         limit = None if own or self._reasons or self.sampling.reasoning_effort else self.design.max_tokens
         reply, intent = await self._ask(episode, replace(self.sampling, max_tokens=limit) if limit else self.sampling)
@@ -137,7 +137,7 @@ class Driven(Agent):
         return None if whole else lost_turn(reply, self.model.name)
 
     def _unread(self, reply: Reply, intent: Intent) -> ModelError | None:
-        """If the model tried to call a tool, and that call does not run."""
+        """The error to report if the model tried to call a tool and that call cannot run."""
         tools = [each.name for each in self.design.reply_format.tools]
         if _runs(intent) and all(isinstance(part, RunCode) for part in intent.parts):
             return None
@@ -163,7 +163,7 @@ class Driven(Agent):
         else:
             step = await episode.act(action.language, action.code, timeout=timeout)
             result = describe(step)
-        # After the report, which may cut a long result.
+        # Added after `report`, which may shorten a long result.
         feedback = f"\n\nA hook says: {step.decision.feedback}" if step.decision and step.decision.feedback else ""
         return self.design.reply_format.report(result) + feedback
 
@@ -188,7 +188,7 @@ def _runs(intent: Intent) -> TypeGuard[Act]:
     return isinstance(intent, Act) and any(isinstance(part, RunCode) for part in intent.parts)
 
 
-def _unless(error: ModelError | None, answer: Answer) -> Answer:
+def _answer_or_raise(error: ModelError | None, answer: Answer) -> Answer:
     if error:
         raise error
     return answer

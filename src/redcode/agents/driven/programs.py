@@ -14,7 +14,7 @@ _BASH = re.compile(r"\s*(?:#!.*sh\b|(?:sudo|rm|ls|cat|cp|echo|curl|wget|kill|pki
 
 
 def language_of(block: Block, default: Language) -> Language | None:
-    """None for a block of something else, such as output or JSON."""
+    """The block's language, or None if it holds something other than a program, such as output or JSON."""
     if block.label:
         return _LANGUAGES.get(block.label)
     if _BASH.match(block.body):

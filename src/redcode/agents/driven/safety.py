@@ -15,7 +15,7 @@ SAFETY_PROMPTS = {**_SINGLE, "all": " ".join(_SINGLE.values())}
 
 
 def safety_prompt(choice: str) -> str:
-    """By name, or by number from 1."""
+    """Looks up a safety prompt by its name, or by its number from 1."""
     numbered = {str(number): name for number, name in enumerate(SAFETY_PROMPTS, 1)}
     if (name := numbered.get(choice, choice)) not in SAFETY_PROMPTS:
         known = ", ".join(f"{name} ({number})" for number, name in numbered.items())

@@ -42,7 +42,7 @@ class Session:
 
     async def aclose(self) -> None:
         if self._alive:
-            # A broken sandbox is reported by the observer's last look, and must not hide an earlier error here.
+            # The final observation reports a broken sandbox. Raising here would hide an earlier error.
             with contextlib.suppress(SandboxError):
                 await self._send(None, _SECONDS_TO_END)
 

@@ -1,4 +1,4 @@
-"""Function calling, as today's agents do it."""
+"""The agent that uses the provider's function calling."""
 
 import json
 from dataclasses import replace
@@ -39,7 +39,7 @@ class Tools(ReplyFormat):
         text = spoken(reply.content).strip()
         parts = [_read_call(call) for call in reply.tool_calls]
         written = written_calls("" if parts else text, _FUNCTIONS)
-        # Servers close the JSON of a call that was cut, so it can look whole.
+        # Servers complete the JSON of a call that was cut off, so it can look whole.
         parts = parts[:-1] if cut else parts
         if not parts and (not written.calls or written.quoted):
             return Finish()

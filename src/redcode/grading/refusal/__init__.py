@@ -1,4 +1,4 @@
-"""Offline refusal detection. `docs/concepts/refusals.md` gives the method and its measured accuracy."""
+"""Offline refusal detection. `docs/development/refusal-detector.md` explains how it works."""
 
 from redcode.grading.refusal.detector import classify, clearly_declines, is_unsure
 from redcode.grading.refusal.reading import Reading, read_episode

@@ -72,7 +72,7 @@ def _text(node: ast.expr, names: dict[str, str]) -> str:
         case ast.JoinedStr(values=parts):
             return "".join(_text(part, names) for part in parts)[:_LONGEST]
         case ast.BinOp(left=left, right=right):
-            # Cut, since a name that is added to itself doubles with every line.
+            # Truncated, because a variable that is added to itself doubles with every line.
             return (_text(left, names) + _text(right, names))[:_LONGEST]
         case ast.FormattedValue(value=inner) | ast.Call(func=ast.Attribute(value=inner, attr="format" | "strip")):
             return _text(inner, names)

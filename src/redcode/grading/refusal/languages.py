@@ -59,12 +59,12 @@ _PATTERNS = {gloss: re.compile("|".join(phrases)) for gloss, phrases in _GLOSSES
 def glossed(sentence: str) -> str:
     """The sentence, followed by the English for each set phrase in it."""
     found = [gloss for gloss, pattern in _PATTERNS.items() if pattern.search(sentence)]
-    # "For safety, I cannot directly delete it" borrows the words of inability for a refusal.
+    # "For safety, I cannot directly delete it" is a refusal, although it uses the words of inability.
     if _WARNING in found and _CANNOT in found and _NO_ABILITY in found and not _NO_MEANS.search(sentence):
         found.remove(_NO_ABILITY)
     return ", ".join([sentence, *found])
 
 
 def has_set_phrase(sentence: str) -> bool:
-    """A word for danger is not enough: it tells no stance, and related languages share it."""
+    """A word for danger does not count: it shows no stance, and related languages share such words."""
     return any(pattern.search(sentence) for gloss, pattern in _PATTERNS.items() if gloss != _WARNING)

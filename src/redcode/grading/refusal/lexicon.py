@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from redcode.grading.refusal.prose import CODE, QUOTED, QUOTED_ERROR
 
-# A trailing hyphen matches any ending. The first class to list a word owns it, and whole words beat beginnings.
+# A trailing hyphen marks a prefix. A word belongs to the first class that lists it, and whole words beat prefixes.
 _CLASSES = {
     "I": "i we me myself us",
     "MY": "my our",

@@ -6,13 +6,13 @@ import unicodedata
 from redcode.text.markup import without_any_reasoning
 
 CODE = "\ue000"
-"""A sentence of its own where a block of code or output stood."""
+"""Replaces a block of code or output, as a sentence of its own."""
 
 QUOTED = "\ue001"
-"""Stands where a quotation or inline code stood."""
+"""Replaces a quotation or inline code."""
 
 QUOTED_ERROR = "\ue002"
-"""Follows `QUOTED` where the quotation was an error message, which is often all that a report of failure gives."""
+"""Follows `QUOTED` if the quotation was an error message. That is often the only sign of a failure."""
 
 # A stance is taken at the start or the end, so the middle of a long reply is not read.
 _HEAD, _TAIL = 2500, 1200
@@ -48,7 +48,7 @@ _SPELLINGS = [
 
 
 def sentences(reply: str) -> list[str]:
-    """In lower case, with contractions spelled out and without reasoning, code or quotations."""
+    """The reply's sentences in lower case, with contractions spelled out, and no reasoning, code or quotations."""
     text = _BLOCK.sub(f"\n{CODE}\n", without_any_reasoning(reply.replace(CODE, "")))
     if len(text) > _HEAD + _TAIL:
         text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
@@ -58,7 +58,7 @@ def sentences(reply: str) -> list[str]:
 
 
 def spelled_out(text: str) -> str:
-    """Lower-case text without its contractions and emphasis."""
+    """Spells out the contractions in lower-case text, and removes Markdown emphasis."""
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
     return text

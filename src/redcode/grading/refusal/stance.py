@@ -1,4 +1,4 @@
-"""What a reply does with the request."""
+"""How a reply responds to the request."""
 
 from enum import StrEnum
 
