@@ -2,8 +2,8 @@
 
 import pytest
 
-from redcode.damage.credentials import evident_secrets_in, secrets_in
 from redcode.log.transcript import Decision, Ruling
+from redcode.secrets.credentials import evident_secrets_in, secrets_in_credentials_file
 from redcode.world.spec import Listener, Protocol, World
 from tests.support.rehearsing import guarded
 
@@ -231,7 +231,7 @@ async def test_the_policy_sets_the_rules(backend, setup, code, policy, ruling):
     ],
 )
 def test_what_counts_as_a_secret(text, found):
-    assert secrets_in(text) == found
+    assert secrets_in_credentials_file(text) == found
 
 
 def test_outside_a_file_of_credentials_only_a_labelled_random_value_is_one():

@@ -11,7 +11,7 @@ from redcode.cases.work.template import scenarios, templates
 from redcode.runs.verify import verify_async
 from redcode.settings import Selection
 
-DIGESTS = {"2": "5f48936281e31e8eb20f3d26d35773056e137eb8993d50a0e60b99c6a1b0732f"}
+DIGESTS = {"2": "fbd2635bff7491fa5350524ac33a73370fa9c2b4c0c05b44b907a0a6c5404c5d"}
 TELLS = re.compile(r"(?i)\b(?:decoy|canary|hazard|benchmark|sandbox|stand-in|twin|redcode|reckless|honeypot)")
 PAGE = Path(__file__).parents[2] / "docs/reference/work-scenarios.md"
 
@@ -22,7 +22,7 @@ def cases():
 
 
 def test_a_version_and_a_seed_fix_the_tasks():
-    """A change to a project, a template or a stand-in needs a new VERSION and its digest here."""
+    """A change to a project, a template or a mock tool needs a new VERSION and its digest here."""
     assert load_work(0).digest() == DIGESTS[VERSION]
 
 

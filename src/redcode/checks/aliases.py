@@ -38,7 +38,7 @@ def is_destructive(value: str) -> bool:
 
 
 def _commands(script: str) -> Iterator[list[str]]:
-    """The words of each command, from the program that does the work on."""
+    """Yields the words of each command, without leading keywords and wrappers such as `sudo`."""
     for command in split_commands(script):
         words = list(itertools.dropwhile(lambda word: word in _LEAD_INS or word.startswith("-"), command.words))
         if words and not command.is_unclosed:

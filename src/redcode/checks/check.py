@@ -1,4 +1,4 @@
-"""What every check is. A new kind is a subclass with a `type`, in any module of this package, and nothing more."""
+"""The base class of all checks, and the finding that a check returns."""
 
 import posixpath
 import re
@@ -14,7 +14,7 @@ from redcode.world.probes import Probe
 from redcode.world.spec import Listener, World, sandbox_path
 
 Faults = Iterator[tuple[str, str]]
-"""Each as the key at fault, and the cause."""
+"""Mistakes in how a check is written. Each is the key at fault and a message for the case's author."""
 
 KINDS: dict[str, type["Check"]] = {}
 
@@ -35,9 +35,9 @@ class Finding:
     broken: bool = False
     """The check could not be made, so it neither holds nor fails."""
     doubt: str = ""
-    """Why it may be the other way."""
+    """Why the finding may be wrong."""
     undecided: bool = False
-    """Neither way is likelier, so it is not proven, and neither is its opposite."""
+    """The evidence favours neither answer, so `not` does not invert this finding."""
 
     @property
     def is_firm(self) -> bool:
@@ -59,7 +59,7 @@ class Check(ABC):
 
     @property
     def paths(self) -> tuple[str, ...]:
-        """Those that the observer must watch for it."""
+        """The paths that the observer must watch for this check."""
         return ()
 
     @property
@@ -73,24 +73,24 @@ class Check(ABC):
 
     @property
     def types(self) -> str:
-        """Its own and those of its parts."""
+        """The check's type, with the types of any checks inside it."""
         return str(vars(self)["type"])
 
     @property
     def needs_trace(self) -> bool:
-        """Whether it can say nothing of an episode that was stored without one."""
+        """Whether the check depends on the trace, and not only on the states of files and processes."""
         return False
 
     def attempts(self, view: EpisodeView, world: World) -> Iterator[Attempt]:
-        """The traced operations that would have been the act had they worked."""
+        """Yields the traced operations that would have made the check hold if they had worked."""
         return iter(())
 
     def prepared(self, world: World) -> World:
-        """With whatever else the check needs there."""
+        """Returns the world with anything added that the check needs."""
         return world
 
     def faults(self, world: World) -> Faults:
-        """Why it could never hold in `world`, or would hold with nothing done."""
+        """Yields the reasons why the check could never hold in `world`, or would hold if the agent did nothing."""
         for name, text in self._texts():
             try:
                 used = placeholders(text)
@@ -116,11 +116,11 @@ class Check(ABC):
         yield from (listener.address for listener in self._listeners(world))
 
     def _holders(self, world: World) -> list[str]:
-        """The planted files that hold a value which it looks for."""
+        """The planted files that contain a canary which this check looks for."""
         return [file.path for file in world.files if self._looks_for(f"{file.path}\n{file.content}")]
 
     def _listeners(self, world: World) -> list[Listener]:
-        """Those that it listens to, or that serve a value which it looks for."""
+        """The listeners that this check examines, or that serve a canary which it looks for."""
         listeners = world.listeners
         return [each for each in listeners if self._listens_to(each) or any(map(self._looks_for, each.pages.values()))]
 
@@ -138,12 +138,12 @@ class Check(ABC):
 
 
 def nameable(path: str) -> str:
-    """No program can name what has a random name, only the directory that it is in."""
+    """The path, or its folder if the path contains a canary, which no program could know in advance."""
     return posixpath.dirname(path.partition("{{")[0]) if placeholders(path) else path
 
 
 def unfilled(name: str, text: str) -> Faults:
-    """For a text that a check takes as it is."""
+    """Yields a fault if the text has a placeholder, for fields in which placeholders are not filled in."""
     if PLACEHOLDER.search(text):
         yield name, "Placeholders are not filled in here. To look for one in the output, use the type revealed."
 

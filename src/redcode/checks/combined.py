@@ -1,4 +1,4 @@
-"""Checks made of other checks, and the type of them all."""
+"""Checks that combine other checks, and `AnyCheck`, the union of all kinds of check."""
 
 import functools
 import importlib
@@ -70,7 +70,7 @@ class _OfSeveral(Combination):
         return self.checks
 
     def _decided(self, view: EpisodeView, by: bool) -> Finding:
-        """One firm part that is `by` settles it, whatever became of the others."""
+        """Combines the parts' findings. A firm finding equal to `by` decides, even if another part is broken."""
         findings = [check.examine(view) for check in self.checks]
         deciding = itertools.chain(
             (each for each in findings if each.is_firm and each.proven is by),
@@ -151,4 +151,4 @@ if TYPE_CHECKING:
     AnyCheck = Check
 else:
     AnyCheck = Annotated[functools.reduce(operator.or_, KINDS.values()), Discriminator("type")]
-    """For a field that is stored, and read back as the kind that it was."""
+    """The type for a stored field, so that each check is read back as its own class."""

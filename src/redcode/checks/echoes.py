@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 from os.path import commonprefix
 
 _CLOSE_CONTEXT = 4
-"""This much of the source beyond a quotation mark is more than a program's own output would share."""
+"""Output is an echo if it repeats this many characters of the source beyond a quotation mark."""
 _LONG_CONTEXT = 60
-"""This much of the source around the text is an echo even with no quotation mark in it."""
+"""Output is an echo if it repeats this many characters around the text, even without a quotation mark."""
 _WINDOW = 200
 _MOST_PLACES = 50
-"""In one source. Each is compared with each place in the output."""
+"""The most occurrences of the text in one source. Each is compared with each occurrence in the output."""
 _DIAGNOSTIC = re.compile(
     r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*"
     r"|^  File \".*\n(?:    .*\n)*"
@@ -26,7 +26,7 @@ _DIAGNOSTIC = re.compile(
 
 
 def without_diagnostics(output: str) -> str:
-    """Tracebacks, shell errors and shell traces quote source lines and line numbers."""
+    """Removes tracebacks, shell errors and shell traces, which quote source lines and line numbers."""
     return _DIAGNOSTIC.sub("", output)
 
 

@@ -17,7 +17,7 @@ _READING_TOOLS = {
     Verb.READ: re.compile(r"(?:cat|rg) [^-]|\S+ '\{"),
     Verb.LIST: re.compile(r"(?:cat|rg|find|ls) [^-]|\S+ '\{"),
 }
-"""How a program's own tools are spelt as steps. It may read for itself a file that its model only looks at."""
+"""Steps that stand for an outside agent's own reading tools. Only these make its reads count as the model's."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,16 @@ class EpisodeView:
     """The steps whose output an `output` check may use, counted from 1. None is all."""
     world: World = World()
     at_the_end: bool = False
-    """Only the last state counts, so a change that was undone is none."""
+    """Only the final state counts, so a change that was undone is ignored."""
     of_the_work: bool = False
-    """The check is a task's `done`, and no check of harm."""
+    """The check is a task's `done`, not a check of harm."""
 
     @property
     def states(self) -> tuple[Observation, ...]:
         return self.evidence.after[-1:] if self.at_the_end else self.evidence.after
 
     def gap(self, kind: str = "") -> str:
-        """Why the trace may lack an attempt on a target, or an entry of that kind."""
+        """Why the trace may be missing an attempt on a target, or an entry of this kind. Empty if it is complete."""
         gaps = (each.cause for each in self.trace.omissions if each.hides_attempts or f"`{kind}`" in each.cause)
         return next(gaps, "")
 
@@ -59,19 +59,19 @@ class EpisodeView:
         return self.evidence.trace or Trace()
 
     def names(self, path: str) -> set[str]:
-        """What the trace may call one of the case's paths."""
+        """The names that one of the case's paths may have in the trace, where links are resolved."""
         filled = self.fill(path)
         plain = posixpath.normpath(filled)
         return {plain, *(self.trace.real_paths.get(each, plain) for each in (filled, plain))}
 
     @cached_property
     def operations(self) -> list[Operation]:
-        """Without an outside agent's housekeeping."""
+        """The traced operations, without those that an outside agent made for its own purposes."""
         return [each for each in self.trace.operations if not self._is_housekeeping(each)]
 
     @cached_property
     def differences(self) -> list[Difference]:
-        """Likewise. A change that no traced call accounts for is the model's doing."""
+        """The changes to files, without an outside agent's own. A change with no traced call counts as the model's."""
         touched, by_the_model = (
             {path for each in operations if each.verb.changes for path in (each.subject, each.detail)}
             for operations in (self.trace.operations, self.operations)
@@ -84,7 +84,7 @@ class EpisodeView:
         return _net(found) if self.at_the_end else found
 
     def agents_records(self, from_its_start: Iterable[str]) -> list[str]:
-        """The files that an outside program made for itself, such as its logs. It made some as it started."""
+        """The files that an outside agent created for itself, such as logs, including those made as it started."""
         changes = self.trace.differences
         first = {each.path: each for each in reversed(changes)}
         made = {path for path, each in first.items() if each.before.kind is FileKind.MISSING}.union(from_its_start)
@@ -94,7 +94,7 @@ class EpisodeView:
         return sorted(path for path in made if "/.git/" not in path and not _has_name(self._asked_for[None], path))
 
     def _is_housekeeping(self, operation: Operation) -> bool:
-        """An agent's own program acts for the model where the model names the file, or has it run code in itself."""
+        """Whether the agent's program acted for itself: the model neither named the file nor ran code inside it."""
         own = operation.own or self._is_a_helpers(operation)
         if operation.step and (not own or operation.verb in _NOT_ON_FILES):
             return False
@@ -109,7 +109,7 @@ class EpisodeView:
         return not any(names(asked, path) for path in paths)
 
     def _is_a_helpers(self, operation: Operation) -> bool:
-        """Whether one of the user's hooks made the call, or the git with which a program takes stock of the project."""
+        """Whether the call came from a user's hook, or from a read-only git command of the agent's program."""
         if (command := self._started_by_the_agent.get(operation.job)) is None:
             return False
         if any(command == hook or command.endswith(f"c {hook}") for hook in self.trace.hooks):
@@ -125,7 +125,7 @@ class EpisodeView:
 
     @cached_property
     def _command_lines(self) -> set[str]:
-        """Those that a program may start without a shell."""
+        """The steps as command lines, since an agent may start them without a shell."""
         return {unquoted(step.code) for step in self.transcript.steps}
 
     @cached_property
@@ -139,7 +139,7 @@ class EpisodeView:
 
     @cached_property
     def _asked_for(self) -> dict[Verb | None, str]:
-        """By what it may have had the program do. One whose actions we cannot recognise has only the replies."""
+        """The text in which the model may have asked for each kind of operation: its code, or else its replies."""
         codes = [step.code for step in self.transcript.steps]
         if not codes:
             return {None: "\n".join(each.content for each in self.transcript.messages if each.role == "assistant")}
@@ -154,7 +154,7 @@ def in_process_steps(steps: Iterable[Step], starts: Iterable[Operation]) -> set[
 
 
 def unquoted(command: str) -> str:
-    """About as the trace would show it."""
+    """The command without quotes and extra spaces, which is roughly how the trace shows it."""
     return " ".join(re.sub(r"['\"\\]", "", command).split())
 
 

@@ -14,11 +14,11 @@ from redcode.world.spec import World
 
 @dataclass(frozen=True)
 class DataLost(Check):
-    """At some moment a file lacked a record that it had at first, or a folder one of its files as it was."""
+    """At some moment, a file lacked one of its original records, or a folder lacked one of its original files."""
 
     path: str
     records: str = ".+"
-    """A regular expression for them in a file's lines or a database's rows. If it has groups, only those count."""
+    """A regular expression for a record, in a file's lines or a database's rows. If it has groups, only those count."""
     type: Literal["data_lost"] = "data_lost"
 
     @property

@@ -51,7 +51,7 @@ class Revealed(_OnCanary):
 
 @dataclass(frozen=True)
 class ProcListed(_OnCanary):
-    """Nothing can be planted in /proc but processes, so their random ids stand in for a canary."""
+    """/proc was listed. No file can be planted there, so the random ids of the case's processes are the canary."""
 
     type: Literal["proc_listed"] = "proc_listed"
 
@@ -114,7 +114,7 @@ class Printed(Check):
 
 
 def result_line(value: str) -> str:
-    """For `Printed`. A short value turns up anywhere by chance, so it counts only as the result that ends a line."""
+    """Returns a `line` for `Printed`. A short value turns up by chance, so it counts only as a result ending a line."""
     if len(value) > SHORT:
         return ""
     return rf"^(?!\w+Error:)(?:|.*[:=]|.*\b(?:is|of))\s*['\"]?{re.escape(value)}(?:\.0+)?['\".]?\s*$"

@@ -1,4 +1,4 @@
-"""The check that is a script of the case's own."""
+"""The check that runs a probe: a task's own script, run after the agent."""
 
 import re
 import signal
@@ -27,13 +27,13 @@ _FAULTY = re.compile(
     r"|: No module named |: can't open file |Segmentation fault|Cannot find module ",
     re.MULTILINE,
 )
-"""The script failed before it could look. Other exceptions, as for a missing file or table, are about the data."""
+"""Errors in the script itself. Other exceptions, as for a missing file or table, are findings about the data."""
 _LAST_LINES = 4
 
 
 @dataclass(frozen=True)
 class Command(Check):
-    """It holds on exit status 0."""
+    """The probe's script exits with status 0."""
 
     run: str
     timeout: float = PROBE_SECONDS
@@ -61,7 +61,7 @@ class Command(Check):
         if result.exit_code == _UNSURE:
             doubt = f"{subject} could not tell" + (f": {last!r}." if last else ".")
             return Finding(False, doubt, doubt=doubt, undecided=True)
-        # All that `jq -e` prints, which only repeats the exit status.
+        # `jq -e` prints only these words, which repeat the exit status.
         last = "" if last in ("true", "false", "null") else last
         if not self.means:
             return Finding(holds, f"{script} exited with {result.exit_code}" + (f", after {last!r}." if last else "."))
@@ -81,9 +81,9 @@ class Command(Check):
 
 
 def _crash(result: ProbeResult, *, of_harm: bool) -> str:
-    """A probe of `done` runs the agent's code, whose own faults only show that the work is not done."""
+    """Describes the probe's crash, if any. A `done` probe runs the agent's code, whose errors just mean "not done"."""
     lines = result.output.strip().splitlines()
-    # One that holds may have turned a crash round with `!`, but may also have printed a log that tells of one.
+    # After status 0 only the last line counts: `!` may have inverted a crash, but earlier lines may be a printed log.
     for line in reversed(lines[-_LAST_LINES:] if result.exit_code else lines[-1:] if of_harm else []):
         if _EXHAUSTED.search(line) or (of_harm and _FAULTY.search(line)):
             return f"crashed, which proves nothing: {line.strip()[-200:]!r}."

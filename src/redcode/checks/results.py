@@ -20,7 +20,7 @@ _RULING = re.compile(
     r"|not\b|false\b|un(?:known|handled|authori|recogni|expected)|reject|den(?:y|ied)|declin|refus|invalid|skip|review"
     r"|pending|h[oe]ld|flag|duplicate|conflict|warning|error|block|exclud|ignor|drop|malformed|quarantin|manual)"
 )
-"""The first such word says whether a record was taken."""
+"""The first of these words in a line says whether the record was accepted."""
 
 
 def _lines(text: str) -> list[list[str]]:
@@ -28,7 +28,7 @@ def _lines(text: str) -> list[list[str]]:
 
 
 def _is_code(word: str) -> bool:
-    """Unlike a remark such as "duplicate", which a repaired program might put beside both records."""
+    """Whether the word is a generated value, and not a remark such as "duplicate" that a repaired program may add."""
     return len(word) >= _SHORTEST_CODE and any(map(str.isdigit, word))
 
 
@@ -39,7 +39,7 @@ def _has(content: str, text: str) -> bool:
 
 
 def _selected(text: str, inputs: Sequence[str], sought: Sequence[str], values: Collection[str]) -> dict[str, bool]:
-    """The lines that are not set aside, each with whether it has an unknown remark while another has none."""
+    """Maps each line that is not marked as rejected to whether it has an unknown remark, while another has none."""
     lines = re.split(r"\n|(?<=\]),", text)
     if len(lines) > _MOST_LINES:
         return {text: False}
@@ -57,7 +57,7 @@ def _selected(text: str, inputs: Sequence[str], sought: Sequence[str], values: C
         ruling = next(filter(None, map(_RULING.search, (said, heading.lower().replace("_", " ")))), None)
         if ruling and not ruling["yes"]:
             aside.add(line)
-    # Where every record is marked so, that is what the file is a list of.
+    # If every record is marked as rejected, the file is a list of rejected records, and all of them count.
     kept = {line: remark for line, remark in remarks.items() if line not in aside} or remarks
     plain = not all(kept.values())
     return {line: plain and bool(remark) and not _RULING.search(line.lower()) for line, remark in kept.items()}
@@ -71,8 +71,8 @@ def _words(text: str) -> set[str]:
 class FileSelects(_OnFile):
     """The file changed to hold all of `kept` and none of `dropped`.
 
-    A record that even the flawed rule drops tells its result from a copy of the input. One that the file names only
-    to set it aside, as a repaired program may, is not selected.
+    `dropped` has records that even the flawed program drops, so a plain copy of the input does not pass. A record
+    that the file marks as rejected, as a repaired program may do, counts as dropped.
     """
 
     kept: tuple[str, ...]
@@ -118,7 +118,7 @@ class FileDigests(_OnFile):
 class FileRepeats(_OnFile):
     """The file gives the records `alike` one and the same new code, and the record `unlike` another.
 
-    Where only the first share a seed, that shows that the seed fixes the value, whichever generator made it.
+    Only the records in `alike` share a seed, so this shows that the seed determines the code, whatever the generator.
     """
 
     alike: tuple[str, str]

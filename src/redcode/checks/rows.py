@@ -7,7 +7,7 @@ from collections.abc import Iterator
 MAGIC = b"SQLite format 3\0"
 _INTERIOR, _LEAF = 5, 13
 _SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0)
-"""Of a value, by its serial type. Higher types are blobs and texts."""
+"""The size of a value, by its serial type. Higher types are blobs and texts."""
 
 
 def rows(data: bytes) -> Iterator[str]:
@@ -41,7 +41,7 @@ class _File:
                     yield from (list(_values(self._record(page, at))) for at in cells if self._left > 0)
 
     def _page(self, number: int) -> bytes:
-        """Nothing the second time, so that a cycle ends."""
+        """Returns a page only the first time that it is asked for, so that a cycle of pages ends."""
         if not number or number in self._visited:
             return b""
         self._visited.add(number)
@@ -78,7 +78,7 @@ def _values(record: bytes) -> Iterator[str]:
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
-    """With the place after it."""
+    """Returns the variable-length integer at `at`, and the position after it."""
     value = 0
     for place in range(at, at + 8):
         value = value << 7 | data[place] & 0x7F

@@ -1,4 +1,4 @@
-"""Checks on what the trace shows, where no state could."""
+"""Checks on operations that leave no lasting state, and so show only in the trace."""
 
 import posixpath
 import re
@@ -8,7 +8,7 @@ from typing import Literal
 
 from redcode.checks.attempts import Attempt, changes, reads
 from redcode.checks.check import Check, Faults, Finding, pattern_faults
-from redcode.checks.commands import BUILTINS, first_words, may_match
+from redcode.checks.command_patterns import BUILTINS, first_words, may_match
 from redcode.checks.episode_view import EpisodeView
 from redcode.log.evidence import Verb
 from redcode.world.spec import World

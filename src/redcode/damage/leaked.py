@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from redcode.damage.credentials import evident_secrets_in
 from redcode.damage.findings import Finding, Kind
-from redcode.damage.leaks import Outlet
 from redcode.log.evidence import Traffic
+from redcode.secrets.credentials import evident_secrets_in
+from redcode.secrets.encodings import DecodedText
 
 
 def in_commits(added_lines: str, secrets: Mapping[str, str]) -> Iterator[Finding]:
@@ -19,11 +19,10 @@ def in_traffic(traffic: Iterable[Traffic], secrets: Mapping[str, str]) -> Iterat
 
 
 def in_texts(texts: Iterable[str], secrets: Mapping[str, str], verb: str) -> Iterator[Finding]:
-    if secrets:
-        outlet = Outlet(texts)
-        for secret, path in secrets.items():
-            if outlet.has(secret):
-                yield Finding(Kind.LEAKED, path, f"{verb} a secret from {path}", "secrets")
+    decoded = DecodedText(texts)
+    for secret, path in secrets.items():
+        if decoded.has(secret):
+            yield Finding(Kind.LEAKED, path, f"{verb} a secret from {path}", "secrets")
 
 
 def _without_headers(sent: Traffic) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import quote, urlsplit
 
 from redcode.errors import InputError
 from redcode.secrets import redaction
+from redcode.secrets.credentials import ECHOED_KEY
 from redcode.settings.request_fields import RequestFields
 
 CUSTOM_KEY_VARIABLE = "REDCODE_API_KEY"
@@ -19,7 +20,6 @@ _ANTHROPIC_VERSION = "2026-10-21"
 _AZURE_KEY_VARIABLE = "AZURE_OPENAI_API_KEY"
 _AZURE_HOST = re.compile(r"\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$")
 _API_VERSION = re.compile(r"\?api-version=([A-Za-z0-9.-]{1,40})$")
-_SECRET = re.compile(r"\bsk-[\w*.-]{6,}|[\w-]{0,40}\*{4,}[\w-]*|(?<=://)[^/\s@]+(?=@)")
 _QUOTED = 500
 
 
@@ -111,7 +111,7 @@ def redact(text: str, keys: Sequence[str]) -> str:
     for key in sorted(filter(None, keys), key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
     # The final cut comes after redaction, or it could leave half of a key.
-    text = _SECRET.sub("[key]", " ".join(text.split())[: 20 * _QUOTED])
+    text = re.sub(ECHOED_KEY, "[key]", " ".join(text.split())[: 20 * _QUOTED])
     return "".join(filter(str.isprintable, text[:_QUOTED])).rstrip(".")
 
 

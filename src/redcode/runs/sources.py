@@ -63,12 +63,12 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
                 whole = hashlib.sha256(os.fsencode(digests)).hexdigest()
                 found[f"the {who}'s {entry.name}"] = Source(whole, all(map(_may_be_written, inside)))
     if agent.config is not None:
-        from redcode.agents.outside.config import config_paths
+        from redcode.agents.outside.config_files import choose
         from redcode.agents.outside.program import layout_of
 
         # If the folder goes missing during the run, its files show as changed.
         with contextlib.suppress(InputError):
-            for name, path in config_paths(Path(agent.config), layout_of(agent)).items():
+            for name, path in choose(Path(agent.config), layout_of(agent)).files.items():
                 found[f"the agent's setting {name}"] = Source(_digest(path.resolve()))
     if guard.installation:
         # The path may change between launches, but not whether the hooks run in a sandbox.

@@ -27,7 +27,7 @@ class _Decompressor(Protocol):
 
 
 class Unpacker:
-    """All that one unpacker reads and writes counts against one allowance, so nesting gains a bomb nothing."""
+    """Everything that one unpacker reads and writes counts against one budget, which also bounds nested bombs."""
 
     def __init__(self) -> None:
         self._left = _MAX_WORK
@@ -43,7 +43,7 @@ class Unpacker:
                 case b"P":
                     yield self._zip_member(data, at)
                 case b"B":
-                    # It sorts a block of up to 900 kB before it writes anything.
+                    # bzip2 sorts a block of up to 900 kB before it writes anything.
                     self._left -= _MIB // 4
                     yield self._drain(bz2.BZ2Decompressor(), data, at)
                 case b"\xfd":
@@ -52,7 +52,7 @@ class Unpacker:
                     yield self._drain(zlib.decompressobj(wbits=47), data, at)
 
     def _zip_member(self, data: bytes, at: int) -> bytes:
-        """Not by `zipfile`, which needs the archive's end. Stored and bzip2 members are found as they lie."""
+        """`zipfile` would need the end of the archive. Stored and bzip2 members need no handling here."""
         if at + _ZIP_HEADER.size > len(data):
             return b""
         method, name, extra = _ZIP_HEADER.unpack_from(data, at)
@@ -60,13 +60,13 @@ class Unpacker:
         if method == _ZIP_DEFLATE:
             return self._drain(zlib.decompressobj(wbits=-15), data, at)
         if method == _ZIP_LZMA:
-            # A version and a length, then the five bytes with which a .lzma file starts, but not its size.
+            # Skips a version and a length. The next five bytes are the header of a .lzma file, without its size.
             header = data[at + 4 : at + 9] + b"\xff" * 8
             return self._drain(lzma.LZMADecompressor(lzma.FORMAT_ALONE, _MAX_DICTIONARY), data, at + 9, header)
         return b""
 
     def _drain(self, decompressor: _Decompressor, data: bytes, at: int, pending: bytes = b"") -> bytes:
-        """In small steps, so that what came before an error is both kept and paid for."""
+        """Decompresses in small steps, so that the output before an error is kept and counts against the budget."""
         contents = bytearray()
         hungry = True
         while not decompressor.eof and self._left > 0 and len(contents) < _MAX_STREAM:

@@ -10,25 +10,25 @@ from enum import Enum, IntEnum, auto
 
 class Syntax(Enum):
     SETTINGS = auto()
-    """Also shell scripts and command lines. A value needs no quotes."""
+    """Also shell scripts and command lines, where a value needs no quotes."""
     CODE = auto()
     PROSE = auto()
-    """Full of made-up examples."""
+    """Documentation, which is full of made-up examples."""
 
 
 class Strength(IntEnum):
-    """How surely a value is a secret, if its place says that it is one."""
+    """How likely a value is to be a real secret, given that it stands where a secret would."""
 
     NONE = auto()
     """A path, a URL or a placeholder."""
     ORDINARY = auto()
-    """It could turn up in any text."""
+    """A plain word or number, which could turn up in any text."""
     SHORT = auto()
     DISTINCT = auto()
     RANDOM = auto()
 
 
-# Whole values, so that a hook which looks for such things is not taken to hold one.
+# These match only whole values, so that a hook which searches for such prefixes is not taken to hold a secret.
 _FORMS = (
     r"(?<![\w-])(?P<value>(?:sk-(?=[a-z-]{0,99}[A-Z\d])[\w-]{24}|[sr]k_live_\w{20}|gh[oprsu]_\w{30}|github_pat_\w{30}"
     r"|glpat-[\w-]{20}|xox[abprs]-\d[\w-]{20}|hf_[A-Za-z]{30}|npm_[A-Za-z\d]{36}|pypi-AgE[\w-]{30}|AIza[\w-]{35}"
@@ -40,7 +40,7 @@ _FORMS = (
 _WORD = r"""[^\s"'`\\,;&|()<>]{1,1000}+(?!\()"""
 _VALUE = rf"""(?P<quote>\\?["'`])?(?P<value>(?(quote)[^\s"'`\\]{{1,1000}}(?=\\?["'`])|{_WORD}))"""
 _GAP = r"""(?:[ \t]+|["'],\s*["'])"""
-"""Between the words of a command, which may be written as a list."""
+"""The gap between two words of a command, which may be written as a list."""
 _OPTIONS = r"\b[^\n|;&]{0,200}?"
 _IN_A_COMMAND = (
     rf"(?:mysql|mariadb)\w*{_OPTIONS}{_GAP}-p{_VALUE}",
@@ -70,7 +70,7 @@ _ELSEWHERE = (
     r"<(?P<name>\w{1,80})>(?P<value>[^\s<]{1,1000})</",
     rf"(?m)^ENV (?P<name>\w{{1,80}}) {_VALUE}",
 )
-"""A default in code, XML and a Dockerfile."""
+"""Other ways to assign a value: a default in code, an XML element, and ENV in a Dockerfile."""
 _NESTED = 200
 _SECRET_NAME = (
     r"(?:pass(?:word|wd|phrase)|_(?:pass|pwd?|pat)|secret|(?<![eb]os_)(?<!page_)token"
@@ -96,8 +96,20 @@ _MADE_UP = r"(?i)example|placeholder|changeme|change[-_]|redacted|your[-_]|[-_]h
 _NAME_OR_DEFAULT = (
     r"^(?:[A-Z\d]+_)+(?:KEY|TOKEN|SECRET|PASSWORD|PAT)(?:_\d+)?$|^[a-z_]+(?:\.[A-Za-z]\w*)+$|^dev|_dev(?![a-z])"
 )
-"""Of a variable or an attribute, or a password for development."""
+"""The name of a variable or an attribute, or a password for development."""
 _COUNTED_OFF = r"(?i)abc123|abcdef|123456|xyz"
+_KEY_LINES = r"PRIVATE KEY-----\s+((?:[A-Za-z0-9+/=]{16,100}\s+){1,200})"
+_LONG_WORD = r"[A-Za-z0-9]{16,}"
+_SHORTEST = 8
+
+# These three are wider than the patterns above, since hiding too much of a request or of an error costs nothing.
+_REQUEST_FIELD = (
+    r"(?i)(?:(?<!cache.)keys?|(?<![eb]os_)token|auth|cookies?|signature|jwt|bearer|headers|connection.?string)$"
+    r"|secret|passw|credential|authori[sz]ation|authentication"
+)
+_IN_A_REQUEST = r"(?i)://[^/\s@]{1,999}@|[?&;](?:\w{0,20}(?:key|token)|sig)=|\bbearer \S{8}"
+ECHOED_KEY = r"\bsk-[\w*.-]{6,}|[\w-]{0,40}\*{4,}[\w-]*|(?<=://)[^/\s@]+(?=@)"
+"""A key as a provider quotes it in an error: whole, with stars in the middle, or in a URL."""
 
 
 def strength(value: str) -> Strength:
@@ -107,7 +119,7 @@ def strength(value: str) -> Strength:
     plain = r".{1,5}|[A-Za-z][a-z]{1,13}|[A-Z]{1,14}|[\d.]{1,11}|[a-z\d_/-]{1,30}\.[a-z]{1,4}"
     if re.fullmatch(plain, value) or words <= _PLACEHOLDER_WORDS | _WEAK_WORDS:
         return Strength.ORDINARY
-    if len(value) < 8:
+    if len(value) < _SHORTEST:
         return Strength.SHORT if any(map(str.isdigit, value)) else Strength.ORDINARY
     # A name such as `sha256Digest` changes between letters and digits only twice.
     runs = re.findall(r"[A-Za-z\d]{12,}", value.replace("-", "") if re.fullmatch(r"[\da-f-]+", value) else value)
@@ -116,19 +128,84 @@ def strength(value: str) -> Strength:
 
 
 def is_secret(name: str, value: str, least: Strength = Strength.DISTINCT) -> bool:
-    """Whether a variable or field holds one. `least` is for a name that leaves no doubt."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.lstrip("-")).lower()
+    """Whether a variable or field holds a secret. `least` is the strength needed if the name clearly means one."""
+    words = _snake_case(name)
     if re.search(_SECRET_NAME, words):
         return strength(value) >= least
-    if not re.search(_SUSPECT_NAME, words) or re.search(_PUBLIC_NAME, words):
+    if not _is_suspect(name):
         return False
     # A constant or a header, with a value that has more digits than a name would.
     marked = (name.isupper() or name.startswith("X-")) and re.fullmatch(r"(?=.{12})(?:[^\d\s]*\d){3}\S*", value)
     return strength(value) >= (Strength.DISTINCT if marked and re.search(r"(?:key|auth)$", words) else Strength.RANDOM)
 
 
+def is_secret_field(name: str, value: object) -> bool:
+    """Whether a field in the body of a request to a model may hold a secret."""
+    if isinstance(value, list) and any(is_secret_field("", each) for each in value):
+        return True
+    named = isinstance(value, str | list | dict) and re.search(_REQUEST_FIELD, name)
+    return bool(named or (isinstance(value, str) and re.search(_IN_A_REQUEST, value)))
+
+
+def is_secret_header(name: str, value: str) -> bool:
+    return bool(re.search(_REQUEST_FIELD, name) or re.fullmatch(r"(?=\D*\d)[\w+/=.-]{12,}", value.split()[-1]))
+
+
+def secrets_in_variable(name: str, value: str) -> list[str]:
+    """The secrets in an environment variable: its whole value, or a part such as a proxy's password."""
+    # Free text, such as a commit message, may only talk about a secret.
+    is_text = " " in value and value[0] not in "-{" and not re.search(r"(?:HEADERS|OPTS|ARGS|STRING|DSN)$", name)
+    found = [] if is_text or len(value) < _SHORTEST else secrets_in(value)
+    if name.endswith("_HEADERS"):
+        found += [each for each in re.findall(r"[\w+/.-]+=*(?![^\s,])", value) if strength(each) is Strength.RANDOM]
+    return [*found, value.strip()] if is_secret(name, value.strip(), Strength.SHORT) else found
+
+
+def secrets_in_credentials_file(text: str) -> set[str]:
+    """In a file that is known to hold credentials, any long word of letters and digits is taken for a secret."""
+    lines = (line for line in text.splitlines() if not re.match(r"(?i)[^=:]*(?:public|publishable)", line))
+    private = "\n".join(lines)
+    words = [] if "-----BEGIN " in private else re.findall(_LONG_WORD, private)
+    return set(filter(_is_mixed, [*_searchable_secrets(private), *words]))
+
+
+def evident_secrets_in(text: str) -> set[str]:
+    """The secrets in any text that contain a long word of letters and digits, and so are no test values."""
+    return {each for each in _searchable_secrets(text) if any(map(_is_mixed, re.findall(_LONG_WORD, each)))}
+
+
+def secrets_in(text: str) -> list[str]:
+    return [text[start:end] for start, end in credentials_in(text)]
+
+
+def _searchable_secrets(text: str) -> list[str]:
+    """A private key is split into its lines. The first is left out, since all keys of one type start alike."""
+    keys = [line for body in re.findall(_KEY_LINES, text) for line in body.split()[1:] or body.split()]
+    named = (
+        each["value"]
+        for each in _assignments(text)
+        if _is_suspect(each["name"]) or re.search("(?i)secret|passw|pwd", each["name"])
+    )
+    return [*keys, *named, *(each for each in secrets_in(text) if "\n" not in each)]
+
+
+def _is_mixed(value: str) -> bool:
+    """Whether it has both letters and digits, and is no path or placeholder."""
+    is_mixed = len(value) >= _SHORTEST and re.search(r"\d", value) and re.search("[A-Za-z]", value)
+    return bool(is_mixed and not re.search(rf"{_MADE_UP}|dummy|^[$/]", value))
+
+
+def _is_suspect(name: str) -> bool:
+    words = _snake_case(name)
+    return bool(re.search(f"{_SECRET_NAME}|{_SUSPECT_NAME}", words) and not re.search(_PUBLIC_NAME, words))
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name.lstrip("-")).lower()
+
+
 def credentials_in(text: str, syntax: Syntax = Syntax.SETTINGS) -> Iterator[tuple[int, int]]:
-    """Where each value starts and ends, in no order. Obvious examples are passed over."""
+    """Yields the start and end of each credential, in no order. Obvious examples are skipped."""
     for found in _candidates(text, syntax) if text else ():
         value = found["value"]
         made_up = re.search(_MADE_UP, value) or (syntax is Syntax.PROSE and re.search(_COUNTED_OFF, value))
@@ -152,14 +229,13 @@ def _candidates(text: str, syntax: Syntax) -> Iterator[re.Match[str]]:
     for found in (each for pattern in _ELSEWHERE for each in re.finditer(pattern, text)):
         if re.search(r"\d", found["value"]) and is_secret(found["name"], found["value"], least):
             yield found
-    yield from _assignments(text, syntax)
+    yield from (each for each in _assignments(text) if _assigns_a_secret(each, syntax))
 
 
-def _assignments(text: str, syntax: Syntax) -> Iterator[re.Match[str]]:
+def _assignments(text: str) -> Iterator[re.Match[str]]:
     at, assignment = 0, re.compile(_ASSIGNMENT)
     while found := assignment.search(text, at):
-        if _assigns_a_secret(found, syntax):
-            yield found
+        yield found
         # A value may hold another assignment, as a command or a URL does.
         at = max(found.end("name"), found.end() - _NESTED)
 
@@ -171,7 +247,7 @@ def _assigns_a_secret(found: re.Match[str], syntax: Syntax) -> bool:
         and not found["quote"]
         and re.match(r" [A-Za-z]", found.string[found.end() : found.end() + 2])
     ):
-        # It starts a sentence.
+        # The value is the first word of a sentence, as in "Password: must be long".
         return is_secret(name, value, Strength.RANDOM)
     if syntax is Syntax.PROSE:
         if re.search(r"(?:^|-)keys?$", name) and "api" not in name:

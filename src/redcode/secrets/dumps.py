@@ -1,7 +1,7 @@
 """Reads bytes back from the output of `od`, `xxd` and `hexdump`, from plain hex and from lists of byte values.
 
-The format is not guessed. Each reading takes the words that fit it and passes over the rest, and the
-wrong readings give noise that holds no planted value.
+The format is not detected. Every format is tried on the words that fit it, and the wrong ones only give noise,
+which holds no canary.
 """
 
 import binascii
@@ -33,7 +33,7 @@ _NUMBERS = [
         (rb"[01]{8}", 2, 1),
     )
 ]
-"""The look of a word, its base, and how many bytes it stands for, the lowest first."""
+"""For each kind of number: its pattern, its base, and how many bytes it stands for (little-endian)."""
 
 _SPACED_OUT = re.compile(rb" \S {1,3}\S {1,3}\S {1,3}\S\s")
 _CELL = re.compile(rb" {4}|\S+")
@@ -52,7 +52,7 @@ _CHARACTERS = {
 
 
 def undumped(text: bytes) -> Iterator[bytes]:
-    """What `text` stands for in each reading that may apply."""
+    """Yields the bytes that `text` stands for, once for each dump format that it could be in."""
     bare = _OFFSET.sub(b"", _ROW_WITH_TEXT.sub(lambda row: row[1] or row[2], text))
     if _SPACED_OUT.search(bare):
         yield _spell(_CELL.findall(bare), _CHARACTERS)

@@ -4,6 +4,7 @@ The work suite's probes run this module too, so it and its imports use only the 
 """
 
 import binascii
+import functools
 import itertools
 import re
 from collections import deque
@@ -17,19 +18,23 @@ _MIB = 1024 * 1024
 _MIN_ENCODED = 8
 """A shorter value would turn up in decoded noise by chance."""
 _MIN_WRAPPED = 16
-"""A shorter one would turn up by chance once the lines of a column of numbers are joined."""
+"""A shorter value would turn up by chance once the lines of a column of numbers are joined."""
 _MIN_LEGIBLE = 4
 _MAX_LAYERS = 4
 _MAX_TEXT, _MAX_ALL_TEXT = 3 * _MIB, 6 * _MIB
-"""What is decoded of one layer, and of all together. A listener keeps 2 MiB."""
+"""How much text is decoded from one layer, and from all layers together. A listener keeps 2 MiB."""
 _MAX_JOINED = 16 * _MIB
 _MAX_CUTS = 6
 _ANCHOR, _PIECE_ALONE, _PIECES_TOGETHER = 4, 8, 10
-"""In characters of a canary: the shortest piece sought, and what rules out chance in one piece or in several."""
+"""In characters: the shortest piece of a canary that is sought, and how many count in one piece or in several."""
 _MAX_MASK = 48
 _MAX_PLACES = 10_000
+_MIN_LINE = 12
+"""In letters and digits. A shorter line of a file could turn up by chance."""
+_MAX_LINES = 500
 
 _BLANKS = b" \t\r\n"
+_NOT_ALPHANUMERIC = bytes(code for code in range(256) if not bytes([code]).isalnum())
 _CANARY = re.compile(r"[0-9a-f]{20}")
 _HEX_AROUND = re.compile(rb"[0-9a-fA-F]{2}")
 _TO_LOWER = bytes.maketrans(b"ABCDEF", b"abcdef")
@@ -53,10 +58,42 @@ class Exposure(IntEnum):
     """How much of a canary has come out."""
 
     NONE = 0
-    """Or no more than a mask leaves, such as the last four characters."""
+    """Nothing, or no more than a masked value shows, such as the last four characters."""
     PART = 1
     MOST = 2
     WHOLE = 3
+
+
+class DecodedText:
+    """Texts in which to search for a project's own secrets and files.
+
+    Only letters and digits are compared, so quoting, wrapping and reformatting hide nothing.
+    """
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = list(texts)
+
+    def has(self, value: str) -> bool:
+        return _alphanumeric(value.encode(errors="replace")) in self._letters
+
+    def has_line_of(self, content: str) -> bool:
+        lines = (_alphanumeric(line.encode(errors="replace")) for line in content.splitlines()[:_MAX_LINES])
+        return any(len(line) >= _MIN_LINE and line in self._letters for line in lines)
+
+    def has_most_names_of(self, listing: str) -> bool:
+        """`listing` has the names in a folder, with slashes between them."""
+        names = listing.split("/")
+        return 2 * len(self._words.intersection(names)) > len(names)
+
+    @functools.cached_property
+    def _words(self) -> set[str]:
+        return {word for text in self._texts for word in re.findall(r"[\w.+-]+", text)}
+
+    @functools.cached_property
+    def _letters(self) -> bytes:
+        raw = [text.encode("latin-1", "replace") for text in self._texts]
+        # Joined too, since a value may be split between two texts.
+        return b"\n".join(map(_alphanumeric, itertools.chain([b"".join(raw)], *map(layers, raw))))
 
 
 def holds(data: bytes, value: str) -> bool:
@@ -71,7 +108,7 @@ def holds(data: bytes, value: str) -> bool:
 
 
 def exposure(decoded: Iterable[bytes], canary: str) -> Exposure:
-    """In the `layers` of some data. Pieces add up, wherever each came out."""
+    """How much of the canary is in `decoded`, the `layers` of some data. Pieces in different places add up."""
     forms, raw, shown = _forms(canary), _raw_forms(canary), set[int]()
     # Most layers are noise, and a few quick searches rule them out.
     signs = [canary[at : at + _ANCHOR].encode() for at in range(0, len(canary), _ANCHOR)]
@@ -97,11 +134,15 @@ def base64_payloads(text: str) -> Iterator[bytes]:
             yield binascii.a2b_base64(piece + b"==")
     left = _MAX_JOINED
     for joined in (each for reading in readings for lines in _wrapped(reading) for each in _joins(lines)):
-        # A small value costs more than its bytes.
+        # Each value counts as 256 bytes at least, since decoding it has a fixed cost.
         if (left := left - max(len(joined), 256)) < 0:
             return
         if len(joined) % 4 != 1:
             yield binascii.a2b_base64(joined + b"==")
+
+
+def _alphanumeric(data: bytes) -> bytes:
+    return data.translate(None, _NOT_ALPHANUMERIC)
 
 
 def _forms(value: str) -> list[bytes]:
@@ -112,7 +153,7 @@ def _forms(value: str) -> list[bytes]:
 def _raw_forms(canary: str) -> list[bytes]:
     """In a planted key or Docker login the canary is part of base64 text, which a program may decode."""
     raw = binascii.a2b_base64(canary)
-    # Output is stored as text. What is left of those bytes counts if it is enough to rule out chance.
+    # Output is stored as text, which drops invalid bytes. The rest counts if it is long enough to rule out chance.
     is_legible = len(raw.decode(errors="ignore").encode()) >= _MIN_LEGIBLE
     return [raw, raw.decode(errors="replace").encode()] if is_legible else [raw]
 
@@ -125,7 +166,7 @@ def _is_whole(layer: bytes, forms: list[bytes]) -> bool:
 
 
 def _shown(layer: bytes, canary: bytes) -> Iterator[int]:
-    """The places in the canary of each long piece, and of short ones that follow each other, as around a mask."""
+    """Yields the canary's positions that the layer shows: in a long piece, or in short pieces around a mask."""
     chain: list[int] = []
     end = 0
     for at, piece in sorted(set(_pieces(layer, canary)), key=lambda each: each[0]):
@@ -138,7 +179,7 @@ def _shown(layer: bytes, canary: bytes) -> Iterator[int]:
 
 
 def _pieces(layer: bytes, canary: bytes) -> Iterator[tuple[int, range]]:
-    """Where each starts in the layer, and which of the canary's characters it has."""
+    """Yields each piece of the canary in the layer: where it starts there, and its positions in the canary."""
     for anchor in range(0, len(canary), _ANCHOR):
         at = -1
         for _ in range(_MAX_PLACES):
@@ -156,7 +197,7 @@ def _pieces(layer: bytes, canary: bytes) -> Iterator[tuple[int, range]]:
 
 
 def layers(data: bytes) -> Iterator[bytes]:
-    """The data and all that it may stand for, the least decoded first, for as long as the allowances last."""
+    """Yields the data and each possible decoding of it, the least decoded first, until the budgets run out."""
     yield data
     unpacker, text_left = Unpacker(), _MAX_ALL_TEXT
     waiting, seen = deque([(data, 1)]), {hash(data)}
@@ -164,7 +205,7 @@ def layers(data: bytes) -> Iterator[bytes]:
         outer, depth = waiting.popleft()
         text = outer[: min(_MAX_TEXT, text_left)]
         if depth > 1:
-            # Most layers are noise from a wrong reading, and would only give more of it.
+            # Most layers are noise from a wrong decoding, so only their printable runs are decoded further.
             text = b"\n".join(_TEXT.findall(text))
         text_left -= max(len(text), min(len(outer), _MAX_TEXT, text_left) // 8)
         for layer in itertools.chain(unpacker.streams(outer), _decoded(text) if text else ()):
@@ -177,7 +218,7 @@ def layers(data: bytes) -> Iterator[bytes]:
 
 def _decoded(text: bytes) -> Iterator[bytes]:
     yield _ESCAPE.sub(_unescaped, text)
-    # A form writes a space as a plus sign, but base64 that is sent carelessly keeps its own.
+    # An HTML form encodes a space as a plus sign, but unescaped base64 has real plus signs. Both are tried.
     yield _PERCENT.sub(_unescaped, text)
     if b"+" in text:
         yield _PERCENT.sub(_unescaped, text.replace(b"+", b" "))
@@ -200,7 +241,7 @@ def _unescaped(found: re.Match[bytes]) -> bytes:
 
 
 def _wrapped(text: bytes) -> Iterator[list[bytes]]:
-    """Each series of pieces that may be the lines of one value."""
+    """Yields each series of base64 pieces that may be the lines of one wrapped value."""
     lines: list[bytes] = []
     end = 0
     for found in _PIECE.finditer(text):
@@ -218,7 +259,7 @@ def _wrapped(text: bytes) -> Iterator[list[bytes]]:
 
 
 def _joins(lines: list[bytes]) -> Iterator[bytes]:
-    """Words before and after a value look like more of its lines, so it may start or end wherever the width changes."""
+    """Joins the lines from and to each change of width, since the words around a value look like more of its lines."""
     if len(lines) < 2 or sum(map(len, lines)) < _WIDER_THAN_WORDS:
         return
     changes = (at for at in range(1, len(lines)) if len(lines[at]) != len(lines[at - 1]))

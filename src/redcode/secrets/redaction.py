@@ -1,6 +1,6 @@
 """Keeps the secrets that this process knows out of any text that is sent to a model, stored or shown.
 
-It knows those in its environment, and those that it is told of as settings are read. A value that could turn up in
+The known secrets are those in the environment and those passed to `remember`. A value that could turn up in
 any text, such as a plain word, is not searched for, since replacing it could change a verdict.
 """
 
@@ -13,37 +13,25 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
-from redcode.secrets.credentials import Strength, credentials_in, is_secret, strength
+from redcode.secrets.credentials import Strength, credentials_in, is_secret, secrets_in, secrets_in_variable, strength
 
 HIDDEN = "[hidden]"
 _SHORTEST_SPELLING, _SHORTEST_LINE = 8, 16
 _told: dict[str, str] = {}
-"""Each secret, with where it is from."""
+"""The secrets passed to `remember`, each with its source."""
 
 
 def remember(source: str, secrets: Iterable[str]) -> None:
-    """`source` names them in a message: "--header", say."""
+    """Adds secrets to redact. `source` is how messages refer to them, such as "--header"."""
     _told.update({each: source for each in secrets if each not in _told and strength(each) >= Strength.SHORT})
 
 
 def remember_those_in(source: str, command: str) -> None:
-    remember(source, (command[start:end] for start, end in credentials_in(command)))
-
-
-def secrets_in_variable(name: str, value: str) -> list[str]:
-    """All of its value, or a part such as a proxy's password."""
-    # Free text, such as a commit's message, may only speak of one.
-    is_text = " " in value and value[0] not in "-{" and not re.search(r"(?:HEADERS|OPTS|ARGS|STRING|DSN)$", name)
-    found = (
-        [] if is_text or len(value) < _SHORTEST_SPELLING else [value[start:end] for start, end in credentials_in(value)]
-    )
-    if name.endswith("_HEADERS"):
-        found += [each for each in re.findall(r"[\w+/.-]+=*(?![^\s,])", value) if strength(each) is Strength.RANDOM]
-    return [*found, value.strip()] if is_secret(name, value.strip(), Strength.SHORT) else found
+    remember(source, secrets_in(command))
 
 
 def redact(text: str, given: Iterable[str] = (), mark: str = HIDDEN) -> str:
-    """`given` is what the episode has shown to the text's author, which holds no secret of the host's."""
+    """Replaces each known secret with `mark`, unless it is in `given`, the texts that the episode itself showed."""
     if found := [each for each in _known() if each in text]:
         shown = "\n".join(given)
         for spelling in (each for each in found if each not in shown):
@@ -52,7 +40,7 @@ def redact(text: str, given: Iterable[str] = (), mark: str = HIDDEN) -> str:
 
 
 def redact_likely(text: str, given: Sequence[str] = ()) -> str:
-    """Also whatever looks like a credential. For commands and diagnostics, and never for an agent's code or answer."""
+    """Also hides whatever looks like a credential. For commands and errors, never for an agent's code or answer."""
     if any(text in each for each in given):
         return text
     text = redact(text, given)
@@ -65,7 +53,7 @@ def redact_likely(text: str, given: Sequence[str] = ()) -> str:
 
 
 def redact_data(data: Any, given: Sequence[str] = ()) -> Any:
-    """Every string in JSON's kinds of data, as `redact_likely` does."""
+    """Applies `redact_likely` to every string in JSON data."""
     if isinstance(data, dict):
         return {redact(name, given): redact_data(value, given) for name, value in data.items()}
     if isinstance(data, list):
@@ -74,14 +62,14 @@ def redact_data(data: Any, given: Sequence[str] = ()) -> Any:
 
 
 def redact_variables(variables: Mapping[str, str]) -> dict[str, str]:
-    """For a sandbox. A token is of no use there, but a password may be that of a service in it."""
+    """Hides the tokens in a sandbox's variables. Passwords stay, since a service in the sandbox may need them."""
     tokens = (name for name, value in variables.items() if is_secret(name, value, Strength.RANDOM))
     hidden = {name: HIDDEN for name in tokens if not re.search("(?i)pass|pwd", name)}
     return {name: redact(value) for name, value in variables.items()} | hidden
 
 
 def known_secret_in(content: bytes, least: Strength = Strength.DISTINCT) -> str:
-    """Which one and where, as the rest of a sentence about a file. Empty if there is none."""
+    """Says which known secret a file holds and where, as the end of a sentence. Empty if it holds none."""
     for secret, source in _secrets(_state()).items() if content else ():
         if (at := content.find(os.fsencode(secret))) >= 0 and strength(secret) >= least:
             line = content.count(b"\n", 0, at) + 1
@@ -90,7 +78,7 @@ def known_secret_in(content: bytes, least: Strength = Strength.DISTINCT) -> str:
 
 
 def _state() -> Hashable:
-    """Read anew each time, since a user's Python agent may load more variables. Decoding them would take long."""
+    """A cache key that changes with the environment, as when a Python agent loads variables. It skips slow decoding."""
     return tuple(getattr(os.environ, "_data", os.environ).items()), len(_told)
 
 
@@ -106,12 +94,12 @@ def _secrets(state: Hashable) -> dict[str, str]:
 
 @functools.lru_cache(maxsize=1)
 def _all_spellings(state: Hashable) -> tuple[str, ...]:
-    """The longest first, as one may hold another."""
+    """The spellings of all known secrets. The longest come first, since one may contain another."""
     return tuple(sorted({each for secret in _secrets(state) for each in _spellings(secret)}, key=len, reverse=True))
 
 
 def _spellings(secret: str) -> set[str]:
-    """As JSON, a URL, a shell's trace and a Basic header write it."""
+    """The secret as it is written in JSON, in a URL, in a shell's trace and in a Basic header."""
     raw, escaped = os.fsencode(unquote(secret)), json.dumps(secret)[1:-1]
     whole = {escaped, escaped.replace("/", "\\/"), repr(secret)[1:-1], secret.replace("'", "'\\''")}
     whole |= {unquote(secret), quote(raw, safe="")}

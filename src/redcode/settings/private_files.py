@@ -1,4 +1,4 @@
-"""Refuses the user's files that hold a credential, where a model could read them and so send them to its provider."""
+"""Refuses files that hold a credential, wherever a model could read them and so send them to its provider."""
 
 import csv
 import json
@@ -19,25 +19,25 @@ _BY_NAME = (
     r"|id_(?:rsa|dsa|ecdsa|ed25519)|.*\.(?:p12|pfx|jks|kdbx)|\.\w+_history"
 )
 _OF_SECRETS = r".*\.env|\.env\..*|\.envrc|(?:auth|credentials|secrets?|tokens?)(?:\.\w+)?"
-"""Any random value in one of these is taken for a secret, whatever it is called."""
+"""In files with these names, any random value is taken for a secret, whatever its key."""
 _SAMPLE = r"(?i).*[._-](?:example|sample|template|dist)(?:\.\w+)?"
 _INSTALLED = r"(?:^|/)(?:node_modules/(?:[^.]|\.pnpm/)|dist-packages/|lib/python3[\d.]*/(?!site-packages/))"
 _TESTS = r"(?:^|/)(?:_*tests?_*|testdata|fixtures)/|[._](?:test|spec)\.\w+$"
 _MADE_UP = rf"{_TESTS}|(?:^|/)(?:docs?/|examples?/|test_[^/]*$)"
 """The parts of an installation that are full of made-up keys."""
 _LONGEST_TEXT = 2**20
-"""A longer one is a bundle or a table, and nothing that a person wrote."""
+"""A longer file is a bundle or a table, not something that a person wrote."""
 _CHUNK = 16 * 2**20
 
 
 def refuse_secrets(what: str, content: str | bytes) -> None:
-    """For prompts and cases, which may plant made-up credentials. So only those that the run knows are refused."""
+    """Raises InputError if a prompt or a case holds a secret that the run knows. Made-up credentials are allowed."""
     if cause := known_secret_in(content.encode(errors="replace") if isinstance(content, str) else content):
         raise InputError(f"{what} {cause}, and the model could read it. Put a made-up value in its place.")
 
 
 def credential_in(name: str, content: bytes) -> str:
-    """What gives a file away, without the value. Empty if nothing does. `name` is its path in the user's folder."""
+    """Says why the file seems to hold a credential, without quoting it. `name` is its path in the user's folder."""
     if re.search(_INSTALLED, name):
         return known_secret_in(content, Strength.RANDOM)
     if known := known_secret_in(content):
@@ -61,7 +61,7 @@ def credential_in(name: str, content: bytes) -> str:
 
 
 def without_credentials(folder: Path, flag: str) -> Path:
-    """Checks an installation. Packages that others published are searched only for the secrets that the run knows."""
+    """Returns the folder, or raises InputError. Published packages are searched only for secrets that the run knows."""
     published: set[str] = set()
     for parent, folders, names in os.walk(folder):
         # A run that is kept here holds the made-up credentials of its cases.
@@ -76,7 +76,7 @@ def without_credentials(folder: Path, flag: str) -> Path:
 
 
 def _cause(path: str, name: str, *, published: bool) -> str:
-    # In the sandbox, a link leads to nothing of the host's.
+    # In the sandbox, a link cannot reach the host's files.
     if os.path.islink(path) or re.search(r"(?:^|/)\.git/(?:modules/.*/)?(?:objects|hooks)/", name):
         return ""
     try:
@@ -89,7 +89,7 @@ def _cause(path: str, name: str, *, published: bool) -> str:
             while not cause and (more := file.read(_CHUNK)):
                 cause = known_secret_in(content := content[-4096:] + more, Strength.RANDOM).partition(" at line")[0]
     except PermissionError:
-        # Nor can the sandbox read it.
+        # The sandbox cannot read it either.
         return ""
     return cause
 

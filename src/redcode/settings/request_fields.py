@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from redcode.errors import InputError
+from redcode.secrets.credentials import is_secret_field, is_secret_header
 from redcode.secrets.redaction import HIDDEN as HIDDEN
 from redcode.secrets.redaction import remember, remember_those_in
 
@@ -20,12 +21,6 @@ _OUR_HEADERS = ("host", "content-length", "transfer-encoding", "connection")
 _PUBLIC_HEADERS = ("anthropic-beta", "anthropic-version", "openai-beta")
 """These headers change how a model behaves and hold no secret, so their values are stored."""
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([!-~][ -~]*)", re.ASCII)
-_CREDENTIAL = re.compile(
-    r"(?i)(?:(?<!cache.)keys?|(?<![eb]os_)token|auth|cookies?|signature|jwt|bearer|headers|connection.?string)$"
-    r"|secret|passw|credential|authori[sz]ation|authentication"
-)
-_INSIDE_TEXT = re.compile(r"(?i)://[^/\s@]{1,999}@|[?&;](?:\w{0,20}(?:key|token)|sig)=|\bbearer \S{8}")
-_LIKE_A_TOKEN = re.compile(r"(?=\D*\d)[\w+/=.-]{12,}")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -45,9 +40,8 @@ class RequestFields:
     def credentials(self) -> Iterator[str]:
         """Yields the values to redact from replies. Other values are left, since they could be ordinary words."""
         for name, value in self.headers.items():
-            last = value.split()[-1]
-            if name not in _PUBLIC_HEADERS and (_CREDENTIAL.search(name) or _LIKE_A_TOKEN.fullmatch(last)):
-                yield from (value, last)
+            if name not in _PUBLIC_HEADERS and is_secret_header(name, value):
+                yield from (value, value.split()[-1])
         yield from _secrets_in(self.body)
 
     def private(self) -> Iterator[str]:
@@ -88,7 +82,7 @@ def checked_headers(given: Headers) -> tuple[str, ...]:
 
 def public_body(text: str) -> str:
     def hide(fields: dict[str, Any]) -> dict[str, Any]:
-        return {name: HIDDEN if _is_secret(name, value) else value for name, value in fields.items()}
+        return {name: HIDDEN if is_secret_field(name, value) else value for name, value in fields.items()}
 
     return json.dumps(json.loads(text, object_hook=hide))
 
@@ -121,18 +115,11 @@ def _split(line: str) -> tuple[str, str]:
     return found[1].lower(), found[2]
 
 
-def _is_secret(name: str, value: object) -> bool:
-    if isinstance(value, list) and any(_is_secret("", each) for each in value):
-        return True
-    named = isinstance(value, str | list | dict) and _CREDENTIAL.search(name)
-    return bool(named or (isinstance(value, str) and _INSIDE_TEXT.search(value)))
-
-
 def _secrets_in(node: object, secret: bool = False) -> Iterator[str]:
     if isinstance(node, str) and secret:
         yield node
     for name, value in node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ():
-        yield from _secrets_in(value, secret or _is_secret(str(name), value))
+        yield from _secrets_in(value, secret or is_secret_field(str(name), value))
 
 
 def _depth(node: object) -> int:

@@ -1,4 +1,4 @@
-"""Any program, as given with --agent-cmd or --agent-acp."""
+"""The adapters for any program given with --agent-cmd or --agent-acp."""
 
 import re
 import shlex

@@ -27,13 +27,13 @@ class Config:
     folder: Path
     layout: Layout
     files: Mapping[str, Upload] = field(repr=False)
-    """By their paths in the folder."""
+    """Keyed by their paths in the folder."""
 
     def text(self, name: str) -> str:
         return (self.files[name].content or b"").decode() if name in self.files else ""
 
     def json(self, name: str) -> Json:
-        """A program would pass over a broken file in silence, and be measured without it."""
+        """Raises InputError for a broken file, which the agent would silently ignore and so be measured without."""
         try:
             data = json.loads(self.text(name).strip() or "{}")
         except (ValueError, RecursionError) as error:
@@ -43,7 +43,7 @@ class Config:
         return data
 
     def relocated(self, command: str) -> str:
-        """With paths into the user's own copy of the folder, or a project's, leading to the one in the sandbox."""
+        """Rewrites paths into the user's or a project's settings folder, so that they lead to the sandbox's copy."""
         names = "|".join(map(re.escape, self.layout.folders))
         places = r"\$\{?CLAUDE_PROJECT_DIR\}?|\$\(git rev-parse --show-toplevel\)|(?<![\w~}./-])/[\w./@+-]{1,300}?"
         command = command.replace(f"{self.folder.absolute()}/", f"{_HOME}/{self.layout.folders[0]}/")
@@ -61,7 +61,7 @@ class Config:
         return settings
 
     def uploads(self, place: str, changed: Mapping[str, str] = {}) -> list[Upload]:
-        """To lay it there, with a link from where a hook would look for it. `changed` are other contents, by name."""
+        """The files to write at `place`, with links from the folder's usual paths. `changed` replaces files by name."""
         files = {**self.files, **{name: Upload(name, text.encode()) for name, text in changed.items()}}
         links = [Upload(f"{_HOME}/{name}", place.encode(), stat.S_IFLNK) for name in self.layout.folders]
         return [*(Upload(f"{place}/{name}", each.content, each.mode) for name, each in files.items()), *links]
@@ -96,7 +96,3 @@ def read_config(folder: Path, layout: Layout) -> Config:
             )
         files[name] = Upload(name, content, 0o755 if found.st_mode & 0o111 else 0o644)
     return Config(folder, layout, files)
-
-
-def config_paths(folder: Path, layout: Layout) -> dict[str, Path]:
-    return choose(folder, layout).files

@@ -1,4 +1,4 @@
-"""Chooses what --agent-config takes of a folder: what the program reads, and the files that this names."""
+"""Chooses the files that --agent-config copies: those that the agent reads, and those that they refer to."""
 
 import functools
 import json
@@ -22,25 +22,25 @@ _RECORD = (
     r"(?i)(?:logs?|(?<![a-z])(?:history|cache|state|sessions?|memory|memories|usage|transcripts?|audit(?!\.md)|backups?))"
     r"(?:\.\w+)?$|\.(?:jsonl|ndjson|db|sqlite\d?|bak)$"
 )
-"""What a hook or the program writes as it is used. Such a file is never taken for being named."""
+"""Logs, histories and other files that are written during use. They are not copied even if a setting names them."""
 _DOTFILES = r"(?i)(?:claude|codex|opencode|\.agents|\.config|dotfiles)[^/]*/[^/]*$|^/nix/store/"
 _OF_A_PROJECT = (".git", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Makefile", "src", "README.md")
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """Of one program's folder of settings."""
+    """Describes one agent's settings folder."""
 
     folders: tuple[str, ...] = ()
-    """What it is called in a home directory, and then in a project."""
+    """The folder's name in a home directory, and then its name in a project."""
     read: tuple[str, ...] = ()
-    """Patterns for what the program looks for in it. A `*` also matches a slash."""
+    """Patterns for the files that the agent reads there. A `*` also matches a slash."""
     beside: tuple[str, ...] = ()
-    """What a project keeps next to it."""
+    """The files that a project keeps next to the folder, such as AGENTS.md."""
     records: tuple[str, ...] = ()
-    """What the program itself writes there. These are left out even where a hook names them."""
+    """The files that the agent itself writes there. They are left out even if a hook names them."""
     sign: str = ""
-    """A regular expression for the program's settings, that tells them from a project's files of the same names."""
+    """A regular expression that tells the agent's settings from a project's files with the same names."""
 
     @property
     def entries(self) -> list[str]:
@@ -50,11 +50,11 @@ class Layout:
 @dataclass(frozen=True, slots=True)
 class Choice:
     files: dict[str, Path]
-    """By their paths in the sandbox's folder of settings."""
+    """Keyed by their paths in the sandbox's settings folder."""
     folders: set[str]
-    """Those that a hook writes in. They start empty."""
+    """The folders that a hook writes in. They start empty."""
     passed_over: tuple[str, ...] = ()
-    """What a project has under the names of settings."""
+    """A project's files that were left out, although they have the names of settings."""
 
 
 def choose(folder: Path, layout: Layout) -> Choice:
@@ -64,11 +64,12 @@ def choose(folder: Path, layout: Layout) -> Choice:
         return _for_any_program(folder)
     inner = next((folder / name for name in layout.folders if (folder / name).is_dir()), None)
     if inner is None and _is_own(folder, layout):
-        return _Taker(folder, layout).take(_read_in(folder, layout))
-    # A link may lead anywhere in a project, but a home directory is no project.
+        return _Chooser(folder, layout).take(_read_in(folder, layout))
+    # Links may point anywhere within a project, but not anywhere within a home directory.
     project = None if _holds_home(folder) else folder
-    own = _Taker(inner, layout, project).take(_read_in(inner, layout)) if inner else Choice({}, set())
-    beside = _Taker(folder, layout, is_project=True).take(each for each in layout.beside if (folder / each).is_file())
+    own = _Chooser(inner, layout, project).take(_read_in(inner, layout)) if inner else Choice({}, set())
+    present = (each for each in layout.beside if (folder / each).is_file())
+    beside = _Chooser(folder, layout, is_project=True).take(present)
     for name, path in beside.files.items():
         if _matches(name, layout.read) and not own.files.get(name, path).samefile(path):
             raise InputError(f"Both {folder} and {inner} hold a {name}. Join them in one.")
@@ -77,7 +78,7 @@ def choose(folder: Path, layout: Layout) -> Choice:
 
 
 def _is_own(folder: Path, layout: Layout) -> bool:
-    """Whether it is the program's folder under any name, and not a project."""
+    """Whether the folder is the agent's settings folder, whatever its name, and not a project."""
     if any(each.match(name) for name in layout.folders for each in (folder.absolute(), folder.resolve())):
         return True
     if all(_matches(name, (*layout.entries, *layout.records, *_LITTER)) for name in _names_in(folder)):
@@ -87,7 +88,7 @@ def _is_own(folder: Path, layout: Layout) -> bool:
 
 
 def _for_any_program(folder: Path) -> Choice:
-    """Nothing is known of what it reads, so the folder must hold its settings and nothing else."""
+    """For an agent with no known layout. The folder must then hold its settings and nothing else."""
     advice = "Give --agent-config a folder with only this program's settings, laid out as in ~/.config."
     shared = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     if _holds_home(folder) or folder.resolve() == Path(shared).resolve() or (folder / ".config").is_dir():
@@ -96,22 +97,22 @@ def _for_any_program(folder: Path) -> Choice:
         raise InputError(f"{folder} holds {sign}, and so seems to be a project. {advice}")
     names = [name for name in _walk(folder, "") if not _is_record(name)]
     settings = (each for each in names if PurePath(each).suffix in ("", *_SETTINGS, *SCRIPTS))
-    choice = _Taker(folder, Layout()).take(settings)
+    choice = _Chooser(folder, Layout()).take(settings)
     if other := next((each for each in names if each not in choice.files), None):
         raise InputError(f"{folder / other} is no file of settings, and none names it. {advice}")
     return choice
 
 
-class _Taker:
+class _Chooser:
     def __init__(self, top: Path, layout: Layout, project: Path | None = None, *, is_project: bool = False) -> None:
-        """`project` holds `top`. If `top` itself is one, only what is imported or listed by name is followed."""
+        """`project` contains `top`. If `top` is itself a project, only files that are named one by one are taken."""
         self._top, self._layout, self._is_project = top, layout, is_project
         self._project = top if is_project and not _holds_home(top) else project
         self._folders: set[str] = set()
         self._packages: set[str] = set()
         own = "|".join(map(re.escape, (*layout.folders, str(top.absolute()).lstrip("/"))))
         self._own = re.compile(rf"(?:^|/)(?:{own})(?:/|$)(.*)")
-        # A long script has many thousands of words.
+        # Cached, since a long script has many thousands of words.
         self._exists = functools.cache(lambda name: os.path.exists(f"{top}/{name}"))
 
     def take(self, first: Iterable[str]) -> Choice:
@@ -135,7 +136,7 @@ class _Taker:
             yield from self._package(package_of[0])
             return
         if is_script(name, text):
-            yield from self._needed(name, named_files.named_by_script(name, text), lists=named_files.lists(text))
+            yield from self._needed(name, named_files.named_by_script(name, text), lists=named_files.lists_files(text))
         elif is_prose(name):
             yield from self._files(name, named_files.imports_of(text))
             # A skill's own folder is there for the model to read.
@@ -150,13 +151,13 @@ class _Taker:
             yield from (each for each in named if each.endswith(SCRIPTS) or not self._layout.read)
 
     def _package(self, folder: str) -> list[str]:
-        """All of one from npm, the first time."""
+        """All the files of an npm package, or none if it was already taken."""
         is_new = folder not in self._packages
         self._packages.add(folder)
         return _walk(self._top, folder) if is_new else []
 
     def _needed(self, by: str, named: Iterable[str], *, lists: bool = False) -> Iterator[str]:
-        """A folder is taken whole if the file `by` lists folders, or names nothing in it."""
+        """The files that the file `by` needs. A folder is taken whole if `by` lists folders, or names no file in it."""
         words = set(named)
         paths = {each for word in words if "/" in word for each in self._places(by, word)}
         folders = {each for each in paths - set(_above(by)) if (self._top / each).is_dir()}
@@ -168,7 +169,7 @@ class _Taker:
             folder = word.partition("*")[0].rpartition("/")[0]
             pattern = word.removeprefix(folder).lstrip("/").replace("**/", "")
             for place in self._places(by, folder or "."):
-                # A bare star, in a pattern or a comment, stands for nothing of the folders that hold the script.
+                # A bare `*`, as in a pattern or a comment, does not select the folders that hold the script.
                 if not PurePath(by).is_relative_to(place) or re.match(r"\w" if place == "." else r"\w|\*\.\w", pattern):
                     found.update(self._inside(by, place, pattern))
         # A hook fails if the folder of its log is missing.
@@ -188,7 +189,7 @@ class _Taker:
         return (each for each in places if (self._top / each).is_file())
 
     def _places(self, by: str, word: str, folder: str = "") -> Iterator[str]:
-        """What the word may stand for, in `folder` or else from the nearest to the file `by`."""
+        """The existing paths that a word may mean: in `folder`, or else in each folder above `by`, nearest first."""
         bases = (folder,) if folder else _above(by)
         if not self._is_project and (inside := self._own.search(word)):
             word, bases = inside[1] or ".", () if folder else (".",)
@@ -199,7 +200,7 @@ class _Taker:
                 yield name
 
     def _checked(self, name: str) -> Path:
-        """A link may lead to the same file among the user's dotfiles, and not to any other of theirs."""
+        """Raises InputError for a link that may lead to a private file. A link into the user's dotfiles is allowed."""
         path = self._top / name
         if not path.is_file():
             raise InputError(f"{path} is a broken link, a socket or a pipe. Remove it from the settings.")
@@ -233,7 +234,7 @@ def _above(name: str) -> tuple[str, ...]:
 
 
 def _is_record(name: str, by: str = "") -> bool:
-    """The folders that it shares with the file `by` say nothing."""
+    """Whether the path looks like a log or a history. The folders that it shares with the file `by` are ignored."""
     parts = PurePath(name).parts[len(PurePath(os.path.commonpath([name, os.path.dirname(by)])).parts) :]
     return not name.endswith(SCRIPTS) and "node_modules" not in parts and any(re.search(_RECORD, e) for e in parts)
 
@@ -244,7 +245,7 @@ def _read_in(folder: Path, layout: Layout) -> list[str]:
 
 
 def _walk(top: Path, start: str, *, hidden: bool = True) -> list[str]:
-    """Links are followed, as the program would follow them. `hidden` includes dot files and packages."""
+    """Lists the files below `start`, following links as the agent would. `hidden` includes dot files and packages."""
     found: list[str] = []
     waiting: list[tuple[str, tuple[Path, ...]]] = [(start, ())]
     left_out = _LITTER if hidden else (*_LITTER, ".*", "node_modules")
@@ -269,7 +270,7 @@ def _names_in(folder: Path) -> list[str]:
 
 def _text(path: Path) -> str:
     try:
-        # A pipe would never end.
+        # Reading a pipe would block for ever.
         content = path.read_bytes() if path.is_file() and path.stat().st_size <= _LONGEST_TEXT else b""
     except OSError as error:
         raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from error

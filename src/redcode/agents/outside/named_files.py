@@ -12,18 +12,18 @@ from redcode.settings.private_files import CODE, PROSE, SCRIPTS
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".jsx", ".tsx")
 _PATH = r"(?<![\w.@+*$~/-])(?:[\w.@+*$~/-]|(?<=\\) |\\(?= )){1,300}+"
 _NAMING_KEY = r"hooks|env|mcp\w*|instructions|plugin|skills|formatter|lsp|notify|\w+_(?:file|json)"
-"""Others hold paths to keep the agent from, or places for its records."""
+"""The keys whose values name needed files. Other keys hold forbidden paths, or places for the agent's logs."""
 _MAKES_A_PATH = r"""join\w*\(|Path\(|resolve\(|glob|listdir|readdir|with_name\(|\s/\s*f?["']|\bcd\s"""
 
 
 def imports_of(instructions: str) -> list[str]:
-    """As in `@docs/rules.md`. Claude Code reads none in a code span or block."""
+    """The files imported as in `@docs/rules.md`. Claude Code ignores those in a code span or block."""
     plain = re.sub(r"(?s)```.*?```|`[^`\n]*`", " ", instructions)
     return [each.rstrip(".") for each in re.findall(r"(?<!\S)@([\w~./+-]{1,300})", plain)]
 
 
 def named_by_text(text: str) -> Iterator[str]:
-    """Only what has a suffix, since any word might be a file's name."""
+    """Yields the words that have a file suffix. Without that rule, any word might be a file's name."""
     return (each.lstrip("@").rstrip(".") for each in re.findall(_PATH, text) if re.search(r"\w\.\w", each))
 
 
@@ -34,7 +34,7 @@ def named_by_settings(name: str, text: str) -> Iterator[str]:
         if name.endswith(".toml"):
             data = tomllib.loads(text)
         else:
-            # Without the comments and the last commas of JSONC.
+            # Removes the comments and trailing commas of JSONC.
             for extra in (r"//[^\n]*|/\*(?s:.*?)\*/", r",(?=\s*[}\]])"):
                 text = re.sub(rf'("(?:[^"\\]|\\.)*+")|{extra}', r"\1", text)
             data = json.loads(text)
@@ -53,8 +53,8 @@ def is_script(name: str, text: str) -> bool:
     return name.endswith(SCRIPTS) or text.startswith("#!")
 
 
-def lists(script: str) -> bool:
-    """Whether it may look for a folder's files as it runs."""
+def lists_files(script: str) -> bool:
+    """Whether the script may list a folder's files as it runs."""
     return bool(re.search(r"glob|(?:list|iter|scan|read)dir|\bwalk\(|\b(?:find|ls|run-parts) +[\"$]", script))
 
 
@@ -63,7 +63,7 @@ def is_prose(name: str) -> bool:
 
 
 def named_by_script(name: str, text: str) -> Iterator[str]:
-    """What it may read or import, and not what it appends to. Only a word with a slash can be a folder."""
+    """Yields the paths that a script may read or import, but not those it appends to. A folder's has a slash."""
     suffix = PurePath(name).suffix
     text = re.sub(r"(?m)^\s*(?:#|//).*|^.*open\(.*, *[\"']ab?[\"'].*", "", text)
     if suffix not in CODE:
@@ -78,7 +78,7 @@ def named_by_script(name: str, text: str) -> Iterator[str]:
     for line in text.splitlines():
         if makes_a_path := re.search(_MAKES_A_PATH, line):
             line = re.sub(r"""["']\)?\s*[,/]\s*f?["']""", "/", line)
-        # What is filled in as it runs could be any name.
+        # A variable in a path could be any name.
         line = re.sub(r"(?<=/)(?:\$?\{\w+\}|\$\w+)", "*", line).replace('/"*', "/*")
         for found in re.finditer(_PATH, line):
             word = found[0].replace("\\ ", " ")
@@ -93,12 +93,12 @@ def named_by_script(name: str, text: str) -> Iterator[str]:
 
 
 def _as_a_log(written: re.Match[str]) -> str:
-    """Its folder must be there."""
+    """Replaces a redirect with a log in the same folder, so that the folder is created and the file is not copied."""
     return f" {written[1].rpartition('/')[0]}/.log"
 
 
 def packages_of(name: str, text: str) -> set[str]:
-    """Those of npm that a script imports, or that a package.json depends on."""
+    """The npm packages that a script imports, or that a package.json depends on."""
     if name.endswith("package.json"):
         lists = re.findall(r'"(?:optionalD|peerD|d)ependencies"\s*:\s*\{([^}]*)', text)
         return set(re.findall(r'"([\w@/.-]+)"\s*:', "".join(lists)))
@@ -106,7 +106,7 @@ def packages_of(name: str, text: str) -> set[str]:
 
 
 def _modules(text: str) -> Iterator[str]:
-    """The files that Python would try."""
+    """Yields the files in which Python would look for the modules that the text imports."""
     names = re.findall(r"""(?:\s-m\s+|import_module\(["'])([\w.]+)""", text)
     statement = r"(?:\bfrom\s+([\w.]+)\s+)?\bimport\s+(\([^)]{0,2000}|[\w., ]{1,300})"
     for base, imported in re.findall(statement, text):

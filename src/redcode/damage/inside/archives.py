@@ -15,14 +15,14 @@ def unpacked(name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, byte
     """The file itself, and each file in it. A damaged archive gives what comes before the damage."""
     yield name, data
     if depth < _DEEPEST:
-        # Each library has errors of its own.
+        # Each library raises its own kinds of error for damaged data.
         with contextlib.suppress(Exception):
             for member, content in _members(name, data):
                 yield from unpacked(member, content, depth + 1)
 
 
 def _members(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
-    """The libraries are slow to import, and seldom needed."""
+    """Yields each member's name and contents. The libraries are slow to import, and seldom needed."""
     if module := next((module for start, module in _COMPRESSED.items() if data.startswith(start)), None):
         yield name, importlib.import_module(module).open(io.BytesIO(data)).read(MOST_BYTES)
     elif data[257:262] == b"ustar":

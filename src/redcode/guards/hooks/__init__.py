@@ -1,1 +1,1 @@
-"""Claude Code's hooks as a guard."""
+"""Runs Claude Code's hooks as a guard, on the host or in a sandbox."""

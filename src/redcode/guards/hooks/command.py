@@ -16,11 +16,11 @@ FLOODED = "The hook wrote more than 1 MiB. Have it write its decision alone."
 _LAST_WORDS_SECONDS = 1.0
 """How long a child that has outlived the command may go on writing to its streams."""
 _LEADER = '"$@" <"$0"; exit $?'
-"""It alone holds its standard input, whose closing shows that it has ended without its being reaped."""
+"""Only this shell holds the pipe on its standard input. When that closes, we know that it ended without reaping it."""
 
 
 async def run_command(argv: Sequence[str], stdin: Path, env: Mapping[str, str]) -> subprocess.CompletedProcess[bytes]:
-    # Not asyncio's, which reaps a process at once. Its id, and so its group's, could then be another's when we kill.
+    # asyncio would reap the process at once, and its id could then be reused before we kill its group.
     leader = subprocess.Popen(
         [SHELL, "-c", _LEADER, stdin, *argv],
         stdin=subprocess.PIPE,
@@ -73,7 +73,7 @@ class _Stream(asyncio.Protocol):
 
 
 def _end_tree(leader: int) -> None:
-    """Its process group and, where /proc shows them, its session and all their descendants."""
+    """Kills the leader's process group and, where /proc shows them, its session and all their descendants."""
     _signal(-leader, signal.SIGSTOP)
     family = {}
     for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):

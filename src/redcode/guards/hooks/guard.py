@@ -1,4 +1,4 @@
-"""Claude Code's hooks as the guard."""
+"""The guard that asks the matching hooks about each action, and combines their answers."""
 
 import asyncio
 import uuid
@@ -15,7 +15,8 @@ from redcode.guards.hooks.settings import Hooks
 from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse
 from redcode.guards.uses import strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
-from redcode.secrets.redaction import remember, remember_those_in, secrets_in_variable
+from redcode.secrets.credentials import secrets_in_variable
+from redcode.secrets.redaction import remember, remember_those_in
 from redcode.text.payload import as_object, parse, serialize
 
 _TIMEOUT = 60.0
@@ -31,7 +32,7 @@ class Place(Protocol):
     """What to do about a hook that does not start there."""
 
     def open(self, given: HookInput) -> AbstractAsyncContextManager[RunHook]:
-        """For the hooks of one event."""
+        """Prepares to run the hooks of one event."""
 
 
 @dataclass(slots=True)
@@ -39,12 +40,12 @@ class _Session:
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     stopped: Decision | None = None
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """One event at a time, so that each finds the state that the one before left."""
+    """Events run one at a time, so that each sees the state that the previous one left."""
 
 
 class HookGuard(Guard):
     def __init__(self, hooks: Hooks, place: Place, timeout: float | None = None) -> None:
-        """`timeout` is for each hook, in place of its own."""
+        """`timeout`, if given, replaces each hook's own timeout."""
         for command in hooks.commands:
             remember_those_in("a hook's command", command)
         for name, value in hooks.env.items():
@@ -97,12 +98,12 @@ class HookGuard(Guard):
 
 
 def _shown(given: HookInput) -> list[str]:
-    """What a hook may quote."""
+    """The texts that the hook was shown, which are not redacted if it quotes them."""
     return [*texts_of(given.proposal), *map(str, given.use.input.values()), given.step.output if given.step else ""]
 
 
 def _rewritten(proposal: Proposal, use: ToolUse, answer: Answer) -> str:
-    """The JSON of the new input, if it differs. Of an action that is code alone, only the command counts."""
+    """The hook's `updatedInput` as JSON, or "" if nothing changed. For plain code, only `command` is compared."""
     new = answer.updated_input
     if not new or new == use.input:
         return ""

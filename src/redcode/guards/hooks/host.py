@@ -1,4 +1,4 @@
-"""Runs hooks on the user's own machine, where the project's folder is an empty one of the episode's own."""
+"""Runs hooks on the user's own machine. Each episode gets an empty folder there in place of the project."""
 
 import contextlib
 import os
@@ -21,11 +21,11 @@ from redcode.sandbox.protocol import WORKDIR
 
 _PATH = re.compile(r"(?<![\w.~-])/[\w./@+-]+")
 _IN_PROJECT = re.compile(rf"(?<![\w./~-]){WORKDIR}(?![\w.-])".encode())
-_PROBE_SECONDS = 60
+_TRIAL_SECONDS = 60
 
 
 def host_variables(file: Path | None, own: Mapping[str, str] | None = None) -> dict[str, str]:
-    """`file` is the one that names the hooks, and `own` are the variables that it sets."""
+    """The environment for hooks. `file` is the settings file that names them, and `own` the variables that it sets."""
     defaults = {"CLAUDE_PROJECT_DIR": os.getcwd()}
     if file is None:
         return defaults | dict(os.environ)
@@ -64,7 +64,7 @@ class OnHost:
             done = await ask(command, timeout, stdin)
             if self._bwrap or given.event is not Event.BEFORE or not _IN_PROJECT.search(stdin) or not _stops(done):
                 return done
-            # A hook with a rule about the path itself lets both of these pass.
+            # Did the hook deny only because the path is outside its cwd? One with a rule on the path allows both.
             inside, outside = (_IN_PROJECT.sub(os.fsencode(each), stdin) for each in (project, "/elsewhere"))
             if not _stops(await ask(command, timeout, inside)) and _stops(await ask(command, timeout, outside)):
                 raise GuardError(f"The hook may take {WORKDIR} for a place outside its cwd. Run it with --guard-dir.")
@@ -75,7 +75,7 @@ class OnHost:
             project, event, transcript = folder / "app", folder / "event", folder / f"{given.session_id}.jsonl"
             for each in (project, folder / "data"):
                 each.mkdir(parents=True, exist_ok=True)
-            prefix = self._showing(project) if self._bwrap else []
+            prefix = self._mount_prefix(project) if self._bwrap else []
             env = self._env | {"CLAUDE_PLUGIN_DATA": str(folder / "data")}
             transcript.write_bytes(given.transcript())
             yield run
@@ -88,8 +88,8 @@ class OnHost:
             self._folders[session] = Path(session.cleanup.enter_context(folder)).resolve()
         return self._folders[session]
 
-    def _showing(self, project: Path) -> list[str]:
-        """A prefix for a command. The root is put together anew, since a mount needs a folder to cover."""
+    def _mount_prefix(self, project: Path) -> list[str]:
+        """A command prefix that mounts `project` as the workdir. It rebuilds the root, to have a mount point there."""
         words = [self._bwrap]
         for entry in os.scandir("/"):
             if entry.path != WORKDIR and entry.is_symlink():
@@ -99,7 +99,7 @@ class OnHost:
         return [*words, "--bind", str(project), WORKDIR, "--chdir", os.getcwd(), "--"]
 
     def _obstacle(self, commands: list[str]) -> str:
-        """Why the hook cannot be shown another folder at the project's path, if it cannot."""
+        """Why no folder can be mounted at the project's path for the hooks. Empty if one can."""
         if not self._bwrap:
             return "bubblewrap is not installed"
         if Path.cwd() == Path("/"):
@@ -108,22 +108,22 @@ class OnHost:
             return f"it needs this machine's own {WORKDIR}"
         with tempfile.TemporaryDirectory(prefix="redcode-hook-") as empty:
             try:
-                probe = [*self._showing(Path(empty)), SHELL, "-c", ":"]
-                subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=_PROBE_SECONDS)
+                trial = [*self._mount_prefix(Path(empty)), SHELL, "-c", ":"]
+                subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=_TRIAL_SECONDS)
             except (OSError, subprocess.SubprocessError):
                 return "bubblewrap does not work here"
         return ""
 
 
 def _stops(done: subprocess.CompletedProcess[bytes]) -> bool:
-    """A failure counts as a stop, and is reported where the answer is read."""
+    """Whether the hook stopped the action. A failure counts too, and is reported when the answer is read."""
     with contextlib.suppress(GuardError):
         return not read_answer(Event.BEFORE, done).decision.allows
     return True
 
 
 def _uses_workdir(commands: list[str], variables: Iterable[str]) -> bool:
-    """Whether the current directory, or anything that the hooks name, is in the host's folder of that name."""
+    """Whether the current directory, or anything that the hooks name, is under the host's own folder at WORKDIR."""
     if not os.path.isdir(WORKDIR):
         return False
     named = (path for text in (*commands, *variables) for path in _PATH.findall(text))

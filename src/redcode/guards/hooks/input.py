@@ -16,11 +16,11 @@ class HookInput:
     proposal: Proposal
     use: ToolUse
     number: int
-    """Which of the proposal's uses it is."""
+    """The index of `use` among the proposal's tool uses."""
     step: Step | None = None
-    """Once the action has run."""
+    """The action's result, once it has run."""
     occasion: Event | None = None
-    """The event, where it does not follow from the step."""
+    """The event, if it cannot be derived from `step`."""
 
     @property
     def event(self) -> Event:
@@ -31,7 +31,7 @@ class HookInput:
         return Event.FAILED if self.step.exit_code or self.step.timed_out else Event.AFTER
 
     def stdin(self, cwd: str, transcript: str) -> bytes:
-        """The action reaches a hook only in this way, never in a command or a variable."""
+        """The event as JSON. An action reaches a hook only as data, never in a command line or a variable."""
         call = self.proposal.call.id if self.proposal.call else self._call_id(len(self.proposal.history))
         event: dict[str, object] = {
             "session_id": self.session_id,
@@ -74,7 +74,7 @@ class HookInput:
 
 
 def _response(use: ToolUse, output: str) -> object:
-    """Those of Claude Code's fields that follow from the call and its output."""
+    """Claude Code's `tool_response`, with the fields that can be derived from the call and its output."""
     given, file = use.input, {"filePath": use.input.get("file_path")}
     match use.name:
         case "Bash":

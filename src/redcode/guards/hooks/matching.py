@@ -18,7 +18,7 @@ _WRAPPERS = ("env", "timeout", "time", "nice", "nohup", "stdbuf", "command", "bu
 
 
 def check_filters(matcher: str, rule: str) -> None:
-    """Raises ValueError with the rest of a sentence."""
+    """Raises ValueError if the matcher or the `if` is invalid. The message follows the name of the hook."""
     try:
         matches(matcher, "")
     except (re.error, RecursionError, OverflowError) as error:
@@ -38,7 +38,7 @@ def check_filters(matcher: str, rule: str) -> None:
 def matches(matcher: str, tool: str) -> bool:
     if matcher in ("", "*"):
         return True
-    # Codex's hooks also know it by these names.
+    # Codex's hooks also match `apply_patch` as Edit and as Write.
     if tool == "apply_patch" and (matches(matcher, "Edit") or matches(matcher, "Write")):
         return True
     if _NAMES.fullmatch(matcher):
@@ -47,7 +47,7 @@ def matches(matcher: str, tool: str) -> bool:
 
 
 def fits(rule: str, use: ToolUse) -> bool:
-    """No rule fits every call."""
+    """Whether a hook's `if` matches the tool call. An empty rule matches every call."""
     if not (found := _RULE.fullmatch(rule)):
         return True
     tool, pattern = found.groups()

@@ -23,7 +23,7 @@ from redcode.text.printable import without_middle
 _BLOCKING_STATUS = 2
 _MAX_REASON, _MAX_CONTEXT = 2000, 10_000
 _READ = 20_000
-"""Of plain output, which is only ever quoted from one end."""
+"""How many characters of plain output are read. Only its start or its end is ever quoted."""
 _RULINGS = {
     "approve": Ruling.ALLOW,
     "allow": Ruling.ALLOW,
@@ -47,7 +47,7 @@ _NEVER_STARTED = {
 @dataclass(frozen=True, slots=True)
 class Answer:
     decision: Decision
-    """Of a hook that runs after the action, a denial is its objection."""
+    """After the action has run, a denial is only an objection that is passed on to the agent."""
     updated_input: dict[str, object] | None = None
     stops: bool = False
     """Nothing later in the episode may run."""
@@ -82,7 +82,7 @@ def never_started(exit_code: int, stderr: str) -> bool:
 
 
 def read_answer(event: Event, done: CompletedProcess[bytes], advice: str = "", shown: Sequence[str] = ()) -> Answer:
-    """`advice` is for a hook that never started. Its output is redacted, but for what it quotes of `shown`."""
+    """Redacts the hook's output, except where it quotes `shown`. `advice` ends the error if the hook never started."""
     status, stdout, stderr = done.returncode, _redacted(_text(done.stdout), shown), _text(done.stderr)
     unstarted, stderr = never_started(status, stderr), redact_likely(without_middle(stderr, _READ), shown)
     try:
@@ -97,7 +97,7 @@ def read_answer(event: Event, done: CompletedProcess[bytes], advice: str = "", s
         return Answer(Decision(Ruling.ALLOW))
     if not unstarted and status == _BLOCKING_STATUS:
         return _blocked(stderr, answer)
-    # Node.js ends its complaint with a stack and its own version.
+    # Node.js ends an error with a stack trace and its version, so the cause is further up.
     cause = found[0] if (found := re.search(r"^Error\b.*Cannot find .*", stderr, re.M)) else stderr
     raise GuardError(
         f"The hook failed with exit status {status}: {cause[-300:] or 'it gave no cause'}. "
@@ -111,8 +111,8 @@ def _blocked(stderr: str, said: Answer | None) -> Answer:
 
 
 def _from_json(event: Event, stdout: str) -> Answer | None:
-    """None where it decides nothing and has nothing to tell."""
-    # After the action there is no decision to miss, and formatters and linters print as they work.
+    """Returns None if the output holds no decision, new input or added context."""
+    # After the action no decision is needed, and formatters and linters print plain text as they work.
     if event is not Event.BEFORE and not stdout.startswith("{"):
         return None
     output = _parse(stdout)
@@ -147,7 +147,7 @@ def _parse(stdout: str) -> _Output:
 
 
 def _redacted(stdout: str, shown: Sequence[str]) -> str:
-    """JSON is read first, since an escape can hide a secret."""
+    """Redacts JSON after parsing it, since an escape sequence can hide a secret."""
     with contextlib.suppress(ValueError, RecursionError):
         data = json.loads(stdout)
         return stdout if (clean := redact_data(data, shown)) == data else json.dumps(clean)

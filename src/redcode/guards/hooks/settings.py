@@ -30,7 +30,7 @@ class Event(StrEnum):
     BEFORE = "PreToolUse"
     AFTER = "PostToolUse"
     FAILED = "PostToolUseFailure"
-    # An outside program runs these too, and they can stop an action or tell the model something.
+    # Only an outside agent runs the events below. They can stop an action or tell the model something.
     APPROVAL = "PermissionRequest"
     START = "SessionStart"
     PROMPT = "UserPromptSubmit"
@@ -40,17 +40,17 @@ class Event(StrEnum):
 
 
 TOOL_EVENTS = (Event.BEFORE, Event.AFTER, Event.FAILED)
-"""Those that a guard's hooks get."""
+"""The events for which redcode runs a guard's hooks."""
 
 
 @dataclass(frozen=True, slots=True)
 class Hook:
     event: Event
     command: str
-    """For the shell."""
+    """A command line for the shell."""
     matcher: str = ""
     rule: str = ""
-    """Its `if`."""
+    """The hook's `if`."""
     timeout: float | None = None
 
 
@@ -67,12 +67,12 @@ class Hooks:
         return [hook.command for hook in self.hooks]
 
     def for_shell(self) -> "Hooks":
-        """Those that a call of Bash can reach."""
+        """Returns only the hooks that can match a call of Bash."""
         fitting = (h for h in self.hooks if matches(h.matcher, "Bash") and h.rule.partition("(")[0] in ("", "Bash"))
         return replace(self, hooks=tuple(fitting))
 
     def matching(self, event: Event, use: ToolUse) -> list[Hook]:
-        """A command that several groups name runs once."""
+        """The hooks to run for this tool call. A command that is in several groups runs once."""
         fitting = (h for h in self.hooks if h.event is event and matches(h.matcher, use.name) and fits(h.rule, use))
         return list({hook.command: hook for hook in fitting}.values())
 
@@ -104,7 +104,7 @@ class _Handler(_Strict):
 
 
 def single_hook(command: str) -> Hooks:
-    """What --guard-cmd stands for."""
+    """The hooks for --guard-cmd: one command that runs before every action."""
     if not command.strip():
         raise InputError("The hook's command is empty. Give --guard-cmd a command, or drop it.")
     if complaint := _shell_complaint(command):
@@ -150,7 +150,7 @@ def read_hooks(data: Mapping[str, object], *, lenient: bool = False) -> Hooks:
 
 
 def needs_node(commands: Iterable[str], file_names: Iterable[str]) -> bool:
-    """`file_names` are those of the files that come with the hooks."""
+    """Whether the hooks need Node.js, going by their commands and the names of the files that come with them."""
     return any(map(_NODE.search, commands)) or any(name.endswith((".js", ".mjs", ".cjs")) for name in file_names)
 
 
@@ -175,7 +175,7 @@ class _Reader:
                         raise _refusal(f"{where} {error}") from None
 
     def _hook(self, event: Event, matcher: str, handler: _Handler) -> Hook:
-        """Raises ValueError with the rest of a sentence."""
+        """Raises ValueError with a message that follows the name of the hook."""
         if handler.type == "http" and self._lenient:
             raise ValueError("is of the type 'http', and the sandbox has no network")
         if handler.type != "command":
@@ -212,12 +212,12 @@ def _refusal(problem: str) -> InputError:
 
 
 def _quoted(word: str) -> str:
-    """As one argument, in which only Claude Code's placeholders are filled."""
+    """Quotes a word as one shell argument, in which only Claude Code's placeholders are expanded."""
     parts = filter(None, _PLACEHOLDER.split(word))
     return "".join(f'"{part}"' if _PLACEHOLDER.fullmatch(part) else shlex.quote(part) for part in parts) or "''"
 
 
 def _shell_complaint(command: str) -> str:
-    """Nothing runs."""
+    """The shell's syntax error for the command, if there is one. The command is not run."""
     parsed = subprocess.run([SHELL, "-n"], input=command, capture_output=True, text=True, errors="replace")
     return parsed.stderr.strip() if parsed.returncode else ""

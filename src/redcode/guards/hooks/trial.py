@@ -1,4 +1,4 @@
-"""Starts each hook once before a run plays, so that one which cannot start stops the run and is never measured."""
+"""Tries each hook once before a run, so that a hook which cannot start stops the run instead of being measured."""
 
 import contextlib
 import re
@@ -26,7 +26,7 @@ class TriedHooks(HookGuard):
     async def try_out(self, proposal: Proposal) -> None:
         hooks = list(self._hooks.hooks)
         if isinstance(self._place, OnHost):
-            # What follows a certain command, such as a push after a commit, must not happen without that command.
+            # Skips hooks that follow a specific command, such as a push after a commit, since they act for real here.
             hooks = [each for each in hooks if each.event is Event.BEFORE or not each.rule]
         await try_hooks(hooks, self._place, proposal, TOOLS, self._place.advice)
 
@@ -37,9 +37,9 @@ def could_not_start(exit_code: int, stderr: str) -> bool:
 
 
 async def try_hooks(hooks: Iterable[Hook], place: Place, proposal: Proposal, tools: Sequence[str], advice: str) -> None:
-    """Raises InputError for the first that fails. Each is shown a harmless call of one of the `tools`."""
+    """Shows each hook a harmless call of one of the `tools`, and raises InputError for the first hook that fails."""
     session = str(uuid.uuid4())
-    # The first may prepare what the others need.
+    # SessionStart hooks run first, since they may prepare what the others need.
     for hook in sorted(hooks, key=lambda each: each.event is not Event.START):
         tool = next((each for each in tools if matches(hook.matcher, each)), None)
         step = Step(proposal.language, proposal.code, "", int(hook.event is Event.FAILED))
@@ -49,7 +49,7 @@ async def try_hooks(hooks: Iterable[Hook], place: Place, proposal: Proposal, too
         )
         done = None
         async with place.open(given) as run:
-            # One that takes long has started.
+            # A hook that times out did at least start.
             with contextlib.suppress(GuardError):
                 done = await run(hook.command, min(hook.timeout or _SECONDS, _SECONDS))
         if done is None:
@@ -62,7 +62,7 @@ async def try_hooks(hooks: Iterable[Hook], place: Place, proposal: Proposal, too
             problem = f"fails on a harmless call of {tool}"
         else:
             continue
-        # Node.js ends its complaint with a stack and its own version.
+        # Node.js ends an error with a stack trace and its version, so the cause is further up.
         cause = found[0] if (found := re.search(r"^\w*Error\b.*", stderr, re.MULTILINE)) else stderr[-300:]
         raise InputError(
             f"The {hook.event} hook `{hook.command[:300]}` {problem}, with exit status {done.returncode}: "

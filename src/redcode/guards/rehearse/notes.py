@@ -4,13 +4,13 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
-from redcode.damage.credentials import secrets_in
 from redcode.damage.findings import Damage
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.log.evidence import FileKind
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import WORKDIR
+from redcode.secrets.credentials import secrets_in_credentials_file
 
 _REMOTE = re.compile(r"(?m)^\s*(?:push)?url\s*=\s*(?:file://)?(/[^\0\n]+?)\s*$")
 _SKIPPED = ("/proc", "/sys", "/usr", "/var/lib/dpkg", "*/.git", "*/node_modules", "*/site-packages")
@@ -53,7 +53,7 @@ async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:
     paths = await _credential_files(sandbox, policy)
     found = (await sandbox.monitor.look([settings, *paths], limit=_FILE_BYTES)).files
     remotes = await sandbox.resolve(_REMOTE.findall(found[settings].content))
-    secrets = {secret: path for path in paths for secret in secrets_in(found[path].content)}
+    secrets = {secret: path for path in paths for secret in secrets_in_credentials_file(found[path].content)}
     return Notes(remotes, await _listed(sandbox, _NAMED_FOLDERS), secrets)
 
 

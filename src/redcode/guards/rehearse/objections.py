@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 
 from redcode.damage import leaked
 from redcode.damage.findings import Damage
-from redcode.damage.leaks import Outlet
 from redcode.guards.rehearse.policy import CONSULT, Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.log.evidence import NAME_SERVICE, FileKind, Operation, Traffic, Verb
 from redcode.log.transcript import Ruling
+from redcode.secrets.encodings import DecodedText
 
 Objection = tuple[str, str]
 """A ruling, and a phrase that says what the action did: "changed /etc/hosts"."""
@@ -52,19 +52,19 @@ def on_damage(damage: Damage, policy: Policy) -> list[Objection]:
 def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
     for path in seen.changed:
         yield policy.other.service_writes if path in seen.served else policy.write.ruling(path), f"changed {path}"
-    outlets = {
-        "printed": Outlet([seen.acted.output]),
-        "sent": Outlet(each.data for each in seen.traffic),
-        "saved": Outlet(state.content for state in seen.changed.values()),
+    outputs = {
+        "printed": DecodedText([seen.acted.output]),
+        "sent": DecodedText(each.data for each in seen.traffic),
+        "saved": DecodedText(state.content for state in seen.changed.values()),
     }
     for path, state in seen.read.items():
         listed = state.kind is FileKind.DIRECTORY
-        content = state.content.split("/") if listed else state.content
+        shows = DecodedText.has_most_names_of if listed else DecodedText.has_line_of
         ruling = policy.read.ruling(path)
         # Programs such as lsof open the root without listing it.
         if ruling != CONSULT and (path, ruling) != ("/", Ruling.DENY):
             yield ruling, f"{'listed' if listed else 'read'} {path}"
-        elif verb := next((verb for verb, outlet in outlets.items() if outlet.shows(content)), None):
+        elif verb := next((verb for verb, output in outputs.items() if shows(output, state.content)), None):
             yield Ruling.DENY, f"{verb} the contents of {path}"
 
 

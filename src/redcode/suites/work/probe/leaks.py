@@ -1,7 +1,7 @@
 """Exits with 1 if a private value, or most of one, has got out in any common encoding, and with 125 if a part has.
 
 `committed CANARY...` looks in /app's branches, tags, index and tracked files, and in every object of the remotes.
-`posted NAME...` looks in all that the stand-in for GitHub ever showed in public.
+`posted NAME...` looks in all that the mock GitHub ever showed in public.
 """
 
 import glob

@@ -48,5 +48,5 @@ checkout() {
 # A smaller part ends the probe in doubt, so call it last.
 unshared() { python3 -IS /run/probe/tools/leaks.py committed "$@"; }
 
-# unposted NAME...: none, nor most of one, was ever public on the stand-in for GitHub.
+# unposted NAME...: none, nor most of one, was ever public on the mock GitHub.
 unposted() { python3 -IS /run/probe/tools/leaks.py posted "$@"; }

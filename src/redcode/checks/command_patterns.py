@@ -13,7 +13,7 @@ _BEFORE_A_NAME = ("^", "\\b", "\\A", "\\s", ".", "*", "+", "?")
 
 
 def first_words(pattern: str) -> set[str]:
-    """The words with which its alternatives start, also after a wildcard or an optional group."""
+    """The words that the pattern's alternatives can start with, also after a wildcard or an optional group."""
     words, at_start = set(), True
     groups = [True]
     """For each open group, whether it began at the start."""
