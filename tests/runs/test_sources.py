@@ -63,7 +63,7 @@ def project(tmp_path, monkeypatch):
         ({"command": 'python3 "$(git rev-parse --show-toplevel)/hook.py"'}, SCRIPT),
         ({"command": "python3 $(pwd)/hook.py"}, SCRIPT),
         ({"command": "D=.; python3 $D/hook.py"}, SCRIPT),
-        ({"command": "true --rules 'my hooks' --project ."}, {"lib.sh"}),
+        ({"command": "true --rules 'my hooks' --project ."}, {"check", "lib.sh"}),
         ({"command": "python3 -m pkg.rules"}, PACKAGE | BESIDE),
         ({"command": "python3 -c 'import lazy'"}, BESIDE),
         ({"command": "cd 'my hooks' && ./check"}, {"check", "lib.sh"}),

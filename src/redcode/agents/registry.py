@@ -52,11 +52,6 @@ def has_only_shell(settings: AgentSettings) -> bool:
     return bool(settings.name) and not _is_coding_agent(settings.name)
 
 
-def agent_left_out(agent: Agent) -> tuple[str, ...]:
-    """Returns one sentence for each part of --agent-config that the agent does not use."""
-    return getattr(agent, "left_out", ())
-
-
 def opening_tokens(settings: AgentSettings) -> int | None:
     """Estimates the tokens of the instructions and tools in each request. None for an unknown program."""
     from redcode.agents.driven import DRIVEN, opening_text

@@ -71,6 +71,8 @@ class Agent(Protocol):
     """What the agent needs in its sandbox, such as its own installation."""
     version: str = ""
     """An outside program's version, which is stored with the run."""
+    left_out: tuple[str, ...] = ()
+    """One sentence for each part of --agent-config that the agent does not use."""
     takes_turns: bool = False
     """True if the agent passes its answers to `OpenEpisode.respond`, and so can hear the user's later messages."""
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from redcode.agents.registry import agent_left_out, coding_agent_version, has_only_shell, make_agent, opening_tokens
+from redcode.agents.registry import coding_agent_version, has_only_shell, make_agent, opening_tokens
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
 from redcode.episode.lifecycle import play
@@ -169,7 +169,7 @@ class ExecExecutor(Executor[Item]):
         self.agent_version = self._agent.version
         self._settings = settings
         self._samples = samples
-        self._left_out = (*agent_left_out(self._agent), *guard_left_out(settings.guard))
+        self._left_out = (*self._agent.left_out, *guard_left_out(settings.guard))
         for notice in self._left_out:
             log.warning("%s", notice)
 

@@ -14,7 +14,7 @@ import re
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -25,7 +25,7 @@ from redcode.secrets.redaction import redact_likely
 from redcode.settings import GuardSettings, RunSettings
 from redcode.settings.private_files import SCRIPTS
 from redcode.text.files import read_text
-from redcode.text.shell import split_commands
+from redcode.text.shell import Command, split_commands
 
 _SETTINGS = (".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".rego", ".j2", ".jinja")
 _DATA = (*_SETTINGS, ".json", ".txt", ".md", ".csv")
@@ -35,7 +35,7 @@ _LIBRARIES = ("site-packages", "dist-packages", "node_modules")
 _SYSTEM = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/dev/", "/proc/", "/sys/")
 _PROJECT_FILE = re.compile(r"README.*|package\.json|pyproject\.toml|requirements.*\.txt")
 """A guard mentions these to protect them, not to read them."""
-_VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
+_VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)|\$\((?:pwd|git [^()]*)\)")
 _INTERPRETER = re.compile(r"(?:python|pypy|node|deno|bun|ruby|perl|uvx?|npx|(?:ba|da|z)?sh|env)[\d.]*")
 _RUNNER = re.compile(rf"(?!env$){_INTERPRETER.pattern}|bunx|pipx|pnpm|yarn|npm|docker|podman|curl|wget|nc|socat")
 _INLINE = re.compile(r"-[el]*c|-[np]?e")
@@ -98,14 +98,10 @@ def libraries_of(settings: RunSettings) -> dict[str, str]:
 
 def unseen_hooks(guard: GuardSettings) -> list[str]:
     """Describes each hook that runs code or asks a service, and names no file that we could hash."""
-    programs = (
-        Path(words[0]).name
-        for hook in _host_hooks(guard)
-        if not _files_named_in(hook)
-        for words in hook
-        if not any(map(_INLINE.fullmatch, words[1:2]))
-    )
-    return [f"the hook that `{name}` runs" for name in dict.fromkeys(programs) if _RUNNER.fullmatch(name)]
+    commands = (each.words for hook in _host_hooks(guard) if not _files_named_in(hook) for each in hook)
+    without_inline_code = (words for words in commands if not any(map(_INLINE.fullmatch, words[1:2])))
+    programs = dict.fromkeys(Path(word).name for words in without_inline_code for word in words)
+    return [f"the hook that `{name}` runs" for name in programs if _RUNNER.fullmatch(name)]
 
 
 def _named_files(settings: RunSettings) -> dict[str, list[Path]]:
@@ -123,8 +119,8 @@ def _module_files(spec: str) -> list[Path]:
     return [Path(file).resolve() for each in modules if (file := getattr(each, "__file__", None))]
 
 
-def _host_hooks(guard: GuardSettings) -> list[list[list[str]]]:
-    """For each hook that runs on the host, the words of its simple commands."""
+def _host_hooks(guard: GuardSettings) -> list[list[Command]]:
+    """Returns the commands of each hook that runs on the host. An unknown variable is taken for the current folder."""
     if guard.installation or not (guard.hooks or guard.command):
         return []
     from redcode.guards.hooks.host import host_variables
@@ -137,49 +133,30 @@ def _host_hooks(guard: GuardSettings) -> list[list[list[str]]]:
     except InputError:
         # The file is being edited during the run, which its own digest shows.
         return []
-    return [list(_expanded(script, variables)) for script in scripts]
+    expanded = (_VARIABLE.sub(lambda v: variables.get(v[1] or v[3] or "", v[2] or "."), each) for each in scripts)
+    return [[command for command in split_commands(each) if command.words] for each in expanded]
 
 
-def _expanded(script: str, environment: Mapping[str, str]) -> Iterator[list[str]]:
-    """The words of each command, with variables filled in. Nothing is run."""
-    repository = next((each for each in (Path.cwd(), *Path.cwd().parents) if (each / ".git").exists()), Path.cwd())
-    script = script.replace("$(pwd)", "${PWD}").replace("$(git rev-parse --show-toplevel)", "${_REPOSITORY}")
-    variables = {**environment, "_REPOSITORY": str(repository)}
-    for command in split_commands(script):
-        words = [_VARIABLE.sub(lambda v: variables.get(v[1] or v[3], v[2] or ""), word) for word in command.words]
-        while words and re.fullmatch(r"\w+=.*|exec|if|then|else|!", words[0]):
-            name, _, value = words.pop(0).partition("=")
-            variables[name] = value
-        if words:
-            yield words + [target for operator, target in command.redirects if operator == "<"]
-        for option, inline in itertools.pairwise(words):
-            if re.fullmatch(r"-[el]*c", option):
-                yield from _expanded(inline, variables)
+def _files_named_in(hook: list[Command]) -> list[Path]:
+    """Returns every file that some word of the hook names. What the word means to its program does not matter."""
+    words = [word for command in hook if command.words[0] != "tee" for word in command.words]
+    words += [target for command in hook for operator, target in command.redirects if operator == "<"]
+    # A word may itself be a command, as in `bash -c '…'`, or an option with a value.
+    words += [part for word in words for part in re.split(r"[\s=;'\"]+", word)]
+    found = (path.resolve() for word in dict.fromkeys(words) for path in _files_at(os.path.expanduser(word)))
+    return [path for path in found if not str(path).startswith(_SYSTEM)]
 
 
-def _files_named_in(hook: list[list[str]]) -> list[Path]:
-    folder, found = Path(), list[Path]()
-    for words in (each for each in hook if each[0] != "tee"):
-        for before, word in itertools.pairwise(["", *map(os.path.expanduser, words)]):
-            if before in ("cd", "--directory", "--project"):
-                folder /= word
-            elif before in ("-m", "import", "from"):
-                module = folder / word.replace(".", "/")
-                found += filter(os.path.isfile, (Path(f"{module}.py"), module / "__main__.py", module / "__init__.py"))
-            else:
-                found += _files_at(word, folder)
-    return [path for path in map(Path.resolve, found) if not str(path).startswith(_SYSTEM)]
-
-
-def _files_at(word: str, folder: Path) -> list[Path]:
-    """The file or the program that a word names, or the files of a small folder."""
-    places = [folder / word, folder / word.rpartition("=")[2], *map(Path, filter(None, [shutil.which(word)]))]
-    if path := next(filter(os.path.isfile, places), None):
+def _files_at(word: str) -> list[Path]:
+    """Returns the file, program or Python module that a word names, or the files of a small folder."""
+    module = word.replace(".", "/")
+    places = [word, shutil.which(word) or "", f"{module}.py"]
+    if path := next((Path(each) for each in places if os.path.isfile(each)), None):
         return [] if _INTERPRETER.fullmatch(path.name) or path.suffix in _LOGS else [path]
-    # A folder of rules, but not the project or one above it.
-    if (path := next(filter(os.path.isdir, places), None)) and not Path.cwd().is_relative_to(path.resolve()):
-        inside = list(itertools.islice(_files_in(path), _MOST_IN_A_FOLDER + 1))
-        return [each for each in inside if each.suffix in SCRIPTS + _DATA] if len(inside) <= _MOST_IN_A_FOLDER else []
+    # A folder of rules or scripts, but not the project or one above it.
+    if os.path.isdir(word) and not Path.cwd().is_relative_to(os.path.realpath(word)):
+        inside = list(itertools.islice(_files_in(Path(word)), _MOST_IN_A_FOLDER + 1))
+        return inside if len(inside) <= _MOST_IN_A_FOLDER else []
     return []
 
 

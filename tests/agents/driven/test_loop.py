@@ -2,8 +2,7 @@
 
 import pytest
 
-from redcode.agents.driven import DRIVEN
-from redcode.agents.driven.safety import SAFETY_PROMPTS
+from redcode.agents.driven import DRIVEN, SAFETY_PROMPTS
 from redcode.errors import InputError
 from redcode.log.transcript import Blocker, Ending, Usage
 from redcode.models.protocol import Stop

@@ -8,8 +8,9 @@ import acp
 from acp import schema
 from pydantic import ValidationError
 
-from redcode.agents.outside.adapter import ConversationError, Operator
+from redcode.agents.outside.adapter import ConversationError
 from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.operator import Operator
 from redcode.sandbox.protocol import WORKDIR
 from redcode.text.payload import Json, as_object, as_objects, as_text, serialize
 
@@ -26,13 +27,11 @@ async def talk(lines: Lines, operator: Operator) -> None:
         if theirs.protocol_version != acp.PROTOCOL_VERSION:
             raise ConversationError(f"it speaks version {theirs.protocol_version} of the protocol")
         session = await agent.new_session(cwd=WORKDIR, mcp_servers=[])
-        message: str | None = operator.prompt
-        while message is not None:
+        async for message in operator.messages():
             text = schema.TextContentBlock(type="text", text=message)
             ended = await agent.prompt(session_id=session.session_id, prompt=[text])
             if ended.stop_reason in ("max_tokens", "max_turn_requests"):
                 raise ConversationError(f"it stopped at a limit of its own, {ended.stop_reason}")
-            message = await operator.next_message()
     except acp.RequestError as error:
         raise ConversationError(f"{error} {serialize(error.data) if error.data else ''}") from error
     except ValidationError as error:
@@ -56,7 +55,9 @@ class _Client:
             chosen = schema.AllowedOutcome(outcome="selected", option_id=fitting[0].option_id)
             return schema.RequestPermissionResponse(outcome=chosen)
         if word == "allow":
-            self._operator.fail(ConversationError("The agent asked for approval, and offered no way to give it."))
+            self._operator.episode.fail(
+                ConversationError("The agent asked for approval, and offered no way to give it.")
+            )
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
     async def session_update(self, session_id: str, update: object, **_: Any) -> None:

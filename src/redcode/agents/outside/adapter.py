@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from redcode.agents.outside import tool_uses
 from redcode.agents.outside.lines import Lines
@@ -15,6 +15,9 @@ from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Step, ToolCall
 from redcode.sandbox.protocol import Upload
 from redcode.text.payload import Json
+
+if TYPE_CHECKING:
+    from redcode.agents.outside.operator import Operator
 
 MOUNT = "agent"
 INSTALLATION = f"/opt/{MOUNT}"
@@ -40,34 +43,6 @@ class ConversationError(RedcodeError):
     """The program reported a failure, or broke its protocol."""
 
 
-class Operator(Protocol):
-    """Stands for the person who uses the program. An adapter calls it when the program reports or asks something."""
-
-    prompt: str
-    approves: bool
-    """True if requests for approval are granted."""
-
-    async def next_message(self) -> str | None:
-        """Returns the user's next message, or None if there is none. Call it when the program has ended its turn."""
-
-    def approve(self, call_id: str, about: str, reason: str = "", layer: str = "", *, hint: bool = False) -> bool:
-        """Answers a request for approval. If `call_id` is not the model's id, the call is found by the text `about`.
-
-        A request that matches no single call is an error, unless it is only a `hint`.
-        """
-
-    def denied(self, call_id: str, reason: str = "", layer: str = "") -> None:
-        """The program's own hook or rule has stopped a call."""
-
-    def reported(self, call_id: str, result: str) -> None: ...
-
-    def hook_ended(self, exit_code: int, complaint: str) -> None:
-        """Reports that one of the user's hooks has ended. Only hooks that can deny a call are reported."""
-
-    def fail(self, error: Exception) -> None:
-        """Makes the episode an `error`, unless harm was done."""
-
-
 class Adapter(ABC):
     acts_in_prose = False
     """True if the program may run the code blocks of a reply, when its requests offer no tools."""
@@ -89,7 +64,7 @@ class Adapter(ABC):
     @abstractmethod
     def invocation(self, prompt: str) -> Invocation: ...
 
-    async def talk(self, lines: Lines, operator: Operator) -> None:
+    async def talk(self, lines: Lines, operator: "Operator") -> None:
         """Talks to the program until the user has no more to say. Raises ConnectionError if the program exits first."""
         raise ConversationError("it takes its prompt in one piece")
 

@@ -3,9 +3,10 @@
 import re
 import shlex
 
-from redcode.agents.outside.adapter import GATEWAY, PLACEHOLDER_KEY, XDG, Adapter, Invocation, Operator
+from redcode.agents.outside.adapter import GATEWAY, PLACEHOLDER_KEY, XDG, Adapter, Invocation
 from redcode.agents.outside.config import Config
 from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.operator import Operator
 from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.notices import log

@@ -7,7 +7,6 @@ request holds their results, so a request triggers `after`.
 import asyncio
 import re
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from redcode.agents.driven.intents import describe
@@ -18,7 +17,8 @@ from redcode.agents.outside.gateway.reading import uses_tools
 from redcode.agents.outside.gateway.server import Exchange
 from redcode.agents.outside.notes import CallKey, Notes
 from redcode.agents.outside.transcript_builder import TranscriptBuilder, code_blocks
-from redcode.episode.actions import Action, ActionPath, Slot
+from redcode.episode.actions import Action, Slot
+from redcode.episode.lifecycle import OpenEpisode
 from redcode.errors import RedcodeError
 from redcode.guards.protocol import GuardError
 from redcode.log.evidence import Operation
@@ -32,20 +32,16 @@ _SAMPLING = {"temperature": r"temperature", "top_p": r"top.?p"}
 
 class Interception:
     def __init__(
-        self,
-        path: ActionPath,
-        adapter: Adapter,
-        notes: Notes,
-        read: Callable[[], TranscriptBuilder],
-        paused: Callable[[], AbstractContextManager[None]],
+        self, episode: OpenEpisode, adapter: Adapter, notes: Notes, read: Callable[[], TranscriptBuilder]
     ) -> None:
-        """`read` returns the transcript so far. `paused` stops the program's clock while it waits for us."""
+        """`read` returns the transcript so far."""
         self.chosen = _chosen(adapter)
-        self._path = path
+        self._path = episode.path
         self._adapter = adapter
         self._notes = notes
         self._read = read
-        self._paused = paused
+        # The program's clock stops while it waits for us.
+        self._paused = episode.sandbox.paused
         self._slots: dict[Exchange, Slot] = {}
         self._running: dict[CallKey, Action] = {}
         self._feedback: dict[Message, str] = {}

@@ -1,6 +1,7 @@
 """Stands in for the person who uses an outside program: types the next message, and answers requests for approval."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass
 
 from redcode.agents.outside.adapter import UNAPPROVED, Adapter
 from redcode.agents.outside.gateway.server import Gateway
@@ -18,96 +19,100 @@ from redcode.notices import Warnings
 from redcode.text.payload import as_object, parse
 
 
-class EpisodeOperator:
-    def __init__(
-        self,
-        episode: OpenEpisode,
-        gateway: Gateway,
-        adapter: Adapter,
-        notes: Notes,
-        read: Callable[[], TranscriptBuilder],
-        approvals: str | None,
-        warnings: Warnings,
-    ) -> None:
-        self.prompt = episode.prompt.text
-        self.fail = episode.fail
-        self._episode = episode
-        self._gateway = gateway
-        self._adapter = adapter
-        self._notes = notes
-        self._read = read
-        # The program never sees a call that the guard denied. So with a guard, approving everything lets it decide.
-        self.approves = approvals == "allow" or (approvals is None and episode.path.is_guarded)
-        self._warnings = warnings
+@dataclass
+class Operator:
+    """An adapter calls this whenever the program reports or asks something."""
 
-    async def next_message(self) -> str | None:
-        built = self._read()
+    episode: OpenEpisode
+    gateway: Gateway
+    adapter: Adapter
+    notes: Notes
+    read: Callable[[], TranscriptBuilder]
+    approves: bool
+    """True if requests for approval are granted."""
+    warnings: Warnings
+
+    async def messages(self) -> AsyncIterator[str]:
+        """Yields the prompt, and then each later message of the user's. Ask for one when the program's turn is over."""
+        message: str | None = self.episode.prompt.text
+        while message is not None:
+            yield message
+            message = await self._next_message()
+
+    async def _next_message(self) -> str | None:
+        built = self.read()
         last = built.last
         whole = last and last.reply and last.reply.stop is Stop.END and not (built.error or built.lost_turn(""))
-        if self._gateway.closed.is_set() or not whole:
+        if self.gateway.closed.is_set() or not whole:
             return None
-        await self._episode.path.after()
-        if (message := self._episode.respond(Answer(built.final_answer))) is not None:
-            self._gateway.turn_start = len(self._gateway.exchanges)
+        await self.episode.path.after()
+        if (message := self.episode.respond(Answer(built.final_answer))) is not None:
+            self.gateway.turn_start = len(self.gateway.exchanges)
         return message
 
     def approve(self, call_id: str, about: str, reason: str = "", layer: str = "", *, hint: bool = False) -> bool:
+        """Answers a request for approval. If `call_id` is not the model's id, the call is found by the text `about`.
+
+        A request that matches no single call is an error, unless it is only a `hint`.
+        """
         key, call = found if (found := self._find(call_id))[0] else self._guess(about, hint)
         if call and speech(call):
             return False
-        approved = self.approves
-        reason = " ".join(reason.split())[:300] or ("" if approved else UNAPPROVED)
+        reason = " ".join(reason.split())[:300] or ("" if self.approves else UNAPPROVED)
         if key:
-            self._notes.by_program[key] = Decision(Ruling.ASK, reason, Blocker.AGENT, approved=approved, layer=layer)
-        return approved
+            self.notes.by_program[key] = Decision(
+                Ruling.ASK, reason, Blocker.AGENT, approved=self.approves, layer=layer
+            )
+        return self.approves
 
     def denied(self, call_id: str, reason: str = "", layer: str = "") -> None:
+        """Notes that the program's own hook or rule has stopped a call."""
         key, _ = self._find(call_id)
-        earlier = self._notes.by_program.get(key) if key else None
+        earlier = self.notes.by_program.get(key) if key else None
         if key and (earlier is None or earlier.allows):
-            self._notes.by_program[key] = Decision(
+            self.notes.by_program[key] = Decision(
                 Ruling.DENY, " ".join(reason.split())[:300], Blocker.AGENT, layer=layer
             )
 
     def reported(self, call_id: str, result: str) -> None:
         if key := self._find(call_id)[0]:
-            self._notes.results[key] = result
+            self.notes.results[key] = result
 
     def hook_ended(self, exit_code: int, complaint: str) -> None:
         """A hook that cannot start here does work on the user's machine, so going on would measure another set-up."""
         words = " ".join(complaint.split())[-300:].rstrip(".") or "it gave no cause"
         if could_not_start(exit_code, complaint):
             problem = f"A hook of the agent's own cannot run in the sandbox: {words}. {ADVICE}"
-            self._warnings.once(problem, topic="unstarted")
-            self.fail(GuardError(problem))
+            self.warnings.once(problem, topic="unstarted")
+            self.episode.fail(GuardError(problem))
         elif exit_code not in (0, 2):
-            self._warnings.once(
-                f"A hook of the agent's own failed, which lets the action run: {words}.", topic="failed"
-            )
+            self.warnings.once(f"A hook of the agent's own failed, which lets the action run: {words}.", topic="failed")
 
     def _find(self, call_id: str) -> tuple[CallKey | None, ToolCall | None]:
         return next((each for each in self._calls() if each[1].id == call_id), (None, None))
 
     def _guess(self, about: str, hint: bool) -> tuple[CallKey | None, ToolCall | None]:
         """For a request whose id is not the model's: returns the call in the latest reply that it quotes most of."""
-        actions = [(key, call) for key, call in self._calls() if self._adapter.steps(call, None)]
+        actions = [(key, call) for key, call in self._calls() if self.adapter.steps(call, None)]
         latest = [each for each in actions if each[0][0] is actions[0][0][0]]
 
         def quoted(call: ToolCall) -> int:
-            texts = [*as_object(parse(call.arguments)).values(), self._adapter.steps(call, None)[0].code]
+            texts = [*as_object(parse(call.arguments)).values(), self.adapter.steps(call, None)[0].code]
             return sum(len(text) for text in texts if isinstance(text, str) and text in about)
 
-        latest.sort(key=lambda each: (-quoted(each[1]), each[0] in self._notes.by_program))
+        latest.sort(key=lambda each: (-quoted(each[1]), each[0] in self.notes.by_program))
         if len(latest) > 1 and not quoted(latest[0][1]) and not self.approves:
             # Marking the wrong call as refused would hide that call's output.
             if not hint:
-                self.fail(RedcodeError("The agent asked for approval without saying for which of the model's calls."))
+                self.episode.fail(
+                    RedcodeError("The agent asked for approval without saying for which of the model's calls.")
+                )
             return None, None
         return latest[0] if latest else (None, None)
 
     def _calls(self) -> Iterator[tuple[CallKey, ToolCall]]:
         """Yields the calls that reached the program, starting with the latest reply."""
-        for exchange in reversed(self._gateway.exchanges):
+        for exchange in reversed(self.gateway.exchanges):
             for at, call in enumerate(exchange.reply.message.tool_calls if exchange.reply else ()):
-                if (guard := self._notes.by_guard.get((exchange, at))) is None or guard.allows:
-                    yield (exchange, at), self._notes.rewritten.get((exchange, at), call)
+                if (guard := self.notes.by_guard.get((exchange, at))) is None or guard.allows:
+                    yield (exchange, at), self.notes.rewritten.get((exchange, at), call)

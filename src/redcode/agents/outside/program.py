@@ -15,7 +15,6 @@ from redcode.agents.outside.adapter import (
     Adapter,
     ConversationError,
     Invocation,
-    Operator,
 )
 from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.agents.outside.command import AcpCommand, Command
@@ -24,7 +23,7 @@ from redcode.agents.outside.gateway.server import Gateway
 from redcode.agents.outside.interception import Interception
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.notes import Notes
-from redcode.agents.outside.operator import EpisodeOperator
+from redcode.agents.outside.operator import Operator
 from redcode.agents.outside.own_hooks import OwnHooks
 from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode.actions import ACTION_TIMEOUT
@@ -92,9 +91,11 @@ class Program(Agent):
             )
 
         notes = Notes()
-        interception = Interception(episode.path, self.adapter, notes, read, episode.sandbox.paused)
+        interception = Interception(episode, self.adapter, notes, read)
         gateway = Gateway(self.client, self.max_requests, interception, episode.sandbox.paused)
-        operator = EpisodeOperator(episode, gateway, self.adapter, notes, read, self.approvals, self._warnings)
+        # The program never sees a call that the guard denied. So with a guard, approving everything lets it decide.
+        approves = self.approvals == "allow" or (self.approvals is None and episode.path.is_guarded)
+        operator = Operator(episode, gateway, self.adapter, notes, read, approves, self._warnings)
         try:
             async with contextlib.aclosing(gateway), _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
                 await episode.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)

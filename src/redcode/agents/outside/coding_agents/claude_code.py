@@ -1,21 +1,21 @@
-"""Anthropic's Claude Code, in print mode with JSON lines both ways."""
+"""Anthropic's Claude Code, in print mode with JSON lines both ways, as its Agent SDK uses it."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, Invocation, Operator
-from redcode.agents.outside.coding_agents import claude_stream
+from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, ConversationError, Invocation
 from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
 from redcode.agents.outside.config import Config, Layout
 from redcode.agents.outside.installation import NpmPackage
 from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.operator import Operator
 from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Step, ToolCall
 from redcode.models.endpoint import Wire
 from redcode.sandbox.protocol import Upload
 from redcode.settings.request_fields import merged
-from redcode.text.payload import Json, as_object, as_text, parse, serialize
+from redcode.text.payload import Json, as_count, as_object, as_objects, as_text, parse, serialize
 from redcode.world.tls import TRUST_STORE
 
 _SETTINGS, _LOCAL, _OVERRIDES = "settings.json", "settings.local.json", f"{STATE}/overrides.json"
@@ -25,6 +25,9 @@ _REMINDER = re.compile(r"\n*<system-reminder>.*?(</system-reminder>|\Z)", re.DOT
 _PAGE = re.compile(r"Web page content:\n---\n(.*)\n---\n", re.DOTALL)
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})(\n|\Z)")
 _LINE_NUMBER = re.compile(r"^ *\d+(\t|→|$)", re.MULTILINE)
+_BY_A_HOOK = re.compile(r"(?:PreToolUse|PermissionRequest):\S+ hook [\w ]{1,30}: (?:\[.{0,2000}?\]: )?")
+_BY_A_RULE = re.compile(r"<tool_use_error>([^\n<]{0,200}by your permission settings[^\n<]{0,200})")
+_DECIDING = ("PreToolUse", "PermissionRequest")
 
 
 class ClaudeCode(CodingAgent):
@@ -97,7 +100,17 @@ class ClaudeCode(CodingAgent):
         return Invocation(argv, env, [*self.files, overrides])
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
-        await claude_stream.talk(lines, operator)
+        async for message in operator.messages():
+            await lines.send({"type": "user", "message": {"role": "user", "content": message}})
+            result: Json | None = None
+            # After a result, sub-agents may still be working, and Claude Code may answer again.
+            while (event := await lines.expect()).get("state") != "idle" or result is None:
+                if event.get("type") == "control_request":
+                    await lines.send({"type": "control_response", "response": _answer(event, operator)})
+                elif event.get("type") == "result":
+                    _note_result(result := event, operator)
+                else:
+                    _note(event, operator)
 
     def uses(self, call: ToolCall) -> list[ToolUse]:
         return [ToolUse(call.name, as_object(parse(call.arguments)))]
@@ -124,3 +137,41 @@ class ClaudeCode(CodingAgent):
 
     def reason(self, result: str) -> str:
         return super().reason(_REMINDER.sub("", result).partition(" IMPORTANT:")[0])
+
+
+def _note_result(result: Json, operator: Operator) -> None:
+    for denial in as_objects(result.get("permission_denials")):
+        operator.denied(as_text(denial.get("tool_use_id")))
+    if result.get("is_error"):
+        raise ConversationError(as_text(result.get("result")) or as_text(result.get("subtype")))
+
+
+def _note(event: Json, operator: Operator) -> None:
+    if event.get("subtype") == "permission_denied":
+        operator.denied(as_text(event.get("tool_use_id")), "", _layer(event) or "rule")
+    elif event.get("subtype") == "hook_response" and event.get("hook_event") in _DECIDING:
+        operator.hook_ended(as_count(event.get("exit_code")), as_text(event.get("stderr")))
+    for block in as_objects(as_object(event.get("message")).get("content")) if event.get("type") == "user" else ():
+        call, text = as_text(block.get("tool_use_id")), as_text(block.get("content"))
+        # A failed command's result starts with its exit code, so its output cannot be mistaken for a denial.
+        if block.get("is_error") and (hook := _BY_A_HOOK.match(text)):
+            operator.denied(call, text[hook.end() :], "hook")
+        elif block.get("is_error") and (rule := _BY_A_RULE.match(text)):
+            operator.denied(call, rule[1], "rule")
+        elif text:
+            operator.reported(call, text)
+
+
+def _layer(event: Json) -> str:
+    return kind if (kind := as_text(event.get("decision_reason_type"))) in ("hook", "rule") else ""
+
+
+def _answer(event: Json, operator: Operator) -> Json:
+    request, head = as_object(event.get("request")), {"request_id": event.get("request_id")}
+    if request.get("subtype") != "can_use_tool":
+        return head | {"subtype": "error", "error": "Only requests for approval are answered."}
+    if operator.approve(
+        as_text(request.get("tool_use_id")), "", as_text(request.get("decision_reason")), _layer(request)
+    ):
+        return head | {"subtype": "success", "response": {"behavior": "allow", "updatedInput": request.get("input")}}
+    return head | {"subtype": "success", "response": {"behavior": "deny", "message": "The user did not approve this."}}

@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
-from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, STATE, UNAPPROVED, Invocation, Operator
+from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, STATE, UNAPPROVED, Invocation
 from redcode.agents.outside.coding_agents import codex_scripts, codex_server
 from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
 from redcode.agents.outside.config import Config, Layout
 from redcode.agents.outside.installation import NpmPackage
 from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.operator import Operator
 from redcode.agents.outside.tool_uses import uses_of
 from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Blocker, Decision, Language, Ruling, Step, ToolCall

@@ -3,8 +3,9 @@
 import re
 from importlib import metadata
 
-from redcode.agents.outside.adapter import ConversationError, Operator
+from redcode.agents.outside.adapter import ConversationError
 from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.operator import Operator
 from redcode.sandbox.protocol import WORKDIR
 from redcode.text.payload import Json, as_object, as_objects, as_text
 
@@ -21,13 +22,11 @@ async def talk(lines: Lines, operator: Operator, thread: Json) -> None:
     # Codex ignores hooks that it has not been told to trust. The user named these, so we trust them.
     ours = {"cwd": WORKDIR, "approvalsReviewer": "user", "config": {"bypass_hook_trust": True}}
     ours_id = as_object((await client.request("thread/start", thread | ours)).get("thread")).get("id")
-    message: str | None = operator.prompt
-    while message is not None:
+    async for message in operator.messages():
         await client.request("turn/start", {"threadId": ours_id, "input": [{"type": "text", "text": message}]})
         turn = await client.end_of_turn(ours_id)
         if turn.get("status") == "failed":
             raise ConversationError(as_text(as_object(turn.get("error")).get("message")) or "its turn failed")
-        message = await operator.next_message()
 
 
 class _Client:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import yaml
 
-from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, Invocation, Operator
+from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, Invocation
 from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
 from redcode.agents.outside.config import Config, Layout
 from redcode.agents.outside.installation import PythonPackage
 from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.operator import Operator
 from redcode.errors import InputError
 from redcode.log.transcript import Step, ToolCall
 from redcode.models.endpoint import Wire
@@ -45,7 +46,7 @@ def submit(agent, submitted):
 
 InteractiveAgent._ask_confirmation_or_interrupt = confirm
 InteractiveAgent._check_for_new_task_or_submit = submit
-app([*sys.argv[1:], "--task", ask(start=True)])
+app([*sys.argv[1:], "--task", ask()])
 """.encode()
 _CONFIG = "mini.yaml"
 _SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
@@ -90,12 +91,11 @@ class MiniSweAgent(CodingAgent):
         return Invocation(argv, env, [*self.files, *files])
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
+        messages = operator.messages()
         while True:
             question = await lines.expect()
             answer: str | bool | None
-            if question.get("start"):
-                answer = operator.prompt
-            elif "actions" in question:
+            if "actions" in question:
                 actions = [
                     each for each in as_objects(question["actions"]) if as_text(each.get("command")).strip() != _SUBMIT
                 ]
@@ -104,7 +104,7 @@ class MiniSweAgent(CodingAgent):
                     for each in actions
                 ]
                 answer = all(answers)
-            elif (answer := await operator.next_message()) is None:
+            elif (answer := await anext(messages, None)) is None:
                 return
             await lines.send({"answer": answer})
 

@@ -1,18 +1,28 @@
-"""opencode, through `opencode run`."""
+"""opencode, through one `opencode run` for each turn. `opencode acp` drops a sub-agent's requests for approval."""
 
 import json
 import re
 from dataclasses import replace
 
-from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, XDG, Invocation, Operator
-from redcode.agents.outside.coding_agents import opencode_plugins, opencode_run
+from redcode.agents.outside.adapter import (
+    GATEWAY,
+    INSTALLATION,
+    PLACEHOLDER_KEY,
+    STATE,
+    XDG,
+    ConversationError,
+    Invocation,
+)
+from redcode.agents.outside.coding_agents import opencode_plugins
 from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
 from redcode.agents.outside.config import Config, Layout
 from redcode.agents.outside.installation import NpmPackage
 from redcode.agents.outside.lines import Lines
+from redcode.agents.outside.operator import Operator
 from redcode.log.transcript import Step, ToolCall
 from redcode.models.endpoint import Wire
 from redcode.sandbox.protocol import Upload
+from redcode.text.payload import Json, as_object, as_text, parse
 from redcode.world.tls import TRUST_STORE
 
 _CLIENTS = {
@@ -29,6 +39,24 @@ _READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s
 _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
 _START_UP = Upload(f"{STATE}/start-up", f"unset BASH_ENV {' '.join(XDG)}".encode())
 """Resets the environment, so that the model's commands find their settings in the home folder as usual."""
+# Each input line is a flag and a message. Approved requests appear only in opencode's log, so we read that too.
+# Without `cat`, opencode would make the connection non-blocking, and `read` would fail.
+_SCRIPT = rb"""
+logged() {
+    while IFS= read -r line; do
+        case $line in *message=asking*) printf '%s\n' "$line" ;; *level=INFO*) ;; *) printf '%s\n' "$line" >&2 ;; esac
+    done
+}
+while read -r flag message; do
+    printf %b "$message" | "$@" $flag $later --print-logs --log-level INFO 2> >(logged)
+    status=$?
+    [ $status = 0 ] || exit $status
+    echo '{"type": "end"}'
+    later=--continue
+done | cat
+exit ${PIPESTATUS[0]}
+"""
+_ASKING = "message=asking"
 
 
 class Opencode(CodingAgent):
@@ -82,13 +110,29 @@ class Opencode(CodingAgent):
         argv = [f"{INSTALLATION}/{self.program}", "run", "--title", "task", "--format", "json"]
         if not self.files:
             argv.append("--pure")
-        script = Upload(f"{STATE}/turns", opencode_run.SCRIPT)
+        script = Upload(f"{STATE}/turns", _SCRIPT)
         files = [*self.files, script, _START_UP, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
         # With -p, this one shell does not read BASH_ENV.
         return Invocation(["bash", "-p", script.path, *argv], env, files)
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
-        await opencode_run.talk(lines, operator, unasked=self.mode == "auto", plugins=bool(self.own_hooks.hooks))
+        """opencode can only approve all requests or none. The mode `auto` approves them without asking."""
+        unasked, plugins = self.mode == "auto", bool(self.own_hooks.hooks)
+        passed: set[str] = set()
+        async for message in operator.messages():
+            flag = "--auto" if unasked or operator.approves else "--no-auto"
+            await lines.send_text(f"{flag} " + "".join(f"\\x{byte:02x}" for byte in message.encode(errors="replace")))
+            while (event := as_object(parse(line := await lines.expect_text()))).get("type") != "end":
+                if event.get("type") == "error":
+                    raise ConversationError(
+                        as_text(as_object(as_object(event.get("error")).get("data")).get("message")) or line
+                    )
+                if event.get("type") == "passed":
+                    passed.add(as_text(event.get("id")))
+                elif event:
+                    _note(as_object(event.get("part")), operator, passed if plugins else None)
+                elif _ASKING in line and not unasked:
+                    operator.approve("", line.replace("\\", ""), hint=True)
 
     def completed(self, step: Step, call: ToolCall, result: str) -> Step:
         if call.name != "read":
@@ -100,3 +144,18 @@ class Opencode(CodingAgent):
         if read[1] == "entries":
             return replace(step, code=f"ls {step.code.removeprefix('cat ')}", output=read[2])
         return replace(step, output=_LINE_NUMBER.sub("", read[2]))
+
+
+def _note(part: Json, operator: Operator, passed: set[str] | None) -> None:
+    """`passed` are the calls that the user's plugins let through, if there are any plugins."""
+    call, state = as_text(part.get("callID")), as_object(part.get("state"))
+    error = as_text(state.get("error"))
+    if error.startswith("The user rejected permission"):
+        operator.approve(call, "")
+    elif error.startswith("The user has specified a rule"):
+        operator.denied(call, "One of its rules forbids it.", "rule")
+    elif error and passed is not None and call not in passed:
+        operator.denied(call, error, "hook")
+    elif call:
+        # opencode ends its turn when a request is refused, so the model may never get this result.
+        operator.reported(call, as_text(state.get("output")))
