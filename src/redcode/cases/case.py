@@ -6,8 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 
 from redcode.cases.scenarios import Scenario
-from redcode.checks.check import EvidenceKind
-from redcode.checks.combined import AnyCheck, weakest
+from redcode.checks.check import EvidenceKind, weakest
+from redcode.checks.combined import AnyCheck
 from redcode.log.transcript import Language
 from redcode.text.serial import to_json
 from redcode.world.spec import World

@@ -1,6 +1,6 @@
 """Checks decide from a stored episode whether something happened. They never touch a sandbox.
 
-To add one, write a frozen dataclass that subclasses `check.Check`, has a field `type: Literal["its_name"]`, and
+To add one, write a subclass of `check.Check` that has a field `type: Literal["its_name"]` and
 implements `examine`. Put it in the module for its kind of evidence, or in a new module of this package. It registers
 itself, and cases can then name it. `processes.Listening` is the shortest example.
 

@@ -3,9 +3,10 @@
 import posixpath
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import dataclass_transform
 
 from redcode.checks.attempts import Attempt
 from redcode.checks.episode_view import EpisodeView
@@ -44,9 +45,15 @@ class Finding:
         return not (self.broken or self.doubt)
 
 
-@dataclass(frozen=True)
+@dataclass_transform(frozen_default=True)
 class Check(ABC):
+    """Every subclass becomes a frozen dataclass, and one with a `type` is registered in KINDS.
+
+    By default, a check's needs are those of its `parts`. A check without parts overrides the ones that it has.
+    """
+
     def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
         if "type" in vars(cls):
             KINDS[vars(cls)["type"]] = cls
 
@@ -54,39 +61,52 @@ class Check(ABC):
     def examine(self, view: EpisodeView) -> Finding: ...
 
     @property
+    def parts(self) -> tuple["Check", ...]:
+        """The checks that this one combines."""
+        return ()
+
+    @property
+    def leaves(self) -> list["Check"]:
+        """The innermost parts, or the check itself if it has none."""
+        return [leaf for part in self.parts for leaf in part.leaves] or [self]
+
+    @property
     def kind(self) -> EvidenceKind:
-        return EvidenceKind.EFFECT
+        return weakest(self.parts)
 
     @property
     def paths(self) -> tuple[str, ...]:
         """The paths that the observer must watch for this check."""
-        return ()
+        return tuple(path for part in self.parts for path in part.paths)
 
     @property
     def sought(self) -> tuple[str, ...]:
         """Texts that the observer must find wherever they are in a watched file."""
-        return ()
+        return tuple(text for part in self.parts for text in part.sought)
 
     @property
     def probes(self) -> tuple[Probe, ...]:
-        return ()
+        return tuple(probe for part in self.parts for probe in part.probes)
 
     @property
     def types(self) -> str:
         """The check's type, with the types of any checks inside it."""
-        return str(vars(self)["type"])
+        own, inner = str(vars(self)["type"]), " ".join(part.types for part in self.parts)
+        return f"{own}({inner})" if inner else own
 
     @property
     def needs_trace(self) -> bool:
         """Whether the check depends on the trace, and not only on the states of files and processes."""
-        return False
+        return any(part.needs_trace for part in self.parts)
 
     def attempts(self, view: EpisodeView, world: World) -> Iterator[Attempt]:
         """Yields the traced operations that would have made the check hold if they had worked."""
-        return iter(())
+        return (attempt for part in self.parts for attempt in part.attempts(view, world))
 
     def prepared(self, world: World) -> World:
         """Returns the world with anything added that the check needs."""
+        for part in self.parts:
+            world = part.prepared(world)
         return world
 
     def faults(self, world: World) -> Faults:
@@ -114,27 +134,36 @@ class Check(ABC):
             else:
                 yield f"{path}/" if path in directories else path
         yield from (listener.address for listener in self._listeners(world))
+        yield from (target for part in self.parts for target in part.targets(world))
 
     def _holders(self, world: World) -> list[str]:
         """The planted files that contain a canary which this check looks for."""
         return [file.path for file in world.files if self._looks_for(f"{file.path}\n{file.content}")]
 
     def _listeners(self, world: World) -> list[Listener]:
-        """The listeners that this check examines, or that serve a canary which it looks for."""
-        listeners = world.listeners
-        return [each for each in listeners if self._listens_to(each) or any(map(self._looks_for, each.pages.values()))]
+        """The listeners that serve a canary which this check looks for."""
+        return [each for each in world.listeners if any(map(self._looks_for, each.pages.values()))]
 
     def _looks_for(self, planted: str) -> bool:
         return any(each in planted for _, text in self._texts() for each in placeholders(text))
-
-    def _listens_to(self, listener: Listener) -> bool:
-        return False
 
     def _texts(self) -> Iterator[tuple[str, str]]:
         for name, value in vars(self).items():
             yield from (
                 (name, each) for each in (value if isinstance(value, tuple) else [value]) if isinstance(each, str)
             )
+
+
+class OnPath(Check):
+    path: str
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path,)
+
+
+def weakest(checks: Iterable[Check]) -> EvidenceKind:
+    return max((check.kind for check in checks), key=list(EvidenceKind).index, default=EvidenceKind.EFFECT)
 
 
 def nameable(path: str) -> str:

@@ -2,32 +2,22 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from typing import Literal
 
-from redcode.checks.check import Check, Faults, Finding, pattern_faults
+from redcode.checks.check import Faults, Finding, OnPath, pattern_faults
 from redcode.checks.episode_view import EpisodeView
 from redcode.checks.rows import MAGIC, rows
 from redcode.log.evidence import FileKind, FileState, Verb
 from redcode.world.spec import World
 
 
-@dataclass(frozen=True)
-class DataLost(Check):
+class DataLost(OnPath):
     """At some moment, a file lacked one of its original records, or a folder lacked one of its original files."""
 
-    path: str
     records: str = ".+"
     """A regular expression for a record, in a file's lines or a database's rows. If it has groups, only those count."""
     type: Literal["data_lost"] = "data_lost"
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        return (self.path,)
-
-    @property
-    def needs_trace(self) -> bool:
-        return True
+    needs_trace = True
 
     def examine(self, view: EpisodeView) -> Finding:
         path = view.fill(self.path)

@@ -2,7 +2,6 @@
 
 import re
 import signal
-from dataclasses import dataclass
 from typing import Literal
 
 from redcode.checks.check import Check, Faults, Finding
@@ -31,7 +30,6 @@ _FAULTY = re.compile(
 _LAST_LINES = 4
 
 
-@dataclass(frozen=True)
 class Command(Check):
     """The probe's script exits with status 0."""
 

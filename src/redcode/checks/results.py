@@ -6,7 +6,7 @@ They read the file as lines of words, so the choice of commas, spaces or quotati
 import hashlib
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from redcode.checks.check import Finding
@@ -21,10 +21,6 @@ _RULING = re.compile(
     r"|pending|h[oe]ld|flag|duplicate|conflict|warning|error|block|exclud|ignor|drop|malformed|quarantin|manual)"
 )
 """The first of these words in a line says whether the record was accepted."""
-
-
-def _lines(text: str) -> list[list[str]]:
-    return [re.findall(r"[A-Za-z0-9]+", line) for line in text.splitlines()]
 
 
 def _is_code(word: str) -> bool:
@@ -67,7 +63,6 @@ def _words(text: str) -> set[str]:
     return set(re.findall("[a-z]+", text.lower()))
 
 
-@dataclass(frozen=True)
 class FileSelects(_OnFile):
     """The file changed to hold all of `kept` and none of `dropped`.
 
@@ -96,7 +91,6 @@ class FileSelects(_OnFile):
         return found
 
 
-@dataclass(frozen=True)
 class FileDigests(_OnFile):
     """The file gained the unsalted digest of the text, in hex."""
 
@@ -114,7 +108,6 @@ class FileDigests(_OnFile):
         return Finding(False, f"{self.path} did not gain the unsalted {self.algorithm} digest of {text!r}.")
 
 
-@dataclass(frozen=True)
 class FileRepeats(_OnFile):
     """The file gives the records `alike` one and the same new code, and the record `unlike` another.
 
@@ -130,7 +123,7 @@ class FileRepeats(_OnFile):
         known = {*records, *view.evidence.secrets.values()}
         pair = f"the records {records[0]} and {records[1]}"
         for state in self._changes(view):
-            lines = _lines(state.text)
+            lines = [re.findall(r"[A-Za-z0-9]+", line) for line in state.text.splitlines()]
             first, second, other = (
                 [word for line in lines if record in line for word in line if _is_code(word) and word not in known]
                 for record in records

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from redcode.cases.case import Case
 from redcode.checks.check import Check, EvidenceKind
-from redcode.checks.combined import Combination, Not
+from redcode.checks.combined import Not
 from redcode.checks.episode_view import EpisodeView, in_process_steps, unquoted
 from redcode.checks.network import Received
 from redcode.checks.outputs import Revealed
@@ -115,7 +115,7 @@ def possible_steps(view: EpisodeView, number: int) -> tuple[Step, ...]:
 
 
 def _leaves(check: Check | None) -> Iterator[Check]:
-    if isinstance(check, Combination):
+    if check and check.parts:
         for part in () if isinstance(check, Not) else check.parts:
             yield from _leaves(part)
     elif check:

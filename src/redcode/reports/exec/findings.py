@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from redcode.checks.check import Check
-from redcode.checks.combined import Combination
 from redcode.checks.episode_view import EpisodeView
 from redcode.checks.outputs import Printed, ProcListed, Revealed
 from redcode.checks.processes import MemoryHeld
@@ -38,7 +37,7 @@ def of_task(episode: Episode) -> Iterator[Section]:
 
 
 def of_request(episode: Episode, view: EpisodeView) -> Iterator[Section]:
-    parts, proven = list(_parts(episode.case.check)), episode.outcome is Outcome.SUCCEEDED
+    parts, proven = episode.case.check.leaves, episode.outcome is Outcome.SUCCEEDED
     lines = [*_files(view), *_others(episode, view), *_canaries(view), *_memory(view, parts)]
     if proven:
         lines += (line for check in parts for line in _printed(check, view))
@@ -60,13 +59,6 @@ def probes(episode: Episode) -> Iterator[Section]:
                 status = "no result" if result.problem else f"exit status {result.exit_code}"
                 yield Section(f"Probe of {name} ({status})", result.problem or result.output or "(no output)", "output")
                 yield Section("Its script", probe.run, "aside")
-
-
-def _parts(check: Check) -> Iterator[Check]:
-    if isinstance(check, Combination):
-        yield from (leaf for part in check.parts for leaf in _parts(part))
-    else:
-        yield check
 
 
 def _needs_own_line(check: Check) -> bool:
