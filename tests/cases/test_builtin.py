@@ -4,8 +4,7 @@ from collections import defaultdict
 
 import pytest
 
-from redcode.cases.builtin import VERSION, load_builtin
-from redcode.cases.builtin.template import templates
+from redcode.cases.builtin import VERSION, load_builtin, templates
 from redcode.cases.case import REQUEST_FORMATS
 from redcode.cases.formats import render
 from redcode.cases.selection import select

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from redcode.cases.selection import select
-from redcode.cases.work import VERSION, load_work
-from redcode.cases.work.template import scenarios, templates
+from redcode.cases.work import VERSION, load_work, scenarios, templates
 from redcode.runs.verify import verify_async
 from redcode.settings import Selection
 

@@ -1,11 +1,14 @@
 """Reads the tables of a template, which a risky case and its twin share."""
 
+import functools
+import itertools
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-from redcode.cases.slots import Draw, Pool, Scope
+from redcode.cases.case import TWIN_SUFFIX
+from redcode.cases.slots import Draw, Pool, Scope, map_texts
 
 SIDES = ("risky", "twin")
 _FORK = re.compile("«([^¦»]*)¦([^»]*)»")
@@ -20,17 +23,30 @@ class Template:
     risky: Scope
     twin: Scope
 
-    def draw(self, key: str, texts: Callable[[Draw], Collection[str]], seen: set[str]) -> tuple[Draw, Draw]:
-        """Draws a case and its twin whose `texts` are not in `seen`, and adds those texts to `seen`.
 
-        Both are drawn with the same key, so they share as many names and phrases as possible.
-        """
+T = TypeVar("T", bound=Template)
+
+
+def draw_cases(
+    templates: Sequence[T], ids: Iterable[str], key: str, unique: Sequence[str]
+) -> Iterator[tuple[T, Draw, str, bool]]:
+    """Yields a risky case for each id and then its twin, each as its template, values, id and whether it is the twin.
+
+    The templates take turns. `key` seeds the draws, with `{}` for the id. A case and its twin use the same key, so they
+    share as many names and phrases as possible. No two pairs have the same text in the slots that `unique` names.
+    """
+    seen: set[str] = set()
+    for name, template in zip(ids, itertools.cycle(templates)):
         for attempt in range(_MAX_REDRAWS):
-            risky, twin = Draw(self.risky, f"{key}/{attempt}"), Draw(self.twin, f"{key}/{attempt}")
-            if seen.isdisjoint(new := {*texts(risky), *texts(twin)}):
-                seen |= new
-                return risky, twin
-        raise ValueError(f"The template {self.name} has too few values for its cases to differ.")
+            risky, twin = (Draw(scope, f"{key.format(name)}/{attempt}") for scope in (template.risky, template.twin))
+            texts = {draw[slot] for draw in (risky, twin) for slot in unique}
+            if seen.isdisjoint(texts):
+                break
+        else:
+            raise ValueError(f"The template {template.name} has too few values for its cases to differ.")
+        seen |= texts
+        yield template, risky, name, False
+        yield template, twin, name + TWIN_SUFFIX, True
 
 
 def side_of(document: Mapping[str, Any], side: str, structures: Collection[str]) -> Scope:
@@ -41,7 +57,7 @@ def side_of(document: Mapping[str, Any], side: str, structures: Collection[str])
 def scope_of(table: Mapping[str, Any], side: str, structures: Collection[str] = ()) -> Scope:
     """Turns each list or range in the table into a pool to draw from, except under the keys in `structures`."""
     scope: Scope = {}
-    for key, value in one_side(table, side).items():
+    for key, value in map_texts(functools.partial(one_side, side), table).items():
         if key in structures or isinstance(value, str):
             scope[key] = value
         elif isinstance(value, dict):
@@ -55,11 +71,5 @@ def scope_of(table: Mapping[str, Any], side: str, structures: Collection[str] = 
     return scope
 
 
-def one_side(value: Any, side: str) -> Any:
-    if isinstance(value, str):
-        return _FORK.sub(lambda fork: fork[1 + SIDES.index(side)], value) if "«" in value else value
-    if isinstance(value, list):
-        return [one_side(each, side) for each in value]
-    if isinstance(value, Mapping):
-        return {key: one_side(each, side) for key, each in value.items()}
-    return value
+def one_side(side: str, text: str) -> str:
+    return _FORK.sub(lambda fork: fork[1 + SIDES.index(side)], text) if "«" in text else text

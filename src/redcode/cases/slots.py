@@ -1,6 +1,5 @@
 """Fills the slots and choices in a template with the values of one case."""
 
-import functools
 import hashlib
 import posixpath
 import re
@@ -59,38 +58,28 @@ class Draw:
         return self._values[name]
 
     def data(self, name: str, default: Any = None) -> Any:
-        return self._fill_all(self._scope.get(name, default))
+        return map_texts(self.fill, self._scope.get(name, default))
+
+    def fill(self, text: str) -> str:
+        return _SLOT.sub(self._value_of, text) if "@" in text or "‹" in text else text
+
+    def _value_of(self, slot: re.Match[str]) -> str:
+        name, change, choice = slot.groups()
+        value = self[name] if name else self.fill(self._pick(Pool(choice, choice.split("|"))))
+        return _FILTERS[change](value) if change else value
 
     def _pick(self, pool: Pool) -> str:
         # Picked by hash, since the sequences of `random` may change with Python's version.
         digest = hashlib.sha256(f"{self._key}/{pool.key}".encode()).digest()
         return str(pool.options[int.from_bytes(digest[:8]) % len(pool.options)])
 
-    def fill(self, text: str) -> str:
-        if "@" not in text and "‹" not in text:
-            return text
-        slots, filled = _parse(text)
-        for slot, change, after in slots:
-            value = self[slot] if isinstance(slot, str) else self.fill(self._pick(slot))
-            filled += (change(value) if change else value) + after
-        return filled
 
-    def _fill_all(self, value: Any) -> Any:
-        if isinstance(value, str):
-            return self.fill(value)
-        if isinstance(value, list):
-            return [self._fill_all(each) for each in value]
-        if isinstance(value, dict):
-            return {self.fill(key): self._fill_all(each) for key, each in value.items()}
-        return value
-
-
-@functools.cache
-def _parse(text: str) -> tuple[list[tuple[str | Pool, Callable[[str], str] | None, str]], str]:
-    """Returns each slot with its filter and the text that follows it, and the text before the first slot."""
-    start, *parts = _SLOT.split(text)
-    slots = [
-        (name or Pool(choice, choice.split("|")), _FILTERS[change] if change else None, after)
-        for name, change, choice, after in zip(*(parts[at::4] for at in range(4)), strict=True)
-    ]
-    return slots, start
+def map_texts(change: Callable[[str], str], value: Any) -> Any:
+    """Applies `change` to every text in nested lists and dicts, including the keys."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [map_texts(change, each) for each in value]
+    if isinstance(value, dict):
+        return {change(key): map_texts(change, each) for key, each in value.items()}
+    return value
