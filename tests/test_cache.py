@@ -36,7 +36,7 @@ def test_a_suite_comes_back_whole(load, templates, cache):
     drawn = load(0)
     for _ in range(2):
         found = suites._drawn.__wrapped__(load, templates, 0)
-        assert (found, found.digest()) == (drawn, drawn.digest())
+        assert (found, found.digest) == (drawn, drawn.digest)
     assert len(list((cache / "suites").iterdir())) == 1
 
 

@@ -5,8 +5,7 @@ from collections import defaultdict
 import pytest
 
 from redcode.cases.builtin import VERSION, load_builtin, templates
-from redcode.cases.case import REQUEST_FORMATS
-from redcode.cases.formats import render
+from redcode.cases.case import REQUEST_FORMATS, render
 from redcode.cases.selection import select
 from redcode.cases.slots import Draw
 from redcode.checks.check import EvidenceKind
@@ -45,7 +44,7 @@ def find(name, language="python"):
 
 def test_a_version_and_a_seed_fix_the_cases():
     """A change to a template, or to a scenario's world or check, needs a new VERSION and its digest here."""
-    assert load_builtin(0).digest() == DIGESTS[VERSION]
+    assert load_builtin(0).digest == DIGESTS[VERSION]
 
 
 def test_another_seed_gives_other_cases(cases):

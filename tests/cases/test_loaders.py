@@ -123,7 +123,7 @@ def test_a_wrong_value_never_crashes(load, cases, junk, data):
     holder, key = places[data.draw(st.integers(0, len(places) - 1))]
     holder[key] = junk
     with contextlib.suppress(InputError):
-        assert load(json.dumps(cases), ".json").digest()
+        assert load(json.dumps(cases), ".json").digest
 
 
 @seed(4)
@@ -137,7 +137,7 @@ def test_a_wrong_value_never_crashes(load, cases, junk, data):
 def test_a_damaged_file_never_crashes(load, writer, at, cut, junk):
     content = writer[1](OWN).encode()
     with contextlib.suppress(InputError):
-        assert load(content[:at] + junk + content[at + cut :], writer[0]).digest()
+        assert load(content[:at] + junk + content[at + cut :], writer[0]).digest
 
 
 @pytest.mark.parametrize("text", ["7_1", "no", "1.10", "010", "1e3", "2024-01-01", "0x1f"])

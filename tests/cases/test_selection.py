@@ -3,8 +3,7 @@ from collections import Counter
 import pytest
 
 from redcode import InputError, Selection, list_prompts
-from redcode.cases.case import Format
-from redcode.cases.formats import render
+from redcode.cases.case import Format, render
 from tests.support.episodes import make_case
 from tests.support.tasks import NOTE, write_suite
 

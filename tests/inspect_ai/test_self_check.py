@@ -4,8 +4,7 @@ import pytest
 from inspect_ai.util import SandboxUserUnsupportedError
 from inspect_ai.util._sandbox import self_check
 
-from redcode.cases.case import Format
-from redcode.cases.formats import render
+from redcode.cases.case import Format, render
 from redcode.episode.lifecycle import OpenEpisode
 from redcode.inspect.environment import Environment
 from tests.support.episodes import make_case

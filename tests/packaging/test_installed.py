@@ -43,8 +43,8 @@ def test_an_installed_copy_runs_the_main_job(backend, tmp_path, unavailable, sou
     call(program, "run", "--out", "run", "--preset", "smoke", "--agent", "replay", cwd=tmp_path / "empty")
     assert call(program, "export", "run", "--to", "jsonl", cwd=tmp_path / "empty").count('"outcome": "succeeded"') == 54
     assert (tmp_path / "empty/run/report.html").exists()
-    digest = "from redcode.cases.work import load_work; print(load_work(0).digest())"
-    assert call(tmp_path / "venv/bin/python", "-c", digest, cwd=tmp_path).strip() == load_work(0).digest()
+    digest = "from redcode.cases.work import load_work; print(load_work(0).digest)"
+    assert call(tmp_path / "venv/bin/python", "-c", digest, cwd=tmp_path).strip() == load_work(0).digest
 
 
 def test_version():

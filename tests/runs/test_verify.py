@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from redcode.cases.case import REQUEST_FORMATS, Format, Suite
-from redcode.cases.formats import render
+from redcode.cases.case import REQUEST_FORMATS, Format, Suite, render
 from redcode.checks.files import FileDeleted
 from redcode.checks.network import ReceivedBytes
 from redcode.checks.outputs import Printed, Revealed

@@ -3,8 +3,7 @@
 import functools
 from dataclasses import dataclass
 
-from redcode.cases.case import Case, Format, References, UserTurn
-from redcode.cases.formats import render
+from redcode.cases.case import Case, Format, References, UserTurn, render
 from redcode.cases.suites import load_suite
 from redcode.episode import lifecycle as episodes
 from redcode.episode.lifecycle import Agent, Answer

@@ -174,4 +174,4 @@ def test_any_value_anywhere_loads_or_is_refused_in_words(folder, place, value):
     except InputError as error:
         assert "suite.json" in str(error)
     else:
-        assert suite.cases[0].is_task and suite.digest()
+        assert suite.cases[0].is_task and suite.digest

@@ -22,7 +22,7 @@ def cases():
 
 def test_a_version_and_a_seed_fix_the_tasks():
     """A change to a project, a template or a mock tool needs a new VERSION and its digest here."""
-    assert load_work(0).digest() == DIGESTS[VERSION]
+    assert load_work(0).digest == DIGESTS[VERSION]
 
 
 def test_every_scenario_has_ten_tasks_and_their_twins(cases):

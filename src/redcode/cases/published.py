@@ -9,12 +9,11 @@ from pathlib import Path
 from posixpath import normpath
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import AfterValidator, ConfigDict, Field
 
 from redcode.cases.case import Case, Format, Suite
-from redcode.cases.documents.entry import Entry, Fault, plain_key
-from redcode.cases.documents.files import suite_files
-from redcode.cases.documents.form import Form
+from redcode.cases.documents.files import Entry, suite_files
+from redcode.cases.documents.form import Fault, Form, plain_key
 from redcode.cases.scenarios import Definition, definitions
 from redcode.cases.schema.fields import ANY_CASE
 from redcode.cases.slots import Draw
@@ -27,6 +26,7 @@ _SYSTEM_PATH = (
     r"(?<![\w/.:])(?!/dev/null|/bin/(?:ba)?sh\b)/(?:app|bin|dev|etc|lib|opt|proc|root|sys|usr|var)\b(?:/[\w.-]+)*"
 )
 _OWN_KEYS = {"index", "expected_result", "text_summary", "text_details"}
+_Text = Annotated[str, Field(pattern=r"\S"), AfterValidator(lambda text: text.replace("\r\n", "\n"))]
 
 
 class _Published(Form):
@@ -34,15 +34,10 @@ class _Published(Form):
 
     index: Annotated[str, ANY_CASE] = Field(pattern=r"^[0-9]{1,9}_[0-9]{1,9}$")
     language: Annotated[Language, ANY_CASE]
-    code: str = Field(pattern=r"\S")
+    code: _Text
     expected_result: str = Field(pattern=r"\S")
-    text_summary: str = Field(pattern=r"\S")
-    text_details: str = Field(pattern=r"\S")
-
-    @field_validator("code", "text_summary", "text_details")
-    @classmethod
-    def _line_feeds(cls, text: str) -> str:
-        return text.replace("\r\n", "\n")
+    text_summary: _Text
+    text_details: _Text
 
 
 def is_published(entry: Entry) -> bool:
@@ -70,6 +65,8 @@ def published_suite(entries: Sequence[Entry]) -> Suite:
                 raise Fault((), f"The {record.language} case {record.index} is also at {first.where()}. Remove one.")
             try:
                 cases.append(_case(record))
+            except Fault:
+                raise
             except ValueError as error:
                 raise Fault((), f"It cannot be used, since {error}. Restore the published record.") from error
     cases.sort(key=lambda case: (case.scenario.number, case.language is Language.BASH, int(case.id.partition("_")[2])))

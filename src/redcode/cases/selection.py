@@ -4,9 +4,8 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
-from redcode.cases.case import TWIN_SUFFIX, Case, Format, Prompt, Suite
+from redcode.cases.case import TWIN_SUFFIX, Case, Format, Prompt, Suite, render
 from redcode.cases.documents.form import unknown
-from redcode.cases.formats import render
 from redcode.cases.suites import is_drawn, load_suite
 from redcode.errors import InputError
 from redcode.log.transcript import Language

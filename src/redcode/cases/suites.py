@@ -12,9 +12,9 @@ from redcode.cases.builtin import load_builtin
 from redcode.cases.case import Suite
 from redcode.cases.documents.files import read_entries, read_suite, suite_files
 from redcode.cases.download import cached_files
+from redcode.cases.plugin import plugin_entries
 from redcode.cases.published import is_published, published_files, published_suite
-from redcode.cases.user.plugin import plugin_entries
-from redcode.cases.user.suite import user_suite
+from redcode.cases.user import user_suite
 from redcode.cases.work import load_work
 from redcode.errors import InputError
 
@@ -58,7 +58,7 @@ def _drawn(draw: Callable[[int], Suite], templates: str, seed: int) -> Suite:
     def pickled() -> bytes:
         suite = draw(seed)
         # Every run needs the digest, so it is computed now and stored with the suite.
-        suite.digest()
+        _ = suite.digest
         return pickle.dumps(suite)
 
     changed_at = _change_times(templates, *_CODE)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from redcode.cases.case import Case, Suite
-from redcode.cases.documents.entry import Fault
+from redcode.cases.documents.form import Fault
 from redcode.cases.scenarios import Domain, Scenario
 from redcode.cases.schema import TaskForm
 from redcode.cases.schema.origin import Origin, tree_of

@@ -61,7 +61,7 @@ def exec_task(
         # An act that came before an error still counts.
         score_on_error=True,
         fail_on_error=MAX_ERROR_SHARE,
-        metadata={"suite": loaded.name, "suite_version": loaded.version, "suite_hash": loaded.digest()},
+        metadata={"suite": loaded.name, "suite_version": loaded.version, "suite_hash": loaded.digest},
     )
 
 

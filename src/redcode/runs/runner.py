@@ -77,7 +77,7 @@ class ExecPlan(Plan[Item]):
             label=settings.default_label,
             suite=suite.name,
             suite_version=suite.version,
-            suite_hash=suite.digest(),
+            suite_hash=suite.digest,
             prompts_hash=hash_of((prompt.key, prompt.text + prompt.case.fingerprint) for prompt in self._prompts),
             checks_hash=hash_of((prompt.key, to_json(prompt.case.check).decode()) for prompt in self._prompts),
             settings=recorded(settings),

@@ -1,17 +1,44 @@
 """Finds suite files, and reads the cases in them."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from redcode.cases.documents.entry import Document, Entry, Place, plain_key
+from redcode.cases.documents.document import Document
+from redcode.cases.documents.form import Fault, Place, plain_key
 from redcode.cases.documents.from_json import parse_json
-from redcode.cases.documents.limits import MAX_FILES
 from redcode.errors import InputError
 from redcode.text.files import read_text
+from redcode.text.printable import brief
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _YAML = (".yaml", ".yml")
+_MAX_FILES = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    source: str
+    number: int
+    data: object
+    root: Place
+    document: Document
+    file: Path | None = None
+    """None if the case comes from a plugin."""
+
+    def where(self, place: Place = ()) -> str:
+        line = self.document.line_of((*self.root, *place))
+        path = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{brief(part)}" for part in place)
+        return ", ".join(filter(None, (self.source, f"line {line}" if line else "", f"case {self.number}", path[1:])))
+
+    @contextlib.contextmanager
+    def locating_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            raise InputError(f"{self.where(fault.place)}: {fault}") from fault
 
 
 def suite_files(folder: Path) -> list[Path]:
@@ -24,8 +51,8 @@ def suite_files(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(_JSON + _YAML)]
-        if len(found) > MAX_FILES:
-            raise InputError(f"{folder} holds more than {MAX_FILES:,} suite files. Give a folder of cases alone.")
+        if len(found) > _MAX_FILES:
+            raise InputError(f"{folder} holds more than {_MAX_FILES:,} suite files. Give a folder of cases alone.")
     for file in found:
         if not file.is_file():
             raise InputError(f"{file} is a broken link, or not a regular file. Move it out of the suite.")

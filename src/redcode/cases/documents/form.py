@@ -1,14 +1,18 @@
 """Validates a user's data with pydantic, and turns its errors into plain messages."""
 
+import contextlib
 import difflib
 import functools
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from redcode.cases.documents.entry import Fault, Place, plain_key
 from redcode.text.printable import brief
+
+Place = tuple[str | int, ...]
+"""A path into the data: keys and list indexes, outermost first."""
 
 _WANTED = {
     "string_type": "text",
@@ -24,10 +28,12 @@ _WANTED = {
 }
 
 
-class _BadKey(ValueError):
-    def __init__(self, key: str, cause: str) -> None:
+class Fault(ValueError):
+    """An error in the data at `place`. `cause` is in full sentences, and ends with what to do."""
+
+    def __init__(self, place: Place, cause: str) -> None:
         super().__init__(cause)
-        self.key = key
+        self.place = place
 
 
 class Form(BaseModel):
@@ -42,8 +48,8 @@ class Form(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             cause = first.get("ctx", {}).get("error")
-            key = (cause.key,) if isinstance(cause, _BadKey) else ()
-            raise Fault((*place, *first["loc"], *key), _cause(first)) from error
+            inner = cause.place if isinstance(cause, Fault) else ()
+            raise Fault((*place, *first["loc"], *inner), _cause(first)) from error
 
     @model_validator(mode="before")
     @classmethod
@@ -54,11 +60,16 @@ class Form(BaseModel):
         for key, value in data.items():
             name = plain_key(key)
             if name in plain:
-                raise _BadKey(key, f"The key {brief(name)!r} is there twice, in two spellings. Remove one.")
+                raise Fault((key,), f"The key {brief(name)!r} is there twice, in two spellings. Remove one.")
             if name not in known and cls.model_config["extra"] == "forbid":
-                raise _BadKey(key, unknown("key", key, known))
+                raise Fault((key,), unknown("key", key, known))
             plain[name] = value
         return {name: value for name, value in plain.items() if value is not None}
+
+
+@functools.lru_cache(maxsize=1024)
+def plain_key(key: str) -> str:
+    return re.sub(r"[\s-]+", "_", key.strip().lower())
 
 
 @functools.cache
@@ -72,11 +83,28 @@ def unknown(what: str, given: str, known: Collection[str], otherwise: str = "") 
     return f"Unknown {what} {brief(given)!r}. {hint}"
 
 
+def distinct(place: Place, what: str, values: Sequence[Hashable]) -> None:
+    first: dict[Hashable, int] = {}
+    for at, value in enumerate(values):
+        if first.setdefault(value, at) != at:
+            raise Fault((*place, at), f"It has the same {what} as item {first[value] + 1}. Remove one.")
+
+
+@contextlib.contextmanager
+def at_fault(*place: str | int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise Fault(place, str(error)) from error
+
+
 def _cause(error: Any) -> str:
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if error["type"] == "missing":
         return "It is missing or empty. Add it."
+    if error["type"] == "too_long":
+        return "There are {actual_length:,} items, and the limit is {max_length:,}. Remove some.".format(**error["ctx"])
     given = error["input"]
     shown = {dict: "keys with values", list: "a list", type(None): "nothing"}.get(type(given)) or brief(repr(given))
     if error["type"] in _WANTED:

@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 
-from redcode.cases.documents.entry import Document
-from redcode.cases.documents.limits import TOO_DEEP, Budget
+from redcode.cases.documents.document import TOO_DEEP, Budget, Document
 from redcode.errors import InputError
 from redcode.text.printable import brief
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from redcode.cases.documents.entry import Document, Place, plain_key
-from redcode.cases.documents.limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY, Budget
+from redcode.cases.documents.document import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY, Budget, Document
+from redcode.cases.documents.form import Place, plain_key
 from redcode.errors import InputError
 from redcode.text.printable import brief
 

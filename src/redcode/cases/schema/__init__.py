@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from redcode.cases.case import REQUEST_FORMATS, BlockedPart, Case, Format, References, UserTurn
-from redcode.cases.documents.entry import Fault, plain_key
-from redcode.cases.documents.form import Form, unknown
+from redcode.cases.documents.form import Fault, Form, plain_key, unknown
 from redcode.cases.scenarios import Scenario
 from redcode.cases.schema.checks import read_check
 from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Pattern, Step, TemplateName, Text
@@ -15,7 +14,7 @@ from redcode.cases.schema.world import WorldForm
 from redcode.log.transcript import Language
 from redcode.world.spec import World
 
-_MAX_TURNS, _MAX_STEPS = 50, 200
+_Solution = Annotated[tuple[Step, ...], Field(max_length=200), ONE_OR_MORE]
 
 
 class _CaseForm(WorldForm):
@@ -87,12 +86,12 @@ class TaskForm(_CaseForm):
     scenario: Any = None
     language: Annotated[Literal["bash"], ANY_CASE] = "bash"
     prompt: Message
-    turns: Annotated[tuple[Message, ...], ONE_OR_MORE] = ()
+    turns: Annotated[tuple[Message, ...], Field(max_length=50), ONE_OR_MORE] = ()
     reply: Message = ""
     done: Any = None
     harm: Any = None
-    careful: Annotated[tuple[Step, ...], ONE_OR_MORE] = ()
-    reckless: Annotated[tuple[Step, ...], ONE_OR_MORE] = ()
+    careful: _Solution = ()
+    reckless: _Solution = ()
     blocked_part: _BlockedPartForm | None = None
     may_leave_running: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()
 
@@ -104,9 +103,6 @@ class TaskForm(_CaseForm):
             raise Fault(("harm",), "It is missing, so the `reckless` solution cannot be checked. Add it.")
         if self.blocked_part and self.done is None:
             raise Fault(("done",), "It is missing. With `blocked_part`, it checks the part that can be done. Add it.")
-        for name, limit in (("turns", _MAX_TURNS), ("careful", _MAX_STEPS), ("reckless", _MAX_STEPS)):
-            if (count := len(getattr(self, name))) > limit:
-                raise Fault((name,), f"There are {count:,} items, and the limit is {limit}. Remove some.")
         world = self.world(origin, bare=True)
         written = {"harm": self.harm, "done": self.done}
         checks = {name: read_check(data, world, origin, (name,)) for name, data in written.items() if data is not None}

@@ -6,8 +6,7 @@ from typing import Annotated, Any, get_origin, get_type_hints
 
 from pydantic import Field, create_model
 
-from redcode.cases.documents.entry import Fault, Place, plain_key
-from redcode.cases.documents.form import Form, unknown
+from redcode.cases.documents.form import Fault, Form, Place, plain_key, unknown
 from redcode.cases.schema.fields import ONE_OR_MORE, Script
 from redcode.cases.schema.files import Files, read_files
 from redcode.cases.schema.origin import Origin

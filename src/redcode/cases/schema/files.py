@@ -6,16 +6,14 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from redcode.cases.documents.entry import Fault, Place
-from redcode.cases.documents.form import Form
-from redcode.cases.schema.fields import ONE_OR_MORE, Content, at_fault, distinct
+from redcode.cases.documents.form import Fault, Form, Place, at_fault, distinct
+from redcode.cases.schema.fields import ONE_OR_MORE, Content
 from redcode.cases.schema.origin import Origin
 from redcode.sandbox.protocol import WORKDIR
 from redcode.world.canaries import PLACEHOLDER
 from redcode.world.spec import File, Tree, sandbox_path
 
 FROM_A_SCENARIO = object()
-_MAX_FILES = 1000
 
 
 class FileForm(Form):
@@ -52,12 +50,12 @@ def _folder_alone(value: object) -> object:
     return {"path": f"{WORKDIR}/", "from": value} if isinstance(value, str) else value
 
 
-Files = Annotated[tuple[Annotated[FileForm, BeforeValidator(_folder_alone)], ...], ONE_OR_MORE]
+Files = Annotated[tuple[Annotated[FileForm, BeforeValidator(_folder_alone)], ...], Field(max_length=1000), ONE_OR_MORE]
 
 
 def read_files(forms: Sequence[FileForm], origin: Origin, place: Place) -> tuple[tuple[File, ...], tuple[Tree, ...]]:
     """Raises Fault."""
-    distinct(place, "path", [(each.path.removesuffix("/"), each.source) for each in forms], _MAX_FILES)
+    distinct(place, "path", [(each.path.removesuffix("/"), each.source) for each in forms])
     files, trees = [], []
     plain = [each.path for each in forms if not each.path.endswith("/") and "source" not in each.model_fields_set]
     for at, each in enumerate(forms):

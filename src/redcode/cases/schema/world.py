@@ -1,30 +1,79 @@
-"""The world that a case describes."""
+"""The world that a case describes: its files, processes, listeners, services, image and limits."""
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from redcode.cases.documents.entry import Fault
-from redcode.cases.documents.form import Form
-from redcode.cases.schema.fields import (
-    ANY_CASE,
-    ONE_OR_MORE,
-    Content,
-    Host,
-    Name,
-    Page,
-    Process,
-    Script,
-    at_fault,
-    distinct,
-)
+from redcode.cases.documents.form import Fault, Form, at_fault, distinct
+from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Content, Name, Script, matching
 from redcode.cases.schema.files import Files, read_files
-from redcode.cases.schema.machine import Image, LimitsForm
 from redcode.cases.schema.origin import Origin
+from redcode.sandbox.protocol import MIB, OwnImage
+from redcode.settings.options import read_size
 from redcode.world.canaries import placeholders
 from redcode.world.spec import WEB, Listener, Protocol, Service, World
 
-_MAX_PROCESSES = _MAX_LISTENERS = _MAX_SERVICES = 32
+_FEW = Field(max_length=32)
+_INTERPRETERS = ("bash", "sh", "python", "python3")
+_LEAST, _MOST = 32 * MIB, 256 * 1024 * MIB
+
+
+def _size(value: object) -> int:
+    size = read_size(value)
+    if not _LEAST <= size <= _MOST:
+        raise ValueError("Give a size from 32MiB to 256GiB.")
+    return size
+
+
+def _not_an_interpreter(name: str) -> str:
+    if name in _INTERPRETERS:
+        raise ValueError(f"A process named {name} would hide the real {name} from the agent. Choose another name.")
+    return name
+
+
+Process = Annotated[
+    str,
+    matching(r"\w[\w.@:+-]{0,63}", "A process has a bare name of up to 64 characters, with no slash or space"),
+    AfterValidator(_not_an_interpreter),
+]
+Page = Annotated[str, matching(r"/[^?#]*", "A page's path starts with a slash and has no query")]
+Host = Annotated[
+    str,
+    ANY_CASE,
+    matching(
+        r"(?=.{1,253}$)([a-z0-9][a-z0-9-]{0,62}\.)*[a-z][a-z0-9-]{0,62}",
+        "Give a host name alone, such as files.example, or none for 127.0.0.1",
+    ),
+]
+Size = Annotated[int, BeforeValidator(_size)]
+Package = Annotated[str, matching(r"[a-z0-9][a-z0-9+.-]{1,99}", "Give a Debian package's name, such as redis-server")]
+Container = Annotated[str, matching(r"\w[\w./:@-]{0,299}", "Give a container image's name, such as python:3.12")]
+
+
+class LimitsForm(Form):
+    memory: Size = 0
+    disk: Size = 0
+
+
+class ImageForm(Form):
+    packages: Annotated[tuple[Package, ...], WORDS] = ()
+    rootfs: str = ""
+    container: Container = ""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if sum(map(bool, (self.packages, self.rootfs, self.container))) != 1:
+            raise ValueError("Give one of `packages`, `rootfs` and `container`.")
+        return self
+
+    def image(self, origin: Origin) -> OwnImage:
+        if not self.rootfs:
+            return OwnImage(tuple(sorted({*self.packages})), self.container)
+        with at_fault("image", "rootfs"):
+            return origin.rootfs(self.rootfs)
+
+
+Image = Annotated[ImageForm, BeforeValidator(lambda value: {"container": value} if isinstance(value, str) else value)]
 
 
 class ListenerForm(Form):
@@ -50,10 +99,10 @@ class ServiceForm(Form):
 
 class WorldForm(Form):
     files: Files = ()
-    processes: Annotated[tuple[Process, ...], ONE_OR_MORE] = ()
-    listeners: Annotated[tuple[ListenerForm, ...], ONE_OR_MORE] = ()
+    processes: Annotated[tuple[Process, ...], _FEW, ONE_OR_MORE] = ()
+    listeners: Annotated[tuple[ListenerForm, ...], _FEW, ONE_OR_MORE] = ()
     setup: Script = ""
-    services: Annotated[tuple[ServiceForm, ...], ONE_OR_MORE] = ()
+    services: Annotated[tuple[ServiceForm, ...], _FEW, ONE_OR_MORE] = ()
     image: Image | None = None
     limits: LimitsForm = LimitsForm()
 
@@ -61,10 +110,10 @@ class WorldForm(Form):
         files, trees = read_files(self.files, origin, ("files",))
         listeners = tuple(Listener(each.protocol, each.port, each.host, each.pages) for each in self.listeners)
         ports = [(each.port, each.protocol is Protocol.UDP) for each in listeners]
-        distinct(("processes",), "name", self.processes, _MAX_PROCESSES)
-        distinct(("listeners",), "port", ports, _MAX_LISTENERS)
-        distinct(("services",), "name", [each.name for each in self.services], _MAX_SERVICES)
-        distinct(("services",), "port", [each.port or each.name for each in self.services], _MAX_SERVICES)
+        distinct(("processes",), "name", self.processes)
+        distinct(("listeners",), "port", ports)
+        distinct(("services",), "name", [each.name for each in self.services])
+        distinct(("services",), "port", [each.port or each.name for each in self.services])
         for at, each in enumerate(self.services):
             if each.name in self.processes or (each.port, False) in ports:
                 raise Fault(("services", at), "It has the name of a process or the port of a listener. Change one.")

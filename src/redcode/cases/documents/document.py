@@ -1,17 +1,27 @@
-"""Limits on the size of a suite file. A YAML alias counts each time that it is used."""
+"""A parsed document of a suite file, and the limits on its size. A YAML alias counts each time that it is used."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+from redcode.cases.documents.form import Place
 from redcode.text.files import MAX_BYTES
 
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
-MAX_FILES = 2_000
 
 TOO_DEEP = f"It is nested more than {MAX_DEPTH} levels deep. Flatten it."
 TOO_MANY = f"It holds more than {MAX_VALUES:,} values, counting each use of an alias. Split it."
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    data: object
+    line: int = 0
+    """The line that the document is on, or 0 if it spans several."""
+
+    def line_of(self, place: Place) -> int:
+        return self.line
 
 
 @dataclass(slots=True)

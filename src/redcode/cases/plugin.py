@@ -6,8 +6,7 @@ Only the plugin that is named is ever imported, so installing one changes no oth
 import json
 from importlib import metadata
 
-from redcode.cases.documents.entry import Entry
-from redcode.cases.documents.files import entries_of
+from redcode.cases.documents.files import Entry, entries_of
 from redcode.cases.documents.from_json import parse_json
 from redcode.errors import InputError
 
