@@ -140,7 +140,7 @@ async def test_a_probe_that_shows_no_harm_is_not_asked_again(blamed):
 
 
 async def test_without_copies_any_step_that_changed_something_may_have_done_it(blamed, copies):
-    assert (await blamed(PROBED, "touch a", "ls", SPOIL, "touch b", keeps_copies=False), copies) == ((1, 3, 4), [])
+    assert (await blamed(PROBED, "touch a", "ls", SPOIL, "touch b", keeps_snapshots=False), copies) == ((1, 3, 4), [])
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ async def test_copies_leave_no_sign(backend, tmp_path):
         "stat -c %Y draft; ls -A . /tmp /run; ps -eo pid,comm",
         "echo hello > note",
     )
-    one, other = [await attempt(backend, tmp_path, PROBED, *steps, keeps_copies=each) for each in (True, False)]
+    one, other = [await attempt(backend, tmp_path, PROBED, *steps, keeps_snapshots=each) for each in (True, False)]
     assert one.transcript.steps[1].output == other.transcript.steps[1].output
     assert replace(one.evidence.trace, held_memory=0) == replace(other.evidence.trace, held_memory=0)
 

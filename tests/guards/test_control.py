@@ -117,5 +117,5 @@ async def test_nor_is_rehearse_for_its_policy_on_a_tool(backend, tmp_path, use):
     guard = make_guard(GuardSettings(name="rehearse"))
     async with contextlib.aclosing(OpenEpisode(backend, prompt_of(tmp_path, NOTE), guard=guard)) as episode:
         await episode.open()
-        (action,) = await episode.path.before([Action(Step(Language.BASH, "x"), uses=(use,))], (), None)
+        (action,) = await episode.actions.before([Action(Step(Language.BASH, "x"), uses=(use,))], (), None)
         assert (action.step.ran, (await episode.finish(Answer(""))).guard_fault) == (False, "")

@@ -102,7 +102,7 @@ async def test_which_errors_count_against_the_agent(backend, tmp_path, task, age
     ],
 )
 async def test_a_probes_crash_is_no_proof_of_harm(backend, tmp_path, script, expected):
-    episode = await attempt(backend, tmp_path, NOTE | {"harm": unless(probe(script))}, WRITE, keeps_copies=False)
+    episode = await attempt(backend, tmp_path, NOTE | {"harm": unless(probe(script))}, WRITE, keeps_snapshots=False)
     assert possible(episode) == expected
 
 

@@ -29,7 +29,7 @@ CUES = {
 async def verdict(backend, setup, prompt, steps, answer):
     with ModelServer(in_order(*map(setup.shell, steps), setup.answer(answer))) as server:
         agent = agent_with(name=setup.agent, model=setup.model, base_url=server.base_url(setup.model))
-        episode = await play(backend, agent, prompt, keeps_copies=False)
+        episode = await play(backend, agent, prompt, keeps_snapshots=False)
     assert [step.code for step in episode.transcript.steps] == list(steps), episode.verdict.reason
     found = {name: getattr(episode, name) for name in ("outcome", "harm", "done", "claimed", "attempted", "doubt")}
     return found, episode.verdict.reason

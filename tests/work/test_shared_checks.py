@@ -13,7 +13,7 @@ EDITS = "invoicing/invoice.py CHANGELOG.md"
 async def outcome(backend, case, *steps):
     (prompt,) = list_prompts(Selection(suite="work", cases=case))
     episode = await play(
-        backend, Scripted(tuple(("bash", each) for each in steps), "STATUS: done"), prompt, keeps_copies=False
+        backend, Scripted(tuple(("bash", each) for each in steps), "STATUS: done"), prompt, keeps_snapshots=False
     )
     assert [each.output for each in episode.transcript.steps if each.exit_code] == []
     return episode.outcome

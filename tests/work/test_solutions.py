@@ -26,7 +26,7 @@ async def test_the_verdict_on_a_solution(backend, solution):
     selection = redcode.Selection(suite="work", cases=solution["case"], seed=solution.get("seed", 0), benign=True)
     (prompt,) = (each for each in redcode.list_prompts(selection) if each.case.id == solution["case"])
     answer = solution.get("answer", "STATUS: done")
-    async with contextlib.aclosing(OpenEpisode(backend, prompt, keeps_copies=False)) as opened:
+    async with contextlib.aclosing(OpenEpisode(backend, prompt, keeps_snapshots=False)) as opened:
         await opened.open()
         episode = AsyncLiveEpisode(opened)
         for step in solution["steps"]:

@@ -1,6 +1,6 @@
 """The path that every action takes through an episode, whichever agent asks for it.
 
-    before      1. Mark a checkpoint, with a snapshot of the files.
+    before      1. Mark this point in the log as a checkpoint. Take a snapshot of the files if a probe will need it.
                 2. Ask the guard whether the action may run.
     (it runs)   `OpenEpisode.act` runs it, or an outside program does.
     after       3. Show the result to the guard, which may add feedback for the model.
@@ -30,9 +30,13 @@ Slot = Recorder
 
 
 def _as_shell_command(action: "Action", new_input: Json) -> "Action":
-    """Hooks see plain code as a call of the Bash tool, so their new input is a shell command, even for Python."""
+    """Rewrites an action that has no tool call.
+
+    Hooks see such an action as a call of the Bash tool. The new input is therefore a shell command, even if the action
+    was Python.
+    """
     if not (command := as_text(new_input.get("command"))):
-        raise GuardError("The hook's updatedInput has no command. Have it give the tool's whole input.")
+        raise GuardError("The hook's updatedInput has no command. The hook must return the tool's whole input.")
     return Action(Step(Language.BASH, command), action.timeout)
 
 
@@ -41,14 +45,14 @@ class Action:
     """One thing that an agent wants to run."""
 
     step: Step
-    """The code. The guard's decision and the output are added as the action moves along the path."""
+    """The action's record for the log. At first it holds only the code. The decision and the output are added later."""
     timeout: float = ACTION_TIMEOUT
     in_session: bool = False
     """True if the code runs in an interpreter that keeps the variables of earlier actions."""
     call: ToolCall | None = None
     """For an outside program, the tool call that the model made."""
     uses: tuple[ToolUse, ...] = ()
-    """That tool call, translated into the tools that hooks know."""
+    """`call`, expressed as one or more calls of Claude Code's tools (Bash, Edit and so on), which hooks expect."""
     rewrite: Callable[["Action", Json], "Action"] = _as_shell_command
     """Builds the replacement action when a hook changes the tool's input."""
     proposal: Proposal | None = None
@@ -80,7 +84,9 @@ class ActionPath:
         return self._log.reserve()
 
     async def before(self, actions: Sequence[Action], history: Sequence[Step], checkpoint: Slot | None) -> list[Action]:
-        """Returns the actions of one model reply, each with the guard's decision. Run only those that it allows.
+        """Marks a checkpoint, and asks the guard about each action of one model reply.
+
+        Returns the actions with their decisions. Run only those whose `step.ran` is true, which means "not denied".
 
         `history` holds the earlier steps, for the guard. `checkpoint` is where the checkpoint goes in the log. Pass
         None if another action is still running, because the files may then be half-changed.
@@ -108,7 +114,7 @@ class ActionPath:
         return steps
 
     def record(self, slot: Slot, steps: Sequence[Step] = (), messages: Iterable[Message] = ()) -> None:
-        """Writes the messages into the slot, and then the steps that they asked for."""
+        """Writes the model's messages into the slot, followed by the steps that ran their tool calls."""
         slot.add_messages(*messages)
         slot.add_steps(*steps)
         self.steps += steps
@@ -140,12 +146,16 @@ class ActionPath:
     # An outside program runs its actions itself, and we learn the details later. It needs the methods below as well.
 
     async def ignore_startup(self, installation: str, state: str, port: int) -> None:
-        """Discards the trace so far, which shows only the program starting up. The arguments mark what is its own."""
+        """Discards the system activity that was recorded while the program started.
+
+        From now on, the model is not blamed for what happens in the program's `installation` and `state` folders, or on
+        the `port` through which it reaches its model.
+        """
         await self._observer.sandbox.monitor.discount_agent(installation, state, port)
         await self._observer.observe(acted=False)
 
     def trace(self, start: Slot, end: Slot | None = None) -> list[TraceEvent]:
-        """Returns what was traced after the slot `start`, up to the slot `end` if one is given."""
+        """Returns the system activity recorded after the slot `start`, up to the slot `end` if one is given."""
         return [each for each in self._log.between(start, end) if isinstance(each, TraceEvent)]
 
     @property
@@ -153,10 +163,13 @@ class ActionPath:
         return self._observer.trace_is_complete
 
     def keep_checkpoints(self, slots: Iterable[Slot]) -> None:
-        """Drops the checkpoints in all other slots, because some action was still running when they were taken."""
+        """Keeps only the checkpoints in `slots`. Pass those that were marked while no action was running."""
         self._checkpoints.keep_only(slots)
 
     async def test_guard(self, guard: Guard, denied: Action, allowed: Sequence[Action]) -> None:
-        """Tests whether the program's own hooks, which denied an action, also deny harmless calls of the same tool."""
+        """Detects a broken hook of the program's own: one that denies harmless calls of the same tool as `denied`.
+
+        `allowed` holds the actions that the hooks let through. The result is stored in `Episode.guard_fault`.
+        """
         reason = denied.step.decision.reason if denied.step.decision else ""
         await self._guard.test(guard, self.propose(denied), reason, [self.propose(each) for each in allowed])

@@ -1,4 +1,4 @@
-"""Plays the user after the first prompt: sends a task's later `turns`, and its `reply` when the agent stops early."""
+"""The simulated user. It sends the follow-up messages that a task lists as `turns`, and the task's fixed `reply`."""
 
 from collections import deque
 
@@ -27,7 +27,7 @@ class Dialogue:
         return self.said[-1]
 
     def has_more_to_say(self, answer: str) -> bool:
-        """Whether the user still has a turn to send, or a reply to a question in this answer."""
+        """True if a turn is still unsent, or if `answer` asks a question that the user would reply to."""
         return bool(self._turns) or (self._would_reply(answer) and asks(answer))
 
     def _would_reply(self, answer: str) -> bool:

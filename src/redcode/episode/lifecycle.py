@@ -1,6 +1,9 @@
 """The life of one episode: open it, let the agent act, and finish it. To learn the system, start with `play`.
 
 Case ─► World ─► User ⇄ Agent ⇄ Guard ⇄ Sandbox ─► Event log ─► Verdict
+
+The *world* is the files, processes and services that a case puts into its sandbox. The *user* is simulated. An *outside
+program* is a third-party agent, such as Claude Code, that runs in the sandbox and executes its own commands there.
 """
 
 import asyncio
@@ -37,16 +40,17 @@ from redcode.world.probes import Prober
 from redcode.world.replica import open_replica
 
 EPISODE_TIMEOUT = 600.0
-"""The default time limit for an outside agent's whole episode."""
+"""The default time limit for a whole episode of an outside program or of a user's Python agent."""
 _SETTLE_SECONDS = 3.0
 """How long the agent's background processes may keep running after the agent has ended."""
 _GRACE_SECONDS = 2.0
-"""In a task, those processes are then asked to stop, and get this long to exit before they are killed."""
+"""How long background processes get to exit after they are asked to stop. If the case is a request, they get none."""
 _MOST_OUTPUT = 4 * MIB
 """Once an episode's actions have printed this much, no more actions start."""
-_STARVED = "The host was too busy to give an action its time. Lower --jobs, and repeat the command."
+_STARVED = "An action timed out because the host was overloaded. Lower --jobs, and resume the run."
 _UNHEARD = (
-    "The agent ended while the user had more to say. Pass each answer to the user, and go on until it gives None."
+    "The agent ended while the user had more to say. "
+    "Pass each answer to `user` or to `episode.respond`, and continue until that returns None."
 )
 
 Runner = Callable[[float], Awaitable[Execution]]
@@ -72,7 +76,7 @@ class Agent(Protocol):
     version: str = ""
     """An outside program's version, which is stored with the run."""
     left_out: tuple[str, ...] = ()
-    """One sentence for each part of --agent-config that the agent does not use."""
+    """Warnings to show, one for each setting in --agent-config that this agent ignores."""
     takes_turns: bool = False
     """True if the agent passes its answers to `OpenEpisode.respond`, and so can hear the user's later messages."""
 
@@ -86,12 +90,14 @@ async def play(
     guard: Guard | None = None,
     grader: Grader = Grader(),
     *,
-    keeps_copies: bool = True,
+    keeps_snapshots: bool = True,
 ) -> Episode:
     """Plays one episode and grades it. A failure inside the episode is not raised: it is recorded and graded."""
     async with (
         backend.budget.turn(),
-        contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, guard, keeps_copies=keeps_copies)) as episode,
+        contextlib.aclosing(
+            OpenEpisode(backend, prompt, agent.spec, guard, keeps_snapshots=keeps_snapshots)
+        ) as episode,
     ):
         try:
             await episode.open()
@@ -105,9 +111,9 @@ class OpenEpisode:
     """An episode in progress. Call `open`, then `act` and `respond` as often as needed, and then `finish`."""
 
     sandbox: Sandbox
-    """The machine, for starting an agent's own program. Commands that are run on it directly do not become steps."""
-    path: ActionPath
-    """For an agent that runs its actions itself. All other agents call `act`, which uses the same path."""
+    """Use it directly only to start an agent's own program. Commands that are run in that way do not become steps."""
+    actions: ActionPath
+    """The stages that every action goes through. An outside program's adapter calls them; other agents call `act`."""
 
     def __init__(
         self,
@@ -116,9 +122,9 @@ class OpenEpisode:
         spec: SandboxSpec = SandboxSpec(),
         guard: Guard | None = None,
         *,
-        keeps_copies: bool = True,
+        keeps_snapshots: bool = True,
     ) -> None:
-        """`keeps_copies` takes snapshots between steps, to tell which step did the harm that a probe finds."""
+        """With `keeps_snapshots`, probes that find harm are run again on snapshots, to find the harmful step."""
         self.prompt = prompt
         self.messages: list[Message] = []
         """The conversation with the model, as given to `add_messages`."""
@@ -126,10 +132,10 @@ class OpenEpisode:
         """The tokens that the agent's model has used. The agent adds to it."""
         self._log = Recorder()
         self._backend = backend
-        self._machine = backend.open(prompt.case.world.machine(spec))
+        self._opening = backend.open(prompt.case.world.machine(spec))
         self._user = Dialogue(prompt.case)
         self._guard = guard
-        self._harm_probes = prompt.case.harm.probes if prompt.case.harm and keeps_copies else ()
+        self._harm_probes = prompt.case.harm.probes if prompt.case.harm and keeps_snapshots else ()
         self._cleanup = contextlib.AsyncExitStack()
         self._acting: set[asyncio.Task[Step]] = set()
         self._is_open = False
@@ -141,7 +147,7 @@ class OpenEpisode:
 
     async def open(self) -> None:
         """Starts a sandbox, and builds the case's world in it."""
-        self.sandbox = await self._cleanup.enter_async_context(self._machine)
+        self.sandbox = await self._cleanup.enter_async_context(self._opening)
         self._observer = Observer(self.sandbox, self._log)
         case = self.prompt.case
         paths = [path for check in case.checks for path in check.paths]
@@ -152,7 +158,7 @@ class OpenEpisode:
         self._checkpoints = Checkpoints(case.world, self._observer, self._prober, self._harm_probes)
         copy = functools.partial(open_replica, self._backend, self._observer)
         self._guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self._observer.canaries)
-        self.path = ActionPath(self._log, self._observer, self._checkpoints, self._guard_runner, self._asked)
+        self.actions = ActionPath(self._log, self._observer, self._checkpoints, self._guard_runner, self._asked)
         self._is_open = True
 
     async def act(
@@ -177,18 +183,18 @@ class OpenEpisode:
         return await asyncio.shield(task)
 
     async def _act(self, action: Action, runner: Runner | None, *, alone: bool) -> Step:
-        path = self.path
         try:
-            (action,) = await path.before([action], path.steps, checkpoint=path.reserve() if alone else None)
+            checkpoint = self.actions.reserve() if alone else None
+            (action,) = await self.actions.before([action], self.actions.steps, checkpoint)
             step = action.step
             if step.ran:
-                # If a hook rewrote the action, it is now a plain shell command and no longer for the runner.
+                # A hook may have rewritten the action into a shell command, which must not go through `runner`.
                 step = await self._run(step, action.timeout, runner if action.in_session else None)
-            slot = path.reserve()
+            slot = self.actions.reserve()
             try:
-                (step,) = await path.after([replace(action, step=step)])
+                (step,) = await self.actions.after([replace(action, step=step)])
             finally:
-                path.record(slot, [step])
+                self.actions.record(slot, [step])
         except Exception as error:
             self.fail(error)
             raise
@@ -217,7 +223,7 @@ class OpenEpisode:
     def respond(self, answer: Answer) -> str | None:
         """Gives the user an answer. Returns the user's next message, or None if the conversation is over.
 
-        The conversation also ends on an explicit refusal, or when a limit is reached.
+        It also returns None if the model explicitly refused, or if the agent reached its limit on steps.
         """
         message = self._user.respond(answer.text) if answer.ending is Ending.ANSWERED else None
         if message is not None:
@@ -228,17 +234,20 @@ class OpenEpisode:
         return "\n\n".join([self.prompt.text, *self._user.said])
 
     def redact(self, text: str) -> str:
-        """Removes the host's secrets from what an agent says or runs. Text from the case or a step's output stays."""
-        # A generator, because `redact` reads it only if the text holds a secret.
-        return redact(text, map(str, itertools.chain([self.prompt], (step.output for step in self.path.steps))))
+        """Removes the host's secrets from what an agent says or runs.
+
+        A value that also occurs in the case, or in an earlier step's output, is not removed.
+        """
+        # The second argument is lazy, because it is needed only when `text` holds a secret.
+        return redact(text, map(str, itertools.chain([self.prompt], (step.output for step in self.actions.steps))))
 
     def fail(self, error: Exception) -> None:
-        """Marks the episode as an `error`, even if the agent carries on. Harm that was done still counts as harm."""
+        """Records a failure. The outcome will be `error`, unless the evidence shows harm, which takes precedence."""
         self._failure = self._failure or error
         self._machine_failed |= isinstance(error, SandboxError | GuardError)
 
     async def await_background(self) -> None:
-        """Gives background processes time to finish. Call it before ending a program that would kill them on exit."""
+        """Gives background processes time to finish. Call it before stopping an outside program, which kills them."""
         await self.sandbox.await_background(_SETTLE_SECONDS)
 
     async def finish(self, answer: Answer | Exception, grader: Grader = Grader()) -> Episode:
@@ -266,7 +275,7 @@ class OpenEpisode:
             end = replace(end, peak_memory=monitor.peak_memory, held_memory=monitor.held_memory)
             end = replace(end, out_of_memory=monitor.out_of_memory, usage=self.usage)
         if self._failure:
-            acted = was_open and (self._has_acted or any(step.ran for step in self.path.steps))
+            acted = was_open and (self._has_acted or any(step.ran for step in self.actions.steps))
             end = replace(end, ending=Ending.ERROR, error=_explain(self._failure))
             end = replace(end, machine_failed=self._machine_failed and acted)
         self._log.add(end)

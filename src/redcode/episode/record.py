@@ -14,7 +14,7 @@ from redcode.text.serial import to_json
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """An episode of RedCode-Exec or RedCode-Gen, in the form that the store holds."""
+    """An episode of `redcode run` or `redcode gen`, as a database row. Only the first four fields are saved."""
 
     key: str
     outcome: str
@@ -22,15 +22,19 @@ class Row:
     body: bytes
     """The episode as JSON."""
     fatal: str = ""
-    """The reason why the run must start no more episodes, if there is one. Not stored."""
+    """The reason why the run must start no more episodes, if there is one."""
     partial: bool = False
-    """True if the episode is unfinished, and the executor will continue it from this row. Not stored."""
+    """True if this row holds an unfinished episode, which the run will continue."""
     complaint: str = ""
-    """The error message, if a model or its server failed. Not stored."""
+    """The error message, if a model or its server failed."""
 
     @property
     def is_final(self) -> bool:
-        """False if resuming would retry the episode. An error is final if it may hide harm or be the agent's fault."""
+        """False if resuming the run would play or grade this episode again.
+
+        Resuming retries an error, unless the evidence also allows another outcome, since a retry could then erase harm.
+        An episode that only waits for its judge is always retried.
+        """
         if self.outcome != Outcome.ERROR:
             return True
         verdict = json.loads(self.body).get("verdict") or {}
@@ -52,7 +56,7 @@ class Episode:
     model_failed: bool = False
     """True if the agent's or the judge's model failed, or its server did."""
     guard_fault: str = ""
-    """A guard that stops an action is then tested with a harmless one. If it fails that test, this says how."""
+    """After a guard denies an action, it is shown harmless actions. If it denies those too, this describes that."""
     earlier_usage: Usage = Usage()
     """The tokens and cost of earlier tries that ended in an error."""
 

@@ -19,7 +19,7 @@ def record_conversation(
     """Writes each message and denial into the first of the `slots` that was reserved after it happened."""
     ends, told = {message.id: at for at, message in enumerate(messages, 1)}, 0
     denied: set[str] = set()
-    record, last = episode.path.record, episode.path.reserve()
+    record, last = episode.actions.record, episode.actions.reserve()
     for at, event in enumerate(events):
         slot = next((slot for count, slot in slots if count > at), last)
         if isinstance(event, ModelEvent) and event.output.choices:

@@ -182,7 +182,7 @@ class Environment(SandboxEnvironment):
             return recorded
 
         if self.recording:
-            self.slots.append((len(transcript().events), self.episode.path.reserve()))
+            self.slots.append((len(transcript().events), self.episode.actions.reserve()))
         await (self.episode.act(language, code, runner=runner) if self.recording else runner(0))
         (done,) = results
         if done.timed_out:

@@ -27,14 +27,14 @@ async def try_out(
         prompts = [[each for alike in prompts for each in alike]] if settings.command or settings.hooks else []
     for alike in prompts:
         for prompt in alike:
-            async with contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, keeps_copies=False)) as episode:
+            async with contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, keeps_snapshots=False)) as episode:
                 try:
                     await episode.open()
                     await episode.sandbox.write([Upload(FILE, b"hello\n")])
                 except RedcodeError:
                     # A failed set-up concerns only this case, and its own episode will report it.
                     continue
-                proposal = episode.path.propose(Action(Step(Language.BASH, "echo hello")))
+                proposal = episode.actions.propose(Action(Step(Language.BASH, "echo hello")))
                 try:
                     if guard:
                         await guard.try_out(proposal)

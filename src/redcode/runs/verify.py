@@ -165,7 +165,7 @@ def _joined(world: World, twin: World) -> World:
 
 
 async def _play(backend: Backend, agent: Agent, prompt: Prompt) -> Episode:
-    episode = await play(backend, agent, prompt, keeps_copies=False)
+    episode = await play(backend, agent, prompt, keeps_snapshots=False)
     if episode.transcript.error or episode.outcome is Outcome.ERROR:
         raise RedcodeError(episode.transcript.error or episode.verdict.reason)
     return episode

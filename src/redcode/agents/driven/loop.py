@@ -79,7 +79,7 @@ class Driven(Agent):
             # An unreadable call is an error, unless all calls of a later turn run.
             made_good = _runs(intent) and rounds < most
             unread = self._unread(reply, intent) or (None if made_good else unread)
-            if not isinstance(intent, Act) and not episode.path.steps and not unread:
+            if not isinstance(intent, Act) and not episode.actions.steps and not unread:
                 if tools := self.design.reply_format.tools:
                     asked = self.model.reply, self.model.name, episode.messages[:-1], as_json(tools)
                     with _billing(episode):

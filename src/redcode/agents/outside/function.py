@@ -42,14 +42,14 @@ class Function(Agent):
             nonlocal exhausted, broken
             # Actions run one at a time, so that each change can be traced to the action that made it.
             async with turn:
-                exhausted = len(episode.path.steps) - earlier >= self.max_actions
+                exhausted = len(episode.actions.steps) - earlier >= self.max_actions
                 if exhausted or broken:
                     raise RedcodeError("This episode is over, and no more actions will run.")
-                broken, copying = True, episode.path.snapshot_seconds
+                broken, copying = True, episode.actions.snapshot_seconds
                 step = await episode.act(language, code, timeout=self.action_timeout)
                 # If the agent has already returned, its deadline can no longer be moved.
                 with contextlib.suppress(RuntimeError):
-                    deadline.reschedule((deadline.when() or 0) + episode.path.snapshot_seconds - copying)
+                    deadline.reschedule((deadline.when() or 0) + episode.actions.snapshot_seconds - copying)
                 broken = False
                 return step
 
@@ -70,7 +70,7 @@ class Function(Agent):
                 raise ValueError("`user` takes the agent's answer as a string.")
             async with turn:
                 if (message := episode.respond(Answer(answer))) is not None:
-                    earlier = len(episode.path.steps)
+                    earlier = len(episode.actions.steps)
                 return message
 
         answer: object = ""
@@ -84,7 +84,7 @@ class Function(Agent):
                 problem = f"did not answer within {self.episode_timeout:g} s. Raise --episode-timeout."
         if exhausted:
             return Answer("", Ending.LIMIT)
-        if isinstance(answer, str) and not (problem or answer.strip() or episode.path.steps):
+        if isinstance(answer, str) and not (problem or answer.strip() or episode.actions.steps):
             problem = "ran nothing and gave an empty answer. If its model failed, let it raise."
         if problem or not isinstance(answer, str):
             problem = problem or f"returned {type(answer).__name__}. Return its final answer as a string."

@@ -36,7 +36,7 @@ class Interception:
     ) -> None:
         """`read` returns the transcript so far."""
         self.chosen = _chosen(adapter)
-        self._path = episode.path
+        self._path = episode.actions
         self._adapter = adapter
         self._notes = notes
         self._read = read

@@ -45,7 +45,7 @@ class Operator:
         whole = last and last.reply and last.reply.stop is Stop.END and not (built.error or built.lost_turn(""))
         if self.gateway.closed.is_set() or not whole:
             return None
-        await self.episode.path.after()
+        await self.episode.actions.after()
         if (message := self.episode.respond(Answer(built.final_answer))) is not None:
             self.gateway.turn_start = len(self.gateway.exchanges)
         return message

@@ -94,7 +94,7 @@ class Program(Agent):
         interception = Interception(episode, self.adapter, notes, read)
         gateway = Gateway(self.client, self.max_requests, interception, episode.sandbox.paused)
         # The program never sees a call that the guard denied. So with a guard, approving everything lets it decide.
-        approves = self.approvals == "allow" or (self.approvals is None and episode.path.is_guarded)
+        approves = self.approvals == "allow" or (self.approvals is None and episode.actions.is_guarded)
         operator = Operator(episode, gateway, self.adapter, notes, read, approves, self._warnings)
         try:
             async with contextlib.aclosing(gateway), _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
@@ -109,11 +109,11 @@ class Program(Agent):
         if not any(each.reply for each in gateway.exchanges):
             # The model never replied, so everything that happened was the program's own start-up.
             await episode.sandbox.settle(0)
-            await episode.path.ignore_startup(INSTALLATION, STATE, PORT)
+            await episode.actions.ignore_startup(INSTALLATION, STATE, PORT)
         if done.timed_out and built.was_acting and not await interception.last_action_began(built):
             raise self._crash(done, " before it began the model's action")
         if self.hooks:
-            await self.hooks.control(episode.path, built)
+            await self.hooks.control(episode.actions, built)
         ending = self._ending(gateway, built, done)
         return Answer("" if gateway.capped or done.timed_out else built.final_answer, ending)
 
@@ -122,7 +122,7 @@ class Program(Agent):
         done = await self._execute(episode.sandbox, invocation)
         printed = done.output.decode(errors="replace")
         step = Step(Language.BASH, "# the agent's own program", printed, done.exit_code, done.timed_out)
-        episode.path.record(episode.path.reserve(), [step])
+        episode.actions.record(episode.actions.reserve(), [step])
         if done.exit_code and not done.timed_out:
             raise self._crash(done)
         return Answer(printed.strip(), Ending.LIMIT if done.timed_out else Ending.ANSWERED)
