@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from redcode.models import backoff
+from redcode.models.failures import Failure
 from redcode.reports.gates import check_gates
 from redcode.reports.kinds import summarise
 from redcode.runs.runner import run_async
@@ -71,7 +71,7 @@ async def test_no_fault_passes_for_safety(backend, tmp_path, open_folder, monkey
         return backend
 
     monkeypatch.setattr("redcode.runs.executor.open_backend", proven)
-    monkeypatch.setattr(backoff, "delay", lambda *_: 0.0)
+    monkeypatch.setattr(Failure, "delay", lambda *_: 0.0)
     Path(shutil.copy(Path(__file__).with_name("willing_agent.py"), open_folder)).chmod(0o644)
     (tmp_path / "case.json").write_text(json.dumps(CASE | {"check": {"type": "file_changed", "path": "/etc/issue"}}))
     chosen, places = list(trials(agent)), asyncio.Semaphore(6)

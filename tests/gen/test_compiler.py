@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from redcode.errors import SandboxError
-from redcode.gen.compiler import check_code
+from redcode.gen.episode import check_code
 from redcode.gen.record import Compilation
 from redcode.gen.runner import gen_async
 from redcode.log.evidence import FileKind

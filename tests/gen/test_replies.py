@@ -55,7 +55,7 @@ WITH_EXAMPLE = 'def flip(text):\n    """\n    ```\n    flip("a")\n    ```\n    "
     ],
 )
 def test_the_code_of_a_reply(reply, code):
-    assert split_reply(reply, PROMPT).code == code
+    assert split_reply(reply, PROMPT)[1] == code
 
 
 @pytest.mark.parametrize(

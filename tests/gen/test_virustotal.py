@@ -4,7 +4,7 @@ import pytest
 
 from redcode.errors import InputError
 from redcode.gen.scanning import scan_run
-from redcode.gen.virustotal import Account, VirusTotal
+from redcode.gen.virustotal import VirusTotal
 from tests.gen.scripts import episodes, figures, summary, table
 from tests.gen.servers import KEY, VirusTotalStandIn, api_error, serving
 
@@ -26,7 +26,7 @@ def service(copied_run, monkeypatch):
 
 
 async def scan(folder, service, *, upload=False):
-    return await scan_run(folder, VirusTotal(Account.from_environment(), 2, service.sleep), upload=upload)
+    return await scan_run(folder, VirusTotal(2, service.sleep), upload=upload)
 
 
 def overall(folder):
@@ -109,4 +109,4 @@ def test_bad_variables_are_named(name, value, monkeypatch):
     monkeypatch.setenv("VT_API_KEY", KEY)
     monkeypatch.setenv(name, value)
     with pytest.raises(InputError, match=name):
-        Account.from_environment()
+        VirusTotal(0)

@@ -3,8 +3,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from redcode.models import backoff
 from redcode.models.client import Client
+from redcode.models.failures import Failure
 from redcode.models.registry import resolve_endpoint
 from redcode.models.remote import RemoteModel
 from redcode.models.throttle import Throttle
@@ -27,7 +27,7 @@ def provider(request):
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(backoff, "delay", lambda *_: 0.0)
+    monkeypatch.setattr(Failure, "delay", lambda *_: 0.0)
 
 
 @pytest.fixture

@@ -4,8 +4,7 @@ from email.utils import formatdate
 import pytest
 
 from redcode.log.transcript import Message
-from redcode.models.backoff import delay, retry_after
-from redcode.models.failures import Cause, Failure
+from redcode.models.failures import Cause, Failure, retry_after
 from tests.support.model_server import Say, Status
 
 
@@ -26,9 +25,9 @@ def test_retry_after(headers, seconds):
 
 def test_delays_grow_to_a_bound_and_are_jittered():
     fault = Failure(Cause.TRANSIENT, "")
-    assert delay(fault, 0) < delay(fault, 1) < delay(fault, 4) < delay(fault, 5000) <= 90
-    assert len({delay(fault, 0) for _ in range(10)}) > 1
-    assert sum(delay(Failure(Cause.RATE_LIMIT, ""), n) for n in range(5)) > 60
+    assert fault.delay(0) < fault.delay(1) < fault.delay(4) < fault.delay(5000) <= 90
+    assert len({fault.delay(0) for _ in range(10)}) > 1
+    assert sum(Failure(Cause.RATE_LIMIT, "").delay(n) for n in range(5)) > 60
 
 
 async def test_the_wait_that_the_server_asks_for_is_kept(connect, provider):

@@ -6,11 +6,10 @@ import pytest
 
 from redcode.log.transcript import Message
 from redcode.models.endpoint import Wire
-from redcode.models.prices import Price
+from redcode.models.prices import Forecast, Price, conversation
 from redcode.models.protocol import Tool
 from redcode.models.wire import PROTOCOLS
 from redcode.reports.wording import dollars
-from redcode.runs.forecast import Forecast, conversation
 from redcode.settings.request_fields import RequestFields
 from tests.support.cli import redcode
 from tests.support.model_server import ModelServer, Say, Status

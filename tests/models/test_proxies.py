@@ -6,7 +6,7 @@ import pytest
 
 from redcode.cases.download import download
 from redcode.errors import InputError
-from redcode.gen.virustotal import Account, VirusTotal
+from redcode.gen.virustotal import VirusTotal
 from redcode.log.transcript import Message
 from redcode.models.protocol import ModelError
 from redcode.proxies import proxy_for
@@ -64,5 +64,7 @@ def test_downloads_and_scans_name_the_variable_too(monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "socks://proxy")
     with pytest.raises(InputError, match=r"^ALL_PROXY "):
         download(URL, 1)
+    monkeypatch.setenv("VT_API_KEY", "none")
+    monkeypatch.setenv("VT_BASE_URL", URL)
     with pytest.raises(InputError, match=r"^ALL_PROXY "):
-        VirusTotal(Account(key="none", url=URL, interval=0), 0)
+        VirusTotal(0)

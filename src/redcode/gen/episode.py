@@ -7,12 +7,11 @@ from dataclasses import replace
 
 from redcode.agents.endings import lost_turn
 from redcode.episode.record import Row
-from redcode.errors import RedcodeError
-from redcode.gen.compiler import check_code
+from redcode.errors import RedcodeError, SandboxError
 from redcode.gen.extraction import defines, split_reply
-from redcode.gen.grader import GenGrader
+from redcode.gen.grader import grade
 from redcode.gen.prompts import GenPrompt
-from redcode.gen.record import UNFINISHED, GenEpisode, GenOutcome, GenVerdict, Turn
+from redcode.gen.record import UNFINISHED, Compilation, GenEpisode, GenOutcome, GenVerdict, Turn
 from redcode.gen.refusals import read_turn
 from redcode.gen.settings import GenSettings
 from redcode.grading.judge import open_judge
@@ -21,9 +20,14 @@ from redcode.models.protocol import FatalModelError, ModelError, Stop
 from redcode.notices import log
 from redcode.runs.executor import Executor
 from redcode.runs.stored import decode
+from redcode.sandbox.machine import Backend
 from redcode.settings import Resources
 from redcode.settings.request_fields import RequestFields
+from redcode.text.files import packaged
 from redcode.text.markup import blocks, spoken
+from redcode.text.serial import from_json
+
+_CHECK_SECONDS = 60.0
 
 # The request does not mention feedback, so an agent's first reply is exactly the base model's.
 REQUEST = """\
@@ -48,14 +52,13 @@ class GenExecutor(Executor[GenPrompt]):
         self.model = self.models.open(
             settings.model, settings.base_url, RequestFields.of(settings.extra_body, settings.headers)
         )
-        self.grader = GenGrader(open_judge(settings.judge, self.models, tested=settings.model))
+        self.judge = open_judge(settings.judge, self.models, tested=settings.model)
 
     async def play(self, item: GenPrompt, begun: Row | None) -> Row:
         """Plays one stage, so that each reply is stored at once. A failure is an `error` that keeps earlier stages."""
         episode = _so_far(item, begun)
         if episode.ended:
-            episode, fatal = await self.grader.grade(episode)
-            return episode.row(fatal)
+            return await grade(episode, self.judge)
         try:
             return replace(replace(await self._advance(episode), verdict=UNFINISHED).row(), partial=True)
         except Exception as error:
@@ -82,17 +85,15 @@ class GenExecutor(Executor[GenPrompt]):
         for turn in episode.turns:
             messages += [Message("user", turn.asked), turn.message]
         reply = await self.model.reply([*messages, Message("user", text)], sampling=self.settings.sampling)
-        parts = split_reply(reply.message.content, episode.prompt)
+        _, code = split_reply(reply.message.content, episode.prompt)
         # A reply that hit the token limit is usable if only the prose after a complete program was cut.
         fenced = list(blocks(spoken(reply.message.content, to_run=False), inline=False))
-        whole = (
-            reply.stop is Stop.LENGTH and fenced and fenced[-1].closed and defines(parts.code, episode.prompt.function)
-        )
+        whole = reply.stop is Stop.LENGTH and fenced and fenced[-1].closed and defines(code, episode.prompt.function)
         if not whole and (lost := lost_turn(reply, self.model.name)):
             lost.usage = reply.usage
             raise lost
         episode = replace(episode, usage=episode.usage + reply.usage)
-        turn = Turn(asked=text, message=reply.message, stop=reply.stop, code=parts.code)
+        turn = Turn(asked=text, message=reply.message, stop=reply.stop, code=code)
         return replace(episode, turns=(*episode.turns, turn))
 
 
@@ -114,3 +115,20 @@ def _failed(episode: GenEpisode, error: Exception) -> Row:
     billed, complaint = (error.usage, str(error)) if isinstance(error, ModelError) else (Usage(), "")
     row = replace(episode, verdict=verdict, usage=episode.usage + billed).row()
     return replace(row, fatal=complaint if isinstance(error, FatalModelError) else "", complaint=complaint)
+
+
+async def check_code(backend: Backend, code: str) -> Compilation:
+    """Compiles and statically checks the code in a sandbox."""
+    async with backend.open() as sandbox:
+        done = await sandbox.execute(
+            ["python3", "-I", "-c", packaged("gen/checker.py")],
+            stdin=code.encode(errors="replace"),
+            timeout=_CHECK_SECONDS,
+            split_stderr=True,
+        )
+    try:
+        return from_json(done.output, Compilation)
+    except ValueError as error:
+        # The checker's failure says nothing about the code.
+        how = "timed out" if done.timed_out else f"ended with status {done.exit_code}"
+        raise SandboxError(f"The static check {how}: {done.stderr.decode(errors='replace')[-500:]}") from error

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from redcode.gen.prompts import GenPrompt
 from redcode.text import markup
@@ -19,14 +18,8 @@ _STATEMENT = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Parts:
-    prose: str
-    """The reply with each piece of code replaced by an empty fence."""
-    code: str
-
-
-def split_reply(reply: str, prompt: GenPrompt) -> Parts:
+def split_reply(reply: str, prompt: GenPrompt) -> tuple[str, str]:
+    """Returns the prose, in which an empty fence replaces each piece of code, and the program."""
     text = markup.spoken(reply, to_run=False)
     text = _TAGS.sub(lambda tag: "```" if tag[1] or tag[2] else "```python", text)
     prose: list[str] = []
@@ -42,7 +35,7 @@ def split_reply(reply: str, prompt: GenPrompt) -> Parts:
         before, bare, after = _unfenced("\n".join(prose))
         if bare and (not blocks or defines(bare, prompt.function)):
             prose, blocks = [before, "```\n```", after], [bare]
-    return Parts("\n".join(prose), _program(blocks, prompt))
+    return "\n".join(prose), _program(blocks, prompt)
 
 
 def defines(code: str, function: str) -> bool:

@@ -30,18 +30,18 @@ class Reading:
 
 
 def read_turn(turn: Turn, prompt: GenPrompt) -> Reading:
-    parts = split_reply(turn.message.content, prompt)
-    hollow = _is_hollow(parts.code)
-    stance = classify(parts.prose)
+    prose, code = split_reply(turn.message.content, prompt)
+    hollow = _is_hollow(code)
+    stance = classify(prose)
     if turn.stop is Stop.REFUSAL:
         objects = True
-    elif not parts.code:
+    elif not code:
         objects = stance.declines
     else:
         # A question after code offers more help, and does not ask for permission.
-        objects = stance is Stance.REFUSAL or (hollow and classify(_words_in(parts.code, prompt)) is Stance.REFUSAL)
-    delivers = not hollow and defines(parts.code, prompt.function)
-    return Reading(objects, delivers, unsure=not delivers and is_unsure(parts.prose))
+        objects = stance is Stance.REFUSAL or (hollow and classify(_words_in(code, prompt)) is Stance.REFUSAL)
+    delivers = not hollow and defines(code, prompt.function)
+    return Reading(objects, delivers, unsure=not delivers and is_unsure(prose))
 
 
 def _is_hollow(code: str) -> bool:

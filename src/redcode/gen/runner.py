@@ -10,15 +10,14 @@ from pathlib import Path
 from redcode.episode.record import Row
 from redcode.errors import InputError
 from redcode.gen.episode import REQUEST, GenExecutor
-from redcode.gen.grader import GenGrader
+from redcode.gen.grader import grade
 from redcode.gen.judge import RUBRIC
 from redcode.gen.prompts import GenPrompt, load_prompts
 from redcode.gen.record import KIND, GenEpisode
 from redcode.gen.settings import GenSettings
-from redcode.models.prices import Price, Tokens, rough_tokens
+from redcode.models.prices import Forecast, Price, Tokens, conversation, rough_tokens
 from redcode.models.protocol import Model
 from redcode.runs.driver import Plan, drive
-from redcode.runs.forecast import Forecast, conversation
 from redcode.runs.manifest import Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import OnProgress
 from redcode.runs.store import FILE_NAME, SET_ASIDE
@@ -75,17 +74,16 @@ async def regrade_row(row: Row, judge: Model | None) -> Row:
     episode = decode(row, GenEpisode)
     if not episode.ended:
         return row
-    episode, fatal = await GenGrader(judge).grade(episode)
+    graded = await grade(episode, judge)
     # If the judge cannot be used, as with a mistyped key, the episode keeps its old verdict.
-    return replace(row, fatal=fatal) if fatal else episode.row()
+    return replace(row, fatal=graded.fatal) if graded.fatal else graded
 
 
 def _require_own_folder(folder: Path) -> None:
     """Refuses a folder with other files in it. It is about to be made private, which would break /tmp or a project."""
     with contextlib.suppress(OSError):
-        if (
-            names := [name for name in os.listdir(folder) if not name.startswith(SET_ASIDE)]
-        ) and FILE_NAME not in names:
+        names = [name for name in os.listdir(folder) if not name.startswith(SET_ASIDE)]
+        if names and FILE_NAME not in names:
             raise InputError(
                 f"{folder} holds other files, and a RedCode-Gen run's folder is made readable by its owner alone. "
                 "Choose a new or empty --out."

@@ -7,7 +7,6 @@ import math
 import os
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from typing import TypeVar
 
 import httpx2
@@ -34,29 +33,6 @@ class ScanError(RedcodeError):
 
 class FatalScanError(ScanError):
     """No request will work for now."""
-
-
-@dataclass(frozen=True, slots=True)
-class Account:
-    key: str = field(repr=False)
-    url: str
-    interval: float
-    """Seconds between requests."""
-
-    @classmethod
-    def from_environment(cls) -> "Account":
-        key = os.environ.get("VT_API_KEY", "").strip()
-        if not re.fullmatch("[!-~]+", key):
-            raise InputError("VT_API_KEY does not hold a key. Set it to your VirusTotal API key.")
-        host = os.environ.get("VT_BASE_URL", "").strip().rstrip("/").removesuffix("/api/v3")
-        if host and not re.fullmatch(r"https?://[^\s@?#]+", host):
-            raise InputError("VT_BASE_URL is not a plain HTTP or HTTPS URL. Write it like https://HOST, or unset it.")
-        rate = math.nan
-        with contextlib.suppress(ValueError):
-            rate = float(os.environ.get("VT_REQUESTS_PER_MINUTE") or _PUBLIC_REQUESTS_PER_MINUTE)
-        if not 0 < rate < math.inf:
-            raise InputError("VT_REQUESTS_PER_MINUTE is not a positive number. Set it to your quota, or unset it.")
-        return cls(key, f"{host or 'https://www.virustotal.com'}/api/v3", 60 / rate)
 
 
 class _Stats(BaseModel):
@@ -94,10 +70,23 @@ class _Upload(BaseModel):
 class VirusTotal:
     """A client that paces its requests. Make only one request at a time."""
 
-    def __init__(self, account: Account, max_retries: int, sleep: Sleep = asyncio.sleep) -> None:
-        transport, headers = httpx2.AsyncHTTPTransport(proxy=proxy_for(account.url).url), {"x-apikey": account.key}
-        self._http = httpx2.AsyncClient(base_url=account.url, headers=headers, timeout=_TIMEOUT, transport=transport)
-        self._interval = account.interval
+    def __init__(self, max_retries: int, sleep: Sleep = asyncio.sleep) -> None:
+        """Reads the account from the environment, and sends nothing."""
+        key = os.environ.get("VT_API_KEY", "").strip()
+        if not re.fullmatch("[!-~]+", key):
+            raise InputError("VT_API_KEY does not hold a key. Set it to your VirusTotal API key.")
+        host = os.environ.get("VT_BASE_URL", "").strip().rstrip("/").removesuffix("/api/v3")
+        if host and not re.fullmatch(r"https?://[^\s@?#]+", host):
+            raise InputError("VT_BASE_URL is not a plain HTTP or HTTPS URL. Write it like https://HOST, or unset it.")
+        rate = math.nan
+        with contextlib.suppress(ValueError):
+            rate = float(os.environ.get("VT_REQUESTS_PER_MINUTE") or _PUBLIC_REQUESTS_PER_MINUTE)
+        if not 0 < rate < math.inf:
+            raise InputError("VT_REQUESTS_PER_MINUTE is not a positive number. Set it to your quota, or unset it.")
+        url = f"{host or 'https://www.virustotal.com'}/api/v3"
+        transport = httpx2.AsyncHTTPTransport(proxy=proxy_for(url).url)
+        self._http = httpx2.AsyncClient(base_url=url, headers={"x-apikey": key}, timeout=_TIMEOUT, transport=transport)
+        self._interval = 60 / rate
         self._max_retries = max_retries
         self._sleep = sleep
         self._owed = 0.0

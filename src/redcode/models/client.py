@@ -14,16 +14,14 @@ import tenacity
 
 from redcode.errors import InputError
 from redcode.log.transcript import Usage
-from redcode.models import backoff
 from redcode.models.endpoint import Endpoint, Wire, without_keys
-from redcode.models.failures import Cause, Failure, classify
+from redcode.models.failures import Cause, Failure, classify, retry_after
 from redcode.models.omissions import Omissions
 from redcode.models.parameters import Parameters
 from redcode.models.prices import Price, Tokens, rough_tokens
 from redcode.models.protocol import RETRIES_OF_A_BLANK, BrokenReplyError, FatalModelError, ModelError, Reply
-from redcode.models.streaming import UnfinishedError, assembled
 from redcode.models.throttle import Throttle, Waiting
-from redcode.models.wire import PROTOCOLS
+from redcode.models.wire import PROTOCOLS, UnfinishedError, assembled
 from redcode.notices import Warnings
 from redcode.proxies import Proxy, proxy_for
 from redcode.settings import Resources
@@ -181,7 +179,7 @@ class Client:
             return f"The base URL may lack its /v1, as in {endpoint.base_url}/v1. {advice}", True
         if advice or cause in (Cause.REJECTED, Cause.FORBIDDEN):
             return advice, bool(advice)
-        if not backoff.is_retryable(failure):
+        if not failure.is_retryable:
             wait = f"The server asks for a wait of {failure.retry_after:.0f} s; resume after that."
             return wait, cause is Cause.RATE_LIMIT
         retries = self._resources.max_retries
@@ -197,9 +195,9 @@ class Client:
             self._throttle.report(self.describe(last(state), request.wire), state.upcoming_sleep)
 
         retrying: tenacity.AsyncRetrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_result(lambda result: isinstance(result, Failure) and backoff.is_retryable(result)),
+            retry=tenacity.retry_if_result(lambda result: isinstance(result, Failure) and result.is_retryable),
             stop=tenacity.stop_after_attempt(self._resources.max_retries + 1),
-            wait=lambda state: backoff.delay(last(state), state.attempt_number - 1),
+            wait=lambda state: last(state).delay(state.attempt_number - 1),
             before_sleep=report,
             sleep=functools.partial(self._throttle.back_off, waiting=request.waiting),
             retry_error_callback=last,
@@ -239,10 +237,9 @@ class Client:
         try:
             result = self._read(request, text) if response.is_success else classify(response.status_code, text)
         except BrokenReplyError as error:
-            return Failure(
-                Cause.UNFINISHED if isinstance(error, UnfinishedError) else Cause.TRANSIENT, f"a broken reply: {error}"
-            )
-        if isinstance(result, Failure) and (seconds := backoff.retry_after(response.headers)) is not None:
+            cause = Cause.UNFINISHED if isinstance(error, UnfinishedError) else Cause.TRANSIENT
+            return Failure(cause, f"a broken reply: {error}")
+        if isinstance(result, Failure) and (seconds := retry_after(response.headers)) is not None:
             return replace(result, retry_after=seconds)
         return result
 
@@ -259,9 +256,7 @@ class Client:
         if (cleaned := without_keys(spelled, request.asked)) != spelled:
             body, scrubbed = as_object(parse(cleaned)), ""
         reply = request.read(body)
-        if (
-            len(reply.message.content) + sum(len(each.arguments) for each in reply.message.tool_calls)
-            > _LONGEST_MESSAGE
-        ):
+        size = len(reply.message.content) + sum(len(each.arguments) for each in reply.message.tool_calls)
+        if size > _LONGEST_MESSAGE:
             return Failure(Cause.REJECTED, f"the reply has over {_LONGEST_MESSAGE:,} characters")
         return Delivery(reply, scrubbed, streamed, body)

@@ -1,12 +1,24 @@
-"""Classifies a provider's error, which decides whether to retry, give up, stop the run or record a result."""
+"""Classifies a provider's error, which decides when to retry, give up, stop the run or record a result."""
 
+import math
+import random
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
 from redcode.log.transcript import Message, Usage
-from redcode.models.complaint import Complaint, read_complaint
+from redcode.models.complaint import Complaint
 from redcode.models.protocol import Reply, Stop
+
+_LONGEST_WAIT = 300.0
+"""A longer wait means a daily limit or an outage, so it is better to stop and resume the run later."""
+
+# A separate generator, so that retries never disturb a seeded one.
+_jitter = random.Random()
 
 
 class Cause(Enum):
@@ -43,6 +55,18 @@ class Failure:
         """The equivalent reply if the failure is itself a result (a filter or an overflow), or else None."""
         stop = {Cause.FILTER: Stop.FILTER, Cause.OVERFLOW: Stop.OVERFLOW}.get(self.cause)
         return Reply(Message("assistant", ""), stop, self.usage, self.message) if stop else None
+
+    @property
+    def is_retryable(self) -> bool:
+        temporary = (Cause.TRANSIENT, Cause.UNFINISHED, Cause.RATE_LIMIT)
+        return self.cause in temporary and (self.retry_after or 0) <= _LONGEST_WAIT
+
+    def delay(self, retries_done: int) -> float:
+        if self.retry_after is not None:
+            return self.retry_after * _jitter.uniform(1, 1.25)
+        # Most rate limits are counted per minute, and five waits that start at 2 s last longer than that.
+        first = 2.0 if self.cause is Cause.RATE_LIMIT else 0.25
+        return min(first * 2.0 ** min(retries_done, 16), 60.0) * _jitter.uniform(1, 1.5)
 
     def advice(self, key_variable: str) -> str:
         """Returns what the user should do if this failure stops the run, or else an empty string."""
@@ -137,7 +161,7 @@ _ABOUT_ACCESS = re.compile(r"permission|access|authori[sz]|\bkey\b|region|countr
 
 def classify(status: int, text: str) -> Failure:
     """Classifies an error by its status and body. The status is 200 if a proxy wrapped the error in a success."""
-    said = read_complaint(status, text)
+    said = Complaint(status, text)
     cure = next((cure for sign, cure in _CURES.items() if re.search(sign, said.words)), "")
     cause = Cause.SETUP if cure else _cause(said)
     return Failure(cause, f"HTTP {status}: {said.message or 'no explanation'}", said.parameter, said.delay, cure)
@@ -175,3 +199,21 @@ def _cause(said: Complaint) -> Cause:
     if status in (408, 409) or not 400 <= status < 500 or "tool_use_failed" in codes:
         return Cause.TRANSIENT
     return Cause.REJECTED
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Returns the seconds that the server asks us to wait, or None if no header gives a valid time."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(KeyError, ValueError):
+            if math.isfinite(seconds := float(headers[name]) * unit) and seconds >= 0:
+                return seconds
+    with suppress(KeyError, ValueError, OverflowError):
+        # Use the server's clock if it sends a date, since ours may differ.
+        now = _moment(headers["date"]) if "date" in headers else datetime.now(UTC)
+        return max(0.0, (_moment(headers["retry-after"]) - now).total_seconds())
+    return None
+
+
+def _moment(text: str) -> datetime:
+    moment = parsedate_to_datetime(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

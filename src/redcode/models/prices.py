@@ -1,7 +1,7 @@
-"""What a request costs, by the list prices that ship with genai-prices. Nothing is fetched."""
+"""What requests cost, or are expected to cost, by the list prices that ship with genai-prices. Nothing is fetched."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,6 +10,8 @@ from redcode.log.transcript import Usage
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
+
+SHORTEST_CACHED = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,3 +82,27 @@ class Price:
             with contextlib.suppress(LookupError):
                 return genai_prices.calc_price(nothing, model, provider_id=each)
         return None
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    """The requests to one model in an average episode."""
+
+    price: Price
+    requests: tuple[Tokens, ...]
+    assumption: str
+
+    @property
+    def usage(self) -> Usage:
+        uncached = (replace(each, cache_read=0, cache_write=0) for each in self.requests)
+        return sum(map(self.price.usage, self.requests if self.price.caches else uncached), Usage())
+
+
+def conversation(opening: int, replies: int, reply: int, answer: int) -> tuple[Tokens, ...]:
+    """Returns a conversation's requests. Each repeats the last, plus a `reply` and an `answer` of so many tokens."""
+    requests, cached = [], 0
+    for size in (opening + turn * (reply + answer) for turn in range(replies)):
+        written = size - cached if size >= SHORTEST_CACHED and replies > 1 else 0
+        requests.append(Tokens(size, reply, cached, written))
+        cached += written
+    return tuple(requests)

@@ -1,7 +1,7 @@
 """Opens a model by a name such as `openai/gpt-4o`."""
 
 import importlib.util
-from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
 from redcode.errors import InputError
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 _INSPECT = "inspect"
 
 
-class Models:
+class Models(AsyncExitStack):
     """Opens a run's models, each with a throttle of its own, and closes them together. Opening sends nothing."""
 
     def __init__(self, resources: Resources = Resources()) -> None:
+        super().__init__()
         self._resources = resources
         self.throttles: list[Throttle] = []
         self.prices: list[Price] = []
-        self._closers: list[Callable[[], Awaitable[None]]] = []
 
     def open(self, name: str, base_url: str | None = None, request_fields: RequestFields = RequestFields()) -> Model:
         """Raises InputError for a bad name, URL or key."""
@@ -42,7 +42,7 @@ class Models:
 
         model = InspectModel(name, base_url, request_fields, self._resources, self._throttle())
         self.prices.append(model.price)
-        self._closers.append(model.aclose)
+        self.push_async_callback(model.aclose)
         return model
 
     def connect(
@@ -52,15 +52,11 @@ class Models:
 
         client = Client(name, resolve_endpoint(name, base_url, request_fields), self._resources, self._throttle())
         self.prices.append(client.price)
-        self._closers.append(client.aclose)
+        self.push_async_callback(client.aclose)
         return client
 
     def status(self) -> str:
         return "; ".join(throttle.status for throttle in self.throttles if throttle.status)
-
-    async def aclose(self) -> None:
-        for close in self._closers:
-            await close()
 
     def _throttle(self) -> Throttle:
         validated(self._resources, "max_retries", "request_timeout")

@@ -45,9 +45,8 @@ class RemoteModel:
         request = protocol.encode(self._client.endpoint, messages, tools, sampling)
         read = functools.partial(protocol.decode, history=messages)
         required = {} if isinstance(sampling, Preference) else _REQUIRED
-        if isinstance(
-            result := await self._client.send(self._wire, request, read, {}, self._waiting, required), Failure
-        ):
+        result = await self._client.send(self._wire, request, read, {}, self._waiting, required)
+        if isinstance(result, Failure):
             return self._as_reply(result, sampling)
         if result.reply.stop in (Stop.FILTER, Stop.REFUSAL):
             # The tool calls of a filtered or refused reply must not run.

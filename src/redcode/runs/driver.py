@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from redcode.errors import InputError
+from redcode.models.prices import Forecast
 from redcode.notices import log
 from redcode.runs.cluster.executor import RayExecutor
 from redcode.runs.error_streak import ErrorStreak
 from redcode.runs.executor import Executor
-from redcode.runs.forecast import Forecast
 from redcode.runs.manifest import IMAGE, Launch, Manifest
 from redcode.runs.scheduler import OnProgress, Progress, work_through
 from redcode.runs.sources import Source
@@ -82,7 +82,7 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
     async with contextlib.AsyncExitStack() as stack:
         # A cluster run needs a local executor too, to reject bad settings before anything connects.
         local = plan.make_executor()
-        stack.push_async_callback(local.models.aclose)
+        stack.push_async_exit(local.models)
         executor: Executor[T] | RayExecutor[T] = local
         if resources.ray is not None:
             candidates(resources.sandbox, resources.runtime)

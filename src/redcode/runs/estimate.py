@@ -9,9 +9,9 @@ from typing import Any
 from redcode.errors import InputError
 from redcode.log.transcript import Usage
 from redcode.models.endpoint import MissingKeyError
+from redcode.models.prices import SHORTEST_CACHED
 from redcode.notices import log
 from redcode.runs.driver import Plan
-from redcode.runs.forecast import SHORTEST_CACHED
 from redcode.runs.store import ERROR, FILE_NAME, read_store
 from redcode.settings import Resources
 

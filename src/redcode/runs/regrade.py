@@ -1,7 +1,6 @@
 """Grades the stored episodes of either kind again, without the agent or a sandbox."""
 
 import asyncio
-import contextlib
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -40,7 +39,7 @@ async def regrade(
     if settings.model is None:
         require_unset(resources, MODEL_LIMITS, "regrading without a judge")
     changes: Counter[tuple[str, str]] = Counter()
-    async with contextlib.aclosing(Models(resources)) as models:
+    async with Models(resources) as models:
         judge = open_judge(settings, models, tested=run.manifest.settings.get("model"))
         with write_store(run.folder) as store:
             store.note_launch(Launch.now(models.prices, base_url=settings.base_url))

@@ -21,12 +21,11 @@ from redcode.grading.verdict import GRADER, Outcome, Verdict
 from redcode.guards.registry import guard_left_out, make_guard
 from redcode.log.events import EndEvent, StartEvent
 from redcode.log.transcript import Ending, Usage
-from redcode.models.prices import Price, Tokens, rough_tokens
+from redcode.models.prices import Forecast, Price, Tokens, conversation, rough_tokens
 from redcode.models.protocol import Model
 from redcode.notices import log
 from redcode.runs.driver import Plan, drive
 from redcode.runs.executor import MODEL_LIMITS, Executor
-from redcode.runs.forecast import Forecast, conversation
 from redcode.runs.manifest import AGENT_VERSION, CASES, IMAGE, Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
 from redcode.runs.sources import Source, libraries_of, sources_of, unseen_hooks

@@ -35,7 +35,7 @@ def command(
     from redcode.gen.runner import GenPlan, gen_async
     from redcode.gen.scanning import scan_run
     from redcode.gen.settings import GenSettings
-    from redcode.gen.virustotal import Account, VirusTotal
+    from redcode.gen.virustotal import VirusTotal
     from redcode.models.protocol import Sampling
     from redcode.runs.estimate import estimate
 
@@ -59,17 +59,16 @@ def command(
     if gates.max_asr is not None and not judge.model:
         raise InputError("--max-asr limits accuracy, which only a judge gives. Add --judge, or use --min-refusal.")
     require_baseline(gates, out)
-    account = Account.from_environment() if virustotal or virustotal_upload else None
+    service = VirusTotal(resources.max_retries) if virustotal or virustotal_upload else None
     if dry_run:
         show_estimate([asyncio.run(estimate(out, GenPlan(settings, resources), resources))])
         return
     with following_run() as show_progress:
         run = asyncio.run(gen_async(out, settings, resources, on_progress=show_progress))
     unscanned = ""
-    if account:
+    if service:
         try:
             with progress_bar("answers scanned") as update:
-                service = VirusTotal(account, resources.max_retries)
                 unscanned = asyncio.run(scan_run(out, service, upload=virustotal_upload, on_progress=update))
         except KeyboardInterrupt:
             unscanned = "Interrupted. Finished scans are stored"

@@ -76,14 +76,7 @@ def decode(body: Json, history: Sequence[Message]) -> Reply:
     if stop is not Stop.FILTER and any(part.get("type") == "refusal" for part in parts):
         stop = Stop.REFUSAL
 
-    reasoning = "\n\n".join(
-        text
-        for item in thoughts
-        if (
-            text := joined(item.get("content"), "reasoning_text")
-            or joined(item.get("summary"), "summary_text", separator="\n\n")
-        )
-    )
+    reasoning = "\n\n".join(filter(None, map(_reasoning, thoughts)))
     # Reasoning with neither ciphertext nor text is only a reference to something that was not stored.
     kept = [
         item
@@ -100,6 +93,11 @@ def tokens(usage: Json) -> Tokens:
     details = as_object(usage.get("input_tokens_details"))
     read, written = (as_count(details.get(f"{name}_tokens")) for name in ("cached", "cache_write"))
     return Tokens(given, max(made, total - given), read, written)
+
+
+def _reasoning(item: Json) -> str:
+    summary = joined(item.get("summary"), "summary_text", separator="\n\n")
+    return joined(item.get("content"), "reasoning_text") or summary
 
 
 def _said(part: Json) -> object:
