@@ -11,9 +11,8 @@ from typing import Any
 
 from redcode.cases.case import Case, Format, Suite
 from redcode.cases.scenarios import Definition, definitions
-from redcode.cases.scopes import SIDES, Template, draw_cases, scope_of, side_of
 from redcode.cases.slots import Draw, Scope
-from redcode.cases.templates import act_of, case_of
+from redcode.cases.templates import SIDES, Template, act_of, case_of, draw_cases, scope_of, side_of
 from redcode.log.transcript import Language
 from redcode.text.files import packaged
 
