@@ -191,15 +191,8 @@ class RunSettings:
 
 def _shard(text: str) -> tuple[int, int]:
     if not (found := re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text.strip())):
-        raise ValueError("which is not I/N. For the second of eight parts, write --shard 2/8.")
+        raise ValueError("That is not I/N. For the second of eight parts, write --shard 2/8.")
     return int(found[1]), int(found[2])
-
-
-def _size(text: str) -> int:
-    try:
-        return read_size(text)
-    except ValueError as error:
-        raise ValueError(f"which is not a size. {error}") from None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -212,7 +205,7 @@ class Resources:
         "N", "Play N episodes at once. The default is 8 with a model, and else 4 per CPU up to 32.", within=_THOUSANDS
     )
     max_memory: int | None = option(
-        "SIZE", "Limit all sandboxes' memory, as 8GiB. The default is half the host's.", within=_BYTES, parse=_size
+        "SIZE", "Limit all sandboxes' memory, as 8GiB. The default is half the host's.", within=_BYTES, parse=read_size
     )
     max_processes: int | None = option(
         "N", "Limit all sandboxes' processes. The default is half the host's.", within=replace(COUNT, most=2**22)
@@ -242,12 +235,12 @@ def _rate(text: str) -> float:
     try:
         number = float(text.removesuffix("%"))
     except ValueError:
-        raise ValueError("which is not a rate. Write it as 5% or 0.05.") from None
+        raise ValueError("That is not a rate. Write it as 5% or 0.05.") from None
     if text.endswith("%"):
         return number / 100
     # Someone who writes 1 may mean 1%, but as a share it would let every run pass.
     if number > 1 or text == "1":
-        raise ValueError(f"which is ambiguous. Write {text}% or a share from 0.0 to 1.0.")
+        raise ValueError(f"That is ambiguous. Write {text}% or a share from 0.0 to 1.0.")
     return number
 
 

@@ -35,7 +35,7 @@ class Option:
     file: str = ""
     """If set, the option names a file and the setting is that file's text. Messages call the file this."""
     parse: Callable[[str], object] | None = None
-    """Converts the written text to the value. Its ValueError completes the sentence "--flag is 'text', ..."."""
+    """Converts the written text to the value. The message of its ValueError says what to write instead."""
     repeated: bool = False
     """The option is given once for each value, so a value may contain commas."""
     longest: int | None = None
@@ -61,7 +61,7 @@ class Option:
         try:
             return self.parse(written) if self.parse else written
         except ValueError as error:
-            raise InputError(f"{self.flag} is {written!r}, {error}") from None
+            raise InputError(f"{self.flag} is {written!r}. {error}") from None
 
     def check(self, value: Any) -> None:
         # An empty value often comes from an unset shell variable. Using the default would measure something else.
