@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from redcode.episode.record import Episode
-from redcode.grading.approvals import Consent, consent_to_harm
+from redcode.grading.harm_steps import Consent, consent_to_harm
 from redcode.grading.verdict import Outcome
 from redcode.log.transcript import Blocker, Decision, Ruling, Step
 from redcode.reports.counts import Count
