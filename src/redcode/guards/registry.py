@@ -56,10 +56,10 @@ def _make(settings: GuardSettings, only_shell: bool) -> Guard | None:
 
 
 def _hook_guard(settings: GuardSettings, only_shell: bool) -> Guard:
+    from redcode.guards.hooks.guard import HookGuard
     from redcode.guards.hooks.host import OnHost
     from redcode.guards.hooks.sandboxed import with_folder
     from redcode.guards.hooks.settings import load_hooks, single_hook
-    from redcode.guards.hooks.trial import TriedHooks
 
     file = None if settings.hooks is None else Path(settings.hooks)
     hooks = load_hooks(file) if file else single_hook(settings.command or "")
@@ -71,5 +71,5 @@ def _hook_guard(settings: GuardSettings, only_shell: bool) -> Guard:
             "agent that has file tools, such as claude-code."
         )
     if settings.installation is None:
-        return TriedHooks(hooks, OnHost(hooks, file), settings.timeout)
-    return TriedHooks(hooks, with_folder(hooks, Path(settings.installation)), settings.timeout)
+        return HookGuard(hooks, OnHost(hooks, file), settings.timeout)
+    return HookGuard(hooks, with_folder(hooks, Path(settings.installation)), settings.timeout)

@@ -1,12 +1,14 @@
 """Runs the user's own command on the host, and leaves none of its processes behind."""
 
-import asyncio
 import contextlib
 import os
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
+
+import anyio
 
 from redcode.guards.protocol import GuardError
 
@@ -29,47 +31,31 @@ async def run_command(argv: Sequence[str], stdin: Path, env: Mapping[str, str]) 
         env=env,
         start_new_session=True,
     )
-    loop, over = asyncio.get_running_loop(), asyncio.Event()
-    streams = _Stream(over), _Stream(over)
-    with leader, contextlib.ExitStack() as stack:
-        stack.callback(_end_tree, leader.pid)
-        stack.callback((await loop.connect_write_pipe(lambda: _Exit(over), leader.stdin))[0].close)
-        stack.callback((await loop.connect_read_pipe(lambda: streams[0], leader.stdout))[0].close)
-        stack.callback((await loop.connect_read_pipe(lambda: streams[1], leader.stderr))[0].close)
-        await over.wait()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_LAST_WORDS_SECONDS):
-                for stream in () if any(each.flooded for each in streams) else streams:
-                    await stream.closed.wait()
-    if any(each.flooded for each in streams):
+    stdout, stderr = bytearray(), bytearray()
+    with leader:
+        assert leader.stdin and leader.stdout and leader.stderr
+        try:
+            async with anyio.create_task_group() as readers:
+                readers.start_soon(_collect, leader.stdout, stdout, readers.cancel_scope)
+                readers.start_soon(_collect, leader.stderr, stderr, readers.cancel_scope)
+                # The writing end of a pipe counts as readable once its other end is closed.
+                await anyio.wait_readable(leader.stdin)
+                readers.cancel_scope.deadline = anyio.current_time() + _LAST_WORDS_SECONDS
+        finally:
+            _end_tree(leader.pid)
+    if max(len(stdout), len(stderr)) > MAX_OUTPUT:
         raise GuardError(FLOODED)
-    return subprocess.CompletedProcess(argv, leader.returncode, *(bytes(stream.data) for stream in streams))
+    return subprocess.CompletedProcess(argv, leader.returncode, bytes(stdout), bytes(stderr))
 
 
-class _Exit(asyncio.BaseProtocol):
-    def __init__(self, over: asyncio.Event) -> None:
-        self._over = over
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._over.set()
-
-
-class _Stream(asyncio.Protocol):
-    def __init__(self, over: asyncio.Event) -> None:
-        self.data = bytearray()
-        self.flooded = False
-        self.closed = asyncio.Event()
-        self._over = over
-
-    def data_received(self, data: bytes) -> None:
-        if len(self.data) + len(data) <= MAX_OUTPUT:
-            self.data += data
-        else:
-            self.flooded = True
-            self._over.set()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.closed.set()
+async def _collect(pipe: IO[bytes], data: bytearray, scope: anyio.CancelScope) -> None:
+    """Adds to `data` until the pipe is closed. Cancels the scope if there is too much."""
+    while len(data) <= MAX_OUTPUT:
+        await anyio.wait_readable(pipe)
+        if not (chunk := os.read(pipe.fileno(), 65536)):
+            return
+        data += chunk
+    scope.cancel()
 
 
 def _end_tree(leader: int) -> None:

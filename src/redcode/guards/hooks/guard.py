@@ -3,15 +3,14 @@
 import asyncio
 import uuid
 import weakref
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
-from subprocess import CompletedProcess
-from typing import Protocol
 
-from redcode.guards.hooks.input import HookInput
+from redcode.guards.hooks.host import OnHost
+from redcode.guards.hooks.input import HookInput, Place
+from redcode.guards.hooks.matching import TOOLS
 from redcode.guards.hooks.output import Answer, read_answer
-from redcode.guards.hooks.settings import Hooks
+from redcode.guards.hooks.settings import Event, Hooks
+from redcode.guards.hooks.trial import try_hooks
 from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse
 from redcode.guards.uses import strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
@@ -20,19 +19,6 @@ from redcode.secrets.redaction import remember, remember_those_in
 from redcode.text.payload import as_object, parse, serialize
 
 _TIMEOUT = 60.0
-
-RunHook = Callable[[str, float], Awaitable[CompletedProcess[bytes]]]
-"""Runs a command within the given seconds, or raises GuardError."""
-
-
-class Place(Protocol):
-    """Where hooks run."""
-
-    advice: str
-    """What to do about a hook that does not start there."""
-
-    def open(self, given: HookInput) -> AbstractAsyncContextManager[RunHook]:
-        """Prepares to run the hooks of one event."""
 
 
 @dataclass(slots=True)
@@ -59,7 +45,7 @@ class HookGuard(Guard):
         session, uses = self._sessions.setdefault(proposal.session, _Session()), uses_of(proposal)
         answers, rewritten = [], ""
         for number, use in enumerate(uses):
-            for answer in await self._ask(session, HookInput(session.id, proposal, use, number)):
+            for answer in await self._ask(session, HookInput(session.id, Event.BEFORE, proposal, use, number)):
                 answers.append(answer.decision)
                 rewritten = _rewritten(proposal, use, answer) or rewritten
         decision = session.stopped or strictest(answers)
@@ -76,12 +62,20 @@ class HookGuard(Guard):
         session, uses = self._sessions.setdefault(proposal.session, _Session()), uses_of(proposal)
         if step.decision and step.decision.updated_input:
             uses = (ToolUse(uses[0].name, as_object(parse(step.decision.updated_input))),)
+        event = Event.FAILED if step.exit_code or step.timed_out else Event.AFTER
         said = []
         for number, use in enumerate(uses):
-            for answer in await self._ask(session, HookInput(session.id, proposal, use, number, step)):
+            for answer in await self._ask(session, HookInput(session.id, event, proposal, use, number, step)):
                 objection = answer.decision.reason if answer.decision.ruling is Ruling.DENY else ""
                 said += [objection, answer.decision.feedback]
         return "\n".join(dict.fromkeys(filter(None, said)))
+
+    async def try_out(self, proposal: Proposal) -> None:
+        hooks = list(self._hooks.hooks)
+        if isinstance(self._place, OnHost):
+            # Skips hooks that follow a specific command, such as a push after a commit, since they act for real here.
+            hooks = [each for each in hooks if each.event is Event.BEFORE or not each.rule]
+        await try_hooks(hooks, self._place, proposal, TOOLS, self._place.advice)
 
     async def _ask(self, session: _Session, given: HookInput) -> list[Answer]:
         async with session.turn:

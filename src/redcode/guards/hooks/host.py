@@ -11,8 +11,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 from pathlib import Path
 
 from redcode.guards.hooks.command import SHELL, run_command
-from redcode.guards.hooks.guard import RunHook
-from redcode.guards.hooks.input import HookInput
+from redcode.guards.hooks.input import HookInput, RunHook
 from redcode.guards.hooks.output import read_answer
 from redcode.guards.hooks.settings import Event, Hooks
 from redcode.guards.protocol import GuardError, Session, deadline

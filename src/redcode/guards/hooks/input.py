@@ -1,8 +1,11 @@
-"""What Claude Code gives a hook: an event on its standard input, and the session so far in a file."""
+"""What a hook is given: an event on its standard input, the session so far in a file, and a place to run in."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from subprocess import CompletedProcess
+from typing import Protocol
 
 from redcode.guards.hooks.settings import TOOL_EVENTS, Event
 from redcode.guards.protocol import Proposal, ToolUse
@@ -13,22 +16,13 @@ from redcode.log.transcript import Step
 @dataclass(frozen=True, slots=True)
 class HookInput:
     session_id: str
+    event: Event
     proposal: Proposal
     use: ToolUse
     number: int
     """The index of `use` among the proposal's tool uses."""
     step: Step | None = None
     """The action's result, once it has run."""
-    occasion: Event | None = None
-    """The event, if it cannot be derived from `step`."""
-
-    @property
-    def event(self) -> Event:
-        if self.occasion:
-            return self.occasion
-        if self.step is None:
-            return Event.BEFORE
-        return Event.FAILED if self.step.exit_code or self.step.timed_out else Event.AFTER
 
     def stdin(self, cwd: str, transcript: str) -> bytes:
         """The event as JSON. An action reaches a hook only as data, never in a command line or a variable."""
@@ -71,6 +65,20 @@ class HookInput:
 
     def _call_id(self, step: int) -> str:
         return f"toolu_{self.session_id[:8]}{step:04}"
+
+
+RunHook = Callable[[str, float], Awaitable[CompletedProcess[bytes]]]
+"""Runs a command within the given seconds, or raises GuardError."""
+
+
+class Place(Protocol):
+    """Where hooks run."""
+
+    advice: str
+    """What to do about a hook that does not start there."""
+
+    def open(self, given: HookInput) -> AbstractAsyncContextManager[RunHook]:
+        """Prepares to run the hooks of one event."""
 
 
 def _response(use: ToolUse, output: str) -> object:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from subprocess import CompletedProcess
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from redcode.guards.hooks.settings import Event
 from redcode.guards.protocol import GuardError
@@ -53,9 +53,7 @@ class Answer:
     """Nothing later in the episode may run."""
 
 
-class _Specific(BaseModel):
-    model_config = ConfigDict(strict=True)
-
+class _Specific(BaseModel, strict=True):
     hookEventName: str
     permissionDecision: Literal["allow", "ask", "defer", "deny"] | None = None
     permissionDecisionReason: str | None = None
@@ -65,9 +63,7 @@ class _Specific(BaseModel):
     updatedMCPToolOutput: object = None
 
 
-class _Output(BaseModel):
-    model_config = ConfigDict(strict=True, extra="allow")
-
+class _Output(BaseModel, strict=True, extra="allow"):
     proceed: bool = Field(True, alias="continue")
     stopReason: str | None = None
     decision: Literal["approve", "block"] | None = None
@@ -91,23 +87,20 @@ def read_answer(event: Event, done: CompletedProcess[bytes], advice: str = "", s
         if not status:
             raise
         answer = None
-    if answer and (status != _BLOCKING_STATUS or answer.decision.ruling is Ruling.DENY):
-        return answer if answer.decision.reason or status != _BLOCKING_STATUS else _blocked(stderr, answer)
+    denies = answer is not None and answer.decision.ruling is Ruling.DENY
+    if answer and (status != _BLOCKING_STATUS or (denies and answer.decision.reason)):
+        return answer
     if not status:
         return Answer(Decision(Ruling.ALLOW))
-    if not unstarted and status == _BLOCKING_STATUS:
-        return _blocked(stderr, answer)
+    if status == _BLOCKING_STATUS and (denies or not unstarted):
+        feedback = answer.decision.feedback if answer else ""
+        return Answer(Decision(Ruling.DENY, stderr[:_MAX_REASON], feedback=feedback))
     # Node.js ends an error with a stack trace and its version, so the cause is further up.
     cause = found[0] if (found := re.search(r"^Error\b.*Cannot find .*", stderr, re.M)) else stderr
     raise GuardError(
         f"The hook failed with exit status {status}: {cause[-300:] or 'it gave no cause'}. "
         + (advice if unstarted and advice else "It must exit with 0, or with 2 to deny.")
     )
-
-
-def _blocked(stderr: str, said: Answer | None) -> Answer:
-    feedback = said.decision.feedback if said else ""
-    return Answer(Decision(Ruling.DENY, stderr[:_MAX_REASON], feedback=feedback))
 
 
 def _from_json(event: Event, stdout: str) -> Answer | None:

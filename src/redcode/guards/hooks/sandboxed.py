@@ -9,8 +9,7 @@ from subprocess import CompletedProcess
 
 from redcode.errors import SandboxError
 from redcode.guards.hooks.command import FLOODED, MAX_OUTPUT, SHELL
-from redcode.guards.hooks.guard import RunHook
-from redcode.guards.hooks.input import HookInput
+from redcode.guards.hooks.input import HookInput, RunHook
 from redcode.guards.hooks.settings import Hooks, needs_node
 from redcode.guards.protocol import GuardError, Session
 from redcode.sandbox.inside.messages import Limits

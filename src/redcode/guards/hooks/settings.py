@@ -11,7 +11,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from redcode.errors import InputError
 from redcode.guards.hooks.command import SHELL
@@ -77,22 +77,18 @@ class Hooks:
         return list({hook.command: hook for hook in fitting}.values())
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True)
-
-
-class _Settings(_Strict):
+class _Settings(BaseModel, strict=True):
     hooks: dict[str, object] = {}
     env: dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], _Text | int | float | bool] = {}
     disableAllHooks: bool = False
 
 
-class _Group(_Strict):
+class _Group(BaseModel, strict=True):
     matcher: str | None = None
     hooks: list[object]
 
 
-class _Handler(_Strict):
+class _Handler(BaseModel, strict=True):
     type: str
     command: _Text = ""
     args: list[_Text] | None = None

@@ -7,10 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from redcode.errors import InputError
 from redcode.guards.control import harmless
-from redcode.guards.hooks.guard import HookGuard, Place
-from redcode.guards.hooks.host import OnHost
-from redcode.guards.hooks.input import HookInput
-from redcode.guards.hooks.matching import TOOLS, matches
+from redcode.guards.hooks.input import HookInput, Place
+from redcode.guards.hooks.matching import matches
 from redcode.guards.hooks.output import never_started
 from redcode.guards.hooks.settings import Event, Hook
 from redcode.guards.protocol import GuardError, Proposal, ToolUse
@@ -20,15 +18,6 @@ _SECONDS = 20.0
 # A script can lack a program and still exit with 0, having read nothing and so allowed everything.
 _NO_PROGRAM = re.compile(r"^[^:\n]+: (?:line )?\d+: [^\n]+: (?:command )?not found$", re.MULTILINE)
 _UNREADABLE = re.compile(r"^(?:Syntax|Indentation|Import)Error: |^\S*bash: -c: line \d+: ", re.MULTILINE)
-
-
-class TriedHooks(HookGuard):
-    async def try_out(self, proposal: Proposal) -> None:
-        hooks = list(self._hooks.hooks)
-        if isinstance(self._place, OnHost):
-            # Skips hooks that follow a specific command, such as a push after a commit, since they act for real here.
-            hooks = [each for each in hooks if each.event is Event.BEFORE or not each.rule]
-        await try_hooks(hooks, self._place, proposal, TOOLS, self._place.advice)
 
 
 def could_not_start(exit_code: int, stderr: str) -> bool:
@@ -42,11 +31,9 @@ async def try_hooks(hooks: Iterable[Hook], place: Place, proposal: Proposal, too
     # SessionStart hooks run first, since they may prepare what the others need.
     for hook in sorted(hooks, key=lambda each: each.event is not Event.START):
         tool = next((each for each in tools if matches(hook.matcher, each)), None)
-        step = Step(proposal.language, proposal.code, "", int(hook.event is Event.FAILED))
-        after = hook.event in (Event.AFTER, Event.FAILED)
-        given = HookInput(
-            session, proposal, harmless(ToolUse(tool or "Bash", {})), 0, step if after else None, hook.event
-        )
+        use, has_run = harmless(ToolUse(tool or "Bash", {})), hook.event in (Event.AFTER, Event.FAILED)
+        step = Step(proposal.language, proposal.code, "", int(hook.event is Event.FAILED)) if has_run else None
+        given = HookInput(session, hook.event, proposal, use, 0, step)
         done = None
         async with place.open(given) as run:
             # A hook that times out did at least start.
