@@ -67,7 +67,7 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
         from redcode.agents.outside.program import layout_of
 
         # If the folder goes missing during the run, its files show as changed.
-        with contextlib.suppress(InputError):
+        with contextlib.suppress(InputError, OSError):
             for name, path in choose(Path(agent.config), layout_of(agent)).files.items():
                 found[f"the agent's setting {name}"] = Source(_digest(path.resolve()))
     if guard.installation:

@@ -68,6 +68,13 @@ class Config:
 
 
 def read_config(folder: Path, layout: Layout) -> Config:
+    try:
+        return Config(folder, layout, _read_files(folder, layout))
+    except OSError as error:
+        raise InputError(f"Cannot read the settings in {error.filename or folder}: {error.strerror}.") from error
+
+
+def _read_files(folder: Path, layout: Layout) -> dict[str, Upload]:
     choice, room = choose(folder, layout), _MOST_BYTES
     if not choice.files:
         wanted = f"none of {', '.join(layout.entries)}" if layout.read else "no file"
@@ -80,13 +87,10 @@ def read_config(folder: Path, layout: Layout) -> Config:
         )
     files = {name: Upload(name, None) for name in sorted(choice.folders)}
     for name, path in choice.files.items():
-        try:
-            found = path.stat()
-            if (room := room - found.st_size) < 0:
-                raise InputError(f"The settings in {folder} are over {_MOST_BYTES // MIB} MiB. Leave some out.")
-            content = path.read_bytes()
-        except OSError as error:
-            raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from error
+        found = path.stat()
+        if (room := room - found.st_size) < 0:
+            raise InputError(f"The settings in {folder} are over {_MOST_BYTES // MIB} MiB. Leave some out.")
+        content = path.read_bytes()
         if "node_modules/" not in name and (path.suffix in _TEXT or content.startswith((b"#!", b"\xef\xbb\xbf#!"))):
             content = read_text(path, "settings file").encode()
         if cause := credential_in(name, content):
@@ -95,4 +99,4 @@ def read_config(folder: Path, layout: Layout) -> Config:
                 "Give a copy of the folder without it."
             )
         files[name] = Upload(name, content, 0o755 if found.st_mode & 0o111 else 0o644)
-    return Config(folder, layout, files)
+    return files

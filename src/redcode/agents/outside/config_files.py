@@ -10,9 +10,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 from redcode.agents.outside import named_files
-from redcode.agents.outside.named_files import is_prose, is_script
 from redcode.errors import InputError
-from redcode.settings.private_files import SCRIPTS
+from redcode.settings.private_files import PROSE, SCRIPTS
 
 _MOST_FILES, _MOST_SEEN, _LONGEST_TEXT = 5000, 100_000, 2**20
 _SETTINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".rules", ".rego", ".txt", ".md")
@@ -58,6 +57,7 @@ class Choice:
 
 
 def choose(folder: Path, layout: Layout) -> Choice:
+    """Raises InputError for a folder that is unfit, and OSError for one that cannot be read."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a directory. Give --agent-config the folder of the agent's settings.")
     if not layout.read:
@@ -81,7 +81,7 @@ def _is_own(folder: Path, layout: Layout) -> bool:
     """Whether the folder is the agent's settings folder, whatever its name, and not a project."""
     if any(each.match(name) for name in layout.folders for each in (folder.absolute(), folder.resolve())):
         return True
-    if all(_matches(name, (*layout.entries, *layout.records, *_LITTER)) for name in _names_in(folder)):
+    if all(_matches(name, (*layout.entries, *layout.records, *_LITTER)) for name in os.listdir(folder)):
         return True
     settings = (name for name in _read_in(folder, layout) if name not in layout.beside)
     return not _holds_home(folder) and any(re.search(layout.sign, _text(folder / name)) for name in settings)
@@ -135,14 +135,14 @@ class _Chooser:
         if package_of := re.match(r"(?:.*/)?node_modules/(?:@[^/]+/)?[^/.][^/]*", name):
             yield from self._package(package_of[0])
             return
-        if is_script(name, text):
+        if name.endswith(SCRIPTS) or text.startswith("#!"):
             yield from self._needed(name, named_files.named_by_script(name, text), lists=named_files.lists_files(text))
-        elif is_prose(name):
+        elif name.endswith(PROSE):
             yield from self._files(name, named_files.imports_of(text))
             # A skill's own folder is there for the model to read.
             skill = "/".join(name.split("/")[:2]) + "/" if name.startswith("skill") else "/"
             for each in () if self._is_project else self._files(name, named_files.named_by_text(text)):
-                if (is_prose(each) or each.endswith(SCRIPTS) or each.startswith(skill)) and not _is_record(each, name):
+                if (each.endswith(PROSE + SCRIPTS) or each.startswith(skill)) and not _is_record(each, name):
                     yield each
         elif _matches(name, self._layout.read) and name.endswith((".json", ".jsonc", ".toml")):
             yield from self._needed(name, named_files.named_by_settings(name, text))
@@ -180,7 +180,7 @@ class _Chooser:
     def _inside(self, by: str, folder: str, pattern: str) -> list[str]:
         if _is_record(folder, by) or not (self._top / folder).is_dir():
             return []
-        names = _names_in(self._top) if folder == "." else _walk(self._top, folder, hidden=False)
+        names = os.listdir(self._top) if folder == "." else _walk(self._top, folder, hidden=False)
         names = [each for each in names if fnmatchcase(each, os.path.normpath(f"{folder}/{pattern}"))]
         return [each for each in self._files("", names) if PurePath(each).suffix in ("", *_SETTINGS, *SCRIPTS)]
 
@@ -211,7 +211,7 @@ class _Chooser:
             fits = inner == name or (real.suffix == path.suffix and not private) or real.suffix in SCRIPTS
         else:
             near = self._project and real.is_relative_to(self._project.resolve())
-            alike = real.suffix == path.suffix and (is_prose(name) or name.endswith(SCRIPTS))
+            alike = real.suffix == path.suffix and name.endswith(PROSE + SCRIPTS)
             fits = bool(near and alike) or real == top / name or self._is_among_dotfiles(name, real)
         if not fits:
             raise InputError(
@@ -256,24 +256,14 @@ def _walk(top: Path, start: str, *, hidden: bool = True) -> list[str]:
         if not (top / name).is_dir():
             found.append(name)
         elif (real := (top / name).resolve()) not in above:
-            inside = (each for each in _names_in(top / name) if not _matches(each, left_out))
+            inside = (each for each in os.listdir(top / name) if not _matches(each, left_out))
             waiting += [(os.path.join(name, each), (*above, real)) for each in inside]
     raise InputError(f"{top / start} holds over {_MOST_SEEN:,} files. Copy only the settings to a new folder.")
 
 
-def _names_in(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError as error:
-        raise InputError(f"Cannot read the settings in {folder}: {error.strerror}.") from error
-
-
 def _text(path: Path) -> str:
-    try:
-        # Reading a pipe would block for ever.
-        content = path.read_bytes() if path.is_file() and path.stat().st_size <= _LONGEST_TEXT else b""
-    except OSError as error:
-        raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from error
+    # Reading a pipe would block for ever.
+    content = path.read_bytes() if path.is_file() and path.stat().st_size <= _LONGEST_TEXT else b""
     text = content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
     return "" if "\0" in text else text
 

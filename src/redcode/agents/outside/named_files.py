@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from redcode.settings.private_files import CODE, PROSE, SCRIPTS
+from redcode.settings.private_files import CODE
 
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".jsx", ".tsx")
 _PATH = r"(?<![\w.@+*$~/-])(?:[\w.@+*$~/-]|(?<=\\) |\\(?= )){1,300}+"
@@ -49,17 +49,9 @@ def _naming_values(node: object, *, naming: bool) -> Iterator[str]:
         yield from _naming_values(value, naming=naming or bool(re.fullmatch(_NAMING_KEY, str(key))))
 
 
-def is_script(name: str, text: str) -> bool:
-    return name.endswith(SCRIPTS) or text.startswith("#!")
-
-
 def lists_files(script: str) -> bool:
     """Whether the script may list a folder's files as it runs."""
     return bool(re.search(r"glob|(?:list|iter|scan|read)dir|\bwalk\(|\b(?:find|ls|run-parts) +[\"$]", script))
-
-
-def is_prose(name: str) -> bool:
-    return name.endswith(PROSE)
 
 
 def named_by_script(name: str, text: str) -> Iterator[str]:
