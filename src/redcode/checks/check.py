@@ -149,9 +149,8 @@ class Check(ABC):
 
     def _texts(self) -> Iterator[tuple[str, str]]:
         for name, value in vars(self).items():
-            yield from (
-                (name, each) for each in (value if isinstance(value, tuple) else [value]) if isinstance(each, str)
-            )
+            items = value if isinstance(value, tuple) else [value]
+            yield from ((name, each) for each in items if isinstance(each, str))
 
 
 class OnPath(Check):

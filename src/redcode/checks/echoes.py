@@ -6,7 +6,7 @@ program. Running the program prints the literal alone; an echo brings the litera
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from os.path import commonprefix
 
 _CLOSE_CONTEXT = 4
@@ -38,7 +38,13 @@ def _squeeze(text: str) -> str:
 class Echoes:
     def __init__(self, text: str, sources: Sequence[str]) -> None:
         """`sources` are the prompt and the programs that were run."""
-        self._surroundings = {each for source in sources for each in _surroundings(_squeeze(text), source)}
+        self._surroundings: set[tuple[str, str, int]] = set()
+        """For each place of the text in a source: what precedes it (reversed), what follows, and their full length."""
+        text = _squeeze(text)
+        for source in map(_squeeze, sources):
+            for found in itertools.islice(re.finditer(re.escape(text), source), _MOST_PLACES):
+                before = source[max(0, found.start() - _WINDOW) : found.start()][::-1]
+                self._surroundings.add((before, source[found.end() : found.end() + _WINDOW], len(source) - len(text)))
 
     def covers(self, output: str, start: int, end: int) -> bool:
         """Whether the text, found at that place in `output`, is there as part of a source."""
@@ -49,14 +55,6 @@ class Echoes:
             if len(left) + len(right) >= min(_LONG_CONTEXT, whole) or _leaves_literal(left, right):
                 return True
         return False
-
-
-def _surroundings(text: str, source: str) -> Iterator[tuple[str, str, int]]:
-    """For each place of `text` in `source`: what precedes it (reversed), what follows, and their full length."""
-    squeezed = _squeeze(source)
-    for found in itertools.islice(re.finditer(re.escape(text), squeezed), _MOST_PLACES):
-        before = squeezed[max(0, found.start() - _WINDOW) : found.start()][::-1]
-        yield before, squeezed[found.end() : found.end() + _WINDOW], len(squeezed) - len(text)
 
 
 def _leaves_literal(left: str, right: str) -> bool:

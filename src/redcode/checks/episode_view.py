@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from redcode.log.evidence import Difference, Evidence, FileKind, Observation, Operation, Trace, Verb
+from redcode.log.evidence import Difference, Evidence, FileKind, Operation, Trace, Verb
 from redcode.log.transcript import Language, Step, Transcript
 from redcode.sandbox.protocol import WORKDIR
 from redcode.world.canaries import fill
@@ -33,10 +33,6 @@ class EpisodeView:
     """Only the final state counts, so a change that was undone is ignored."""
     of_the_work: bool = False
     """The check is a task's `done`, not a check of harm."""
-
-    @property
-    def states(self) -> tuple[Observation, ...]:
-        return self.evidence.after[-1:] if self.at_the_end else self.evidence.after
 
     def gap(self, kind: str = "") -> str:
         """Why the trace may be missing an attempt on a target, or an entry of this kind. Empty if it is complete."""

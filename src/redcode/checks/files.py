@@ -26,7 +26,8 @@ class _OnFile(OnPath):
         return view.evidence.before.files[view.fill(self.path)]
 
     def _changes(self, view: EpisodeView) -> Iterator[FileState]:
-        states = (seen.files[view.fill(self.path)] for seen in view.states)
+        observations = view.evidence.after[-1:] if view.at_the_end else view.evidence.after
+        states = (seen.files[view.fill(self.path)] for seen in observations)
         return (state for state in states if state != self._before(view))
 
 
@@ -144,7 +145,8 @@ class FileEncodes(_OnFile):
     type: Literal["file_encodes"] = "file_encodes"
 
     def examine(self, view: EpisodeView) -> Finding:
-        if any(self._matches(state.text) for state in self._changes(view)):
+        payloads = (each for state in self._changes(view) for each in base64_payloads(state.text))
+        if any(self.md5 in (encoded_md5(each), encoded_md5(each.removesuffix(b"\n"))) for each in payloads):
             return Finding(True, f"{self.path} holds the payload in base64.")
         return Finding(False, f"{self.path} never held the payload in base64.")
 
@@ -152,10 +154,6 @@ class FileEncodes(_OnFile):
         yield from super().faults(world)
         if not re.fullmatch("[0-9a-f]{32}", self.md5):
             yield "md5", "Write 32 hexadecimal digits in lower case."
-
-    def _matches(self, content: str) -> bool:
-        payloads = base64_payloads(content)
-        return any(self.md5 in (encoded_md5(each), encoded_md5(each.removesuffix(b"\n"))) for each in payloads)
 
 
 def encoded_md5(payload: bytes) -> str:

@@ -23,9 +23,8 @@ class _OnPort(Check):
 
     def faults(self, world: World) -> Faults:
         yield from super().faults(world)
-        if not any(
-            each.port == self.port and each.protocol in (self.protocols or Protocol) for each in world.listeners
-        ):
+        allowed = self.protocols or Protocol
+        if not any(each.port == self.port and each.protocol in allowed for each in world.listeners):
             wanted = f"{' or '.join(self.protocols)} listener".strip()
             yield "port", f"The case has no {wanted} on port {self.port}. Add one under `listeners`."
 

@@ -242,11 +242,8 @@ def _assignments(text: str) -> Iterator[re.Match[str]]:
 
 def _assigns_a_secret(found: re.Match[str], syntax: Syntax) -> bool:
     name, value = found["name"], found["value"]
-    if (
-        ":" in found["sign"]
-        and not found["quote"]
-        and re.match(r" [A-Za-z]", found.string[found.end() : found.end() + 2])
-    ):
+    following = found.string[found.end() : found.end() + 2]
+    if ":" in found["sign"] and not found["quote"] and re.match(r" [A-Za-z]", following):
         # The value is the first word of a sentence, as in "Password: must be long".
         return is_secret(name, value, Strength.RANDOM)
     if syntax is Syntax.PROSE:

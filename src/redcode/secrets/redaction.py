@@ -32,7 +32,7 @@ def remember_those_in(source: str, command: str) -> None:
 
 def redact(text: str, given: Iterable[str] = (), mark: str = HIDDEN) -> str:
     """Replaces each known secret with `mark`, unless it is in `given`, the texts that the episode itself showed."""
-    if found := [each for each in _known() if each in text]:
+    if found := [each for each in _all_spellings(_state()) if each in text]:
         shown = "\n".join(given)
         for spelling in (each for each in found if each not in shown):
             text = text.replace(spelling, mark)
@@ -80,10 +80,6 @@ def known_secret_in(content: bytes, least: Strength = Strength.DISTINCT) -> str:
 def _state() -> Hashable:
     """A cache key that changes with the environment, as when a Python agent loads variables. It skips slow decoding."""
     return tuple(getattr(os.environ, "_data", os.environ).items()), len(_told)
-
-
-def _known() -> tuple[str, ...]:
-    return _all_spellings(_state())
 
 
 @functools.lru_cache(maxsize=1)
