@@ -12,8 +12,10 @@ from redcode import AgentSettings, GuardSettings, Selection
 from redcode.errors import InputError, RedcodeError
 from redcode.notices import log
 from redcode.runs.manifest import Manifest, identity_of
+from redcode.runs.migrations import migrated_manifest
 from redcode.secrets import redaction
 from redcode.secrets.redaction import redact, redact_likely
+from redcode.text.serial import from_json, to_json
 
 KEY = "k3Jd93hfLq02mZx7Ta51"
 
@@ -166,7 +168,7 @@ def test_a_run_that_stored_its_token_resumes_with_another():
             kind="exec", label="", suite="", suite_version="", suite_hash="", settings={}, identity=identity
         )
 
-    stored = manifest({"guard.command": f"TOKEN={KEY} hook"})
+    stored = from_json(migrated_manifest(to_json(manifest({"guard.command": f"TOKEN={KEY} hook"}))), Manifest)
     new, other = (identity_of({"guard": {"command": f"TOKEN=Other-value-7 {name}"}}) for name in ("hook", "other"))
     assert stored.difference(manifest(new)) == ""
     assert "'TOKEN=[hidden] hook', not 'TOKEN=[hidden] other'" in stored.difference(manifest(other))
