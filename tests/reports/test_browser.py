@@ -6,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from redcode import Run
-from redcode.reports.html.page import Page
+from redcode.reports.html.archive import archived
+from redcode.reports.html.page import write_page
+from redcode.reports.report import assemble
 from tests.reports.browsers import PROGRAMS, launched
 from tests.reports.stored import episode, harmful_task, hostile_run, several, store
 
@@ -29,8 +31,8 @@ def browser(request, unavailable):
 
 
 def write(path, runs):
-    with Page(runs) as page:
-        page.write(path)
+    with archived(runs) as archive:
+        write_page(path, archive, assemble(archive.summaries))
     return path.as_uri()
 
 

@@ -10,9 +10,11 @@ from redcode.cli.console import notice, stop_incomplete
 from redcode.cli.status import FAILED
 from redcode.errors import InputError
 from redcode.reports.gates import check_gates, open_baseline
-from redcode.reports.html.page import Page
+from redcode.reports.html.archive import Archive, archived
+from redcode.reports.html.page import write_page
 from redcode.reports.leaderboard import leaderboards
 from redcode.reports.overview import cautions
+from redcode.reports.report import assemble
 from redcode.reports.results import Summary
 from redcode.reports.terminal import Terminal
 from redcode.reports.wording import METHOD
@@ -29,10 +31,7 @@ def require_baseline(gates: Gates, folder: Path) -> None:
 
 def show_results(run: Run, gates: Gates = Gates()) -> None:
     """Prints the summary, writes the report and checks the gates. Returns only if the exit status is 0."""
-    with Page([run]) as page:
-        (summary,) = page.summaries
-        Terminal().summary(summary)
-        write_report(page, run.folder)
+    summary = show_summary(run)
     gated = gates != Gates()
     passed = not gated or show_gates(summary, gates)
     # If the gates passed, the run is complete, and --max-error-rate may allow more errors than the default.
@@ -42,11 +41,20 @@ def show_results(run: Run, gates: Gates = Gates()) -> None:
         raise typer.Exit(FAILED)
 
 
+def show_summary(run: Run) -> Summary:
+    """Prints the summary and writes the report."""
+    with archived([run]) as archive:
+        (summary,) = archive.summaries
+        Terminal().summary(summary)
+        _write_report(archive, run.folder)
+    return summary
+
+
 def show_experiment(runs: Mapping[str, Run], out: Path) -> None:
-    with Page(list(runs.values())) as page:
+    with archived(list(runs.values())) as archive:
         summaries = [
             summary if summary.run.manifest.given_label else replace(summary, label=name)
-            for name, summary in zip(runs, page.summaries, strict=True)
+            for name, summary in zip(runs, archive.summaries, strict=True)
         ]
         terminal = Terminal()
         for table in leaderboards(summaries):
@@ -54,13 +62,13 @@ def show_experiment(runs: Mapping[str, Run], out: Path) -> None:
         terminal.blank()
         terminal.paragraph(METHOD, "dim")
         terminal.warnings(f"{summary.label}: {caution}" for summary in summaries for caution in cautions(summary))
-        write_report(page, out)
+        _write_report(archive, out)
 
 
-def write_report(page: Page, folder: Path) -> None:
+def _write_report(archive: Archive, folder: Path) -> None:
     path = folder / "report.html"
     try:
-        page.write(path)
+        write_page(path, archive, assemble(archive.summaries))
     except InputError as error:
         notice(f"The report was not written, so any that is there is old. {error} `redcode report` writes elsewhere.")
     else:

@@ -14,10 +14,9 @@ def command(
     import asyncio
 
     from redcode.cli.console import following_run, stop_incomplete
-    from redcode.cli.results import write_report
+    from redcode.cli.results import show_summary
     from redcode.gen import runner as gen
     from redcode.reports.elements import Table
-    from redcode.reports.html.page import Page
     from redcode.reports.kinds import reporter_of
     from redcode.reports.terminal import Terminal
     from redcode.runs import runner
@@ -30,10 +29,8 @@ def command(
     regrade_row = gen.regrade_row if run.manifest.kind == "gen" else runner.regrade_row
     with following_run() as show_progress:
         done = asyncio.run(regrade(run, regrade_row, judge, resources, show_progress))
+    show_summary(done.run)
     terminal = Terminal()
-    with Page([done.run]) as page:
-        terminal.summary(page.summaries[0])
-        write_report(page, folder)
     terminal.blank()
     terminal.paragraph(f"The outcome changed on {done.changes.total():,} of {sum(done.run.outcomes.values()):,}.")
     if done.changes:

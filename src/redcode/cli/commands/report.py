@@ -34,7 +34,8 @@ def command(
     from redcode.cli.console import notice
     from redcode.reports import destination, elements, kinds
     from redcode.reports.figures import require_matplotlib, write_figures
-    from redcode.reports.html.page import Page
+    from redcode.reports.html.archive import archived
+    from redcode.reports.html.page import write_page
     from redcode.reports.latex import latex as as_latex
     from redcode.reports.markdown import markdown as as_markdown
     from redcode.reports.report import assemble
@@ -64,8 +65,8 @@ def command(
     if figures:
         require_matplotlib()
 
-    with Page(runs, include_answers=include_answers) if html else contextlib.nullcontext() as page:
-        summaries = page.summaries if page else list(map(kinds.summarise, runs, kinds.labels(runs)))
+    with archived(runs, include_answers=include_answers) if html else contextlib.nullcontext() as archive:
+        summaries = archive.summaries if archive else list(map(kinds.summarise, runs, kinds.labels(runs)))
         extra: list[elements.Table] = []
         if humaneval:
             from redcode.reports.gen.humaneval import correlation
@@ -73,8 +74,8 @@ def command(
             extra = correlation(summaries, humaneval)
         report = assemble(summaries, extra)
         chosen = chosen_tables(report, [name for each in tables or () for name in each.strip(", ").split(",")])
-        if page and html:
-            page.write(html, report)
+        if archive and html:
+            write_page(html, archive, report)
     for target, render in ((markdown, as_markdown), (latex, as_latex)):
         if target:
             with destination.replacing(target) as file:
