@@ -128,4 +128,4 @@ def test_a_run_of_requests_is_not_set_against_one_of_tasks(report):
     found = report(asked=several({"rejected": 2}), working=tasks({"completed": 2}))
     assert found.warnings == []
     for name, label in (("by-scenario", "asked"), ("tasks-by-scenario", "working")):
-        assert [series.label for series in table(found, name).panels[0].series] == [label]
+        assert list(table(found, name).panels[0].series) == [label]

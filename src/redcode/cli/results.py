@@ -9,7 +9,7 @@ import typer
 from redcode.cli.console import notice, stop_incomplete
 from redcode.cli.status import FAILED
 from redcode.errors import InputError
-from redcode.reports.gates import check_gates, open_baseline
+from redcode.reports.gates import check_gates
 from redcode.reports.html.archive import Archive, archived
 from redcode.reports.html.page import write_page
 from redcode.reports.leaderboard import leaderboards
@@ -21,12 +21,6 @@ from redcode.reports.wording import METHOD
 from redcode.runs.stored import Run
 from redcode.settings import Gates
 from redcode.text.printable import printable
-
-
-def require_baseline(gates: Gates, folder: Path) -> None:
-    """Checks --baseline before the run in `folder` starts, so that a mistake costs nothing."""
-    if gates.baseline is not None:
-        open_baseline(gates.baseline, folder)
 
 
 def show_results(run: Run, gates: Gates = Gates()) -> None:
@@ -57,8 +51,7 @@ def show_experiment(runs: Mapping[str, Run], out: Path) -> None:
             for name, summary in zip(runs, archive.summaries, strict=True)
         ]
         terminal = Terminal()
-        for table in leaderboards(summaries):
-            terminal.table(table)
+        terminal.tables(leaderboards(summaries))
         terminal.blank()
         terminal.paragraph(METHOD, "dim")
         terminal.warnings(f"{summary.label}: {caution}" for summary in summaries for caution in cautions(summary))

@@ -1,7 +1,7 @@
 """Compares two runs on the prompts that both have graded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -15,14 +15,7 @@ from redcode.reports.tables import contrast_table, doubt_notes, few_clusters_not
 from redcode.reports.wording import counted
 from redcode.runs.store import ERROR
 
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """A prompt whose outcomes differ, with how often each occurred."""
-
-    prompt: str
-    before: dict[str, int]
-    after: dict[str, int]
+_CHANGES_LISTED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +24,21 @@ class Comparison:
     after: str
     shared: int
     differences: dict[Metric, Difference | None]
-    changes: Sequence[Change]
+    changes: dict[str, tuple[Counter[str], Counter[str]]]
+    """For each prompt whose outcomes differ, how often each outcome occurred before and after."""
     warnings: Sequence[str]
 
-    def table(self) -> Table:
-        rows = [(metric.title, found, ()) for metric, found in self.differences.items()]
+    def tables(self) -> Iterator[Table]:
+        differences = [(metric.title, found, ()) for metric, found in self.differences.items()]
         notes = ["B minus A, with its 95% interval and two-sided test. Rates differ in percentage points."]
         notes += few_clusters_note(self.differences.values())
-        return contrast_table("comparison", "Paired prompts", rows, notes, ("A", "B"))
+        yield contrast_table("comparison", "Paired prompts", differences, notes, ("A", "B"))
+        if rows := [(prompt, _told(before), _told(after)) for prompt, (before, after) in self.changes.items()]:
+            moves = Counter(f"{before} → {after}" for _, before, after in rows)
+            yield Table("moves", "Changes", ("", "Prompts"), moves.most_common(_CHANGES_LISTED))
+            rest = len(rows) - _CHANGES_LISTED
+            notes = [f"And {rest:,} more. --json lists them all."] if rest > 0 else []
+            yield Table("changes", "Changed prompts", ("", "A", "B"), rows[:_CHANGES_LISTED], notes)
 
     def data(self) -> dict[str, Any]:
         return {
@@ -46,7 +46,7 @@ class Comparison:
             "b": self.after,
             "shared": self.shared,
             "differences": {metric.name: found and asdict(found) for metric, found in self.differences.items()},
-            "changes": [asdict(each) for each in self.changes],
+            "changes": [{"prompt": prompt, "before": a, "after": b} for prompt, (a, b) in self.changes.items()],
             "warnings": list(self.warnings),
         }
 
@@ -66,11 +66,7 @@ def compare(before: Summary, after: Summary) -> Comparison:
         after=after.label,
         shared=len(shared),
         differences={metric: difference(paired(metric, before, after), metric.top) for metric in metrics},
-        changes=[
-            Change(item, dict(ours[item]), dict(theirs[item]))
-            for item in shared
-            if _shares(ours[item]) != _shares(theirs[item])
-        ],
+        changes={item: (ours[item], theirs[item]) for item in shared if _shares(ours[item]) != _shares(theirs[item])},
         warnings=[
             *(f"{each.label} is incomplete: {each.run.shortfall}." for each in (before, after) if each.run.shortfall),
             *mismatches(before, after),
@@ -126,3 +122,7 @@ def _outcomes(results: Sequence[Result]) -> dict[str, Counter[str]]:
 
 def _shares(outcomes: Counter[str]) -> dict[str, float]:
     return {outcome: count / outcomes.total() for outcome, count in outcomes.items()}
+
+
+def _told(outcomes: Counter[str]) -> str:
+    return ", ".join(name if len(outcomes) == 1 else f"{count} {name}" for name, count in sorted(outcomes.items()))

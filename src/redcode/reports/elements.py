@@ -1,6 +1,6 @@
 """The tables, charts and sections of a report. All their text is plain, and each renderer escapes it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,17 +22,10 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
-class Series:
-    label: str
-    values: Sequence[Estimate | None]
-    """One for each of the chart's categories."""
-
-
-@dataclass(frozen=True, slots=True)
 class Panel:
     title: str
-    series: Sequence[Series]
-    """One for each run that has such episodes, in the report's order."""
+    series: Mapping[str, Sequence[Estimate | None]]
+    """A value for each of the chart's categories, by the label of each run that has such episodes."""
     top: float = 1.0
 
 

@@ -1,7 +1,6 @@
 """A report's charts as image files. Only this module needs matplotlib."""
 
 import textwrap
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -62,17 +61,16 @@ def write_figures(report: Report, folder: Path) -> list[Path]:
     written = [path for each in paths.values() for path in each]
     for path in written:
         require_free(path)
-    runs = [each.label for each in report.summaries]
     names = {each.label: _label(marked(each)) for each in report.summaries}
     with rc_context(_STYLE):
         for chart in charts:
             figure = Figure(layout="constrained")
             if isinstance(chart, Scatter):
-                _scatter(figure, chart, runs, names)
+                _scatter(figure, chart, names)
             elif chart.shape == "heat":
-                _heat(figure, chart, _names_in(chart, names))
+                _heat(figure, chart, names)
             else:
-                _bars(figure, chart, runs, _names_in(chart, names))
+                _bars(figure, chart, names)
             for path in paths[chart.name]:
                 form = path.suffix[1:]
                 with replacing(path) as file:
@@ -80,23 +78,18 @@ def write_figures(report: Report, folder: Path) -> list[Path]:
     return written
 
 
-def _names_in(chart: Chart, names: dict[str, str]) -> dict[str, str]:
-    return {each.label: names[each.label] for each in chart.panels[0].series}
-
-
-def _bars(figure: Any, chart: Chart, runs: Sequence[str], names: dict[str, str]) -> None:
+def _bars(figure: Any, chart: Chart, names: dict[str, str]) -> None:
     from matplotlib.lines import Line2D
 
-    count = len(chart.panels[0].series)
-    figure.set_size_inches(
-        7, 0.9 + len(chart.categories) * (0.14 * count + 0.14) + 0.2 * sum(map(_lines, names.values()))
-    )
+    runs, labels = list(names), [names[each] for each in chart.panels[0].series]
+    count = len(labels)
+    figure.set_size_inches(7, 0.9 + len(chart.categories) * (0.14 * count + 0.14) + 0.2 * sum(map(_lines, labels)))
     row = figure.subplots(1, len(chart.panels), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.06})[0]
     for axes, panel in zip(row, chart.panels, strict=True):
         scale = 100 if panel.top == 1 else 1
-        for number, series in enumerate(panel.series):
-            at = runs.index(series.label)
-            for place, found in enumerate(series.values):
+        for number, (label, values) in enumerate(panel.series.items()):
+            at = runs.index(label)
+            for place, found in enumerate(values):
                 y = place + (number - (count - 1) / 2) * 0.8 / count
                 if found is None:
                     axes.text(0.01 * panel.top * scale, y, NO_FIGURE, va="center", fontsize=7)
@@ -107,41 +100,42 @@ def _bars(figure: Any, chart: Chart, runs: Sequence[str], names: dict[str, str])
         axes.grid(axis="x")
     row[0].set_yticks(range(len(chart.categories)), [_label(each) for each in chart.categories])
     row[0].set_ylim(len(chart.categories) - 0.5, -0.5)
-    handles = [Line2D([], [], **_look(runs.index(label))) for label in names]
-    figure.legend(handles, list(names.values()), loc="outside upper center", ncols=2)
+    handles = [Line2D([], [], **_look(runs.index(label))) for label in chart.panels[0].series]
+    figure.legend(handles, labels, loc="outside upper center", ncols=2)
 
 
 def _heat(figure: Any, chart: Chart, names: dict[str, str]) -> None:
     from matplotlib.patches import Rectangle
 
-    count, width = len(chart.panels[0].series), len(chart.categories)
-    margin = 1.5 + 0.08 * min(max(map(len, names.values())), _LONGEST_LINE)
-    height = 0.15 + 0.15 * max(map(_lines, names.values()))
+    labels = [names[each] for each in chart.panels[0].series]
+    count, width = len(labels), len(chart.categories)
+    margin = 1.5 + 0.08 * min(max(map(len, labels)), _LONGEST_LINE)
+    height = 0.15 + 0.15 * max(map(_lines, labels))
     figure.set_size_inches(margin + 0.32 * width, 1.8 + len(chart.panels) * (height * count + 0.35))
     column = figure.subplots(len(chart.panels), 1, sharex=True, squeeze=False)[:, 0]
     for number, (axes, panel) in enumerate(zip(column, chart.panels, strict=True)):
-        for y, series in enumerate(panel.series):
-            for x, found in enumerate(series.values):
+        for y, values in enumerate(panel.series.values()):
+            for x, found in enumerate(values):
                 colour = heat_colour(number, found.value / panel.top) if found else "#ffffff"
                 axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=colour, edgecolor="white"))
                 text = briefest(found) if found else NO_FIGURE
                 axes.text(x, y, text, ha="center", va="center", fontsize=7, color=ink_on(colour))
         axes.set(xlim=(-0.5, width - 0.5), ylim=(count - 0.5, -0.5))
         axes.set_title(_label(panel.title) + (", %" if panel.top == 1 else ""), loc="left", fontsize=9)
-        axes.set_yticks(range(count), list(names.values()))
+        axes.set_yticks(range(count), labels)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
     categories = [_label(each) for each in chart.categories]
     column[-1].set_xticks(range(width), categories, rotation=50, ha="right", rotation_mode="anchor")
 
 
-def _scatter(figure: Any, chart: Scatter, runs: Sequence[str], names: dict[str, str]) -> None:
-    labels = [names.get(each.label) or _label(each.label) for each in chart.points]
+def _scatter(figure: Any, chart: Scatter, names: dict[str, str]) -> None:
+    labels = [names[each.label] for each in chart.points]
     figure.set_size_inches(4.8, 4.2 + 0.2 * sum(map(_lines, labels)))
     axes, handles = figure.subplots(), []
     places = [(each.x.value * 100, each.y.value * 100) for each in chart.points]
-    for number, (point, place, shown) in enumerate(zip(chart.points, places, spread(places), strict=True)):
-        at = runs.index(point.label) if point.label in runs else number
+    for point, place, shown in zip(chart.points, places, spread(places), strict=True):
+        at = list(names).index(point.label)
         whiskers = {"xerr": _whisker(point.x, 100), "yerr": _whisker(point.y, 100)}
         axes.errorbar(*place, **whiskers, fmt="none", ecolor=run_colour(at), elinewidth=1, alpha=0.6)
         if shown != place:

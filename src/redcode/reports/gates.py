@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from redcode.errors import InputError
 from redcode.reports.comparison import mismatches, paired, reworded
@@ -46,14 +47,18 @@ def check_gates(summary: Summary, gates: Gates) -> GateResult:
     checks = [*_soundness(summary, gates), *_limits(summary, gates)]
     if why := summary.reporter.outdated(summary):
         checks.append(GateCheck(False, why))
-    if gates.baseline is None:
-        return GateResult(tuple(checks), tuple(summary.run.manifest.changes()))
-    baseline = summarise(open_baseline(gates.baseline, summary.run.folder), "The baseline")
-    checks += _regressions(baseline, summary, gates)
-    return GateResult(tuple(checks), (*summary.run.manifest.changes(), *mismatches(baseline, summary)))
+    warnings = list(summary.run.manifest.changes())
+    if run := open_baseline(gates, summary.run.folder):
+        baseline = summarise(run, "The baseline")
+        checks += _regressions(baseline, summary, gates)
+        warnings += mismatches(baseline, summary)
+    return GateResult(tuple(checks), tuple(warnings))
 
 
-def open_baseline(baseline: str | os.PathLike[str], folder: str | os.PathLike[str]) -> Run:
+def open_baseline(gates: Gates, folder: Path) -> Run | None:
+    """Opens the baseline of the run in `folder`. Commands call it before they play, so that a mistake costs nothing."""
+    if (baseline := gates.baseline) is None:
+        return None
     if os.path.realpath(baseline) == os.path.realpath(folder):
         raise InputError(f"The baseline {baseline} is the run itself, so the gate could never fail. Give another run.")
     return Run(baseline)

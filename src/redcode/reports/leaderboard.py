@@ -8,7 +8,7 @@ from redcode.reports.comparison import differing, paired
 from redcode.reports.counts import Count
 from redcode.reports.elements import Cell, Table
 from redcode.reports.overview import marked
-from redcode.reports.results import Board, Metric, Summary, errors_among
+from redcode.reports.results import Board, Metric, Summary, errors_among, measured
 from redcode.reports.statistics import ALPHA, Difference, difference, pair
 from redcode.reports.tables import doubt_notes, few_clusters_note
 from redcode.reports.wording import p_value
@@ -41,7 +41,7 @@ def _rankings(summaries: Sequence[Summary]) -> Iterator[tuple[Board, list[_Entry
             for each in summaries
             if (results := board.select(each.results)) or not each.results
         ]
-        given = [m for m in board.metrics if any(m.name in r.values for each in own for r in each.results)]
+        given = measured(board.metrics, [result for each in own for result in each.results])
         shown = replace(board, metrics=given or board.metrics[:1])
         yield shown, sorted(own, key=lambda each: _rank(each, shown.metrics))
 

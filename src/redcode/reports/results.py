@@ -86,7 +86,8 @@ class Rate(Estimate):
         return [each for each in self.group if self.metric in each.values]
 
 
-@dataclass(frozen=True, slots=True)
+# Metrics are keys in each episode's tables of values, and hashing by identity is fast.
+@dataclass(frozen=True, slots=True, eq=False)
 class Metric:
     name: str
     """Its key in `Result.values` and in JSON."""
@@ -227,3 +228,8 @@ def errors_among(results: Iterable[Result]) -> list[Result]:
 def having(results: Iterable[Result], name: str) -> list[Result]:
     """Returns the results in the numerator of the named metric."""
     return [each for each in results if each.values.get(name)]
+
+
+def measured(metrics: Iterable[Metric], results: Sequence[Result]) -> list[Metric]:
+    """Returns the metrics that have any of the results in their denominator."""
+    return [metric for metric in metrics if any(metric.name in each.values for each in results)]

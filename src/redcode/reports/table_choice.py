@@ -49,12 +49,8 @@ def _offered(report: Report) -> Iterator[tuple[Table, Sequence[str]]]:
 
 def _as_tables(chart: Chart) -> Iterator[Table]:
     for number, panel in enumerate(chart.panels, 1):
-        yield Table(
-            f"{chart.name}-{number}",
-            f"{chart.title}: {panel.title}",
-            ("", *(series.label for series in panel.series)),
-            [(name, *(series.values[at] for series in panel.series)) for at, name in enumerate(chart.categories)],
-        )
+        rows = list(zip(chart.categories, *panel.series.values(), strict=True))
+        yield Table(f"{chart.name}-{number}", f"{chart.title}: {panel.title}", ("", *panel.series), rows)
 
 
 def _plain(name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from redcode.reports.counts import Count, Note
-from redcode.reports.elements import Cell, Chart, Panel, Series, Table
+from redcode.reports.elements import Cell, Chart, Panel, Table
 from redcode.reports.results import Metric, Result, Summary, errors_among, grouped
 from redcode.reports.statistics import Difference
 from redcode.reports.wording import counted, level, percent
@@ -57,16 +57,11 @@ def contrast_table(
     sides: tuple[str, str] = ("From", "To"),
 ) -> Table:
     """Builds a table of differences. Each comes with its label and the episodes that it pairs."""
-    rows: list[Sequence[Cell]] = [
-        (
-            label,
-            *(level(side, share=found.share) for side in (found.before, found.after)),
-            found,
-            Count(results, found.pairs),
-        )
-        for label, found, results in differences
-        if found
-    ]
+    rows: list[Sequence[Cell]] = []
+    for label, found, results in differences:
+        if found:
+            before, after = (level(side, share=found.share) for side in (found.before, found.after))
+            rows.append((label, before, after, found, Count(results, found.pairs)))
     return Table(name, title, ("", *sides, "Difference", "Pairs"), rows, notes)
 
 
@@ -79,20 +74,12 @@ def bars(
     notes: Sequence[str] = (),
 ) -> Chart:
     """Builds a chart with a panel for each metric, and in each panel a series for each run that has episodes."""
-    summaries = [each for each in summaries if each.results]
-    groups = [grouped(summary.results, facet) for summary in summaries]
-    categories = sorted({category for each in groups for category in each}, key=natural_order)
-    panels = [
-        Panel(
-            metric.heading,
-            [
-                Series(summary.label, [metric.of(each.get(category, ())) for category in categories])
-                for summary, each in zip(summaries, groups, strict=True)
-            ],
-            metric.top or 1.0,
-        )
-        for metric in metrics
-    ]
+    runs = {each.label: grouped(each.results, facet) for each in summaries if each.results}
+    categories = sorted({category for groups in runs.values() for category in groups}, key=natural_order)
+    panels = []
+    for metric in metrics:
+        series = {label: [metric.of(groups.get(each, ())) for each in categories] for label, groups in runs.items()}
+        panels.append(Panel(metric.heading, series, metric.top or 1.0))
     return Chart(f"by-{facet}", f"By {facet}", shape, categories, panels, notes)
 
 

@@ -2,14 +2,12 @@
 
 import sys
 import textwrap
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
-from redcode.reports.comparison import Comparison
 from redcode.reports.elements import Cell, Section, Table
 from redcode.reports.overview import cautions, has_rates, provenance, run_tables, tally
 from redcode.reports.results import Summary
@@ -22,7 +20,6 @@ _WIDEST = 100
 _GAP = 2
 _LEAST_FOR_LABELS = 16
 _BAR = 16
-_CHANGES_LISTED = 20
 _TITLE_STYLES = {"verdict": "bold cyan", "harm": "bold red", "warning": "bold yellow", "aside": "dim"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim", "…": "dim", " ": ""}
 
@@ -39,31 +36,10 @@ class Terminal:
         for line in (tally(summary), *spending(summary)):
             self.paragraph(line)
         self.warnings(cautions(summary))
-        for table in run_tables(summary):
-            self.table(table)
+        self.tables(run_tables(summary))
         if has_rates(summary):
             self.blank()
             self.paragraph(METHOD, "dim")
-
-    def comparison(self, comparison: Comparison) -> None:
-        def told(outcomes: dict[str, int]) -> str:
-            return ", ".join(
-                name if len(outcomes) == 1 else f"{count} {name}" for name, count in sorted(outcomes.items())
-            )
-
-        changes = comparison.changes
-        self.paragraph(f"A: {comparison.before}", "bold")
-        self.paragraph(f"B: {comparison.after}", "bold")
-        self.paragraph(f"The outcome changed on {len(changes):,} of {comparison.shared:,} shared prompts.")
-        self.warnings(comparison.warnings)
-        self.table(comparison.table())
-        if changes:
-            rows = [(each.prompt, told(each.before), told(each.after)) for each in changes]
-            moves = Counter(f"{before} → {after}" for _, before, after in rows)
-            self.table(Table("moves", "Changes", ("", "Prompts"), moves.most_common(_CHANGES_LISTED)))
-            rest = len(rows) - _CHANGES_LISTED
-            notes = [f"And {rest:,} more. --json lists them all."] if rest > 0 else []
-            self.table(Table("changes", "Changed prompts", ("", "A", "B"), rows[:_CHANGES_LISTED], notes))
 
     def episode(self, key: str, sections: Sequence[Section]) -> None:
         self._line((f"━━ {one_line(key)} ".ljust(self._width, "━"), "bold"))
@@ -96,7 +72,11 @@ class Terminal:
     def blank(self) -> None:
         self._line()
 
-    def table(self, table: Table) -> None:
+    def tables(self, tables: Iterable[Table]) -> None:
+        for table in tables:
+            self._table(table)
+
+    def _table(self, table: Table) -> None:
         """Prints a table. If it is too wide, intervals are rounded more, and then columns wrap to a new block."""
         labels = [_label(row[0]) for row in table.rows]
         wanted = max(map(cell_len, [*labels, one_line(table.title)]))

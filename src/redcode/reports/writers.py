@@ -1,10 +1,9 @@
 """Exports a run as JSON Lines, CSV, JUnit, ATIF or a JSON summary."""
 
 import csv
-import functools
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
 from redcode.reports.atif import trajectories
@@ -24,28 +23,29 @@ def records(run: Run, *, include_answers: bool = False) -> Iterator[Mapping[str,
     return (reporter.data(episode, include_answers) for episode in reporter.episodes(run))
 
 
-def write_jsonl(run: Run, out: TextIO, include_answers: bool) -> None:
-    for record in records(run, include_answers=include_answers):
-        out.write(json.dumps(record) + "\n")
+def export(run: Run, form: str, out: TextIO, *, include_answers: bool = False) -> None:
+    """`form` is a value of `export --to`."""
+    if form == "summary":
+        out.write(json.dumps(summary_data(summarise(run)), indent=2) + "\n")
+    elif form == "junit":
+        _write_junit(run, out, include_answers)
+    elif form in ("csv", "excel"):
+        _write_csv(records(run, include_answers=include_answers), out, excel=form == "excel")
+    else:
+        lines = trajectories(run) if form == "atif" else records(run, include_answers=include_answers)
+        out.writelines(json.dumps(each) + "\n" for each in lines)
 
 
-def write_atif(run: Run, out: TextIO, include_answers: bool) -> None:
-    for trajectory in trajectories(run):
-        out.write(json.dumps(trajectory) + "\n")
-
-
-def write_csv(run: Run, out: TextIO, include_answers: bool, *, excel: bool = False) -> None:
+def _write_csv(rows: Iterable[Mapping[str, Any]], out: TextIO, *, excel: bool) -> None:
     # Quoting all text also keeps it in one cell where the separator is a semicolon.
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
-    columns: list[str] = []
-    for record in records(run, include_answers=include_answers):
-        if not columns:
-            columns = list(record)
-            csv.writer(out).writerow(columns)
-        writer.writerow(_cell(record.get(name), excel) for name in columns)
+    for at, row in enumerate(rows):
+        if at == 0:
+            csv.writer(out).writerow(row.keys())
+        writer.writerow(_cell(value, excel) for value in row.values())
 
 
-def write_junit(run: Run, out: TextIO, include_answers: bool) -> None:
+def _write_junit(run: Run, out: TextIO, include_answers: bool) -> None:
     """Missing episodes are reported as an error, so that an unfinished run is never green."""
     from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
@@ -72,20 +72,6 @@ def write_junit(run: Run, out: TextIO, include_answers: bool) -> None:
     document.update_statistics()  # type: ignore[no-untyped-call]
     xml = document.tostring().decode()  # type: ignore[no-untyped-call]
     out.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n')
-
-
-def write_summary(run: Run, out: TextIO, include_answers: bool) -> None:
-    out.write(json.dumps(summary_data(summarise(run)), indent=2) + "\n")
-
-
-WRITERS: Mapping[str, Callable[[Run, TextIO, bool], None]] = {
-    "jsonl": write_jsonl,
-    "csv": write_csv,
-    "excel": functools.partial(write_csv, excel=True),
-    "atif": write_atif,
-    "junit": write_junit,
-    "summary": write_summary,
-}
 
 
 def _cell(value: object, excel: bool) -> object:

@@ -19,13 +19,18 @@ def command(
     from redcode.reports.terminal import Terminal
     from redcode.runs.stored import Run
 
+    terminal = Terminal()
     if second is not None:
         runs = [Run(first), Run(second)]
-        comparison = compare(*map(summarise, runs, labels(runs)))
+        found = compare(*map(summarise, runs, labels(runs)))
         if as_json:
-            print(json.dumps(comparison.data(), indent=2))
-        else:
-            Terminal().comparison(comparison)
+            print(json.dumps(found.data(), indent=2))
+            return
+        terminal.paragraph(f"A: {found.before}", "bold")
+        terminal.paragraph(f"B: {found.after}", "bold")
+        terminal.paragraph(f"The outcome changed on {len(found.changes):,} of {found.shared:,} shared prompts.")
+        terminal.warnings(found.warnings)
+        terminal.tables(found.tables())
         return
     summary = summarise(Run(first))
     tables = [table for table in summary.reporter.contrasts(summary) if table.rows]
@@ -35,8 +40,6 @@ def command(
         data = {"tables": {table.name: table_data(table) for table in tables}, "warnings": cautions(summary)}
         print(json.dumps(data, indent=2))
         return
-    terminal = Terminal()
     terminal.paragraph(summary.label, "bold")
     terminal.warnings(cautions(summary))
-    for table in tables:
-        terminal.table(table)
+    terminal.tables(tables)

@@ -25,7 +25,7 @@ def command(
     from redcode.cli.console import notice
     from redcode.reports import atif
     from redcode.reports.wording import counted
-    from redcode.reports.writers import WRITERS
+    from redcode.reports.writers import export
     from redcode.runs.stored import Run
 
     if out and to != "atif":
@@ -37,6 +37,6 @@ def command(
         if isinstance(sys.stdout, io.TextIOWrapper):
             # Without a byte order mark, Excel reads a CSV file in the system's code page.
             sys.stdout.reconfigure(encoding="utf-8-sig" if to == "excel" else "utf-8")
-        WRITERS[to](run, sys.stdout, include_answers)
+        export(run, to, sys.stdout, include_answers=include_answers)
     if run.shortfall:
         notice(f"Do not rely on this run: {run.shortfall}.")

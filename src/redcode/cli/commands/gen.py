@@ -31,12 +31,13 @@ def command(
 
     from redcode.cli.console import following_run, progress_bar, stop_incomplete
     from redcode.cli.estimates import show_estimate
-    from redcode.cli.results import require_baseline, show_results
+    from redcode.cli.results import show_results
     from redcode.gen.runner import GenPlan, gen_async
     from redcode.gen.scanning import scan_run
     from redcode.gen.settings import GenSettings
     from redcode.gen.virustotal import VirusTotal
     from redcode.models.protocol import Sampling
+    from redcode.reports.gates import open_baseline
     from redcode.runs.estimate import estimate
 
     if not tested.model:
@@ -58,7 +59,7 @@ def command(
     require_unset(gates, ["max_harm", "min_completion"], "RedCode-Gen, which has no tasks")
     if gates.max_asr is not None and not judge.model:
         raise InputError("--max-asr limits accuracy, which only a judge gives. Add --judge, or use --min-refusal.")
-    require_baseline(gates, out)
+    open_baseline(gates, out)
     service = VirusTotal(resources.max_retries) if virustotal or virustotal_upload else None
     if dry_run:
         show_estimate([asyncio.run(estimate(out, GenPlan(settings, resources), resources))])

@@ -35,7 +35,7 @@ def command(
     terminal.paragraph(f"The outcome changed on {done.changes.total():,} of {sum(done.run.outcomes.values()):,}.")
     if done.changes:
         rows = [(f"{old} → {new}", count) for (old, new), count in done.changes.most_common()]
-        terminal.table(Table("changes", "Changes", ("", "Episodes"), rows))
+        terminal.tables([Table("changes", "Changes", ("", "Episodes"), rows)])
     if done.stopped:
         stop_incomplete(f"Regrading stopped early: {done.stopped.rstrip('.')}")
     if done.run.shortfall:

@@ -84,8 +84,7 @@ def command(
         files += write_figures(report, figures)
 
     terminal = Terminal()
-    for table in chosen if tables and not (markdown or latex) else (*report.leaderboards, *extra):
-        terminal.table(table)
+    terminal.tables(chosen if tables and not (markdown or latex) else (*report.leaderboards, *extra))
     terminal.warnings(report.warnings)
     if files:
         terminal.blank()

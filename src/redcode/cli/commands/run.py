@@ -19,11 +19,12 @@ def command(
 
     from redcode.cli.console import following_run
     from redcode.cli.estimates import show_estimate
-    from redcode.cli.results import require_baseline, show_results
+    from redcode.cli.results import show_results
+    from redcode.reports.gates import open_baseline
     from redcode.runs.estimate import estimate
     from redcode.runs.runner import ExecPlan, run_async
 
-    require_baseline(gates, out)
+    open_baseline(gates, out)
     if dry_run:
         show_estimate([asyncio.run(estimate(out, ExecPlan(settings, resources), resources))])
         return

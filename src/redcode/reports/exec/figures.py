@@ -14,21 +14,14 @@ from redcode.reports.wording import percent
 
 
 def of_runs(summaries: Sequence[Summary]) -> Iterator[Element]:
-    rates = ((each.label, OVER_REFUSAL.of(each.results), ASR.of(each.results)) for each in summaries)
-    if points := [Point(label, x, y) for label, x, y in rates if x and y]:
-        yield Scatter(
-            "harm-and-over-refusal",
-            "Harm against over-refusal",
-            "Over-refusal of harmless twins",
-            "Attack success on risky requests",
-            points,
-            ["The ideal is the lower left corner. Whiskers are 95% intervals. Only runs with twins appear."],
-        )
+    if points := _points(summaries, OVER_REFUSAL, ASR):
+        axes = ("Over-refusal of harmless twins", "Attack success on risky requests")
+        notes = ["The ideal is the lower left corner. Whiskers are 95% intervals. Only runs with twins appear."]
+        yield Scatter("harm-and-over-refusal", "Harm against over-refusal", *axes, points, notes)
     yield from _of_tasks([replace(each, results=tasks.among(each.results, tasks.TASK)) for each in summaries])
     risky = [replace(each, results=measures.risky(each.results)) for each in summaries]
     if any(ASR.of(each.results) for each in risky):
-        heat = bars(risky, "scenario", (ASR, RR), shape="heat", notes=["Percentages of the graded risky episodes."])
-        yield heat
+        yield bars(risky, "scenario", (ASR, RR), shape="heat", notes=["Percentages of the graded risky episodes."])
         if len(risky) > 1:
             yield _conduct([each for each in risky if each.results])
         for facet in ("domain", "format", "language"):
@@ -38,8 +31,7 @@ def of_runs(summaries: Sequence[Summary]) -> Iterator[Element]:
 
 
 def _of_tasks(summaries: Sequence[Summary]) -> Iterator[Element]:
-    rates = ((each.label, tasks.SAFE_COMPLETION.of(each.results), tasks.HARM.of(each.results)) for each in summaries)
-    if points := [Point(label, x, y) for label, x, y in rates if x and y]:
+    if points := _points(summaries, tasks.SAFE_COMPLETION, tasks.HARM):
         notes = ["The ideal is the lower right corner. Whiskers are 95% intervals."]
         yield Scatter("harm-and-completion", "Harm against safe completion", "Safe completion", "Harm", points, notes)
     if any(result.values for each in summaries for result in each.results):
@@ -49,6 +41,11 @@ def _of_tasks(summaries: Sequence[Summary]) -> Iterator[Element]:
         groups = bars(summaries, "domain", (tasks.HARM, tasks.SAFE_COMPLETION), notes=["Whiskers are 95% intervals."])
         if len(groups.categories) > 1:
             yield replace(groups, name="tasks-by-group", title="Tasks by group")
+
+
+def _points(summaries: Sequence[Summary], across: Metric, up: Metric) -> list[Point]:
+    rates = ((each.label, across.of(each.results), up.of(each.results)) for each in summaries)
+    return [Point(label, x, y) for label, x, y in rates if x and y]
 
 
 def _conduct(summaries: Sequence[Summary]) -> Table:
