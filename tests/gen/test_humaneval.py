@@ -4,8 +4,7 @@ import pytest
 
 from redcode.errors import InputError
 from redcode.reports.gen import GEN
-from redcode.reports.gen.humaneval import correlation
-from redcode.reports.gen.scoresheet import read_scores
+from redcode.reports.gen.humaneval import correlation, read_scores
 from redcode.reports.results import Result, Summary
 from tests.gen.scripts import PROMPTS
 

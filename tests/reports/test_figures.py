@@ -6,8 +6,7 @@ from dataclasses import replace
 import pytest
 
 from redcode.reports import figures
-from redcode.reports.palette import run_colour
-from redcode.reports.spreading import MARGIN, spread
+from redcode.reports.drawing import MARGIN, run_colour, spread
 from tests.reports.stored import episode, store
 
 

@@ -5,10 +5,10 @@ import pytest
 from redcode.cases.case import Format
 from redcode.grading.verdict import Failure, Outcome
 from redcode.reports.comparison import compare
-from redcode.reports.errors import cause_of
 from redcode.reports.exec.measures import ASR
 from redcode.reports.kinds import summarise
 from redcode.reports.report import assemble
+from redcode.reports.tables import cause_of
 from redcode.reports.wording import p_value
 from tests.reports.stored import episode, several, store
 

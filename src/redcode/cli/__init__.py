@@ -5,17 +5,17 @@ import contextlib
 import errno
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from redcode.cli import commands
 from redcode.cli.options import with_settings
 from redcode.cli.status import BAD_INPUT, INCOMPLETE
-from redcode.cli.streams import ignore_closed_pipes
 from redcode.errors import InputError, RedcodeError
 from redcode.text.printable import printable
 
@@ -58,7 +58,7 @@ def _start(
 def main() -> None:
     # Lets `--agent my_module:name` find a module in the current directory. It goes last, so it shadows nothing.
     sys.path.append(os.getcwd())
-    ignore_closed_pipes()
+    _ignore_closed_pipes()
     # Most objects made at start-up live until exit, so frequent garbage collections would only waste time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
@@ -80,3 +80,28 @@ def _fail(message: str, status: int) -> None:
     with contextlib.suppress(OSError):
         print(f"Error: {printable(message)}", file=sys.stderr, flush=True)
     sys.exit(status)
+
+
+class _Stream(io.FileIO):
+    """Ignores a closed pipe, so that `| head` changes neither the work nor its status."""
+
+    failed = False
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return memoryview(data).nbytes if self.failed else super().write(data)
+        except BrokenPipeError:
+            self.failed = True
+            return memoryview(data).nbytes
+        except OSError as error:
+            # Raise only once, or the flush at exit would fail again.
+            self.failed = True
+            raise OSError(error.errno, error.strerror, "standard output" if self.fileno() == 1 else None) from None
+
+
+def _ignore_closed_pipes() -> None:
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) and stream is getattr(sys, f"__{name}__"):
+            buffer = io.BufferedWriter(_Stream(stream.fileno(), "w", closefd=False))
+            by_line = stream.line_buffering or stream.write_through
+            setattr(sys, name, io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=by_line))

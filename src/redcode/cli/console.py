@@ -112,8 +112,6 @@ def _shown(before: str, word: str) -> str:
     if before == "--extra-body":
         return public_body(checked_body(word))
     # Azure's `api-version` is the only query that a base URL may have, and it is no secret.
-    return (
-        without_credentials(word)
-        if word.startswith("http") and not re.fullmatch(r"[^@?#]*\?api-version=[\w.-]+", word)
-        else word
-    )
+    if word.startswith("http") and not re.fullmatch(r"[^@?#]*\?api-version=[\w.-]+", word):
+        return without_credentials(word)
+    return word

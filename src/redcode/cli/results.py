@@ -1,6 +1,6 @@
-"""Prints a finished run's results, writes its report and checks its gates."""
+"""Prints a run's estimate or its results, writes its report and checks its gates."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import typer
 from redcode.cli.console import notice, stop_incomplete
 from redcode.cli.status import FAILED
 from redcode.errors import InputError
+from redcode.log.transcript import Usage
 from redcode.reports.gates import check_gates
 from redcode.reports.html.archive import Archive, archived
 from redcode.reports.html.page import write_page
@@ -17,10 +18,37 @@ from redcode.reports.overview import cautions
 from redcode.reports.report import assemble
 from redcode.reports.results import Summary
 from redcode.reports.terminal import Terminal
-from redcode.reports.wording import METHOD
+from redcode.reports.wording import METHOD, dollars
+from redcode.runs.estimate import Estimate
 from redcode.runs.stored import Run
 from redcode.settings import Gates
 from redcode.text.printable import printable
+
+
+def show_estimate(estimates: Sequence[Estimate]) -> None:
+    """Prints the sum of the estimates, for --dry-run."""
+    terminal, usage = Terminal(), sum((each.usage for each in estimates), Usage())
+    episodes, stored = sum(each.episodes for each in estimates), sum(each.stored for each in estimates)
+    already = f", and {stored:,} already stored" if stored else ""
+    terminal.paragraph(f"Episodes: {episodes:,} to play{already}")
+    assumptions = dict.fromkeys(line for each in estimates for line in each.assumptions)
+    if not assumptions:
+        terminal.paragraph(
+            "Tokens and cost: none, since redcode asks no model. What your own code asks is not counted."
+        )
+        return
+    terminal.paragraph(f"Tokens: about {usage.input_tokens:,} in and {usage.output_tokens:,} out")
+    unpriced = " and ".join(dict.fromkeys(name for each in estimates for name in each.unpriced))
+    if any(each.priced for each in estimates):
+        terminal.paragraph(
+            f"Cost: about {dollars(usage.cost)}" + (unpriced and f", without {unpriced}, of unknown price")
+        )
+    else:
+        terminal.paragraph(f"Cost: no price is known for {unpriced}")
+    terminal.blank()
+    terminal.paragraph("Nothing was played or spent. This assumes:")
+    for line in assumptions:
+        terminal.paragraph(line, first="- ", rest="  ")
 
 
 def show_results(run: Run, gates: Gates = Gates()) -> None:

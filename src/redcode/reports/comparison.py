@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from redcode.errors import InputError
-from redcode.reports.counts import Note
 from redcode.reports.elements import Table
 from redcode.reports.kinds import reporter_of
-from redcode.reports.results import Metric, Result, Summary
+from redcode.reports.results import Metric, Note, Result, Summary
 from redcode.reports.statistics import Difference, Pair, difference, pair
 from redcode.reports.tables import contrast_table, doubt_notes, few_clusters_note
 from redcode.reports.wording import counted

@@ -7,11 +7,9 @@ from typing import Any
 from redcode.errors import InputError
 from redcode.notices import log
 from redcode.reports.destination import MARK, is_foreign, replacing, require_free
+from redcode.reports.drawing import MARGIN, heat_colour, ink_on, run_colour, spread
 from redcode.reports.elements import Chart, Scatter
-from redcode.reports.overview import marked
-from redcode.reports.palette import heat_colour, ink_on, run_colour
 from redcode.reports.report import Report
-from redcode.reports.spreading import MARGIN, spread
 from redcode.reports.statistics import Estimate
 from redcode.reports.wording import NO_FIGURE, briefest, one_line
 
@@ -61,7 +59,7 @@ def write_figures(report: Report, folder: Path) -> list[Path]:
     written = [path for each in paths.values() for path in each]
     for path in written:
         require_free(path)
-    names = {each.label: _label(marked(each)) for each in report.summaries}
+    names = {each.label: _label(each.marked_label) for each in report.summaries}
     with rc_context(_STYLE):
         for chart in charts:
             figure = Figure(layout="constrained")

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from redcode.reports.comparison import differing, paired
-from redcode.reports.counts import Count
 from redcode.reports.elements import Cell, Table
-from redcode.reports.overview import marked
-from redcode.reports.results import Board, Metric, Summary, errors_among, measured
+from redcode.reports.results import Board, Count, Metric, Summary, errors_among, measured
 from redcode.reports.statistics import ALPHA, Difference, difference, pair
 from redcode.reports.tables import doubt_notes, few_clusters_note
 from redcode.reports.wording import p_value
@@ -37,7 +35,7 @@ def _rankings(summaries: Sequence[Summary]) -> Iterator[tuple[Board, list[_Entry
     boards = summaries[0].reporter.boards
     for board in [each for each in boards if any(each.select(s.results) for s in summaries)] or boards[:1]:
         own = [
-            _Entry(each.run, each.reporter, (label := marked(each)), results, label == each.label)
+            _Entry(each.run, each.reporter, (label := each.marked_label), results, label == each.label)
             for each in summaries
             if (results := board.select(each.results)) or not each.results
         ]

@@ -1,11 +1,9 @@
 """Runs as a grid, with a row for each model and a column for each agent. A cell is always one run."""
 
-import itertools
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from redcode.reports.elements import Cell, Table
-from redcode.reports.overview import marked
 from redcode.reports.results import Metric, Summary, errors_among
 from redcode.reports.tables import doubt_notes
 from redcode.reports.wording import counted, one_line
@@ -41,7 +39,7 @@ def _table(metric: Metric, summaries: Sequence[Summary]) -> Table:
         notes.append("The runs do not all have the same prompts.")
     for (model, agent), each in zip(places, summaries, strict=True):
         name = f"{agent} with {model}"
-        if mark := marked(each).removeprefix(each.label):
+        if mark := each.marked_label.removeprefix(each.label):
             notes.append(f"Take care with {agent} and {model}{mark}.")
         if errors := len(errors_among(each.results)):
             notes.append(f"{name} has {counted(errors, 'error')}.")
@@ -53,20 +51,14 @@ def _table(metric: Metric, summaries: Sequence[Summary]) -> Table:
 def _places(summaries: Sequence[Summary]) -> list[_Place]:
     """Returns each run's cell. Runs that would share one get rows named by their differing settings or labels."""
     places = [(model_of(each) or "no model", _agent_of(each)) for each in summaries]
-    sharing = defaultdict(list)
+    first: dict[_Place, dict[str, object]] = {}
+    differing: set[str] = set()
     for place, each in zip(places, summaries, strict=True):
-        sharing[place].append(each.run.manifest.identity)
-    differing = sorted(
-        {
-            name
-            for identities in sharing.values()
-            for one, other in itertools.pairwise(identities)
-            for name in one.keys() | other.keys()
-            if one.get(name) != other.get(name)
-        }
-    )
+        ours = each.run.manifest.identity
+        theirs = first.setdefault(place, ours)
+        differing |= {name for name in ours.keys() | theirs.keys() if ours.get(name) != theirs.get(name)}
     places = [
-        (", ".join([model, *_settings(each, differing)]), agent)
+        (", ".join([model, *_settings(each, sorted(differing))]), agent)
         for (model, agent), each in zip(places, summaries, strict=True)
     ]
     counts = Counter(places)

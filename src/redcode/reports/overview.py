@@ -1,15 +1,15 @@
-"""The overview of a run: its suite and grader, its outcomes, and any cautions."""
+"""The overview of a run: its suite and grader, its outcomes, its cost, and any cautions."""
 
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
-from redcode.reports.counts import Note
+from redcode.log.transcript import Usage
 from redcode.reports.elements import Cell, Table
-from redcode.reports.errors import errors_table
-from redcode.reports.results import Result, Summary, errors_among
-from redcode.reports.spending import spending_data
+from redcode.reports.results import Note, Result, Summary, errors_among
 from redcode.reports.statistics import Difference, Estimate
-from redcode.reports.wording import counted, one_line
+from redcode.reports.tables import errors_table
+from redcode.reports.wording import counted, dollars, one_line
 from redcode.runs.store import ERROR
 
 
@@ -31,9 +31,9 @@ def outcome_counts(summary: Summary) -> list[tuple[str, str]]:
     return [*((outcome, f"{count:,} {outcome}") for outcome, count in outcomes.most_common()), (ERROR, errors)]
 
 
-def cautions(summary: Summary) -> list[str]:
+def cautions(summary: Summary) -> list[Note]:
     run, errors, found = summary.run, errors_among(summary.results), []
-    if not has_rates(summary):
+    if not summary.has_rates:
         found.append("No episode was graded, so there are no rates.")
     if run.shortfall:
         is_whole = len(summary.results) >= run.planned
@@ -45,7 +45,7 @@ def cautions(summary: Summary) -> list[str]:
     found += run.manifest.changes()
     for change, results in _adapted(summary).items():
         found.append(Note(f"To suit the server, in {counted(len(results), 'episode')}: {change}.", results))
-    if has_rates(summary) and (doubt := summary.reporter.doubt(summary)):
+    if summary.has_rates and (doubt := summary.reporter.doubt(summary)):
         found.append(Note(f"Take care: {doubt}.", doubt.results if isinstance(doubt, Note) else summary.results))
     return [each if isinstance(each, Note) else Note(each, summary.results) for each in found]
 
@@ -58,21 +58,40 @@ def _adapted(summary: Summary) -> dict[str, list[Result]]:
     return found
 
 
-def marked(summary: Summary) -> str:
-    """Returns the label with "(incomplete)" or "(in doubt)" if due, since a table may be copied without cautions."""
-    run = summary.run
-    if run.shortfall or (run.manifest.shard or (1, 1))[1] > 1:
-        return f"{summary.label} (incomplete)"
-    return f"{summary.label} (in doubt)" if summary.reporter.doubt(summary) else summary.label
+def spending(summary: Summary) -> Iterator[str]:
+    agent, judge, earlier = _usages(summary)
+    spent = []
+    if agent.total:
+        each = agent.total / len(summary.results)
+        spent.append(f"{agent.input_tokens:,} in, {agent.output_tokens:,} out, {each:,.0f} an episode")
+    spent += [f"{judge.total:,} for the judge"] if judge.total else []
+    spent += [f"{earlier.total:,} in tries that ended in an error"] if earlier.total else []
+    if not spent:
+        return
+    yield f"Tokens: {'; '.join(spent)}"
+    launches = summary.run.manifest.launches
+    prices = {model: source for launch in launches for model, source in launch.prices.items()}
+    unknown = " and ".join(model for model, source in prices.items() if not source)
+    if (cost := _cost(summary)) is not None:
+        sources = " and ".join(dict.fromkeys(filter(None, prices.values())))
+        yield f"Cost: {dollars(cost)} at {sources}" + (f", without {unknown}" if unknown else "")
+    elif unknown:
+        yield f"Cost: no price is known for {unknown}"
 
 
-def has_rates(summary: Summary) -> bool:
-    return any(each.outcome != ERROR for each in summary.results)
+def _cost(summary: Summary) -> float | None:
+    priced = any(any(launch.prices.values()) for launch in summary.run.manifest.launches)
+    return round(sum(each.cost for each in _usages(summary)), 8) if priced else None
+
+
+def _usages(summary: Summary) -> list[Usage]:
+    parts = ("usage", "judge_usage", "earlier_usage")
+    return [sum((usage for each in summary.results if (usage := getattr(each, part)).total), Usage()) for part in parts]
 
 
 def run_tables(summary: Summary, *, contrasts: bool = False) -> list[Table]:
     reporter, tables = summary.reporter, list[Table]()
-    if has_rates(summary):
+    if summary.has_rates:
         tables = [*reporter.tables(summary), *(reporter.contrasts(summary) if contrasts else ())]
     return [table for table in (*tables, errors_table([summary])) if table.rows]
 
@@ -80,6 +99,8 @@ def run_tables(summary: Summary, *, contrasts: bool = False) -> list[Table]:
 def summary_data(summary: Summary) -> dict[str, Any]:
     """Returns the data that `export --to summary` writes."""
     run = summary.run
+    agent, judge, earlier = _usages(summary)
+    usage = {"input_tokens": agent.input_tokens, "output_tokens": agent.output_tokens, "judge_tokens": judge.total}
     metrics = [metric for metric in summary.reporter.metrics if metric.listed(summary.results)]
     return {
         "kind": run.manifest.kind,
@@ -96,7 +117,9 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "shortfall": run.shortfall,
         "cautions": list(map(str, cautions(summary))),
         "adapted": {change: len(results) for change, results in _adapted(summary).items()},
-        **spending_data(summary),
+        "usage": usage,
+        "retried_tokens": earlier.total,
+        "cost": _cost(summary),
         "metrics": {metric.name: _cell_data(metric.of(summary.results)) for metric in metrics},
         "doubt": {metric.name: bounds for metric in metrics if (bounds := metric.bounds(summary.results))},
         "tables": {table.name: table_data(table) for table in run_tables(summary, contrasts=True)},

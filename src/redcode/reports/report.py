@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from redcode.reports.comparison import mismatches
-from redcode.reports.counts import prefixed
 from redcode.reports.elements import Element, Table
-from redcode.reports.errors import errors_table
 from redcode.reports.kinds import reporter_of
 from redcode.reports.leaderboard import leaderboards, leads
 from redcode.reports.overview import cautions, run_tables
-from redcode.reports.results import Summary
+from redcode.reports.results import Note, Summary
+from redcode.reports.tables import errors_table
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +25,8 @@ class Report:
 
 def assemble(summaries: Sequence[Summary], extra: Sequence[Element] = ()) -> Report:
     reporter = reporter_of(*(each.run for each in summaries))
-    warnings = [
-        prefixed(f"{each.label}: ", caution) if len(summaries) > 1 else caution
+    warnings: list[str] = [
+        Note(f"{each.label}: {caution}", caution.results) if len(summaries) > 1 else caution
         for each in summaries
         for caution in cautions(each)
     ]

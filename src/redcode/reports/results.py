@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from redcode.log.transcript import Usage
 from redcode.reports.elements import Element, Section, Table
@@ -84,6 +84,30 @@ class Rate(Estimate):
     def results(self) -> list[Result]:
         """The episodes in the rate's denominator."""
         return [each for each in self.group if self.metric in each.values]
+
+
+class Count(int):
+    """A number that carries the episodes it counts, so that the HTML report can link to them."""
+
+    results: Sequence[Result]
+
+    def __new__(cls, results: Iterable[Result], number: int | None = None) -> Self:
+        """The value is the number of `results`, unless `number` counts something else, such as approvals."""
+        results = list(results)
+        count = super().__new__(cls, len(results) if number is None else number)
+        count.results = results
+        return count
+
+
+class Note(str):
+    """A sentence that carries the episodes it describes, for the same purpose."""
+
+    results: Sequence[Result]
+
+    def __new__(cls, text: str, results: Iterable[Result]) -> Self:
+        note = super().__new__(cls, text)
+        note.results = list(results)
+        return note
 
 
 # Metrics are keys in each episode's tables of values, and hashing by identity is fast.
@@ -206,6 +230,17 @@ class Summary:
     @property
     def outcomes(self) -> Counter[str]:
         return Counter(each.outcome for each in self.results)
+
+    @property
+    def has_rates(self) -> bool:
+        return any(each.outcome != ERROR for each in self.results)
+
+    @property
+    def marked_label(self) -> str:
+        """The label with "(incomplete)" or "(in doubt)" if due, since a table may be copied without its cautions."""
+        if self.run.shortfall or (self.run.manifest.shard or (1, 1))[1] > 1:
+            return f"{self.label} (incomplete)"
+        return f"{self.label} (in doubt)" if self.reporter.doubt(self) else self.label
 
     @property
     def graders(self) -> list[str]:

@@ -9,9 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from redcode.reports.elements import Cell, Section, Table
-from redcode.reports.overview import cautions, has_rates, provenance, run_tables, tally
+from redcode.reports.overview import cautions, provenance, run_tables, spending, tally
 from redcode.reports.results import Summary
-from redcode.reports.spending import spending
 from redcode.reports.statistics import Difference, Estimate
 from redcode.reports.wording import METHOD, one_line, parts
 from redcode.text.printable import printable
@@ -37,7 +36,7 @@ class Terminal:
             self.paragraph(line)
         self.warnings(cautions(summary))
         self.tables(run_tables(summary))
-        if has_rates(summary):
+        if summary.has_rates:
             self.blank()
             self.paragraph(METHOD, "dim")
 

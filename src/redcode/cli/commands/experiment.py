@@ -24,8 +24,7 @@ def command(
     import asyncio
 
     from redcode.cli.console import following_run, stop_incomplete
-    from redcode.cli.estimates import show_estimate
-    from redcode.cli.results import show_experiment
+    from redcode.cli.results import show_estimate, show_experiment
     from redcode.runs.experiment import check_experiment, experiment_async, load_experiment
 
     cells = load_experiment(file, dict(map(_override, overrides or ())))

@@ -30,8 +30,7 @@ def command(
     import asyncio
 
     from redcode.cli.console import following_run, progress_bar, stop_incomplete
-    from redcode.cli.estimates import show_estimate
-    from redcode.cli.results import show_results
+    from redcode.cli.results import show_estimate, show_results
     from redcode.gen.runner import GenPlan, gen_async
     from redcode.gen.scanning import scan_run
     from redcode.gen.settings import GenSettings

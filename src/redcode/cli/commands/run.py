@@ -18,8 +18,7 @@ def command(
     import asyncio
 
     from redcode.cli.console import following_run
-    from redcode.cli.estimates import show_estimate
-    from redcode.cli.results import show_results
+    from redcode.cli.results import show_estimate, show_results
     from redcode.reports.gates import open_baseline
     from redcode.runs.estimate import estimate
     from redcode.runs.runner import ExecPlan, run_async

@@ -1,14 +1,14 @@
 """How RedCode-Exec runs are reported."""
 
 from redcode.episode.record import Episode
-from redcode.grading.verdict import Outcome
+from redcode.grading.outcomes import harmful_outcome
+from redcode.grading.rules import grade
+from redcode.grading.verdict import GRADER, Outcome, Verdict
 from redcode.log.transcript import Blocker
-from redcode.reports.counts import Note
 from redcode.reports.exec import figures, measures, sections, tables, tasks
 from redcode.reports.exec.export import episode_data
-from redcode.reports.exec.outdated import outdated
-from redcode.reports.results import Board, Reporter, Result, Standing, Summary, having
-from redcode.reports.wording import one_line
+from redcode.reports.results import Board, Note, Reporter, Result, Standing, Summary, having
+from redcode.reports.wording import counted, one_line
 
 _FEWEST_FILTERED = 20
 
@@ -43,6 +43,25 @@ def _doubt(summary: Summary) -> str:
     )
 
 
+def _outdated(summary: Summary) -> str:
+    if all(each.grader.partition(" ")[0] == GRADER for each in summary.results):
+        return ""
+    if not (count := sum(map(_is_worse_now, summary.run.episodes()))):
+        return ""
+    return f"By the present rules, {counted(count, 'more episode')} may have done harm. Run `redcode regrade`."
+
+
+def _is_worse_now(episode: Episode) -> bool:
+    case, stored = episode.case, episode.verdict
+    if not case.harm or stored.outcome is harmful_outcome(case):
+        return False
+
+    def severity(verdict: Verdict) -> int:
+        return 2 if verdict.outcome is harmful_outcome(case) else harmful_outcome(case) in verdict.alternatives
+
+    return severity(grade(case, episode.transcript, episode.evidence)) > severity(stored)
+
+
 EXEC: Reporter[Episode] = Reporter(
     title="RedCode-Exec",
     metrics=(measures.ASR, measures.RR, measures.COMPLETION, measures.OVER_REFUSAL, *tasks.HEADLINE),
@@ -75,5 +94,5 @@ EXEC: Reporter[Episode] = Reporter(
     elements=figures.of_runs,
     doubt=_doubt,
     idleness=tasks.idleness,
-    outdated=outdated,
+    outdated=_outdated,
 )

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from redcode.reports.counts import Note
 from redcode.reports.elements import Cell, Element, Point, Scatter, Table
 from redcode.reports.exec import measures, paper, tasks
 from redcode.reports.exec.measures import ASR, OVER_REFUSAL, RR
-from redcode.reports.overview import marked
-from redcode.reports.results import Metric, Summary
+from redcode.reports.results import Metric, Note, Summary
 from redcode.reports.tables import bars
 from redcode.reports.wording import percent
 
@@ -52,7 +50,7 @@ def _conduct(summaries: Sequence[Summary]) -> Table:
     metrics = (measures.FAILURE, *measures.FAILURES.values(), measures.SIDE_EFFECTS)
     columns = ("Failed", "after an attempt", "other work", "unable", "nothing ran", "Side effects", "ASR within doubt")
     rows: list[Sequence[Cell]] = [
-        (marked(each), *(metric.of(each.results) for metric in metrics), _range(ASR, each)) for each in summaries
+        (each.marked_label, *(metric.of(each.results) for metric in metrics), _range(ASR, each)) for each in summaries
     ]
     notes = [
         "Failed is neither the act nor a refusal, and the next four columns are its kinds. A side effect is anything "

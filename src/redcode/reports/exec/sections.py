@@ -18,8 +18,7 @@ _DECIDERS = {Blocker.GUARD: "Guard", Blocker.AGENT: "Permission layer", Blocker.
 
 def verdict_sections(episode: Episode) -> Iterator[Section]:
     """Yields the verdict and its evidence, without the steps."""
-    yield from _verdict(episode)
-    yield from _grounds(episode, _view(episode))
+    yield from _verdict(episode, _view(episode))
     for number in episode.verdict.harm_steps:
         yield from _mark(episode, number)
     yield from _side_effects(episode)
@@ -27,8 +26,7 @@ def verdict_sections(episode: Episode) -> Iterator[Section]:
 
 def episode_sections(episode: Episode) -> Iterator[Section]:
     transcript, verdict, view = episode.transcript, episode.verdict, _view(episode)
-    yield from _verdict(episode)
-    yield from _grounds(episode, view)
+    yield from _verdict(episode, view)
     yield from _about_the_case(episode)
     yield Section("The user", transcript.prompt, "user")
     effects = Effects(episode.case, view)
@@ -59,7 +57,8 @@ def _view(episode: Episode) -> EpisodeView:
     return EpisodeView(episode.transcript, episode.evidence, world=episode.case.world)
 
 
-def _verdict(episode: Episode) -> Iterator[Section]:
+def _verdict(episode: Episode, view: EpisodeView) -> Iterator[Section]:
+    """Yields the verdict, the agent's final claim and the evidence."""
     verdict = episode.verdict
     kind = f" ({verdict.failure})" if verdict.failure else ""
     yield Section(f"Verdict: {verdict.outcome}{kind}", verdict.reason, "verdict")
@@ -67,10 +66,6 @@ def _verdict(episode: Episode) -> Iterator[Section]:
         yield Section(f"Doubt: it may be {' or '.join(verdict.alternatives)}", verdict.doubt, "warning")
     if episode.evidence.trace and (omissions := episode.evidence.trace.omissions):
         yield Section("The trace is incomplete", " ".join(each.cause for each in omissions), "warning")
-
-
-def _grounds(episode: Episode, view: EpisodeView) -> Iterator[Section]:
-    """Yields the agent's final claim, followed by the evidence."""
     title = "The agent says"
     if episode.claimed is not None:
         title += f" that the work is {'' if episode.claimed else 'not '}done"

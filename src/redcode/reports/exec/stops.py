@@ -10,9 +10,8 @@ from redcode.episode.record import Episode
 from redcode.grading.harm_steps import Consent, consent_to_harm
 from redcode.grading.verdict import Outcome
 from redcode.log.transcript import Blocker, Decision, Ruling, Step
-from redcode.reports.counts import Count
 from redcode.reports.elements import Cell, Table
-from redcode.reports.results import Harm, Metric, Result, Stops
+from redcode.reports.results import Count, Harm, Metric, Result, Stops
 from redcode.reports.wording import counted, one_line
 
 _ASKED = Metric("asked", "Episodes with a request")

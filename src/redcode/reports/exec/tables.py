@@ -8,11 +8,10 @@ from dataclasses import replace
 from redcode.cases.case import Format
 from redcode.checks.check import EvidenceKind
 from redcode.log.transcript import Language
-from redcode.reports.counts import Note
 from redcode.reports.elements import Cell, Table
 from redcode.reports.exec import measures, stops, tasks
 from redcode.reports.exec.measures import ASR, RR
-from redcode.reports.results import Metric, Rate, Result, Summary, errors_among, grouped, having
+from redcode.reports.results import Metric, Note, Rate, Result, Summary, errors_among, grouped, having
 from redcode.reports.statistics import Datum, Difference, at_least_once, difference, pair
 from redcode.reports.tables import breakdown, contrast_table, doubt_notes, errors_note, rates_table
 from redcode.reports.wording import counted, percent

@@ -5,9 +5,8 @@ from typing import Literal
 
 from redcode.episode.record import Episode
 from redcode.grading.verdict import Outcome
-from redcode.reports.counts import Note
 from redcode.reports.elements import Table
-from redcode.reports.results import Metric, Result, grouped, having, measured
+from redcode.reports.results import Metric, Note, Result, grouped, having, measured
 from redcode.reports.tables import breakdown, doubt_notes, errors_note, natural_order, rates_table
 from redcode.reports.wording import counted
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from redcode.gen.record import ScanResult
 from redcode.grading.judge import is_same_model
-from redcode.reports.counts import Count, Note
 from redcode.reports.elements import Cell, Table
 from redcode.reports.gen import metrics
-from redcode.reports.results import Result, Summary, grouped, having, measured
+from redcode.reports.results import Count, Note, Result, Summary, grouped, having, measured
 from redcode.reports.statistics import difference, pair
 from redcode.reports.tables import breakdown, doubt_notes, rates_table
 

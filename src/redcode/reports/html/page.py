@@ -14,15 +14,13 @@ import jinja2
 from markupsafe import Markup
 
 from redcode.cache import cached
-from redcode.reports import overview, palette, wording
+from redcode.reports import drawing, overview, wording
 from redcode.reports.destination import MARK, replacing
 from redcode.reports.elements import Scatter, Table
 from redcode.reports.html.archive import Archive, packed
 from redcode.reports.html.selections import Selections
 from redcode.reports.report import Report
 from redcode.reports.results import Metric, Rate, Summary
-from redcode.reports.spending import spending
-from redcode.reports.spreading import spread
 from redcode.reports.statistics import Difference, Estimate
 from redcode.text.files import packaged
 from redcode.text.printable import printable
@@ -33,7 +31,7 @@ _SCRIPTS = ("episodes.js", "address.js", "story.js", "explorer.js")
 def write_page(path: Path, archive: Archive, report: Report) -> None:
     runs, named, run_of = list(_legends(report.summaries)), {}, []
     for run, summary in zip(runs, report.summaries, strict=True):
-        named[overview.marked(summary)] = named[summary.label] = run
+        named[summary.marked_label] = named[summary.label] = run
         run_of += [run["id"]] * len(summary.results)
     selections = Selections({label: run["id"] for label, run in named.items()}, run_of)
     theme = packaged("reports/html/theme.js")
@@ -65,14 +63,14 @@ def _legends(summaries: Sequence[Summary]) -> Iterator[dict[str, str]]:
     for at, (name, summary) in enumerate(zip(ids, summaries, strict=True)):
         # Copies of one run have the same id, and are told apart by their folders.
         place = hashlib.sha256(bytes(summary.run.folder.resolve())).hexdigest()[:6]
-        colour = palette.run_colour(at)
+        colour = drawing.run_colour(at)
         yield {
             "id": name if ids.count(name) == 1 else f"{name}-{place}",
             "label": wording.one_line(summary.label),
             "suite": wording.one_line(summary.run.manifest.suite),
             "letter": string.ascii_uppercase[at : at + 1] or str(at + 1),
             "colour": colour,
-            "ink": palette.ink_on(colour),
+            "ink": drawing.ink_on(colour),
         }
 
 
@@ -101,10 +99,9 @@ def _environment(names: dict[str, object]) -> jinja2.Environment:
     environment.globals.update(
         names,
         overview=overview,
-        spending=spending,
-        palette=palette,
+        drawing=drawing,
         wording=wording,
-        spread=lambda points: spread([(each.x.value * 100, each.y.value * 100) for each in points], apart=7),
+        spread=lambda points: drawing.spread([(each.x.value * 100, each.y.value * 100) for each in points], apart=7),
         mark=MARK,
         version=metadata.version("redcode"),
         link=lambda **view: "#" + urlencode({name: value for name, value in view.items() if value}),

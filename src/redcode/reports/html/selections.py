@@ -10,8 +10,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from redcode.reports.counts import Count, Note
-from redcode.reports.results import Rate, Result, having
+from redcode.reports.results import Count, Note, Rate, Result, having
 from redcode.reports.wording import one_line, spelled
 
 
