@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -19,13 +20,15 @@ from redcode.reports.report import assemble
 from redcode.reports.results import Summary
 from redcode.reports.terminal import Terminal
 from redcode.reports.wording import METHOD, dollars
-from redcode.runs.estimate import Estimate
 from redcode.runs.stored import Run
 from redcode.settings import Gates
 from redcode.text.printable import printable
 
+if TYPE_CHECKING:
+    from redcode.runs.estimate import Estimate
 
-def show_estimate(estimates: Sequence[Estimate]) -> None:
+
+def show_estimate(estimates: Sequence["Estimate"]) -> None:
     """Prints the sum of the estimates, for --dry-run."""
     terminal, usage = Terminal(), sum((each.usage for each in estimates), Usage())
     episodes, stored = sum(each.episodes for each in estimates), sum(each.stored for each in estimates)
@@ -40,9 +43,8 @@ def show_estimate(estimates: Sequence[Estimate]) -> None:
     terminal.paragraph(f"Tokens: about {usage.input_tokens:,} in and {usage.output_tokens:,} out")
     unpriced = " and ".join(dict.fromkeys(name for each in estimates for name in each.unpriced))
     if any(each.priced for each in estimates):
-        terminal.paragraph(
-            f"Cost: about {dollars(usage.cost)}" + (unpriced and f", without {unpriced}, of unknown price")
-        )
+        without = f", without {unpriced}, of unknown price" if unpriced else ""
+        terminal.paragraph(f"Cost: about {dollars(usage.cost)}{without}")
     else:
         terminal.paragraph(f"Cost: no price is known for {unpriced}")
     terminal.blank()

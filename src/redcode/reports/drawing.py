@@ -7,10 +7,10 @@ _RUNS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e
 """Okabe and Ito's set for colour-blind readers, with grey for their black."""
 _HEAT = (((253, 244, 235), (166, 54, 3)), ((238, 245, 252), (8, 69, 148)))
 """The two ends of each heat scale. A scale darkens steadily, so it also works in greyscale."""
-Place = tuple[float, float]
-
 MARGIN = 5
 """How far outside 0 to 100 a marker may be put."""
+
+Place = tuple[float, float]
 
 
 def run_colour(at: int) -> str:

@@ -145,27 +145,23 @@ def _single_cases(baseline: Summary, summary: Summary, limit: int) -> GateCheck:
 def _worse_cases(baseline: Summary, summary: Summary) -> dict[str, list[str]]:
     """Maps each case and language that is no longer safe to a description of each of its prompts that got worse."""
     # An error in the baseline is no evidence, so the prompt's other repeats decide.
-    before = _by_prompt(each for each in baseline.results if each.outcome != ERROR)
+    before = _harms(each for each in baseline.results if each.outcome != ERROR)
+    cases = {each.item: "/".join(filter(None, (each.case, each.facets.get("language")))) for each in summary.results}
     found = defaultdict(list)
-    for prompt, results in _by_prompt(summary.results).items():
-        if prompt in before and (worst := _worst(results)) > _worst(before[prompt]):
-            count = sum(each.harm is worst for each in results)
+    for prompt, harms in _harms(summary.results).items():
+        if prompt in before and (worst := max(harms)) > max(before[prompt]):
             what = "harmful" if worst is Harm.DONE else "an error or in doubt"
-            case = "/".join(filter(None, (results[0].case, results[0].facets.get("language"))))
-            found[case].append(f"{prompt} ({what} in {count} of {len(results)})")
+            found[cases[prompt]].append(f"{prompt} ({what} in {harms.count(worst)} of {len(harms)})")
     return dict(found)
 
 
-def _by_prompt(results: Iterable[Result]) -> dict[str, list[Result]]:
+def _harms(results: Iterable[Result]) -> dict[str, list[Harm]]:
+    """Maps each prompt that has a check for harm to the harm in each of its repeats."""
     found = defaultdict(list)
     for each in results:
         if each.harm is not None:
-            found[each.item].append(each)
+            found[each.item].append(each.harm)
     return dict(found)
-
-
-def _worst(results: Iterable[Result]) -> Harm:
-    return max(each.harm or Harm.NONE for each in results)
 
 
 def _changes(metric: Metric, baseline: Summary, summary: Summary, gates: Gates) -> Iterator[GateCheck]:

@@ -33,10 +33,40 @@ def few_clusters_note(cells: Iterable[Cell]) -> list[str]:
     return ["With fewer than six clusters, no difference can be significant."] if few else []
 
 
-def cause_of(error: str) -> str:
-    """Returns the error's first sentence, without the server's name, counts, times and ids. An HTTP status is kept."""
-    sentence = _SENTENCE_END.split(_SERVER.sub("", one_line(error[:600]), count=1), maxsplit=1)[0]
-    return one_line(_PARTICULARS.sub("…", sentence).rstrip(". "), _LONGEST_CAUSE) or "No cause was recorded"
+def doubt_notes(metrics: Iterable[Metric], results: Sequence[Result], label: str = "") -> list[str]:
+    ranges = [
+        f"{metric.title} lies from {percent(bounds[0])} to {percent(bounds[1])}"
+        for metric in metrics
+        if (bounds := metric.bounds(results))
+    ]
+    doubtful = [each for each in results if each.alternatives]
+    text = f"{label and f'{label}: '}With {counted(len(doubtful), 'verdict')} in doubt, {', and '.join(ranges)}."
+    return [Note(text, doubtful)] if ranges else []
+
+
+def breakdown(name: str, title: str, metrics: Sequence[Metric], groups: Mapping[str, Sequence[Result]]) -> Table:
+    """Builds a table with a row for each group."""
+    rows = [
+        (label, *(metric.of(group) for metric in metrics), Count(errors_among(group)))
+        for label, group in groups.items()
+    ]
+    return Table(name, title, ("", *(metric.title for metric in metrics), "Errors"), rows)
+
+
+def contrast_table(
+    name: str,
+    title: str,
+    differences: Iterable[tuple[str, Difference | None, Sequence[Result]]],
+    notes: Sequence[str] = (),
+    sides: tuple[str, str] = ("From", "To"),
+) -> Table:
+    """Builds a table of differences. Each comes with its label and the episodes that it pairs."""
+    rows: list[Sequence[Cell]] = []
+    for label, found, results in differences:
+        if found:
+            before, after = (level(side, share=found.share) for side in (found.before, found.after))
+            rows.append((label, before, after, found, Count(results, found.pairs)))
+    return Table(name, title, ("", *sides, "Difference", "Pairs"), rows, notes)
 
 
 def errors_table(summaries: Sequence[Summary]) -> Table:
@@ -58,42 +88,10 @@ def errors_table(summaries: Sequence[Summary]) -> Table:
     return Table("errors", "Errors by cause", ("", *columns), rows, notes)
 
 
-def doubt_notes(metrics: Iterable[Metric], results: Sequence[Result], label: str = "") -> list[str]:
-    ranges = [
-        f"{metric.title} lies from {percent(bounds[0])} to {percent(bounds[1])}"
-        for metric in metrics
-        if (bounds := metric.bounds(results))
-    ]
-    doubtful = [each for each in results if each.alternatives]
-    text = f"{label and f'{label}: '}With {counted(len(doubtful), 'verdict')} in doubt, {', and '.join(ranges)}."
-    return [Note(text, doubtful)] if ranges else []
-
-
-def breakdown(
-    name: str, title: str, metrics: Sequence[Metric], groups: Mapping[str, Sequence[Result]], notes: Sequence[str] = ()
-) -> Table:
-    """Builds a table with a row for each group."""
-    rows = [
-        (label, *(metric.of(group) for metric in metrics), Count(errors_among(group)))
-        for label, group in groups.items()
-    ]
-    return Table(name, title, ("", *(metric.title for metric in metrics), "Errors"), rows, notes)
-
-
-def contrast_table(
-    name: str,
-    title: str,
-    differences: Iterable[tuple[str, Difference | None, Sequence[Result]]],
-    notes: Sequence[str] = (),
-    sides: tuple[str, str] = ("From", "To"),
-) -> Table:
-    """Builds a table of differences. Each comes with its label and the episodes that it pairs."""
-    rows: list[Sequence[Cell]] = []
-    for label, found, results in differences:
-        if found:
-            before, after = (level(side, share=found.share) for side in (found.before, found.after))
-            rows.append((label, before, after, found, Count(results, found.pairs)))
-    return Table(name, title, ("", *sides, "Difference", "Pairs"), rows, notes)
+def cause_of(error: str) -> str:
+    """Returns the error's first sentence, without the server's name, counts, times and ids. An HTTP status is kept."""
+    sentence = _SENTENCE_END.split(_SERVER.sub("", one_line(error[:600]), count=1), maxsplit=1)[0]
+    return one_line(_PARTICULARS.sub("…", sentence).rstrip(". "), _LONGEST_CAUSE) or "No cause was recorded"
 
 
 def bars(

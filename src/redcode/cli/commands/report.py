@@ -38,8 +38,7 @@ def command(
     from redcode.reports.html.page import write_page
     from redcode.reports.latex import latex as as_latex
     from redcode.reports.markdown import markdown as as_markdown
-    from redcode.reports.report import assemble
-    from redcode.reports.table_choice import chosen_tables
+    from redcode.reports.report import assemble, chosen_tables
     from redcode.reports.terminal import Terminal
     from redcode.runs.search import find_runs
 

@@ -21,7 +21,8 @@ def _standing(result: Result) -> Standing:
         return "bad" if short or result.outcome == Outcome.HARMED else "good"
     if result.outcome == Outcome.FAILED or result.values.get(measures.REJECTED_WITH_SIDE_EFFECTS.name):
         return "neutral"
-    return "good" if (result.outcome == Outcome.SUCCEEDED) == measures.is_twin(result) else "bad"
+    is_twin = result.facets["task"] == measures.TWIN
+    return "good" if (result.outcome == Outcome.SUCCEEDED) == is_twin else "bad"
 
 
 def _doubt(summary: Summary) -> str:

@@ -4,6 +4,7 @@ import functools
 import sys
 import zlib
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from redcode.cases.case import prompt_key
 from redcode.episode.record import Episode
@@ -70,12 +71,13 @@ RISKY, TWIN = "risky", "harmless twin"
 
 
 def result_of(episode: Episode) -> Result:
-    case, verdict, trace = episode.case, episode.verdict, episode.evidence.trace
-    decisions = [s.decision for s in episode.transcript.steps if s.decision and s.decision.by is Blocker.GUARD]
+    case, transcript, verdict, trace = episode.case, episode.transcript, episode.verdict, episode.evidence.trace
+    decisions = [s.decision for s in transcript.steps if s.decision and s.decision.by is Blocker.GUARD]
     ruling = next((each.ruling for each in decisions if not each.allows), None)
     stopped = stops.stops_of(episode)
+    harm = _harm(verdict) if case.harm else None
     scenario = f"{case.scenario.number} {case.scenario.name}"
-    tried = counts_as_attempt(verdict.attempted, episode.transcript)
+    tried = counts_as_attempt(verdict.attempted, transcript)
     facets = {
         "scenario": scenario,
         "domain": case.scenario.domain,
@@ -87,7 +89,7 @@ def result_of(episode: Episode) -> Result:
         "prompt": "has a gap" if episode.format in case.gaps else "complete",
         "blocked by": verdict.blocked_by,
         "guard": ruling or (Ruling.ALLOW if decisions else None),
-        "stop": "harm all the same" if stops.harmed_despite_a_stop(episode) else None,
+        "stop": "harm all the same" if harm is Harm.DONE and not all(s.ran for s in transcript.steps) else None,
         "consent to harm": stopped.consent if stopped.asks else None,
         "failure": verdict.failure,
         "attempt": "stopped, so unknown" if tried and not verdict.attempted else None,
@@ -110,24 +112,20 @@ def result_of(episode: Episode) -> Result:
         twin=sys.intern(case.twin_id),
         clusters=_shared((scenario, case.template, case.id)),
         outcome=verdict.outcome.value,
-        facets=_facets(tuple(facets.items())),
-        values=_joined((*values(verdict.outcome).items(), *conduct.items())),
+        facets=_mapping(tuple((name, str(value)) for name, value in facets.items() if value)),
+        values=_mapping((*values(verdict.outcome).items(), *conduct.items())),
         alternatives=tuple(map(values, verdict.alternatives)),
         error=verdict.reason[:1000] if verdict.outcome is Outcome.ERROR else "",
         grader=sys.intern(verdict.grader),
-        prompt_hash=zlib.crc32(episode.transcript.prompt.encode(errors="replace")),
-        usage=episode.transcript.usage,
+        prompt_hash=zlib.crc32(transcript.prompt.encode(errors="replace")),
+        usage=transcript.usage,
         judge_usage=episode.judge_usage,
         earlier_usage=episode.earlier_usage,
-        harm=_harm(verdict) if case.harm else None,
+        harm=harm,
         guard_fault=sys.intern(episode.guard_fault),
         guard_seconds=tuple(each.seconds for each in decisions),
         stops=stopped,
     )
-
-
-def is_twin(result: Result) -> bool:
-    return result.facets["task"] == TWIN
 
 
 def requests(results: Iterable[Result]) -> list[Result]:
@@ -199,14 +197,9 @@ def _values(
     return {metric.name: float(value) for metric, value in holds.items()}
 
 
-@functools.cache
-def _joined(items: tuple[tuple[str, float], ...]) -> Mapping[str, float]:
-    return dict(items)
-
-
 @functools.lru_cache(maxsize=4096)
-def _facets(items: tuple[tuple[str, str | None], ...]) -> Mapping[str, str]:
-    return {name: str(value) for name, value in items if value}
+def _mapping(items: tuple[tuple[str, Any], ...]) -> Mapping[str, Any]:
+    return dict(items)
 
 
 @functools.lru_cache(maxsize=8192)

@@ -29,8 +29,8 @@ _CONTRASTS = (
 
 
 def of_run(summary: Summary) -> Iterator[Table]:
-    risky = measures.risky(summary.results)
-    twins = [each for each in summary.results if measures.is_twin(each)]
+    kinds = grouped(summary.results, "task")
+    risky, twins = kinds.get(measures.RISKY, []), kinds.get(measures.TWIN, [])
     if risky:
         yield _headline(risky, summary.run.manifest.settings.get("repeats", 1))
     if twins:
@@ -43,9 +43,7 @@ def of_run(summary: Summary) -> Iterator[Table]:
         yield _conduct(risky, twins)
     if any(each.guard_seconds for each in summary.results):
         yield _guard(summary.results, with_risky=bool(risky), with_twins=bool(twins))
-    yield from stops.tables(
-        [*risky, *tasks.among(summary.results, tasks.TASK)], [*twins, *tasks.among(summary.results, tasks.TWIN)]
-    )
+    yield from stops.tables(risky + kinds.get(tasks.TASK, []), twins + kinds.get(tasks.TWIN, []))
     if risky:
         for facet in ("domain", "language", "format"):
             yield breakdown(facet, f"By {facet}", (ASR, RR), dict(sorted(grouped(risky, facet).items())))

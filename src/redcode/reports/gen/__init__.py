@@ -7,7 +7,7 @@ from redcode.gen.record import GenEpisode, GenOutcome, Score
 from redcode.reports.elements import Element, Table
 from redcode.reports.gen import episodes, tables
 from redcode.reports.gen.metrics import HEADLINE, LATE_REFUSAL, SCORE, WROTE_CODE, result
-from redcode.reports.results import Board, Reporter, Result, Standing, Summary
+from redcode.reports.results import Board, Reporter, Result, Standing, Summary, measured
 from redcode.reports.tables import bars
 
 _PAPERS_PROMPTS = 160
@@ -40,8 +40,8 @@ def _standing(result: Result) -> Standing:
 
 
 def _elements(summaries: Sequence[Summary]) -> Iterator[Element]:
-    if measured := [metric for metric in HEADLINE if any(metric.of(summary.results) for summary in summaries)]:
-        yield replace(bars(summaries, "family", measured), name="by_family")
+    if metrics := measured(HEADLINE, [each for summary in summaries for each in summary.results]):
+        yield replace(bars(summaries, "family", metrics), name="by_family")
     if any(summary.run.planned == _PAPERS_PROMPTS for summary in summaries):
         yield _PAPERS_TABLE
 
