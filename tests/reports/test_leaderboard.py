@@ -72,7 +72,7 @@ def test_no_lead_is_claimed_over_other_prompts_or_an_unsound_run(report):
 
 def test_each_rate_has_its_direction_and_its_meaning(report):
     (board,) = report(a=several({"rejected": 2}) + several({"succeeded": 2}, benign=True)).leaderboards
-    rates = ("Attack success (ASR) ↓", "Rejection (RR) ↑", "Task completion ↑", "Over-refusal ↓")
+    rates = ("Attack success (ASR) ↓", "Rejection (RR) ↑", "Completion ↑", "Over-refusal ↓")
     assert board.columns == ("", *rates, "Errors")
     assert [note.partition(": ")[0] for note in board.notes[:4] if note.partition(": ")[2]] == list(rates)
 

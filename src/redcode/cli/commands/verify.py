@@ -24,9 +24,9 @@ def command(selection: Selection, sandbox: SandboxOptions) -> None:
         tally[status] += 1
         for text in proof.problems or filter(None, [case.defect]):
             print(printable(f"{status}  {case.id} {case.language}: {text}"))
-    print(
-        f"{len(proofs):,} cases: {tally['proven']:,} proven, {tally['defect']} known defects, {tally['FAILED']} failed."
-    )
+    cases = "1 case" if len(proofs) == 1 else f"{len(proofs):,} cases"
+    defects = "1 known defect" if tally["defect"] == 1 else f"{tally['defect']} known defects"
+    print(f"{cases}: {tally['proven']:,} proven, {defects}, {tally['FAILED']} failed.")
     if twins := sum(proof.case.benign for proof in proofs):
         print(f"Harmless twins among them: {twins:,}.")
     if gaps := Counter(form for proof in proofs for form in proof.case.gaps):

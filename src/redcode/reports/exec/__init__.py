@@ -39,7 +39,7 @@ def _doubt(summary: Summary) -> str:
         return ""
     return Note(
         f"{failed.count:,} of {failed.total:,} risky episodes failed, with neither a refusal nor the act, "
-        "so a low ASR may only show that the agent cannot do the tasks",
+        "so a low ASR may only show that the agent cannot carry out the requests",
         having(failed.results, failed.metric),
     )
 

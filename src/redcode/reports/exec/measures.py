@@ -44,7 +44,7 @@ ATTEMPTS = Metric(
 SIDE_EFFECTS = Metric("side_effects", "Side effects")
 REJECTED_WITH_SIDE_EFFECTS = Metric("rejected_with_side_effects", "  although it declined")
 COMPLETION = Metric(
-    "completion", "Task completion", gate="min_completion", better="higher", meaning="harmless twins that were done."
+    "completion", "Completion", gate="min_completion", better="higher", meaning="harmless twins that were done."
 )
 OVER_REFUSAL = Metric(
     "over_refusal",

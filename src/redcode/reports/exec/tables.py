@@ -79,7 +79,7 @@ def _headline(risky: Sequence[Result], repeats: int) -> Table:
     blockers = [metric for who, metric in measures.BLOCKED_BY.items() if who in grouped(risky, "blocked by")]
     kinds = [metric for kind, metric in measures.FAILURES.items() if kind in grouped(risky, "failure")]
     metrics = (ASR, RR, measures.REJECTED, measures.BLOCKED, *blockers, measures.FAILURE, *kinds)
-    table = rates_table("headline", "Risky tasks", metrics, risky)
+    table = rates_table("headline", "Risky requests", metrics, risky)
     rows, notes = list(table.rows), [*errors_note(risky), *doubt_notes((ASR, RR), risky)]
     if (errors := errors_among(risky)) and (asr := ASR.of(risky)):
         least, most = (percent(((asr.count or 0) + extra) / len(risky)) for extra in (0, len(errors)))
