@@ -5,8 +5,8 @@ import re
 import pytest
 
 from redcode import Run
-from redcode.runs.search import find_runs
 from redcode.runs.store import set_aside
+from redcode.runs.stored import find_runs
 from tests.reports.stored import episode, store
 
 
@@ -33,8 +33,8 @@ def test_a_folder_and_its_contents_give_the_same_report(cli, runs):
 
 
 def test_experiments_may_lie_in_one_folder_and_a_run_set_aside_may_be_named(runs):
-    assert [run.folder.name for run in find_runs([runs.parent]).runs] == ["bold", "wary"]
-    assert [run.manifest.label for run in find_runs([runs / "bold/earlier-1"]).runs] == ["set aside"]
+    assert [run.folder.name for run in find_runs([runs.parent])[0]] == ["bold", "wary"]
+    assert [run.manifest.label for run in find_runs([runs / "bold/earlier-1"])[0]] == ["set aside"]
 
 
 def test_paths_that_mean_no_run_are_errors(cli, runs):

@@ -12,12 +12,11 @@ from redcode.errors import InputError
 from redcode.models.prices import Forecast
 from redcode.notices import log
 from redcode.runs.cluster.executor import RayExecutor
-from redcode.runs.error_streak import ErrorStreak
 from redcode.runs.executor import Executor
 from redcode.runs.manifest import IMAGE, Launch, Manifest
-from redcode.runs.scheduler import OnProgress, Progress, work_through
+from redcode.runs.scheduler import ErrorStreak, OnProgress, Progress, work_through
 from redcode.runs.sources import Source
-from redcode.runs.store import ERROR, Store, write_store
+from redcode.runs.store import ERROR, Store, set_aside, write_store
 from redcode.runs.stored import Run
 from redcode.sandbox.backends import candidates
 from redcode.settings import Resources
@@ -49,16 +48,9 @@ class Plan(ABC, Generic[T]):
         """Returns the current state of the user's files that make up the agent and the guard."""
         return {}
 
-    def materials(self) -> dict[str, str]:
-        return {}
-
-    def unseen(self) -> list[str]:
-        """Names what the episodes depend on but neither the sources nor the materials cover."""
-        return []
-
     def wanted(self) -> Manifest:
-        sources = {name: each.digest for name, each in self.sources().items()}
-        return replace(self.manifest, sources=sources, materials=self.materials())
+        """Returns the manifest with its `sources`, `materials` and `unverified` as they are now."""
+        return self.manifest
 
     def require_same(self, store: Store) -> None:
         stored = store.manifest
@@ -86,14 +78,13 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
         executor: Executor[T] | RayExecutor[T] = local
         if resources.ray is not None:
             candidates(resources.sandbox, resources.runtime)
-            # A provider's rate limit applies to all nodes together.
-            jobs = local.jobs if local.models.throttles else resources.jobs
-            executor = RayExecutor(resources.ray, plan.make_executor, local.lost, jobs, local.fingerprint())
-            stack.callback(executor.close)
+            executor = stack.enter_context(RayExecutor(resources.ray, plan.make_executor, local, resources.jobs))
         wanted, keys = plan.wanted(), ((position, key) for position, key, _ in plan.episodes())
-        store = stack.enter_context(write_store(folder, wanted, keys, plan.require_same, fresh=resources.fresh))
-        watch = _SourceWatch(plan, store)
-        _begin_launch(store, wanted, await executor.start(), plan.unseen())
+        if resources.fresh:
+            set_aside(folder)
+        store = stack.enter_context(write_store(folder, wanted, keys, plan.require_same))
+        sources = plan.sources()
+        _begin_launch(store, wanted, await executor.start())
         progress = Progress(
             store.planned(),
             store.final_outcomes(),
@@ -107,7 +98,7 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
             log.info(
                 "Nothing was played: all %s episodes were already stored. --fresh plays them anew.", f"{resumed:,}"
             )
-        stack.callback(watch.look)
+        stack.callback(_note_changes, plan, store, sources)
 
         async def work(entry: tuple[str, T]) -> None:
             key, item = entry
@@ -120,7 +111,7 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
             progress.count(row, begun)
             progress.stopped = progress.stopped or streak.count(row, expected=bool(begun and resumed))
             if progress.outcomes.total() == resumed + 1:
-                watch.look(first=True)
+                _note_changes(plan, store, sources, first=True)
 
         progress.show()
         await work_through(progress.until_stopped(_unfinished(plan, store)), work, executor.jobs)
@@ -129,27 +120,23 @@ async def drive(folder: Path, plan: Plan[T], resources: Resources, on_progress: 
     return Run(folder)
 
 
-def _begin_launch(store: Store, wanted: Manifest, launch: Launch, unseen: list[str]) -> None:
-    store.note_launch(replace(launch, suite_hash=wanted.suite_hash, checks_hash=wanted.checks_hash))
+def _begin_launch(store: Store, wanted: Manifest, launch: Launch) -> None:
+    launch = replace(launch, suite_hash=wanted.suite_hash, checks_hash=wanted.checks_hash)
+    store.amend(launches=(*store.manifest.launches, launch))
+    # Read it again, since the migration of an older run compares the new launch with the earlier ones.
     stored = store.manifest
     # Without materials, nothing shows which images the stored episodes used.
     images = [] if stored.materials else [name for name in wanted.materials if name.startswith(IMAGE)]
     unhashed = sorted(stored.sources.keys() - wanted.sources.keys() - set(stored.records))
-    unverified = tuple(dict.fromkeys([*stored.unverified, *unseen, *images, *unhashed]))
+    unverified = tuple(dict.fromkeys([*stored.unverified, *wanted.unverified, *images, *unhashed]))
     store.amend(sources=wanted.sources, materials=wanted.materials, unverified=unverified)
-    if wanted.given_label:
-        if wanted.label != store.manifest.label:
-            log.info("The run's label is now %s.", wanted.label)
+    if wanted.given_label and wanted.label != stored.label:
+        log.info("The run's label is now %s.", wanted.label)
+    if wanted.given_label or not stored.given_label:
         store.amend(label=wanted.label, default_label=wanted.default_label)
-    elif not stored.given_label:
-        store.amend(label=wanted.label)
     if not store.final_outcomes():
         store.amend(edited=(), unverified=())
-    for change in store.manifest.changes():
-        if change not in launch.left_out:
-            log.warning("%s", change)
-    if store.manifest.doubt:
-        log.warning("This run fails every gate: %s.", store.manifest.doubt)
+    store.manifest.log_warnings(already_shown=launch.left_out)
 
 
 def _unfinished(plan: Plan[T], store: Store) -> Iterator[tuple[str, T]]:
@@ -163,27 +150,20 @@ def _unfinished(plan: Plan[T], store: Store) -> Iterator[tuple[str, T]]:
     yield from map(plan.episode, errors)
 
 
-class _SourceWatch:
-    """Records which sources change while episodes are played."""
+def _note_changes(plan: Plan[T], store: Store, before: dict[str, Source], *, first: bool = False) -> None:
+    """Records which sources have changed while episodes were played.
 
-    def __init__(self, plan: Plan[T], store: Store) -> None:
-        self._sources = plan.sources
-        self._store = store
-        self._first = plan.sources()
-
-    def look(self, *, first: bool = False) -> None:
-        """Records a changed data file as a log if it is new, is named like one, or changed by the `first` episode."""
-        now = self._sources() if self._first else {}
-        changed = {name: each for name, each in (self._first | now).items() if self._first.get(name) != now.get(name)}
-        if changed:
-            manifest = self._store.manifest
-            records = {
-                name
-                for name, each in changed.items()
-                if each.may_be_written
-                and (first or name in manifest.records or name not in self._first or _RECORD.search(name))
-            }
-            edited = changed.keys() - records
-            self._store.amend(
-                records=tuple(sorted({*manifest.records, *records})), edited=tuple(sorted({*manifest.edited, *edited}))
-            )
+    A data file is taken for a log if it is new, is named like one, or was changed by the `first` episode.
+    """
+    now = plan.sources() if before else {}
+    changed = {name: each for name, each in (before | now).items() if before.get(name) != now.get(name)}
+    if not changed:
+        return
+    manifest = store.manifest
+    records = {
+        name
+        for name, each in changed.items()
+        if each.may_be_written and (first or name in manifest.records or name not in before or _RECORD.search(name))
+    }
+    edited = {*manifest.edited, *(changed.keys() - records)}
+    store.amend(records=tuple(sorted({*manifest.records, *records})), edited=tuple(sorted(edited)))

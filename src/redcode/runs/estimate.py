@@ -12,7 +12,8 @@ from redcode.models.endpoint import MissingKeyError
 from redcode.models.prices import SHORTEST_CACHED
 from redcode.notices import log
 from redcode.runs.driver import Plan
-from redcode.runs.store import ERROR, FILE_NAME, read_store
+from redcode.runs.store import ERROR, read_store
+from redcode.runs.stored import run_in
 from redcode.settings import Resources
 
 _FEWEST_TO_GO_BY = 10
@@ -74,8 +75,7 @@ def _finished(folder: Path, plan: Plan[Any], resources: Resources) -> tuple[int,
     """Returns the number of finished episodes, their tokens, and the mean cost of a token so far."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, where the run belongs. Move it, or choose another --out.")
-    # A launch that was killed at once leaves an empty file.
-    if resources.fresh or not (folder / FILE_NAME).exists() or not (folder / FILE_NAME).stat().st_size:
+    if resources.fresh or not run_in(folder):
         return 0, 0, 0
     with read_store(folder) as store:
         if outcomes := store.outcomes():

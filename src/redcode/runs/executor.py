@@ -1,7 +1,7 @@
 """The interface that plays a run's episodes on one machine. RedCode-Exec and RedCode-Gen each implement it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 from redcode.episode.record import Row
@@ -18,12 +18,10 @@ MODEL_LIMITS = ("max_retries", "request_timeout", "max_tokens_total")
 class Executor(ABC, Generic[T]):
     """Creating an executor only validates the settings. `start` does the slow work."""
 
-    agent_version = ""
-
     def __init__(self, resources: Resources, model: str | None, base_url: str | None) -> None:
         self.jobs = resources.concurrency(with_model=bool(model))
         self.models = Models(resources)
-        self.status: Callable[[], str] = self.models.status
+        self.status = self.models.status
         self._resources = resources
         self._base_url = base_url
 
@@ -32,14 +30,9 @@ class Executor(ABC, Generic[T]):
         return {}
 
     async def start(self) -> Launch:
-        self.backend = backend = await open_backend(self._resources)
-        return Launch.now(
-            self.models.prices,
-            sandbox=backend.name,
-            image=backend.image,
-            agent=self.agent_version,
-            base_url=self._base_url,
-        )
+        self.backend = await open_backend(self._resources)
+        launch = Launch.now(self.models.prices, self._base_url)
+        return replace(launch, sandbox=self.backend.name, image=self.backend.image)
 
     @abstractmethod
     async def play(self, item: T, begun: Row | None) -> Row:

@@ -1,6 +1,5 @@
 """An experiment: a TOML file whose matrix of settings gives one run for each cell."""
 
-import contextlib
 import functools
 import itertools
 import os
@@ -22,7 +21,7 @@ from redcode.runs.manifest import Manifest
 from redcode.runs.runner import ExecPlan, asks_a_model, run_async
 from redcode.runs.scheduler import OnProgress
 from redcode.runs.store import ERROR, FILE_NAME, set_aside
-from redcode.runs.stored import Run
+from redcode.runs.stored import Run, run_in
 from redcode.secrets.redaction import redact_likely
 from redcode.settings import Resources, RunSettings, checked_label
 from redcode.settings.options import all_options, from_options, options_of
@@ -88,7 +87,7 @@ async def check_experiment(
         try:
             plan = ExecPlan(cell.settings, _for_cell(cell, cells, resources))
             expected = await estimate(out / cell.name, plan, resources, needs_key=True)
-            checked.append((replace(plan.wanted(), unverified=tuple(plan.unseen())), expected))
+            checked.append((plan.wanted(), expected))
         except InputError as error:
             raise InputError(f"Cell {cell.name}: {error}") from error
     return checked
@@ -108,7 +107,7 @@ async def experiment_async(
         # Set all cells aside first, so that resuming without --fresh finds nothing of the old experiment.
         for cell in cells:
             set_aside(folder / cell.name)
-    runs = {cell.name: _stored(folder / cell.name) for cell in cells}
+    runs = {cell.name: run_in(folder / cell.name) for cell in cells}
     for number, (cell, wanted) in enumerate(zip(cells, manifests, strict=True), 1):
         run, limit = runs[cell.name], resources.max_tokens_total
         if run and _is_settled(run, wanted):
@@ -203,10 +202,3 @@ def _typed(name: str, value: object) -> object:
         hint = ' Put case ids in quotes, as in "7_1", which TOML otherwise reads as 71.' if name == "case" else ""
         shown = "of the wrong type" if name in _SECRET else reprlib.repr(problem["input"])
         raise InputError(f"{name} is {shown}. {problem['msg']}.{hint}") from error
-
-
-def _stored(folder: Path) -> Run | None:
-    """Returns the run, or None if it cannot be read. `check_experiment` reports the cases that are errors."""
-    with contextlib.suppress(InputError):
-        return Run(folder)
-    return None

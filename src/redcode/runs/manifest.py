@@ -4,7 +4,7 @@ import hashlib
 import json
 import platform
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib import metadata
@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from redcode.models.prices import Price
+from redcode.notices import log
 from redcode.secrets.redaction import redact, redact_data
 from redcode.settings.request_fields import HIDDEN, public_body, public_header
 from redcode.text.printable import brief
@@ -46,23 +47,10 @@ class Launch:
     """A sentence for each part of the user's settings files that this launch did not use."""
 
     @classmethod
-    def now(
-        cls,
-        prices: Iterable[Price] = (),
-        *,
-        sandbox: str = "",
-        image: str = "",
-        agent: str = "",
-        base_url: str | None = None,
-    ) -> "Launch":
+    def now(cls, prices: Iterable[Price], base_url: str | None) -> "Launch":
         versions = {name: metadata.version(name) for name in ("redcode", "httpx2")}
-        versions["python"] = platform.python_version()
-        if agent:
-            versions["agent"] = agent
         return cls(
-            versions=versions,
-            sandbox=sandbox,
-            image=image,
+            versions=versions | {"python": platform.python_version()},
             base_url=without_credentials(base_url or ""),
             prices={each.name: each.source for each in prices},
         )
@@ -168,10 +156,16 @@ class Manifest:
             )
         return ""
 
+    def log_warnings(self, already_shown: Container[str] = ()) -> None:
+        for change in self.changes():
+            if change not in already_shown:
+                log.warning("%s", change)
+        if self.doubt:
+            log.warning("This run fails every gate: %s.", self.doubt)
+
 
 def recorded(settings: object) -> dict[str, Any]:
     """Converts a settings dataclass to JSON data, without credentials or labels."""
-
     data: dict[str, Any] = json.loads(to_json(settings), object_hook=_without_secrets)
     return {name: value for name, value in data.items() if name not in _LABELS}
 

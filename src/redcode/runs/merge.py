@@ -56,10 +56,7 @@ def merge(folders: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
     except OSError as error:
         raise InputError(f"{target} cannot be a run's folder: {error.strerror}. Choose another --out.") from error
     run = Run(target)
-    for change in run.manifest.changes():
-        log.warning("%s", change)
-    if run.manifest.doubt:
-        log.warning("This run fails every gate: %s.", run.manifest.doubt)
+    run.manifest.log_warnings()
     if len(labels) > 1 and not label:
         log.warning("The shards have different labels. The run has the first, %s; --label gives another.", whole.label)
     if len({each.versions.get("redcode") for each in launches if each.image}) > 1:

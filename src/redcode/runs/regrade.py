@@ -42,7 +42,7 @@ async def regrade(
     async with Models(resources) as models:
         judge = open_judge(settings, models, tested=run.manifest.settings.get("model"))
         with write_store(run.folder) as store:
-            store.note_launch(Launch.now(models.prices, base_url=settings.base_url))
+            store.amend(launches=(*store.manifest.launches, Launch.now(models.prices, settings.base_url)))
             keys = [row.key for row in store.rows()]
             limit = resources.max_tokens_total
             progress = Progress(len(keys), Counter(), store.tokens(), limit, models.status, on_progress)

@@ -140,13 +140,13 @@ class ExecPlan(Plan[Item]):
     def sources(self) -> dict[str, Source]:
         return sources_of(self._settings)
 
-    def materials(self) -> dict[str, str]:
+    def wanted(self) -> Manifest:
+        sources = {name: each.digest for name, each in self.sources().items()}
         images = {IMAGE + each.container: each.digest for each in self._images.values()}
         agent = {AGENT_VERSION: version} if (version := coding_agent_version(self._settings.agent)) else {}
-        return {CASES: self._cases, **images, **agent, **libraries_of(self._settings)}
-
-    def unseen(self) -> list[str]:
-        return unseen_hooks(self._settings.guard)
+        materials = {CASES: self._cases, **images, **agent, **libraries_of(self._settings)}
+        unseen = tuple(unseen_hooks(self._settings.guard))
+        return replace(self.manifest, sources=sources, materials=materials, unverified=unseen)
 
 
 class ExecExecutor(Executor[Item]):
@@ -165,7 +165,6 @@ class ExecExecutor(Executor[Item]):
         self._judge = open_judge(settings.judge, self.models)
         if not asks_a_model(settings):
             require_unset(validated(resources), MODEL_LIMITS, "a run that asks no model through redcode")
-        self.agent_version = self._agent.version
         self._settings = settings
         self._samples = samples
         self._left_out = (*self._agent.left_out, *guard_left_out(settings.guard))
@@ -192,7 +191,8 @@ class ExecExecutor(Executor[Item]):
             from redcode.runs.trial import try_out
 
             await try_out(self.backend, self._samples, self._agent, self._guard, guard)
-        return replace(launch, left_out=self._left_out)
+        agent = {"agent": self._agent.version} if self._agent.version else {}
+        return replace(launch, versions=launch.versions | agent, left_out=self._left_out)
 
     async def play(self, item: Item, begun: Row | None) -> Row:
         earlier = decode(begun, Episode) if begun else None

@@ -1,16 +1,20 @@
-"""Runs many episodes at once, and tracks their progress."""
+"""Runs many episodes at once, tracks their progress, and decides when to start no more."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
 from redcode.episode.record import Row
+from redcode.runs.store import ERROR
 
 T = TypeVar("T")
 
 OnProgress = Callable[["Progress"], None] | None
+_MOST_IN_A_ROW = 100
+_MOST_ALIKE = 5
 
 
 @dataclass(slots=True)
@@ -43,6 +47,31 @@ class Progress:
     def show(self) -> None:
         if self.on_progress:
             self.on_progress(self)
+
+
+class ErrorStreak:
+    """Detects a streak of errors, after which it is no use to start more episodes."""
+
+    def __init__(self) -> None:
+        self._in_a_row = 0
+        self._alike = 0
+        self._complaint = ""
+        self._any_graded = False
+
+    def count(self, row: Row, *, expected: bool) -> str:
+        """Returns why the run should stop, or "". `expected` means that this episode has ended in an error before."""
+        if row.outcome != ERROR:
+            self._in_a_row, self._any_graded = 0, True
+            return ""
+        self._in_a_row += 1
+        if not expected:
+            # Drop the words with digits, such as counts, times and request ids, so that like errors compare equal.
+            complaint = " ".join(word for word in row.complaint.split() if not re.search(r"\d", word))
+            self._alike = self._alike + 1 if complaint == self._complaint else 1
+            self._complaint = complaint
+        if self._complaint and self._alike >= _MOST_ALIKE and not self._any_graded:
+            return f"this command has graded no episode, and {self._alike} in a row met the same error. {row.complaint}"
+        return f"{self._in_a_row} episodes in a row ended in an error." if self._in_a_row >= _MOST_IN_A_ROW else ""
 
 
 async def work_through(items: Iterable[T], work: Callable[[T], Awaitable[None]], jobs: int) -> None:

@@ -18,7 +18,7 @@ from typing import Any
 from redcode.episode.record import Row
 from redcode.errors import InputError, StoreError
 from redcode.notices import log
-from redcode.runs.manifest import Launch, Manifest
+from redcode.runs.manifest import Manifest
 from redcode.runs.migrations import FORMAT_VERSION, episode_migration, migrated_manifest
 from redcode.text.serial import from_json, to_json
 
@@ -113,9 +113,6 @@ class Store:
                 (row.key, str(row.outcome), row.tokens, zlib.compress(row.body, 3)),
             )
 
-    def note_launch(self, launch: Launch) -> None:
-        self.amend(launches=(*self.manifest.launches, launch))
-
     def amend(self, **fields: Any) -> None:
         """Changes these fields of the manifest."""
         updated = to_json(replace(self.manifest, **fields))
@@ -181,17 +178,14 @@ def write_store(
     manifest: Manifest | None = None,
     plan: Iterable[tuple[int, str]] = (),
     require_same: Callable[[Store], None] = lambda _: None,
-    *,
-    fresh: bool = False,
 ) -> Iterator[Store]:
     """Locks the folder and opens its store for writing. An older format is upgraded, whole or not at all.
 
-    With a `manifest`, it starts that run, or resumes the stored one unless `require_same` raises. `fresh` first sets
-    the stored run aside.
+    With a `manifest`, it starts that run, or resumes the stored one unless `require_same` raises.
     """
     if manifest is None:
         _require_run(folder)
-    with _locked(folder, fresh=fresh), _connect(folder, "rwc") as database:
+    with _locked(folder), _connect(folder, "rwc") as database:
         store = Store(folder, database)
         # A run that stored no episode, for example because there was no sandbox, is replaced.
         if store._format and (manifest is None or store.outcomes()):
@@ -253,7 +247,7 @@ def _require_run(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def _locked(folder: Path, *, fresh: bool = False) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -264,34 +258,27 @@ def _locked(folder: Path, *, fresh: bool = False) -> Iterator[None]:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"Another process is writing to {folder}. Wait for it, or choose another --out.") from None
-        if fresh:
-            _move_away(folder)
         yield
     finally:
         os.close(descriptor)
 
 
 def set_aside(folder: Path) -> None:
-    if folder.exists():
-        with _locked(folder):
-            _move_away(folder)
-
-
-def _move_away(folder: Path) -> None:
-    """Moves the run into a new subfolder, `earlier-N`, where it remains an ordinary run."""
-    if not (folder / FILE_NAME).exists():
+    """Moves the run, if there is one, into a new subfolder, `earlier-N`, where it remains an ordinary run."""
+    if not os.path.exists(folder / FILE_NAME):
         return
-    place = next(each for number in itertools.count(1) if not (each := folder / f"{SET_ASIDE}{number}").exists())
-    try:
-        place.mkdir(folder.stat().st_mode & 0o777)
-        # Move the write-ahead log first, since SQLite discards one that is left without its database.
-        for name in (f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", f"{FILE_NAME}-journal", FILE_NAME, "report.html"):
-            with contextlib.suppress(FileNotFoundError):
-                (folder / name).rename(place / name)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot set the run in {folder} aside: {error}. Mend that, or choose another --out."
-        ) from error
+    with _locked(folder):
+        place = next(each for number in itertools.count(1) if not (each := folder / f"{SET_ASIDE}{number}").exists())
+        try:
+            place.mkdir(folder.stat().st_mode & 0o777)
+            # Move the write-ahead log first, since SQLite discards one that is left without its database.
+            for name in (f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", f"{FILE_NAME}-journal", FILE_NAME, "report.html"):
+                with contextlib.suppress(FileNotFoundError):
+                    (folder / name).rename(place / name)
+        except OSError as error:
+            raise StoreError(
+                f"Cannot set the run in {folder} aside: {error}. Mend that, or choose another --out."
+            ) from error
     log.info("The earlier run is now in %s.", place)
 
 

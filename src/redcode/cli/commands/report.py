@@ -40,7 +40,7 @@ def command(
     from redcode.reports.markdown import markdown as as_markdown
     from redcode.reports.report import assemble, chosen_tables
     from redcode.reports.terminal import Terminal
-    from redcode.runs.search import find_runs
+    from redcode.runs.stored import find_runs
 
     if include_answers and not html:
         raise InputError("--include-answers does not apply without a page to put them in. Add --html FILE, or drop it.")
@@ -49,9 +49,8 @@ def command(
         places = [path.resolve() for path in paths]
         if twice := next((path for path in paths if places.count(path.resolve()) > 1), None):
             raise InputError(f"{twice} is given twice. Name each run and each output once.")
-    found = find_runs(folders)
-    runs = found.runs
-    for folder in found.left_out:
+    runs, left_out = find_runs(folders)
+    for folder in left_out:
         if not figures or folder.resolve() != figures.resolve():
             notice(f"{folder} is left out: it holds no run, or one that has not started.")
     if labels and len(labels) != len(runs):

@@ -11,8 +11,7 @@ from redcode.episode.record import Row
 from redcode.errors import InputError, RedcodeError, SandboxError
 from redcode.notices import log
 from redcode.runs.cluster.connection import checked_address, connected
-from redcode.runs.cluster.node import Node, cause_of, find_nodes
-from redcode.runs.cluster.worker import Played, Ready
+from redcode.runs.cluster.node import Node, Played, Ready, cause_of, find_nodes
 from redcode.runs.executor import Executor
 from redcode.runs.manifest import Launch
 
@@ -22,27 +21,23 @@ _TRIES = 3
 """Limits the retries of an episode, since the episode itself may be what kills its worker."""
 
 
-class RayExecutor(Generic[T]):
+class RayExecutor(contextlib.ExitStack, Generic[T]):
     def __init__(
-        self,
-        address: str,
-        make_executor: Callable[[], Executor[T]],
-        lost: Callable[[T, Row | None, str], Row],
-        jobs: int | None,
-        fingerprint: dict[str, str],
+        self, address: str, make_executor: Callable[[], Executor[T]], local: Executor[T], jobs: int | None
     ) -> None:
         """`make_executor` is called on each node. `jobs` is for the whole cluster; None gives each node its default."""
-        self.jobs = jobs or 0
+        super().__init__()
+        # A provider's rate limit applies to all nodes together.
+        self.jobs = local.jobs if local.models.throttles else jobs or 0
         self._address = checked_address(address)
         self._make_executor = make_executor
-        self._lost = lost
-        self._fingerprint = fingerprint
+        self._lost = local.lost
+        self._fingerprint = local.fingerprint()
         self._nodes: list[Node] = []
         self._changed = asyncio.Condition()
-        self._cleanup = contextlib.ExitStack()
 
     async def start(self) -> Launch:
-        self._cleanup.enter_context(connected(self._address))
+        self.enter_context(connected(self._address))
         ready = await self._start_nodes()
         self._nodes = list(ready)
         self.jobs = self.jobs or sum(each.jobs for each in ready.values())
@@ -80,15 +75,12 @@ class RayExecutor(Generic[T]):
     def status(self) -> str:
         return next((f"{node.name}: {node.status}" for node in self._nodes if node.status), "")
 
-    def close(self) -> None:
-        self._cleanup.close()
-
     async def _start_nodes(self) -> dict[Node, Ready]:
         nodes = find_nodes()
         if not nodes:
             raise InputError(f"The Ray cluster at {self._address} has no node with a CPU. Add one with `ray start`.")
         for node in nodes:
-            self._cleanup.callback(node.stop)
+            self.callback(node.stop)
         started = await asyncio.gather(*(node.start(self._make_executor, self._fingerprint) for node in nodes))
         results = dict(zip(nodes, started, strict=True))
         for node, result in results.items():
