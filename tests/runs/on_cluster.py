@@ -49,7 +49,7 @@ if any("default_worker" in word for word in sys.orig_argv):
         @contextlib.asynccontextmanager
         async def with_leftovers(*limits):
             async with backend.open(*limits) as sandbox:
-                await sandbox.write([protocol.Upload("/etc/probe", b"")])
+                await sandbox.write([protocol.Upload("/etc/marker", b"")])
                 yield sandbox
 
         with (home / "probes").open("a") as probes:
