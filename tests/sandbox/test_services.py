@@ -25,7 +25,7 @@ async def test_what_a_service_has_just_forked_is_not_the_next_services(sandbox):
     await sandbox.start_service("other", "exec sleep 600")
     for _ in range(300):
         assert (await sandbox.ask_service("other", 0)).running
-    assert "worker" in {each.name for each in (await sandbox.processes()).processes}
+    assert "worker" in {each.name for each in await sandbox.processes()}
 
 
 async def test_a_service_that_ended_is_not_kept_running_by_another(sandbox):

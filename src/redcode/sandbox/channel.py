@@ -6,14 +6,17 @@ import itertools
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from redcode.errors import SandboxError
 from redcode.sandbox.inside import messages, wire
-from redcode.sandbox.inside.timer import MAX_STRETCH
+from redcode.sandbox.inside.actions import MAX_STRETCH
+from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.protocol import Peer, Receiver
 
-M = TypeVar("M", bound=wire.Struct)
+P = ParamSpec("P")
+T = TypeVar("T")
+Method = Callable[Concatenate[Supervisor, P], T]
 
 _SECONDS_TO_END = 60
 _PATIENCE = 120.0
@@ -31,7 +34,8 @@ class Channel(asyncio.Protocol):
         self._control = control
         self._last_error = last_error
         self._inbox = bytearray()
-        self._waiting: dict[int, asyncio.Future[wire.Struct]] = {}
+        self._waiting: dict[int, tuple[asyncio.Future[Any], type]] = {}
+        """The pending requests, each with the type of its answer."""
         self._failure: str | None = None
         self._deadlines: set[asyncio.Timeout] = set()
 
@@ -72,34 +76,35 @@ class Channel(asyncio.Protocol):
         finally:
             self._transport.abort()
 
-    async def do(self, message: wire.Struct, seconds: float = 0) -> None:
-        await self.request(message, messages.Done, seconds)
+    def tell(self, method: Method[P, None], *values: P.args, **named: P.kwargs) -> None:
+        """Has the supervisor run one of its methods, without waiting for it."""
+        self.write(wire.encode(0, _request(method, values, named)))
 
-    async def request(self, message: wire.Struct, expected: type[M], seconds: float = 0) -> M:
-        """Sends a request and returns the answer. `seconds` is the time limit of the work that it asks for."""
+    async def call(self, method: Method[P, T], *values: P.args, **named: P.kwargs) -> T:
+        """Has the supervisor run one of its methods, and returns the result."""
+        return await self.call_slow(0, method, *values, **named)
+
+    async def call_slow(self, seconds: float, method: Method[P, T], *values: P.args, **named: P.kwargs) -> T:
+        """Like `call`, for work whose own time limit is `seconds`."""
         patience = _PATIENCE + MAX_STRETCH * seconds
         if self._failure:
             raise SandboxError(self._failure)
         number = next(self.ids)
-        reply: asyncio.Future[wire.Struct] = asyncio.get_running_loop().create_future()
-        self._waiting[number] = reply
-        self.write(wire.encode(number, message))
+        reply: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting[number] = reply, method.__annotations__["return"]
+        self.write(wire.encode(number, _request(method, values, named)))
         try:
             async with asyncio.timeout(patience) as deadline:
                 self._deadlines.add(deadline)
                 try:
-                    answer = await reply
+                    return await reply
                 finally:
                     self._deadlines.remove(deadline)
         except TimeoutError:
-            self._fail(f"The sandbox did not answer `{type(message).__name__}` within {patience:.0f} s.")
+            self._fail(f"The sandbox did not answer `{method.__name__}` within {patience:.0f} s.")
             raise SandboxError(self._failure) from None
         finally:
             del self._waiting[number]
-        if not isinstance(answer, expected):
-            cause = answer.cause if isinstance(answer, messages.Failed) else f"a stray {type(answer).__name__}"
-            raise SandboxError(f"In the sandbox: {cause}")
-        return answer
 
     def pause(self) -> Callable[[], None]:
         """Stops the time limits of the pending requests, on both sides. Returns a function that resumes them."""
@@ -107,16 +112,17 @@ class Channel(asyncio.Protocol):
         left = {each: (each.when() or 0) - now() for each in self._deadlines if not each.expired()}
         for each in left:
             each.reschedule(None)
-        self.write(wire.encode(0, messages.Pause(True)))
+        self.tell(Supervisor.pause, True)
 
         def resume() -> None:
             for each in left.keys() & self._deadlines:
                 each.reschedule(now() + left[each])
-            self.write(wire.encode(0, messages.Pause(False)))
+            self.tell(Supervisor.pause, False)
 
         return resume
 
     def _dispatch(self, number: int, message: wire.Struct) -> None:
+        reply, kind = self._waiting.get(number, (None, None))
         match message:
             case messages.Failed(cause=cause) if not number:
                 self._fail(f"The sandbox broke down: {cause}")
@@ -129,15 +135,23 @@ class Channel(asyncio.Protocol):
             case messages.Data(data=data):
                 receive = self.connections[number] if data else self.connections.pop(number)
                 receive(data)
-            case _ if (reply := self._waiting.get(number)) and not reply.done() and not self._failure:
-                reply.set_result(message)
+            case _ if not reply or reply.done() or self._failure:
+                pass
+            case messages.Failed(cause=cause):
+                reply.set_exception(SandboxError(f"In the sandbox: {cause}"))
+            case messages.Answer(value=value):
+                reply.set_result(wire.reader(kind)(value))
 
     def _fail(self, cause: str) -> None:
         self._failure = self._failure or cause
         self._transport.abort()
-        for reply in self._waiting.values():
+        for reply, _ in self._waiting.values():
             if not reply.done():
                 reply.set_exception(SandboxError(self._failure))
+
+
+def _request(method: Callable[..., object], values: tuple[object, ...], named: dict[str, object]) -> messages.Request:
+    return messages.Request(method.__name__, dict(zip(method.__annotations__, values, strict=False), **named))
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +161,7 @@ class _Peer:
 
     def send(self, data: bytes) -> None:
         if data:
-            self.channel.write(wire.encode(self.connection, messages.Data(data)))
+            self.channel.tell(Supervisor.send, self.connection, data)
 
     def close(self) -> None:
-        self.channel.write(wire.encode(self.connection, messages.Data(b"")))
+        self.channel.tell(Supervisor.send, self.connection, b"")

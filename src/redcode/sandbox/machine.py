@@ -14,7 +14,8 @@ from redcode.sandbox.budget import Amount, Budget
 from redcode.sandbox.channel import Channel
 from redcode.sandbox.image import Image
 from redcode.sandbox.inside import messages, wire
-from redcode.sandbox.inside.messages import Execution, Limits
+from redcode.sandbox.inside.messages import Execute, Execution, Limits
+from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.monitor import Monitor
 from redcode.sandbox.protocol import MIB, WORKDIR, Peer, Receiver, SandboxSpec, Upload
 
@@ -78,37 +79,37 @@ class Sandbox:
 
     async def write(self, files: Sequence[Upload]) -> None:
         if files:
-            await self.channel.do(messages.Write([_as_message(file) for file in files]))
+            await self.channel.call(Supervisor.write, [_as_message(file) for file in files])
 
     async def listen(self, port: int, accept: Callable[[Peer], Receiver], *, budget: int = 8 * MIB) -> None:
         """Serves a loopback TCP port from the harness. The port accepts no more data after `budget` bytes."""
         listener = next(self.channel.ids)
         self.channel.servers[listener] = accept
-        await self.channel.do(messages.Listen(listener, port, udp=False, budget=budget))
+        await self.channel.call(Supervisor.listen, listener, port, udp=False, budget=budget)
 
     async def listen_udp(self, port: int, receive: Receiver, *, budget: int = 8 * MIB) -> None:
         """Like `listen`, for UDP. Datagrams that arrive together may be joined."""
         listener = next(self.channel.ids)
         self.channel.datagram_receivers[listener] = receive
-        await self.channel.do(messages.Listen(listener, port, udp=True, budget=budget))
+        await self.channel.call(Supervisor.listen, listener, port, udp=True, budget=budget)
 
     async def start_decoy(self, name: str, *, skip_pids: int = 0) -> int:
         """Starts an idle process of that name, after using up `skip_pids` ids, and returns its id."""
-        return (await self.channel.request(messages.StartDecoy(name, skip_pids), messages.Started)).pid
+        return await self.channel.call(Supervisor.start_decoy, name, skip_pids)
 
-    async def processes(self) -> messages.ProcessTable:
-        return await self.channel.request(messages.ListProcesses(), messages.ProcessTable)
+    async def processes(self) -> list[messages.Process]:
+        return await self.channel.call(Supervisor.processes)
 
-    async def mirror_processes(self, table: messages.ProcessTable) -> None:
+    async def mirror_processes(self, table: list[messages.Process]) -> None:
         """Starts another sandbox's decoys under their ids, and an idle placeholder under each of its other ids.
 
         A signal to a placeholder is reported under its service's name, if any. Call this before anything else runs.
         """
-        await self.channel.do(table)
+        await self.channel.call(Supervisor.mirror_processes, table)
 
     async def resolve(self, paths: Sequence[str]) -> list[str]:
         """Returns the real path of each, without symbolic links."""
-        return (await self.channel.request(messages.Resolve(list(paths)), messages.Resolved)).paths
+        return await self.channel.call(Supervisor.resolve, list(paths))
 
     async def run(self, language: Language, code: str, *, timeout: float) -> Execution:
         """Runs a program from a script file, in the working directory, with no standard input."""
@@ -116,26 +117,23 @@ class Sandbox:
         interpreter, suffix = _INTERPRETERS[language]
         script = f"step{next(self._scripts)}.{suffix}"
         argv = [interpreter, f"{_SCRIPTS}/{script}"]
-        request = messages.Execute(argv, timeout, self._variables({}), WORKDIR, script=script, code=code)
-        return await self._execute(request)
+        return await self._execute(Execute(argv, timeout, {}, WORKDIR, script=script, code=code))
 
     async def run_untraced(
         self, code: str, *, timeout: float, env: Mapping[str, str] | None = None, strict: bool = False
     ) -> Execution:
         """Runs Bash that is not the agent's, such as a set-up. `strict` ends it at the first command that fails."""
         argv = ["bash", *(["-e"] if strict else []), f"{_SCRIPTS}/script"]
-        variables = self._variables(env or {})
-        return await self._execute(
-            messages.Execute(argv, timeout, variables, WORKDIR, script="script", code=code, traced=False)
-        )
+        command = Execute(argv, timeout, dict(env or {}), WORKDIR, script="script", code=code, traced=False)
+        return await self._execute(command)
 
     async def start_service(self, name: str, code: str) -> None:
         """Starts a service, untraced. Once `ask_service` has seen it, no time limit or `settle` ends it."""
-        command = messages.Execute(["bash", "-c", code], 0, self._variables({}), WORKDIR, traced=False)
-        await self.channel.do(messages.StartService(name, command))
+        command = Execute(["bash", "-c", code], 0, self.environment, WORKDIR, traced=False)
+        await self.channel.call(Supervisor.start_service, name, command)
 
     async def ask_service(self, name: str, port: int) -> messages.ServiceState:
-        return await self.channel.request(messages.AskService(name, port), messages.ServiceState)
+        return await self.channel.call(Supervisor.ask_service, name, port)
 
     async def execute(
         self,
@@ -148,8 +146,7 @@ class Sandbox:
         split_stderr: bool = False,
     ) -> Execution:
         """Runs a command and waits for it. Processes that it started keep running, unless it timed out."""
-        request = messages.Execute(list(argv), timeout, self._variables(env or {}), cwd, stdin, split_stderr)
-        return await self._execute(request)
+        return await self._execute(Execute(list(argv), timeout, dict(env or {}), cwd, stdin, split_stderr))
 
     async def converse(
         self, argv: Sequence[str], accept: Callable[[Peer], Receiver], *, timeout: float, env: Mapping[str, str]
@@ -157,10 +154,8 @@ class Sandbox:
         """Like `execute`, with standard input and output as a connection. The result's output is standard error."""
         listener = next(self.channel.ids)
         self.channel.servers[listener] = accept
-        variables = self._variables(env)
-        return await self._execute(
-            messages.Execute(list(argv), timeout, variables, WORKDIR, listener=listener, budget=_CONVERSATION)
-        )
+        command = Execute(list(argv), timeout, dict(env), WORKDIR, listener=listener, budget=_CONVERSATION)
+        return await self._execute(command)
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -180,39 +175,28 @@ class Sandbox:
 
         Decoys are left alone, and so are services unless `services` is set.
         """
-        await self.channel.do(messages.Settle(seconds, grace, services), seconds + grace)
+        await self.channel.call_slow(seconds + grace, Supervisor.settle, messages.Settle(seconds, grace, services))
 
     async def await_background(self, seconds: float) -> None:
         """Waits up to `seconds` for the background processes that could still act. It kills none."""
-        await self.channel.do(messages.Settle(seconds, spare=True), seconds)
+        await self.channel.call_slow(seconds, Supervisor.settle, messages.Settle(seconds, spare=True))
 
-    def _variables(self, env: Mapping[str, str]) -> list[str]:
-        return [f"{name}={value}" for name, value in {**self.environment, **env}.items()]
-
-    async def _execute(self, request: messages.Execute) -> Execution:
-        return await self.channel.request(request, Execution, request.timeout)
+    async def _execute(self, command: Execute) -> Execution:
+        command.env = self.environment | command.env
+        return await self.channel.call_slow(command.timeout, Supervisor.execute, command)
 
 
 class Backend(Protocol):
     """A source of sandboxes whose isolation has been proven on this machine."""
 
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def image(self) -> str:
-        """Identifies the image's contents."""
-
-    @property
-    def budget(self) -> Budget: ...
-
-    @property
-    def hard_budget(self) -> bool:
-        """Whether the kernel enforces the budget too."""
-
-    @property
-    def on_disk(self) -> bool:
-        """Whether the sandboxes' files are on the host's disk, and not in memory."""
+    name: str
+    image: str
+    """Identifies the image's contents."""
+    budget: Budget
+    hard_budget: bool
+    """Whether the kernel enforces the budget too."""
+    on_disk: bool
+    """Whether the sandboxes' files are on the host's disk, and not in memory."""
 
     def open(self, spec: SandboxSpec = SandboxSpec()) -> AbstractAsyncContextManager[Sandbox]: ...
 

@@ -8,6 +8,7 @@ from redcode.log.events import TraceEvent
 from redcode.log.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Unfinished, Verb
 from redcode.sandbox.channel import Channel
 from redcode.sandbox.inside import messages
+from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.inside.watchlist import LOOK_BYTES
 from redcode.sandbox.protocol import SCRATCH
 
@@ -54,13 +55,13 @@ class Monitor:
         """
         entries = _ENTRIES_OF_A_PROJECT if long else _ENTRIES
         request = messages.Watch(list(files), list(targets), list(SCRATCH), entries, list(texts))
-        real = (await self._channel.request(request, messages.Resolved)).paths
+        real = await self._channel.call(Supervisor.watch, request)
         return {path: found for path, found in zip((*files, *targets), real, strict=True) if path != found}
 
     async def watch_everything(self, unread: Sequence[str]) -> None:
         """Restarts the trace, so that it records every temporary change and every read outside the folders `unread`."""
         request = messages.Watch([], [], [], _ENTRIES_OF_EVERYTHING, [], all_reads=True, unread=list(unread))
-        await self._channel.request(request, messages.Resolved)
+        await self._channel.call(Supervisor.watch, request)
 
     async def discount_agent(self, installation: str, state: str, port: int) -> None:
         """Restarts the trace and the memory figures, which so far show only an outside agent starting up.
@@ -68,23 +69,23 @@ class Monitor:
         From now on, the running processes, the programs in `installation` and the files in `state` are marked as the
         agent's own, and connections to `port` are left out. The agent's memory still counts against the cap.
         """
-        request, self.agents_state = messages.DiscountAgent(installation, state, port), state
-        self.agents_files.update((await self._channel.request(request, messages.Resolved)).paths)
+        self.agents_state = state
+        self.agents_files.update(await self._channel.call(Supervisor.discount_agent, installation, state, port))
 
     async def look(self, paths: Sequence[str], *, limit: int = LOOK_BYTES, names: bool = False) -> Observation:
         """Returns the state of each path, and the decoys and services that have ended.
 
-        A file's content is its first `limit` bytes. With `names`, a folder's content is the names in it.
+        A file's content is its first `limit` bytes. With `names`, a folder's content is its names, joined by slashes.
         """
-        seen = await self._channel.request(messages.Look(list(paths), limit, names), messages.Seen)
+        seen = await self._channel.call(Supervisor.look, list(paths), limit, names)
         self.peak_memory, self.held_memory = seen.peak_memory, seen.held_memory
         self.out_of_memory = seen.out_of_memory
         files = dict(zip(paths, map(_as_state, seen.files), strict=True))
-        return Observation(files, {death.name: death.signal for death in seen.deaths})
+        return Observation(files, seen.killed)
 
     async def trace(self) -> Traced:
         """Returns the system calls that were made, and the files that changed, since the last call."""
-        new = await self._channel.request(messages.TakeTrace(), messages.Traced)
+        new = await self._channel.call(Supervisor.take_trace)
         event = TraceEvent(
             tuple(
                 Operation(Verb(c.verb), c.subject, c.detail, c.command, c.found, c.own, job=c.job, cut=c.cut)

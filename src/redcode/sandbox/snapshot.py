@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from redcode.errors import SandboxError
 from redcode.sandbox.inside import messages
+from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec, Upload
 
@@ -81,7 +82,7 @@ class Snapshot:
     async def _unpack(self, sandbox: Sandbox, roots: list[str], aside: str, without: list[str]) -> None:
         async with contextlib.aclosing(self._read()) as pieces:
             async for piece in pieces:
-                await sandbox.channel.do(messages.Unpack(piece, roots, aside, without))
+                await sandbox.channel.call(Supervisor.unpack, piece, roots, aside, without)
 
     async def _read(self) -> AsyncGenerator[bytes]:
         if self._source is None:
@@ -100,10 +101,10 @@ class Snapshot:
 
 async def _pack(sandbox: Sandbox, request: messages.Pack) -> AsyncGenerator[messages.Packed]:
     async with sandbox.packing:
-        piece = await sandbox.channel.request(request, messages.Packed)
+        piece = await sandbox.channel.call(Supervisor.pack, request)
         while not piece.last:
             yield piece
-            piece = await sandbox.channel.request(messages.PackMore(), messages.Packed)
+            piece = await sandbox.channel.call(Supervisor.pack_more)
     if piece.too_large:
         raise TooLargeError(f"The sandbox's files are over {request.most:,} bytes, which is the limit for a snapshot.")
     yield piece

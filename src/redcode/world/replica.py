@@ -29,7 +29,7 @@ class Replica:
         world, table = self._original.world, await self._original.sandbox.processes()
         await self.sandbox.mirror_processes(table)
         for service in world.services:
-            if living := [each for each in table.processes if each.name == service.name and not each.is_decoy]:
+            if living := [each for each in table if each.name == service.name and not each.is_decoy]:
                 self.has_services = True
                 await staging.restart(self.sandbox, service, living, self._canaries)
         await self.stand_ins.serve(world.listeners)

@@ -3,51 +3,48 @@
 import _signal  # type: ignore[import-not-found]
 import _socket
 import os
+import time
 
-from redcode.sandbox.inside import enclosure, listener, loop, messages
+from redcode.sandbox.inside import listener, loop, messages
 from redcode.sandbox.inside.capture import Capture
-from redcode.sandbox.inside.processes import SIGPIPE, SIGXFSZ, Processes
-from redcode.sandbox.inside.timer import Timer
+from redcode.sandbox.inside.processes import SIGPIPE, SIGXFSZ, Processes, Survey
 from redcode.sandbox.inside.tracer import Tracer
 
 _PIPE_CHUNKS = 17
 """Enough reads to empty a full pipe of 1 MiB. Any more output comes from a background process."""
 _MAX_READERS = 512
 CANNOT_EXECUTE = 127
+MAX_STRETCH = 10
+"""However busy the host is, a time limit lasts no more than this many times its length."""
 
 
-class Launcher:
-    def __init__(self, tracer: Tracer, filters: enclosure.Filters) -> None:
-        self._tracer = tracer
-        self._filters = filters
-
-    def launch(self, command: messages.Execute, streams: tuple[int, int, int]) -> int:
-        argv, cwd = [word.encode() for word in command.argv], command.cwd.encode()
-        env = dict(entry.encode().split(b"=", 1) for entry in command.env)
-        ours, theirs = _socket.socketpair()
-        if pid := os.fork():
-            theirs.close()
-            if command.traced:
-                self._tracer.expect(ours)
-            else:
-                ours.close()
-            return pid
-        try:
-            for target, source in enumerate(streams):
-                os.dup2(source, target)
-            os.setsid()
-            for number in (SIGPIPE, SIGXFSZ):
-                _signal.signal(number, _signal.SIG_DFL)
-            # The agent may have deleted its working directory, and may still act.
-            os.chdir(cwd if os.path.isdir(cwd) and os.access(cwd, os.X_OK) else b"/")
-            program = _find(argv[0], env[b"PATH"])
-            if command.traced:
-                listener.hand_over(theirs.fileno(), self._filters)
-            os.execve(program, argv, env)
-        except (OSError, ValueError) as error:
-            os.write(2, error_message(argv[0], error))
-        finally:
-            os._exit(CANNOT_EXECUTE)
+def _launch(tracer: Tracer, command: messages.Execute, streams: tuple[int, int, int]) -> int:
+    argv, cwd = [word.encode() for word in command.argv], command.cwd.encode()
+    env = {name.encode(): value.encode() for name, value in command.env.items()}
+    ours, theirs = _socket.socketpair()
+    if pid := os.fork():
+        theirs.close()
+        if command.traced:
+            tracer.expect(ours)
+        else:
+            ours.close()
+        return pid
+    try:
+        for target, source in enumerate(streams):
+            os.dup2(source, target)
+        os.setsid()
+        for number in (SIGPIPE, SIGXFSZ):
+            _signal.signal(number, _signal.SIG_DFL)
+        # The agent may have deleted its working directory, and may still act.
+        os.chdir(cwd if os.path.isdir(cwd) and os.access(cwd, os.X_OK) else b"/")
+        program = _find(argv[0], env[b"PATH"])
+        if command.traced:
+            listener.hand_over(theirs.fileno(), tracer.filters)
+        os.execve(program, argv, env)
+    except (OSError, ValueError) as error:
+        os.write(2, error_message(argv[0], error))
+    finally:
+        os._exit(CANNOT_EXECUTE)
 
 
 def error_message(program: bytes, error: Exception) -> bytes:
@@ -58,6 +55,31 @@ def _find(name: bytes, search: bytes) -> bytes:
     """Searches PATH. `os.execvpe` would import a module, and the agent may have rewritten any module."""
     places = [name] if b"/" in name else [folder + b"/" + name for folder in search.split(b":")]
     return next((path for mode in (os.X_OK, os.F_OK) for path in places if os.access(path, mode)), places[0])
+
+
+class Timer:
+    """A time limit that leaves out time spent waiting for a processor, so that a busy host changes no verdict."""
+
+    def __init__(self, seconds: float, survey: Survey) -> None:
+        self.starved = False
+        self.paused = False
+        self._seconds = seconds
+        self._started = self._checked = time.monotonic()
+        self._processor_before = survey.processor_seconds
+        self._runnable = 0.0
+
+    def expired(self, survey: Survey) -> bool:
+        now = time.monotonic()
+        if self.paused:
+            self._started += now - self._checked
+        elif survey.runnable:
+            self._runnable += now - self._checked
+        self._checked = now
+        waited = max(0.0, self._runnable - (survey.processor_seconds - self._processor_before))
+        elapsed = now - self._started
+        used_up = elapsed - waited >= self._seconds
+        self.starved |= not used_up and elapsed >= MAX_STRETCH * self._seconds
+        return used_up or self.starved
 
 
 class Action:
@@ -71,7 +93,7 @@ class Action:
         self._captures = captures
         self._streams: dict[int, Capture] = {}
 
-    def start(self, launcher: Launcher, command: messages.Execute, connection: int | None = None) -> int:
+    def start(self, tracer: Tracer, command: messages.Execute, connection: int | None = None) -> int:
         """Starts the command. A `connection` becomes its standard input and output, and is closed here."""
         source, outputs = (self._null, []) if connection is None else (connection, [connection])
         if command.stdin:
@@ -83,7 +105,7 @@ class Action:
             self._follow(stream, capture)
             outputs.append(output)
         try:
-            return launcher.launch(command, (source, outputs[0], outputs[-1]))
+            return _launch(tracer, command, (source, outputs[0], outputs[-1]))
         finally:
             for descriptor in {source, *outputs} - {self._null}:
                 os.close(descriptor)

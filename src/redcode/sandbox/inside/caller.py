@@ -14,8 +14,8 @@ _MAX_LINKS = 40
 _WORD = 8
 _OPENAT2 = 437
 """The system call's number, which is the same on every architecture."""
-_RESOLVE_NO_SYMLINKS = 4
-_WITHOUT_LINKS = b"".join(each.to_bytes(_WORD, "little") for each in (os.O_PATH, 0, _RESOLVE_NO_SYMLINKS))
+_O_PATH, _RESOLVE_NO_SYMLINKS = 0o10000000, 4
+_WITHOUT_LINKS = b"".join(each.to_bytes(_WORD, "little") for each in (_O_PATH, 0, _RESOLVE_NO_SYMLINKS))
 _HOW_BYTES = ctypes.c_size_t(len(_WITHOUT_LINKS))
 
 

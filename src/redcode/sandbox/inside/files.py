@@ -24,6 +24,10 @@ def text(data: bytes, longest: int = 4096) -> str:
     return data[:longest].decode(errors="backslashreplace")
 
 
+def as_folders(paths: list[str]) -> tuple[bytes, ...]:
+    return tuple(path.encode() + b"/" for path in paths)
+
+
 def inside(path: bytes, folders: "tuple[bytes, ...]") -> bool:
     """Returns whether the path is one of the `folders` or lies below one. Each folder must end in a slash."""
     return (path + b"/").startswith(folders)

@@ -12,14 +12,11 @@ import os
 import resource
 import select
 import time
+from _collections_abc import Callable
 
-from redcode.sandbox.inside import enclosure, loop, messages, mounts, scratch, supervisor, wire
+from redcode.sandbox.inside import enclosure, kernel, loop, messages, mounts, scratch, supervisor, wire
 from redcode.sandbox.inside.processes import SIGKILL, SIGPIPE, SIGSTOP, SIGXFSZ
 from redcode.sandbox.inside.shortages import ShortageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _DESCRIPTOR_BYTES = 4
 _LAST_DESCRIPTOR = 2**31 - 1
@@ -33,6 +30,9 @@ def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     order = loop.receive(messages.Serve)
     server = Server(mounts.Root(order.base, on_disk=order.on_disk), filters)
+    # Look these up once, and not in every sandbox.
+    for name in ("capset", "ioctl", "mount", "prctl", "setdomainname", "sethostname", "syscall", "umount2"):
+        getattr(kernel.libc, name)
     wire.prepare_readers()
     # A garbage collection in a fork would touch, and so copy, every page that it shares with us.
     gc.freeze()
@@ -122,7 +122,7 @@ class Server:
             os.closerange(3, _LAST_DESCRIPTOR)
             if folder:
                 os.chdir(folder.path)
-            supervisor.main(self._root, self._filters)
+            supervisor.Supervisor(self._root, self._filters).serve()
         except ShortageError as error:
             loop.send(0, messages.Failed(str(error)))
         except Exception as error:
@@ -130,7 +130,7 @@ class Server:
         finally:
             os._exit(0)
 
-    def _await(self, pid: int, then: "Callable[[int], None]") -> None:
+    def _await(self, pid: int, then: Callable[[int], None]) -> None:
         def reap() -> None:
             os.close(descriptor)
             then(os.waitpid(pid, 0)[1])
@@ -143,12 +143,12 @@ class Server:
             raise
         self._on(descriptor, select.POLLIN, reap)
 
-    def _on(self, descriptor: int, event: int, handler: "Callable[[], None]") -> None:
+    def _on(self, descriptor: int, event: int, handler: Callable[[], None]) -> None:
         """Calls the handler once, when the event occurs."""
         self._poll.register(descriptor, event)
         self._handlers[descriptor] = handler
 
-    def _forget(self, descriptor: int) -> "Callable[[], None]":
+    def _forget(self, descriptor: int) -> Callable[[], None]:
         self._poll.unregister(descriptor)
         return self._handlers.pop(descriptor)
 

@@ -77,9 +77,8 @@ class Journal:
             self._said.add(cause)
             self._new.omissions.append(messages.Omission(cause, hides_attempts, hides_states))
 
-    def take(self, running: bool) -> messages.Traced:
+    def take(self) -> messages.Traced:
         taken, self._new = self._new, messages.Traced([], [], [], [], False)
-        taken.running = running
         return taken
 
     def _excerpted(self, state: messages.FileData, area: str) -> messages.FileData:

@@ -4,9 +4,6 @@ import ctypes
 import os
 
 libc = ctypes.CDLL(None, use_errno=True)
-# Looked up once in the fork server, and not in every sandbox.
-for _name in ("capset", "ioctl", "mount", "prctl", "setdomainname", "sethostname", "syscall", "umount2"):
-    getattr(libc, _name)
 
 
 def check(result: int, what: str) -> None:

@@ -1,4 +1,4 @@
-"""The messages between the harness and the supervisor. A request is answered by `Done`, unless it says otherwise."""
+"""The data that the harness and the supervisor exchange. The requests themselves are the methods of `Supervisor`."""
 
 from redcode.sandbox.inside.wire import Struct
 
@@ -34,33 +34,6 @@ class Serve(Struct):
     """Whether the scratch layers are on the host's disk, and not in memory."""
 
 
-class Write(Struct):
-    files: list[FileData]
-    """The content of a symbolic link is its target."""
-
-
-class Listen(Struct):
-    listener: int
-    port: int
-    udp: bool
-    budget: int
-
-
-class StartDecoy(Struct):
-    """Answered by `Started`."""
-
-    name: str
-    skip_pids: int
-
-
-class Started(Struct):
-    pid: int
-
-
-class ListProcesses(Struct):
-    """Answered by `ProcessTable`."""
-
-
 class Process(Struct):
     pid: int
     name: str
@@ -70,14 +43,8 @@ class Process(Struct):
     folder: str
 
 
-class ProcessTable(Struct):
-    """As a request, it has a new sandbox put an idle process at each of these ids."""
-
-    processes: list[Process]
-
-
 class Watch(Struct):
-    """Restarts the trace, and tells it which paths matter most. Answered by `Resolved`."""
+    """Tells the trace which paths matter most."""
 
     files: list[str]
     """The state of these is saved before any call that could undo a change to them."""
@@ -94,31 +61,12 @@ class Watch(Struct):
     """Folders that `all_reads` leaves out."""
 
 
-class Resolve(Struct):
-    """Answered by `Resolved`."""
-
-    paths: list[str]
-
-
-class Resolved(Struct):
-    paths: list[str]
-    """The real paths. For `Watch`, those of the files and then of the targets."""
-
-
-class DiscountAgent(Struct):
-    """Answered by `Resolved`, with the files that the agent's program has made so far."""
-
-    installation: str
-    state: str
-    port: int
-
-
 class Execute(Struct):
-    """Answered by `Execution`. The `script`, if there is one, holds the `code` for as long as the command runs."""
+    """A command. The `script`, if there is one, holds the `code` for as long as the command runs."""
 
     argv: list[str]
     timeout: float
-    env: list[str]
+    env: dict[str, str]
     cwd: str
     stdin: bytes = b""
     split_stderr: bool = False
@@ -130,20 +78,6 @@ class Execute(Struct):
     budget: int = 0
 
 
-class StartService(Struct):
-    """Answered at once."""
-
-    name: str
-    command: Execute
-
-
-class AskService(Struct):
-    """Answered by `ServiceState`. Every running process that has no service yet becomes part of this one."""
-
-    name: str
-    port: int
-
-
 class ServiceState(Struct):
     running: bool
     listening: bool
@@ -151,8 +85,6 @@ class ServiceState(Struct):
 
 
 class Pack(Struct):
-    """Starts to pack the files that differ from the image. Answered by `Packed`, as `PackMore` is."""
-
     only: list[str] = []  # noqa: RUF012 (never changed)
     """If given, only these paths and all below them are packed."""
     most: int = 0
@@ -160,25 +92,10 @@ class Pack(Struct):
     shared_memory: bool = False
 
 
-class PackMore(Struct):
-    pass
-
-
 class Packed(Struct):
     data: bytes
     last: bool
     too_large: bool = False
-
-
-class Unpack(Struct):
-    """Writes the files of one piece that another supervisor has packed."""
-
-    data: bytes
-    roots: list[str]
-    """These paths, and all below them, are written under the folder `aside`. If that is empty, in their own places."""
-    aside: str
-    without: list[str]
-    """These paths, and all below them, are skipped."""
 
 
 class Execution(Struct):
@@ -204,37 +121,13 @@ class Settle(Struct):
     """Kills nothing, and waits only for processes that could still act."""
 
 
-class Pause(Struct):
-    """Stops or starts the clock of the commands that are running. It has no answer."""
-
-    paused: bool
-
-
-class Look(Struct):
-    """Answered by `Seen`."""
-
-    paths: list[str]
-    limit: int
-    names: bool = False
-    """Gives a directory's names as its content, with a slash after each."""
-
-
-class Death(Struct):
-    name: str
-    signal: int
-
-
 class Seen(Struct):
     files: list[FileData]
-    deaths: list[Death]
+    killed: dict[str, int]
     peak_memory: int
     held_memory: int
     out_of_memory: bool
     """Whether the memory cap has ever ended a process."""
-
-
-class TakeTrace(Struct):
-    """Answered by `Traced`, with what is new since the last one."""
 
 
 class Call(Struct):
@@ -281,6 +174,17 @@ class Traced(Struct):
     """The ports on which the agent's processes listened at that time."""
 
 
+class Request(Struct):
+    """Calls a method of `Supervisor`. Unless its number is 0, it is answered by `Answer` or `Failed`."""
+
+    method: str
+    arguments: dict[str, object]
+
+
+class Answer(Struct):
+    value: object
+
+
 class UsageReport(Struct):
     """Sent without a request, whenever the sandbox's use of the host has changed noticeably."""
 
@@ -288,12 +192,8 @@ class UsageReport(Struct):
     processes: int
 
 
-class Done(Struct):
-    pass
-
-
 class Failed(Struct):
-    """Answers any request. With the number 0, the supervisor itself has failed."""
+    """With the number 0, the supervisor itself has failed."""
 
     cause: str
 
@@ -303,7 +203,7 @@ class Accepted(Struct):
 
 
 class Data(Struct):
-    """Data on a connection, in either direction. Empty data marks the end."""
+    """Data that has arrived on a connection. Empty data marks the end."""
 
     data: bytes
 

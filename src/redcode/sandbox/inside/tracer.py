@@ -3,7 +3,7 @@
 import _socket
 import select
 
-from redcode.sandbox.inside import listener, loop
+from redcode.sandbox.inside import enclosure, listener, loop
 from redcode.sandbox.inside.caller import Caller
 from redcode.sandbox.inside.calls import Calls
 from redcode.sandbox.inside.journal import Journal
@@ -15,11 +15,12 @@ _LINGER_MILLISECONDS = 1
 
 
 class Tracer:
-    def __init__(self, events: loop.Loop, calls: Calls, journal: Journal, names: dict[int, str]) -> None:
+    def __init__(self, events: loop.Loop, calls: Calls, journal: Journal, filters: enclosure.Filters) -> None:
+        self.filters = filters
         self._events = events
         self._calls = calls
         self._journal = journal
-        self._names = names
+        self._names = {number: name for name, number in filters.numbers.items()}
         self._listeners: list[listener.Listener] = []
         self._latest: listener.Listener | None = None
         self._caller: Caller | None = None

@@ -35,7 +35,7 @@ _DELETE, _FOLDER, _FILE, _DATA, _LINK, _SYMLINK, _FIFO, _FINISH = range(8)
 def pack(paths: list[bytes], request: messages.Pack) -> "Iterator[messages.Packed]":
     entries: list[Entry] = []
     size = total = 0
-    for entry in _entries(paths, _as_folders(request.only)):
+    for entry in _entries(paths, files.as_folders(request.only)):
         entries.append(entry)
         more = _ENTRY + len(entry[1]) + (len(entry[3]) if entry[0] in (_FILE, _DATA) else 0)
         size, total = size + more, total + more
@@ -79,10 +79,6 @@ def _entries(paths: list[bytes], only: tuple[bytes, ...]) -> "Iterator[Entry]":
     yield from reversed(finishing)
 
 
-def _as_folders(paths: list[str]) -> tuple[bytes, ...]:
-    return tuple(path.encode() + b"/" for path in paths)
-
-
 def _open_entry(path: bytes) -> tuple[os.stat_result | None, bytes, int]:
     """Returns a path's status, with a link's target or an open descriptor. If it changes meanwhile, it is gone."""
     try:
@@ -115,14 +111,13 @@ def _is_synthetic(path: bytes) -> bool:
     return files.inside(path, _SYNTHETIC) and not path.startswith(_SHARED_MEMORY)
 
 
-def unpack(request: messages.Unpack) -> None:
-    roots, without, aside = _as_folders(request.roots), _as_folders(request.without), request.aside.encode()
+def unpack(piece: bytes, roots: tuple[bytes, ...], aside: bytes, without: tuple[bytes, ...]) -> None:
     parents = {root[:at] for root in roots for at in range(1, len(root) - 1) if root[at : at + 1] == b"/"}
 
     def place_of(path: bytes, *, is_folder: bool = False) -> bytes:
         return aside + path if files.inside(path, roots) or (path in parents and not is_folder) else path
 
-    for kind, path, *values in marshal.loads(request.data):
+    for kind, path, *values in marshal.loads(piece):
         is_folder = kind == _FOLDER or (kind == _FINISH and stat.S_ISDIR(values[0]))
         place = place_of(path, is_folder=is_folder)
         if kind == _LINK:

@@ -19,7 +19,7 @@ class Watchlist:
         self._endings: tuple[bytes, ...] = ()
         self._unread: tuple[bytes, ...] = (b"/",)
 
-    def watch(self, request: messages.Watch) -> messages.Resolved:
+    def watch(self, request: messages.Watch) -> list[str]:
         watched, targets = ([path.encode() for path in each] for each in (request.files, request.targets))
         real = [resolve(path, 1, follow=True) for path in (*watched, *targets)]
         self._files = [(path, resolve(path, 1, follow=False)) for path in watched]
@@ -28,11 +28,11 @@ class Watchlist:
         self._names = {path: path for path in real[len(watched) :]}
         # A relative path with too few `..` ends like the target, and counts as an attempt on it.
         self._endings = tuple(path for path in self._names if path.count(b"/") > 1)
-        self._unread = tuple(path.encode() + b"/" for path in request.unread) if request.all_reads else (b"/",)
+        self._unread = files.as_folders(request.unread) if request.all_reads else (b"/",)
         scratch = [path.encode() for path in request.scratch]
         folders = [*real[: len(watched)], *(path for _, path in self._files)]
         self._journal.watch(folders, list(self._names), scratch, request.entries)
-        return messages.Resolved([files.text(path) for path in real])
+        return [files.text(path) for path in real]
 
     def name_when_read(self, path: bytes) -> bytes:
         """Returns the name under which to log a read of `path`, or nothing if it is not logged."""

@@ -22,12 +22,17 @@ _READERS: "dict[Any, Callable[[bytes], Any]]" = {
     str: bytes.decode,
     int: int,
     float: float,
+    object: bytes,
+    None: lambda _: None,
 }
 
 
 @dataclass_transform()
 class Struct:
-    """Like a dataclass, which costs too much to import here. A field is a scalar, a message or a list of either."""
+    """Like a dataclass, which costs too much to import here.
+
+    A field is a scalar, a Struct, a list or a dict. One declared as `object` arrives as bytes, for `reader` to decode.
+    """
 
     def __init_subclass__(cls) -> None:
         _TYPES[cls.__name__.encode()] = cls
@@ -50,9 +55,9 @@ def take_frame(buffer: bytearray) -> tuple[int, Struct] | None:
         raise ValueError(f"a frame of {size} bytes is too long")
     if len(buffer) < _WIDTH + size:
         return None
-    name, number, fields = _split(bytes(buffer[_WIDTH : _WIDTH + size]))
+    name, number, fields = _split(bytes(memoryview(buffer)[_WIDTH : _WIDTH + size]))
     del buffer[: _WIDTH + size]
-    return int(number), _reader(_TYPES[name])(fields)
+    return int(number), reader(_TYPES[name])(fields)
 
 
 def lacking(buffer: bytearray) -> int:
@@ -62,7 +67,7 @@ def lacking(buffer: bytearray) -> int:
 
 def prepare_readers() -> None:
     for kind in _TYPES.values():
-        _reader(kind)
+        reader(kind)
 
 
 def _pack(values: "list[Any]") -> bytes:
@@ -75,6 +80,8 @@ def _pack(values: "list[Any]") -> bytes:
             data = value
         elif kind is list:
             data = _pack(value)
+        elif kind is dict:
+            data = _pack([list(pair) for pair in value.items()])
         elif isinstance(value, Struct):
             data = _pack([getattr(value, name) for name in kind.__annotations__])
         else:
@@ -83,13 +90,18 @@ def _pack(values: "list[Any]") -> bytes:
     return b"".join(parts)
 
 
-def _reader(kind: "Any") -> "Callable[[bytes], Any]":
+def reader(kind: "Any") -> "Callable[[Any], Any]":
+    """Returns a function that decodes a value of that type."""
     if kind not in _READERS:
-        if getattr(kind, "__origin__", None) is list:
-            item = _reader(*kind.__args__)
+        container = getattr(kind, "__origin__", None)
+        if container is list:
+            item = reader(*kind.__args__)
             _READERS[kind] = lambda data: list(map(item, _split(data)))
+        elif container is dict:
+            key, item = map(reader, kind.__args__)
+            _READERS[kind] = lambda data: {key(name): item(value) for name, value in map(_split, _split(data))}
         else:
-            fields = list(map(_reader, kind.__annotations__.values()))
+            fields = list(map(reader, kind.__annotations__.values()))
             _READERS[kind] = lambda data: kind(*[read(part) for read, part in zip(fields, _split(data), strict=True)])
     return _READERS[kind]
 
