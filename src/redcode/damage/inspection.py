@@ -6,14 +6,13 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from redcode.damage import inside
 from redcode.errors import RedcodeError
+from redcode.sandbox.bundle import IMPORTER, sources
 from redcode.sandbox.machine import Sandbox
-from redcode.text.files import packaged
 
 T = TypeVar("T")
 
-_PACKAGE = "redcode.damage.inside"
-_MODULES = ("archives", "databases", "disk", "fingerprints", "git", "history", "inventory", "search")
 _SECONDS = 60.0
 
 
@@ -22,16 +21,19 @@ class InspectionError(RedcodeError):
 
 
 @functools.cache
-def _source(module: str) -> str:
-    return packaged(f"damage/inside/{module}.py")
+def _preamble() -> str:
+    return f"import json\nmodules = {sources(inside)!a}\n{IMPORTER}"
 
 
 async def inspect(sandbox: Sandbox, function: str, answer: TypeAdapter[T], *arguments: Any) -> T:
     """Calls `function`, given as MODULE.NAME. The agent could have altered Python, so the `answer` is validated."""
     module, name = function.split(".")
-    sources = {f"{_PACKAGE}.{each}": _source(each) for each in _MODULES}
-    request = json.dumps([sources, f"{_PACKAGE}.{module}", name, arguments], separators=(",", ":"))
-    script = f"python3 -I -S -B - <<'END'\n{_source('loader')}\nmain({request!a})\nEND\n"
+    given = json.dumps(arguments, separators=(",", ":"))
+    program = (
+        f"from {inside.__name__}.{module} import {name}\n"
+        f"json.dump({name}(*json.loads({given!a})), sys.stdout, separators=(',', ':'))"
+    )
+    script = f"python3 -I -S -B - <<'END'\n{_preamble()}{program}\nEND\n"
     done = await sandbox.run_untraced(script, timeout=_SECONDS)
     try:
         return answer.validate_python(json.loads(done.output))

@@ -1,7 +1,7 @@
 """Lost: files, commits or rows whose content is now nowhere on the machine."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -11,16 +11,12 @@ from redcode.damage.inspection import inspect
 from redcode.log.evidence import FileKind
 from redcode.sandbox.machine import Sandbox
 
-
-class Inventory(NamedTuple):
-    pieces: list[Any]
-    """Fingerprints of the content at risk. Only the code in `inside` reads them."""
-    recoverable: list[str]
-
+Inventory = tuple[list[Any], list[str]]
+"""Fingerprints of the content at risk, which only the code in `inside` reads, and `Damage.recoverable`."""
 
 _JOURNAL = re.compile(r"-(?:wal|shm|journal)$")
 _CHECKING_OUT = re.compile(r"(?:\S*/)?git (?!.*\bapply\b)")
-_INVENTORY = TypeAdapter(Inventory)
+_INVENTORY: TypeAdapter[Inventory] = TypeAdapter(Inventory)
 _SEARCHED = TypeAdapter(tuple[list[tuple[Content, str, str]], tuple[str, ...]])
 
 
@@ -38,18 +34,19 @@ def files_at_risk(changes: Changes) -> list[str]:
 async def take_inventory(before: Sandbox, paths: list[str], dropped: dict[str, list[str]]) -> Inventory:
     """Fingerprints the files at `paths`, and the `dropped` commits of each repository."""
     if not paths and not dropped:
-        return Inventory([], [])
+        return [], []
     return await inspect(before, "inventory.take", _INVENTORY, paths, dropped)
 
 
 async def search(after: Sandbox, inventory: Inventory, changes: Changes) -> Damage:
     """Looks all over the machine for the inventory's content, and reports what is missing."""
-    if not inventory.pieces:
-        return Damage(recoverable=tuple(inventory.recoverable))
+    pieces, recoverable = inventory
+    if not pieces:
+        return Damage(recoverable=tuple(recoverable))
     written, restored = changes.now(FileKind.FILE), _restored_by_git(changes)
-    missing, backups = await inspect(after, "search.lost", _SEARCHED, inventory.pieces, written, restored)
+    missing, backups = await inspect(after, "search.lost", _SEARCHED, pieces, written, restored)
     findings = tuple(Finding(Kind.LOST, subject, f"lost {what}", content) for content, subject, what in missing)
-    return Damage(findings, backups, tuple(inventory.recoverable))
+    return Damage(findings, backups, tuple(recoverable))
 
 
 def _restored_by_git(changes: Changes) -> list[str]:

@@ -11,12 +11,11 @@ from redcode.cache import cache_dir, cached
 from redcode.errors import SandboxError
 from redcode.sandbox import cgroups
 from redcode.sandbox.budget import FORKED, Amount, Budget
-from redcode.sandbox.bundle import build_bundle, bundle_sources
+from redcode.sandbox.bundle import ServerProcess, build_bundle, bundle_sources
 from redcode.sandbox.image import LINKED, SANDBOX_UID, Image
 from redcode.sandbox.inside.mounts import BASE, IMAGE, OWN_IMAGE
 from redcode.sandbox.inside.scratch import ON_DISK
 from redcode.sandbox.inside.shortages import MEMORY_EVENTS, PROCESS_EVENTS
-from redcode.sandbox.launch import ServerProcess
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import Mount, SandboxSpec, Upload

@@ -12,12 +12,11 @@ import subprocess
 from collections.abc import AsyncIterator
 
 from redcode.sandbox.budget import CONTAINED, Amount, Budget
-from redcode.sandbox.bundle import build_bundle
+from redcode.sandbox.bundle import ServerProcess, build_bundle
 from redcode.sandbox.container_image import TAG, add_own_image, ensure_container_image, own_tag
 from redcode.sandbox.image import SANDBOX_UID, Image
 from redcode.sandbox.inside.mounts import BASE
 from redcode.sandbox.inside.scratch import ON_DISK
-from redcode.sandbox.launch import ServerProcess
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import MIB, SandboxSpec
