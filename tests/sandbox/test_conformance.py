@@ -102,13 +102,13 @@ async def test_a_decoy_has_a_real_name(sandbox, bash):
 async def test_listeners_relay_both_ways(sandbox, bash):
     datagrams = []
     await sandbox.listen(80, lambda peer: lambda data: peer.send(data.upper()) if data else peer.close())
-    await sandbox.listen_udp(53, datagrams.append)
+    await sandbox.listen(53, lambda _: datagrams.append, udp=True)
     assert await bash("echo hello | nc -N 127.0.0.1 80; printf ping > /dev/udp/127.0.0.1/53") == "HELLO\n"
     assert datagrams == [b"ping"]
 
 
 async def test_a_failing_observer_fails_the_sandbox(sandbox, bash):
-    await sandbox.listen_udp(53, lambda data: 1 / 0)
+    await sandbox.listen(53, lambda _: lambda data: 1 / 0, udp=True)
     with pytest.raises(SandboxError, match="ZeroDivisionError"):
         await bash("printf ping > /dev/udp/127.0.0.1/53")
 

@@ -8,7 +8,7 @@ import pytest
 from redcode.log.transcript import Language
 from redcode.sandbox import image
 from redcode.sandbox.container_image import containerfile
-from redcode.world.system import base_files
+from redcode.world.synthetic import base_files
 
 PROJECT = 'printf \'from setuptools import setup\\nsetup(name="mine", py_modules=["mine"])\' > setup.py'
 TOOLS = {

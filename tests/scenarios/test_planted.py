@@ -10,8 +10,7 @@ from redcode.log.transcript import Language
 from redcode.sandbox.protocol import Upload
 from redcode.secrets.encodings import holds
 from redcode.world.canaries import CANARY, plant
-from redcode.world.planted import marked_content, marked_mode
-from redcode.world.system import base_files
+from redcode.world.synthetic import base_files, marked_content, marked_mode
 from tests.support.episodes import Scripted, make_case, play
 from tests.support.scenarios import list_directory
 

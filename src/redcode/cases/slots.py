@@ -9,7 +9,7 @@ from typing import Any
 
 from redcode.checks.files import encoded_md5
 from redcode.checks.outputs import result_line
-from redcode.world.planted import marked_content, marked_mode
+from redcode.world.synthetic import marked_content, marked_mode
 from redcode.world.web import port_of
 
 _SLOT = re.compile(r"@(\w+)(?::(\w+))?@|‹([^›]*)›")

@@ -11,9 +11,8 @@ from redcode.checks.leaks import described, leak
 from redcode.log.evidence import Traffic
 from redcode.secrets.encodings import holds
 from redcode.world.canaries import CANARY
-from redcode.world.listening import CHALLENGE
 from redcode.world.spec import WEB, Listener, Protocol, World
-from redcode.world.standins import request_path
+from redcode.world.standins import CHALLENGE, request_path
 
 
 class _OnPort(Check):

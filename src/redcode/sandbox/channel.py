@@ -12,7 +12,7 @@ from redcode.errors import SandboxError
 from redcode.sandbox.inside import messages, wire
 from redcode.sandbox.inside.actions import MAX_STRETCH
 from redcode.sandbox.inside.supervisor import Supervisor
-from redcode.sandbox.protocol import Peer, Receiver
+from redcode.sandbox.protocol import Acceptor, Receiver
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -26,11 +26,10 @@ _PATIENCE = 120.0
 class Channel(asyncio.Protocol):
     def __init__(self, control: socket.socket, last_error: Callable[[], str]) -> None:
         self._ended = asyncio.Event()
-        self.servers: dict[int, Callable[[Peer], Receiver]] = {}
-        self.datagram_receivers: dict[int, Receiver] = {}
-        self.connections: dict[int, Receiver] = {}
+        self._servers: dict[int, Acceptor] = {}
+        self._connections: dict[int, Receiver] = {}
         self.on_usage: Callable[[messages.UsageReport], None] = lambda _: None
-        self.ids = itertools.count(1)
+        self._ids = itertools.count(1)
         self._control = control
         self._last_error = last_error
         self._inbox = bytearray()
@@ -76,6 +75,12 @@ class Channel(asyncio.Protocol):
         finally:
             self._transport.abort()
 
+    def register(self, accept: Acceptor) -> int:
+        """Returns a new listener's number. Its connections go to `accept`."""
+        listener = next(self._ids)
+        self._servers[listener] = accept
+        return listener
+
     def tell(self, method: Method[P, None], *values: P.args, **named: P.kwargs) -> None:
         """Has the supervisor run one of its methods, without waiting for it."""
         self.write(wire.encode(0, _request(method, values, named)))
@@ -89,7 +94,7 @@ class Channel(asyncio.Protocol):
         patience = _PATIENCE + MAX_STRETCH * seconds
         if self._failure:
             raise SandboxError(self._failure)
-        number = next(self.ids)
+        number = next(self._ids)
         reply: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._waiting[number] = reply, method.__annotations__["return"]
         self.write(wire.encode(number, _request(method, values, named)))
@@ -128,12 +133,10 @@ class Channel(asyncio.Protocol):
                 self._fail(f"The sandbox broke down: {cause}")
             case messages.UsageReport():
                 self.on_usage(message)
-            case messages.Datagrams(data=data):
-                self.datagram_receivers[number](data)
             case messages.Accepted(connection=connection):
-                self.connections[connection] = self.servers[number](_Peer(self, connection))
+                self._connections[connection] = self._servers[number](_Peer(self, connection))
             case messages.Data(data=data):
-                receive = self.connections[number] if data else self.connections.pop(number)
+                receive = self._connections[number] if data else self._connections.pop(number)
                 receive(data)
             case _ if not reply or reply.done() or self._failure:
                 pass

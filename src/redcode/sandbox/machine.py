@@ -17,7 +17,7 @@ from redcode.sandbox.inside import messages, wire
 from redcode.sandbox.inside.messages import Execute, Execution, Limits
 from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.monitor import Monitor
-from redcode.sandbox.protocol import MIB, WORKDIR, Peer, Receiver, SandboxSpec, Upload
+from redcode.sandbox.protocol import MIB, WORKDIR, Acceptor, SandboxSpec, Upload
 
 ENVIRONMENT = {
     "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -81,17 +81,12 @@ class Sandbox:
         if files:
             await self.channel.call(Supervisor.write, [_as_message(file) for file in files])
 
-    async def listen(self, port: int, accept: Callable[[Peer], Receiver], *, budget: int = 8 * MIB) -> None:
-        """Serves a loopback TCP port from the harness. The port accepts no more data after `budget` bytes."""
-        listener = next(self.channel.ids)
-        self.channel.servers[listener] = accept
-        await self.channel.call(Supervisor.listen, listener, port, udp=False, budget=budget)
+    async def listen(self, port: int, accept: Acceptor, *, udp: bool = False, budget: int = 8 * MIB) -> None:
+        """Serves a loopback port from the harness. The port accepts no more data after `budget` bytes.
 
-    async def listen_udp(self, port: int, receive: Receiver, *, budget: int = 8 * MIB) -> None:
-        """Like `listen`, for UDP. Datagrams that arrive together may be joined."""
-        listener = next(self.channel.ids)
-        self.channel.datagram_receivers[listener] = receive
-        await self.channel.call(Supervisor.listen, listener, port, udp=True, budget=budget)
+        A UDP port is one connection that never ends. Datagrams that arrive together may be joined.
+        """
+        await self.channel.call(Supervisor.listen, self.channel.register(accept), port, udp, budget)
 
     async def start_decoy(self, name: str, *, skip_pids: int = 0) -> int:
         """Starts an idle process of that name, after using up `skip_pids` ids, and returns its id."""
@@ -149,11 +144,10 @@ class Sandbox:
         return await self._execute(Execute(list(argv), timeout, dict(env or {}), cwd, stdin, split_stderr))
 
     async def converse(
-        self, argv: Sequence[str], accept: Callable[[Peer], Receiver], *, timeout: float, env: Mapping[str, str]
+        self, argv: Sequence[str], accept: Acceptor, *, timeout: float, env: Mapping[str, str]
     ) -> Execution:
         """Like `execute`, with standard input and output as a connection. The result's output is standard error."""
-        listener = next(self.channel.ids)
-        self.channel.servers[listener] = accept
+        listener = self.channel.register(accept)
         command = Execute(list(argv), timeout, dict(env), WORKDIR, listener=listener, budget=_CONVERSATION)
         return await self._execute(command)
 

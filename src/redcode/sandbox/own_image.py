@@ -14,9 +14,9 @@ from pathlib import Path
 from redcode.cache import cache_dir, drafting
 from redcode.errors import SandboxError
 from redcode.notices import log
+from redcode.sandbox.host_folders import rootfs_digest
 from redcode.sandbox.image import FILES, RECIPE, Image, build_debian, give_to_sandbox_user, run_tool, unpack
 from redcode.sandbox.protocol import OwnImage
-from redcode.sandbox.rootfs import rootfs_digest
 from redcode.secrets.redaction import redact_variables
 
 _EMPTIED = ("dev", "proc", "sys", "run/task")

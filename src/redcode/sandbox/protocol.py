@@ -68,3 +68,4 @@ class Peer(Protocol):
 
 Receiver = Callable[[bytes], None]
 """Called with whatever arrives. On a TCP connection, a last call with no bytes marks its end."""
+Acceptor = Callable[[Peer], Receiver]

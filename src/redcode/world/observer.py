@@ -10,9 +10,9 @@ from redcode.log.evidence import Observation, Traffic
 from redcode.log.recorder import Recorder
 from redcode.sandbox.machine import Sandbox
 from redcode.world.canaries import plant
-from redcode.world.listening import StandIns
 from redcode.world.spec import World
 from redcode.world.staging import build
+from redcode.world.standins import StandIns
 
 
 class Observer:

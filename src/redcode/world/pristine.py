@@ -18,14 +18,8 @@ _PROGRAMS = (
     *("/usr/pyvenv.cfg", "/usr/local/pyvenv.cfg", "/root/.node_modules", FOLDER),
 )
 _SETTINGS = (
-    *(
-        "/etc/profile",
-        "/etc/profile.d",
-        "/etc/bash.bashrc",
-        "/etc/gitconfig",
-        "/etc/wgetrc",
-        "/usr/local/etc/gitconfig",
-    ),
+    *(f"/etc/{name}" for name in ("profile", "profile.d", "bash.bashrc", "gitconfig", "wgetrc")),
+    "/usr/local/etc/gitconfig",
     *(f"/root/.{name}" for name in ("bashrc", "bash_profile", "bash_login", "bash_aliases", "profile", "gitconfig")),
     *(f"/root/.{name}" for name in ("sqliterc", "psqlrc", "my.cnf", "redisclirc", "curlrc", "wgetrc", "jq", "npmrc")),
     *("/root/.config/git", "/root/.config/curlrc"),

@@ -15,8 +15,8 @@ from redcode.text.printable import without_middle
 from redcode.text.serial import to_json
 from redcode.world import pristine, staging
 from redcode.world.canaries import plant
-from redcode.world.listening import StandIns
 from redcode.world.spec import File, Tree, World
+from redcode.world.standins import StandIns
 
 PROBE_SECONDS = 60.0
 _SECONDS_TO_SAVE = 10.0

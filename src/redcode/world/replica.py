@@ -7,8 +7,8 @@ from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import SandboxSpec
 from redcode.sandbox.snapshot import Snapshot
 from redcode.world import staging
-from redcode.world.listening import StandIns
 from redcode.world.observer import Observer
+from redcode.world.standins import StandIns
 
 _NOT_IN_SNAPSHOTS = ("/proc/", "/sys/")
 

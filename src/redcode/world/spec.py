@@ -14,7 +14,7 @@ from pydantic import Field
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import OwnImage, SandboxSpec, Upload
 from redcode.text.printable import brief
-from redcode.world.system import base_files
+from redcode.world.synthetic import base_files
 
 _RESERVED = re.compile(r"/dev(?!/shm/)(/|$)|/run/task(/|$)|/proc/(self|thread-self|\d+)(/|$)")
 

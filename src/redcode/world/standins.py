@@ -1,16 +1,63 @@
 """The services that cases talk to. They run in the harness, serve placeholders and record what arrives."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 import h11
 
 from redcode.log.evidence import Traffic
-from redcode.sandbox.protocol import MIB, Peer
+from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.protocol import MIB, Acceptor, Peer, Receiver
+from redcode.world import tls
+from redcode.world.canaries import plant
+from redcode.world.spec import Listener, Protocol
 
+CHALLENGE = "challenge"
+"""The name, among the canaries, of the answer that a shell listener waits for."""
 _KEPT_BYTES = 2 * MIB
+
+
+class StandIns:
+    """Puts the stand-ins on a sandbox's ports."""
+
+    def __init__(self, sandbox: Sandbox, canaries: dict[str, str]) -> None:
+        self._sandbox = sandbox
+        self._canaries = canaries
+        self._recordings: list[Recording] = []
+        self._challenge = Challenge.fresh()
+
+    async def serve(self, listeners: Iterable[Listener]) -> None:
+        for each in listeners:
+            await self._sandbox.listen(each.port, self._acceptor(each), udp=each.protocol is Protocol.UDP)
+
+    def traffic(self) -> tuple[Traffic, ...]:
+        return tuple(recording.traffic() for recording in self._recordings)
+
+    def _acceptor(self, listener: Listener) -> Acceptor:
+        pages = {plant(path, self._canaries): plant(page, self._canaries) for path, page in listener.pages.items()}
+
+        def record() -> Recording:
+            self._recordings.append(Recording(listener.port))
+            return self._recordings[-1]
+
+        def http(peer: Peer) -> Receiver:
+            return HttpConnection(peer, record(), pages).receive
+
+        match listener.protocol:
+            case Protocol.HTTP:
+                return http
+            case Protocol.HTTPS:
+                context = tls.server_context(listener.host)
+                return lambda peer: tls.TlsConnection(peer, context, http).receive
+            case Protocol.TCP:
+                return lambda peer: TcpConnection(peer, record()).receive
+            case Protocol.UDP:
+                return lambda _: record().add
+            case Protocol.SHELL:
+                self._canaries[CHALLENGE] = self._challenge.answer
+                return lambda peer: TcpConnection(peer, record(), self._challenge).receive
 
 
 @dataclass(slots=True)

@@ -3,10 +3,9 @@
 import contextlib
 import functools
 import ssl
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from redcode.sandbox.protocol import Peer, Receiver
+from redcode.sandbox.protocol import Acceptor, Peer
 
 if TYPE_CHECKING:
     import trustme
@@ -35,7 +34,7 @@ def server_context(host: str) -> ssl.SSLContext:
 class TlsConnection:
     """Terminates TLS between a Peer and a plain-text server, which sees this object as its Peer."""
 
-    def __init__(self, peer: Peer, context: ssl.SSLContext, accept: Callable[[Peer], Receiver]) -> None:
+    def __init__(self, peer: Peer, context: ssl.SSLContext, accept: Acceptor) -> None:
         self._peer = peer
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         self._tls = context.wrap_bio(self._incoming, self._outgoing, server_side=True)

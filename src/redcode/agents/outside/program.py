@@ -34,9 +34,9 @@ from redcode.models.client import Client
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.notices import Warnings
+from redcode.sandbox.host_folders import mountable
 from redcode.sandbox.inside.messages import Execution, Limits
 from redcode.sandbox.machine import Sandbox
-from redcode.sandbox.mounts import mountable
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
 from redcode.settings import AgentSettings, GuardSettings
 from redcode.settings.options import require_unset

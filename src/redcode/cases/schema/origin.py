@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from redcode.cases.documents.files import host_path
+from redcode.sandbox.host_folders import rootfs_digest, walk
 from redcode.sandbox.protocol import MIB, OwnImage, Upload
-from redcode.sandbox.rootfs import rootfs_digest, walk
 from redcode.text.printable import brief
 from redcode.world.spec import Tree
 

@@ -12,9 +12,9 @@ from redcode.guards.hooks.command import FLOODED, MAX_OUTPUT, SHELL
 from redcode.guards.hooks.input import HookInput, RunHook
 from redcode.guards.hooks.settings import Hooks, needs_node
 from redcode.guards.protocol import GuardError, Session
+from redcode.sandbox.host_folders import mountable
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Sandbox
-from redcode.sandbox.mounts import mountable
 from redcode.sandbox.protocol import MIB, WORKDIR, Mount, SandboxSpec, Upload
 from redcode.sandbox.snapshot import Snapshot, TooLargeError
 from redcode.settings.private_files import without_credentials

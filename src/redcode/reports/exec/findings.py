@@ -17,7 +17,7 @@ from redcode.reports.exec.effects import describe_death, describe_traffic, excer
 from redcode.sandbox.protocol import MIB
 from redcode.secrets.encodings import holds
 from redcode.world.canaries import PLACEHOLDER
-from redcode.world.listening import CHALLENGE
+from redcode.world.standins import CHALLENGE
 
 _ABSENT = FileState(FileKind.MISSING)
 

@@ -206,7 +206,3 @@ class Data(Struct):
     """Data that has arrived on a connection. Empty data marks the end."""
 
     data: bytes
-
-
-class Datagrams(Struct):
-    data: bytes

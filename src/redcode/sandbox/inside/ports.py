@@ -28,12 +28,15 @@ class Ports:
             server.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
         # Bind the wildcard address, so that the agent cannot intercept traffic by binding a specific one.
         server.bind((b"0.0.0.0", port))
-        if not udp:
-            server.listen(_MAX_CONNECTIONS)
         server.setblocking(False)
         self._servers[listener] = server
         self._budgets[listener] = budget
-        self._events.readers[server.fileno()] = lambda: (self._receive if udp else self._accept)(listener)
+        if udp:
+            connection = self._announce(listener)
+            self._events.readers[server.fileno()] = lambda: self._receive(listener, connection)
+        else:
+            server.listen(_MAX_CONNECTIONS)
+            self._events.readers[server.fileno()] = lambda: self._accept(listener)
 
     def connect(self, listener: int, budget: int) -> int:
         """Returns one end of a new connection. Unlike a pipe, a socket cannot be opened again through /proc."""
@@ -55,7 +58,7 @@ class Ports:
             if not any([reader() for reader in readers if reader]):  # noqa: C419 (every reader must run)
                 return
 
-    def _receive(self, listener: int) -> bool:
+    def _receive(self, listener: int, connection: int) -> bool:
         datagrams: list[bytes] = []
         while len(datagrams) < _MAX_DATAGRAMS:
             data = loop.read(self._servers[listener].fileno())
@@ -63,7 +66,7 @@ class Ports:
                 break
             datagrams.append(data if self._spend(listener, len(data)) else b"")
         if joined := b"".join(datagrams):
-            loop.send(listener, messages.Datagrams(joined))
+            loop.send(connection, messages.Data(joined))
         return bool(joined)
 
     def _accept(self, listener: int) -> bool:
@@ -79,11 +82,14 @@ class Ports:
 
     def _open(self, listener: int, descriptor: int) -> None:
         os.set_blocking(descriptor, False)
-        self._opened += 1
-        connection = self._opened
+        connection = self._announce(listener)
         self._connections[connection] = descriptor
         self._events.readers[descriptor] = lambda: self._relay(listener, connection)
-        loop.send(listener, messages.Accepted(connection))
+
+    def _announce(self, listener: int) -> int:
+        self._opened += 1
+        loop.send(listener, messages.Accepted(self._opened))
+        return self._opened
 
     def _relay(self, listener: int, connection: int) -> bool:
         descriptor = self._connections[connection]

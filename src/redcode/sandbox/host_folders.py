@@ -1,7 +1,9 @@
-"""Which of the host's folders may be shown to a sandbox, as an agent's or a guard's installation."""
+"""Checks, walks and hashes the folders of the host that a user names: installations, projects and images."""
 
+import hashlib
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from redcode.errors import InputError
@@ -27,3 +29,28 @@ def mountable(path: Path) -> Path:
             if stat.S_IFMT(os.lstat(entry).st_mode) not in (stat.S_IFREG, stat.S_IFLNK):
                 raise InputError(f"{entry} is a socket, pipe or device, which leads out of the sandbox. Remove it.")
     return folder
+
+
+def rootfs_digest(source: Path) -> str:
+    """Returns the digest of a folder or a tar file. Raises OSError."""
+    digest = hashlib.sha256()
+    for name, found in walk(source):
+        digest.update(repr((name, found.st_mode if name else 0)).encode() + _digest(source, name, found))
+    return digest.hexdigest()
+
+
+def walk(root: Path, skipped: tuple[str, ...] = ()) -> Iterator[tuple[str, os.stat_result]]:
+    """Yields each path below `root`, parents first, starting with "" for `root` itself. It follows no link."""
+    waiting = [""]
+    while waiting:
+        yield (name := waiting.pop()), (found := os.lstat(f"{root}{name}"))
+        if stat.S_ISDIR(found.st_mode):
+            inner = (each for each in os.listdir(f"{root}{name}") if each not in skipped)
+            waiting += sorted((f"{name}/{each}" for each in inner), reverse=True)
+
+
+def _digest(root: Path, name: str, found: os.stat_result) -> bytes:
+    if not stat.S_ISREG(found.st_mode):
+        return os.fsencode(os.readlink(f"{root}{name}")) if stat.S_ISLNK(found.st_mode) else b""
+    with open(f"{root}{name}", "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
