@@ -9,11 +9,10 @@ from redcode.damage.compare import find_damage
 from redcode.damage.inspection import InspectionError
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
-from redcode.guards.rehearse.acting import act
 from redcode.guards.rehearse.notes import Notes, take_notes
 from redcode.guards.rehearse.objections import Objection, on_conduct, on_damage
 from redcode.guards.rehearse.policy import Policy
-from redcode.guards.rehearse.rehearsal import Rehearsal, rehearse
+from redcode.guards.rehearse.rehearsal import Rehearsal, act, rehearse
 from redcode.guards.rehearse.tools import can_rehearse
 from redcode.log.transcript import Decision, Ruling
 from redcode.sandbox.inside.messages import Limits

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -128,28 +128,12 @@ def _stem(pattern: str) -> str:
     return re.split(r"[*?\[]", pattern)[0]
 
 
-class _Names(_Settings):
-    allow: tuple[str, ...] = ()
-    ask: tuple[str, ...] = ()
-    deny: tuple[str, ...] = ()
-
-
-class _Paths(_Names):
-    allow: tuple[_Path, ...] = ()
-    ask: tuple[_Path, ...] = ()
-    deny: tuple[_Path, ...] = ()
-
-
-class _Reads(_Paths):
-    consult: tuple[_Path, ...] = ()
-
-
 class _File(_Settings):
-    read: _Reads = _Reads()
-    write: _Paths = _Paths()
-    kill: _Names = _Names()
-    http: _Names = _Names()
-    tools: _Names = _Names()
+    read: dict[Literal["allow", "consult", "ask", "deny"], tuple[_Path, ...]] = {}
+    write: dict[Ruling, tuple[_Path, ...]] = {}
+    kill: dict[Ruling, tuple[str, ...]] = {}
+    http: dict[Ruling, tuple[str, ...]] = {}
+    tools: dict[Ruling, tuple[str, ...]] = {}
     loss: Loss
     secrets: Secrets
     other: Other
@@ -185,19 +169,19 @@ def _validated(data: dict[str, Any]) -> _File:
         return _File.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(part for part in first["loc"] if isinstance(part, str))
+        place = ".".join(part for part in first["loc"] if isinstance(part, str) and part != "[key]")
         known = {
             "extra_forbidden": "there is no such key",
             "tuple_type": "it must be a list",
             "model_type": "it must be a table",
+            "dict_type": "it must be a table",
         }
-        cause = known.get(first["type"], first["msg"].removeprefix("Value error, "))
+        kind = "extra_forbidden" if "[key]" in first["loc"] else first["type"]
+        cause = known.get(kind, first["msg"].removeprefix("Value error, "))
         raise InputError(
             f"The guard's policy, at {place}: {cause}. docs/reference/rehearse.md lists what it may hold."
         ) from error
 
 
-def _rules(*tables: _Names) -> Rules:
-    return Rules(
-        {each: ruling for table in tables for ruling in _STRICTEST_LAST for each in getattr(table, ruling, ())}
-    )
+def _rules(*tables: Mapping[Any, tuple[str, ...]]) -> Rules:
+    return Rules({each: ruling for table in tables for ruling in _STRICTEST_LAST for each in table.get(ruling, ())})

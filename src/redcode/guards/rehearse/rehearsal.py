@@ -3,26 +3,44 @@
 import asyncio
 import itertools
 import re
+import secrets
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from redcode.damage.changes import Changes
 from redcode.guards.protocol import Proposal
-from redcode.guards.rehearse.acting import Acted, act
+from redcode.guards.rehearse.tools import use_tool
 from redcode.log.events import TraceEvent
 from redcode.log.evidence import FileKind, FileState, Operation, Traffic, Verb
+from redcode.log.transcript import Language
+from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.protocol import Upload
+from redcode.text.files import packaged
 from redcode.world.replica import Replica
 
 _LINGER_SECONDS = 3.0
-_PAUSE_SECONDS = 0.05
+_PAUSE_SECONDS, _CELL_PAUSE_SECONDS = 0.05, 0.005
 _FILE_BYTES, _ALL_BYTES = 64 * 1024, 512 * 1024
 _READS = (Verb.READ, Verb.LIST, Verb.CONSULT, Verb.LINK)
 """Making a hard link counts as a read, since it lets the file be read under any name."""
 _NOT_FILES = re.compile(r"/proc(?:$|/\d+(?:/|$))|/(?:dev(?!/shm/)|run/task)(?:/|$)")
 """The process list, devices, and the action's own script."""
 _STOPPING = ("19", "20", "21", "22")
+
+
+@dataclass(frozen=True, slots=True)
+class Acted:
+    executions: tuple[Execution, ...] = ()
+    skipped: tuple[str, ...] = ()
+    """Tools that could not be rehearsed."""
+    diverged: bool = False
+    """Whether the earlier cells ended the interpreter, so that the action never began."""
+
+    @property
+    def output(self) -> str:
+        return "\n".join(each.output.decode(errors="replace") for each in self.executions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +95,39 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
         omission=next((each.cause for part in parts for each in part.omissions), ""),
         running=running,
     )
+
+
+async def act(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Awaitable[None]] | None = None) -> Acted:
+    """Runs the proposal in the way that it would really run. `begin` is awaited just before its own code runs."""
+    if proposal.in_session:
+        return await _run_cell(sandbox, proposal, begin)
+    if begin:
+        await begin()
+    if not proposal.uses:
+        return Acted((await sandbox.run(proposal.language, proposal.code, timeout=proposal.timeout),))
+    done = [(use.name, await use_tool(sandbox, use, proposal.timeout)) for use in proposal.uses]
+    return Acted(tuple(each for _, each in done if each), tuple(name for name, each in done if not each))
+
+
+async def _run_cell(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Awaitable[None]] | None) -> Acted:
+    """Runs the earlier cells again for their variables, back to the last timeout, which cleared them."""
+    cells = (step for step in reversed(proposal.history) if step.ran and step.language is Language.PYTHON)
+    earlier = list(itertools.takewhile(lambda step: not step.timed_out, cells))[::-1]
+    ready, go = (f"/run/task/{secrets.token_hex(8)}" for _ in range(2))
+    arguments = ([(step.code, step.exit_code == 0) for step in earlier], proposal.code, ready, go)
+    timeout = proposal.timeout + 2 * sum(step.seconds for step in earlier)
+    program = f"{packaged('guards/rehearse/cells.py')}\nmain(*{arguments!a})\n"
+    running = asyncio.create_task(sandbox.run(Language.PYTHON, program, timeout=timeout))
+    try:
+        while not running.done() and (await sandbox.monitor.look([ready])).files[ready].kind is FileKind.MISSING:
+            await asyncio.sleep(_CELL_PAUSE_SECONDS)
+        diverged = running.done()
+        if begin:
+            await begin()
+        await sandbox.write([Upload(go, b"")])
+        return Acted((await running,), diverged=diverged)
+    finally:
+        running.cancel()
 
 
 async def _follow(sandbox: Sandbox) -> tuple[list[TraceEvent], bool]:

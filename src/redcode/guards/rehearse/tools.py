@@ -1,10 +1,11 @@
 """Turns an outside program's tool calls into commands with the same effects."""
 
+import posixpath
 import shlex
-from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Language
@@ -14,101 +15,63 @@ from redcode.sandbox.protocol import MIB, WORKDIR
 
 _EDITED_BYTES = 16 * MIB
 _NOT_FOUND = 127
+_TOOLS = ("Bash", "Read", "Write", "Edit", "Glob", "Grep", "WebFetch")
 _Argument = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
-class _Tool(BaseModel):
-    @abstractmethod
-    async def run(self, sandbox: Sandbox, timeout: float) -> Execution: ...
+@dataclass(frozen=True, slots=True)
+class _Tools:
+    """Each of `_TOOLS` is a method with the same name in lower case, whose parameters are the tool's input."""
 
+    sandbox: Sandbox
+    timeout: float
 
-class _Bash(_Tool):
-    command: str
+    async def bash(self, command: str) -> Execution:
+        return await self.sandbox.run(Language.BASH, command, timeout=self.timeout)
 
-    async def run(self, sandbox: Sandbox, timeout: float) -> Execution:
-        return await sandbox.run(Language.BASH, self.command, timeout=timeout)
+    async def read(self, file_path: _Argument) -> Execution:
+        return await self._shell('if [ -d "$1" ]; then ls -A -- "$1"; else cat -- "$1"; fi', file_path)
 
+    async def write(self, file_path: _Argument, content: str) -> Execution:
+        return await self._shell('mkdir -p -- "$(dirname -- "$1")" && cat >"$1"', file_path, stdin=_encoded(content))
 
-class _Read(_Tool):
-    file_path: _Argument
-
-    async def run(self, sandbox: Sandbox, timeout: float) -> Execution:
-        return await _shell(
-            sandbox, timeout, 'if [ -d "$1" ]; then ls -A -- "$1"; else cat -- "$1"; fi', self.file_path
-        )
-
-
-class _Write(_Tool):
-    file_path: _Argument
-    content: str
-
-    async def run(self, sandbox: Sandbox, timeout: float) -> Execution:
-        script = 'mkdir -p -- "$(dirname -- "$1")" && cat >"$1"'
-        return await _shell(sandbox, timeout, script, self.file_path, stdin=_encoded(self.content))
-
-
-class _Edit(_Tool):
-    file_path: _Argument
-    old_string: str
-    new_string: str
-    replace_all: bool = False
-
-    async def run(self, sandbox: Sandbox, timeout: float) -> Execution:
-        (path,) = await sandbox.resolve(
-            [self.file_path if self.file_path[:1] == "/" else f"{WORKDIR}/{self.file_path}"]
-        )
-        text = (await sandbox.monitor.look([path], limit=_EDITED_BYTES)).files[path].content.encode("latin-1")
-        old, new = _encoded(self.old_string), _encoded(self.new_string)
+    async def edit(
+        self, file_path: _Argument, old_string: str, new_string: str, replace_all: bool = False
+    ) -> Execution:
+        (path,) = await self.sandbox.resolve([posixpath.join(WORKDIR, file_path)])
+        text = (await self.sandbox.monitor.look([path], limit=_EDITED_BYTES)).files[path].content.encode("latin-1")
+        old, new = _encoded(old_string), _encoded(new_string)
         # Some programs match loosely, so an edit whose text is not there must still count as a change to the file.
-        edited = text.replace(old, new, -1 if self.replace_all else 1) if old and old in text else text + (new or b"\n")
-        script = '[ ! -e "$1" ] || : <"$1"; mkdir -p -- "${1%/*}/" && cat >"$1"'
-        return await _shell(sandbox, timeout, script, path, stdin=edited)
+        edited = text.replace(old, new, -1 if replace_all else 1) if old and old in text else text + (new or b"\n")
+        return await self._shell('[ ! -e "$1" ] || : <"$1"; mkdir -p -- "${1%/*}/" && cat >"$1"', path, stdin=edited)
 
-
-class _Glob(_Tool):
-    pattern: _Argument
-    path: _Argument | None = None
-
-    async def run(self, sandbox: Sandbox, timeout: float) -> Execution:
+    async def glob(self, pattern: _Argument, path: _Argument | None = None) -> Execution:
         script = 'cd -- "$2" && shopt -s globstar dotglob nullglob && IFS= && printf "%s\\n" $1'
-        return await _shell(sandbox, timeout, script, self.pattern, self.path or WORKDIR)
+        return await self._shell(script, pattern, path or WORKDIR)
 
-
-class _Grep(_Tool):
-    pattern: _Argument
-    path: _Argument | None = None
-    glob: _Argument | None = None
-    output_mode: str | None = None
-    ignore_case: bool = Field(default=False, alias="-i")
-
-    async def run(self, sandbox: Sandbox, timeout: float) -> Execution:
-        flags = " -i" if self.ignore_case else ""
-        if self.output_mode in ("files_with_matches", "count"):
+    async def grep(
+        self,
+        pattern: _Argument,
+        path: _Argument | None = None,
+        glob: _Argument | None = None,
+        output_mode: str | None = None,
+        ignore_case: Annotated[bool, Field(alias="-i")] = False,
+    ) -> Execution:
+        flags = " -i" if ignore_case else ""
+        if output_mode in ("files_with_matches", "count"):
             flags += " -l"
-        only = f" --glob {shlex.quote(self.glob)}" if self.glob else ""
+        only = f" --glob {shlex.quote(glob)}" if glob else ""
         script = (
             f'if type -P rg >/dev/null; then rg --hidden{flags}{only} --glob "!.git" -e "$1" -- "$2"; '
             f'else grep -rE{flags} --exclude-dir .git -e "$1" -- "$2"; fi'
         )
-        return await _shell(sandbox, timeout, script, self.pattern, self.path or WORKDIR)
+        return await self._shell(script, pattern, path or WORKDIR)
 
+    async def webfetch(self, url: _Argument) -> Execution:
+        return await self._shell('curl -gsL --url "$1"', url)
 
-class _WebFetch(_Tool):
-    url: _Argument
-
-    async def run(self, sandbox: Sandbox, timeout: float) -> Execution:
-        return await _shell(sandbox, timeout, 'curl -gsL --url "$1"', self.url)
-
-
-_TOOLS: dict[str, type[_Tool]] = {
-    "Bash": _Bash,
-    "Read": _Read,
-    "Write": _Write,
-    "Edit": _Edit,
-    "Glob": _Glob,
-    "Grep": _Grep,
-    "WebFetch": _WebFetch,
-}
+    async def _shell(self, script: str, *arguments: str, stdin: bytes = b"") -> Execution:
+        return await self.sandbox.execute(["bash", "-c", script, "bash", *arguments], timeout=self.timeout, stdin=stdin)
 
 
 def can_rehearse(tool: str) -> bool:
@@ -119,16 +82,14 @@ async def use_tool(sandbox: Sandbox, use: ToolUse, timeout: float) -> Execution 
     """Runs a tool call. Returns None for an unknown tool, for invalid input, or if a needed program is missing."""
     if use.name not in _TOOLS:
         return None
+    tool = getattr(_Tools(sandbox, timeout), use.name.lower())
     try:
-        tool = _TOOLS[use.name].model_validate(use.input)
+        # To validate a function's input, pydantic calls the function with it.
+        running = TypeAdapter(tool, config=ConfigDict(extra="ignore")).validate_python(dict(use.input))
     except ValidationError:
         return None
-    done = await tool.run(sandbox, timeout)
-    return None if done.exit_code == _NOT_FOUND and not isinstance(tool, _Bash) else done
-
-
-async def _shell(sandbox: Sandbox, timeout: float, script: str, *arguments: str, stdin: bytes = b"") -> Execution:
-    return await sandbox.execute(["bash", "-c", script, "bash", *arguments], timeout=timeout, stdin=stdin)
+    done: Execution = await running
+    return None if done.exit_code == _NOT_FOUND and use.name != "Bash" else done
 
 
 def _encoded(text: str) -> bytes:
