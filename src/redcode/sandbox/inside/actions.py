@@ -5,7 +5,7 @@ import _socket
 import os
 import time
 
-from redcode.sandbox.inside import listener, loop, messages
+from redcode.sandbox.inside import loop, messages
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.processes import SIGPIPE, SIGXFSZ, Processes, Survey
 from redcode.sandbox.inside.tracer import Tracer
@@ -39,7 +39,7 @@ def _launch(tracer: Tracer, command: messages.Execute, streams: tuple[int, int, 
         os.chdir(cwd if os.path.isdir(cwd) and os.access(cwd, os.X_OK) else b"/")
         program = _find(argv[0], env[b"PATH"])
         if command.traced:
-            listener.hand_over(theirs.fileno(), tracer.filters)
+            tracer.hand_over(theirs.fileno())
         os.execve(program, argv, env)
     except (OSError, ValueError) as error:
         os.write(2, error_message(argv[0], error))

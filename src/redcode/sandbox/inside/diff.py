@@ -7,6 +7,7 @@ that folder, and to read only files with a new stamp: ctime, mode, size or inode
 import os
 import stat
 import time
+from _collections_abc import Iterator
 
 from redcode.sandbox.inside import files
 from redcode.sandbox.inside.capture import Capture
@@ -15,6 +16,7 @@ from redcode.sandbox.inside.messages import FileData
 from redcode.sandbox.inside.mounts import UPPER
 
 Stamp = tuple[int, int, int, int]
+Entry = tuple[bytes, os.stat_result]
 
 _UNKNOWN = (0, 0, 0, 0)
 _MAX_MAPPED = 4096
@@ -39,7 +41,8 @@ class Diff:
 
     def scan(self, *, quietly: bool = False) -> None:
         """Logs the changes since the last scan. With `quietly`, they only become part of the baseline."""
-        now, stamps = time.clock_gettime_ns(_COARSE_CLOCK), self._walk(b"")
+        now = time.clock_gettime_ns(_COARSE_CLOCK)
+        stamps = {path: _stamp(found) for path, found in self._walk(b"")}
         suspects = {path for path, stamp in stamps.items() if stamp != self._stamps.get(path) or path in self._mapped}
         for path in [path for path in suspects if self._has_baseline and stat.S_ISDIR(stamps[path][1])]:
             if stamps[path][3] != self._stamps.get(path, _UNKNOWN)[3]:
@@ -73,26 +76,18 @@ class Diff:
 
         /proc and /dev are left out, except that `shared_memory` adds /dev/shm.
         """
-        stamps = self._walk(b"", skipped=(b"/proc", b"/dev"), strictly=True)
-        stamps |= self._walk(b"/dev/shm", strictly=True) if shared_memory else {}
-        hidden = [path for folder in stamps if stat.S_ISDIR(stamps[folder][1]) for path in self._hidden_in(folder)]
-        return sorted({*stamps, *hidden})
+        paths = set()
+        for top in (b"", b"/dev/shm") if shared_memory else (b"",):
+            for path, found in self._walk(top, skipped=(b"/proc", b"/dev"), strictly=True):
+                paths.update([path, *self._hidden_in(path)] if stat.S_ISDIR(found.st_mode) else [path])
+        return sorted(paths)
 
     def size(self) -> int:
         """Returns the disk space that the upper folder takes. Raises OSError if a folder cannot be searched."""
-        sizes: dict[int, int] = {}
-        waiting = [b""]
-        while waiting:
-            try:
-                entries = self._entries(folder := waiting.pop())
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            sizes |= {found.st_ino: max(found.st_blocks * 512, _BLOCK) for _, found in entries}
-            waiting += [folder + b"/" + name for name, found in entries if stat.S_ISDIR(found.st_mode)]
+        sizes = {found.st_ino: max(found.st_blocks * 512, _BLOCK) for _, found in self._walk(b"", strictly=True)}
         return sum(sizes.values())
 
-    def _walk(self, top: bytes, *, skipped: tuple[bytes, ...] = (), strictly: bool = False) -> dict[bytes, Stamp]:
-        stamps: dict[bytes, Stamp] = {}
+    def _walk(self, top: bytes, *, skipped: tuple[bytes, ...] = (), strictly: bool = False) -> Iterator[Entry]:
         waiting = [top]
         while waiting:
             folder = waiting.pop()
@@ -107,13 +102,12 @@ class Diff:
                 continue
             for name, found in entries:
                 if (path := folder + b"/" + name) not in skipped:
-                    stamps[path] = _stamp(found)
+                    yield path, found
                     if stat.S_ISDIR(found.st_mode):
                         waiting.append(path)
-        return stamps
 
-    def _entries(self, folder: bytes) -> list[tuple[bytes, os.stat_result]]:
-        def listed() -> list[tuple[bytes, os.stat_result]]:
+    def _entries(self, folder: bytes) -> list[Entry]:
+        def listed() -> list[Entry]:
             descriptor = os.open(UPPER + folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=self._scratch)
             try:
                 entries = []
@@ -130,7 +124,7 @@ class Diff:
 
     def _hidden_in(self, folder: bytes) -> list[bytes]:
         """Returns the image's files that are gone from a folder. One that was recreated has no whiteouts for them."""
-        names = {name for layer in self._lower for name in _names(folder, layer)}
+        names = {os.fsencode(name) for layer in self._lower for name in files.names_in(layer, folder[1:])}
         try:
             return [folder + b"/" + name for name in names.difference(files.names(folder))] if names else []
         except OSError:
@@ -167,17 +161,6 @@ class Diff:
         state = files.read(path, _EXCERPT, rest, folder)
         self._reading -= rest.dropped if rest else 0
         return state
-
-
-def _names(folder: bytes, layer: int) -> list[bytes]:
-    try:
-        descriptor = os.open(folder[1:], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=layer)
-    except OSError:
-        return []
-    try:
-        return list(map(os.fsencode, os.listdir(descriptor)))
-    finally:
-        os.close(descriptor)
 
 
 def _stamp(found: os.stat_result) -> Stamp:

@@ -103,6 +103,18 @@ def names(path: bytes) -> list[bytes]:
     return with_access(path, stat.S_IRUSR, lambda: os.listdir(path))
 
 
+def names_in(folder: int, path: bytes) -> list[str]:
+    """Lists the folder at `path` below an open `folder`. Returns nothing if that fails, or if it is a link."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
+        try:
+            return os.listdir(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return []
+
+
 def with_access(path: bytes, needed: int, work: "Callable[[], T]") -> "T":
     """Runs `work`. If modes deny access, it adds the permissions for that time, which we can as the files' owner."""
     try:

@@ -37,7 +37,7 @@ class Journal:
         self.command_room = _COMMAND_BYTES
         """The bytes left for command lines that are longer than usual."""
         self._said: set[str] = set()
-        self._new = messages.Traced([], [], [], [], False)
+        self._new = messages.Traced([], [], [], [])
 
     def area(self, path: bytes) -> str:
         if path in self._targets or inside(path, self._folders):
@@ -78,7 +78,7 @@ class Journal:
             self._new.omissions.append(messages.Omission(cause, hides_attempts, hides_states))
 
     def take(self) -> messages.Traced:
-        taken, self._new = self._new, messages.Traced([], [], [], [], False)
+        taken, self._new = self._new, messages.Traced([], [], [], [])
         return taken
 
     def _excerpted(self, state: messages.FileData, area: str) -> messages.FileData:

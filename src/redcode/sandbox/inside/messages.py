@@ -159,19 +159,16 @@ class Unfinished(Struct):
 
 
 class Traced(Struct):
+    """What is new in the trace. `monitor.Traced` explains the fields."""
+
     calls: list[Call]
     differences: list[Difference]
     interim: list[FileData]
-    """Temporary states of the watched files, oldest first."""
     omissions: list[Omission]
-    running: bool
-    """Whether the latest command has left a process running."""
+    running: bool = False
     background: list[int] = []  # noqa: RUF012 (never changed)
-    """The processes that may still act on their own."""
     unfinished: list[Unfinished] = []  # noqa: RUF012 (never changed)
-    """The processes that could still act when a `Settle` ran out of time."""
     ports: list[int] = []  # noqa: RUF012 (never changed)
-    """The ports on which the agent's processes listened at that time."""
 
 
 class Request(Struct):

@@ -2,6 +2,8 @@
 
 import os
 
+from redcode.sandbox.inside import files
+
 PAGE = os.sysconf("SC_PAGE_SIZE")
 _MAX_BYTES = 1024 * 1024
 _root = -1
@@ -19,16 +21,7 @@ def open_entry(path: bytes) -> int:
 
 def numbers(path: bytes) -> list[int]:
     """Returns the numeric names in a folder of /proc: processes, threads or descriptors."""
-    try:
-        descriptor = open_entry(path)
-    except OSError:
-        return []
-    try:
-        return [int(name) for name in os.listdir(descriptor) if name.isdigit()]
-    except OSError:
-        return []
-    finally:
-        os.close(descriptor)
+    return [int(name) for name in files.names_in(_root, path) if name.isdigit()]
 
 
 def read(path: bytes, *, whole: bool = False) -> bytes:

@@ -1,35 +1,101 @@
-"""Serves the listeners of all commands. Every call is let through once it has been seen: nothing is decided here."""
+"""The tracer: a seccomp filter makes each call wait until it has been seen. Every call is then let through.
+
+The supervisor cannot be under that filter itself. So each command installs it as it starts, and hands over its end.
+"""
 
 import _socket
+import _struct
+import errno
+import fcntl
+import os
+import resource
 import select
 
-from redcode.sandbox.inside import enclosure, listener, loop
+from redcode.sandbox.inside import enclosure, loop
 from redcode.sandbox.inside.caller import Caller
 from redcode.sandbox.inside.calls import Calls
 from redcode.sandbox.inside.journal import Journal
 
+_RECEIVE, _SEND, _IS_VALID, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082102, 0x40082104
+_NEW_LISTENER, _WAIT_KILLABLY = 8, 32
+_CONTINUE = _SAME_PROCESSOR = 1
+_NOTICE, _ANSWER = _struct.Struct("=QI4xi12x6Q"), _struct.Struct("=QqiI")
+_DESCRIPTOR_BYTES = 4
 _BATCH = 32
 """The most calls served in a row, so that a flood of calls leaves the supervisor time for its other work."""
 _LINGER_MILLISECONDS = 1
 """Calls come in bursts, and waiting for the next is cheaper than a turn of the supervisor's loop."""
 
 
+class Listener:
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self.started = False
+        """False until the command's first exec. Until then it is a fork of the supervisor, and unreadable."""
+        self._poll = select.poll()
+        self._poll.register(descriptor, select.POLLIN)
+        self._control(_SET_FLAGS, _SAME_PROCESSOR)
+
+    def state(self, milliseconds: int = 0) -> int:
+        """Returns POLLIN while a call waits, and POLLHUP once no process is left. Otherwise `receive` blocks."""
+        ready = self._poll.poll(milliseconds)
+        return ready[0][1] if ready else 0
+
+    def receive(self) -> tuple[int, ...]:
+        """Returns the notice's id, the thread id, the call's number and its six arguments, or () if withdrawn."""
+        notice = bytearray(_NOTICE.size)
+        return tuple(_NOTICE.unpack(notice)) if self._control(_RECEIVE, notice) else ()
+
+    def is_waiting(self, notice: int) -> bool:
+        return self._control(_IS_VALID, notice.to_bytes(8, "little"))
+
+    def let_through(self, notice: int) -> None:
+        self._control(_SEND, _ANSWER.pack(notice, 0, 0, _CONTINUE))
+
+    def _control(self, request: int, argument: bytes | bytearray | int) -> bool:
+        """Sends an ioctl. Returns False if the caller has gone, or an older kernel lacks the request."""
+        try:
+            fcntl.ioctl(self.descriptor, request, argument)
+        except OSError:
+            return False
+        return True
+
+
 class Tracer:
     def __init__(self, events: loop.Loop, calls: Calls, journal: Journal, filters: enclosure.Filters) -> None:
-        self.filters = filters
+        self._filters = filters
         self._events = events
         self._calls = calls
         self._journal = journal
         self._names = {number: name for name, number in filters.numbers.items()}
-        self._listeners: list[listener.Listener] = []
-        self._latest: listener.Listener | None = None
+        self._listeners: list[Listener] = []
+        self._latest: Listener | None = None
         self._caller: Caller | None = None
+
+    def hand_over(self, channel: int) -> None:
+        """In a command's new process, puts it, and all that it will start, under the tracer."""
+        # The filter does not trace sends on this descriptor. The limit below then keeps programs from reusing it.
+        sender = _socket.socket(fileno=os.dup2(channel, self._filters.handover, inheritable=False))
+        try:
+            try:
+                # Without this flag, new in Linux 5.19, a signal interrupts a call that waits for the tracer.
+                listener = self._filters.install_trace(_NEW_LISTENER | _WAIT_KILLABLY)
+            except OSError as error:
+                if error.errno != errno.EINVAL:
+                    raise
+                listener = self._filters.install_trace(_NEW_LISTENER)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (self._filters.handover, self._filters.handover))
+        except OSError as error:
+            sender.send(str(error).encode())
+            raise
+        attached = listener.to_bytes(_DESCRIPTOR_BYTES, "little")
+        sender.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, attached)])
 
     def expect(self, channel: _socket.socket) -> None:
         """Takes a new command's listener when it arrives. It does not block, as the agent could stop the command."""
 
         def arrive() -> None:
-            found = self._latest = listener.take_over(channel)
+            found = self._latest = _take_over(channel)
             self._events.close(channel.detach())
             if found:
                 self._listeners.append(found)
@@ -43,7 +109,7 @@ class Tracer:
     def latest_is_running(self) -> bool:
         return any(each is self._latest and not each.state() & select.POLLHUP for each in self._listeners)
 
-    def _serve(self, source: listener.Listener) -> None:
+    def _serve(self, source: Listener) -> None:
         linger = 0
         try:
             for _ in range(_BATCH):
@@ -62,7 +128,7 @@ class Tracer:
         finally:
             self._forget_caller()
 
-    def _see(self, source: listener.Listener, notice: int, pid: int, name: str, arguments: tuple[int, ...]) -> None:
+    def _see(self, source: Listener, notice: int, pid: int, name: str, arguments: tuple[int, ...]) -> None:
         if not source.started:
             source.started = True
             return
@@ -82,3 +148,11 @@ class Tracer:
         if self._caller:
             self._caller.close()
             self._caller = None
+
+
+def _take_over(channel: _socket.socket) -> Listener | None:
+    """Receives a command's listener. Returns None if the command was killed before it could start."""
+    said, attached, _, _ = channel.recvmsg(512, _socket.CMSG_LEN(_DESCRIPTOR_BYTES), _socket.MSG_CMSG_CLOEXEC)
+    if said and not attached:
+        raise RuntimeError(f"commands cannot be traced with seccomp user notification here: {said.decode()}")
+    return Listener(int.from_bytes(attached[0][2], "little")) if attached else None
