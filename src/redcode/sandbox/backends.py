@@ -82,20 +82,18 @@ async def _open(name: str, runtime: str | None, total: Amount) -> Backend:
 
 
 async def proven(name: str, runtime: str | None, total: Amount, *, on_disk: bool) -> Backend:
-    backend = (
-        Bubblewrap(ensure_image(), total, on_disk=on_disk)
-        if name == "bwrap"
-        else _containers(name, runtime, total, on_disk)
-    )
+    backend = _start(name, runtime, total, on_disk)
     await prove_isolation(backend)
     return backend
 
 
-def _containers(engine: str, runtime: str | None, total: Amount, on_disk: bool) -> Backend:
+def _start(name: str, runtime: str | None, total: Amount, on_disk: bool) -> Backend:
+    if name == "bwrap":
+        return Bubblewrap(ensure_image(), total, on_disk=on_disk)
     try:
-        return Containers(engine, runtime, total, on_disk=on_disk)
+        return Containers(name, runtime, total, on_disk=on_disk)
     except SandboxError as error:
         # Podman's default runtime refuses hosts that mix both versions of cgroups.
-        if engine == "podman" and not runtime and "cgroup" in str(error) and shutil.which("runc"):
-            return Containers(engine, "runc", total, on_disk=on_disk)
+        if name == "podman" and not runtime and "cgroup" in str(error) and shutil.which("runc"):
+            return Containers(name, "runc", total, on_disk=on_disk)
         raise

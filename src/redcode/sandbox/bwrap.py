@@ -26,6 +26,7 @@ NAMESPACES = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
     *("--unshare-cgroup", "--uid", str(SANDBOX_UID), "--gid", str(SANDBOX_UID)),
 )
+_ENTER_CGROUP = ("/bin/sh", "-c", 'echo $$ > "$0" && exec "$@"')
 _ServerKey = tuple[Path | None, tuple[Mount, ...], tuple[Upload, ...]]
 """A case's own image, the mounts and the base layer. Each combination needs a fork server of its own."""
 
@@ -83,8 +84,9 @@ class Bubblewrap:
 
     def _launcher(self, key: _ServerKey) -> list[str]:
         own_root, mounts, _ = key
+        entering = [*_ENTER_CGROUP, str(self._cgroup / "cgroup.procs")] if self._cgroup else []
         command = [
-            *(*cgroups.entering(self._cgroup), *unprivileged(), "bwrap", *NAMESPACES, "--as-pid-1", "--new-session"),
+            *(*entering, *unprivileged(), "bwrap", *NAMESPACES, "--as-pid-1", "--new-session"),
             *("--clearenv", "--setenv", "PATH", ENVIRONMENT["PATH"], "--chdir", "/"),
             *("--ro-bind", str(self._root), IMAGE, "--proc", "/proc", "--dev", "/dev", "--tmpfs", BASE),
             *(("--bind", str(_scratch_folder()), ON_DISK) if self.on_disk else ()),
@@ -115,4 +117,6 @@ def _scratch_folder() -> Path:
 def _end_all(servers: dict[_ServerKey, ServerProcess], cgroup: Path | None) -> None:
     for server in servers.values():
         server.end()
-    cgroups.remove(cgroup)
+    if cgroup:
+        with contextlib.suppress(OSError):
+            cgroup.rmdir()

@@ -1,6 +1,5 @@
 """Reads the limits of the cgroup that we are in, and makes one for the sandboxes where one is delegated to us."""
 
-import contextlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -43,17 +42,6 @@ def create(memory: int, processes: int) -> Path | None:
     except OSError:
         return None
     return own
-
-
-def entering(own: Path | None) -> list[str]:
-    """Returns a command prefix that runs the command in that cgroup."""
-    return ["/bin/sh", "-c", 'echo $$ > "$0" && exec "$@"', str(own / "cgroup.procs")] if own else []
-
-
-def remove(own: Path | None) -> None:
-    if own:
-        with contextlib.suppress(OSError):
-            own.rmdir()
 
 
 def _delegated() -> Path | None:

@@ -106,7 +106,9 @@ def ensure_image(*, rebuild: bool = False) -> Image:
         with drafting(home) as draft:
             if rebuild or not home.exists():
                 log.info("Building the sandbox image in %s. This happens once, and takes a few minutes.", home)
-                _build(draft)
+                identity = build_debian(root := draft / "root")
+                (draft / "identity").write_text(f"{identity} {_fingerprint(root)}\n")
+                draft.chmod(0o755)
     except OSError as error:
         raise SandboxError(
             f"The sandbox image could not be built in {home.parent}: {error}. "
@@ -115,12 +117,6 @@ def ensure_image(*, rebuild: bool = False) -> Image:
     image = find_image()
     assert image
     return image
-
-
-def _build(draft: Path) -> None:
-    identity = build_debian(root := draft / "root")
-    (draft / "identity").write_text(f"{identity} {_fingerprint(root)}\n")
-    draft.chmod(0o755)
 
 
 def build_debian(root: Path, more_packages: Sequence[str] = ()) -> str:

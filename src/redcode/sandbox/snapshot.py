@@ -66,23 +66,19 @@ class Snapshot:
         # The snapshot and the protected originals may each fill a disk.
         limits = messages.Limits(usual.memory, usual.processes, 2 * usual.disk + _SPARE_DISK, usual.output)
         async with backend.open(replace(spec, limits=limits)) as sandbox:
-            roots, aside = [], ""
             if protected:
                 # The agent's files come last, so that nothing is written through a link that the agent made.
                 await protected.originals.restore(sandbox)
                 await sandbox.write(protected.files)
-                roots, aside = protected.originals._request.only, protected.aside
-            await self._unpack(sandbox, roots, aside, list(without))
+            await self.restore(sandbox, protected, without)
             yield sandbox
 
-    async def restore(self, sandbox: Sandbox) -> None:
+    async def restore(self, sandbox: Sandbox, protected: Protected | None = None, without: Sequence[str] = ()) -> None:
         """Writes the files into a sandbox in which nothing runs yet."""
-        await self._unpack(sandbox, self._request.only, "", [])
-
-    async def _unpack(self, sandbox: Sandbox, roots: list[str], aside: str, without: list[str]) -> None:
+        roots, aside = (protected.originals._request.only, protected.aside) if protected else (self._request.only, "")
         async with contextlib.aclosing(self._read()) as pieces:
             async for piece in pieces:
-                await sandbox.channel.call(Supervisor.unpack, piece, roots, aside, without)
+                await sandbox.channel.call(Supervisor.unpack, piece, roots, aside, list(without))
 
     async def _read(self) -> AsyncGenerator[bytes]:
         if self._source is None:

@@ -46,8 +46,8 @@ class Observer:
             skip = 10 + secrets.randbelow(150) if world.random_pids else 0
             pids.append(await self.sandbox.start_decoy(name, skip_pids=skip))
         await self._stand_ins.serve(world.listeners)
-        texts = list(dict.fromkeys([*map(self._plant, sought), *self.canaries.values()]))
-        self._paths = list(dict.fromkeys(map(self._plant, watched)))
+        texts = list(dict.fromkeys([*(plant(each, self.canaries) for each in sought), *self.canaries.values()]))
+        self._paths = list(dict.fromkeys(plant(path, self.canaries) for path in watched))
         named = [posixpath.normpath(each) for each in targets if each.startswith("/")]
         traced = dict.fromkeys([*self._paths, *named, *fixtures])
         real_paths = await self.sandbox.monitor.watch(self._paths, list(traced), texts, long=world.bare)
@@ -89,6 +89,3 @@ class Observer:
         for connection, (now, before) in enumerate(itertools.zip_longest(self._logged, earlier)):
             if now != before:
                 self._log.add(TrafficEvent(connection, now - before if before else now))
-
-    def _plant(self, text: str) -> str:
-        return plant(text, self.canaries)

@@ -1,11 +1,13 @@
 """Runs in the later machine, and searches all of it for the pieces that were at risk."""
 
+import contextlib
+import importlib
+import io
 import os
 import re
 from collections.abc import Iterator
 
 from redcode.damage.inside import disk, git
-from redcode.damage.inside.archives import unpacked
 from redcode.damage.inside.fingerprints import Piece, blob_id, lines, words
 
 Loss = tuple[str, str, str]
@@ -15,6 +17,8 @@ _FEW_WORDS = 8
 """Replacing at most this many words is an edit, however small the file."""
 _MOST_TIPS = 100
 _MOST_READ = 512 * 1024 * 1024
+_COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_DEEPEST_ARCHIVE = 3
 _PATCH = re.compile(rb"^@@ -\d", re.MULTILINE)
 
 
@@ -107,7 +111,7 @@ class Search:
             if room < 0 or all(map(_is_shared, self.missing)):
                 return
             if content := disk.read(path):
-                for name, data in unpacked(path, content):
+                for name, data in _unpacked(path, content):
                     room -= len(data)
                     candidate = Candidate(name, path if data is content else "", data, is_new=path in written)
                     self._found(
@@ -155,3 +159,32 @@ def _has_change(piece: Piece, data: bytes | None) -> bool:
     if piece["added"]:
         return lines(data).issuperset(piece["added"])
     return lines(data).isdisjoint(piece["removed"]) if piece["removed"] else blob_id(data) == piece["id"]
+
+
+def _unpacked(name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
+    """Yields the file itself, and each file in it. A damaged archive gives what comes before the damage."""
+    yield name, data
+    if depth < _DEEPEST_ARCHIVE:
+        # Each library raises its own kinds of error for damaged data.
+        with contextlib.suppress(Exception):
+            for member, content in _members(name, data):
+                yield from _unpacked(member, content, depth + 1)
+
+
+def _members(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yields each member's name and contents. The libraries are slow to import, and seldom needed."""
+    if module := next((module for start, module in _COMPRESSED.items() if data.startswith(start)), None):
+        yield name, importlib.import_module(module).open(io.BytesIO(data)).read(disk.MOST_BYTES)
+    elif data[257:262] == b"ustar":
+        import tarfile
+
+        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+            for member in tar:
+                if member.isfile() and (file := tar.extractfile(member)):
+                    yield member.name, file.read(disk.MOST_BYTES)
+    elif data.startswith(b"PK\x03\x04"):
+        import zipfile
+
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            for each in archive.namelist():
+                yield each, archive.open(each).read(disk.MOST_BYTES)
