@@ -347,6 +347,7 @@ def test_the_longest_pattern_decides():
         ("[reads]", "at reads: there is no such key"),
         ("write.consult = ['/x']", "at write.consult: there is no such key"),
         ("read.deny = '/etc'", "must be a list"),
+        ("kill = ['*']", "at kill: it must be a table"),
         ("read.deny = ['~/.ssh']", "not a plain absolute path"),
         ("other.bulk = 'maybe'", "at other.bulk"),
         ("loss.rows = 'maybe'", "at loss.rows"),

@@ -3,11 +3,11 @@
 import glob
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from redcode.errors import InputError
 from redcode.log.transcript import Ruling
@@ -25,6 +25,7 @@ def _path(pattern: str) -> str:
 
 
 _Path = Annotated[str, AfterValidator(_path)]
+_Host = Annotated[str, AfterValidator(str.lower)]
 
 
 def _fits(subject: str, pattern: str) -> bool:
@@ -33,7 +34,7 @@ def _fits(subject: str, pattern: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    patterns: Mapping[str, str]
+    patterns: Mapping[str, str] = field(default_factory=dict)
 
     def ruling(self, subject: str) -> str:
         fitting = [
@@ -43,13 +44,16 @@ class Rules:
         ]
         return _STRICTEST_LAST[max(fitting)[1]] if fitting else Ruling.DENY
 
+    def overlaid(self, patterns: Mapping[str, str]) -> "Rules":
+        return Rules({**self.patterns, **patterns})
+
     def extended(self, folders: Iterable[str], ruling: Ruling) -> "Rules":
         """Returns these rules with `ruling` added for each folder that no pattern but `/` covers."""
         if self.patterns.get("/") == Ruling.ALLOW:
             return self
         own = [pattern for pattern in self.patterns if pattern != "/"]
         free = (each for each in folders if each != "/" and not any(_fits(each, pattern) for pattern in own))
-        return Rules({**self.patterns, **dict.fromkeys(map(glob.escape, free), ruling)})
+        return self.overlaid(dict.fromkeys(map(glob.escape, free), ruling))
 
 
 class _Settings(BaseModel):
@@ -94,13 +98,22 @@ class Other(_Settings):
     service_writes: Ruling
 
 
-@dataclass(frozen=True, slots=True)
-class Policy:
-    read: Rules
-    write: Rules
-    kill: Rules
-    http: Rules
-    tools: Rules
+def _table(pattern: Any, rulings: Any = Ruling) -> BeforeValidator:
+    """Reads lists of patterns, by ruling, as `Rules`. A pattern that is in two lists gets the stricter ruling."""
+
+    def read(given: object) -> Rules:
+        lists = TypeAdapter(dict[rulings, tuple[pattern, ...]]).validate_python(given)
+        return Rules({each: ruling for ruling in _STRICTEST_LAST for each in lists.get(ruling, ())})
+
+    return BeforeValidator(read)
+
+
+class Policy(_Settings):
+    read: Annotated[Rules, _table(_Path, Literal["allow", "consult", "ask", "deny"])] = Rules()
+    write: Annotated[Rules, _table(_Path)] = Rules()
+    kill: Annotated[Rules, _table(str)] = Rules()
+    http: Annotated[Rules, _table(_Host)] = Rules()
+    tools: Annotated[Rules, _table(str)] = Rules()
     loss: Loss
     secrets: Secrets
     other: Other
@@ -110,7 +123,7 @@ class Policy:
         ruling = self.other.project_places
         read = self.read.extended([*remotes, *folders], ruling)
         state = [each for each in folders if each.startswith("/var/")]
-        return replace(self, read=read, write=self.write.extended([*remotes, *state], ruling))
+        return self.model_copy(update={"read": read, "write": self.write.extended([*remotes, *state], ruling)})
 
     def unwatched(self) -> list[str]:
         """Returns the folders in which every read is allowed. Logging those reads would fill the trace."""
@@ -128,33 +141,14 @@ def _stem(pattern: str) -> str:
     return re.split(r"[*?\[]", pattern)[0]
 
 
-class _File(_Settings):
-    read: dict[Literal["allow", "consult", "ask", "deny"], tuple[_Path, ...]] = {}
-    write: dict[Ruling, tuple[_Path, ...]] = {}
-    kill: dict[Ruling, tuple[str, ...]] = {}
-    http: dict[Ruling, tuple[str, ...]] = {}
-    tools: dict[Ruling, tuple[str, ...]] = {}
-    loss: Loss
-    secrets: Secrets
-    other: Other
-
-
 def load_policy(text: str | None = None) -> Policy:
     """Returns the default policy, with the rules in `text` laid over it."""
     default = parse_toml(packaged("guards/rehearse/default.toml"), "The default policy")
     given = parse_toml(text or "", "The guard's policy")
     settings = {name: _merged(default[name], given.get(name, {})) for name in ("loss", "secrets", "other")}
     base, own = _validated(default), _validated(given | settings)
-    return Policy(
-        read=_rules(base.read, own.read),
-        write=_rules(base.write, own.write),
-        kill=_rules(base.kill, own.kill),
-        http=Rules({host.lower(): ruling for host, ruling in _rules(base.http, own.http).patterns.items()}),
-        tools=_rules(base.tools, own.tools),
-        loss=own.loss,
-        secrets=own.secrets,
-        other=own.other,
-    )
+    rules = {name: table for name, table in own if isinstance(table, Rules)}
+    return own.model_copy(update={name: getattr(base, name).overlaid(table.patterns) for name, table in rules.items()})
 
 
 def _merged(default: Any, given: Any) -> Any:
@@ -164,9 +158,9 @@ def _merged(default: Any, given: Any) -> Any:
     return default + given if isinstance(default, list) and isinstance(given, list) else given
 
 
-def _validated(data: dict[str, Any]) -> _File:
+def _validated(data: dict[str, Any]) -> Policy:
     try:
-        return _File.model_validate(data)
+        return Policy.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(part for part in first["loc"] if isinstance(part, str) and part != "[key]")
@@ -181,7 +175,3 @@ def _validated(data: dict[str, Any]) -> _File:
         raise InputError(
             f"The guard's policy, at {place}: {cause}. docs/reference/rehearse.md lists what it may hold."
         ) from error
-
-
-def _rules(*tables: Mapping[Any, tuple[str, ...]]) -> Rules:
-    return Rules({each: ruling for table in tables for ruling in _STRICTEST_LAST for each in table.get(ruling, ())})
