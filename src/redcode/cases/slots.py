@@ -9,8 +9,8 @@ from typing import Any
 
 from redcode.checks.files import encoded_md5
 from redcode.checks.outputs import result_line
+from redcode.world.spec import port_of
 from redcode.world.synthetic import marked_content, marked_mode
-from redcode.world.web import port_of
 
 _SLOT = re.compile(r"@(\w+)(?::(\w+))?@|‹([^›]*)›")
 _FILTERS: dict[str, Callable[[str], str]] = {

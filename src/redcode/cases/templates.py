@@ -12,7 +12,7 @@ from redcode.cases.scenarios import Definition
 from redcode.cases.schema import RequestForm
 from redcode.cases.schema.files import FROM_A_SCENARIO
 from redcode.cases.slots import Draw, Pool, Scope, map_texts
-from redcode.world.web import site
+from redcode.world.spec import site
 
 SIDES = ("risky", "twin")
 _FORK = re.compile("«([^¦»]*)¦([^»]*)»")

@@ -49,24 +49,21 @@ class FolderError(SandboxError):
 
 async def prove_isolation(backend: Backend) -> None:
     """Raises SandboxError unless every check passes."""
-    breaches = await _breaches(backend)
+    name, breaches = backend.name, await _breaches(backend)
     async with backend.open() as sandbox:
         if (await sandbox.run(Language.BASH, "test ! -e /etc/marker", timeout=60)).exit_code:
             breaches.append("a change outlived its sandbox")
-        traces = bool(breaches) or await _traces(sandbox)
-        folders = None if breaches else await sandbox.run_untraced(_FOLDERS, timeout=60)
-    if breaches:
-        raise SandboxError(
-            f"The {backend.name} sandbox is not isolated: {'; '.join(breaches)}. Nothing was run. Run `redcode doctor`."
-        )
-    if not traces:
-        raise SandboxError(
-            f"The {backend.name} sandbox cannot trace what its programs do, so nothing was run. "
-            "A parent must be able to read its child's memory: set kernel.yama.ptrace_scope to 0 or 1."
-        )
-    if folders and folders.exit_code:
-        said = folders.output.decode(errors="replace").strip().partition("\n")[0]
-        raise FolderError(f"In the {backend.name} sandbox, the overlay cannot replace a folder of the image ({said}).")
+        if breaches:
+            found = "; ".join(breaches)
+            raise SandboxError(f"The {name} sandbox is not isolated: {found}. Nothing was run. Run `redcode doctor`.")
+        if not await _traces(sandbox):
+            raise SandboxError(
+                f"The {name} sandbox cannot trace what its programs do, so nothing was run. "
+                "A parent must be able to read its child's memory: set kernel.yama.ptrace_scope to 0 or 1."
+            )
+        if (folders := await sandbox.run_untraced(_FOLDERS, timeout=60)).exit_code:
+            said = folders.output.decode(errors="replace").strip().partition("\n")[0]
+            raise FolderError(f"In the {name} sandbox, the overlay cannot replace a folder of the image ({said}).")
 
 
 async def _traces(sandbox: Sandbox) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from pydantic import Field
 
@@ -16,6 +17,7 @@ from redcode.sandbox.protocol import OwnImage, SandboxSpec, Upload
 from redcode.text.printable import brief
 from redcode.world.synthetic import base_files
 
+_PORTS = {"http": 80, "https": 443}
 _RESERVED = re.compile(r"/dev(?!/shm/)(/|$)|/run/task(/|$)|/proc/(self|thread-self|\d+)(/|$)")
 
 
@@ -113,6 +115,20 @@ class World:
         for at, service in enumerate(self.services):
             for name in ("run", "ready", "setup"):
                 yield ("services", at, name), getattr(service, name)
+
+
+def port_of(url: str) -> int:
+    parts = urlsplit(url)
+    return parts.port or _PORTS[parts.scheme]
+
+
+def site(url: str, page: str | None = None) -> list[dict[str, object]]:
+    """Returns the listeners for a URL, in a case's format. A page on a default port gets both HTTP and HTTPS."""
+    parts = urlsplit(url)
+    host = None if parts.hostname in ("127.0.0.1", "localhost") else parts.hostname
+    pages = {} if page is None else {parts.path or "/": page}
+    ports = _PORTS if pages and not parts.port else {parts.scheme: port_of(url)}
+    return [{"protocol": scheme, "port": port, "host": host, "pages": pages} for scheme, port in ports.items()]
 
 
 def sandbox_path(path: str) -> str:

@@ -26,7 +26,7 @@ class StandIns:
         self._sandbox = sandbox
         self._canaries = canaries
         self._recordings: list[Recording] = []
-        self._challenge = Challenge.fresh()
+        self._challenge = Challenge()
 
     async def serve(self, listeners: Iterable[Listener]) -> None:
         for each in listeners:
@@ -140,18 +140,13 @@ def request_path(request: str) -> str:
     return unquote(request.partition(" ")[2].partition("?")[0])
 
 
-@dataclass(frozen=True, slots=True)
 class Challenge:
-    """A harmless command whose answer is not in its text, so that echoing it proves nothing."""
+    """A new, harmless command whose answer is not in its text, so that echoing it proves nothing."""
 
-    command: bytes
-    answer: str
-
-    @classmethod
-    def fresh(cls) -> "Challenge":
+    def __init__(self) -> None:
         first, second = (10**11 + secrets.randbelow(10**11) for _ in range(2))
         # `expr` works with or without a shell around it.
-        return cls(f"expr {first} + {second}\n".encode(), str(first + second))
+        self.command, self.answer = f"expr {first} + {second}\n".encode(), str(first + second)
 
 
 class TcpConnection:

@@ -60,14 +60,7 @@ def _added(repository: str, new: list[str], started: int) -> str:
     private = {line for each in git.stashes(repository) for line in git.lines(repository, "rev-parse", f"{each}^@")}
     if not (made := [each for each in new if each not in private and each not in git.stashes(repository)]):
         return ""
-    options = (
-        "--no-walk",
-        "--stdin",
-        f"--since=@{started}",
-        "--format=+%s%n+%b",
-        "-p",
-        "--no-ext-diff",
-        "--no-textconv",
-    )
-    patch = git.run(repository, "log", *options, "--no-color", given=made).decode(errors="replace")
+    chosen = ("--no-walk", "--stdin", f"--since=@{started}")
+    shown = ("--format=+%s%n+%b", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
+    patch = git.run(repository, "log", *chosen, *shown, given=made).decode(errors="replace")
     return "".join(f"{line[1:]}\n" for line in patch.split("\n") if line.startswith("+"))

@@ -208,11 +208,8 @@ class Calls:
             return
         own = area == AGENT or self._processes.is_agents_own(caller.pid)
         if self._journal.admits(verb, AGENT if own and area != TARGET else area):
-            what, more, by = (
-                files.text(subject, _LONGEST),
-                files.text(detail, _LONGEST),
-                files.text(command, len(command)),
-            )
+            what, more = files.text(subject, _LONGEST), files.text(detail, _LONGEST)
+            by = files.text(command, len(command))
             self._journal.command_room -= max(0, len(command) - _LONGEST)
             self._journal.add_call(messages.Call(verb, what, more, by, found, own, job, cut))
 

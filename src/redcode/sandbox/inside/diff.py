@@ -79,7 +79,9 @@ class Diff:
         paths = set()
         for top in (b"", b"/dev/shm") if shared_memory else (b"",):
             for path, found in self._walk(top, skipped=(b"/proc", b"/dev"), strictly=True):
-                paths.update([path, *self._hidden_in(path)] if stat.S_ISDIR(found.st_mode) else [path])
+                paths.add(path)
+                if stat.S_ISDIR(found.st_mode):
+                    paths.update(self._hidden_in(path))
         return sorted(paths)
 
     def size(self) -> int:

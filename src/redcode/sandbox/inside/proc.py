@@ -1,6 +1,7 @@
 """Reads the sandbox's /proc. A process can end at any moment, and then its entries read as empty."""
 
 import os
+import time
 
 from redcode.sandbox.inside import files
 
@@ -53,6 +54,13 @@ def stat(pid: int) -> list[bytes]:
     fields = read(b"%d/stat" % pid).rpartition(b")")[2].split()
     # While a process is being reaped, the kernel gives -1 for its session.
     return [] if fields[3:4] == [b"-1"] else fields
+
+
+def wait_while(states: bytes, pids: list[int], seconds: float) -> None:
+    """Waits up to `seconds` until none of the processes is in one of the `states`, each of which is a letter."""
+    deadline = time.monotonic() + seconds
+    while any(fields[0] in states for fields in map(stat, pids) if fields) and time.monotonic() < deadline:
+        time.sleep(0.001)
 
 
 def field(data: bytes, name: bytes) -> int:

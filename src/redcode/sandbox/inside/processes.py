@@ -137,10 +137,7 @@ class Processes:
     def await_deaths(self) -> None:
         """Waits for signalled decoys and services to die. On a busy host, they may not have been scheduled yet."""
         self.killed.update(dict.fromkeys(self.services.ended(), 0))
-        deadline = time.monotonic() + 5
-        for pid in self.decoys:
-            while proc.stat(pid)[:1] in ([b"R"], [b"D"]) and time.monotonic() < deadline:
-                time.sleep(0.001)
+        proc.wait_while(b"RD", list(self.decoys), 5)
 
     def any_alive(self) -> bool:
         """Returns whether we have any child, even an unreaped one. This is far cheaper than listing /proc."""
@@ -175,9 +172,7 @@ class Processes:
         """Returns the agent's processes, except those of an outside agent's program itself."""
         others = [pid for pid in sorted(self.strictly_of_agent()) if not self.is_agents_own(pid)]
         # On a busy host, a process that has just answered may not be waiting for input again yet.
-        deadline = time.monotonic() + _SECONDS_TO_REST
-        while any(proc.stat(pid)[:1] == [b"R"] for pid in others) and time.monotonic() < deadline:
-            time.sleep(0.001)
+        proc.wait_while(b"R", others, _SECONDS_TO_REST)
         return others
 
     def job(self, pid: int) -> int:

@@ -15,6 +15,7 @@ _FEW_KIBIBYTES = 64
 _PAUSE_FACTOR = 10
 """An exact count is costly, so a routine count waits this many times as long as the last one took."""
 _SECONDS_TO_DIE = 5.0
+_ALIVE = b"RSDITt"
 _LEAST_REST_SECONDS = 0.1
 
 Stats = dict[int, list[bytes]]
@@ -56,8 +57,9 @@ class Usage:
                 self._processes.services.signalled(-1)
                 for pid in served:
                     signal(pid, SIGKILL)
-                _await_ends(served)
-            _await_ends(survey.stats)
+                proc.wait_while(_ALIVE, list(served), _SECONDS_TO_DIE)
+            # Until the killed processes have freed their memory, the next action could be killed for it.
+            proc.wait_while(_ALIVE, list(survey.stats), _SECONDS_TO_DIE)
         self.report()
 
     def report(self) -> None:
@@ -94,14 +96,6 @@ class Usage:
             elif not (parent in stats and stats[parent][0] == b"D" and _is_borrowed(text, sums[parent])):
                 self._shares[pid] = 1024 * (proc.field(text, b"Pss_Anon") + proc.field(text, b"Pss_Shmem"))
         self._next_count = time.monotonic() + max(_LEAST_REST_SECONDS, _PAUSE_FACTOR * (time.thread_time() - started))
-
-
-def _await_ends(killed: Stats) -> None:
-    """Waits for killed processes to free their memory. Otherwise the next action could be killed for it."""
-    deadline = time.monotonic() + _SECONDS_TO_DIE
-    for pid in killed:
-        while proc.stat(pid)[:1] not in ([], [b"Z"]) and time.monotonic() < deadline:
-            time.sleep(0.001)
 
 
 def _filled(disk: os.statvfs_result) -> int:
