@@ -144,6 +144,8 @@ class Channel(asyncio.Protocol):
                 reply.set_exception(SandboxError(f"In the sandbox: {cause}"))
             case messages.Answer(value=value):
                 reply.set_result(wire.reader(kind)(value))
+            case _:
+                raise ValueError(f"a stray {type(message).__name__}")
 
     def _fail(self, cause: str) -> None:
         self._failure = self._failure or cause
