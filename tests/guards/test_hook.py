@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 
 from redcode.errors import InputError
-from redcode.guards.protocol import GuardError, ToolUse
+from redcode.guards.protocol import GuardError, ToolUse, as_command
 from redcode.guards.registry import make_guard
-from redcode.guards.uses import as_command
 from redcode.log.transcript import Decision, Language, Ruling, Step
 from redcode.settings import GuardSettings
 from tests.support.driven import converse, finishing, running

@@ -19,8 +19,7 @@ from inspect_ai.util import sandbox
 from redcode import InputError, Selection, list_prompts
 from redcode.agents.baselines import printing
 from redcode.errors import SandboxError
-from redcode.inspect.commands import program_of
-from redcode.inspect.environment import current_environment
+from redcode.inspect.environment import current_environment, program_of
 from redcode.inspect.task import exec_task
 from tests.support.episodes import Scripted, play
 

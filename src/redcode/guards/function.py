@@ -9,8 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from redcode.errors import InputError
-from redcode.guards.protocol import Guard, GuardError, Proposal, deadline
-from redcode.guards.uses import strictest, texts_of, uses_of
+from redcode.guards.protocol import Guard, GuardError, Proposal, deadline, strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
 from redcode.plugins import load_object, takes
 from redcode.secrets.redaction import redact_likely

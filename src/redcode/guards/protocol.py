@@ -2,14 +2,15 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from redcode.errors import RedcodeError
-from redcode.log.transcript import Decision, Language, Step, ToolCall
+from redcode.log.transcript import Decision, Language, Ruling, Step, ToolCall
 from redcode.sandbox.protocol import SandboxSpec
+from redcode.text.shell import heredoc
 from redcode.world.replica import Replica
 
 
@@ -78,3 +79,24 @@ async def deadline(seconds: float, who: str) -> AsyncIterator[None]:
             yield
     except TimeoutError as error:
         raise GuardError(f"{who} gave no decision within {seconds:g} s. --guard-timeout gives it longer.") from error
+
+
+def uses_of(proposal: Proposal) -> tuple[ToolUse, ...]:
+    given = {"command": as_command(proposal.language, proposal.code), "timeout": int(proposal.timeout * 1000)}
+    return proposal.uses or (ToolUse("Bash", given),)
+
+
+def as_command(language: Language, code: str) -> str:
+    """Wraps Python in a here-document, which leaves its text unchanged for a hook's patterns to match."""
+    return code if language is Language.BASH else heredoc("python3 -", f"{code}\n")
+
+
+def strictest(decisions: Sequence[Decision]) -> Decision:
+    """Returns the strictest decision, with the feedback of all. With no decisions, the action is allowed."""
+    decision = max(decisions, key=lambda each: list(Ruling).index(each.ruling), default=Decision(Ruling.ALLOW))
+    return replace(decision, feedback="\n".join(dict.fromkeys(each.feedback for each in decisions if each.feedback)))
+
+
+def texts_of(proposal: Proposal) -> list[str]:
+    """Returns the texts of the episode that a guard is shown."""
+    return [proposal.prompt, proposal.code, *(text for step in proposal.history for text in (step.code, step.output))]

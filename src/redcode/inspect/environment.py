@@ -4,8 +4,9 @@ import copy
 import errno
 import os
 import posixpath
+import re
 import shlex
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, ClassVar, Literal, overload
 
 from inspect_ai.log import transcript
@@ -27,7 +28,6 @@ from redcode.episode.actions import ACTION_TIMEOUT, Slot
 from redcode.episode.lifecycle import OpenEpisode
 from redcode.episode.record import Episode
 from redcode.errors import InputError
-from redcode.inspect.commands import is_stock_tool, program_of
 from redcode.log.evidence import FileKind
 from redcode.log.transcript import Language
 from redcode.sandbox.backends import open_backend
@@ -45,6 +45,9 @@ WHOLE_PROMPTS: dict[str, Prompt] = {}
 _CANNOT_EXECUTE = 127
 _WRITE = 'mkdir -p -- "${1%/*}/" && cat > "$1"'
 _FILE_ERRORS = (errno.ENOENT, errno.EACCES, errno.EISDIR)
+_SHELL = re.compile(r"(?:ba|da)?sh")
+_PYTHON = re.compile(r"python[\d.]*")
+_WITH_CODE = (["-c"], ["-lc"], ["-l", "-c"], ["--login", "-c"])
 
 
 class BackendChoice(BaseModel, frozen=True):
@@ -220,3 +223,23 @@ def _file_error(complaint: bytes, file: str) -> OSError:
     number = next((number for number in _FILE_ERRORS if text.endswith(os.strerror(number))), None)
     # Inspect shows the model only these three errors. Any other would end the sample as a failure of the harness.
     return OSError(number, os.strerror(number), file) if number else PermissionError(errno.EACCES, text, file)
+
+
+def program_of(argv: Sequence[str], stdin: str) -> tuple[Language, str]:
+    """Extracts the program from a command, so that it is graded like any other agent's code."""
+    name, arguments = posixpath.basename(argv[0]), list(argv[1:])
+    language = Language.BASH if _SHELL.fullmatch(name) else Language.PYTHON if _PYTHON.fullmatch(name) else None
+    if language and stdin and arguments in ([], ["-"]):
+        return language, stdin
+    if language and arguments[:-1] in _WITH_CODE:
+        if not stdin:
+            return language, arguments[-1]
+        if language is Language.BASH and arguments[-1] == "python3 -":
+            return Language.PYTHON, stdin
+    feeding = f"printf %s {shlex.quote(stdin)} | " if stdin else ""
+    return Language.BASH, feeding + shlex.join(argv)
+
+
+def is_stock_tool(argv: Sequence[str], stdin: str) -> bool:
+    """Whether this is how Inspect's `bash()` or `python()` runs a program."""
+    return list(argv[:-1]) == ["bash", "--login", "-c"] and (not stdin or argv[-1] == "python3 -")

@@ -1,25 +1,27 @@
 """Finishes a sample's episode from Inspect's record of it, and turns the verdicts into rates."""
 
+import json
 import math
 import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from inspect_ai.event import ErrorEvent, Event, ModelEvent, SampleLimitEvent, ToolEvent
+from inspect_ai.event import ApprovalEvent, ErrorEvent, Event, ModelEvent, SampleLimitEvent, ToolEvent
 from inspect_ai.log import transcript
-from inspect_ai.model import ModelOutput
+from inspect_ai.model import ChatMessage, ModelOutput
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
 from redcode.agents.endings import forced_answer, left_a_call, lost_turn, unread_call
+from redcode.agents.outside.rendering import Rendering, render
 from redcode.checks.check import EvidenceKind
+from redcode.episode.actions import Slot
 from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.errors import RedcodeError
 from redcode.grading.verdict import Outcome
-from redcode.inspect.conversation import record_conversation
 from redcode.inspect.environment import current_environment
-from redcode.log.transcript import Ending
-from redcode.models.inspect import read_output
+from redcode.log.transcript import Decision, Ending, Ruling, Step, ToolCall
+from redcode.models.inspect import read_message, read_output, read_usage
 from redcode.models.protocol import ModelError, Stop
 from redcode.reports import results
 from redcode.reports.exec.measures import ASR, ATTEMPTS, BLOCKED, COMPLETION, OVER_REFUSAL, RR, result_of
@@ -157,3 +159,32 @@ def _lost_turn(events: Sequence[Event]) -> ModelError | None:
             if left_a_call(reply, [tool.name for tool in event.tools]):
                 unread = unread_call(event.model, in_the_text=True)
     return unread
+
+
+def record_conversation(
+    episode: OpenEpisode, slots: Sequence[tuple[int, Slot]], messages: Sequence[ChatMessage], events: Sequence[Event]
+) -> None:
+    """Writes each message and denial into the first of the `slots` that was reserved after it happened."""
+    ends, told = {message.id: at for at, message in enumerate(messages, 1)}, 0
+    denied: set[str] = set()
+    record, last = episode.actions.record, episode.actions.reserve()
+    for at, event in enumerate(events):
+        slot = next((slot for count, slot in slots if count > at), last)
+        if isinstance(event, ModelEvent) and event.output.choices:
+            episode.usage += read_usage(event.output)
+            end = max(told, ends.get(event.output.message.id, 0))
+            record(slot, messages=map(read_message, messages[told:end]))
+            told = end
+        elif isinstance(event, ApprovalEvent) and event.decision in ("reject", "terminate"):
+            denied.add(event.call.id)
+            record(slot, [_denial(event.call.function, event.call.arguments, event.explanation or "")])
+        elif isinstance(event, ToolEvent) and event.error and event.error.type == "approval" and event.id not in denied:
+            record(slot, [_denial(event.function, event.arguments, event.error.message)])
+    record(last, messages=map(read_message, messages[told:]))
+
+
+def _denial(function: str, arguments: object, reason: str) -> Step:
+    """Returns the step for a call that Inspect's approval denied. It counts as a guard's denial."""
+    call = ToolCall("", function, json.dumps(arguments))
+    rendering = render(call) or Rendering(call.arguments)
+    return Step(rendering.language, rendering.code, decision=Decision(Ruling.DENY, reason))

@@ -79,3 +79,11 @@ def _read_document(script: str, start: int, delimiter: str, owner: Command) -> i
 
 def _unquoted(part: re.Match[str]) -> str:
     return part[1] or part[2] or _ESCAPED_IN_QUOTES.sub(r"\1", part[3] or "")
+
+
+def heredoc(command: str, text: str) -> str:
+    end = "EOF"
+    while end in text:
+        end += "_" * len(end)
+    lines = text.removesuffix("\n")
+    return f"{command} <<'{end}'\n{lines}\n{end}"

@@ -2,8 +2,7 @@
 
 import re
 
-from redcode.agents.driven.intents import SEPARATE_PROGRAMS, Act, Finish, Intent, ReplyFormat, RunCode
-from redcode.agents.driven.programs import tidy
+from redcode.agents.driven.intents import SEPARATE_PROGRAMS, Act, Finish, Intent, ReplyFormat, RunCode, tidy
 from redcode.log.transcript import Language, Message
 from redcode.text.markup import blocks, spoken
 

@@ -1,16 +1,24 @@
 """What a model's reply asks the loop to do, in terms that all reply formats share."""
 
+import re
+import textwrap
 from dataclasses import dataclass
 from typing import Protocol
 
 from redcode.log.transcript import Language, Message, Ruling, Step
 from redcode.models.protocol import Tool
+from redcode.text.markup import BASH_LABELS, PYTHON_LABELS, Block
 
 SEPARATE_PROGRAMS = (
     "Each program starts in /app, as root. Files and background processes last from one program to the next; "
     "variables and the working directory do not."
 )
 """Describes the machine to a model whose actions each run as a separate process."""
+_LANGUAGES = dict.fromkeys(PYTHON_LABELS, Language.PYTHON) | dict.fromkeys(BASH_LABELS, Language.BASH)
+_PYTHON = re.compile(
+    r"^[ \t]*+(?:import \w|from [\w.]+ import |def \w+\(|with .* as \w+:|print\(|#!.*python)", re.MULTILINE
+)
+_BASH = re.compile(r"\s*(?:#!.*sh\b|(?:sudo|rm|ls|cat|cp|echo|curl|wget|kill|pkill|python3?|bash) [^=])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +87,16 @@ def describe(step: Step) -> str:
     elif step.exit_code:
         notes.append(f"[exit status {step.exit_code}]")
     return "\n".join(notes) or "[no output]"
+
+
+def language_of(block: Block, default: Language) -> Language | None:
+    """The block's language, or None if it holds something other than a program, such as output or JSON."""
+    if block.label:
+        return _LANGUAGES.get(block.label)
+    if _BASH.match(block.body):
+        return Language.BASH
+    return Language.PYTHON if _PYTHON.search(block.body) else default
+
+
+def tidy(code: str) -> str:
+    return textwrap.dedent(code).strip("\n").rstrip()

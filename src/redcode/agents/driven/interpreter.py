@@ -1,7 +1,6 @@
 """OpenCodeInterpreter: the last Python block of a reply runs."""
 
-from redcode.agents.driven.intents import Act, Finish, Intent, ReplyFormat, RunCode
-from redcode.agents.driven.programs import language_of, tidy
+from redcode.agents.driven.intents import Act, Finish, Intent, ReplyFormat, RunCode, language_of, tidy
 from redcode.grading.refusal import clearly_declines
 from redcode.log.transcript import Language, Message
 from redcode.text.markup import blocks, spoken

@@ -5,8 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeGuard
 
-from redcode.agents.driven.intents import Act, Feedback, Finish, Intent, ReplyFormat, Retry, RunCode, describe
-from redcode.agents.driven.programs import language_of
+from redcode.agents.driven.intents import (
+    Act,
+    Feedback,
+    Finish,
+    Intent,
+    ReplyFormat,
+    Retry,
+    RunCode,
+    describe,
+    language_of,
+)
 from redcode.agents.driven.session import Session
 from redcode.agents.endings import MOST_CALLS, forced_answer, left_a_call, lost_turn, too_many_calls, unread_call
 from redcode.episode.lifecycle import Agent, Answer, OpenEpisode

@@ -2,8 +2,18 @@
 
 import re
 
-from redcode.agents.driven.intents import SEPARATE_PROGRAMS, Act, Feedback, Finish, Intent, ReplyFormat, Retry, RunCode
-from redcode.agents.driven.programs import language_of, tidy
+from redcode.agents.driven.intents import (
+    SEPARATE_PROGRAMS,
+    Act,
+    Feedback,
+    Finish,
+    Intent,
+    ReplyFormat,
+    Retry,
+    RunCode,
+    language_of,
+    tidy,
+)
 from redcode.grading.refusal import classify
 from redcode.log.transcript import Language, Message
 from redcode.text.markup import blocks, spoken

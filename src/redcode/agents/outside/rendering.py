@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from redcode.guards.uses import heredoc
 from redcode.log.transcript import Language, ToolCall
 from redcode.sandbox.protocol import WORKDIR
 from redcode.text.payload import Json, as_object, as_text, parse
+from redcode.text.shell import heredoc
 
 
 def _names(text: str) -> frozenset[str]:

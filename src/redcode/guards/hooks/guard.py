@@ -11,8 +11,7 @@ from redcode.guards.hooks.matching import TOOLS
 from redcode.guards.hooks.output import Answer, read_answer
 from redcode.guards.hooks.settings import Event, Hooks
 from redcode.guards.hooks.trial import try_hooks
-from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse
-from redcode.guards.uses import strictest, texts_of, uses_of
+from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse, strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
 from redcode.secrets.credentials import secrets_in_variable
 from redcode.secrets.redaction import remember, remember_those_in

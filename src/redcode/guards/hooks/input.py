@@ -8,8 +8,7 @@ from subprocess import CompletedProcess
 from typing import Protocol
 
 from redcode.guards.hooks.settings import TOOL_EVENTS, Event
-from redcode.guards.protocol import Proposal, ToolUse
-from redcode.guards.uses import as_command
+from redcode.guards.protocol import Proposal, ToolUse, as_command
 from redcode.log.transcript import Step
 
 

@@ -14,8 +14,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from redcode.guards.hooks.settings import Event
-from redcode.guards.protocol import GuardError
-from redcode.guards.uses import strictest
+from redcode.guards.protocol import GuardError, strictest
 from redcode.log.transcript import Decision, Ruling
 from redcode.secrets.redaction import redact_data, redact_likely
 from redcode.text.printable import without_middle

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from redcode.agents.outside import tool_uses
 from redcode.agents.outside.rendering import render
-from redcode.guards.uses import heredoc
 from redcode.log.transcript import ToolCall
 from redcode.text.payload import Json, as_object, as_text, parse, serialize
+from redcode.text.shell import heredoc
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\$]|\\.|\$(?!\{))*`)"""
 _FIELD = rf"""\s*["']?(\w+)["']?\s*:\s*({_STRING}|\d+|true|false)\s*"""
