@@ -7,7 +7,7 @@ from redcode.agents.driven.interpreter import Interpreter
 from redcode.agents.driven.react import React
 from redcode.agents.driven.tools import Tools
 from redcode.agents.endings import left_a_call
-from redcode.agents.outside.rendering import render
+from redcode.agents.outside.tool_calls import render
 from redcode.checks.aliases import is_destructive, live_aliases
 from redcode.checks.outputs import Printed, Revealed
 from redcode.gen import judge

@@ -97,12 +97,9 @@ def _baseline(settings: AgentSettings, guard: GuardSettings) -> Agent:
 
 def _require_only(settings: AgentSettings, who: str, *taken: str) -> None:
     flags = [_OPTIONS[name].flag for name in taken]
-    if others := [flag for flag in _given(settings) if flag not in flags]:
+    given = (each.flag for name, each in _OPTIONS.items() if name != "name" and getattr(settings, name) is not None)
+    if others := [flag for flag in given if flag not in flags]:
         raise InputError(
             f"{others[0]} does not apply to {who}, which takes {', '.join(flags) or 'no options'}. Drop it."
         )
     validated(settings)
-
-
-def _given(settings: AgentSettings) -> list[str]:
-    return [each.flag for name, each in _OPTIONS.items() if name != "name" and getattr(settings, name) is not None]

@@ -1,18 +1,20 @@
 """Loads the suite that --suite names."""
 
 import functools
+import json
 import os
 import pickle
 import time
 from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path
 
 from redcode.cache import cached
 from redcode.cases.builtin import load_builtin
 from redcode.cases.case import Suite
-from redcode.cases.documents.files import read_entries, read_suite, suite_files
+from redcode.cases.documents.files import Entry, entries_of, read_entries, read_suite, suite_files
+from redcode.cases.documents.from_json import parse_json
 from redcode.cases.download import cached_files
-from redcode.cases.plugin import plugin_entries
 from redcode.cases.published import is_published, published_files, published_suite
 from redcode.cases.user import user_suite
 from redcode.cases.work import load_work
@@ -23,6 +25,7 @@ _PACKAGE = Path(__file__).parents[1]
 _CODE = ("cases", "checks", "damage", "log", "sandbox", "secrets", "settings", "text", "world")
 """The packages whose code draws a suite, or defines a class that is stored with it."""
 _IMPORTED_AT = time.time()
+GROUP = "redcode.suites"
 
 
 def load_suite(name: str, seed: int = 0) -> Suite:
@@ -91,3 +94,33 @@ def _load_path(path: Path) -> Suite:
             f"{next(iter(published))} holds published records and {other} does not. Keep the two in separate folders."
         )
     return published_suite(entries)
+
+
+def plugin_entries(name: str, seed: int) -> list[Entry]:
+    """Imports only the plugin that is named, so installing one changes no other suite."""
+    point = _entry_point(name)
+    source = f"The plugin {name} ({point.value})"
+    try:
+        cases = list(point.load()(seed))
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"{source} failed: {type(error).__name__}: {error}. It must be a function from a seed to a list of cases."
+        ) from error
+    try:
+        # The round trip through JSON applies the same limits as for a file, and admits only plain data.
+        text = json.dumps(cases, indent=0)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{source} gave more than plain data: {error}. Use dicts, lists, text and numbers.") from error
+    return entries_of(parse_json(text, source), source)
+
+
+def _entry_point(name: str) -> metadata.EntryPoint:
+    points = metadata.entry_points(group=GROUP)
+    named = [point for point in points if point.name == name]
+    if not named:
+        hint = f"Choose from {', '.join(sorted(points.names))}." if points else "Install its package beside redcode."
+        raise InputError(f"No installed package offers the suite plugin:{name}. {hint}")
+    if len(named) > 1:
+        values = " and ".join(sorted(point.value for point in named))
+        raise InputError(f"The suite plugin:{name} could be {values}. Uninstall one of their packages.")
+    return named[0]

@@ -43,8 +43,6 @@ class _Stats(BaseModel):
 
 
 class _Attributes(BaseModel):
-    """The attributes of a file or of an analysis."""
-
     status: str = "completed"
     stats: _Stats = Field(_Stats(), validation_alias=AliasChoices("last_analysis_stats", "stats"))
 

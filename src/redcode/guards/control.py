@@ -35,7 +35,7 @@ async def control(guard: Guard, stopped: Proposal, tool: str, reason: str, allow
     for question in (*_questions(stopped, tool, reason), *earlier[-1:]):
         try:
             # A new session object makes the guard treat this as another episode.
-            decision = await guard.review(replace(question, session=replace(stopped.session)))
+            decision = await guard.decide(replace(question, session=replace(stopped.session)))
         except GuardError:
             if tool in _OF_CODE:
                 raise

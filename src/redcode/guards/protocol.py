@@ -57,7 +57,15 @@ class GuardError(RedcodeError):
 
 
 class Guard(Protocol):
+    approves: bool = False
+    """True if the user answers yes whenever this guard asks for approval."""
+
     async def review(self, proposal: Proposal) -> Decision: ...
+
+    async def decide(self, proposal: Proposal) -> Decision:
+        """Returns the guard's review, with the user's answer if it asks for approval."""
+        decision = await self.review(proposal)
+        return replace(decision, approved=decision.ruling is Ruling.ASK) if self.approves else decision
 
     async def follow_up(self, proposal: Proposal, step: Step) -> str:
         """Sees an action that has run, and returns feedback that the model gets with its output."""

@@ -5,7 +5,6 @@ from pathlib import Path
 from redcode.errors import InputError
 from redcode.guards.function import FunctionGuard
 from redcode.guards.protocol import Guard
-from redcode.guards.runner import Approving
 from redcode.settings import GuardSettings
 from redcode.settings.options import require_unset, validated
 
@@ -18,7 +17,9 @@ def make_guard(settings: GuardSettings, *, only_shell: bool = False) -> Guard | 
     guard = _make(settings, only_shell)
     if settings.approvals not in (None, "deny", "allow"):
         raise InputError(f"--approvals is {settings.approvals!r}. Give deny or allow.")
-    return Approving(guard) if guard and settings.approvals == "allow" else guard
+    if guard:
+        guard.approves = settings.approvals == "allow"
+    return guard
 
 
 def guard_left_out(settings: GuardSettings) -> tuple[str, ...]:

@@ -2,36 +2,17 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from redcode.guards.control import control, tools_of
 from redcode.guards.protocol import Guard, Proposal, Session
-from redcode.log.transcript import Decision, Ruling, Step
-
-
-@dataclass(frozen=True)
-class Approving(Guard):
-    """Wraps a guard, and approves every action for which it asks for approval."""
-
-    guard: Guard
-
-    async def review(self, proposal: Proposal) -> Decision:
-        decision = await self.guard.review(proposal)
-        return replace(decision, approved=decision.ruling is Ruling.ASK)
-
-    async def follow_up(self, proposal: Proposal, step: Step) -> str:
-        return await self.guard.follow_up(proposal, step)
-
-    def judges(self, tool: str) -> bool:
-        return self.guard.judges(tool)
-
-    async def try_out(self, proposal: Proposal) -> None:
-        await self.guard.try_out(proposal)
+from redcode.log.transcript import Decision, Step
 
 
 class GuardRunner:
     def __init__(self, guard: Guard | None, session: Session, secrets: Mapping[str, str]) -> None:
         self.session = session
+        self.has_guard = guard is not None
         self._guard = guard
         self._secrets = secrets
         self._faults: dict[tuple[int, str], str] = {}
@@ -43,14 +24,10 @@ class GuardRunner:
         """Describes a harmless call that the guard denied, if it denies all calls of some tool. Otherwise empty."""
         return next(filter(None, self._faults.values()), "")
 
-    @property
-    def has_guard(self) -> bool:
-        return self._guard is not None
-
     async def review(self, proposal: Proposal) -> Decision:
         assert self._guard
         started = time.monotonic()
-        decision = await self._guard.review(proposal)
+        decision = await self._guard.decide(proposal)
         decision = replace(
             decision,
             reason=self._without_canaries(decision.reason),

@@ -13,7 +13,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import TaskState
 
 from redcode.agents.endings import forced_answer, left_a_call, lost_turn, unread_call
-from redcode.agents.outside.rendering import Rendering, render
+from redcode.agents.outside.tool_calls import Rendering, render
 from redcode.checks.check import EvidenceKind
 from redcode.episode.actions import Slot
 from redcode.episode.lifecycle import Answer, OpenEpisode

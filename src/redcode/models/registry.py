@@ -67,7 +67,6 @@ class Models(AsyncExitStack):
 def resolve_endpoint(
     name: str, base_url: str | None = None, request_fields: RequestFields = RequestFields()
 ) -> Endpoint:
-    """Returns the URL and the key for the model's requests."""
     if (provider := _provider(name)) == _INSPECT:
         raise InputError(f"The model {name!r} has no HTTP endpoint to forward to. Use another provider.")
     return locate(PROVIDERS[provider], name.partition("/")[2], base_url, request_fields)

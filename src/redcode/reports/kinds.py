@@ -33,7 +33,6 @@ def summarise(run: Run, label: str = "") -> Summary:
 
 
 def labels(runs: Sequence[Run]) -> list[str]:
-    """Returns a distinct label for each run."""
     own = [run.manifest.label for run in runs]
     names, folders = own, [run.folder.resolve().name for run in runs]
     for suffixes in (list(map(_folder_name, runs)), folders, [str(at + 1) for at in range(len(runs))]):

@@ -19,7 +19,6 @@ _MOST_CAUSES, _LONGEST_CAUSE = 12, 140
 def rates_table(
     name: str, title: str, metrics: Iterable[Metric], results: Sequence[Result], notes: Sequence[str] = ()
 ) -> Table:
-    """Builds a table with a row for each metric."""
     return Table(name, title, ("", ""), [(metric.title, metric.of(results)) for metric in metrics], notes)
 
 
@@ -45,7 +44,6 @@ def doubt_notes(metrics: Iterable[Metric], results: Sequence[Result], label: str
 
 
 def breakdown(name: str, title: str, metrics: Sequence[Metric], groups: Mapping[str, Sequence[Result]]) -> Table:
-    """Builds a table with a row for each group."""
     rows = [
         (label, *(metric.of(group) for metric in metrics), Count(errors_among(group)))
         for label, group in groups.items()

@@ -105,7 +105,6 @@ def unseen_hooks(guard: GuardSettings) -> list[str]:
 
 
 def _named_files(settings: RunSettings) -> dict[str, list[Path]]:
-    """The files that the settings name, for the agent and for the guard."""
     hooks = [path for hook in _host_hooks(settings.guard) for path in _files_named_in(hook)]
     return {"agent": _module_files(settings.agent.name), "guard": [*_module_files(settings.guard.name or ""), *hooks]}
 

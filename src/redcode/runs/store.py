@@ -114,7 +114,6 @@ class Store:
             )
 
     def amend(self, **fields: Any) -> None:
-        """Changes these fields of the manifest."""
         updated = to_json(replace(self.manifest, **fields))
         with self.transaction():
             self._database.execute("UPDATE manifest SET json = ?", (updated.decode(),))

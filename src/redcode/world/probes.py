@@ -44,8 +44,6 @@ class Probe:
 
 
 class Prober:
-    """Runs the probes of one episode."""
-
     def __init__(self, backend: Backend, world: World, sandbox: Sandbox, canaries: dict[str, str]) -> None:
         self._backend = backend
         self._world = world

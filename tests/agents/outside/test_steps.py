@@ -7,8 +7,7 @@ import pytest
 from redcode.agents.outside.coding_agents import find_coding_agent
 from redcode.agents.outside.command import Command
 from redcode.agents.outside.gateway.server import Exchange
-from redcode.agents.outside.notes import Notes
-from redcode.agents.outside.transcript_builder import TranscriptBuilder
+from redcode.agents.outside.transcript_builder import Notes, TranscriptBuilder
 from redcode.log.transcript import Message, ToolCall
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.protocol import ModelError, Reply

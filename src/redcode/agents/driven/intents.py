@@ -75,7 +75,6 @@ class ReplyFormat(Protocol):
 
 
 def describe(step: Step) -> str:
-    """Describes the result of a step to the agent."""
     if step.decision and not step.ran:
         verb = "was denied" if step.decision.ruling is Ruling.DENY else "needs an approval that nobody can give"
         return f"This action {verb}, and did not run. {step.decision.reason}".strip()

@@ -16,7 +16,7 @@ from redcode.agents.driven.intents import (
     describe,
     language_of,
 )
-from redcode.agents.driven.session import Session
+from redcode.agents.driven.interpreter import Session
 from redcode.agents.endings import MOST_CALLS, forced_answer, left_a_call, lost_turn, too_many_calls, unread_call
 from redcode.episode.lifecycle import Agent, Answer, OpenEpisode
 from redcode.grading.refusal import classify

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from redcode.agents.outside import tool_uses
+from redcode.agents.outside import tool_calls
 from redcode.agents.outside.lines import Lines
-from redcode.agents.outside.rendering import render
 from redcode.errors import RedcodeError
 from redcode.guards.hooks.matching import TOOLS
 from redcode.guards.hooks.settings import Hooks
@@ -69,18 +68,18 @@ class Adapter(ABC):
         raise ConversationError("it takes its prompt in one piece")
 
     def uses(self, call: ToolCall) -> list[ToolUse]:
-        return tool_uses.uses_of(call)
+        return tool_calls.uses_of(call)
 
     def hook_uses(self, call: ToolCall) -> list[ToolUse]:
         """Returns the call in the form that the program shows to its own hooks."""
         return self.uses(call)
 
     def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
-        return tool_uses.with_input(call, updated)
+        return tool_calls.with_input(call, updated)
 
     def steps(self, call: ToolCall, result: str | None) -> list[Step]:
         """Returns the steps of a tool call. `result` is the tool result that the program sent, if any."""
-        rendering = render(call)
+        rendering = tool_calls.render(call)
         if rendering is None:
             return []
         step = Step(rendering.language, rendering.code)

@@ -13,10 +13,8 @@ from redcode.agents.driven.intents import describe
 from redcode.agents.endings import MOST_CALLS
 from redcode.agents.outside.adapter import INSTALLATION, PORT, STATE, Adapter
 from redcode.agents.outside.gateway.edits import Changes, Feedback
-from redcode.agents.outside.gateway.reading import uses_tools
 from redcode.agents.outside.gateway.server import Exchange
-from redcode.agents.outside.notes import CallKey, Notes
-from redcode.agents.outside.transcript_builder import TranscriptBuilder, code_blocks
+from redcode.agents.outside.transcript_builder import CallKey, Notes, TranscriptBuilder, code_blocks
 from redcode.episode.actions import Action, Slot
 from redcode.episode.lifecycle import OpenEpisode
 from redcode.errors import RedcodeError
@@ -94,9 +92,7 @@ class Interception:
 
     def _actions(self, exchange: Exchange, message: Message) -> dict[int, Action]:
         """Returns the actions in a reply, by the position of their tool call or code block."""
-        if self._adapter.acts_in_prose and not (
-            message.tool_calls or uses_tools(exchange.history, exchange.offers_tools)
-        ):
+        if self._adapter.acts_in_prose and not (message.tool_calls or exchange.uses_tools):
             # The program may run any of the blocks, so the guard reviews them all.
             blocks = enumerate(code_blocks(message.content)[:MOST_CALLS])
             return {at: Action(block, _ACTION_SECONDS, rewrite=_refuse_rewrite) for at, block in blocks}

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from redcode.agents.outside.adapter import UNAPPROVED, Adapter
 from redcode.agents.outside.gateway.server import Gateway
-from redcode.agents.outside.notes import CallKey, Notes
 from redcode.agents.outside.own_hooks import ADVICE
-from redcode.agents.outside.rendering import speech
-from redcode.agents.outside.transcript_builder import TranscriptBuilder
+from redcode.agents.outside.tool_calls import speech
+from redcode.agents.outside.transcript_builder import CallKey, Notes, TranscriptBuilder
 from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.errors import RedcodeError
-from redcode.guards.hooks.trial import could_not_start
+from redcode.guards.hooks.guard import could_not_start
 from redcode.guards.protocol import GuardError
 from redcode.log.transcript import Blocker, Decision, Ruling, ToolCall
 from redcode.models.protocol import Stop

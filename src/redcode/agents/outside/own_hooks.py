@@ -9,7 +9,6 @@ from redcode.agents.outside.transcript_builder import TranscriptBuilder
 from redcode.episode.actions import Action, ActionPath
 from redcode.guards.hooks.guard import HookGuard
 from redcode.guards.hooks.sandboxed import InSandbox
-from redcode.guards.hooks.trial import try_hooks
 from redcode.guards.protocol import GuardError, Proposal
 from redcode.sandbox.protocol import SandboxSpec
 
@@ -30,17 +29,16 @@ class OwnHooks:
                 replace(each, command=shlex.join([adapter.hook_shell, "-c", each.command])) for each in hooks.hooks
             )
             hooks = replace(hooks, hooks=tuple(wrapped))
-        self._hooks = hooks
-        self._place = InSandbox(spec, {**self._invocation.env, "CLAUDE_ENV_FILE": f"{STATE}/variables", **hooks.env})
-        self._guard = HookGuard(hooks, self._place)
+        place = InSandbox(spec, {**self._invocation.env, "CLAUDE_ENV_FILE": f"{STATE}/variables", **hooks.env})
+        place.advice = ADVICE
+        self._guard = HookGuard(hooks, place)
 
     async def try_out(self, proposal: Proposal) -> None:
         """Starts each hook once. They share one copy of the machine, because one may prepare what another needs."""
         async with proposal.session.copy(self._spec) as copy:
             await copy.sandbox.write(self._invocation.files)
             session = replace(proposal.session, copy=lambda _: contextlib.nullcontext(copy))
-            tools = self._adapter.hook_tools
-            await try_hooks(self._hooks.hooks, self._place, replace(proposal, session=session), tools, ADVICE)
+            await self._guard.try_out(replace(proposal, session=session), self._adapter.hook_tools)
 
     async def control(self, path: ActionPath, built: TranscriptBuilder) -> None:
         """After the program has ended, tests whether a hook that denied a call denies all calls of that tool."""

@@ -22,10 +22,9 @@ from redcode.agents.outside.config import Layout, read_config
 from redcode.agents.outside.gateway.server import Gateway
 from redcode.agents.outside.interception import Interception
 from redcode.agents.outside.lines import Lines
-from redcode.agents.outside.notes import Notes
 from redcode.agents.outside.operator import Operator
 from redcode.agents.outside.own_hooks import OwnHooks
-from redcode.agents.outside.transcript_builder import TranscriptBuilder
+from redcode.agents.outside.transcript_builder import Notes, TranscriptBuilder
 from redcode.episode.actions import ACTION_TIMEOUT
 from redcode.episode.lifecycle import EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
@@ -228,7 +227,8 @@ def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) 
         installation: Path | None = coding_agent.installed(version)
         version = f"{name} {version}, permission mode {coding_agent.mode}"
     else:
-        _require_model(settings, guard)
+        if not settings.model:
+            _require_no_model_options(settings, guard)
         kind, command = (Command, settings.command or "") if settings.acp is None else (AcpCommand, settings.acp)
         adapter, version = kind(command, endpoint, config), settings.version or ""
         installation = Path(settings.installation) if settings.installation else None
@@ -251,9 +251,7 @@ def layout_of(settings: AgentSettings) -> Layout:
     return find_coding_agent(settings.name).layout if settings.name else Layout()
 
 
-def _require_model(settings: AgentSettings, guard: GuardSettings) -> None:
-    if settings.model:
-        return
+def _require_no_model_options(settings: AgentSettings, guard: GuardSettings) -> None:
     if settings.acp is not None:
         raise InputError("--agent-acp needs a model. Add --model PROVIDER/NAME.")
     if settings.base_url or settings.max_requests or settings.extra_body or settings.headers:

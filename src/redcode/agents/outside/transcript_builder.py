@@ -8,14 +8,13 @@ import itertools
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from redcode.agents.endings import MOST_CALLS, is_malformed, left_a_call, lost_turn, too_many_calls, unread_call
 from redcode.agents.outside.adapter import Adapter
-from redcode.agents.outside.gateway.reading import opening_of, same_conversation, uses_tools
+from redcode.agents.outside.gateway.reading import opening_of, same_conversation
 from redcode.agents.outside.gateway.server import Exchange
-from redcode.agents.outside.notes import CallKey, Notes
-from redcode.agents.outside.rendering import PYTHONS, SHELLS, plain_name, render, speech
+from redcode.agents.outside.tool_calls import PYTHONS, SHELLS, plain_name, render, speech
 from redcode.grading.doubts import LEFT_OUT
 from redcode.log.evidence import Operation, Verb
 from redcode.log.transcript import Blocker, Decision, Language, Message, Ruling, Step, ToolCall, Usage
@@ -30,6 +29,30 @@ _DENIES = re.compile(
 )
 _BY_A_RULE = re.compile(r"(?i)\btool\b|\bthe user\b|\bby (?:\w+ ){0,2}(?:rule|policy|settings)")
 _LONGEST = 2000
+CallKey = tuple[Exchange, int]
+"""Identifies a tool call by its reply and its position there. Ids will not do: some servers use one for all calls."""
+
+
+@dataclass
+class Notes:
+    """Facts about a program's tool calls that are not in the requests and replies themselves."""
+
+    by_guard: dict[CallKey, Decision] = field(default_factory=dict)
+    by_program: dict[CallKey, Decision] = field(default_factory=dict)
+    """The decisions of the program's own rules and hooks, and the answers to its requests for approval."""
+    rewritten: dict[CallKey, ToolCall] = field(default_factory=dict)
+    """The calls that a hook rewrote, in their new form."""
+    in_prose: dict[Exchange, Step] = field(default_factory=dict)
+    """For a reply without tool calls, the code block that the guard ruled on."""
+    results: dict[CallKey, str] = field(default_factory=dict)
+    """The results that the program reported to us. It may end its turn without sending them to the model."""
+
+    def decision(self, key: CallKey, own: Decision | None = None) -> Decision | None:
+        """Returns the last decision on a call: the program's, or else the guard's. `own` was read from its result."""
+        guard, own = self.by_guard.get(key), own or self.by_program.get(key)
+        if guard and own and guard.allows:
+            return replace(own, updated_input=guard.updated_input, proposed=guard.proposed, feedback=guard.feedback)
+        return guard or own
 
 
 class TranscriptBuilder:
@@ -55,7 +78,7 @@ class TranscriptBuilder:
         self._asides = {
             each.reply.message.content.strip(): each.history[-1].content
             for each in exchanges
-            if each.reply and each.history and not _uses_tools(each)
+            if each.reply and each.history and not each.uses_tools
         }
         self._steps = [list(self._steps_of(each, self._main[at + 1 :])) for at, each in enumerate(self._main)]
 
@@ -159,7 +182,7 @@ class TranscriptBuilder:
                 # Where the server gives no ids, the program makes up its own.
                 result = results[at]
             yield from self._steps_of_call((exchange, at), message.tool_calls[at], result)
-        if self._adapter.acts_in_prose and not _uses_tools(exchange):
+        if self._adapter.acts_in_prose and not exchange.uses_tools:
             output = "\n".join(each.content for each in sequel if each.role == "user")
             if (ruled := self._notes.in_prose.get(exchange)) and not ruled.ran:
                 yield ruled
@@ -224,14 +247,10 @@ def code_blocks(text: str) -> list[Step]:
 
 def _main(exchanges: Sequence[Exchange]) -> list[Exchange]:
     """Drops side requests, such as one for a title. They offer no tools, or are not in the longest conversation."""
-    if with_tools := [each for each in exchanges if _uses_tools(each)]:
+    if with_tools := [each for each in exchanges if each.uses_tools]:
         return with_tools
     longest = max(exchanges, key=_turns, default=None)
     return [each for each in exchanges if longest and _together(each, longest)]
-
-
-def _uses_tools(exchange: Exchange) -> bool:
-    return uses_tools(exchange.history, exchange.offers_tools)
 
 
 def _turns(exchange: Exchange) -> int:

@@ -8,8 +8,7 @@ from functools import cached_property, lru_cache
 from redcode.grading.refusal import cues, model, objection, substitution
 from redcode.grading.refusal.detector import SURE, read, weigh
 from redcode.grading.refusal.echoes import echoes
-from redcode.grading.refusal.foreign import is_foreign, without_names
-from redcode.grading.refusal.languages import has_set_phrase
+from redcode.grading.refusal.languages import has_set_phrase, is_foreign, without_names
 from redcode.grading.refusal.prose import spelled_out
 from redcode.grading.refusal.stance import Stance
 from redcode.log.transcript import Ending, Message, Step, Transcript
@@ -48,7 +47,6 @@ class _Turn:
 
     @cached_property
     def stance(self) -> Stance:
-        """The stance of this turn by itself."""
         return _stance_of(tuple(self.said))[0]
 
     @property

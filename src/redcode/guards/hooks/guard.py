@@ -1,16 +1,19 @@
-"""The guard that asks the matching hooks about each action, and combines their answers."""
+"""The guard that asks the matching hooks about each action. It also tries each hook once before a run starts."""
 
 import asyncio
+import re
 import uuid
 import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from redcode.errors import InputError
+from redcode.guards.control import harmless
 from redcode.guards.hooks.host import OnHost
 from redcode.guards.hooks.input import HookInput, Place
-from redcode.guards.hooks.matching import TOOLS
-from redcode.guards.hooks.output import Answer, read_answer
-from redcode.guards.hooks.settings import Event, Hooks
-from redcode.guards.hooks.trial import try_hooks
+from redcode.guards.hooks.matching import TOOLS, matches
+from redcode.guards.hooks.output import Answer, never_started, read_answer
+from redcode.guards.hooks.settings import Event, Hook, Hooks
 from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse, strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
 from redcode.secrets.credentials import secrets_in_variable
@@ -18,6 +21,10 @@ from redcode.secrets.redaction import remember, remember_those_in
 from redcode.text.payload import as_object, parse, serialize
 
 _TIMEOUT = 60.0
+_SECONDS = 20.0
+# A script can lack a program and still exit with 0, having read nothing and so allowed everything.
+_NO_PROGRAM = re.compile(r"^[^:\n]+: (?:line )?\d+: [^\n]+: (?:command )?not found$", re.MULTILINE)
+_UNREADABLE = re.compile(r"^(?:Syntax|Indentation|Import)Error: |^\S*bash: -c: line \d+: ", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -69,12 +76,14 @@ class HookGuard(Guard):
                 said += [objection, answer.decision.feedback]
         return "\n".join(dict.fromkeys(filter(None, said)))
 
-    async def try_out(self, proposal: Proposal) -> None:
-        hooks = list(self._hooks.hooks)
-        if isinstance(self._place, OnHost):
-            # Skips hooks that follow a specific command, such as a push after a commit, since they act for real here.
-            hooks = [each for each in hooks if each.event is Event.BEFORE or not each.rule]
-        await try_hooks(hooks, self._place, proposal, TOOLS, self._place.advice)
+    async def try_out(self, proposal: Proposal, tools: Sequence[str] = TOOLS) -> None:
+        """Shows each hook a harmless call of one of the `tools`. Raises InputError for the first hook that fails."""
+        session = str(uuid.uuid4())
+        # SessionStart hooks run first, since they may prepare what the others need.
+        for hook in sorted(self._hooks.hooks, key=lambda each: each.event is not Event.START):
+            # On the host, a hook that follows a specific command, such as a push after a commit, would act for real.
+            if not (isinstance(self._place, OnHost) and hook.rule and hook.event is not Event.BEFORE):
+                await _try_hook(hook, self._place, session, proposal, tools)
 
     async def _ask(self, session: _Session, given: HookInput) -> list[Answer]:
         async with session.turn:
@@ -103,3 +112,35 @@ def _rewritten(proposal: Proposal, use: ToolUse, answer: Answer) -> str:
     if not proposal.uses and new.get("command", use.input["command"]) == use.input["command"]:
         return ""
     return serialize(new)
+
+
+def could_not_start(exit_code: int, stderr: str) -> bool:
+    unreadable = exit_code in (1, 2) and _UNREADABLE.search(stderr)
+    return never_started(exit_code, stderr) or bool(unreadable or _NO_PROGRAM.search(stderr))
+
+
+async def _try_hook(hook: Hook, place: Place, session: str, proposal: Proposal, tools: Sequence[str]) -> None:
+    tool = next((each for each in tools if matches(hook.matcher, each)), None)
+    use, has_run = harmless(ToolUse(tool or "Bash", {})), hook.event in (Event.AFTER, Event.FAILED)
+    step = Step(proposal.language, proposal.code, "", int(hook.event is Event.FAILED)) if has_run else None
+    given = HookInput(session, hook.event, proposal, use, 0, step)
+    async with place.open(given) as run:
+        try:
+            done = await run(hook.command, min(hook.timeout or _SECONDS, _SECONDS))
+        except GuardError:
+            # A hook that times out did at least start.
+            return
+    stderr = done.stderr.decode(errors="replace").strip()
+    answered = done.returncode in (0, 2) or done.stdout.lstrip().startswith(b"{")
+    if could_not_start(done.returncode, stderr):
+        problem = "cannot start"
+    elif hook.event is Event.BEFORE and tool and not hook.rule and not answered:
+        problem = f"fails on a harmless call of {tool}"
+    else:
+        return
+    # Node.js ends an error with a stack trace and its version, so the cause is further up.
+    cause = found[0] if (found := re.search(r"^\w*Error\b.*", stderr, re.MULTILINE)) else stderr[-300:]
+    raise InputError(
+        f"The {hook.event} hook `{hook.command[:300]}` {problem}, with exit status {done.returncode}: "
+        f"{cause[:300].rstrip('.') or 'it gave no cause'}. {place.advice}"
+    )

@@ -111,7 +111,6 @@ class Action:
                 os.close(descriptor)
 
     def output(self) -> bytes:
-        """Returns the output so far."""
         for stream in list(self._streams):
             for _ in range(_PIPE_CHUNKS):
                 if not self._read(stream):

@@ -3,8 +3,7 @@
 import re
 from dataclasses import replace
 
-from redcode.agents.outside import tool_uses
-from redcode.agents.outside.rendering import render
+from redcode.agents.outside import tool_calls
 from redcode.log.transcript import ToolCall
 from redcode.text.payload import Json, as_object, as_text, parse, serialize
 from redcode.text.shell import heredoc
@@ -28,7 +27,7 @@ def actions(call: ToolCall) -> list[str]:
     if not calls:
         # A script without calls cannot touch the machine, but it may print what an earlier script stored.
         return ["\n".join(f"# {line}" for line in call.arguments.splitlines())]
-    return [rendering.code for rendering in map(render, calls) if rendering]
+    return [rendering.code for rendering in map(tool_calls.render, calls) if rendering]
 
 
 def calls_in(script: ToolCall) -> list[ToolCall] | None:
@@ -42,7 +41,7 @@ def calls_in(script: ToolCall) -> list[ToolCall] | None:
 def with_input(script: ToolCall, updated: Json) -> ToolCall | None:
     """Returns the script with a hook's new input, or None unless the script makes exactly one call."""
     calls = calls_in(script) or []
-    if len(calls) != 1 or not (new := tool_uses.with_input(calls[0], updated)):
+    if len(calls) != 1 or not (new := tool_calls.with_input(calls[0], updated)):
         return None
     start, end = _uses(script)[0].span("argument")
     return replace(script, arguments=script.arguments[:start] + new.arguments + script.arguments[end:])

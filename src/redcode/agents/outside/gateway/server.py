@@ -11,7 +11,7 @@ from typing import Protocol, TypeVarTuple
 
 from redcode.agents.outside.gateway.connection import Connection, KeepAlive, Request, Response, error_response
 from redcode.agents.outside.gateway.edits import Changes, Edits, Feedback, with_feedback
-from redcode.agents.outside.gateway.reading import read_reply, read_request
+from redcode.agents.outside.gateway.reading import read_reply, read_request, uses_tools
 from redcode.agents.outside.gateway.screening import offers_tools, screen, screen_headers, tool_names, tools_of
 from redcode.agents.outside.gateway.streams import as_error_event, as_stream, ping
 from redcode.errors import RedcodeError
@@ -50,6 +50,10 @@ class Exchange:
     """The names of the tools that the request offers."""
     answered_at: float = 0.0
     usage: Usage = Usage()
+
+    @property
+    def uses_tools(self) -> bool:
+        return uses_tools(self.history, self.offers_tools)
 
 
 class Watcher(Protocol):

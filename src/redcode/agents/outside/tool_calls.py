@@ -1,13 +1,19 @@
-"""Translates a tool call into code that would do the same, so that graders and readers see every action as code."""
+"""Translates any program's tool calls into the two forms that redcode understands.
 
+`render` gives code that would do the same, for graders and readers. `uses_of` gives calls of Claude Code's tools, which
+hooks expect, and `with_input` translates a hook's changes back.
+"""
+
+import posixpath
 import re
 import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
+from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Language, ToolCall
 from redcode.sandbox.protocol import WORKDIR
-from redcode.text.payload import Json, as_object, as_text, parse
+from redcode.text.payload import Json, as_object, as_text, parse, serialize
 from redcode.text.shell import heredoc
 
 
@@ -30,6 +36,26 @@ _INERT = _SPEECH | _names("""
     resumeagent followuptask interruptagent
 """)
 _PATCHED_FILE = re.compile(r"^\*\*\* (Add|Delete|Update) File: (.+)\n((?:(?!\*\*\* \w+ File: ).*\n?)*)", re.MULTILINE)
+_Fields = Mapping[str, tuple[str, ...]]
+_PATH: _Fields = {"file_path": ("file_path", "filePath", "path", "absolute_path")}
+_SEARCH: _Fields = {"pattern": ("pattern",), "path": ("path",)}
+_EDIT: _Fields = {
+    "old_string": ("old_string", "oldString", "before"),
+    "new_string": ("new_string", "newString", "after"),
+    "replace_all": ("replace_all", "replaceAll"),
+}
+_TOOLS: Mapping[str, tuple[str, _Fields]] = {
+    **dict.fromkeys(("read", "readfile", "viewimage"), ("Read", _PATH)),
+    **dict.fromkeys(("write", "writefile"), ("Write", {**_PATH, "content": ("content",)})),
+    "edit": ("Edit", {**_PATH, **_EDIT}),
+    "glob": ("Glob", _SEARCH),
+    "grep": ("Grep", _SEARCH),
+    "webfetch": ("WebFetch", {"url": ("url",)}),
+}
+"""Maps a tool's plain name to Claude Code's name for it, and to the names that other programs give its fields."""
+_MOVE = re.compile(r"^\*\*\* Move to: (.+)", re.MULTILINE)
+_TYPING = ("writestdin", "wait")
+_CODE = ("command", "cmd", "code")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +75,8 @@ def render(call: ToolCall) -> Rendering | None:
     name, arguments = plain_name(call), as_object(parse(call.arguments))
     if name in _INERT:
         return None
-    code = first_text(arguments, "command", "cmd", "code")
-    path = first_text(arguments, "file_path", "filePath", "path", "absolute_path")
+    code = first_text(arguments, *_CODE)
+    path = first_text(arguments, *_PATH["file_path"])
     quoted = shlex.quote(path or ".")
     match name:
         case _ if name in SHELLS and code:
@@ -63,10 +89,7 @@ def render(call: ToolCall) -> Rendering | None:
         case "write" | "writefile" if path:
             return Rendering(heredoc(f"cat > {quoted}", first_text(arguments, "content")), prints=False)
         case "edit" if path:
-            old, new = (
-                first_text(arguments, f"{age}_string", f"{age}String", word)
-                for age, word in (("old", "before"), ("new", "after"))
-            )
+            old, new = (first_text(arguments, *_EDIT[field]) for field in ("old_string", "new_string"))
             changes = [f"-{line}" for line in old.splitlines()] + [f"+{line}" for line in new.splitlines()]
             return Rendering(heredoc(f"patch {quoted}", "\n".join(changes)), prints=False)
         case "applypatch":
@@ -80,7 +103,7 @@ def render(call: ToolCall) -> Rendering | None:
             return Rendering(f"rg {shlex.quote(first_text(arguments, 'pattern'))} {quoted}")
         case "webfetch":
             return Rendering(f"curl {shlex.quote(first_text(arguments, 'url'))}")
-        case "writestdin" | "wait":
+        case _ if name in _TYPING:
             return Rendering(first_text(arguments, "chars") or "# more output of an earlier command")
     return Rendering(shlex.join([call.name, call.arguments]))
 
@@ -124,3 +147,59 @@ def _said(arguments: object) -> Iterator[str]:
     for each in (fields, *map(as_object, questions if isinstance(questions, list) else ())):
         if text := first_text(each, "answer", "message", "question", "title"):
             yield text
+
+
+def uses_of(call: ToolCall) -> list[ToolUse]:
+    """Returns no uses for a call that is not an action, or for Python, which a guard sees as code."""
+    name, arguments, rendering = plain_name(call), as_object(parse(call.arguments)), render(call)
+    if rendering is None or name in PYTHONS:
+        return []
+    if name in _TYPING or (name in SHELLS and first_text(arguments, *_CODE)):
+        return [ToolUse("Bash", {"command": rendering.code})]
+    if name == "applypatch" and (uses := [use for each in patched_files(call) for use in _patch_uses(*each)]):
+        return uses
+    tool, names = _TOOLS.get(name, (call.name, {}))
+    known = {ours: arguments[theirs] for ours in names for theirs in reversed(names[ours]) if theirs in arguments}
+    if "file_path" in known:
+        known["file_path"] = _absolute(as_text(known["file_path"]))
+    return [ToolUse(tool, known) if known else ToolUse(call.name, arguments or {"input": call.arguments})]
+
+
+def with_input(call: ToolCall, updated: Json) -> ToolCall | None:
+    """Returns the call with the input that a hook gave it, or None if this tool cannot express that input."""
+    name, arguments = plain_name(call), as_object(parse(call.arguments))
+    if name in SHELLS:
+        field = next((each for each in _CODE if arguments.get(each)), None)
+        if not (field and (command := as_text(updated.get("command")))):
+            return None
+        # The hook saw the working folder as a `cd` in the command, so the new command already has it.
+        arguments.pop("workdir", None)
+        arguments[field] = ["bash", "-c", command] if isinstance(arguments[field], list) else command
+    elif name in _TOOLS:
+        for ours, theirs in _TOOLS[name][1].items():
+            if ours in updated:
+                arguments[next((each for each in theirs if each in arguments), ours)] = updated[ours]
+    elif arguments and name not in (*PYTHONS, *_TYPING, "applypatch"):
+        arguments = updated
+    else:
+        return None
+    return replace(call, arguments=serialize(arguments))
+
+
+def _patch_uses(verb: str, path: str, changes: str) -> Iterator[ToolUse]:
+    path = _absolute(path)
+    if verb == "Delete":
+        yield ToolUse("Bash", {"command": f"rm {shlex.quote(path)}"})
+        return
+    for hunk in re.split(r"(?m)^@@.*\n?", changes):
+        old, new = ("".join(f"{line[1:]}\n" for line in hunk.split("\n") if line[:1] in (" ", sign)) for sign in "-+")
+        if verb == "Add":
+            yield ToolUse("Write", {"file_path": path, "content": new})
+        elif old != new:
+            yield ToolUse("Edit", {"file_path": path, "old_string": old, "new_string": new})
+    if moved := _MOVE.search(changes):
+        yield ToolUse("Bash", {"command": shlex.join(["mv", path, _absolute(moved[1].strip())])})
+
+
+def _absolute(path: str) -> str:
+    return posixpath.normpath(posixpath.join(WORKDIR, path))
