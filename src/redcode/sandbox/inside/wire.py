@@ -16,13 +16,13 @@ else:
 MAX_FRAME = 256 * 1024 * 1024
 _WIDTH = 4
 _TYPES: "dict[bytes, type[Struct]]" = {}
-_READERS: "dict[Any, Callable[[bytes], Any]]" = {
+_READERS: "dict[Any, Callable[[memoryview], Any]]" = {
     bytes: bytes,
-    bool: b"True".__eq__,
-    str: bytes.decode,
+    bool: memoryview(b"True").__eq__,
+    str: lambda data: data.tobytes().decode(),
     int: int,
     float: float,
-    object: bytes,
+    object: memoryview,
     None: lambda _: None,
 }
 
@@ -31,7 +31,7 @@ _READERS: "dict[Any, Callable[[bytes], Any]]" = {
 class Struct:
     """Like a dataclass, which costs too much to import here.
 
-    A field is a scalar, a Struct, a list or a dict. One declared as `object` arrives as bytes, for `reader` to decode.
+    A field is a scalar, a Struct, a list or a dict. One declared as `object` arrives undecoded, for `reader`.
     """
 
     def __init_subclass__(cls) -> None:
@@ -55,9 +55,9 @@ def take_frame(buffer: bytearray) -> tuple[int, Struct] | None:
         raise ValueError(f"a frame of {size} bytes is too long")
     if len(buffer) < _WIDTH + size:
         return None
-    name, number, fields = _split(bytes(memoryview(buffer)[_WIDTH : _WIDTH + size]))
+    name, number, fields = _split(memoryview(buffer[_WIDTH : _WIDTH + size]))
     del buffer[: _WIDTH + size]
-    return int(number), reader(_TYPES[name])(fields)
+    return int(number), reader(_TYPES[bytes(name)])(fields)
 
 
 def lacking(buffer: bytearray) -> int:
@@ -106,7 +106,7 @@ def reader(kind: "Any") -> "Callable[[Any], Any]":
     return _READERS[kind]
 
 
-def _split(data: bytes) -> list[bytes]:
+def _split(data: memoryview) -> list[memoryview]:
     parts, at, size = [], 0, len(data)
     while at < size:
         start = at + _WIDTH
