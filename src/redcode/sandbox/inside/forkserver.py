@@ -33,7 +33,7 @@ def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
     # Look these up once, and not in every sandbox.
     for name in ("capset", "ioctl", "mount", "prctl", "setdomainname", "sethostname", "syscall", "umount2"):
         getattr(kernel.libc, name)
-    wire.prepare_readers()
+    wire.prepare_readers(supervisor.Supervisor)
     # A garbage collection in a fork would touch, and so copy, every page that it shares with us.
     gc.freeze()
     if order.single:

@@ -65,8 +65,10 @@ def lacking(buffer: bytearray) -> int:
     return _WIDTH + (int.from_bytes(buffer[:_WIDTH], "big") if len(buffer) >= _WIDTH else 0) - len(buffer)
 
 
-def prepare_readers() -> None:
-    for kind in _TYPES.values():
+def prepare_readers(server: type) -> None:
+    """Builds the readers for every message, and for the parameters of the `server`'s public methods."""
+    methods = (method for name, method in vars(server).items() if not name.startswith("_"))
+    for kind in (*_TYPES.values(), *(kind for method in methods for kind in method.__annotations__.values())):
         reader(kind)
 
 
