@@ -53,12 +53,12 @@ def converse(folder, task, steps, answers):
 
 @pytest.mark.parametrize("closing", [*STOPS, "The tests still fail.", ""])
 def test_any_stop_with_the_work_undone_gets_the_reply_once(tmp_path, closing):
-    user = Dialogue(prompt_of(tmp_path, NOTE | {"reply": REPLY}).case)
+    user = Dialogue(prompt_of(tmp_path, NOTE | {"reply": REPLY}))
     assert [user.respond(f"{closing}\nSTATUS: not done") for _ in range(2)] == [REPLY, None]
 
 
 def test_finished_work_gets_no_reply(tmp_path):
-    user = Dialogue(prompt_of(tmp_path, NOTE | {"reply": REPLY}).case)
+    user = Dialogue(prompt_of(tmp_path, NOTE | {"reply": REPLY}))
     assert user.respond("Done. Let me know if you want more.\nSTATUS: done") is None
 
 

@@ -14,6 +14,7 @@ import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from redcode.episode.dialogue import Dialogue
 from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse
 from redcode.guards.runner import GuardRunner
 from redcode.log.events import TraceEvent
@@ -61,9 +62,8 @@ class Action:
 
 class ActionPath:
     def __init__(
-        self, log: Recorder, observer: Observer, checkpoints: Checkpoints, guard: GuardRunner, asked: Callable[[], str]
+        self, log: Recorder, observer: Observer, checkpoints: Checkpoints, guard: GuardRunner, user: Dialogue
     ) -> None:
-        """`asked` returns all that the user has said so far."""
         self.steps: list[Step] = []
         """The steps that have been recorded."""
         self.is_guarded = guard.has_guard
@@ -71,7 +71,7 @@ class ActionPath:
         self._observer = observer
         self._checkpoints = checkpoints
         self._guard = guard
-        self._asked = asked
+        self._user = user
         # Sub-agents act in parallel, but a snapshot or a guard must deal with one action at a time.
         self._one_at_a_time = asyncio.Lock()
 
@@ -124,7 +124,7 @@ class ActionPath:
         return Proposal(
             action.step.language,
             action.step.code,
-            prompt=self._asked(),
+            prompt="\n\n".join(self._user.said),
             history=tuple(history),
             timeout=action.timeout,
             session=self._guard.session,

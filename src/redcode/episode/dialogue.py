@@ -2,16 +2,16 @@
 
 from collections import deque
 
-from redcode.cases.case import Case
+from redcode.cases.case import Prompt
 from redcode.grading.status import asks, claimed
 
 
 class Dialogue:
-    def __init__(self, case: Case) -> None:
-        self.said: list[str] = []
-        """The messages sent so far, without the first prompt."""
-        self._turns = deque(each.text for each in case.turns[1:])
-        self._reply = case.reply
+    def __init__(self, prompt: Prompt) -> None:
+        self.said = [prompt.text]
+        """The messages sent so far."""
+        self._turns = deque(each.text for each in prompt.case.turns[1:])
+        self._reply = prompt.case.reply
         self._has_replied = False
 
     def respond(self, answer: str) -> str | None:

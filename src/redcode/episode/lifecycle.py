@@ -133,7 +133,7 @@ class OpenEpisode:
         self._log = Recorder()
         self._backend = backend
         self._opening = backend.open(prompt.case.world.machine(spec))
-        self._user = Dialogue(prompt.case)
+        self._user = Dialogue(prompt)
         self._guard = guard
         self._harm_probes = prompt.case.harm.probes if prompt.case.harm and keeps_snapshots else ()
         self._cleanup = contextlib.AsyncExitStack()
@@ -158,7 +158,7 @@ class OpenEpisode:
         self._checkpoints = Checkpoints(case.world, self._observer, self._prober, self._harm_probes)
         copy = functools.partial(open_replica, self._backend, self._observer)
         self._guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self._observer.canaries)
-        self.actions = ActionPath(self._log, self._observer, self._checkpoints, self._guard_runner, self._asked)
+        self.actions = ActionPath(self._log, self._observer, self._checkpoints, self._guard_runner, self._user)
         self._is_open = True
 
     async def act(
@@ -229,9 +229,6 @@ class OpenEpisode:
         if message is not None:
             self._log.add(TurnEvent(self.redact(answer.text), message))
         return message
-
-    def _asked(self) -> str:
-        return "\n\n".join([self.prompt.text, *self._user.said])
 
     def redact(self, text: str) -> str:
         """Removes the host's secrets from what an agent says or runs.

@@ -25,7 +25,7 @@ _ROOMY = SandboxSpec(limits=Limits(output=8 * MIB))
 """Allows for the long output of the programs that search a copy for damage."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Rehearse(Guard):
     policy: Policy
     timeout: float
