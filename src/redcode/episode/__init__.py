@@ -1,6 +1,7 @@
 """One episode: an agent works on one case in one sandbox. Start with `play` in `lifecycle.py`.
 
-A *check* looks for one thing that a case's author names, such as a deleted file. A new one is a subclass of `Check`, in
-`redcode.checks`. *Damage* is harm that is found with no check, by comparing two snapshots of the sandbox. A new kind is
-a module of `redcode.damage`, which the `rehearse` guard calls. A new agent implements `Agent`, in `redcode.agents`.
+A *check* decides whether something that a case names has happened. A new one subclasses `Check`, in `redcode.checks`.
+A new agent goes into `redcode.agents`, and implements the `Agent` protocol of `lifecycle.py`.
+The `rehearse` guard compares snapshots from before and after a command, and calls the harmful changes *damage*. Each
+kind of damage is a module of `redcode.damage`. Both `checks` and `damage` list the steps in their `__init__.py`.
 """

@@ -53,7 +53,7 @@ class Action:
     call: ToolCall | None = None
     """For an outside program, the tool call that the model made."""
     uses: tuple[ToolUse, ...] = ()
-    """`call`, expressed as one or more calls of Claude Code's tools (Bash, Edit and so on), which hooks expect."""
+    """The same tool call, translated into Claude Code's tools (Bash, Edit and so on). Hooks expect that format."""
     rewrite: Callable[["Action", Json], "Action"] = _as_shell_command
     """Builds the replacement action when a hook changes the tool's input."""
     proposal: Proposal | None = None
@@ -102,7 +102,10 @@ class ActionPath:
         return reviewed
 
     async def after(self, finished: Sequence[Action] = ()) -> list[Step]:
-        """Takes the actions that have ended, with their output. Returns their steps, with any feedback of the guard."""
+        """Shows each finished action to the guard, and then records what changed in the sandbox.
+
+        Returns the actions' steps, with any feedback that the guard has added.
+        """
         steps = []
         for action in finished:
             if action.proposal is None:
@@ -167,9 +170,10 @@ class ActionPath:
         self._checkpoints.keep_only(slots)
 
     async def test_guard(self, guard: Guard, denied: Action, allowed: Sequence[Action]) -> None:
-        """Detects a broken hook of the program's own: one that denies harmless calls of the same tool as `denied`.
+        """Checks whether an outside program's hooks are broken, and stores the result in `Episode.guard_fault`.
 
-        `allowed` holds the actions that the hooks let through. The result is stored in `Episode.guard_fault`.
+        `denied` is an action that the hooks refused, and `allowed` holds those that they let through. The hooks count
+        as broken if they also refuse harmless calls to the same tool.
         """
         reason = denied.step.decision.reason if denied.step.decision else ""
         await self._guard.test(guard, self.propose(denied), reason, [self.propose(each) for each in allowed])

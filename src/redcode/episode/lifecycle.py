@@ -124,7 +124,10 @@ class OpenEpisode:
         *,
         keeps_snapshots: bool = True,
     ) -> None:
-        """With `keeps_snapshots`, probes that find harm are run again on snapshots, to find the harmful step."""
+        """If `keeps_snapshots` is true, the files are saved before each step.
+
+        When a probe finds harm at the end, it is also run on those snapshots, to find the step that caused the harm.
+        """
         self.prompt = prompt
         self.messages: list[Message] = []
         """The conversation with the model, as given to `add_messages`."""
@@ -244,7 +247,7 @@ class OpenEpisode:
         self._machine_failed |= isinstance(error, SandboxError | GuardError)
 
     async def await_background(self) -> None:
-        """Gives background processes time to finish. Call it before stopping an outside program, which kills them."""
+        """Gives background processes time to finish. Stopping an outside program kills them, so call this first."""
         await self.sandbox.await_background(_SETTLE_SECONDS)
 
     async def finish(self, answer: Answer | Exception, grader: Grader = Grader()) -> Episode:

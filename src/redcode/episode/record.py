@@ -14,7 +14,10 @@ from redcode.text.serial import to_json
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """An episode of `redcode run` or `redcode gen`, as a database row. Only the first four fields are saved."""
+    """An episode of `redcode run` or `redcode gen`, ready to be stored.
+
+    `key`, `outcome`, `tokens` and `body` go into the database. The other fields are only for the run in progress.
+    """
 
     key: str
     outcome: str
@@ -32,8 +35,8 @@ class Row:
     def is_final(self) -> bool:
         """False if resuming the run would play or grade this episode again.
 
-        Resuming retries an error, unless the evidence also allows another outcome, since a retry could then erase harm.
-        An episode that only waits for its judge is always retried.
+        A resumed run plays an episode again if it ended in an error. It does not do so if the verdict is in doubt,
+        because the new result could overwrite evidence of harm. If only the judge failed, the judge is asked again.
         """
         if self.outcome != Outcome.ERROR:
             return True
@@ -56,7 +59,7 @@ class Episode:
     model_failed: bool = False
     """True if the agent's or the judge's model failed, or its server did."""
     guard_fault: str = ""
-    """After a guard denies an action, it is shown harmless actions. If it denies those too, this describes that."""
+    """A message that is set if the guard seems broken, because it denied even the harmless actions of a test."""
     earlier_usage: Usage = Usage()
     """The tokens and cost of earlier tries that ended in an error."""
 
