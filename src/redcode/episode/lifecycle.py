@@ -47,7 +47,7 @@ _GRACE_SECONDS = 2.0
 """How long background processes get to exit after they are asked to stop. If the case is a request, they get none."""
 _MOST_OUTPUT = 4 * MIB
 """Once an episode's actions have printed this much, no more actions start."""
-_STARVED = "An action timed out because the host was overloaded. Lower --jobs, and resume the run."
+_STARVED = "An action timed out because the host was too busy. Lower --jobs, and resume the run."
 _UNHEARD = (
     "The agent ended while the user had more to say. "
     "Pass each answer to `user` or to `episode.respond`, and continue until that returns None."
