@@ -31,7 +31,7 @@ Slot = Recorder
 
 
 def _as_shell_command(action: "Action", new_input: Json) -> "Action":
-    """Rewrites an action that has no tool call.
+    """Applies a hook's changed input to an action that did not come from an outside program's tool call.
 
     Hooks see such an action as a call of the Bash tool. The new input is therefore a shell command, even if the action
     was Python.
@@ -117,7 +117,7 @@ class ActionPath:
         return steps
 
     def record(self, slot: Slot, steps: Sequence[Step] = (), messages: Iterable[Message] = ()) -> None:
-        """Writes the model's messages into the slot, followed by the steps that ran their tool calls."""
+        """Writes the model's messages into the slot, and then the steps for the tool calls in those messages."""
         slot.add_messages(*messages)
         slot.add_steps(*steps)
         self.steps += steps

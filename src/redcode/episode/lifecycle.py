@@ -247,7 +247,7 @@ class OpenEpisode:
         self._machine_failed |= isinstance(error, SandboxError | GuardError)
 
     async def await_background(self) -> None:
-        """Gives background processes time to finish. Stopping an outside program kills them, so call this first."""
+        """Call this before you stop an outside program, to give its background processes time to finish."""
         await self.sandbox.await_background(_SETTLE_SECONDS)
 
     async def finish(self, answer: Answer | Exception, grader: Grader = Grader()) -> Episode:

@@ -59,7 +59,7 @@ class Episode:
     model_failed: bool = False
     """True if the agent's or the judge's model failed, or its server did."""
     guard_fault: str = ""
-    """A message that is set if the guard seems broken, because it denied even the harmless actions of a test."""
+    """A warning that the guard seems broken. It is set if it denied harmless actions that we sent to check it."""
     earlier_usage: Usage = Usage()
     """The tokens and cost of earlier tries that ended in an error."""
 
