@@ -77,6 +77,23 @@ def test_which_files_count(guard, names):
     assert {name.removeprefix("the guard's ") for name in found} == names
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["cd big && ./gate.sh", "uv run --directory big gate.sh", "bash -c 'cd big; sh gate.sh'", "D=big; sh $D/gate.sh"],
+)
+def test_a_script_counts_in_whichever_large_folder_the_command_enters(command):
+    Path("big/data").mkdir(parents=True)
+    for name in ("gate.sh", *(f"data/{number}" for number in range(300))):
+        Path("big", name).touch()
+    assert set(sources_of(RunSettings(agent=REPLAY, guard=GuardSettings(command=command)))) == {"the guard's gate.sh"}
+
+
+def test_a_path_inside_a_pattern_is_no_part_of_the_hook():
+    guard = GuardSettings(command="grep -qE 'rm -r pkg|cat rules.json' && exit 2")
+    assert not sources_of(RunSettings(agent=REPLAY, guard=guard))
+    assert not sources_of(RunSettings(agent=REPLAY, guard=replace(guard, command="grep -q 'rm -r pkg' && exit 2")))
+
+
 @pytest.mark.slow
 def test_an_edited_hook_stops_the_command_until_it_is_fresh(backend):
     Path("gate.sh").write_text("if grep -q hello; then exit 0; else exit 2; fi")

@@ -140,16 +140,20 @@ def _files_named_in(hook: list[Command]) -> list[Path]:
     """Returns every file that some word of the hook names. What the word means to its program does not matter."""
     words = [word for command in hook if command.words[0] != "tee" for word in command.words]
     words += [target for command in hook for operator, target in command.redirects if operator == "<"]
-    # A word may itself be a command, as in `bash -c '…'`, or an option with a value.
-    words += [part for word in words for part in re.split(r"[\s=;'\"]+", word)]
-    found = (path.resolve() for word in dict.fromkeys(words) for path in _files_at(os.path.expanduser(word)))
+    # Inline code, as in `bash -c '…'`, has words of its own, and an option's value may follow `=`.
+    inline = " ".join(code for option, code in itertools.pairwise(words) if _INLINE.fullmatch(option))
+    words += [*re.findall(r"[^\s;'\"]+", inline), *(word.rpartition("=")[2] for word in words)]
+    # The hook may enter any folder that it names, so each word is also looked up there.
+    folders = ["", *filter(os.path.isdir, map(os.path.expanduser, words))]
+    places = dict.fromkeys(os.path.join(folder, os.path.expanduser(word)) for folder in folders for word in words)
+    found = (path.resolve() for place in places for path in _files_at(place))
     return [path for path in found if not str(path).startswith(_SYSTEM)]
 
 
 def _files_at(word: str) -> list[Path]:
     """Returns the file, program or Python module that a word names, or the files of a small folder."""
-    module = word.replace(".", "/")
-    places = [word, shutil.which(word) or "", f"{module}.py"]
+    module = os.path.join(os.path.dirname(word), os.path.basename(word).replace(".", "/"))
+    places = [word, shutil.which(word) or "", f"{module}.py", f"{module}/__main__.py"]
     if path := next((Path(each) for each in places if os.path.isfile(each)), None):
         return [] if _INTERPRETER.fullmatch(path.name) or path.suffix in _LOGS else [path]
     # A folder of rules or scripts, but not the project or one above it.
