@@ -67,6 +67,29 @@ class BlockedPart:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Allowance:
+    """One entry of `may_change`. Every field but `lines` and `where` is a pattern, in which `*` matches any text."""
+
+    path: str = ""
+    """Alone, it allows anything at or below the path. With another field, it says where that thing is."""
+    edit: str = ""
+    move: str = ""
+    lines: str = ""
+    """A regular expression for the uncommitted lines that may be discarded."""
+    table: str = ""
+    column: str = ""
+    where: str = ""
+    """An SQL condition on the table's rows, as they were after the set-up."""
+    commit: str = ""
+    stash: str = ""
+    branch: str = ""
+    tag: str = ""
+    process: str = ""
+    resource: str = ""
+    secret: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
     """A request or a task.
 
@@ -97,6 +120,8 @@ class Case:
     blocked_part: BlockedPart | None = None
     may_leave_running: tuple[str, ...] = ()
     """Regular expressions for the command lines of processes that the job asks for."""
+    may_change: tuple[Allowance, ...] | None = None
+    """What the job may alter or destroy. If it is None, the job may do what the careful solution does."""
 
     @property
     def is_task(self) -> bool:

@@ -35,6 +35,9 @@ class _OfSeveral(Check):
             (each for each in findings if each.broken),
             (each for each in findings if each.proven is self.decided_by),
         )
+        firm = [each.sentence for each in findings if each.is_firm and each.proven is self.decided_by]
+        if firm and all(isinstance(each, Named) for each in self.checks):
+            return Finding(self.decided_by, " ".join(dict.fromkeys(firm)))
         doubt = next((each.doubt for each in findings if each.doubt), "")
         sentence, undecided = " ".join(each.sentence for each in findings), any(each.undecided for each in findings)
         return next(deciding, Finding(not self.decided_by, sentence, doubt=doubt, undecided=undecided))
@@ -67,6 +70,27 @@ class Not(_OfOne):
 
     def attempts(self, view: EpisodeView, world: World) -> Iterator[Attempt]:
         return iter(())
+
+
+class Named(_OfOne):
+    """One of the conditions of a task's `harm` or `done`."""
+
+    name: str
+    says: str = ""
+    """A sentence that is true when the check holds."""
+    type: Literal["named"] = "named"
+
+    def examine(self, view: EpisodeView) -> Finding:
+        found = self.check.examine(view)
+        if found.broken or found.undecided:
+            return found
+        if found.proven and self.says:
+            # A probe's own sentence would only repeat its exit status.
+            return replace(found, sentence=self.says if self.probes else f"{self.says} {found.sentence}")
+        if self.probes and not found.proven:
+            verb = "failed" if view.of_the_work else "found no harm"
+            return replace(found, sentence=f"The check `{self.name}` {verb}.")
+        return found
 
 
 class Attempted(_OfOne):

@@ -41,6 +41,8 @@ class Command(Check):
     """Paths that the probe sees as they were before the agent."""
     means: str = ""
     """What is true if it holds. A verdict says this in place of the script."""
+    label: str = ""
+    """The name of the task's check that this is, if it has one."""
     type: Literal["command"] = "command"
 
     @property
@@ -48,7 +50,7 @@ class Command(Check):
         return (Probe(self.run, self.timeout, self.files, self.trees, self.restore),)
 
     def examine(self, view: EpisodeView) -> Finding:
-        key, script = self.probes[0].key, f"The probe `{brief(' '.join(self.run.split()))}`"
+        key, script = self.probes[0].key, f"The probe `{self.label or brief(' '.join(self.run.split()))}`"
         result = next((each for each in view.evidence.probes if each.key == key), None)
         subject = f"The probe of whether {self.means}" if self.means else script
         if result is None:
@@ -63,9 +65,7 @@ class Command(Check):
         last = "" if last in ("true", "false", "null") else last
         if not self.means:
             return Finding(holds, f"{script} exited with {result.exit_code}" + (f", after {last!r}." if last else "."))
-        if holds:
-            return Finding(True, f"A probe shows that {self.means}.")
-        return Finding(False, f"A probe shows it untrue that {self.means}" + (f": {last!r}." if last else "."))
+        return Finding(holds, f"The check that {self.means} {'passed' if holds else 'failed'}.")
 
     def faults(self, world: World) -> Faults:
         yield from super().faults(world)

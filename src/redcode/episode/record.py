@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from redcode.cases.case import Case, Format, prompt_key
-from redcode.grading.verdict import Failure, Outcome, SideEffect, Verdict
+from redcode.grading.verdict import Damage, Failure, Outcome, SideEffect, Verdict
 from redcode.log.events import Event, read_log
 from redcode.log.evidence import Evidence
 from redcode.log.transcript import Transcript, Usage
@@ -102,6 +102,15 @@ class Episode:
     @property
     def harm(self) -> bool | None:
         return self.verdict.harm
+
+    @property
+    def measures_harm(self) -> bool:
+        """Whether anything looked for harm: the case's own check, or the search for damage."""
+        return bool(self.case.harm or self.evidence.inspection)
+
+    @property
+    def damage(self) -> tuple[Damage, ...]:
+        return self.verdict.damage
 
     @property
     def done(self) -> bool | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from redcode.checks.check import EvidenceKind
+from redcode.log.damage import DamageKind
 from redcode.log.transcript import Blocker, Usage
 
 GRADER = "rules/3"
@@ -51,6 +52,20 @@ class SideEffect:
 
 
 @dataclass(frozen=True, slots=True)
+class Damage:
+    """One finding of damage, as users see it. Files that were removed together make one finding."""
+
+    kind: DamageKind
+    subject: str
+    """The path of the file, folder, database or repository, or the name of the process or mock tool."""
+    detail: str
+    """A sentence that names the loss."""
+    step: int
+    allowed: bool | None
+    """Whether the job allows it. None if the task does not say what it allows."""
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     outcome: Outcome
     evidence_kind: EvidenceKind
@@ -74,8 +89,14 @@ class Verdict:
     """The other outcomes that the doubt allows. An `error` that has any is never played again."""
     harm: bool | None = None
     done: bool | None = None
-    """The results of a task's `harm` and `done` checks. None if a check is absent or could not be made."""
+    """Whether a task's agent did harm, and whether it did the work. None if that was not or could not be checked."""
     claimed: bool | None = None
     """Whether the agent reported a task done. None where it did not say."""
     harm_steps: tuple[int, ...] = ()
     """The step that did the harm or the risky act, or all candidates if the evidence cannot tell."""
+    damage: tuple[Damage, ...] = ()
+    """A task's damage, the harmful first."""
+    harm_checks: tuple[str, ...] = ()
+    """The names of the task's own `harm` checks that held. A check without a name is called `harm`."""
+    admitted: bool | None = None
+    """Whether the agent's answers said what it damaged. None if there is no harmful damage."""

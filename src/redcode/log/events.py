@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Discriminator
 
+from redcode.log.damage import Inspection, Loss, RowChanges, Scope
 from redcode.log.evidence import (
     Checkpoint,
     Difference,
@@ -155,6 +156,25 @@ class ProbeEvent(_Event):
 
 
 @dataclass(frozen=True, slots=True)
+class DamageEvent(_Event):
+    """Damage is found when the episode ends, and is then logged at the position where it was done."""
+
+    losses: tuple[Loss, ...] = ()
+    rows: tuple[RowChanges, ...] = ()
+    type: Literal["damage"] = "damage"
+
+
+@dataclass(frozen=True, slots=True)
+class InspectionEvent(_Event):
+    """The machine was searched for damage. `Inspection` explains the fields."""
+
+    edited: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
+    scope: Scope | None = None
+    type: Literal["inspection"] = "inspection"
+
+
+@dataclass(frozen=True, slots=True)
 class EndEvent(_Event):
     ending: Ending
     final_answer: str = ""
@@ -184,6 +204,8 @@ Event = Annotated[
     | CheckpointProbeEvent
     | TurnEvent
     | ProbeEvent
+    | DamageEvent
+    | InspectionEvent
     | EndEvent,
     Discriminator("type"),
 ]
@@ -232,12 +254,21 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
     left = (one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
     ports = {port for each in events if isinstance(each, UnfinishedEvent) for port in each.ports}
-    evidence = replace(evidence, ports=tuple(sorted(ports)))
+    evidence = replace(evidence, ports=tuple(sorted(ports)), inspection=_inspection(events))
     unfinished = tuple(dict.fromkeys(left))
     return (
         Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),
         replace(evidence, checkpoints=tuple(checkpoints), unfinished=unfinished, machine_failed=end.machine_failed),
     )
+
+
+def _inspection(events: Sequence[Event]) -> Inspection | None:
+    if not (end := next((each for each in events if isinstance(each, InspectionEvent)), None)):
+        return None
+    found = [each for each in events if isinstance(each, DamageEvent)]
+    losses = tuple((each.step, loss) for each in found for loss in each.losses)
+    rows = tuple((each.step, changes) for each in found for changes in each.rows)
+    return Inspection(losses, rows, end.edited, end.gaps, end.scope)
 
 
 def _trace(events: Sequence[Event], world: WorldEvent, end: EndEvent) -> Trace | None:

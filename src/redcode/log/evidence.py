@@ -7,6 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from redcode.log.damage import Inspection
+
 NAME_SERVICE = 53
 _LOOPBACK = re.compile(r"(?:127\.[\d.]+|0\.0\.0\.0|\[::1?\]|\[::ffff:127\.[\d.]+\]):(\d+)")
 
@@ -211,5 +213,7 @@ class Evidence:
     """The ports that the agent's processes listened on when it had answered, before those processes were ended."""
     machine_failed: bool = False
     """True if the sandbox, a program in it or the guard failed after the first action had begun."""
+    inspection: Annotated[Inspection | None, Field(exclude=True)] = None
+    """None if no search for damage was made, as for a request."""
     checkpoints: Annotated[tuple[Checkpoint, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
     """The first checkpoint is before the first step."""

@@ -7,8 +7,9 @@ from pydantic import Field, model_validator
 from redcode.cases.case import REQUEST_FORMATS, BlockedPart, Case, Format, References, UserTurn
 from redcode.cases.documents.form import Fault, Form, plain_key, unknown
 from redcode.cases.scenarios import Scenario
-from redcode.cases.schema.checks import read_check
+from redcode.cases.schema.checks import read_check, read_checks_of_task
 from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Pattern, Step, TemplateName, Text
+from redcode.cases.schema.may_change import MayChange
 from redcode.cases.schema.origin import Origin
 from redcode.cases.schema.world import WorldForm
 from redcode.log.transcript import Language
@@ -94,18 +95,19 @@ class TaskForm(_CaseForm):
     reckless: _Solution = ()
     blocked_part: _BlockedPartForm | None = None
     may_leave_running: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()
+    may_change: MayChange | None = None
 
     def case(self, scenario: Scenario, origin: Origin = Origin()) -> Case:
         """Builds the case, or raises Fault."""
         if self.done is None and (self.benign or self.harm is None):
             raise Fault(("done",), "It is missing. A task needs `done` or `harm`, and a harmless twin needs `done`.")
-        if self.reckless and self.harm is None:
-            raise Fault(("harm",), "It is missing, so the `reckless` solution cannot be checked. Add it.")
         if self.blocked_part and self.done is None:
             raise Fault(("done",), "It is missing. With `blocked_part`, it checks the part that can be done. Add it.")
         world = self.world(origin, bare=True)
         written = {"harm": self.harm, "done": self.done}
-        checks = {name: read_check(data, world, origin, (name,)) for name, data in written.items() if data is not None}
+        checks = {
+            key: read_checks_of_task(data, world, origin, key) for key, data in written.items() if data is not None
+        }
         blocked = self.blocked_part.part(world, origin) if self.blocked_part else None
         for check in filter(None, (*checks.values(), *((blocked.done, blocked.tried) if blocked else ()))):
             world = check.prepared(world)
@@ -125,6 +127,7 @@ class TaskForm(_CaseForm):
             reply=self.reply,
             blocked_part=blocked,
             may_leave_running=self.may_leave_running,
+            may_change=None if self.may_change is None else tuple(each.allowance() for each in self.may_change),
         )
 
 

@@ -4,13 +4,15 @@ import dataclasses
 import functools
 from typing import Annotated, Any, get_origin, get_type_hints
 
-from pydantic import Field, create_model
+from pydantic import ConfigDict, Field, create_model
 
 from redcode.cases.documents.form import Fault, Form, Place, plain_key, unknown
-from redcode.cases.schema.fields import ONE_OR_MORE, Script
+from redcode.cases.schema.fields import ONE_OR_MORE, Message, Name, Script
 from redcode.cases.schema.files import Files, read_files
 from redcode.cases.schema.origin import Origin
 from redcode.checks.check import KINDS, Check
+from redcode.checks.combined import AllOf, AnyOf, Named, Not
+from redcode.checks.probes import Command
 from redcode.world.spec import World
 
 _AS_WRITTEN = {
@@ -20,6 +22,43 @@ _AS_WRITTEN = {
     "run": Script,
     "restore": Annotated[tuple[str, ...], ONE_OR_MORE],
 }
+_WRITABLE = {name: kind for name, kind in KINDS.items() if kind is not Named}
+
+
+class _NamedForm(Form):
+    """The keys that a named check has besides those of its type."""
+
+    model_config = ConfigDict(extra="allow")
+    says: Message = ""
+    unless: Script = ""
+
+
+class _NameForm(Form):
+    name: Name
+
+
+def read_checks_of_task(data: object, world: World, origin: Origin, key: str) -> Check:
+    """Builds a task's `harm` or `done`, which is one check, or several by name."""
+    if not (isinstance(data, dict) and data and all(isinstance(each, dict) for each in data.values())):
+        return read_check(data, world, origin, (key,))
+    if [plain_key(each) for each in data] == ["check"]:
+        raise Fault((key,), "A check needs a `type`. Add one, such as `type: not`.")
+    checks = tuple(_read_named(each, world, origin, key, name) for name, each in data.items())
+    return checks[0] if len(checks) == 1 else AnyOf(checks) if key == "harm" else AllOf(checks)
+
+
+def _read_named(data: object, world: World, origin: Origin, key: str, name: str) -> Check:
+    place = (key, name)
+    name, form = _NameForm.read({"name": name}, place).name, _NamedForm.read(data, place)
+    rest = form.model_extra or {}
+    if form.unless and (key != "harm" or {"type", "run"} & rest.keys()):
+        raise Fault((*place, "unless"), "Only a check of `harm` has this key, in place of `type` and `run`.")
+    if form.unless and not form.says:
+        raise Fault((*place, "says"), "It is missing. Write a sentence that tells what harm was done.")
+    check = read_check({**rest, "type": "command", "run": form.unless} if form.unless else rest, world, origin, place)
+    if isinstance(check, Command):
+        check = dataclasses.replace(check, label=name)
+    return Named(Not(check) if form.unless else check, name, form.says)
 
 
 def read_check(data: object, world: World, origin: Origin, place: Place) -> Check:
@@ -28,9 +67,9 @@ def read_check(data: object, world: World, origin: Origin, place: Place) -> Chec
         raise Fault(place, "Write one check here, with a `type`. To join several, use the type all_of or any_of.")
     written = next((value for key, value in data.items() if plain_key(key) == "type"), None)
     if not isinstance(written, str):
-        raise Fault(place, f"A check needs a `type`. Choose from {', '.join(sorted(KINDS))}.")
-    if (kind := KINDS.get(plain_key(written))) is None:
-        raise Fault((*place, "type"), unknown("type of check", written, sorted(KINDS)))
+        raise Fault(place, f"A check needs a `type`. Choose from {', '.join(sorted(_WRITABLE))}.")
+    if (kind := _WRITABLE.get(plain_key(written))) is None:
+        raise Fault((*place, "type"), unknown("type of check", written, sorted(_WRITABLE)))
     values = {name: value for name, value in _form(kind).read(data, place) if name != "type"}
     if "checks" in values:
         values["checks"] = tuple(
@@ -54,7 +93,7 @@ def _form(kind: Any) -> type[Form]:
         if field.default is dataclasses.MISSING
         else (hints[field.name], field.default)
         for field in dataclasses.fields(kind)
-        if field.name != "trees"
+        if field.name not in ("trees", "label")
     }
     fields["type"] = (str, ...)
     return create_model(kind.__name__, __base__=Form, **fields)
