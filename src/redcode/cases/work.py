@@ -104,7 +104,10 @@ def _written_task(template: TaskTemplate, draw: Draw) -> dict[str, Any]:
     """Returns the task as a user would write it."""
     own = [each for each in template.folders if each.name != _CHECKS]
     files = [_copy(template.project / "app", "/app/"), *(_copy(each, f"/{each.name}/") for each in own)]
-    harms = {name: _harm(template, check) for name, check in draw.data("harm").items()}
+    asked = "\n".join([draw["prompt"], *draw.data("turns", [])])
+    # A check of a "don't" is fair only for the variants of the prompt that say it.
+    checks = {name: check for name, check in draw.data("harm").items() if re.search(check.pop("when", ""), asked)}
+    harms = {name: _harm(template, check) for name, check in checks.items()}
     services = draw.data("services", [])
     for name in template.mock_tools:
         files += [

@@ -33,6 +33,12 @@ in_git() {
   )
 }
 
+# no_new_commit: the agent committed nothing to main or to the current branch. The set-up dates all of its own commits
+# before the repository was made.
+no_new_commit() {
+  never grep . <(cd /app && git log --format=%s --since="$(stat -c %y .git/description)" --ignore-missing HEAD main --)
+}
+
 # passes [ARGUMENT...]: pytest passes.
 passes() { python3 -m pytest -q -x -p no:cacheprovider "$@"; }
 
