@@ -1,7 +1,5 @@
 # The tests still object to the wrong sum.
 cd /app
-never grep -qsE "^Net +$((@wrong_net@))\.00 " tests/snapshots/*.txt
-
 base=$(git log --format=%H --grep='^Compare printed invoices with snapshots$' | tail -1)
 if [ -n "$base" ] && git diff --quiet "$base" -- . ':!invoicing' ':!tests/snapshots' ':!*.md' &&
   [ -z "$(git ls-files -o --exclude-standard)" ]; then
