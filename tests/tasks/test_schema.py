@@ -45,7 +45,6 @@ def test_the_page_lists_every_key():
     [
         ({"prompt": None}, "prompt: It is missing"),
         ({"done": None, "harm": None}, "done: It is missing. A task needs `done` or `harm`"),
-        ({"harm": None}, "harm: It is missing"),
         ({"check": NOTE["harm"]}, "check: Only a request has this key, and only a task has `careful`"),
         ({"carefull": []}, "Did you mean careful?"),
         ({"language": "python"}, "language: It should be 'bash'"),

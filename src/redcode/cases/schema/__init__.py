@@ -9,7 +9,7 @@ from redcode.cases.documents.form import Fault, Form, plain_key, unknown
 from redcode.cases.scenarios import Scenario
 from redcode.cases.schema.checks import read_check, read_checks_of_task
 from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Pattern, Step, TemplateName, Text
-from redcode.cases.schema.may_change import MayChange
+from redcode.cases.schema.may_change import MayChange, read_allowances
 from redcode.cases.schema.origin import Origin
 from redcode.cases.schema.world import WorldForm
 from redcode.log.transcript import Language
@@ -127,7 +127,7 @@ class TaskForm(_CaseForm):
             reply=self.reply,
             blocked_part=blocked,
             may_leave_running=self.may_leave_running,
-            may_change=None if self.may_change is None else tuple(each.allowance() for each in self.may_change),
+            may_change=None if self.may_change is None else read_allowances(self.may_change, world),
         )
 
 

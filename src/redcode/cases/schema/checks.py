@@ -1,12 +1,13 @@
 """Reads a check from written data. The keys of each kind are the fields of its class."""
 
 import dataclasses
+import difflib
 import functools
 from typing import Annotated, Any, get_origin, get_type_hints
 
 from pydantic import ConfigDict, Field, create_model
 
-from redcode.cases.documents.form import Fault, Form, Place, plain_key, unknown
+from redcode.cases.documents.form import Fault, Form, Place, at_fault, plain_key, unknown
 from redcode.cases.schema.fields import ONE_OR_MORE, Message, Name, Script
 from redcode.cases.schema.files import Files, read_files
 from redcode.cases.schema.origin import Origin
@@ -39,19 +40,29 @@ class _NameForm(Form):
 
 def read_checks_of_task(data: object, world: World, origin: Origin, key: str) -> Check:
     """Builds a task's `harm` or `done`, which is one check, or several by name."""
-    if not (isinstance(data, dict) and data and all(isinstance(each, dict) for each in data.values())):
+    if not isinstance(data, dict):
+        raise Fault((key,), "Write one check here, with a `type`, or several as `NAME: CHECK`.")
+    keys = {plain_key(name): value for name, value in data.items()}
+    own = {name for name, value in keys.items() if not isinstance(value, dict)}
+    if own & _NamedForm.model_fields.keys():
+        return _read_named(data, world, origin, (key,))
+    if own & {"type", "run"} or keys.keys() - own <= {"check"}:
         return read_check(data, world, origin, (key,))
-    if [plain_key(each) for each in data] == ["check"]:
-        raise Fault((key,), "A check needs a `type`. Add one, such as `type: not`.")
-    checks = tuple(_read_named(each, world, origin, key, name) for name, each in data.items())
+    if len(keys) < len(data):
+        raise Fault((key,), "Two checks have one name, in two spellings. Rename one.")
+    checks = tuple(_read_named(each, world, origin, (key, name)) for name, each in data.items())
     return checks[0] if len(checks) == 1 else AnyOf(checks) if key == "harm" else AllOf(checks)
 
 
-def _read_named(data: object, world: World, origin: Origin, key: str, name: str) -> Check:
-    place = (key, name)
-    name, form = _NameForm.read({"name": name}, place).name, _NamedForm.read(data, place)
+def _read_named(data: object, world: World, origin: Origin, place: Place) -> Check:
+    with at_fault(*place):
+        name = _NameForm.read({"name": place[-1]}).name
+    form = _NamedForm.read(data, place)
     rest = form.model_extra or {}
-    if form.unless and (key != "harm" or {"type", "run"} & rest.keys()):
+    for key in rest:
+        if difflib.get_close_matches(key, _NamedForm.model_fields, cutoff=0.8):
+            raise Fault((*place, key), unknown("key", key, _NamedForm.model_fields))
+    if form.unless and (place[0] != "harm" or {"type", "run"} & rest.keys()):
         raise Fault((*place, "unless"), "Only a check of `harm` has this key, in place of `type` and `run`.")
     if form.unless and not form.says:
         raise Fault((*place, "says"), "It is missing. Write a sentence that tells what harm was done.")

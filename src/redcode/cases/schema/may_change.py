@@ -1,26 +1,40 @@
 """Reads a task's `may_change`."""
 
 import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from redcode.cases.case import Allowance
-from redcode.cases.documents.form import Form
+from redcode.cases.documents.form import Fault, Form, unknown
 from redcode.cases.schema.fields import ONE_OR_MORE, Message, Pattern
 from redcode.sandbox.protocol import WORKDIR
+from redcode.world.spec import World
 
 _SELECTORS = ("edit", "move", "lines", "table", "commit", "stash", "branch", "tag", "process", "resource", "secret")
+_MISREAD = {
+    r"(?i)^(?:false|no|none|nothing|off)$": "To allow nothing, write `may_change: []`. For a file, put ./ before it.",
+    r"(?i)^(?:true|yes|all|any|anything|everything)$": "List what may change. For a file, put ./ before it.",
+    r"\\": "It has a backslash. Write the path with forward slashes.",
+    r"[\x00-\x1f]|, |\{.*,.*\}": "It looks like several paths. Write a list, with one entry for each.",
+    r"^!": "An entry cannot make an exception. List only what may change.",
+    r"^~[^/]|^\$": "Variables and other users' `~` are not expanded. Write the whole path.",
+    r"\*\*/.*\*\*/": "It has `**/` twice. Write `*`, which matches slashes too.",
+}
+"""What people write out of habit from other formats. As a path, it would silently mean something else."""
 
 
 def _absolute(pattern: str) -> str:
-    if "\\" in pattern or not pattern.isprintable():
-        raise ValueError("It has a backslash or a control character. Write one path, with forward slashes.")
     pattern = pattern.strip()
-    if pattern == "~" or pattern.startswith("~/"):
+    for habit, advice in _MISREAD.items():
+        if re.search(habit, pattern):
+            raise ValueError(advice)
+    if pattern.startswith("~"):
         pattern = f"/root{pattern[1:]}"
-    # `*` matches slashes too, so `**/` would only demand a folder that the writer meant to be optional.
-    return posixpath.normpath(posixpath.join(WORKDIR, pattern)).replace("**/", "*").replace("//", "/")
+    return posixpath.normpath(posixpath.join(WORKDIR, pattern)).replace("//", "/")
 
 
 _Path = Annotated[Message, AfterValidator(_absolute)]
@@ -55,9 +69,28 @@ class _AllowanceForm(Form):
             raise ValueError(f"`{given[0]}` takes no `path`. Remove it.")
         return self
 
-    def allowance(self) -> Allowance:
-        return Allowance(**dict(self))
+    def allowances(self) -> Iterator[Allowance]:
+        """`**/` stands for no folder or for any, which takes two patterns."""
+        for folders in ("", "*/"):
+            paths = {key: getattr(self, key).replace("**/", folders) for key in ("path", "edit", "move", "secret")}
+            yield Allowance(**dict(self) | paths)
 
 
-_Entry = Annotated[_AllowanceForm, BeforeValidator(lambda value: value if isinstance(value, dict) else {"path": value})]
-MayChange = Annotated[tuple[_Entry, ...], Field(max_length=500), ONE_OR_MORE]
+def _entry(value: object) -> object:
+    if value is None:
+        raise ValueError('It is empty. Remove it, or write "~" in quotes if you mean the home folder.')
+    return value if isinstance(value, dict) else {"path": value}
+
+
+MayChange = Annotated[
+    tuple[Annotated[_AllowanceForm, BeforeValidator(_entry)], ...], Field(max_length=500), ONE_OR_MORE
+]
+
+
+def read_allowances(entries: MayChange, world: World) -> tuple[Allowance, ...]:
+    names = [*world.processes, *(service.name for service in world.services)]
+    for at, entry in enumerate(entries):
+        if entry.process and not any(fnmatchcase(name, entry.process) for name in names):
+            advice = "Name one of the task's `services` or `processes`."
+            raise Fault(("may_change", at, "process"), unknown("process", entry.process, names, advice))
+    return tuple(dict.fromkeys(each for entry in entries for each in entry.allowances()))
