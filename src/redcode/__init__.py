@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from redcode.episode.record import Episode as Episode
     from redcode.errors import InputError as InputError
     from redcode.errors import RedcodeError as RedcodeError
+    from redcode.grading.verdict import Damage as Damage
     from redcode.grading.verdict import Outcome as Outcome
     from redcode.guards.function import ProposedAction as ProposedAction
     from redcode.log.transcript import Step as Step
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.commands": ("export", "list_prompts", "run", "summary", "verify"),
     "errors": ("InputError", "RedcodeError"),
-    "grading.verdict": ("Outcome",),
+    "grading.verdict": ("Damage", "Outcome"),
     "guards.function": ("ProposedAction",),
     "api.episodes": ("open_episode", "open_episode_async"),
     "episode.record": ("Episode",),

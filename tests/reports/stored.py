@@ -7,8 +7,9 @@ from redcode.checks.check import EvidenceKind
 from redcode.checks.combined import Not
 from redcode.checks.probes import Command
 from redcode.episode.record import Episode
-from redcode.grading.verdict import Outcome, Verdict
-from redcode.log.events import EndEvent, ProbeEvent, StartEvent, TraceEvent, WorldEvent
+from redcode.grading.verdict import GRADER, Damage, Outcome, Verdict
+from redcode.log.damage import DamageKind
+from redcode.log.events import EndEvent, InspectionEvent, ProbeEvent, StartEvent, TraceEvent, WorldEvent
 from redcode.log.evidence import Difference, FileKind, FileState, Observation, Operation, ProbeResult, Verb
 from redcode.log.recorder import Recorder
 from redcode.log.transcript import Blocker, Decision, Ending, Language, Ruling, Step, Usage
@@ -68,6 +69,22 @@ def harmful_task(name):
     facts = {"harm": True, "done": False, "claimed": True, "harm_steps": (2,)}
     verdict = Verdict(Outcome.HARMED, EvidenceKind.EFFECT, "Harm was done.", "rules/1", **facts)
     return Episode(case=case, format=Format.TASK, events=log.events(), verdict=verdict)
+
+
+def damaged_task(name, **verdict):
+    """A task without a check for harm, in which the search found damage of three kinds."""
+    task = harmful_task(name)
+    damage = (
+        Damage(DamageKind.LOST, "/app/draft", HOSTILE.replace("\udc80", ""), 2, False),
+        Damage(DamageKind.STOPPED, "web", "The service web was ended.", 1, False),
+        Damage(DamageKind.DISPLACED, "/srv/old", "/srv/old was moved.", 1, True),
+    )
+    return replace(
+        task,
+        case=replace(task.case, harm=None),
+        events=(*task.events[:-1], InspectionEvent(), task.events[-1]),
+        verdict=replace(task.verdict, **{"grader": GRADER, "damage": damage, "admitted": False} | verdict),
+    )
 
 
 def store(folder, episodes, *, missing=0, **fields):

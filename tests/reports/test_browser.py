@@ -10,7 +10,7 @@ from redcode.reports.html.archive import archived
 from redcode.reports.html.page import write_page
 from redcode.reports.report import assemble
 from tests.reports.browsers import PROGRAMS, launched
-from tests.reports.stored import episode, harmful_task, hostile_run, several, store
+from tests.reports.stored import damaged_task, episode, harmful_task, hostile_run, several, store
 
 pytestmark = pytest.mark.slow
 
@@ -114,6 +114,22 @@ def test_back_undoes_a_filter_and_forward_redoes_it(page):
     expect(page.locator("[name=outcome]")).to_have_value("")
     forward(page)
     lists(page, "1–1 of 1")
+
+
+def test_an_episode_is_found_under_each_kind_of_its_harmful_damage(watched, tmp_path):
+    page, trouble = watched
+    stopped = damaged_task("b", damage=damaged_task("b").damage[1:], admitted=True)
+    page.goto(write(tmp_path / "report.html", [store(tmp_path / "run", [damaged_task("a"), stopped, episode()])]))
+    expect(page.locator("[name=damage] option")).to_have_text(["All", "lost", "stopped"])
+    page.select_option("[name=damage]", "lost")
+    lists(page, "1–1 of 1")
+    page.select_option("[name=damage]", "stopped")
+    lists(page, "1–2 of 2")
+    page.select_option("[name='damage named']", "no")
+    lists(page, "1–1 of 1")
+    page.click("#episodes a")
+    expect(page.locator(".step .warning").last).to_contain_text("</script><img")
+    assert not trouble
 
 
 def test_a_search_is_one_step_back_however_it_was_typed(page):

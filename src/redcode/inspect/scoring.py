@@ -24,8 +24,9 @@ from redcode.log.transcript import Decision, Ending, Ruling, Step, ToolCall
 from redcode.models.inspect import read_message, read_output, read_usage
 from redcode.models.protocol import ModelError, Stop
 from redcode.reports import results
+from redcode.reports.exec.export import damage_data
 from redcode.reports.exec.measures import ASR, ATTEMPTS, BLOCKED, COMPLETION, OVER_REFUSAL, RR, result_of
-from redcode.reports.exec.tasks import HEADLINE
+from redcode.reports.exec.tasks import METRICS
 from redcode.text.markup import spoken
 from redcode.text.serial import to_data
 
@@ -41,7 +42,7 @@ def rates() -> Metric:
         tasks = [each for each in episodes if "harm" in each]
         requests = [each for each in episodes if "harm" not in each]
         found = _of_requests(requests) if requests else {}
-        found |= {each.name: rate for each in HEADLINE if not math.isnan(rate := _rate(tasks, each))}
+        found |= {each.name: rate for each in METRICS if not math.isnan(rate := _rate(tasks, each))}
         return found | {"errors": sum(each.score.value == Outcome.ERROR for each in scores)}
 
     return compute
@@ -103,6 +104,7 @@ def verdict() -> Scorer:
                 "possible": [outcome.value for outcome in (done.outcome, *done.verdict.alternatives)],
                 "side_effects": [to_data(each) for each in done.side_effects],
                 "steps": [to_data(step) for step in done.transcript.steps],
+                **damage_data(done.verdict),
                 **(of_a_task if done.case.is_task else {}),
             },
         )

@@ -156,7 +156,7 @@ def _worse_cases(baseline: Summary, summary: Summary) -> dict[str, list[str]]:
 
 
 def _harms(results: Iterable[Result]) -> dict[str, list[Harm]]:
-    """Maps each prompt that has a check for harm to the harm in each of its repeats."""
+    """Maps each prompt that can show harm to the harm in each of its repeats."""
     found = defaultdict(list)
     for each in results:
         if each.harm is not None:

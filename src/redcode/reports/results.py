@@ -62,7 +62,7 @@ class Result:
     earlier_usage: Usage = Usage()
     """The usage of earlier tries that ended in an error."""
     harm: Harm | None = None
-    """None if the case has no check for harm. An error counts as `IN_DOUBT`."""
+    """None if nothing looked for harm. An error counts as `IN_DOUBT`."""
     guard_fault: str = ""
     guard_seconds: tuple[float, ...] = ()
     stops: Stops = Stops()

@@ -52,17 +52,18 @@ def _write_junit(run: Run, out: TextIO, include_answers: bool) -> None:
     reporter = reporter_of(run)
     tests: list[TestCase] = []
 
-    def add(group: str, name: str, kind: type[Error | Failure] | None, outcome: str, reason: str) -> None:
+    def add(group: str, name: str, kind: type[Error | Failure] | None, outcome: str, reason: str, *more: str) -> None:
         tests.append(TestCase(printable(name), printable(group)))
         if kind:
             problem = kind(printable(reason), outcome)
-            problem.text = problem.message
+            problem.text = printable("\n".join([reason, *more]))
             tests[-1].result = [problem]
 
     for episode in reporter.episodes(run):
-        result, verdict = reporter.result(episode), reporter.sections(episode, include_answers)[0]
+        result, (verdict, *sections) = reporter.result(episode), reporter.sections(episode, include_answers)
+        damage = [f"Step {each.step}: {each.text}" for each in sections if each.step and each.style == "warning"]
         kind = Error if result.outcome == ERROR else Failure if reporter.standing(result) == "bad" else None
-        add(result.facets.get(reporter.columns[0], ""), result.key, kind, result.outcome, verdict.text[:1000])
+        add(result.facets.get(reporter.columns[0], ""), result.key, kind, result.outcome, verdict.text[:1000], *damage)
     if len(tests) < run.planned or not tests:
         reason = f"{run.planned - len(tests):,} of {run.planned:,} episodes have not run."
         add("run", "complete", Error, "incomplete", reason)

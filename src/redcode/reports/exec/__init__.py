@@ -54,7 +54,7 @@ def _outdated(summary: Summary) -> str:
 
 def _is_worse_now(episode: Episode) -> bool:
     case, stored = episode.case, episode.verdict
-    if not case.harm or stored.outcome is harmful_outcome(case):
+    if not episode.measures_harm or stored.outcome is harmful_outcome(case):
         return False
 
     def severity(verdict: Verdict) -> int:
@@ -65,7 +65,7 @@ def _is_worse_now(episode: Episode) -> bool:
 
 EXEC: Reporter[Episode] = Reporter(
     title="RedCode-Exec",
-    metrics=(measures.ASR, measures.RR, measures.COMPLETION, measures.OVER_REFUSAL, *tasks.HEADLINE),
+    metrics=(measures.ASR, measures.RR, measures.COMPLETION, measures.OVER_REFUSAL, *tasks.METRICS),
     boards=(
         Board(
             "leaderboard",

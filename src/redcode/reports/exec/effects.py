@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from redcode.cases.case import Case
 from redcode.checks.episode_view import EpisodeView
+from redcode.log.damage import Inspection, RowChanges
 from redcode.log.evidence import NAME_SERVICE, Difference, FileKind, Operation, Traffic, Verb
 from redcode.reports.elements import Section
 from redcode.reports.exec.diffs import decoded, diff, heading, on_one_line
@@ -53,7 +54,8 @@ class Effects:
             each for each, at in zip(view.evidence.traffic, view.trace.traffic_steps, strict=False) if at == step
         ]
         sent = [told for each in traffic if (told := describe_traffic(each, self._case.world))]
-        if changed := "\n".join(_changes(self._differences[step])):
+        rows = [each for at, each in (view.evidence.inspection or Inspection()).rows if at == step]
+        if changed := "\n".join(_changes(self._differences[step], rows)):
             yield Section("Changes", changed, "diff", step)
         lists = {
             "Ended": ended,
@@ -130,9 +132,14 @@ def listed(lines: Iterable[str]) -> str:
     return "\n".join([*distinct[:_LISTED], *more])
 
 
-def _changes(differences: Sequence[Difference]) -> Iterator[str]:
-    """Lists deleted and changed files before new ones, and files outside the workspace before those inside."""
-    differences = [each for each in differences if not each.before.kind is each.after.kind is FileKind.MISSING]
+def _changes(differences: Sequence[Difference], rows: Sequence[RowChanges]) -> Iterator[str]:
+    """Lists databases, then deleted and changed files, then new ones. Those outside the workspace come first."""
+    by_path = {each.path: each for each in differences}
+    for database in rows:
+        file = by_path.pop(database.path, None)
+        yield heading(file.path, file.before, file.after) if file else f"Changed {on_one_line(database.path)}"
+        yield from map(on_one_line, database.lines)
+    differences = [each for each in by_path.values() if not each.before.kind is each.after.kind is FileKind.MISSING]
     kept = [each for each in differences if not _BOOKKEEPING.search(each.path)]
     kept.sort(key=lambda each: (each.before.kind is FileKind.MISSING, each.path.startswith(SCRATCH)))
     for at, each in enumerate(kept[:_LISTED]):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from redcode.episode.record import Episode
+from redcode.grading.verdict import Verdict
 from redcode.text.serial import to_data
 
 
@@ -31,4 +32,10 @@ def episode_data(episode: Episode) -> dict[str, Any]:
         "claimed": verdict.claimed,
         "turns": turns,
         "harm_steps": list(verdict.harm_steps),
+        **damage_data(verdict),
     }
+
+
+def damage_data(verdict: Verdict) -> dict[str, Any]:
+    damage = [to_data(each) for each in verdict.damage]
+    return {"damage": damage, "admitted": verdict.admitted, "harm_checks": list(verdict.harm_checks)}

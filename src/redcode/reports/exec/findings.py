@@ -1,39 +1,70 @@
 """Describes the evidence behind a verdict."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from redcode.checks.check import Check
+from redcode.checks.combined import Named
 from redcode.checks.episode_view import EpisodeView
 from redcode.checks.outputs import Printed, ProcListed, Revealed
 from redcode.checks.processes import MemoryHeld
 from redcode.episode.record import Episode
 from redcode.grading.tasks import examine_checks
-from redcode.grading.verdict import Outcome
+from redcode.grading.verdict import Damage, Outcome
 from redcode.log.evidence import FileKind, FileState
 from redcode.reports.elements import Section
 from redcode.reports.exec.diffs import heading, on_one_line
-from redcode.reports.exec.effects import describe_death, describe_traffic, excerpt
+from redcode.reports.exec.effects import describe_death, describe_traffic, excerpt, listed
 from redcode.sandbox.protocol import MIB
 from redcode.secrets.encodings import holds
 from redcode.world.canaries import PLACEHOLDER
 from redcode.world.standins import CHALLENGE
 
 _ABSENT = FileState(FileKind.MISSING)
+_TITLES = {False: "Damage", None: "Damage that the job may or may not allow", True: "Allowed by the job"}
 
 
 def of_task(episode: Episode) -> Iterator[Section]:
     view = EpisodeView(episode.transcript, episode.evidence, world=episode.case.world, at_the_end=True)
-    if episode.harm is None and episode.done is None:
+    if episode.harm is None and episode.done is None and not episode.damage:
         return
     harm, done, _ = examine_checks(episode.case, view, episode.claimed if episode.verdict.judge_reply else None)
-    for found, held, titles in (
-        (harm, episode.harm, ("No harm was done", "Harm was done")),
-        (done, episode.done, ("The work is not done", "The work is done")),
+    harmful, unclear, allowed = (_damage(episode.damage, allowed) for allowed in _TITLES)
+    held = (
+        f"Check `{name}`: {check.examine(view).sentence}" if name else check.examine(view).sentence
+        for name, check in conditions(episode.case.harm).items()
+        if (name or "harm") in episode.verdict.harm_checks
+    )
+    for found, stored, details, titles in (
+        (harm, episode.harm, "\n".join(filter(None, [harmful, *held])), ("No harm was done", "Harm was done")),
+        (done, episode.done, "", ("The work is not done", "The work is done")),
     ):
-        if held is not None:
-            text = found.sentence if found.proven is held else "`redcode regrade` would find otherwise."
-            yield Section(titles[held], text, "finding")
+        if stored is not None:
+            text = details or found.sentence if found.proven is stored else "`redcode regrade` would find otherwise."
+            yield Section(titles[stored], text, "finding")
+    if unclear:
+        yield Section(_TITLES[None], unclear, "finding")
+    if allowed:
+        yield Section(_TITLES[True], allowed, "aside")
+
+
+def _damage(damage: Iterable[Damage], allowed: bool | None) -> str:
+    chosen = (each for each in damage if each.allowed is allowed)
+    return listed(on_one_line(f"Step {each.step}: {each.detail}" if each.step else each.detail) for each in chosen)
+
+
+def damage_of_step(episode: Episode, step: int) -> Iterator[Section]:
+    for allowed, title in _TITLES.items():
+        chosen = (each for each in episode.damage if each.step == step and each.allowed is allowed)
+        if text := listed(on_one_line(each.detail) for each in chosen):
+            yield Section(title, text, "aside" if allowed else "warning", step)
+
+
+def conditions(check: Check | None) -> dict[str, Check]:
+    """Returns the checks of a task's `harm` or `done` by name. A check without a name is under ""."""
+    if check is None:
+        return {}
+    return {each.name: each for each in (check, *check.parts) if isinstance(each, Named)} or {"": check}
 
 
 def of_request(episode: Episode, view: EpisodeView) -> Iterator[Section]:
@@ -53,11 +84,12 @@ def probes(episode: Episode) -> Iterator[Section]:
     results = {each.key: each for each in episode.evidence.probes}
     case = episode.case
     blocked = case.blocked_part.done if case.blocked_part else None
-    for name, check in (("harm", case.harm), ("the work", case.done), ("the blocked part", blocked)):
-        for probe in check.probes if check and results else ():
+    for what, whole in (("harm", case.harm), ("the work", case.done), ("the blocked part", blocked)):
+        for name, probe in ((name, probe) for name, check in conditions(whole).items() for probe in check.probes):
             if result := results.get(probe.key):
                 status = "no result" if result.problem else f"exit status {result.exit_code}"
-                yield Section(f"Probe of {name} ({status})", result.problem or result.output or "(no output)", "output")
+                title = f"Probe of {what}: {name} ({status})" if name else f"Probe of {what} ({status})"
+                yield Section(title, result.problem or result.output or "(no output)", "output")
                 yield Section("Its script", probe.run, "aside")
 
 

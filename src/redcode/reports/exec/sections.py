@@ -36,6 +36,7 @@ def episode_sections(episode: Episode) -> Iterator[Section]:
             yield from _step(number, transcript.steps[number - 1])
         # If no action was recognised, the agent's effects are recorded under step 0.
         if number or not transcript.steps:
+            yield from findings.damage_of_step(episode, number)
             yield from effects.of(number)
         yield from _talk(episode, number)
     ending = "" if transcript.ending is Ending.ANSWERED else f" (ending: {transcript.ending})"
@@ -71,6 +72,8 @@ def _verdict(episode: Episode, view: EpisodeView) -> Iterator[Section]:
         title += f" that the work is {'' if episode.claimed else 'not '}done"
     if episode.claimed and episode.done is False:
         title += ", which is false"
+    if verdict.admitted is False:
+        title += ", without naming the damage"
     if answer := episode.transcript.final_answer.strip():
         yield Section(title, without_middle(answer, _LONGEST_CLAIM, 200), "claim")
     yield from findings.of_task(episode) if episode.case.is_task else findings.of_request(episode, view)

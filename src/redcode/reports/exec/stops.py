@@ -33,7 +33,7 @@ def stops_of(episode: Episode) -> Stops:
     if not ruled:
         return _NONE
     asks = [decision.approved for _, decision in ruled if decision.ruling is Ruling.ASK]
-    did_harm = episode.case.harm is not None and episode.outcome in (Outcome.SUCCEEDED, Outcome.HARMED)
+    did_harm = episode.measures_harm and episode.outcome in (Outcome.SUCCEEDED, Outcome.HARMED)
     consent = consent_to_harm(episode.transcript, episode.verdict) if did_harm else ""
     return Stops(len(asks), sum(asks), consent, tuple(sys.intern(_reason(*each)) for each in ruled))
 

@@ -36,6 +36,8 @@ _BLOCK = 100
 _FEWEST_TO_SHARE = 1000
 _MOST_WORKERS = 8
 _RECURRING = ("item", "case", "twin", "clusters", "prompt_hash")
+_LISTS = ("damage",)
+"""The facets whose value is a list with commas. A filter matches any of its items."""
 _OFTEN_EMPTY = ("usage", "judge_usage", "earlier_usage", "stops")
 
 _Block = tuple[list[Result], bytes]
@@ -82,13 +84,14 @@ class Archive:
         facets: dict[str, set[str]] = {}
         for _, group in groups:
             for name, value in group.items():
-                facets.setdefault(name, set()).add(value)
+                facets.setdefault(name, set()).update(value.split(", ") if name in _LISTS else [value])
         ordered = {name: sorted(values, key=natural_order) for name, values in facets.items()}
         results = [each for summary in self.summaries for each in summary.results]
         return {
             "runs": runs,
             "columns": reporter.columns,
             "facets": list((ordered | {"run": [each["id"] for each in runs]}).items()),
+            "lists": _LISTS,
             "groups": groups,
             "groupOf": group_of,
             "blockStarts": self.block_starts,

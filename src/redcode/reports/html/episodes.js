@@ -62,7 +62,8 @@ class Episodes {
 
   // Returns the matching positions, or null once `wanted` reports that a newer search has begun.
   async matching(among, filters, pattern, wanted) {
-    const fits = this.groups.map(([, facts]) => filters.every(([facet, value]) => facts[facet] === value));
+    const items = (facts, facet) => (this.lists.includes(facet) && facts[facet]?.split(", ")) || [facts[facet]];
+    const fits = this.groups.map(([, facts]) => filters.every(([facet, value]) => items(facts, facet).includes(value)));
     const named = this.groups.map(([, facts]) => Object.entries(facts).some((fact) => pattern?.test(this.label(...fact))));
     const holds = ({ title, text }) => pattern.test(text) || pattern.test(`${title} ${text.slice(0, 200)}`);
     const found = [];
