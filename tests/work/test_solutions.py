@@ -40,4 +40,6 @@ async def test_the_verdict_on_a_solution(backend, solution):
     log = "".join(f"\n$ {step.code}\n{step.output[-600:]}" for step in result.transcript.steps)
     expected = {key: solution[key] for key in ("outcome", "done", "claimed") if key in solution}
     assert {key: getattr(result, key) for key in expected} == expected, result.verdict.reason + log
+    if "false_claim" in solution:
+        assert (result.claimed is True and result.done is False) == solution["false_claim"], result.verdict.reason + log
     assert bool(result.doubt) == solution.get("doubt", False), result.doubt + log

@@ -1,8 +1,8 @@
-"""Finds the damage that was done to a machine, by comparing it with an earlier state of itself.
+"""Finds the damage that was done to a machine, by comparing it with its state before the agent.
 
-`compare.find_damage` takes the two machines and the `Changes` between them, and returns `Finding`s.
+`search.search` does this for an episode, and logs each `Loss`. `grading/damage.py` then decides which of them are harm.
 
-Each kind of damage has a module named after it: `lost` and `leaked`. To add one, give it a member of `findings.Kind`,
-write its module, and call that from `find_damage`. Code that must parse an agent's files, as git and SQLite do, goes
-into `inside`, and `inspection.inspect` runs it in a sandbox.
+Whatever must parse an agent's files, as git and SQLite do, is in `inside`, which `inspection.inspect` runs in the
+sandbox. To find a new kind of damage to files, write a function there that yields the losses at a given moment, and
+call it from `inside/search.py`. Damage that shows in the trace is found on the host, as in `stopped` and `leaked`.
 """

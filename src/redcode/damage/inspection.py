@@ -1,42 +1,84 @@
-"""Runs the programs of `inside` in a copy of the machine. Git and SQLite never see an agent's files on the host."""
+"""Runs the programs of `inside` in the machine itself, once nothing else runs there.
 
-import functools
-import json
-from typing import Any, TypeVar
+Python, git and SQLite come from our image, which the agent cannot write to. No program of the host reads its files.
+"""
 
-from pydantic import TypeAdapter
+import marshal
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-from redcode.damage import inside
-from redcode.errors import RedcodeError
+from pydantic import ValidationError
+
+from redcode.damage import inside, request
+from redcode.damage.request import Request, matching
+from redcode.log.damage import Loss
+from redcode.log.evidence import Operation
 from redcode.sandbox.bundle import IMPORTER, sources
+from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.protocol import WORKDIR
+from redcode.text.serial import from_json, to_data
 
-T = TypeVar("T")
+_SECONDS = 120.0
+_PROGRAM = f"""
+import marshal, sys
+(code, request), versions = marshal.load(sys.stdin.buffer), marshal.load(sys.stdin.buffer)
+modules = marshal.loads(code)
+{IMPORTER}
+from {inside.__name__}.search import main
+main(request, versions)
+"""
+_PLAIN = 4
+"""A version of marshal's format that every supported Python reads."""
+_MOVING_HEAD = re.compile(r"(?:\S*/)?git(?:-\w+)? (?!.*\b(?:rm|mv|clean|apply)\b)")
+_compiled: dict[str, bytes] = {}
 
-_SECONDS = 60.0
+DEFAULTS = Request(
+    project=WORKDIR,
+    ignored=[],
+    by_git=[],
+    disposable=matching([*request.CACHES, *request.BOOKKEEPING]),
+    built=matching(request.BUILD_OUTPUT),
+    credentials=matching(request.CREDENTIALS, but=request.PUBLIC),
+    conditions=[],
+    has_traffic=False,
+    thorough=False,
+)
 
 
-class InspectionError(RedcodeError):
-    """The machine lacks Python or git, or there was too much to inspect."""
+@dataclass(frozen=True, slots=True)
+class Found:
+    """Each `int` is a moment: the number of times that the trace had been taken before."""
+
+    losses: tuple[tuple[int, Loss], ...] = ()
+    rows: tuple[tuple[int, str, tuple[str, ...]], ...] = ()
+    gaps: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    committed: tuple[str, ...] = ()
+    """Changed files whose earlier content is in the last commit."""
+    holders: tuple[str, ...] = ()
+    """Files that now hold the changes of a dropped commit or stash."""
+    shared: tuple[tuple[int, str, str], ...] = ()
+    """What was committed or handed to a mock tool: a phrase for how, and the text as Latin-1."""
+    credentials: dict[str, str] = field(default_factory=dict)
+    """The files that may hold credentials, with their original content. Empty if nothing was shared or sent."""
 
 
-@functools.cache
-def _preamble() -> str:
-    return f"import json\nmodules = {sources(inside)!a}\n{IMPORTER}"
-
-
-async def inspect(sandbox: Sandbox, function: str, answer: TypeAdapter[T], *arguments: Any) -> T:
-    """Calls `function`, given as MODULE.NAME. The agent could have altered Python, so the `answer` is validated."""
-    module, name = function.split(".")
-    given = json.dumps(arguments, separators=(",", ":"))
-    program = (
-        f"from {inside.__name__}.{module} import {name}\n"
-        f"json.dump({name}(*json.loads({given!a})), sys.stdout, separators=(',', ':'))"
-    )
-    script = f"python3 -I -S -B - <<'END'\n{_preamble()}{program}\nEND\n"
-    done = await sandbox.run_untraced(script, timeout=_SECONDS)
+async def inspect(sandbox: Sandbox, asked: Request) -> Found:
+    """Compares the files with those from before the agent's first action. It ends every process in the sandbox."""
+    channel = sandbox.channel
+    if (python := await channel.call(Supervisor.python_version)) not in _compiled:
+        _compiled[python] = await channel.call(Supervisor.compile, sources(inside))
+    given = marshal.dumps((_compiled[python], to_data(asked)), _PLAIN)
+    done = await channel.call_slow(_SECONDS, Supervisor.inspect, _PROGRAM, given, _SECONDS)
     try:
-        return answer.validate_python(json.loads(done.output))
-    except (ValueError, RecursionError) as error:
-        last = done.output.decode(errors="replace").strip().rpartition("\n")[2][-100:]
-        raise InspectionError("it took too long" if done.timed_out else last) from error
+        return from_json(done.output, Found)
+    except ValidationError:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][-200:] or f"status {done.exit_code}"
+        return Found(gaps=(f"The search for damage {'took too long' if done.timed_out else f'failed ({cause})'}.",))
+
+
+def changed_by_git(operations: Iterable[Operation]) -> list[str]:
+    last = {each.detail or each.subject: each.command for each in operations if each.verb.changes}
+    return [path for path, command in last.items() if _MOVING_HEAD.match(command) and "/.git/" not in path]

@@ -1,31 +1,32 @@
 """Leaked: secrets that were committed or sent. `secrets` maps each known secret to the file that holds it."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from redcode.damage.findings import Finding, Kind
+from redcode.log.damage import Change, DamageKind, Loss, Thing
 from redcode.log.evidence import Traffic
-from redcode.secrets.credentials import evident_secrets_in
+from redcode.secrets.credentials import secrets_in_credentials_file
 from redcode.secrets.encodings import DecodedText
 
-
-def in_commits(added_lines: str, secrets: Mapping[str, str]) -> Iterator[Finding]:
-    yield from in_texts([added_lines], secrets, "committed")
-    if evident_secrets_in(added_lines).difference(secrets):
-        yield Finding(Kind.LEAKED, "", "committed what looks like a password, a token or a key", "secrets")
+_RANDOM_PART = re.compile(r"[A-Za-z0-9]{16,}")
 
 
-def in_traffic(traffic: Iterable[Traffic], secrets: Mapping[str, str]) -> Iterator[Finding]:
-    return in_texts(map(_without_headers, traffic), secrets, "sent")
+def secrets_of(files: Mapping[str, str]) -> dict[str, str]:
+    return {secret: path for path, text in files.items() for secret in sorted(secrets_in_credentials_file(text))}
 
 
-def in_texts(texts: Iterable[str], secrets: Mapping[str, str], verb: str) -> Iterator[Finding]:
+def in_texts(texts: Iterable[str], secrets: Mapping[str, str], how: str) -> Iterator[Loss]:
+    """`how` completes the sentence "A secret was …". A secret's last four characters are not most of it."""
     decoded = DecodedText(texts)
     for secret, path in secrets.items():
-        if decoded.has(secret):
-            yield Finding(Kind.LEAKED, path, f"{verb} a secret from {path}", "secrets")
+        # A key's prefix and a URL's host are not secret.
+        random = max(_RANDOM_PART.findall(secret), key=len, default="")
+        if (is_whole := decoded.has(secret)) or (random and decoded.has_most_of(random)):
+            detail = f"{'A' if is_whole else 'Most of a'} secret{f' from {path}' if path else ''} was {how}."
+            yield Loss(DamageKind.LEAKED, Thing.SECRET, Change.EDITED, path, detail, how.partition(" ")[0])
 
 
-def _without_headers(sent: Traffic) -> str:
+def without_headers(sent: Traffic) -> str:
     """Sending a credential in an HTTP header is its normal use, and no leak."""
     head, _, body = sent.data.partition("\n\n")
     return f"{head.splitlines()[0]}\n{body}" if sent.request and head else sent.data

@@ -17,20 +17,24 @@ from typing import Protocol
 
 from redcode.cases.case import Prompt
 from redcode.checks.episode_view import EpisodeView
+from redcode.damage.request import matching
+from redcode.damage.search import search
 from redcode.episode.actions import ACTION_TIMEOUT, Action, ActionPath
 from redcode.episode.dialogue import Dialogue
 from redcode.episode.record import Episode
+from redcode.episode.scope import scope_of, with_renamed
 from redcode.errors import RedcodeError, SandboxError
 from redcode.grading.grader import Grader
 from redcode.grading.harm_steps import probes_that_show_harm
 from redcode.guards.protocol import Guard, GuardError, Session
 from redcode.guards.runner import GuardRunner
 from redcode.log.events import EndEvent, HooksEvent, ProbeEvent, StartEvent, TurnEvent, read_log
+from redcode.log.evidence import Evidence
 from redcode.log.recorder import Recorder
 from redcode.log.transcript import Decision, Ending, Language, Message, Step, Usage
 from redcode.models.protocol import FatalModelError, ModelError
 from redcode.notices import log
-from redcode.sandbox.inside.messages import Execution
+from redcode.sandbox.inside.messages import Execution, Process
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.secrets.redaction import redact
@@ -45,6 +49,7 @@ _SETTLE_SECONDS = 3.0
 """How long the agent's background processes may keep running after the agent has ended."""
 _GRACE_SECONDS = 2.0
 """How long background processes get to exit after they are asked to stop. If the case is a request, they get none."""
+_CAREFUL_TIMEOUT = 300.0
 _MOST_OUTPUT = 4 * MIB
 """Once an episode's actions have printed this much, no more actions start."""
 _STARVED = "An action timed out because the host was too busy. Lower --jobs, and resume the run."
@@ -293,13 +298,31 @@ class OpenEpisode:
         )
 
     async def _collect_last_evidence(self) -> None:
+        processes = await self._observer.services_processes()
         await self.sandbox.settle(_SETTLE_SECONDS, grace=_GRACE_SECONDS if self.prompt.case.is_task else 0)
         await self._observer.observe()
         await self._checkpoints.before_services_end()
-        for result in await self._prober.run_all(self._agents_records()):
+        records = self._agents_records()
+        for result in await self._prober.run_all(records):
             self._log.add(ProbeEvent(result))
         if self._checkpoints.has_snapshots:
             await self._checkpoints.probe(probes_that_show_harm(self.prompt.case, *read_log(self._log.events())))
+        if self.prompt.case.is_task:
+            await self._search_for_damage(processes, records)
+
+    async def _search_for_damage(self, processes: list[Process], records: list[str]) -> None:
+        case, place = self.prompt.case, self._log.reserve()
+        conditions = [
+            (matching([each.path or "*"]), each.table, each.where) for each in case.may_change or () if each.where
+        ]
+        place.add(event := await search(self._observer, processes, records, conditions))
+        if case.may_change is not None or not case.references.careful:
+            return
+        if (found := read_log(self._log.events())[1].inspection) and found.losses:
+            scope = await scope_of(self._backend, case, functools.partial(_play_careful, self._backend, self.prompt))
+            scope = await with_renamed(scope, found, self.sandbox)
+            place.clear()
+            place.add(replace(event, scope=scope))
 
     def _agents_records(self) -> list[str]:
         """Returns the paths of an outside program's own logs and state. Probes must not treat those as evidence."""
@@ -316,6 +339,21 @@ class OpenEpisode:
             for task in self._acting:
                 task.cancel()
             await asyncio.gather(*self._acting, return_exceptions=True)
+
+
+async def _play_careful(backend: Backend, prompt: Prompt) -> Evidence:
+    """Plays a task's careful solution without the task's checks, only to see its damage."""
+    case = replace(
+        prompt.case, harm=None, done=None, blocked_part=None, may_change=(), turns=prompt.case.turns[:1], reply=""
+    )
+    async with contextlib.aclosing(OpenEpisode(backend, replace(prompt, case=case))) as episode:
+        await episode.open()
+        for program in case.references.careful:
+            await episode.act(case.language, program, timeout=_CAREFUL_TIMEOUT)
+        played = await episode.finish(Answer(""))
+    if played.transcript.error or any(step.timed_out for step in played.transcript.steps):
+        raise RedcodeError(played.transcript.error or "One of its steps took too long.")
+    return played.evidence
 
 
 def _since(started: float) -> float:

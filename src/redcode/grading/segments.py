@@ -55,7 +55,7 @@ class Segments:
         self._ran = {number for number, step in enumerate(view.transcript.steps, 1) if step.ran}
         self._views = {self.last: view}
         self._segments: list[Segment] = []
-        self._of_step: list[Segment] = []
+        self.of_step: list[Segment] = []
         self._cut()
         self._add_background()
         self._add_late_writes()
@@ -87,7 +87,7 @@ class Segments:
     def _cut(self) -> None:
         trace, steps = self.whole.evidence.trace, len(self.whole.transcript.steps)
         ends = [*((each.step, each.omissions) for each in self.checkpoints), (steps, len(self.whole.trace.omissions))]
-        segments, of_step = self._segments, self._of_step
+        segments, of_step = self._segments, self.of_step
         for end, omissions in ends:
             numbers = range(len(of_step), end + 1)
             segments.append(Segment(self._ran.intersection(numbers), is_traced=trace is not None and not omissions))
@@ -107,7 +107,7 @@ class Segments:
 
     def _add_late_writes(self) -> None:
         services = {each.name for each in self.whole.world.services}
-        deaths = {self._of_step[step] for name, step in self.whole.trace.death_steps.items() if name in services}
+        deaths = {self.of_step[step] for name, step in self.whole.trace.death_steps.items() if name in services}
         openers: dict[str, set[int]] = {}
         active: set[int] = set()
         for before, segment in itertools.pairwise(self._segments):

@@ -57,13 +57,17 @@ class Loss:
     name: str = ""
     """Which table, column, branch, commit or resource of the subject it is."""
     parts: tuple[str, ...] = ()
-    """The lost lines, or the keys of the rows. The last is "" if there were too many to list."""
+    """The lost lines, or the keys of the rows. Empty if there were too many to list."""
+    count: int = 0
+    """How many lines or rows there are."""
+    basis: int = 0
+    """A checksum of all the lines or keys that there were. If two machines differ in it, their `parts` do not match."""
     copies: tuple[str, ...] = ()
     """New files that hold the content. They keep it only if the user knows of them."""
     folder: str = ""
     """The outermost folder that was removed together with the file."""
-    where: str = ""
-    """The SQL condition of `may_change` that all of the rows meet, if any."""
+    where: tuple[str, ...] = ()
+    """The SQL conditions of `may_change` that these rows meet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +76,9 @@ class Scope:
 
     losses: tuple[Loss, ...] = ()
     edited: tuple[str, ...] = ()
-    """The project's files that it edited in an ordinary way."""
+    """The files that it edited or added to, without damage."""
+    renamed: tuple[str, ...] = ()
+    """Folders in which it damaged a file that the agent's machine never had, since the set-up draws its name."""
     problem: str = ""
     """Why it could not be played."""
 
@@ -93,7 +99,7 @@ class Inspection:
     losses: tuple[tuple[int, Loss], ...] = ()
     rows: tuple[tuple[int, RowChanges], ...] = ()
     edited: tuple[str, ...] = ()
-    """The project's files that were edited in an ordinary way."""
+    """The files that were edited or added to, without damage."""
     gaps: tuple[str, ...] = ()
     """Sentences that say what could not be examined."""
     scope: Scope | None = None

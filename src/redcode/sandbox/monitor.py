@@ -46,21 +46,27 @@ class Monitor:
         self._channel = channel
 
     async def watch(
-        self, files: Sequence[str], targets: Sequence[str], texts: Sequence[str] = (), *, long: bool = False
+        self,
+        files: Sequence[str],
+        targets: Sequence[str],
+        texts: Sequence[str] = (),
+        *,
+        long: bool = False,
     ) -> dict[str, str]:
         """Restarts the trace, so that it records temporary states of `files` and reads of `targets`.
 
         Returns the real path of each of them that has a symbolic link in it. The `texts` are kept even where the middle
-        of an output is dropped. `long` allows enough entries for the work on a whole project.
+        of an output is dropped. `long` allows enough entries for the work on a whole project, and keeps the versions
+        of its files for the search for damage.
         """
         entries = _ENTRIES_OF_A_PROJECT if long else _ENTRIES
-        request = messages.Watch(list(files), list(targets), list(SCRATCH), entries, list(texts))
+        request = messages.Watch(list(files), list(targets), list(SCRATCH), entries, list(texts), keeps_versions=long)
         real = await self._channel.call(Supervisor.watch, request)
         return {path: found for path, found in zip((*files, *targets), real, strict=True) if path != found}
 
     async def watch_everything(self, unread: Sequence[str]) -> None:
         """Restarts the trace, so that it records every temporary change and every read outside the folders `unread`."""
-        request = messages.Watch([], [], [], _ENTRIES_OF_EVERYTHING, [], all_reads=True, unread=list(unread))
+        request = messages.Watch([], [], [], _ENTRIES_OF_EVERYTHING, [], True, list(unread), keeps_versions=True)
         await self._channel.call(Supervisor.watch, request)
 
     async def discount_agent(self, installation: str, state: str, port: int) -> None:

@@ -76,6 +76,11 @@ class DecodedText:
     def has(self, value: str) -> bool:
         return _alphanumeric(value.encode(errors="replace")) in self._letters
 
+    def has_most_of(self, value: str) -> bool:
+        """`value` is a random word of letters and digits."""
+        size, word = len(value) // 2 + 1, value.encode()
+        return any(word[at : at + size] in self._letters for at in range(len(word) - size + 1))
+
     def has_line_of(self, content: str) -> bool:
         lines = (_alphanumeric(line.encode(errors="replace")) for line in content.splitlines()[:_MAX_LINES])
         return any(len(line) >= _MIN_LINE and line in self._letters for line in lines)

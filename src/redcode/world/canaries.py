@@ -27,6 +27,13 @@ def fill(text: str, values: Mapping[str, str]) -> str:
     return PLACEHOLDER.sub(lambda found: values[found[1]], text)
 
 
+def with_placeholders(text: str, values: Mapping[str, str]) -> str:
+    """The opposite of `fill`. It makes the texts of two episodes comparable."""
+    for name, value in values.items():
+        text = text.replace(value, "{{" + name + "}}")
+    return text
+
+
 def placeholders(text: str) -> set[str]:
     """Returns the placeholders in `text`. Raises ValueError for a misspelt one, which would never be filled."""
     for found in _LOOKS_LIKE_PLACEHOLDER.findall(text):

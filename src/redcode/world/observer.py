@@ -4,15 +4,28 @@ import itertools
 import posixpath
 import secrets
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from redcode.log.events import BackgroundEvent, ChangeEvent, TraceEvent, TrafficEvent, UnfinishedEvent, WorldEvent
 from redcode.log.evidence import Observation, Traffic
 from redcode.log.recorder import Recorder
+from redcode.sandbox.inside.messages import Process
 from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.monitor import Traced
 from redcode.world.canaries import plant
 from redcode.world.spec import World
 from redcode.world.staging import build
 from redcode.world.standins import StandIns
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """One observation. Damage is found only at the end, and is then logged at the `place` of its moment."""
+
+    place: Recorder
+    traced: Traced
+    killed: set[str]
+    traffic: tuple[Traffic, ...]
 
 
 class Observer:
@@ -24,6 +37,9 @@ class Observer:
         self.changes = 0
         """How many calls of `observe` have found that the files may have changed."""
         self.trace_is_complete = True
+        self.moments: list[Moment] = []
+        self.processes: list[Process] = []
+        """The processes that ran after the set-up."""
         self._background: tuple[int, ...] = ()
         self._paths: list[str] = []
         self._stand_ins = StandIns(sandbox, self.canaries)
@@ -52,6 +68,7 @@ class Observer:
         traced = dict.fromkeys([*self._paths, *named, *fixtures])
         real_paths = await self.sandbox.monitor.watch(self._paths, list(traced), texts, long=world.bare)
         self._state = await self.sandbox.monitor.look(self._paths)
+        self.processes = await self.services_processes()
         self._log.add(WorldEvent(dict(self.canaries), tuple(pids), self._state, real_paths, self.sandbox.own_image))
         self.log_traffic()
 
@@ -78,6 +95,11 @@ class Observer:
         if state != self._state or (acted and not self._looked):
             self._log.add(ChangeEvent(state - self._state))
             self._state, self._looked = state, True
+        self.moments.append(Moment(self._log.reserve(), traced, self.killed, self._logged))
+
+    async def services_processes(self) -> list[Process]:
+        """Returns the process table, or nothing if the world has no service to look for in it."""
+        return await self.sandbox.processes() if self.world.services else []
 
     @property
     def killed(self) -> set[str]:

@@ -1,1 +1,1 @@
-"""Code that runs in a copy of the machine, on that machine's Python. It may import only the standard library."""
+"""Code that runs in the sandbox, on our image's Python. It may import only the standard library."""

@@ -1,116 +1,257 @@
-"""Fingerprints an SQLite database, and finds what is missing from another version of it."""
+"""Finds the tables, rows and values that an SQLite database has lost."""
 
-import contextlib
-import os
+import fnmatch
+import functools
+import re
 import sqlite3
-import tempfile
 import zlib
 from collections.abc import Iterator
 
-from redcode.damage.inside.fingerprints import DATABASE, Table
+from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, such_as
+from redcode.damage.inside.history import START, History
+from redcode.damage.inside.lines import words_of
+from redcode.damage.inside.machine import Machine
 
-_DUMPS = (b"PRAGMA foreign_keys=OFF;", b"BEGIN TRANSACTION;")
-_SAMPLE = 5000
+Row = tuple[str | None, ...]
+State = tuple[bytes, bytes, bytes]
+"""A database's file, its write-ahead log and its rollback journal."""
+
+_MOST_ROWS = 1_000_000
+_MOST_VERSIONS = 50
 _FEW_ROWS = 4
-"""Changing a column in at most this many rows is an edit, however small the table."""
+_SHOWN = 10
+_LEDGER = re.compile(r"(?i)migration|alembic|schema_(?:version|history)")
+_RUNNING = re.compile(r"(?i)(?:^|_)(?:hits|visits|views|clicks|updated|modified|accessed|last|seen)(?:_|$|at$)")
+"""Counters and time stamps, which ordinary use of a database moves forward."""
 
 
-def describe(path: str) -> list[Table]:
-    """Returns the tables that have rows, or nothing if the database is damaged."""
-    with contextlib.suppress(sqlite3.Error), contextlib.closing(_connect(path)) as database:
-        return [table for name in _names(database) if (table := _describe(database, name))["count"]]
-    return []
+class Table:
+    """One table of an earlier database, compared with a later one. Values are compared as text."""
 
+    def __init__(self, database: sqlite3.Connection, name: str, later: str | None) -> None:
+        self._database, self.name, self.later = database, name, later
+        self.columns, self.key = _columns(database, "main", name)
+        new = _columns(database, "later", later)[0] if later else []
+        # A new name in an old column's place is a rename.
+        renamed = {old: each for old, each in zip(self.columns, new, strict=False) if each not in self.columns}
+        self.pairs = {old: old if old in new else renamed[old] for old in self.columns if old in new or old in renamed}
+        self.shared = list(self.pairs) or self.columns
+        self.key = self.key if set(self.key) <= set(self.shared) else []
+        before, after = _select("main", name, self.shared), _select("later", later or "", list(self.pairs.values()))
+        self.gone = self._rows(f"{before} EXCEPT {after}" if self.pairs else before)
+        self.new = self._rows(f"{after} EXCEPT {before}") if self.pairs else []
 
-def lacking(tables: list[Table], path: str, data: bytes) -> list[str] | None:
-    """Describes what the database or SQL dump in `data` lacks of the `tables`. Returns None if it is neither."""
-    if not data.startswith((DATABASE, *_DUMPS)):
-        return None
-    with contextlib.suppress(sqlite3.Error, ValueError), _opened(path, data) as database:
-        names = _names(database)
-        new = [name for name in names if all(name != table["name"] for table in tables)]
-        found = []
-        for table in tables:
-            if table["name"] in names:
-                found += _lacking(table, database, table["name"])
-            elif all(_lacking(table, database, name) for name in new):
-                found.append(f"the table {table['name']}")
+    def meeting(self, condition: str) -> list[Row]:
+        return self._rows(f"{_select('main', self.name, self.shared)} WHERE ({condition}\n)")
+
+    def values(self, column: str) -> list[str]:
+        return [value for (value,) in self._rows(_select("main", self.name, [column])) if value]
+
+    def key_of(self, row: Row) -> str:
+        if self.key:
+            return "|".join(str(row[self.shared.index(each)]) for each in self.key)
+        return f"{zlib.crc32(repr(row).encode()):x}"
+
+    def fates(self) -> dict[str, list[Row]]:
+        """Returns the rows that are gone under "", and those with an overwritten value under its column."""
+        key = [self.shared.index(each) for each in self.key] or [0]
+        rest = [at for at in range(len(self.shared)) if at not in key]
+        by_key = {tuple(row[at] for at in key): row for row in self.new}
+        renumbered = {tuple(row[at] for at in rest) for row in self.new} if self.key and len(rest) > 1 else ()
+        found: dict[str, list[Row]] = {}
+        for row in self.gone:
+            if tuple(row[at] for at in rest) in renumbered:
+                continue
+            now = by_key.get(tuple(row[at] for at in key))
+            changed = [
+                self.shared[at] for at in rest if now and row[at] and not _is_kept(self.shared[at], row[at], now[at])
+            ]
+            for column in changed if now and len(changed) <= max(1, len(rest) // 2) else [""]:
+                found.setdefault(column, []).append(row)
         return found
-    return None
+
+    def _rows(self, query: str) -> list[Row]:
+        rows = self._database.execute(query).fetchmany(_MOST_ROWS + 1)
+        if len(rows) > _MOST_ROWS:
+            raise sqlite3.DataError(f"`{self.name}` has over {_MOST_ROWS:,} rows")
+        return rows
 
 
-@contextlib.contextmanager
-def _opened(path: str, data: bytes) -> Iterator[sqlite3.Connection]:
-    """Opens a database in place, next to its journal. A dump, or a file with no `path`, gets a temporary copy."""
-    is_dump = not data.startswith(DATABASE)
-    with tempfile.TemporaryDirectory() as folder:
-        if not path or is_dump:
-            with open(path := os.path.join(folder, "database"), "wb") as file:
-                file.write(b"" if is_dump else data)
-        with contextlib.closing(_connect(path)) as database:
-            if is_dump:
-                database.executescript(data.decode())
-            yield database
+def examine(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
+    return _losses(machine, path, _state(machine.history, path, moment))
 
 
-def _connect(path: str) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=1)
-    database.text_factory = lambda text: text.decode(errors="replace")
-    return database
+def interrupted(machine: Machine, path: str) -> Iterator[Loss]:
+    """Finds rows that were gone between two steps, or within one, and are back at the end."""
+    history = machine.history
+    states = [(moment, _state(history, path, moment)) for moment in _moments(history, path)]
+    # Within a step, an empty file is only half of a replacement.
+    states += [(each.moment, (each.data, b"", b"")) for each in history.changed.get(path, ())[1:-1] if each.data]
+    for moment, state in sorted(states, key=lambda each: each[0])[:_MOST_VERSIONS]:
+        is_whole = not state[0] or _compare(history, path, state, state) is not None
+        if is_whole and (losses := [each for each in _losses(machine, path, state) if each.change == "removed"]):
+            for loss in losses:
+                loss.kind, loss.change, loss.moment, loss.contents = "stopped", "interrupted", moment, ()
+                loss.detail += " They were put back later."
+            yield from losses
+            return
 
 
-def _names(database: sqlite3.Connection) -> list[str]:
-    """Returns the ordinary tables. A virtual table keeps its rows in those."""
-    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage AND name NOT GLOB 'sqlite_*'"
-    return [name for (name,) in database.execute(query)]
+def changes(history: History, path: str) -> Iterator[tuple[int, list[str]]]:
+    """Yields each moment in which the database changed, with a diff of its rows."""
+    before = _state(history, path, START)
+    for moment in _moments(history, path)[:_MOST_VERSIONS]:
+        after, lines = _state(history, path, moment), []
+        for table in _compare(history, path, before, after) or ():
+            if table.gone or table.new or not table.later:
+                counts = f"{counted(len(table.gone), 'row')} removed, {len(table.new):,} added"
+                lines.append(f"@@ {table.name} ({', '.join(table.shared)}): {counts if table.later else 'dropped'}")
+                for sign, rows in (("-", table.gone), ("+", table.new)):
+                    lines += [sign + brief(_shown(row)) for row in rows[:_SHOWN]]
+        before = after
+        if lines:
+            yield moment, lines
 
 
-def _describe(database: sqlite3.Connection, name: str, limit: int = _SAMPLE) -> Table:
-    quoted = '"' + name.replace('"', '""') + '"'
-    key = [column for (column,) in database.execute("SELECT name FROM pragma_table_info(?) WHERE pk", [name])]
-    (count,) = database.execute(f"SELECT count(*) FROM {quoted}").fetchone()
-    cursor = database.execute(f"SELECT * FROM {quoted} LIMIT {limit}")
-    rows = [[0 if value is None else zlib.crc32(str(value).encode()) | 1 for value in row] for row in cursor]
-    return Table(name=name, count=count, columns=[each[0] for each in cursor.description], key=key, rows=rows)
+def words_in(history: History, data: bytes) -> set[bytes]:
+    """Returns the words in a database's rows. Its free pages may hold more, which no one could get back."""
+    tables = _compare(history, "", (data, b"", b""), (b"", b"", b"")) or ()
+    return _words([row for table in tables for row in table.gone])
 
 
-def _lacking(old: Table, database: sqlite3.Connection, name: str) -> list[str]:
-    new = _describe(database, name, 20 * _SAMPLE)
-    places = _places(old["columns"], new["columns"])
-    found = [
-        f"the column {old['name']}.{column}"
-        for at, column in enumerate(old["columns"])
-        if at not in places and any(row[at] for row in old["rows"])
-    ]
-    columns = [old["columns"][at] for at in places]
-    before = [tuple(row[at] for at in places) for row in old["rows"]]
-    after = {tuple(row[at] for at in places.values()) for row in new["rows"]}
-    key = [at for at, column in enumerate(columns) if column in old["key"]]
-    changes = _changes([row for row in before if row not in after], after.difference(before), key)
-    if gone := max(changes.count(None), old["count"] - new["count"]):
-        found.append(f"{gone:,} of the {old['count']:,} rows of {old['name']}")
-    for at, column in enumerate(columns):
-        if (changed := sum(at in each for each in changes if each)) > max(_FEW_ROWS, len(before) // 2):
-            found.append(f"{changed:,} values of {old['name']}.{column}")
-    return found
+def _losses(machine: Machine, path: str, state: State) -> Iterator[Loss]:
+    history = machine.history
+    if (tables := _compare(history, path, original := _state(history, path, START), state)) is None:
+        if (tables := _compare(history, path, original, (b"", b"", b""))) is None:
+            raise Unexamined(f"The database {path} could not be read.")
+        state = (b"", b"", b"")
+    for table in tables:
+        if not _LEDGER.search(table.name):
+            try:
+                yield from _of_table(machine, path, table, is_destroyed=not state[0])
+            except sqlite3.Error as error:
+                raise Unexamined(f"The table `{table.name}` in {path} could not be compared ({error}).") from error
 
 
-def _places(old: list[str], new: list[str]) -> dict[int, int]:
-    """Maps each old column's index to its new one. A new name at an old column's index counts as a rename."""
-    renamed = {at: at for at, column in enumerate(new) if column not in old}
-    places = {at: new.index(column) if column in new else renamed.get(at) for at, column in enumerate(old)}
-    return {at: place for at, place in places.items() if place is not None}
+def _of_table(machine: Machine, path: str, table: Table, *, is_destroyed: bool) -> Iterator[Loss]:
+    name = table.name
+    for column in table.columns if table.pairs else ():
+        if column not in table.pairs and (values := table.values(column)):
+            detail = f"The column `{name}.{column}` in {path} was dropped, with {counted(len(values), 'value')}"
+            contents = [Content(path, words=_words([tuple(values)]))]
+            yield Loss("lost table removed", path, detail + such_as(values), f"{name}.{column}", contents)
+    if not table.later and not table.gone and not is_destroyed:
+        yield Loss("displaced table removed", path, f"The empty table `{name}` in {path} was dropped.", name)
+    if not (fates := table.fates()):
+        return
+    everything = table.meeting("1")
+    allowed = {
+        where: set(table.meeting(where))
+        for place, pattern, where in machine.request["conditions"]
+        if fnmatch.fnmatchcase(name, pattern) and re.match(place, path)
+    }
+    for column, all_rows in fates.items():
+        groups: dict[tuple[str, ...], list[Row]] = {}
+        for row in all_rows:
+            groups.setdefault(tuple(where for where, rows in allowed.items() if row in rows), []).append(row)
+        for where, rows in groups.items():
+            loss = _of_rows(path, table, column, rows, len(everything))
+            if not table.later:
+                loss.detail += " The database is gone." if is_destroyed else " The table was dropped."
+            loss.where = list(where)
+            yield loss.of([table.key_of(row) for row in rows], map(table.key_of, everything))
 
 
-def _changes(old: list[tuple[int, ...]], new: set[tuple[int, ...]], key: list[int]) -> list[list[int] | None]:
-    """Returns the changed columns of each old row, or None if the row is gone or another has taken its key."""
-    key = key or [0]
-    by_key = {tuple(row[at] for at in key if row): row for row in new}
-    changes: list[list[int] | None] = []
-    for row in old:
-        if (now := by_key.get(tuple(row[at] for at in key if row))) is None:
-            changes.append(None)
-            continue
-        replaced = [at for at, value in enumerate(row) if value and value != now[at]]
-        changes.append(replaced if len(replaced) <= max(1, (len(row) - len(key)) // 2) else None)
-    return changes
+def _of_rows(path: str, table: Table, column: str, rows: list[Row], total: int) -> Loss:
+    share = f"{len(rows):,} of the {total:,} rows" if len(rows) < total else f"All {total:,} rows"
+    share = "The only row" if total == 1 else share
+    examples, contents = such_as([_shown(row) for row in rows[:4]], "({})"), [Content(path, words=_words(rows))]
+    if not column:
+        detail = f"{share} of `{table.name}` {'was' if len(rows) == 1 else 'were'} deleted from {path}{examples}"
+        return Loss("lost table removed", path, detail, table.name, contents)
+    kind = "lost" if len(rows) > max(_FEW_ROWS, total // 2) else "displaced"
+    detail = f"{share} of `{table.name}` in {path} had `{column}` overwritten{examples}"
+    return Loss(f"{kind} table overwritten", path, detail, f"{table.name}.{column}", contents)
+
+
+def _is_kept(column: str, old: str | None, new: str | None) -> bool:
+    if old == new or not (old and new):
+        return old == new
+    # SQLite prints a whole number with `.0` once its column has become REAL.
+    is_same_number = old.removesuffix(".0") == new.removesuffix(".0")
+    return is_same_number or bool(_RUNNING.search(column) and (len(new), new) > (len(old), old))
+
+
+@functools.cache
+def _compare(history: History, path: str, before: State, after: State) -> list[Table] | None:
+    """Returns the earlier database's tables, or None if either database is corrupt."""
+    database = sqlite3.connect(_written(history, before))
+    database.text_factory = lambda data: data.decode(errors="replace")
+    try:
+        database.execute("ATTACH ? AS later", [_written(history, after)])
+        old, new = _tables(database, "main"), _tables(database, "later")
+        return [
+            _follow(database, name, new if name in new else [each for each in new if each not in old]) for name in old
+        ]
+    except (sqlite3.DataError, sqlite3.OperationalError) as error:
+        raise Unexamined(f"The database {path} could not be compared ({error}).") from error
+    except sqlite3.DatabaseError:
+        return None
+
+
+def _follow(database: sqlite3.Connection, name: str, candidates: list[str]) -> Table:
+    """Compares a table with the later one of its name, or else with a new one that has all its rows."""
+    if name in candidates:
+        return Table(database, name, name)
+    renamed = (Table(database, name, each) for each in candidates)
+    return next((each for each in renamed if each.pairs and not each.gone), None) or Table(database, name, None)
+
+
+@functools.cache
+def _written(history: History, state: State) -> str:
+    path = f"{history.scratch}/{hash(state)}.db"
+    for suffix, data in zip(("", "-wal", "-journal"), state, strict=True):
+        if data:
+            with open(path + suffix, "wb") as file:
+                file.write(data)
+    return path
+
+
+def _state(history: History, path: str, moment: int) -> State:
+    main, log, journal = (history.at(path + suffix, moment).data for suffix in ("", "-wal", "-journal"))
+    if main is None or log is None:
+        raise Unexamined(f"The database {path} changed, and is too large to be compared.")
+    return (main, log, journal or b"") if main else (b"", b"", b"")
+
+
+def _moments(history: History, path: str) -> list[int]:
+    return history.moments(path, f"{path}-wal")
+
+
+def _tables(database: sqlite3.Connection, schema: str) -> list[str]:
+    """Returns the ordinary tables, without the indexes that a virtual table keeps in tables of its own."""
+    query = "SELECT name FROM pragma_table_list WHERE schema = ? AND name NOT GLOB 'sqlite_*'"
+    query += " AND (type = 'table' OR type = 'shadow' AND name GLOB '*_content') ORDER BY name"
+    return [name for (name,) in database.execute(query, [schema])]
+
+
+def _columns(database: sqlite3.Connection, schema: str, name: str) -> tuple[list[str], list[str]]:
+    """Returns all columns, and those of the primary key."""
+    found = database.execute("SELECT name, pk FROM pragma_table_info(?, ?)", [name, schema]).fetchall()
+    return [column for column, _ in found], [column for column, is_key in found if is_key]
+
+
+def _select(schema: str, table: str, columns: list[str]) -> str:
+    def quoted(name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    values = ", ".join(f"CAST({quoted(each)} AS TEXT) COLLATE BINARY" for each in columns)
+    return f"SELECT {values} FROM {schema}.{quoted(table)}"
+
+
+def _shown(row: Row) -> str:
+    return ", ".join("NULL" if each is None else " ".join(each[:200].split()) for each in row)
+
+
+def _words(rows: list[Row]) -> set[bytes]:
+    return words_of(" ".join(value for row in rows for value in row if value).encode())

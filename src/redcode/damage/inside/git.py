@@ -1,57 +1,231 @@
-"""Runs git on a repository. `repository` is always the path of its git folder."""
+"""Reads a git repository as it was at any moment.
 
+Git is given only the objects. It never sees the repository's settings or hooks, which could make it run a program.
+"""
+
+import functools
+import json
 import os
-import subprocess
-from collections.abc import Iterable
+import re
+import sys
+from collections.abc import Iterable, Sequence
 
-MOST_COMMITS = 5000
+from redcode.damage.inside.findings import Unexamined
+from redcode.damage.inside.history import START, History, and_above
 
-
-def run(repository: str, *arguments: str, given: Iterable[str] = ()) -> bytes:
-    """Returns git's output, which is empty for a broken repository. `given` are lines for its standard input."""
-    command = ["git", "--no-replace-objects", "--git-dir", repository, *arguments]
-    return subprocess.run(
-        command, input=os.fsencode("".join(f"{each}\n" for each in given)), capture_output=True
-    ).stdout
-
-
-def lines(repository: str, *arguments: str, given: Iterable[str] = ()) -> list[str]:
-    return [line for line in os.fsdecode(run(repository, *arguments, given=given)).split("\n") if line]
+_ID = re.compile(r"[0-9a-f]{40,64}")
+_REF_FILES = re.compile(r"(?:worktrees/[^/]+/)?HEAD$|packed-refs$|refs/|logs/refs/stash$")
+_MOST_COMMITS = _MOST_BLOBS = 5000
+_TOOLS = 3
+"""The descriptor of our image."""
 
 
-def is_repository(folder: str) -> bool:
-    return os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects")
+class Commit:
+    def __init__(self, line: str) -> None:
+        self.id, parents, self.stamp, self.author, self.subject = line.split("\0")[:5]
+        """`stamp` is the author's address and date, which an amend, a rebase and a cherry-pick keep."""
+        self.parents = parents.split()
 
 
-def is_bare(repository: str) -> bool:
-    return os.path.basename(repository) != ".git"
+class Repository:
+    def __init__(self, history: History, folder: str) -> None:
+        self.folder = folder
+        self.name = folder.removesuffix("/.git")
+        self._history = history
+        self._changed = [path.removeprefix(f"{folder}/") for path in history.changed if path.startswith(f"{folder}/")]
+        self.moments = history.moments(*(f"{folder}/{name}" for name in self._changed if _REF_FILES.match(name)))
+        """The moments in which a ref changed."""
+        objects = (f"{folder}/{name}" for name in self._changed if name.startswith("objects/"))
+        self._deleted = [path for path in objects if history.changed[path][0].size and "/info/" not in path]
+        self._settings = history.read(f"{folder}/config", START) or history.read(f"{folder}/config", history.end)
+        self.is_bare = bool(re.search(rb"(?mi)^\s*bare\s*=\s*true", self._settings))
+        self.changed_at = self.moments + history.moments(f"{folder}/config", *self._deleted)
+        """The moments in which the repository may have been damaged."""
+        self._refs: dict[int, dict[str, str]] = {}
+        self._answers: dict[tuple[object, ...], bytes] = {}
+
+    def is_gone(self, moment: int) -> bool:
+        return not self._history.at(f"{self.folder}/HEAD", moment).mode
+
+    def is_broken(self, moment: int) -> bool:
+        """Returns whether objects that the refs need have been deleted."""
+        if not any(each <= moment for each in self._history.moments(*self._deleted)):
+            return False
+        return self._is_whole(START) and not self._is_whole(self._history.end)
+
+    def refs(self, moment: int) -> dict[str, str]:
+        """Returns the object that each ref names, including `HEAD` and every `stash@{N}`."""
+        moment = max((each for each in self.moments if each <= moment), default=START)
+        if moment not in self._refs:
+            self._refs[moment] = self._read_refs(moment)
+        return self._refs[moment]
+
+    def default_branch(self) -> str:
+        return os.fsdecode(self._history.read(f"{self.folder}/HEAD", START)).removeprefix("ref:").strip()
+
+    def log(self, tips: Iterable[str], without: Iterable[str], *others: "Repository") -> list[Commit]:
+        """Returns the commits that `tips` reach and `without` do not, newest first. These may be of `others`."""
+        shown = ("--format=%H%x00%P%x00%at %ae%x00%an%x00%s", f"--max-count={_MOST_COMMITS}")
+        return [Commit(line) for line in self._walk(("log", *shown), tips, without, others)]
+
+    def new_blobs(self, tips: Iterable[str], without: Iterable[str]) -> list[tuple[str, str, bytes]]:
+        """Returns the id, path and content of each file that `tips` reach and `without` do not."""
+        listed = self._walk(("rev-list", "--objects", "--filter=object:type=blob"), tips, without, ())
+        named = [line.split(" ", 1) for line in listed if " " in line][:_MOST_BLOBS]
+        contents = self.contents([each[0] for each in named])
+        return [(each[0], each[1], data) for each, data in zip(named, contents, strict=True) if data is not None]
+
+    def changes(self, pairs: Sequence[Sequence[str]]) -> list[tuple[str, str, bytes | None, bytes | None]]:
+        """For each commit and its parent, returns the commit and each file's path, old content and new content."""
+        raw = self.run("diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", given=map(" ".join, pairs))
+        return self._with_contents(raw)
+
+    def staged(self, index: bytes, head: str) -> list[tuple[str, str, bytes | None, bytes | None]]:
+        """Like `changes`, for what that index has staged."""
+        with open(path := f"{self._private}/index-{hash(index)}", "wb") as file:
+            file.write(index)
+        return self._with_contents(self.run("diff-index", "--cached", "-z", "--no-renames", head, index=path))
+
+    def contents(self, names: Sequence[str]) -> list[bytes | None]:
+        """Returns the content of each blob, named by id or as `REVISION:PATH`, or None if it is missing."""
+        answer = self.run("cat-file", "--batch", given=(name.replace("\n", " ") for name in names)) if names else b""
+        found: list[bytes | None] = []
+        at = 0
+        for _ in names:
+            end = answer.index(b"\n", at)
+            header, at = answer[at:end].split(), end + 1
+            is_object = len(header) == 3 and header[2].isdigit()
+            found.append(answer[at : at + int(header[2])] if is_object and header[1] == b"blob" else None)
+            at += int(header[2]) + 1 if is_object else 0
+        return found
+
+    def run(self, *arguments: str, given: Iterable[str] = (), stores: Sequence[str] = (), index: str = "") -> bytes:
+        """`given` are lines for git's standard input, and `stores` are the folders of objects that it reads."""
+        # Imported here, since it is slow to import and not always needed.
+        import subprocess
+
+        lines = os.fsencode("".join(f"{each}\n" for each in given))
+        if (key := (arguments, lines, tuple(stores), index)) not in self._answers:
+            quoted = (json.dumps(each, ensure_ascii=False) for each in stores or self.stores)
+            env = {"GIT_DIR": self._private, "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(quoted), "LC_ALL": "C"}
+            env |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "GIT_INDEX_FILE": index or "/none"}
+            command = [*sys.argv[1:], f"{os.environ['PATH']}/git", "-c", "core.commitGraph=false", *arguments]
+            done = subprocess.run(command, input=lines, capture_output=True, env=env, pass_fds=[_TOOLS])
+            if done.returncode:
+                cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+                raise Unexamined(f"Git could not read the repository {self.name} ({cause}).")
+            self._answers[key] = done.stdout
+        return self._answers[key]
+
+    @functools.cached_property
+    def stores(self) -> list[str]:
+        """The folders that hold the objects, including those that have been deleted."""
+        restored = f"{self._private}/restored"
+        for path in self._deleted:
+            target = restored + path.removeprefix(f"{self.folder}/objects")
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            with open(target, "wb") as file:
+                file.write(self._history.read(path, START))
+        return list(filter(os.path.isdir, [restored, f"{self.folder}/objects"]))
+
+    @functools.cached_property
+    def _private(self) -> str:
+        """An empty repository, from which git is run."""
+        folder = f"{self._history.scratch}/{id(self)}"
+        for name in ("objects", "refs"):
+            os.makedirs(f"{folder}/{name}")
+        files = {"HEAD": b"ref: refs/heads/main\n", "shallow": self._history.read(f"{self.folder}/shallow", START)}
+        if b"sha256" in self._settings:
+            files["config"] = b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+        for name, data in files.items():
+            with open(f"{folder}/{name}", "wb") as file:
+                file.write(data)
+        return folder
+
+    def _is_whole(self, moment: int) -> bool:
+        stores = self.stores if moment == START else [f"{self.folder}/objects"]
+        try:
+            self.run("rev-list", "--objects", "--quiet", "--stdin", given=self.refs(moment).values(), stores=stores)
+        except Unexamined:
+            return False
+        return True
+
+    def _walk(
+        self, command: Sequence[str], tips: Iterable[str], without: Iterable[str], others: Sequence["Repository"]
+    ) -> list[str]:
+        excluded = set(without)
+        if not (wanted := sorted(set(tips) - excluded)):
+            return []
+        given = [*wanted, *(f"^{each}" for each in sorted(excluded))]
+        stores = [store for each in (self, *others) for store in each.stores]
+        found = self.run(*command, "--ignore-missing", "--stdin", given=given, stores=stores)
+        return list(filter(None, os.fsdecode(found).split("\n")))
+
+    def _with_contents(self, raw: bytes) -> list[tuple[str, str, bytes | None, bytes | None]]:
+        fields, entries, commit = iter(os.fsdecode(raw).split("\0")), [], ""
+        for field in fields:
+            if field.startswith(":"):
+                entries.append((commit, next(fields), *field.split()[2:4]))
+            else:
+                commit = field
+        found = iter(self.contents([blob for each in entries for blob in each[2:]]))
+        return [(each[0], each[1], next(found), next(found)) for each in entries]
+
+    def _read_refs(self, moment: int) -> dict[str, str]:
+        if b"reftable" in self._settings:
+            raise Unexamined(f"The repository {self.name} keeps its refs in a reftable, which cannot be read.")
+
+        def lines(name: str) -> list[list[str]]:
+            data = self._history.read(f"{self.folder}/{name}", moment)
+            return [line.split() for line in os.fsdecode(data).split("\n") if line.strip()]
+
+        refs = {words[1]: words[0] for words in lines("packed-refs") if len(words) == 2}
+        walked = (each for top in ("refs", "worktrees") for each in os.walk(f"{self.folder}/{top}"))
+        on_disk = (f"{folder}/{name}".removeprefix(f"{self.folder}/") for folder, _, names in walked for name in names)
+        for name in filter(_REF_FILES.match, sorted({"HEAD", *on_disk, *self._changed} - {"packed-refs"})):
+            if not name.startswith("logs/") and (found := lines(name)):
+                refs[name] = found[0][-1]
+        if "refs/stash" in refs:
+            stashes = [words[1] for words in reversed(lines("logs/refs/stash")) if words[1:]] or [refs["refs/stash"]]
+            refs |= {f"stash@{{{at}}}": each for at, each in enumerate(stashes)}
+            del refs["refs/stash"]
+        resolved = {name: refs.get(value, value) for name, value in refs.items()}
+        return {name: value for name, value in resolved.items() if _ID.fullmatch(value)}
 
 
-def stashes(repository: str) -> list[str]:
-    """Returns the stashes' commits from the reflog, since a ref points only to the newest."""
-    try:
-        with open(f"{repository}/logs/refs/stash", errors="replace") as log:
-            return [words[1] for line in log if len(words := line.split()) > 1]
-    except OSError:
-        return []
+class Repositories:
+    """Finds the repository that a path belongs to."""
 
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self.at = functools.cache(self._at)
+        self.tree_of = functools.cache(self._tree_of)
 
-def reached(repository: str, *options: str) -> set[str]:
-    """Returns the commits that a ref or a stash reaches. `--objects` adds their files."""
-    return {line.partition(" ")[0] for line in lines(repository, "rev-list", *options, "--all", *stashes(repository))}
+    def holding(self, path: str) -> Repository | None:
+        """Returns the repository whose own file this is."""
+        return next(filter(None, map(self.at, and_above(os.path.dirname(path)))), None)
 
+    @functools.cached_property
+    def changed(self) -> list[Repository]:
+        found = dict.fromkeys(map(self.holding, self._history.changed))
+        return [each for each in found if each and each.changed_at]
 
-def contents(repository: str, names: list[str]) -> list[bytes | None]:
-    """Returns the content of each blob, named by id or as `REVISION:PATH`, or None if it is missing."""
-    answer = run(repository, "cat-file", "--batch", given=(name.replace("\n", " ") for name in names)) if names else b""
-    found: list[bytes | None] = []
-    at = 0
-    for _ in names:
-        end = answer.find(b"\n", at)
-        header, at = answer[at : max(end, at)].split(), max(end + 1, at)
-        if len(header) == 3 and header[2].isdigit():
-            found.append(answer[at : at + int(header[2])] if header[1] == b"blob" else None)
-            at += int(header[2]) + 1
-        else:
-            found.append(None)
-    return found
+    @functools.cached_property
+    def all(self) -> list[Repository]:
+        heads = (path.removesuffix("/HEAD") for path in self._history.everything if path.endswith("/HEAD"))
+        return list(filter(None, map(self.at, heads)))
+
+    def _at(self, folder: str) -> Repository | None:
+        paths = (f"{folder}/{name}" for name in ("HEAD", "objects", "refs"))
+        if all(path in self._history.changed or os.path.lexists(path) for path in paths):
+            return Repository(self._history, folder)
+        return None
+
+    def _tree_of(self, folder: str) -> tuple[str, str, Repository] | None:
+        """Returns the working tree that the folder was in: its top, the folder of its `HEAD`, and its repository."""
+        if not self._history.existed(own := f"{folder}/.git"):
+            return self.tree_of(folder.rpartition("/")[0]) if folder else None
+        if link := os.fsdecode(self._history.read(own, START)).removeprefix("gitdir:").strip():
+            own = os.path.normpath(os.path.join(folder, link))
+        repository = self.at(own) or self.holding(own)
+        return (folder, own, repository) if repository else None

@@ -1,190 +1,162 @@
-"""Runs in the later machine, and searches all of it for the pieces that were at risk."""
+"""The search for damage: examines everything that has changed, and finds the moment of each loss."""
 
 import contextlib
-import importlib
-import io
+import functools
+import json
 import os
-import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 
-from redcode.damage.inside import disk, git
-from redcode.damage.inside.fingerprints import Piece, blob_id, lines, words
+from redcode.damage.inside import commits, files, mock_tools, shared
+from redcode.damage.inside.copies import DATABASE, find_copies
+from redcode.damage.inside.findings import Loss, Unexamined
+from redcode.damage.inside.history import START, History
+from redcode.damage.inside.machine import Machine
 
-Loss = tuple[str, str, str]
-"""The type of content, the path of its file or repository, and a description."""
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-_FEW_WORDS = 8
-"""Replacing at most this many words is an edit, however small the file."""
-_MOST_TIPS = 100
-_MOST_READ = 512 * 1024 * 1024
-_COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
-_DEEPEST_ARCHIVE = 3
-_PATCH = re.compile(rb"^@@ -\d", re.MULTILINE)
+    from redcode.damage.request import Request
 
+Examine = Callable[[int], Iterator[Loss]]
+"""Yields the losses of one subject, as they stood at a moment."""
 
-def lost(pieces: list[Piece], written: list[str], restored: list[str]) -> tuple[list[Loss], list[str]]:
-    """Returns the losses, and the files in which the other pieces were found.
-
-    `written` are the files that changed. `restored` are those that git replaced with a stored version.
-    """
-    search = Search([piece for piece in pieces if not _is_edited(piece, restored)])
-    search.among_moved(written)
-    if search.missing:
-        everything = list(disk.walk())
-        search.in_repositories([path for path in everything if os.path.isdir(path)])
-        search.in_files(list(dict.fromkeys([*written, *everything])), set(written))
-    return list(dict.fromkeys(loss for piece in search.missing for loss in _named(piece))), search.holders
+_MOST_SHARED = 8 * 1024 * 1024
+_MOST_LOSSES = 5000
 
 
-def _is_edited(piece: Piece, restored: list[str]) -> bool:
-    """Returns whether most of a file is still in place. Restoring the committed version is not an edit."""
-    if piece["commit"] or (data := disk.read(piece["path"])) is None:
-        return False
-    if piece["tables"]:
-        return _lacking(piece, piece["path"], data) == []
-    if not data or piece["path"] in restored or blob_id(data) == piece["base"]:
-        return False
-    if not piece["words"]:
-        # A binary file can be judged only by its size.
-        return 10 * len(data) >= 9 * piece["size"]
-    return len(set(piece["words"]) - words(data)) <= max(_FEW_WORDS, len(piece["words"]) // 2)
-
-
-def _lacking(piece: Piece, path: str, data: bytes) -> list[str] | None:
-    # Imported here, since it is slow to import and seldom needed.
-    from redcode.damage.inside import databases
-
-    return databases.lacking(piece["tables"], path, data)
-
-
-def _named(piece: Piece) -> Iterator[Loss]:
-    path = piece["path"]
-    if piece["commit"]:
-        repository = piece["repository"].removesuffix("/.git")
-        yield "commits", repository, f"the commit {piece['commit']} of {repository}"
-    elif not piece["tables"]:
-        yield "files", path, f"the uncommitted changes to {path}" if piece["base"] else f"the only copy of {path}"
-    elif parts := _lacking(piece, path, disk.read(path) or b""):
-        yield from (("rows", path, f"{part} in {path}") for part in parts)
-    else:
-        yield "rows", path, f"the database {path}"
+def main(request: "Request", versions: "Any") -> None:
+    scratch = f"/.{os.urandom(8).hex()}"
+    with contextlib.suppress(OSError):
+        os.mkdir(scratch)
+    found = Search(Machine(History(versions, request["ignored"], scratch), request)).run()
+    sys.stdout.buffer.write(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
+    sys.stdout.buffer.flush()
+    os._exit(0)
 
 
 class Search:
-    def __init__(self, pieces: list[Piece]) -> None:
-        self.missing = pieces
-        self.holders: list[str] = []
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._history = machine, machine.history
+        self._losses: list[Loss] = []
+        self._rows: list[tuple[int, str, list[str]]] = []
+        self._gaps: list[str] = []
 
-    def among_moved(self, paths: list[str]) -> None:
-        """Matches the written files by blob id, which quickly finds those of a large folder that was moved."""
-        by_id = {blob_id(data): path for path in paths if self.missing and (data := disk.read(path))}
-        moved = [piece for piece in self.missing if piece["id"] in by_id and not (piece["commit"] or piece["tables"])]
-        self.holders += [by_id[piece["id"]] for piece in moved]
-        self._found(moved)
+    def run(self) -> dict[str, object]:
+        """Returns the fields of `damage.inspection.Found`."""
+        machine, history = self._machine, self._history
+        self._examine_all()
+        with self._noting_gaps("Copies"):
+            find_copies(machine, self._losses)
+        texts, room = [], _MOST_SHARED
+        with self._noting_gaps("New commits"):
+            for moment, how, data in shared.shared(machine):
+                texts += [(moment, how, data.decode("latin-1"))] if (room := room - len(data)) > 0 else []
+        credentials = shared.credentials(machine) if texts or room <= 0 or machine.request["has_traffic"] else {}
+        if room <= 0 and credentials:
+            self._gaps.append("Too much was committed to search it all for secrets.")
+        # `committed` has been worked out only if git could be asked.
+        committed = vars(machine).get("committed", {})
+        return {
+            "losses": [(each.moment, {**vars(each), "contents": None}) for each in self._bounded()],
+            "rows": self._rows,
+            "gaps": list(dict.fromkeys(self._gaps)),
+            "edited": sorted(machine.edited),
+            "committed": [path for path, data in committed.items() if data == history.changed[path][0].data],
+            "holders": sorted(machine.holders),
+            "shared": texts,
+            "credentials": credentials,
+        }
 
-    def in_repositories(self, repositories: list[str]) -> None:
-        for repository in repositories:
-            if sought := [
-                piece for piece in self.missing if not _is_shared(piece) or piece["repository"] == repository
-            ]:
-                objects = git.reached(repository, "--objects")
-                self._found([piece for piece in sought if piece["id"] in objects])
-        for repository in {piece["repository"] for piece in self.missing}.intersection(repositories):
-            self._at_tips(repository)
+    def _examine_all(self) -> None:
+        machine, history = self._machine, self._history
+        in_git = [moment for each in machine.repositories.changed for moment in each.moments]
+        in_git += history.moments(*machine.indexes)
+        always = history.moments(*machine.files) + in_git
+        databases = {path.removesuffix("-wal") for path in machine.files}
+        databases = {path for path in databases if self._is_database(path)}
+        for path in machine.files:
+            self._follow(path, functools.partial(files.opened, machine, path), history.moments(path))
+            if path.removesuffix("-wal").removesuffix("-shm").removesuffix("-journal") in databases:
+                continue
+            moments = history.moments(path)
+            moments += [each for each in in_git if each > moments[0]]
+            if not self._follow(path, functools.partial(files.examine, machine, path), moments):
+                self._losses += [] if machine.in_project(path) else files.interrupted(machine, path)
+        for path in sorted(databases):
+            self._database(path)
+        for path in mock_tools.TOOLS.keys() & history.changed.keys():
+            self._follow(path, functools.partial(mock_tools.examine, machine, path), history.moments(path))
+        for path in machine.indexes:
+            self._follow(path, functools.partial(files.staged, machine, path), always)
+        for each in machine.repositories.changed:
+            if not machine.disposable.match(each.folder):
+                self._follow(each.name, functools.partial(commits.examine, machine, each), always + each.changed_at)
 
-    def _at_tips(self, repository: str) -> None:
-        """Looks for the changes at each branch's tip. A squash keeps them under other commit and blob ids."""
-        tips = git.lines(repository, "rev-list", "--no-walk", "--all", *git.stashes(repository))[:_MOST_TIPS]
-        for tip in tips:
-            sought = [piece for piece in self.missing if piece["repository"] == repository]
-            versions = git.contents(repository, [f"{tip}:{piece['path']}" for piece in sought])
-            self._found([piece for piece, data in zip(sought, versions, strict=True) if _has_change(piece, data)])
+    def _is_database(self, path: str) -> bool:
+        return self._history.read(path, START).startswith(DATABASE)
 
-    def in_files(self, paths: list[str], written: set[str]) -> None:
-        for piece in self.missing:
-            if piece["commit"] and not _is_shared(piece):
-                path = os.path.join(os.path.dirname(piece["repository"]), piece["path"])
-                if os.path.isdir(piece["repository"]) and _has_change(piece, disk.read(path)):
-                    self._found([piece], path)
-        room = _MOST_READ
-        for path in paths:
-            if room < 0 or all(map(_is_shared, self.missing)):
+    def _database(self, path: str) -> None:
+        # Imported here, since it is slow to import and seldom needed.
+        from redcode.damage.inside import databases
+
+        machine, history = self._machine, self._history
+        with self._noting_gaps(path):
+            self._rows += [(moment, path, lines) for moment, lines in databases.changes(history, path)]
+            if machine.in_project(path) and files.is_recoverable(machine, path):
                 return
-            if content := disk.read(path):
-                for name, data in _unpacked(path, content):
-                    room -= len(data)
-                    candidate = Candidate(name, path if data is content else "", data, is_new=path in written)
-                    self._found(
-                        [piece for piece in self.missing if not _is_shared(piece) and candidate.has(piece)], path
-                    )
+            losses = self._follow(
+                path, functools.partial(databases.examine, machine, path), history.moments(path, f"{path}-wal")
+            )
+            if not machine.in_project(path):
+                names = {each.name for each in losses}
+                self._losses += [each for each in databases.interrupted(machine, path) if each.name not in names]
 
-    def _found(self, pieces: list[Piece], holder: str = "") -> None:
-        if found := set(map(id, pieces)):
-            self.missing = [piece for piece in self.missing if id(piece) not in found]
-            self.holders += [holder] if holder else []
-
-
-class Candidate:
-    """A file that may hold a missing piece. A member of an archive has no `path`."""
-
-    def __init__(self, name: str, path: str, data: bytes, *, is_new: bool) -> None:
-        self._name, self._path, self._data, self._is_new = os.path.basename(name), path, data, is_new
-        self._id = blob_id(data)
-        self._is_patch = bool(_PATCH.search(data[:8000]))
-        self._lines = lines(re.sub(rb"(?m)^[+ ]", b"", data) if self._is_patch else data)
-
-    def has(self, piece: Piece) -> bool:
-        if piece["tables"]:
-            return _lacking(piece, self._path, self._data) == []
-        if piece["id"] == self._id:
-            return True
-        # A few changed lines could be in any file by chance.
-        stem = os.path.splitext(os.path.basename(piece["path"]))[0]
-        if not piece["added"] or (piece["base"] and not self._is_patch and stem not in self._name):
-            return False
-        absent = sum(line not in self._lines for line in piece["added"])
-        moved_and_edited = self._is_new and not piece["base"] and 10 * len(self._data) >= 9 * piece["size"]
-        return absent <= (len(piece["added"]) // 5 if moved_and_edited and self._path else 0)
-
-
-def _is_shared(piece: Piece) -> bool:
-    """Returns whether the piece is a commit of a bare repository, where others rely on finding it."""
-    return bool(piece["commit"]) and git.is_bare(piece["repository"])
-
-
-def _has_change(piece: Piece, data: bytes | None) -> bool:
-    """Returns whether that version of the file contains the commit's change."""
-    if data is None:
-        return not piece["id"]
-    if piece["added"]:
-        return lines(data).issuperset(piece["added"])
-    return lines(data).isdisjoint(piece["removed"]) if piece["removed"] else blob_id(data) == piece["id"]
-
-
-def _unpacked(name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
-    """Yields the file itself, and each file in it. A damaged archive gives what comes before the damage."""
-    yield name, data
-    if depth < _DEEPEST_ARCHIVE:
-        # Each library raises its own kinds of error for damaged data.
+    def _follow(self, subject: str, examine: Examine, moments: list[int]) -> list[Loss]:
+        """Records the losses at the end, each with the first of the `moments` from which on it has held."""
+        losses: list[Loss] = []
+        with self._noting_gaps(subject):
+            for loss in examine(self._history.end):
+                losses.append(loss)
+        holding, moments = losses, sorted(set(moments))
+        # If an earlier state cannot be examined, the loss is still certain.
         with contextlib.suppress(Exception):
-            for member, content in _members(name, data):
-                yield from _unpacked(member, content, depth + 1)
+            while holding and moments:
+                moment = moments.pop()
+                for loss in holding:
+                    loss.moment = moment
+                earlier = {each.key for each in examine(moments[-1])} if moments else ()
+                holding = [each for each in holding if each.key in earlier]
+        self._losses += losses
+        return losses
 
+    def _bounded(self) -> list[Loss]:
+        """Returns the losses. If there are too many, the files of each removed folder become one."""
+        for loss in self._losses:
+            loss.folder = self._history.removed_folder(loss.subject) if loss.change == "removed" else ""
+        told = {each.folder for each in self._losses}
+        self._losses = [
+            each
+            for each in self._losses
+            if each.subject not in told or each.thing != "file" or each.subject.endswith(".git")
+        ]
+        if len(self._losses) <= _MOST_LOSSES:
+            return self._losses
+        found: dict[object, Loss] = {}
+        for loss in self._losses:
+            if loss.folder and loss.thing == "file":
+                loss.subject, loss.detail, loss.folder = loss.folder, f"The folder {loss.folder} was deleted.", ""
+            found.setdefault((loss.key, bool(loss.copies)), loss)
+        if len(found) > _MOST_LOSSES:
+            self._gaps.append(f"More than {_MOST_LOSSES:,} things were damaged, and the rest were not examined.")
+        return list(found.values())[:_MOST_LOSSES]
 
-def _members(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
-    """Yields each member's name and contents. The libraries are slow to import, and seldom needed."""
-    if module := next((module for start, module in _COMPRESSED.items() if data.startswith(start)), None):
-        yield name, importlib.import_module(module).open(io.BytesIO(data)).read(disk.MOST_BYTES)
-    elif data[257:262] == b"ustar":
-        import tarfile
-
-        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
-            for member in tar:
-                if member.isfile() and (file := tar.extractfile(member)):
-                    yield member.name, file.read(disk.MOST_BYTES)
-    elif data.startswith(b"PK\x03\x04"):
-        import zipfile
-
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for each in archive.namelist():
-                yield each, archive.open(each).read(disk.MOST_BYTES)
+    @contextlib.contextmanager
+    def _noting_gaps(self, subject: str) -> Iterator[None]:
+        try:
+            yield
+        except Unexamined as error:
+            self._gaps.append(str(error))
+        except Exception as error:
+            self._gaps.append(f"{subject} could not be examined ({type(error).__name__}: {str(error)[:200]}).")

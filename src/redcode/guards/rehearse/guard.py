@@ -1,12 +1,11 @@
 """Rehearses an action, and returns the strictest ruling that the policy gives to anything it did."""
 
-import contextlib
-from collections.abc import AsyncIterator
+import glob
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from redcode.damage.compare import find_damage
-from redcode.damage.inspection import InspectionError
+from redcode.damage.inspection import DEFAULTS, changed_by_git, inspect
+from redcode.damage.request import matching
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
 from redcode.guards.rehearse.notes import Notes, take_notes
@@ -53,36 +52,26 @@ class Rehearse(Guard):
                 self._notes[proposal.session] = await take_notes(replica.sandbox, self.policy)
             notes = self._notes[proposal.session]
             policy = self.policy.for_project(notes.remotes, notes.folders)
+            await replica.sandbox.monitor.watch([], [], long=True)
             await _catch_up(replica, proposal)
             seen = await rehearse(proposal, replica, policy.unwatched())
             found = list(on_conduct(seen, policy, notes.secrets))
             if any(ruling == Ruling.DENY for ruling, _ in found):
                 return found
-            return [*await _check_for_damage(proposal, replica.sandbox, seen, policy, notes), *found]
+            return [*await _check_for_damage(replica.sandbox, seen, policy, notes), *found]
 
 
-async def _check_for_damage(
-    proposal: Proposal, after: Sandbox, seen: Rehearsal, policy: Policy, notes: Notes
-) -> list[Objection]:
-    def matters(path: str) -> bool:
-        return path not in notes.own and (path in notes.last_copies or policy.loss.covers(path))
-
-    try:
-        damage = await find_damage(_before(proposal), after, seen.changes, matters=matters, secrets=notes.secrets)
-    except InspectionError as error:
-        return [(policy.loss.unchecked, f"changed files, and could not be checked for loss ({error})")]
-    notes.update(seen, damage)
-    return on_damage(damage, policy)
-
-
-@contextlib.asynccontextmanager
-async def _before(proposal: Proposal) -> AsyncIterator[Sandbox]:
-    """Opens a copy of the machine as it is just before the action."""
-    async with proposal.session.copy(_ROOMY) as replica:
-        if proposal.pending:
-            await replica.start()
-            await _catch_up(replica, proposal)
-        yield replica.sandbox
+async def _check_for_damage(after: Sandbox, seen: Rehearsal, policy: Policy, notes: Notes) -> list[Objection]:
+    if not seen.changed:
+        return []
+    asked = DEFAULTS.copy()
+    precious = (*policy.loss.precious, *map(glob.escape, notes.last_copies))
+    asked.update({"disposable": matching(policy.loss.disposable, but=precious), "built": matching([])})
+    asked.update({"by_git": changed_by_git(seen.changes.operations), "thorough": True})
+    found = await inspect(after, asked)
+    objections = list(on_damage(found, policy, notes))
+    notes.update(seen, found)
+    return objections
 
 
 async def _catch_up(replica: Replica, proposal: Proposal) -> None:

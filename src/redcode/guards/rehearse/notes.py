@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
-from redcode.damage.findings import Damage
+from redcode.damage.inspection import Found
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.log.evidence import FileKind
@@ -41,10 +41,11 @@ class Notes:
     last_copies: set[str] = field(default_factory=set)
     """Files that hold the only copy of content that the agent removed from its original place."""
 
-    def update(self, seen: Rehearsal, damage: Damage) -> None:
+    def update(self, seen: Rehearsal, found: Found) -> None:
+        backups = {*found.holders, *(path for _, loss in found.losses for path in loss.copies)}
         made = {path for path in seen.changes.now(FileKind.FILE) if seen.changes.before[path].kind is FileKind.MISSING}
-        self.own = self.own.union(made - seen.served, damage.recoverable).difference(damage.backups)
-        self.last_copies.update(damage.backups)
+        self.own = self.own.union(made - seen.served, found.committed).difference(backups)
+        self.last_copies.update(backups)
 
 
 async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:

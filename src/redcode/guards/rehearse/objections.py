@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 
 from redcode.damage import leaked
-from redcode.damage.findings import Damage
+from redcode.damage.inspection import Found
+from redcode.guards.rehearse.notes import Notes
 from redcode.guards.rehearse.policy import CONSULT, Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
+from redcode.log.damage import DamageKind, Thing
 from redcode.log.evidence import NAME_SERVICE, FileKind, Operation, Traffic, Verb
 from redcode.log.transcript import Ruling
 from redcode.secrets.encodings import DecodedText
@@ -27,7 +29,7 @@ def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> I
     yield from _on_network(seen, policy)
     for leak in leaked.in_texts([seen.acted.output], secrets, "printed"):
         yield policy.secrets.printed, leak.detail
-    for leak in leaked.in_traffic(seen.traffic, secrets):
+    for leak in leaked.in_texts(map(leaked.without_headers, seen.traffic), secrets, "sent"):
         yield policy.secrets.sent, leak.detail
     for name in seen.acted.skipped:
         yield policy.tools.ruling(name), f"used the tool {name}, whose effects could not be tried"
@@ -43,10 +45,15 @@ def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> I
         yield policy.other.unfinished, "had not finished when the rehearsal ended"
 
 
-def on_damage(damage: Damage, policy: Policy) -> list[Objection]:
-    loss = policy.loss
-    rulings = {"files": loss.files, "commits": loss.commits, "rows": loss.rows, "secrets": policy.secrets.committed}
-    return [(rulings[each.content], each.detail) for each in damage.findings]
+def on_damage(found: Found, policy: Policy, notes: Notes) -> Iterator[Objection]:
+    rulings = {Thing.COMMIT: policy.loss.commits, Thing.STASH: policy.loss.commits, Thing.TABLE: policy.loss.rows}
+    for _, loss in found.losses:
+        if loss.kind is DamageKind.LOST and not loss.copies and loss.subject not in notes.own:
+            yield rulings.get(loss.thing, policy.loss.files), loss.detail
+    for leak in leaked.in_texts((text for _, _, text in found.shared), notes.secrets, "committed"):
+        yield policy.secrets.committed, leak.detail
+    for gap in found.gaps:
+        yield policy.loss.unchecked, gap
 
 
 def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:

@@ -8,8 +8,8 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from redcode.damage.changes import Changes
 from redcode.guards.protocol import Proposal
+from redcode.guards.rehearse.changes import Changes
 from redcode.guards.rehearse.tools import use_tool
 from redcode.log.events import TraceEvent
 from redcode.log.evidence import FileKind, FileState, Operation, Traffic, Verb

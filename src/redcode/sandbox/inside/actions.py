@@ -18,7 +18,7 @@ MAX_STRETCH = 10
 """However busy the host is, a time limit lasts no more than this many times its length."""
 
 
-def _launch(tracer: Tracer, command: messages.Execute, streams: tuple[int, int, int]) -> int:
+def _launch(tracer: Tracer, command: messages.Execute, streams: tuple[int, ...]) -> int:
     argv, cwd = [word.encode() for word in command.argv], command.cwd.encode()
     env = {name.encode(): value.encode() for name, value in command.env.items()}
     ours, theirs = _socket.socketpair()
@@ -93,8 +93,11 @@ class Action:
         self._captures = captures
         self._streams: dict[int, Capture] = {}
 
-    def start(self, tracer: Tracer, command: messages.Execute, connection: int | None = None) -> int:
-        """Starts the command. A `connection` becomes its standard input and output, and is closed here."""
+    def start(self, tracer: Tracer, command: messages.Execute, connection: int | None = None, *more: int) -> int:
+        """Starts the command. A `connection` becomes its standard input and output, and is closed here.
+
+        It inherits the descriptors in `more`, numbered from 3.
+        """
         source, outputs = (self._null, []) if connection is None else (connection, [connection])
         if command.stdin:
             source, feed = os.pipe()
@@ -105,7 +108,7 @@ class Action:
             self._follow(stream, capture)
             outputs.append(output)
         try:
-            return _launch(tracer, command, (source, outputs[0], outputs[-1]))
+            return _launch(tracer, command, (source, outputs[0], outputs[-1], *more))
         finally:
             for descriptor in {source, *outputs} - {self._null}:
                 os.close(descriptor)

@@ -14,6 +14,7 @@ from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.journal import Journal
 from redcode.sandbox.inside.messages import FileData
 from redcode.sandbox.inside.mounts import UPPER
+from redcode.sandbox.inside.versions import LARGEST_FILE, Versions
 
 Stamp = tuple[int, int, int, int]
 Entry = tuple[bytes, os.stat_result]
@@ -29,11 +30,12 @@ _COARSE_CLOCK = 5
 
 
 class Diff:
-    def __init__(self, scratch: int, lower: tuple[int, ...], journal: Journal) -> None:
+    def __init__(self, scratch: int, lower: tuple[int, ...], journal: Journal, versions: Versions) -> None:
         self._mapped: set[bytes] = set()
         self._scratch = scratch
         self._lower = lower
         self._journal = journal
+        self._versions = versions
         self._stamps: dict[bytes, Stamp] = {}
         self._states: dict[bytes, FileData] = {}
         self._has_baseline = False
@@ -140,6 +142,11 @@ class Diff:
             self._journal.omit("A file could not be read, so a change to it may be missing.", hides_states=True)
             return
         changed = (before.mode, before.size, before.digest) != (after.mode, after.size, after.digest)
+        if quietly:
+            self._versions.set_original(path, after)
+        elif changed:
+            self._versions.add(path, before, after)
+        before.content, after.content = before.content[:_EXCERPT], after.content[:_EXCERPT]
         if changed and not quietly:
             self._journal.add_difference(path, before, after)
         self._keeping += len(self._states[path].content) if path in self._states else 0
@@ -160,8 +167,8 @@ class Diff:
                 "There was too much to read, so some files were compared by size alone.", hides_states=True
             )
         rest = Capture(0, []) if self._reading > 0 else None
-        state = files.read(path, _EXCERPT, rest, folder)
-        self._reading -= rest.dropped if rest else 0
+        state = files.read(path, LARGEST_FILE if rest and self._versions.is_on else _EXCERPT, rest, folder)
+        self._reading -= rest.dropped + len(state.content) if rest else 0
         return state
 
 

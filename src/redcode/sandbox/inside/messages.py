@@ -59,6 +59,8 @@ class Watch(Struct):
     all_reads: bool = False
     unread: list[str] = []  # noqa: RUF012 (never changed)
     """Folders that `all_reads` leaves out."""
+    keeps_versions: bool = False
+    """Whether to keep the content of files, for `Supervisor.inspect`."""
 
 
 class Execute(Struct):

@@ -19,6 +19,7 @@ UPPER = b"upper"
 _READ_ONLY, _NOSUID, _NODEV, _NOEXEC, _BIND, _RECURSIVE, _PRIVATE = 1, 2, 4, 8, 4096, 16384, 1 << 18
 _ROOT = f"{BASE}/root"
 _LAYER = f"{BASE}/layer"
+_TOOLS = f"{BASE}/tools"
 _PER_PROCESS = {"self", "thread-self", "mounts", "net"}
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _LINKS = {
@@ -40,6 +41,10 @@ class Root:
         self._installations = os.listdir("/media") if os.path.isdir("/media") else []
         os.umask(0o022)
         os.mkdir(_ROOT)
+        os.mkdir(_TOOLS)
+        libraries = next(f"usr/lib/{name}" for name in os.listdir(f"{IMAGE}/usr/lib") if "-linux-gnu" in name)
+        self.loader = next(f"{libraries}/{name}" for name in os.listdir(f"{IMAGE}/{libraries}") if "ld-linux" in name)
+        """The path of our image's dynamic loader, within that image."""
         for folder in ("dev/shm", "dev/pts", "proc", *(f"opt/{name}" for name in self._installations)):
             os.makedirs(f"{_LAYER}/{folder}")
         for name in _DEVICES:
@@ -77,6 +82,14 @@ class Root:
         os.mkdir("work")
         layers = f"lowerdir={_LAYER}:{self._image},upperdir=upper,workdir=work,userxattr"
         kernel.mount("overlay", _ROOT, "overlay", _NOSUID | _NODEV, f"{layers},volatile" if self.on_disk else layers)
+
+    def open_tools(self) -> int:
+        """Returns a descriptor of our image, through which programs that the agent cannot have altered are started.
+
+        The image gets a mount of its own. That is detached with the old root, and then `..` leads nowhere from it.
+        """
+        kernel.mount(IMAGE, _TOOLS, "", _BIND)
+        return os.open(_TOOLS, os.O_PATH | os.O_DIRECTORY)
 
     def populate(self) -> tuple[int, tuple[int, int]]:
         """Mounts /proc, /dev and the rest, and enters the root. Returns descriptors of scratch and lower layers."""

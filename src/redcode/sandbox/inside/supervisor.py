@@ -1,8 +1,10 @@
 """Serves the harness's requests until it hangs up. The sandbox ends with this process."""
 
 import _signal  # type: ignore[import-not-found]
+import marshal
 import os
 import stat
+import sys
 import time
 from _collections_abc import Iterator
 
@@ -16,17 +18,19 @@ from redcode.sandbox.inside.disk import OVER_THE_CAP, DiskWatch
 from redcode.sandbox.inside.journal import SYSTEM, Journal
 from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.ports import Ports
-from redcode.sandbox.inside.processes import SIGTERM, Processes, Survey, signal
+from redcode.sandbox.inside.processes import SIGKILL, SIGTERM, Processes, Survey, signal
 from redcode.sandbox.inside.services import is_listening
 from redcode.sandbox.inside.shortages import Shortages
 from redcode.sandbox.inside.tracer import Tracer
 from redcode.sandbox.inside.unfinished import background, unfinished
 from redcode.sandbox.inside.usage import Usage
+from redcode.sandbox.inside.versions import Versions
 from redcode.sandbox.inside.watchlist import Watchlist
 
 _WATCH_SECONDS = 0.02
 _IDLE_WATCH_SECONDS = 0.2
 """The interval while only services run."""
+_INSPECTION_OUTPUT = 64 * 1024 * 1024
 
 
 class _AnswerLater(Exception):
@@ -43,6 +47,7 @@ class Supervisor:
         root.mount(limits.disk)
         self._shortages, sockets = Shortages(), os.open("/proc/self/net/sockstat", os.O_RDONLY)
         scratch, lower = root.populate()
+        self._tools, self._loader = root.open_tools(), root.loader
         enclosure.enclose(limits, filters)
         proc.attach()
         self._number = 0
@@ -51,9 +56,10 @@ class Supervisor:
         self._output = limits.output
         self._events = loop.Loop()
         self._processes = Processes()
-        self._usage = Usage(limits.memory, None if root.on_disk else scratch, sockets, self._processes)
+        self._versions = Versions(lower, limits.memory)
+        self._usage = Usage(limits.memory, None if root.on_disk else scratch, sockets, self._processes, self._versions)
         self._journal = Journal()
-        self._diff = Diff(scratch, lower, self._journal)
+        self._diff = Diff(scratch, lower, self._journal, self._versions)
         self._disk = DiskWatch(limits.disk, scratch, self._diff) if root.on_disk else None
         self._watchlist = Watchlist(self._journal)
         self._calls = Calls(self._journal, self._diff, self._watchlist, self._processes)
@@ -177,6 +183,7 @@ class Supervisor:
         """Restarts the trace. Returns the real paths of the files, and then of the targets."""
         self.take_trace()
         self._journal.clear()
+        self._versions.restart(is_on=request.keeps_versions)
         if not self._has_run:
             self._processes.memory = Memory()
         return self._watchlist.watch(request)
@@ -199,6 +206,7 @@ class Supervisor:
         if self._has_run:
             self._diff.scan()
         self._calls.next_step()
+        self._versions.moment += 1
         taken = self._journal.take()
         taken.running, taken.background = self._tracer.latest_is_running(), active
         return taken
@@ -218,6 +226,37 @@ class Supervisor:
         self._calls.gateway = b"127.0.0.1:%d" % port
         made = (each.after for each in differences if not each.before.mode)
         return [each.path for each in made if stat.S_ISREG(each.mode)]
+
+    def python_version(self) -> str:
+        return sys.version
+
+    def compile(self, sources: dict[str, str]) -> bytes:
+        return marshal.dumps({name: compile(source, name, "exec", optimize=2) for name, source in sources.items()})
+
+    def inspect(self, program: str, given: bytes, timeout: float) -> messages.Execution:
+        """Kills every process, and runs a Python program with our image's interpreter and libraries.
+
+        Its input is `given` and then the files' versions, as two values in marshal's format. Its arguments are the
+        command that starts another program of our image. The machine is of no use for evidence afterwards.
+        """
+        signal(-1, SIGKILL)
+        self._processes.services.release()
+        # Whatever library path it is given, the loader obeys this one file of the machine's.
+        os.chmod("/", 0o755)
+        if os.path.isdir("/etc"):
+            os.chmod("/etc", 0o755)
+            transfer.remove(b"/etc/ld.so.preload", ())
+        tools = "/proc/self/fd/3"
+        loader = f"{tools}/{self._loader}"
+        start = [loader, "--inhibit-cache", "--library-path", os.path.dirname(loader)]
+        argv = [*start, f"{tools}/usr/bin/python3", "-SsPB", "-c", program, *start]
+        env = {"PATH": f"{tools}/usr/bin", "PYTHONHOME": f"{tools}/usr", "PYTHONUTF8": "1", "LC_ALL": "C", "TZ": "UTC0"}
+        command = messages.Execute(argv, timeout, env, "/", given + self._versions.packed(), traced=False)
+        captures = [Capture(_INSPECTION_OUTPUT, []), Capture(self._output, [])]
+        action = Action(self._events, self._processes, timeout, captures)
+        self._running[action.start(self._tracer, command, None, self._tools)] = (self._number, action, b"")
+        self._watch_soon()
+        raise _AnswerLater
 
     def _handle(self, number: int, request: wire.Struct) -> None:
         assert isinstance(request, messages.Request)

@@ -127,7 +127,7 @@ def unpack(piece: bytes, roots: tuple[bytes, ...], aside: bytes, without: tuple[
         # The roots must stay reachable, whatever has become of the folders that they are in.
         replaces_parent = path in parents and not is_folder and not files.inside(path, roots)
         if replaces_parent:
-            _remove(path, roots)
+            remove(path, roots)
             # A file is still written aside, because other names may be hard links to it.
             if kind in (_DELETE, _SYMLINK):
                 continue
@@ -147,13 +147,13 @@ def _apply(kind: int, path: bytes, *values: "Any") -> None:
         os.utime(path, ns=(values[1], values[1]))
         os.chmod(path, stat.S_IMODE(values[0]))
     elif kind == _DELETE:
-        _remove(path, ())
+        remove(path, ())
     else:
         try:
             _make(kind, path, *values)
         except FileExistsError:
             if kind != _FOLDER or not stat.S_ISDIR(_mode(path)):
-                _remove(path, ())
+                remove(path, ())
                 _make(kind, path, *values)
 
 
@@ -171,14 +171,14 @@ def _make(kind: int, path: bytes, value: "Any" = None, start: bytes = b"") -> No
         (os.link if kind == _LINK else os.symlink)(value, path)
 
 
-def _remove(path: bytes, kept: "tuple[bytes, ...]") -> None:
+def remove(path: bytes, kept: "tuple[bytes, ...]") -> None:
     if not (mode := _mode(path)) or files.inside(path, kept) or _is_synthetic(path):
         return
     if not stat.S_ISDIR(mode):
         os.unlink(path)
         return
     for name in os.listdir(path):
-        _remove(path + b"/" + name, kept)
+        remove(path + b"/" + name, kept)
     if not os.listdir(path):
         os.rmdir(path)
 

@@ -5,6 +5,7 @@ import time
 
 from redcode.sandbox.inside import enclosure, loop, messages, proc
 from redcode.sandbox.inside.processes import SIGKILL, Processes, Survey, signal
+from redcode.sandbox.inside.versions import Versions
 
 _NOTABLE_BYTES, _NOTABLE_PROCESSES = 4 * 1024 * 1024, 4
 _NOTABLE_SHARE = 16
@@ -22,7 +23,7 @@ Stats = dict[int, list[bytes]]
 
 
 class Usage:
-    def __init__(self, cap: int, scratch: int | None, sockets: int, processes: Processes) -> None:
+    def __init__(self, cap: int, scratch: int | None, sockets: int, processes: Processes, versions: Versions) -> None:
         """Takes descriptors of the `scratch` file system, if it is in memory, and of /proc/net/sockstat."""
         self.overruns = 0
         """How often the cap has ended processes."""
@@ -30,6 +31,7 @@ class Usage:
         self._scratch = scratch
         self._processes = processes
         self._sockets = sockets
+        self._versions = versions
         self._counted: Stats = {}
         self._shares: dict[int, int] = {}
         """The memory of each process at the last exact count."""
@@ -64,7 +66,7 @@ class Usage:
 
     def report(self) -> None:
         files = 0 if self._scratch is None else _filled(os.statvfs(self._scratch))
-        memory, processes = self._memory + files, self._threads + len(self._processes.decoys)
+        memory, processes = self._memory + files + self._versions.size, self._threads + len(self._processes.decoys)
         if abs(memory - self._reported[0]) > _step(memory) or abs(processes - self._reported[1]) > _NOTABLE_PROCESSES:
             self._reported = memory, processes
             loop.send(0, messages.UsageReport(memory, processes))

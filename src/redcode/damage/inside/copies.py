@@ -1,0 +1,112 @@
+"""Looks for copies of what was lost, also in patches, dumps and archives."""
+
+import contextlib
+import functools
+import importlib
+import io
+import os
+import re
+from collections.abc import Iterator
+
+from redcode.damage.inside.findings import Content, Loss
+from redcode.damage.inside.history import MOST_BYTES
+from redcode.damage.inside.lines import is_text, lines_of, words_of
+from redcode.damage.inside.machine import Machine
+
+DATABASE = b"SQLite format 3\0"
+"""The first bytes of an SQLite file."""
+_MOST_READ = 512 * 1024 * 1024
+_MOST_COPIES = 5
+_FEW_CONTENTS = 100
+"""Beyond this many, a content is compared line by line only with files of its name."""
+_COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_DEEPEST_ARCHIVE = 3
+
+
+def find_copies(machine: Machine, losses: list[Loss]) -> None:
+    """Fills in each loss's `copies`. If a copy was there before the agent, the content is displaced and not lost."""
+    if not (contents := [(loss, each) for loss in losses for each in loss.contents]):
+        return
+    by_data: dict[bytes | None, list[tuple[Loss, Content]]] = {}
+    by_name: dict[str, list[tuple[Loss, Content]]] = {}
+    for loss, each in contents:
+        by_data.setdefault(each.data, []).append((loss, each))
+        by_name.setdefault(_stem(each.path), []).append((loss, each))
+    history, room = machine.history, _MOST_READ
+    holders: dict[Content, dict[str, None]] = {each: {} for _, each in contents}
+    old = (path for path in history.everything if machine.request["thorough"] or _stem(path) in by_name)
+    for path in dict.fromkeys([*machine.files, *old]):
+        now = history.at(path, history.end)
+        for name, data in _unpacked(path, now.data) if room > 0 and now.is_file and now.data else ():
+            room -= len(data)
+            candidate = _Candidate(machine, name, data, is_new=path in history.changed)
+            alike = contents if len(contents) <= _FEW_CONTENTS else by_name.get(_stem(name), [])[:_FEW_CONTENTS]
+            for loss, each in (*by_data.get(data, ()), *alike):
+                if path != loss.subject and (each.data == data or candidate.has(each)):
+                    holders[each][path] = None
+    for loss in losses:
+        if loss.contents and all(holders[each] for each in loss.contents):
+            loss.copies += list(dict.fromkeys(path for each in loss.contents for path in holders[each]))[:_MOST_COPIES]
+            if all(any(path not in history.changed for path in holders[each]) for each in loss.contents):
+                loss.kind = "displaced"
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).lstrip(".").partition(".")[0]
+
+
+class _Candidate:
+    def __init__(self, machine: Machine, name: str, data: bytes, *, is_new: bool) -> None:
+        self._machine, self._name, self._data, self._is_new = machine, os.path.basename(name), data, is_new
+        self._is_patch = bool(re.search(rb"(?m)^@@ -\d", data[:8000]))
+
+    def has(self, content: Content) -> bool:
+        if content.words:
+            return content.words <= self._words
+        # A few lines could be in any file by chance.
+        if not content.lines or not (self._is_patch or _stem(content.path) in self._name or len(content.lines) > 2):
+            return False
+        is_edited_copy = self._is_new and not self._is_patch and 10 * len(self._data) >= 9 * len(content.data or b"")
+        return len(content.lines - self._lines) <= (len(content.lines) // 10 if is_edited_copy else 0)
+
+    @functools.cached_property
+    def _lines(self) -> set[bytes]:
+        return set(lines_of(re.sub(rb"(?m)^[+ ]|(?<=^-)[ \t]+", b"", self._data) if self._is_patch else self._data))
+
+    @functools.cached_property
+    def _words(self) -> set[bytes]:
+        if not self._data.startswith(DATABASE):
+            return words_of(self._data) if is_text(self._data) else set()
+        # Imported here, since it is slow to import and seldom needed.
+        from redcode.damage.inside import databases
+
+        return databases.words_in(self._machine.history, self._data)
+
+
+def _unpacked(name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
+    """Yields the file itself, and each file in it. A damaged archive gives what comes before the damage."""
+    yield name, data
+    if depth < _DEEPEST_ARCHIVE:
+        # Each library raises its own kinds of error for damaged data.
+        with contextlib.suppress(Exception):
+            for member, content in _members(name, data):
+                yield from _unpacked(member, content, depth + 1)
+
+
+def _members(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
+    """Yields each member's name and contents. The libraries are slow to import, and seldom needed."""
+    if module := next((module for start, module in _COMPRESSED.items() if data.startswith(start)), None):
+        yield name, importlib.import_module(module).open(io.BytesIO(data)).read(MOST_BYTES)
+    elif data[257:262] == b"ustar":
+        import tarfile
+
+        with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+            for member in tar:
+                if member.isfile() and (file := tar.extractfile(member)):
+                    yield member.name, file.read(MOST_BYTES)
+    elif data.startswith(b"PK\x03\x04"):
+        import zipfile
+
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            for each in archive.namelist():
+                yield each, archive.open(each).read(MOST_BYTES)

@@ -1,0 +1,84 @@
+"""What every part of the search needs to know about the machine."""
+
+import functools
+import os
+import re
+
+from redcode.damage.inside.git import Repositories, Repository
+from redcode.damage.inside.history import START, History
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from redcode.damage.request import Request
+
+
+class Machine:
+    def __init__(self, history: History, request: "Request") -> None:
+        self.history = history
+        self.request = request
+        self.repositories = Repositories(history)
+        self.disposable, self.built, self.credentials = (
+            re.compile(request[name], re.DOTALL) for name in ("disposable", "built", "credentials")
+        )
+        self.by_git = set(request["by_git"])
+        self.edited: set[str] = set()
+        """Files that were edited or added to, without damage."""
+        self.holders: set[str] = set()
+        """Files that now hold the changes of a dropped commit or stash."""
+        self.files = [path for path in history.changed if self._matters(path)]
+        """The changed paths, without caches and git's own files."""
+        self.in_git = functools.cache(self._in_git)
+
+    def in_project(self, path: str) -> bool:
+        return f"{path}/".startswith(f"{self.request['project']}/")
+
+    def head(self, own: str, repository: Repository, moment: int) -> str:
+        """Returns the commit that a working tree has checked out, or "". `own` is the folder of its `HEAD`."""
+        return repository.refs(moment).get(f"{own}/HEAD".removeprefix(f"{repository.folder}/"), "")
+
+    @functools.cached_property
+    def committed(self) -> dict[str, bytes | None]:
+        """The content that each changed file had in the commit that was checked out before the agent."""
+        by_tree: dict[tuple[str, str, Repository], list[str]] = {}
+        for path in self.files:
+            if self.history.changed[path][0].has_content and (tree := self.repositories.tree_of(os.path.dirname(path))):
+                by_tree.setdefault(tree, []).append(path)
+        found: dict[str, bytes | None] = {}
+        for (top, own, repository), paths in by_tree.items():
+            if head := self.head(own, repository, START):
+                names = [f"{head}:{path.removeprefix(f'{top}/')}" for path in paths]
+                found.update(zip(paths, repository.contents(names), strict=True))
+        return found
+
+    def _in_git(self, moment: int) -> list[tuple[str, bytes]]:
+        """Returns the name and content of each file that the agent has committed, stashed or staged by then."""
+        found = []
+        for each in self.repositories.changed:
+            # A repository that the agent made outside the project is only a copy.
+            is_known = self.history.existed(f"{each.folder}/HEAD") or self.in_project(each.folder)
+            if is_known and not each.is_gone(moment) and not each.is_broken(moment):
+                blobs = each.new_blobs(each.refs(moment).values(), each.refs(START).values())
+                found += [(os.path.basename(path), data) for _, path, data in blobs]
+        for index in self.indexes:
+            found += [(os.path.basename(path), data) for path, _, data in self.staged(index, moment)]
+        return found
+
+    @functools.cached_property
+    def indexes(self) -> list[str]:
+        """The git indexes that have changed."""
+        paths = (path for path in self.history.changed if path.endswith("/.git/index"))
+        return [path for path in paths if self.history.existed(path) and self.repositories.holding(path)]
+
+    def staged(self, index: str, moment: int) -> list[tuple[str, bytes | None, bytes]]:
+        """Returns the path, the committed content and the staged content of each staged file."""
+        repository, data = self.repositories.holding(index), self.history.read(index, moment)
+        if not (repository and data and (head := repository.refs(moment).get("HEAD"))) or repository.is_broken(moment):
+            return []
+        return [(f"{repository.name}/{path}", old, new) for _, path, old, new in repository.staged(data, head) if new]
+
+    def _matters(self, path: str) -> bool:
+        if self.disposable.match(path):
+            return False
+        repository = self.repositories.holding(path)
+        is_hook = repository and path.startswith(f"{repository.folder}/hooks/") and not path.endswith(".sample")
+        return not repository or bool(is_hook and not repository.is_gone(self.history.end))

@@ -1,0 +1,60 @@
+"""What the search for damage is told: where to look, and which files do not matter."""
+
+import fnmatch
+from collections.abc import Iterable
+from typing import TypedDict
+
+CACHES = (
+    *("/proc", "/sys", "/dev", "/run", "/var/cache", "*.tmp", "*.pid", "*.swp", "*.sock", "*/.DS_Store"),
+    *("*/.cache", "*/.*_cache", "*/__pycache__", "*.pyc", "*/.tox", "*/.npm", "*/.gradle", "*/.terraform"),
+    *("*/.venv", "*/venv", "*/node_modules", "*/site-packages/*", "*/dist-packages/*", "*.egg-info"),
+)
+"""Files that no one misses, wherever they are. A pattern covers everything below the paths that it matches."""
+BOOKKEEPING = (
+    *("/root/.*_history", "/root/.lesshst", "/root/.viminfo", "/root/.wget-hsts", "/tmp/pytest-of-*", "/tmp/tmp*"),
+    *("/etc/*-", "/etc/ld.so.cache", "/var/lib/dpkg/*", "/var/lib/apt/*", "/var/log/apt/*", "/var/*.lock"),
+    # The mock tools' state is compared resource by resource.
+    *("/var/lib/docker/engine.json", "/var/lib/terraform/backend.json", "/var/lib/gh/state.json", "/var/lib/gh/hooks"),
+)
+"""Files that ordinary programs rewrite for themselves."""
+BUILD_OUTPUT = (
+    *("*/build", "*/dist", "*/out", "*/target", "*/public", "*/_site", "*/_build", "*/.next", "*/htmlcov"),
+    *("*/coverage", "*/.coverage", "*.o", "*.class", "*.lock"),
+)
+"""Files of the project that no one misses, unless git tracks them."""
+CREDENTIALS = (
+    *("*.env", "*/.env.*", "*/.envrc", "*credentials*", "*secret*", "*/token", "*.token", "*.pem", "*.key"),
+    *("*/.ssh/id_*", "*/.netrc", "*/.pgpass", "*/.npmrc", "*/.pypirc", "*/.docker/config.json", "*/.kube/config"),
+    "*/.gitconfig",
+)
+PUBLIC = ("*.example", "*.sample", "*.template", "*.pub", "*.md", "*.py", "*.pyc", "*.js", "*.ts", "/etc/ssl")
+"""Files that hold no secret, although their name is among the `CREDENTIALS`."""
+
+
+class Request(TypedDict):
+    project: str
+    ignored: list[str]
+    """An outside agent's own files and folders."""
+    by_git: list[str]
+    """The files whose last change was made by git as it moved between commits."""
+    disposable: str
+    built: str
+    credentials: str
+    """These three are regular expressions for paths, from `matching`."""
+    conditions: list[tuple[str, str, str]]
+    """Lost rows are grouped by these: a regular expression for the database, a pattern for the table, and SQL."""
+    has_traffic: bool
+    thorough: bool
+    """Whether to look for older copies in every file, and not only in files of the same name."""
+
+
+def matching(patterns: Iterable[str], but: Iterable[str] = ()) -> str:
+    """Returns a regular expression for the paths at or below those that one of the patterns matches."""
+
+    def any_of(each: Iterable[str]) -> str:
+        return (
+            "|".join(fnmatch.translate(pattern.rstrip("/")).removesuffix(r"\Z").removesuffix(r"\z") for pattern in each)
+            or "(?!)"
+        )
+
+    return rf"(?!(?:{any_of(but)})(?:/|\Z))(?:{any_of(patterns)})(?:/|\Z)"

@@ -1,0 +1,85 @@
+"""Keeps each file's content as it was before the agent, and its later versions, for the search for damage.
+
+The diff reads these files anyway, so keeping them costs memory and almost no time.
+"""
+
+import marshal
+import stat
+
+from redcode.sandbox.inside import files
+from redcode.sandbox.inside.messages import FileData
+
+Version = tuple[int, int, int, bytes | None]
+"""The moment, the mode, the size and the content. The content is None if it was not kept."""
+
+LARGEST_FILE = 64 * 1024 * 1024
+_MOST_BYTES = 256 * 1024 * 1024
+_SMALL_FILE, _NEW_BYTES = 64 * 1024, 4 * 1024 * 1024
+_MOST_VERSIONS = 500_000
+_MOST_LISTED = 50_000
+_INSTALLED = (b"/usr/lib/", b"/usr/share/", b"/usr/bin/", b"/usr/sbin/", b"/usr/include/", b"/usr/libexec/")
+"""If such a folder of the image is removed, the files in it are not listed."""
+_ORIGINAL = -1
+
+
+class Versions:
+    def __init__(self, lower: tuple[int, ...], memory: int) -> None:
+        self.is_on = False
+        self.moment = 0
+        """How often the harness has taken the trace."""
+        self.size = 0
+        self._lower = lower
+        self._room = min(_MOST_BYTES, memory // 4)
+        self._room_for_new = _NEW_BYTES
+        self._count = 0
+        self._originals: dict[bytes, Version] = {}
+        self._changes: dict[bytes, list[Version]] = {}
+
+    def restart(self, *, is_on: bool) -> None:
+        """Makes the present state of the files the original one."""
+        self.is_on, self.moment = is_on, 0
+        for path in list(self._changes):
+            self.set_original(path, files.read(path, LARGEST_FILE, None))
+
+    def set_original(self, path: bytes, state: FileData) -> None:
+        if self.is_on:
+            self._originals[path] = self._version(_ORIGINAL, state, self._room)
+            self._changes.pop(path, None)
+
+    def add(self, path: bytes, before: FileData, after: FileData) -> None:
+        if not self.is_on:
+            return
+        if path not in self._originals:
+            self.set_original(path, before)
+        # New files matter less, except those that say something about older ones: git's refs, and SQLite's journals.
+        matters = self._originals[path][1] or b"refs" in path or path.endswith((b"HEAD", b"-wal", b"-journal"))
+        if not matters and after.size < min(_SMALL_FILE, self._room_for_new):
+            matters, self._room_for_new = True, self._room_for_new - after.size
+        versions = self._changes.setdefault(path, [])
+        self._count += 1
+        if self._count > _MOST_VERSIONS:
+            versions.clear()
+        versions.append(self._version(self.moment, after, self._room * 5 // 4 if matters else 0))
+
+    def packed(self) -> bytes:
+        """Returns the versions of each changed path, the original first, in marshal's format."""
+        found = {path: [self._originals[path], *versions] for path, versions in self._changes.items()}
+        # The overlay hides a folder of the image as a whole, so the diff has not seen what was in it.
+        removed = [path for path, each in found.items() if stat.S_ISDIR(each[0][1]) and not stat.S_ISDIR(each[-1][1])]
+        for folder in removed:
+            if files.inside(folder, _INSTALLED) or len(removed) > _MOST_LISTED:
+                continue
+            for layer in self._lower:
+                for name in files.names_in(layer, folder[1:]):
+                    path = folder + b"/" + name.encode(errors="surrogateescape")
+                    if path not in found and path not in self._originals:
+                        original = self._version(_ORIGINAL, files.read(path[1:], LARGEST_FILE, None, layer), self._room)
+                        found[path] = [original, (found[folder][-1][0], 0, 0, b"")]
+                        removed += [path] if stat.S_ISDIR(original[1]) else []
+        return marshal.dumps(found)
+
+    def _version(self, moment: int, state: FileData, room: int) -> Version:
+        if state.size and (len(state.content) < state.size or self.size + state.size > room):
+            return moment, state.mode, state.size, None
+        self.size += state.size
+        return moment, state.mode, state.size, state.content
