@@ -15,6 +15,7 @@ from redcode.log.evidence import FileKind
 from redcode.log.transcript import Language
 from redcode.sandbox.image import image_home
 from redcode.sandbox.inside.messages import Limits
+from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
 from tests.support.host import eventually, processes_with
 
@@ -238,3 +239,17 @@ asyncio.run(main())
         os.kill(process.pid, 9)
     assert started
     assert eventually(lambda: not processes_with(seconds))
+
+
+async def test_the_image_that_the_search_for_damage_runs_from_is_read_only_and_leads_nowhere(any_backend):
+    program = """
+import os
+tools = "/proc/self/fd/3"
+print(sorted(os.listdir(f"{tools}/../..")) == sorted(os.listdir(tools)), os.access(f"{tools}/usr/bin", os.W_OK))
+print(sorted(os.listdir("/proc/self/fd")))
+"""
+    async with any_backend.open() as sandbox:
+        agents = await sandbox.run(BASH, "ls /proc/self/fd /proc/1/fd; grep -c tools /proc/mounts", timeout=60)
+        done = await sandbox.channel.call(Supervisor.inspect, program, b"", 60)
+    assert agents.output.split()[-6:] == [b"/proc/self/fd:", b"0", b"1", b"2", b"3", b"0"]
+    assert done.output == b"True False\n['0', '1', '2', '3', '4']\n", done.stderr
