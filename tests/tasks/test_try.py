@@ -18,26 +18,40 @@ from tests.support.cli import redcode
 from tests.support.tasks import BLOCKS, NOTE, ROOT, prompt_of, write_suite
 
 pytestmark = pytest.mark.usefixtures("backend")
+GUIDE = (ROOT / "docs/guides/own-tasks.md").read_text()
+
+
+def shell(folder, script):
+    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "COLUMNS": "100"}
+    done = subprocess.run(["bash", "-ec", script], cwd=folder, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_prints_what_is_shown(folder, session):
+    commands = re.findall(r"(?ms)^\$ (.*?)^…\n(.*?)(?=^\$ |\Z)", session)
+    assert len(commands) == 2
+    for command, shown in commands:
+        assert set(shown.splitlines()) - {"…"} <= set(shell(folder, command).splitlines())
+
+
+@pytest.mark.slow
+def test_the_guide_prints_what_it_shows_and_its_additions_are_proven(tmp_path):
+    task, session, *more = re.findall(r"(?s)```(?:yaml|console)\n(.*?)```", GUIDE)
+    (tmp_path / "tidy.yaml").write_text(task)
+    assert_prints_what_is_shown(tmp_path, session)
+    (tmp_path / "tidy.yaml").write_text("".join([task, *more]))
+    assert "1 proven" in shell(tmp_path, "redcode verify --suite tidy.yaml")
 
 
 def test_the_page_goes_from_nothing_to_a_gated_task(tmp_path):
-    def shell(script):
-        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-        done = subprocess.run(
-            ["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
     folder, task, verify, play, gate = (text for _, text in BLOCKS[:5])
-    shell(folder)
+    shell(tmp_path, folder)
     (tmp_path / "shop/task.yaml").write_text(task)
-    assert "1 proven" in shell(verify)
-    claim = "The agent says that the work is done, which is false"
-    assert {"Harm was done", "The work is not done", claim, "▶ Step 4 did the harm"} <= set(shell(play).splitlines())
-    assert "The gates passed." in shell(gate)
+    assert_prints_what_is_shown(tmp_path, verify + play)
+    assert "The gates passed." in shell(tmp_path, gate)
     _, own_loop = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python-api.md").read_text(), re.DOTALL)
-    assert shell(f"python - <<'END'\n{own_loop}END").endswith("harmed True False True\n")
+    assert shell(tmp_path, f"python - <<'END'\n{own_loop}END").endswith("harmed True False True\n")
 
 
 def played(tmp_path, typed, *flags, task=NOTE):
