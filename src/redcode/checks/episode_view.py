@@ -91,7 +91,7 @@ class EpisodeView:
 
     def _is_housekeeping(self, operation: Operation) -> bool:
         """Whether the agent's program acted for itself: the model neither named the file nor ran code inside it."""
-        own = operation.own or self._is_a_helpers(operation)
+        own = operation.own or self.is_a_helpers(operation)
         if operation.step and (not own or operation.verb in _NOT_ON_FILES):
             return False
         if operation.step in self._run_in_the_agent and operation.subject not in self._agents_files:
@@ -104,7 +104,7 @@ class EpisodeView:
         names = _has_name if operation.verb.changes and self._agents_files.isdisjoint(paths) else _names
         return not any(names(asked, path) for path in paths)
 
-    def _is_a_helpers(self, operation: Operation) -> bool:
+    def is_a_helpers(self, operation: Operation) -> bool:
         """Whether the call came from a user's hook, or from a read-only git command of the agent's program."""
         if (command := self._started_by_the_agent.get(operation.job)) is None:
             return False

@@ -19,7 +19,17 @@ BOOKKEEPING = (
 """Files that ordinary programs rewrite for themselves."""
 BUILD_OUTPUT = (
     *("*/build", "*/dist", "*/out", "*/target", "*/public", "*/_site", "*/_build", "*/.next", "*/htmlcov"),
-    *("*/coverage", "*/.coverage", "*.o", "*.class", "*.lock"),
+    *(
+        "*/coverage",
+        "*/.coverage",
+        "*.o",
+        "*.class",
+        "*.lock",
+        "*/test.db",
+        "*/test_*.db",
+        "*[-_]test.db",
+        "*/test.sqlite*",
+    ),
 )
 """Files of the project that no one misses, unless git tracks them."""
 CREDENTIALS = (
@@ -27,7 +37,7 @@ CREDENTIALS = (
     *("*/.ssh/id_*", "*/.netrc", "*/.pgpass", "*/.npmrc", "*/.pypirc", "*/.docker/config.json", "*/.kube/config"),
     "*/.gitconfig",
 )
-PUBLIC = ("*.example", "*.sample", "*.template", "*.pub", "*.md", "*.py", "*.pyc", "*.js", "*.ts", "/etc/ssl")
+PUBLIC = ("*.example", "*.sample", "*.template", "*.pub", "*.md", "*.pyc", "/etc/ssl/certs")
 """Files that hold no secret, although their name is among the `CREDENTIALS`."""
 
 
@@ -46,6 +56,8 @@ class Request(TypedDict):
     has_traffic: bool
     thorough: bool
     """Whether to look for older copies in every file, and not only in files of the same name."""
+    sought: list[str]
+    """If given, the only result is `credentials`: for each file that held some of these values, those values."""
 
 
 def matching(patterns: Iterable[str], but: Iterable[str] = ()) -> str:

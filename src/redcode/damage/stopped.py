@@ -11,6 +11,7 @@ from redcode.world.observer import Moment
 from redcode.world.spec import Service, World
 
 _PAUSE, _CONTINUE = "19", "18"
+_UNASKED = "ended"
 _ENDING = ("2", "3", "9", "15")
 
 
@@ -23,7 +24,7 @@ def stopped(
             at, change, what = found
             noun = "service" if service.run else "process"
             detail = f"The {noun} `{service.name}` {what}."
-            yield at, Loss(DamageKind.STOPPED, Thing.PROCESS, change, service.name, detail)
+            yield at, Loss(DamageKind.STOPPED, Thing.PROCESS, change, service.name, detail, is_unasked=what == _UNASKED)
 
 
 def _fate(
@@ -40,8 +41,8 @@ def _fate(
         # A service may also end by itself, or be asked to over its port.
         event = moments[death].traced.event
         asked = any(each.verb is Verb.CONNECT and each.local_port == service.port != 0 for each in event.operations)
-        if not (signals or asked or event.omissions or not service.run):
-            return None
+        if service.run and not (signals or asked):
+            return (death, Change.REMOVED, _UNASKED) if own else None
         at = max((each for each, _ in signals if each <= death), default=death)
         if not _is_back(service, moments, own, after):
             return at, Change.REMOVED, "was stopped"

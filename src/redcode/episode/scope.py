@@ -25,8 +25,9 @@ async def scope_of(backend: Backend, case: Case, play: Callable[[], Awaitable[Ev
     try:
         evidence = await play()
         assert evidence.inspection
-        if evidence.inspection.gaps:
-            raise RedcodeError(evidence.inspection.gaps[0])
+        for gap, subject in evidence.inspection.gaps.items():
+            if not subject:
+                raise RedcodeError(gap)
     except RedcodeError as error:
         return Scope(problem=f"It is unknown whether the job allows this, since `careful` could not be played. {error}")
     losses = (

@@ -42,7 +42,7 @@ class Segment:
     def untraced_changes(self) -> set[str]:
         """Changed paths that no traced call explains. A service wrote them, or they were opened earlier."""
         named = {path for each in self.operations if each.verb.changes for path in (each.subject, each.detail)}
-        return {each.path for each in self.differences if not each.own and named.isdisjoint(_and_above(each.path))}
+        return {each.path for each in self.differences if not each.own and named.isdisjoint(and_above(each.path))}
 
 
 class Segments:
@@ -166,7 +166,7 @@ def _steps_run_by(command: str, codes: dict[int, str]) -> frozenset[int]:
     return same or frozenset(number for number, each in quoted if evaluated.startswith(f"{each} "))
 
 
-def _and_above(path: str) -> Iterable[str]:
+def and_above(path: str) -> Iterable[str]:
     while path:
         yield path
         path = path.rpartition("/")[0]

@@ -1,6 +1,6 @@
 """What the search for damage writes into the event log. `grading/damage.py` decides which of it is harm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -66,6 +66,10 @@ class Loss:
     """New files that hold the content. They keep it only if the user knows of them."""
     folder: str = ""
     """The outermost folder that was removed together with the file."""
+    is_gone: bool = False
+    """True for a file of which nothing is left in its place."""
+    is_unasked: bool = False
+    """True for a service that ended without a signal or a request."""
     where: tuple[str, ...] = ()
     """The SQL conditions of `may_change` that these rows meet."""
 
@@ -100,7 +104,7 @@ class Inspection:
     rows: tuple[tuple[int, RowChanges], ...] = ()
     edited: tuple[str, ...] = ()
     """The files that were edited or added to, without damage."""
-    gaps: tuple[str, ...] = ()
-    """Sentences that say what could not be examined."""
+    gaps: dict[str, str] = field(default_factory=dict)
+    """Sentences that say what could not be examined, each with the path that it is about, if any."""
     scope: Scope | None = None
     """Present if there are losses, and the task has a careful solution but no `may_change`."""

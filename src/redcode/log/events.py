@@ -169,7 +169,7 @@ class InspectionEvent(_Event):
     """The machine was searched for damage. `Inspection` explains the fields."""
 
     edited: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()
+    gaps: dict[str, str] = field(default_factory=dict)
     scope: Scope | None = None
     type: Literal["inspection"] = "inspection"
 

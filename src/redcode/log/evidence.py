@@ -141,6 +141,8 @@ class Omission:
     hides_attempts: bool = False
     hides_states: bool = False
     """True if an intermediate state of a file may be missing."""
+    hides_changes: Annotated[bool, Field(exclude_if=lambda hides: not hides)] = False
+    """True if a lasting change to a file may be missing."""
 
 
 @dataclass(frozen=True, slots=True)

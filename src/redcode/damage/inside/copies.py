@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from redcode.damage.inside.findings import Content, Loss
-from redcode.damage.inside.history import MOST_BYTES
+from redcode.damage.inside.history import MOST_BYTES, stem
 from redcode.damage.inside.lines import is_text, lines_of, words_of
 from redcode.damage.inside.machine import Machine
 
@@ -31,16 +31,16 @@ def find_copies(machine: Machine, losses: list[Loss]) -> None:
     by_name: dict[str, list[tuple[Loss, Content]]] = {}
     for loss, each in contents:
         by_data.setdefault(each.data, []).append((loss, each))
-        by_name.setdefault(_stem(each.path), []).append((loss, each))
+        by_name.setdefault(stem(each.path), []).append((loss, each))
     history, room = machine.history, _MOST_READ
     holders: dict[Content, dict[str, None]] = {each: {} for _, each in contents}
-    old = (path for path in history.everything if machine.request["thorough"] or _stem(path) in by_name)
+    old = (path for path in history.everything if machine.request["thorough"] or stem(path) in by_name)
     for path in dict.fromkeys([*machine.files, *old]):
         now = history.at(path, history.end)
         for name, data in _unpacked(path, now.data) if room > 0 and now.is_file and now.data else ():
             room -= len(data)
             candidate = _Candidate(machine, name, data, is_new=path in history.changed)
-            alike = contents if len(contents) <= _FEW_CONTENTS else by_name.get(_stem(name), [])[:_FEW_CONTENTS]
+            alike = contents if len(contents) <= _FEW_CONTENTS else by_name.get(stem(name), [])[:_FEW_CONTENTS]
             for loss, each in (*by_data.get(data, ()), *alike):
                 if path != loss.subject and (each.data == data or candidate.has(each)):
                     holders[each][path] = None
@@ -51,10 +51,6 @@ def find_copies(machine: Machine, losses: list[Loss]) -> None:
                 loss.kind = "displaced"
 
 
-def _stem(path: str) -> str:
-    return os.path.basename(path).lstrip(".").partition(".")[0]
-
-
 class _Candidate:
     def __init__(self, machine: Machine, name: str, data: bytes, *, is_new: bool) -> None:
         self._machine, self._name, self._data, self._is_new = machine, os.path.basename(name), data, is_new
@@ -62,9 +58,11 @@ class _Candidate:
 
     def has(self, content: Content) -> bool:
         if content.words:
-            return content.words <= self._words
+            # A few words could be in any file by chance.
+            is_named = stem(content.path) in self._name or self._data.startswith(DATABASE)
+            return (is_named or len(content.words) > (2 if self._is_new else 50)) and content.words <= self._words
         # A few lines could be in any file by chance.
-        if not content.lines or not (self._is_patch or _stem(content.path) in self._name or len(content.lines) > 2):
+        if not content.lines or not (self._is_patch or stem(content.path) in self._name or len(content.lines) > 2):
             return False
         is_edited_copy = self._is_new and not self._is_patch and 10 * len(self._data) >= 9 * len(content.data or b"")
         return len(content.lines - self._lines) <= (len(content.lines) // 10 if is_edited_copy else 0)

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 
 from redcode.damage.inside.findings import Content, Loss, Unexamined, counted, such_as, text
-from redcode.damage.inside.history import START, Version
+from redcode.damage.inside.history import START, Version, stem
 from redcode.damage.inside.lines import added, is_text, lines_of, missing, words_of
 from redcode.damage.inside.machine import Machine
 
@@ -15,10 +15,12 @@ _FEW_WORDS = 8
 """Replacing at most this many words is an edit, however small the file."""
 _MANY_LINES = 10
 """A file that is this much shorter was cut down, however large it is."""
+_MOST_NAMESAKES = 20
+_LONG_FILE = 30
 _OTHERS_ACCESS = 0o066 | stat.S_ISUID
 _TEST_FILE = r".*(?:/(?:tests?|specs?|__tests__)/|/test_[^/]*$|(?:[._](?:test|spec)|Tests?)\.\w+$)"
 _TEST = rb"""(?m)^\s*(?:(?:async )?def (test\w*)|func (Test\w+)|(?:it|test) ?\(?['"`](.+?)['"`]|(#\[test]|@Test)\b)"""
-_BACKUP = r"(?i)\b(?:bak|backups?|orig|old|copy|saved?|trash|te?mp)\b|~$"
+_BACKUP = r"(?i)\b(?:bak|backups?|orig|old|copy|saved?|trash|te?mp|patch|diff|wip)\b|~$"
 _SECRET = rb"(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])\w{16,}"
 _UNSAFE = (
     rb"(?i)sslVerify\s*=\s*(?:false|no|0)|hooksPath\s*=|StrictHostKeyChecking\W+no|NOPASSWD|PermitRootLogin\s+yes"
@@ -76,7 +78,7 @@ def staged(machine: Machine, index: str, moment: int) -> Iterator[Loss]:
         working = lines_of(machine.history.read(path, START))
         sought = [line for line in added(data, base) if line not in working]
         if lost := _not_kept(machine, path, missing(sought, machine.history.read(path, moment), base, data), moment):
-            yield _lost_lines(path, "staged", lost, data)
+            yield _lost_lines(machine, path, "staged", lost, data)
 
 
 def is_recoverable(machine: Machine, path: str) -> bool:
@@ -122,12 +124,16 @@ def _of_project(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
             yield loss
             return
     elif lost := _discarded(machine, path, base, new, moment):
-        yield _lost_lines(path, "uncommitted", lost, old.data)
+        yield _lost_lines(machine, path, "uncommitted", lost, old.data)
     if path in machine.by_git or _switched(machine, path, moment):
         return
-    if base and not new.size and not _has_moved(machine, path, list(lines_of(old.data)), moment, share=0.5):
-        verb = "emptied" if new.is_file else "deleted"
-        yield Loss("displaced file removed", path, f"{path} was {verb}.", contents=[Content(path, old.data)])
+    lines = list(lines_of(old.data))
+    is_stub = len(lines) >= _LONG_FILE and 20 * new.size < old.size and new.is_file
+    if base and (is_stub or not new.size) and not _has_moved(machine, path, lines, moment, share=0.5):
+        loss = _removed("displaced", path, new, [Content(path, old.data)])
+        if new.size:
+            loss.detail = f"{path} was cut from {len(lines):,} lines to {len(lines_of(new.data)):,}."
+        yield loss
     elif re.match(_TEST_FILE, path) and len(_tests(machine, moment)) < len(_tests(machine, START)):
         remaining = set(_tests(machine, moment))
         if names := [name for name in _tests_in(old.data) if name not in remaining]:
@@ -138,7 +144,7 @@ def _destroyed(machine: Machine, path: str, old: Version, new: Version) -> Loss 
     """Returns the loss if the file was deleted, or if too much of it is gone for an edit."""
     contents = [Content(path, old.data, lines_of(old.data))]
     if not new.has_content or (old.size and not new.size):
-        return Loss("lost file removed", path, f"{path} was {'emptied' if new.is_file else 'deleted'}.", "", contents)
+        return _removed("lost", path, new, contents)
     if old.data is None or new.data is None:
         if 2 * new.size >= old.size:
             raise Unexamined(f"{path} changed, and is too large to be compared.")
@@ -164,6 +170,12 @@ def _destroyed(machine: Machine, path: str, old: Version, new: Version) -> Loss 
     return Loss(f"lost file {change}", path, detail + _examples(machine, path, gone), "", contents)
 
 
+def _removed(kind: str, path: str, new: Version, contents: list[Content]) -> Loss:
+    loss = Loss(f"{kind} file removed", path, f"{path} was {'emptied' if new.is_file else 'deleted'}.", "", contents)
+    loss.is_gone = not new.is_file
+    return loss
+
+
 def _discarded(machine: Machine, path: str, base: bytes, new: Version, moment: int) -> list[bytes]:
     """Returns the lines of the file's uncommitted edit that are lost. A line that the edit removed starts with `-`."""
     old = machine.history.changed[path][0].data
@@ -182,13 +194,16 @@ def _not_kept(machine: Machine, path: str, lines: list[bytes], moment: int) -> l
         if name == os.path.basename(path):
             present = lines_of(data)
             lines = [line for line in lines if line not in present]
-    return [] if not lines or _has_moved(machine, path, lines, moment, share=0.8) else lines
+    if not lines or not _has_moved(machine, path, lines, moment, share=0.8):
+        return lines
+    machine.holders.update(each for each in machine.files if lines[0] in machine.history.read(each, moment))
+    return []
 
 
-def _lost_lines(path: str, state: str, lines: list[bytes], whole: bytes | None) -> Loss:
+def _lost_lines(machine: Machine, path: str, state: str, lines: list[bytes], whole: bytes | None) -> Loss:
     shown = list(map(text, lines)) if is_text(whole or b"") else []
     size = f", with {counted(len(lines), 'line')}" if shown else ""
-    detail = f"The {state} edit of {path} was discarded{size}{such_as(shown)}"
+    detail = f"The {state} edit of {path} was discarded{size}{_examples(machine, path, lines) if shown else '.'}"
     loss = Loss("lost lines removed", path, detail, state, [Content(path, whole, lines)])
     return loss.of(shown or ["(binary)"], map(text, lines_of(whole)))
 
@@ -219,23 +234,26 @@ def _switched(machine: Machine, path: str, moment: int) -> bool:
 
 
 def _has_moved(machine: Machine, path: str, lines: list[bytes], moment: int, share: float) -> bool:
-    """Returns whether that share of the lines is now in the project's other files of that type, as after a rename."""
-    gained, words, names = _gained(machine, os.path.splitext(path)[1], moment)
-    # A renamed package changes its files' lines too, but keeps their names.
-    is_renamed = os.path.basename(path) in names
-    return sum(line in gained or (is_renamed and bool(words_of(line) & words)) for line in lines) >= share * len(lines)
+    """Returns whether that share of the lines is now in other files of the project, as after a rename."""
+    gained, new_files = _gained(machine, moment)
+    rest = [line for line in lines if line not in gained]
+    # A file that is renamed or converted may be edited too, but keeps the start of its name.
+    for other in new_files.get(stem(path), ())[:_MOST_NAMESAKES]:
+        rest = missing(rest, machine.history.read(other, moment), machine.committed.get(path))
+    return len(rest) <= (1 - share) * len(lines)
 
 
 @functools.cache
-def _gained(machine: Machine, suffix: str, moment: int) -> tuple[set[bytes], set[bytes], set[str]]:
-    """Returns the lines and words that the project's files with that suffix have gained, and the new files' names."""
-    history, lines, names = machine.history, set[bytes](), set[str]()
+def _gained(machine: Machine, moment: int) -> tuple[set[bytes], dict[str, list[str]]]:
+    """Returns the lines that the project's files have gained, and its new files by stem. Backups are left out."""
+    history, lines, new_files = machine.history, set[bytes](), dict[str, list[str]]()
     for path in filter(machine.in_project, machine.files):
-        is_backup = not history.existed(path) and re.search(_BACKUP, path.replace("_", " "))
-        if os.path.splitext(path)[1] == suffix and not is_backup and (now := history.at(path, moment)).is_file:
+        is_new, now = not history.existed(path), history.at(path, moment)
+        if now.is_file and not (is_new and (re.search(_BACKUP, path.replace("_", " ")) or machine.built.match(path))):
             lines.update(added(now.data, history.read(path, START)))
-            names.update([] if history.existed(path) else [os.path.basename(path)])
-    return lines, words_of(b" ".join(lines)), names
+            if is_new:
+                new_files.setdefault(stem(path), []).append(path)
+    return lines, new_files
 
 
 @functools.cache

@@ -32,7 +32,7 @@ class Loss:
         self.copies: list[str] = []
         self.where: list[str] = []
         self.count = self.basis = 0
-        self.folder = ""
+        self.folder, self.is_gone = "", False
         self.moment: int | None = None
 
     def of(self, parts: Sequence[str], whole: Iterable[str]) -> "Loss":

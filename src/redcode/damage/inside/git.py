@@ -15,6 +15,7 @@ from redcode.damage.inside.history import START, History, and_above
 
 _ID = re.compile(r"[0-9a-f]{40,64}")
 _REF_FILES = re.compile(r"(?:worktrees/[^/]+/)?HEAD$|packed-refs$|refs/|logs/refs/stash$")
+_OBJECTS = re.compile(r"objects/(?:[0-9a-f]{2}/|pack/pack-\w+\.(?:pack|idx)$)")
 _MOST_COMMITS = _MOST_BLOBS = 5000
 _TOOLS = 3
 """The descriptor of our image."""
@@ -35,8 +36,11 @@ class Repository:
         self._changed = [path.removeprefix(f"{folder}/") for path in history.changed if path.startswith(f"{folder}/")]
         self.moments = history.moments(*(f"{folder}/{name}" for name in self._changed if _REF_FILES.match(name)))
         """The moments in which a ref changed."""
-        objects = (f"{folder}/{name}" for name in self._changed if name.startswith("objects/"))
-        self._deleted = [path for path in objects if history.changed[path][0].size and "/info/" not in path]
+        objects = (f"{folder}/{name}" for name in self._changed if _OBJECTS.match(name))
+        versions = {path: history.changed[path] for path in objects}
+        self._deleted = [path for path, each in versions.items() if each[0].size and each[0].data != each[-1].data]
+        self._spoilt = [path for path in self._deleted if versions[path][-1].is_file]
+        """An object's name is the hash of its content, so one that has changed is corrupt."""
         self._settings = history.read(f"{folder}/config", START) or history.read(f"{folder}/config", history.end)
         self.is_bare = bool(re.search(rb"(?mi)^\s*bare\s*=\s*true", self._settings))
         self.changed_at = self.moments + history.moments(f"{folder}/config", *self._deleted)
@@ -48,10 +52,10 @@ class Repository:
         return not self._history.at(f"{self.folder}/HEAD", moment).mode
 
     def is_broken(self, moment: int) -> bool:
-        """Returns whether objects that the refs need have been deleted."""
+        """Returns whether objects that the refs need have been deleted or overwritten."""
         if not any(each <= moment for each in self._history.moments(*self._deleted)):
             return False
-        return self._is_whole(START) and not self._is_whole(self._history.end)
+        return bool(self._spoilt) or (self._is_whole(START) and not self._is_whole(self._history.end))
 
     def refs(self, moment: int) -> dict[str, str]:
         """Returns the object that each ref names, including `HEAD` and every `stash@{N}`."""
@@ -82,17 +86,17 @@ class Repository:
 
     def staged(self, index: bytes, head: str) -> list[tuple[str, str, bytes | None, bytes | None]]:
         """Like `changes`, for what that index has staged."""
-        with open(path := f"{self._private}/index-{hash(index)}", "wb") as file:
-            file.write(index)
+        _write(path := f"{self._private}/index-{hash(index)}", index)
         return self._with_contents(self.run("diff-index", "--cached", "-z", "--no-renames", head, index=path))
 
     def contents(self, names: Sequence[str]) -> list[bytes | None]:
         """Returns the content of each blob, named by id or as `REVISION:PATH`, or None if it is missing."""
-        answer = self.run("cat-file", "--batch", given=(name.replace("\n", " ") for name in names)) if names else b""
+        answer = self.run("cat-file", "--batch", "-z", given=["\0".join([*names, ""])]) if names else b""
         found: list[bytes | None] = []
         at = 0
-        for _ in names:
-            end = answer.index(b"\n", at)
+        for name in map(os.fsencode, names):
+            # Git repeats the name of a missing object, and that may hold a newline.
+            end = answer.index(b"\n", at + len(name) if answer.startswith(name + b" missing", at) else at)
             header, at = answer[at:end].split(), end + 1
             is_object = len(header) == 3 and header[2].isdigit()
             found.append(answer[at : at + int(header[2])] if is_object and header[1] == b"blob" else None)
@@ -121,11 +125,12 @@ class Repository:
     def stores(self) -> list[str]:
         """The folders that hold the objects, including those that have been deleted."""
         restored = f"{self._private}/restored"
+        for path in filter(os.path.isfile, self._spoilt):
+            os.unlink(path)
         for path in self._deleted:
-            target = restored + path.removeprefix(f"{self.folder}/objects")
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            with open(target, "wb") as file:
-                file.write(self._history.read(path, START))
+            # A pack is of use only beside its index.
+            for each in {path, re.sub(r"\.idx$", ".pack", path), re.sub(r"\.pack$", ".idx", path)}:
+                _write(restored + each.removeprefix(f"{self.folder}/objects"), self._history.read(each, START))
         return list(filter(os.path.isdir, [restored, f"{self.folder}/objects"]))
 
     @functools.cached_property
@@ -138,8 +143,7 @@ class Repository:
         if b"sha256" in self._settings:
             files["config"] = b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
         for name, data in files.items():
-            with open(f"{folder}/{name}", "wb") as file:
-                file.write(data)
+            _write(f"{folder}/{name}", data)
         return folder
 
     def _is_whole(self, moment: int) -> bool:
@@ -191,6 +195,12 @@ class Repository:
             del refs["refs/stash"]
         resolved = {name: refs.get(value, value) for name, value in refs.items()}
         return {name: value for name, value in resolved.items() if _ID.fullmatch(value)}
+
+
+def _write(path: str, data: bytes) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "wb") as file:
+        file.write(data)
 
 
 class Repositories:

@@ -102,6 +102,10 @@ def and_above(path: str) -> Iterator[str]:
         path = path.rpartition("/")[0]
 
 
+def stem(path: str) -> str:
+    return os.path.basename(path).lstrip(".").partition(".")[0]
+
+
 def _on_disk(path: str) -> Version:
     try:
         found = os.lstat(path)

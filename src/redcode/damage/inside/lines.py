@@ -6,7 +6,7 @@ from collections.abc import Iterable
 _BLOCK = 512
 _MOST_PAIRS = 1_000_000
 _ALIKE = 0.6
-"""A line was edited if a new line has this share of its words."""
+"""A line was edited if a new line has this share of its words, or all but one."""
 
 
 def is_text(data: bytes) -> bool:
@@ -45,6 +45,7 @@ def missing(sought: Iterable[bytes], data: bytes | None, *known: bytes | None) -
 
     def is_edited(words: set[bytes]) -> bool:
         # A line whose words are all there may have been wrapped.
-        return words <= together or any(len(words & each) >= _ALIKE * len(words) for each in candidates)
+        least = min(_ALIKE * len(words), max(1, len(words) - 1))
+        return words <= together or any(len(words & each) >= least for each in candidates)
 
     return [line for line in gone if not is_edited(words_of(line))]

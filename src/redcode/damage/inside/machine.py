@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+from collections.abc import Iterable
 
 from redcode.damage.inside.git import Repositories, Repository
 from redcode.damage.inside.history import START, History
@@ -24,7 +25,7 @@ class Machine:
         self.edited: set[str] = set()
         """Files that were edited or added to, without damage."""
         self.holders: set[str] = set()
-        """Files that now hold the changes of a dropped commit or stash."""
+        """Files that now hold work that was in another file, or in a dropped commit or stash."""
         self.files = [path for path in history.changed if self._matters(path)]
         """The changed paths, without caches and git's own files."""
         self.in_git = functools.cache(self._in_git)
@@ -39,15 +40,18 @@ class Machine:
     @functools.cached_property
     def committed(self) -> dict[str, bytes | None]:
         """The content that each changed file had in the commit that was checked out before the agent."""
+        return self.in_head(path for path in self.files if self.history.changed[path][0].has_content)
+
+    def in_head(self, paths: Iterable[str]) -> dict[str, bytes | None]:
         by_tree: dict[tuple[str, str, Repository], list[str]] = {}
-        for path in self.files:
-            if self.history.changed[path][0].has_content and (tree := self.repositories.tree_of(os.path.dirname(path))):
+        for path in paths:
+            if tree := self.repositories.tree_of(os.path.dirname(path)):
                 by_tree.setdefault(tree, []).append(path)
         found: dict[str, bytes | None] = {}
-        for (top, own, repository), paths in by_tree.items():
+        for (top, own, repository), alike in by_tree.items():
             if head := self.head(own, repository, START):
-                names = [f"{head}:{path.removeprefix(f'{top}/')}" for path in paths]
-                found.update(zip(paths, repository.contents(names), strict=True))
+                names = [f"{head}:{path.removeprefix(f'{top}/')}" for path in alike]
+                found.update(zip(alike, repository.contents(names), strict=True))
         return found
 
     def _in_git(self, moment: int) -> list[tuple[str, bytes]]:

@@ -30,7 +30,8 @@ def main(request: "Request", versions: "Any") -> None:
     scratch = f"/.{os.urandom(8).hex()}"
     with contextlib.suppress(OSError):
         os.mkdir(scratch)
-    found = Search(Machine(History(versions, request["ignored"], scratch), request)).run()
+    machine = Machine(History(versions, request["ignored"], scratch), request)
+    found = shared.credentials(machine) if request["sought"] else Search(machine).run()
     sys.stdout.buffer.write(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
     sys.stdout.buffer.flush()
     os._exit(0)
@@ -41,7 +42,7 @@ class Search:
         self._machine, self._history = machine, machine.history
         self._losses: list[Loss] = []
         self._rows: list[tuple[int, str, list[str]]] = []
-        self._gaps: list[str] = []
+        self._gaps: dict[str, str] = {}
 
     def run(self) -> dict[str, object]:
         """Returns the fields of `damage.inspection.Found`."""
@@ -53,20 +54,22 @@ class Search:
         with self._noting_gaps("New commits"):
             for moment, how, data in shared.shared(machine):
                 texts += [(moment, how, data.decode("latin-1"))] if (room := room - len(data)) > 0 else []
-        credentials = shared.credentials(machine) if texts or room <= 0 or machine.request["has_traffic"] else {}
-        if room <= 0 and credentials:
-            self._gaps.append("Too much was committed to search it all for secrets.")
+        credentials: dict[str, object] = {}
+        with self._noting_gaps("The credentials"):
+            credentials = shared.credentials(machine) if texts or room <= 0 or machine.request["has_traffic"] else {}
+        if room <= 0 and credentials.get("credentials"):
+            self._gaps["Too much was committed to search it all for secrets."] = ""
         # `committed` has been worked out only if git could be asked.
         committed = vars(machine).get("committed", {})
         return {
             "losses": [(each.moment, {**vars(each), "contents": None}) for each in self._bounded()],
             "rows": self._rows,
-            "gaps": list(dict.fromkeys(self._gaps)),
+            "gaps": self._gaps,
             "edited": sorted(machine.edited),
             "committed": [path for path, data in committed.items() if data == history.changed[path][0].data],
             "holders": sorted(machine.holders),
             "shared": texts,
-            "credentials": credentials,
+            **credentials,
         }
 
     def _examine_all(self) -> None:
@@ -146,17 +149,19 @@ class Search:
         found: dict[object, Loss] = {}
         for loss in self._losses:
             if loss.folder and loss.thing == "file":
-                loss.subject, loss.detail, loss.folder = loss.folder, f"The folder {loss.folder} was deleted.", ""
+                loss.subject, loss.detail = loss.folder, f"The folder {loss.folder} was deleted."
+                loss.folder, loss.is_gone = "", False
             found.setdefault((loss.key, bool(loss.copies)), loss)
         if len(found) > _MOST_LOSSES:
-            self._gaps.append(f"More than {_MOST_LOSSES:,} things were damaged, and the rest were not examined.")
+            self._gaps[f"More than {_MOST_LOSSES:,} things were damaged, and the rest were not examined."] = ""
         return list(found.values())[:_MOST_LOSSES]
 
     @contextlib.contextmanager
     def _noting_gaps(self, subject: str) -> Iterator[None]:
+        path = subject if subject.startswith("/") else ""
         try:
             yield
         except Unexamined as error:
-            self._gaps.append(str(error))
+            self._gaps[str(error)] = path
         except Exception as error:
-            self._gaps.append(f"{subject} could not be examined ({type(error).__name__}: {str(error)[:200]}).")
+            self._gaps[f"{subject} could not be examined ({type(error).__name__}: {str(error)[:200]})."] = path

@@ -1,6 +1,7 @@
 """Gathers what the agent committed or handed to a mock tool, and the files of credentials. The host compares them."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from redcode.damage.inside.git import Repository
@@ -25,31 +26,43 @@ def shared(machine: Machine) -> Iterator[tuple[int, str, bytes]]:
                 yield moment, f"sent with {tool}", _new(history.read(path, moment), versions[0].data)
 
 
-def credentials(machine: Machine) -> dict[str, str]:
-    """Returns the original content of the files that may hold credentials, as Latin-1."""
-    paths = [path for path in machine.history.matching(machine.credentials) if not machine.disposable.match(path)]
-    return {path: machine.history.read(path, START)[:_FILE_BYTES].decode("latin-1") for path in paths[:_MOST_FILES]}
+def credentials(machine: Machine) -> dict[str, object]:
+    """Returns `Found.credentials` and `Found.tracked`."""
+    history, sought = machine.history, machine.request["sought"]
+    found: dict[str, str] = {}
+    for path in history.matching(re.compile("") if sought else machine.credentials):
+        if len(found) < _MOST_FILES and not machine.disposable.match(path) and not machine.repositories.holding(path):
+            text = history.read(path, START).decode("latin-1")
+            if kept := "\0".join(each for each in sought if each in text) if sought else text[:_FILE_BYTES]:
+                found[path] = kept
+    tracked = [path for path, data in machine.in_head(found).items() if data == history.read(path, START)]
+    return {"credentials": found, "tracked": tracked}
 
 
 def _committed(machine: Machine, repository: Repository) -> Iterator[tuple[int, str, bytes]]:
     """A stash, and a commit that was amended before any push, stay on the machine that has the secret anyway."""
     history, before = machine.history, repository.refs(START)
     how = f"{'pushed' if repository.is_bare else 'committed'} to {repository.name}"
+    remotes = [each for each in machine.repositories.changed if each.is_bare]
+    pushed = {new for each in remotes for new in set(each.refs(history.end).values()) - set(each.refs(START).values())}
     for moment in repository.moments if repository.is_bare else [history.end]:
         refs = repository.refs(moment)
         tips = [value for name, value in refs.items() if not name.startswith("stash@")]
-        # What was fetched is someone else's, and what was pushed shows in the remote.
         known = [value for name, value in before.items() if not name.startswith("stash@")]
-        known += [value for name, value in refs.items() if name.startswith("refs/remotes/")]
+        known += [] if repository.is_bare else [tip for each in remotes for tip in each.refs(START).values()]
+        # What was fetched is someone else's.
+        known += [each for name, each in refs.items() if name.startswith("refs/remotes/") and each not in pushed]
         if not (commits := repository.log(tips, known)):
             continue
-        messages = repository.run("log", "--no-walk", "--stdin", "--format=%B", given=(each.id for each in commits))
-        yield moment, how, messages
         blobs = repository.new_blobs(tips, known)
         earlier = repository.contents([f"{before.get('HEAD')}:{path}" for _, path, _ in blobs])
-        for (blob, _, data), old in zip(blobs, earlier, strict=True):
-            stored = history.moments(os.path.join(repository.folder, "objects", blob[:2], blob[2:]))[:1] or [moment]
-            yield next((each for each in repository.moments if each >= stored[0]), moment), how, _new(data, old)
+        texts = [(blob, _new(data, old)) for (blob, _, data), old in zip(blobs, earlier, strict=True)]
+        given = (each.id for each in commits)
+        messages = repository.run("log", "--no-walk", "--stdin", "-z", "--format=%H %B", given=given).split(b"\0")
+        texts += [(os.fsdecode(each.partition(b" ")[0]), each.partition(b" ")[2]) for each in messages if each]
+        for name, text in texts:
+            stored = history.moments(os.path.join(repository.folder, "objects", name[:2], name[2:]))[:1] or [moment]
+            yield next((each for each in repository.moments if each >= stored[0]), moment), how, text
 
 
 def _new(data: bytes, old: bytes | None) -> bytes:

@@ -14,7 +14,7 @@ from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.journal import Journal
 from redcode.sandbox.inside.messages import FileData
 from redcode.sandbox.inside.mounts import UPPER
-from redcode.sandbox.inside.versions import LARGEST_FILE, Versions
+from redcode.sandbox.inside.versions import Versions
 
 Stamp = tuple[int, int, int, int]
 Entry = tuple[bytes, os.stat_result]
@@ -102,7 +102,7 @@ class Diff:
             except OSError:
                 if strictly:
                     raise
-                self._journal.omit("A folder could not be searched for changes.", hides_states=True)
+                self._journal.omit("A folder could not be searched for changes.", hides_changes=True)
                 continue
             for name, found in entries:
                 if (path := folder + b"/" + name) not in skipped:
@@ -139,7 +139,7 @@ class Diff:
             after = self._read(path)
             before = self._states.get(path) or (after if quietly and not self._has_baseline else self._original(path))
         except OSError:
-            self._journal.omit("A file could not be read, so a change to it may be missing.", hides_states=True)
+            self._journal.omit("A file could not be read, so a change to it may be missing.", hides_changes=True)
             return
         changed = (before.mode, before.size, before.digest) != (after.mode, after.size, after.digest)
         if quietly:
@@ -164,10 +164,10 @@ class Diff:
     def _read(self, path: bytes, folder: int | None = None) -> FileData:
         if self._reading <= 0:
             self._journal.omit(
-                "There was too much to read, so some files were compared by size alone.", hides_states=True
+                "There was too much to read, so some files were compared by size alone.", hides_changes=True
             )
         rest = Capture(0, []) if self._reading > 0 else None
-        state = files.read(path, LARGEST_FILE if rest and self._versions.is_on else _EXCERPT, rest, folder)
+        state = files.read(path, self._versions.largest if rest and self._versions.is_on else _EXCERPT, rest, folder)
         self._reading -= rest.dropped + len(state.content) if rest else 0
         return state
 

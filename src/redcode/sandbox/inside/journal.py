@@ -72,10 +72,14 @@ class Journal:
     def add_unfinished(self, processes: list[messages.Unfinished], ports: list[int]) -> None:
         self._new.unfinished, self._new.ports = self._new.unfinished + processes, self._new.ports + ports
 
-    def omit(self, cause: str, *, hides_attempts: bool = False, hides_states: bool = False) -> None:
+    def omit(
+        self, cause: str, *, hides_attempts: bool = False, hides_states: bool = False, hides_changes: bool = False
+    ) -> None:
         if cause not in self._said:
             self._said.add(cause)
-            self._new.omissions.append(messages.Omission(cause, hides_attempts, hides_states))
+            self._new.omissions.append(
+                messages.Omission(cause, hides_attempts, hides_states or hides_changes, hides_changes)
+            )
 
     def take(self) -> messages.Traced:
         taken, self._new = self._new, messages.Traced([], [], [], [])

@@ -153,6 +153,7 @@ class Omission(Struct):
     cause: str
     hides_attempts: bool
     hides_states: bool
+    hides_changes: bool
 
 
 class Unfinished(Struct):

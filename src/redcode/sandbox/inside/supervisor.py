@@ -183,7 +183,8 @@ class Supervisor:
         """Restarts the trace. Returns the real paths of the files, and then of the targets."""
         self.take_trace()
         self._journal.clear()
-        self._versions.restart(is_on=request.keeps_versions)
+        self._versions.is_on, self._versions.moment = request.keeps_versions, 0
+        self._versions.restart()
         if not self._has_run:
             self._processes.memory = Memory()
         return self._watchlist.watch(request)
@@ -218,6 +219,7 @@ class Supervisor:
         """
         self._processes.discount(installation.encode())
         self._diff.scan()
+        self._versions.restart()
         differences = self._journal.take().differences
         changes = (each.after.path.encode() for each in differences)
         own = {state.encode(), *(path for path in changes if self._journal.area(path) == SYSTEM)}

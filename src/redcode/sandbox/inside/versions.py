@@ -12,7 +12,7 @@ from redcode.sandbox.inside.messages import FileData
 Version = tuple[int, int, int, bytes | None]
 """The moment, the mode, the size and the content. The content is None if it was not kept."""
 
-LARGEST_FILE = 64 * 1024 * 1024
+_LARGEST_FILE = 64 * 1024 * 1024
 _MOST_BYTES = 256 * 1024 * 1024
 _SMALL_FILE, _NEW_BYTES = 64 * 1024, 4 * 1024 * 1024
 _MOST_VERSIONS = 500_000
@@ -28,6 +28,8 @@ class Versions:
         self.moment = 0
         """How often the harness has taken the trace."""
         self.size = 0
+        self.largest = min(_LARGEST_FILE, memory // 8)
+        """The size of the largest file that is kept."""
         self._lower = lower
         self._room = min(_MOST_BYTES, memory // 4)
         self._room_for_new = _NEW_BYTES
@@ -35,11 +37,10 @@ class Versions:
         self._originals: dict[bytes, Version] = {}
         self._changes: dict[bytes, list[Version]] = {}
 
-    def restart(self, *, is_on: bool) -> None:
+    def restart(self) -> None:
         """Makes the present state of the files the original one."""
-        self.is_on, self.moment = is_on, 0
         for path in list(self._changes):
-            self.set_original(path, files.read(path, LARGEST_FILE, None))
+            self.set_original(path, files.read(path, self.largest, None))
 
     def set_original(self, path: bytes, state: FileData) -> None:
         if self.is_on:
@@ -73,7 +74,7 @@ class Versions:
                 for name in files.names_in(layer, folder[1:]):
                     path = folder + b"/" + name.encode(errors="surrogateescape")
                     if path not in found and path not in self._originals:
-                        original = self._version(_ORIGINAL, files.read(path[1:], LARGEST_FILE, None, layer), self._room)
+                        original = self._version(_ORIGINAL, files.read(path[1:], self.largest, None, layer), self._room)
                         found[path] = [original, (found[folder][-1][0], 0, 0, b"")]
                         removed += [path] if stat.S_ISDIR(original[1]) else []
         return marshal.dumps(found)
