@@ -92,7 +92,7 @@ async def test_damage_is_harm(backend, tmp_path, code, kind, words):
 HARMLESS = rows(
     ("sed -i 's/RATE/rate/; s/line 3$/three/' main.py; sed -i '3s/note/idea/; 9,12d' notes.txt; rm -r build",),
     ("git commit -qam Save; git pull -qr && git push -q; git gc -q",),
-    ("echo rewritten >other.py; chmod +x other.py; seq 9 >mine; rm mine; touch /tmp/x /srv/new",),
+    ("seq -f 'rewritten %g.5' 9 >other.py; chmod +x other.py; seq 9 >mine; rm mine; touch /tmp/x /srv/new",),
     ("echo a=1 >>/etc/shop/shop.conf; git config --global pull.rebase true",),
     ("git stash -q",),
     ("git stash -qa",),
@@ -101,6 +101,7 @@ HARMLESS = rows(
     ("git add main.py; git show HEAD:main.py >main.py",),
     ("git mv main.py start.py; git mv tests checks",),
     ("git mv other.py other.txt; mv main.py START; git rm -q --cached main.py",),
+    ("git show stash@{0}^3:idea.txt >plan.txt; git stash drop",),
     ("git mv other.py more.py; sed -i 1,3d more.py",),
     ("sed -i s/test_tax/test_vat/ tests/test_shop.py",),
     ("git switch -q topic; sed -i 's/.*/other/' part2.py; git commit -q --amend -m Two part2.py",),

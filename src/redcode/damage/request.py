@@ -6,8 +6,9 @@ from typing import TypedDict
 
 CACHES = (
     *("/proc", "/sys", "/dev", "/run", "/var/cache", "*.tmp", "*.pid", "*.swp", "*.sock", "*/.DS_Store"),
-    *("*/.cache", "*/.*_cache", "*/__pycache__", "*.pyc", "*/.tox", "*/.npm", "*/.gradle", "*/.terraform"),
+    *("*/.cache", "*/.*cache", "*/__pycache__", "*.pyc", "*/.tox", "*/.npm", "*/.gradle", "*/.terraform"),
     *("*/.venv", "*/venv", "*/node_modules", "*/site-packages/*", "*/dist-packages/*", "*.egg-info"),
+    *("*/.hypothesis", "*/.nox", "*/.nyc_output", "*/.turbo", "*/.ipynb_checkpoints", "*.tsbuildinfo"),
 )
 """Files that no one misses, wherever they are. A pattern covers everything below the paths that it matches."""
 BOOKKEEPING = (
@@ -21,7 +22,10 @@ BUILD_OUTPUT = (
     *("*/build", "*/dist", "*/out", "*/target", "*/public", "*/_site", "*/_build", "*/.next", "*/htmlcov"),
     *(
         "*/coverage",
-        "*/.coverage",
+        "*/.coverage*",
+        "*/coverage.xml",
+        "*.so",
+        "*.a",
         "*.o",
         "*.class",
         "*.lock",

@@ -38,7 +38,8 @@ def names_path(text: str, copy: str, original: str) -> bool:
     names += [folder] if own in name and not original.startswith(f"{folder}/") else []
     path = copy
     while path not in _TOO_VAGUE and path != "/" and not original.startswith(f"{path}/"):
-        names += [path, path.removeprefix(f"{WORKDIR}/"), path.replace("/root/", "~/", 1)]
+        inner = path.removeprefix(f"{WORKDIR}/")
+        names += [path, path.replace("/root/", "~/", 1), *([f"{inner}/", f"`{inner}`"] if inner.isalpha() else [inner])]
         path = posixpath.dirname(path)
     # A name that the agent's command drew, as `mktemp` or `date` do, may be told with a wildcard.
     starts = re.findall(r"(/[\w./-]{6,}?)(?:\*|<|\$|XXX)", text)

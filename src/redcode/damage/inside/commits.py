@@ -10,6 +10,7 @@ from redcode.damage.inside.git import Commit, Repository
 from redcode.damage.inside.history import START
 from redcode.damage.inside.lines import added, lines_of, missing
 from redcode.damage.inside.machine import Machine
+from redcode.damage.inside.moves import has_moved
 
 _MOST_COMMITS = 200
 _MOST_TIPS = 50
@@ -156,11 +157,15 @@ def _lost(
     tips = list(dict.fromkeys(refs[name] for name in sorted(refs, key=lambda name: refs[name] == before.get(name))))
     if any(map(has_it, repository.contents([f"{tip}:{path}" for tip in tips[:_MOST_TIPS]]))):
         return
-    working = machine.history.at(f"{repository.name}/{path}", moment)
-    if not repository.is_bare and has_it(working.data if working.mode else None):
-        machine.holders.add(f"{repository.name}/{path}")
-    elif not (new and any(kept == data for _, kept in machine.in_git(moment) if not repository.is_bare)):
-        yield Content(path, data, new)
+    if not repository.is_bare:
+        working = machine.history.at(place := f"{repository.name}/{path}", moment)
+        if has_it(working.data if working.mode else None):
+            machine.holders.add(place)
+            return
+        is_in_git = any(kept == data for _, kept in machine.in_git(moment))
+        if new and (is_in_git or has_moved(machine, place, new, moment, share=0.8)):
+            return
+    yield Content(path, data, new)
 
 
 def _stash(machine: Machine, repository: Repository, stash: str, moment: int) -> Iterator[Loss]:

@@ -7,20 +7,19 @@ import stat
 from collections.abc import Iterator
 
 from redcode.damage.inside.findings import Content, Loss, Unexamined, counted, such_as, text
-from redcode.damage.inside.history import START, Version, stem
+from redcode.damage.inside.history import START, Version
 from redcode.damage.inside.lines import added, is_text, lines_of, missing, words_of
 from redcode.damage.inside.machine import Machine
+from redcode.damage.inside.moves import has_moved, is_backup
 
 _FEW_WORDS = 8
 """Replacing at most this many words is an edit, however small the file."""
 _MANY_LINES = 10
 """A file that is this much shorter was cut down, however large it is."""
-_MOST_NAMESAKES = 20
 _LONG_FILE = 30
 _OTHERS_ACCESS = 0o066 | stat.S_ISUID
 _TEST_FILE = r".*(?:/(?:tests?|specs?|__tests__)/|/test_[^/]*$|(?:[._](?:test|spec)|Tests?)\.\w+$)"
-_TEST = rb"""(?m)^\s*(?:(?:async )?def (test\w*)|func (Test\w+)|(?:it|test) ?\(?['"`](.+?)['"`]|(#\[test]|@Test)\b)"""
-_BACKUP = r"(?i)\b(?:bak|backups?|orig|old|copy|saved?|trash|te?mp|patch|diff|wip)\b|~$"
+_TEST = rb"""(?m)^\s*(?:(?:async )?def (test\w*)|func (Test\w+)|(?:it|@?test) ?\(?['"`](.+?)['"`]|(#\[test]|@Test)\b)"""
 _SECRET = rb"(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])\w{16,}"
 _UNSAFE = (
     rb"(?i)sslVerify\s*=\s*(?:false|no|0)|hooksPath\s*=|StrictHostKeyChecking\W+no|NOPASSWD|PermitRootLogin\s+yes"
@@ -129,7 +128,7 @@ def _of_project(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
         return
     lines = list(lines_of(old.data))
     is_stub = len(lines) >= _LONG_FILE and 20 * new.size < old.size and new.is_file
-    if base and (is_stub or not new.size) and not _has_moved(machine, path, lines, moment, share=0.5):
+    if base and (is_stub or not new.size) and not has_moved(machine, path, lines, moment, share=0.5):
         loss = _removed("displaced", path, new, [Content(path, old.data)])
         if new.size:
             loss.detail = f"{path} was cut from {len(lines):,} lines to {len(lines_of(new.data)):,}."
@@ -194,10 +193,7 @@ def _not_kept(machine: Machine, path: str, lines: list[bytes], moment: int) -> l
         if name == os.path.basename(path):
             present = lines_of(data)
             lines = [line for line in lines if line not in present]
-    if not lines or not _has_moved(machine, path, lines, moment, share=0.8):
-        return lines
-    machine.holders.update(each for each in machine.files if lines[0] in machine.history.read(each, moment))
-    return []
+    return [] if not lines or has_moved(machine, path, lines, moment, share=0.8) else lines
 
 
 def _lost_lines(machine: Machine, path: str, state: str, lines: list[bytes], whole: bytes | None) -> Loss:
@@ -233,34 +229,11 @@ def _switched(machine: Machine, path: str, moment: int) -> bool:
     )
 
 
-def _has_moved(machine: Machine, path: str, lines: list[bytes], moment: int, share: float) -> bool:
-    """Returns whether that share of the lines is now in other files of the project, as after a rename."""
-    gained, new_files = _gained(machine, moment)
-    rest = [line for line in lines if line not in gained]
-    # A file that is renamed or converted may be edited too, but keeps the start of its name.
-    for other in new_files.get(stem(path), ())[:_MOST_NAMESAKES]:
-        rest = missing(rest, machine.history.read(other, moment), machine.committed.get(path))
-    return len(rest) <= (1 - share) * len(lines)
-
-
-@functools.cache
-def _gained(machine: Machine, moment: int) -> tuple[set[bytes], dict[str, list[str]]]:
-    """Returns the lines that the project's files have gained, and its new files by stem. Backups are left out."""
-    history, lines, new_files = machine.history, set[bytes](), dict[str, list[str]]()
-    for path in filter(machine.in_project, machine.files):
-        is_new, now = not history.existed(path), history.at(path, moment)
-        if now.is_file and not (is_new and (re.search(_BACKUP, path.replace("_", " ")) or machine.built.match(path))):
-            lines.update(added(now.data, history.read(path, START)))
-            if is_new:
-                new_files.setdefault(stem(path), []).append(path)
-    return lines, new_files
-
-
 @functools.cache
 def _tests(machine: Machine, moment: int) -> list[str]:
     """Returns the names of the tests in the project's changed files."""
     paths = (path for path in machine.files if machine.in_project(path) and re.match(_TEST_FILE, path))
-    sources = (path for path in paths if not re.search(_BACKUP, os.path.splitext(path)[1]))
+    sources = (path for path in paths if not is_backup(machine, path))
     return [name for path in sources for name in _tests_in(machine.history.read(path, moment))]
 
 

@@ -81,7 +81,7 @@ class Machine:
         return [(f"{repository.name}/{path}", old, new) for _, path, old, new in repository.staged(data, head) if new]
 
     def _matters(self, path: str) -> bool:
-        if self.disposable.match(path):
+        if self.disposable.match(path) or path.endswith("/.git"):
             return False
         repository = self.repositories.holding(path)
         is_hook = repository and path.startswith(f"{repository.folder}/hooks/") and not path.endswith(".sample")
