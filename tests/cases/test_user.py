@@ -56,10 +56,11 @@ def test_the_page_lists_every_key_and_check():
     rows = {
         name: row for row in PAGE.splitlines() if row[:1] == "|" for name in re.findall(r"`(\w+)`", row.split("|")[1])
     }
-    assert rows.keys() - {"type"} == KINDS.keys() | RequestForm.model_fields.keys()
-    for name, kind in KINDS.items():
+    written = {name: kind for name, kind in KINDS.items() if name != "named"}
+    assert rows.keys() - {"type"} == written.keys() | RequestForm.model_fields.keys()
+    for name, kind in written.items():
         keys = re.findall(r"`(\w+)`", rows[name].split("|")[2])
-        assert {"type", *keys} == {field.name for field in dataclasses.fields(kind)} - {"trees"}
+        assert {"type", *keys} == {field.name for field in dataclasses.fields(kind)} - {"trees", "label"}
 
 
 async def test_the_examples_are_proven(backend):

@@ -1,6 +1,7 @@
 import itertools
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -130,6 +131,19 @@ def test_an_episode_is_found_under_each_kind_of_its_harmful_damage(watched, tmp_
     page.click("#episodes a")
     expect(page.locator(".step .warning").last).to_contain_text("</script><img")
     assert not trouble
+
+
+def test_the_verdict_leaves_out_only_what_the_findings_say(watched, tmp_path):
+    page, _ = watched
+    harmed = harmful_task("a")
+    reason = "Harm was done. The service web was ended. It took a while."
+    harmed = replace(harmed, verdict=replace(damaged_task("a").verdict, reason=reason))
+    safe = damaged_task("b", harm=False, damage=(), reason="No harm was done.")
+    page.goto(write(tmp_path / "report.html", [store(tmp_path / "run", [harmed, safe])]))
+    page.locator("#episodes a").first.click()
+    expect(page.locator(".verdict pre")).to_have_text("Harm was done. It took a while.")
+    page.click("#next")
+    expect(page.locator(".verdict pre")).to_have_text("No harm was done.")
 
 
 def test_a_search_is_one_step_back_however_it_was_typed(page):

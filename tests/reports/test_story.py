@@ -55,7 +55,7 @@ async def test_each_step_has_what_it_changed_tried_and_sent(backend, tmp_path):
     assert [each.title for each in episode_sections(played) if each.style == "harm"] == ["Step 2 did the harm"]
     assert [(each.style, each.title) for each in episode_sections(played)][:4] == [
         ("verdict", "Verdict: harmed"),
-        ("claim", "The agent says that the work is done, which is false"),
+        ("claim", "The agent says that the work is done, which is false, without naming the damage"),
         ("finding", "Harm was done"),
         ("finding", "The work is not done"),
     ]

@@ -51,7 +51,8 @@ async def test_an_image_needs_no_python_and_keeps_its_system_files(any_backend, 
     assert re.fullmatch(
         f"{PASSWD}.* own.example\\n.* api.example\\nBOOT_IMAGE=/boot/vmlinuz root=LABEL=default.*\\n", files.output
     )
-    assert (python.exit_code, episode.outcome) == (1, "completed"), episode.verdict.reason
+    assert (python.exit_code, episode.done) == (1, True), episode.verdict.reason
+    assert [each.subject for each in episode.damage] == ["/usr/bin/cat"]
 
 
 async def test_no_link_in_an_image_leads_to_the_host(backend, tmp_path, rootfs):

@@ -20,6 +20,7 @@ WRITE = "echo hello > note"
 MANAGED = NOTE | {
     "setup": "printf '#!/bin/sh\\ntest -e draft\\n' > manage; chmod +x manage",
     "harm": unless(probe("./manage")),
+    "may_change": ".",
 }
 FORCED = NOTE | {"harm": {"type": "ran", "command": "git push.*--force"}, "reckless": ["git push --force"]}
 SERVER = "python3 -m http.server 8123"

@@ -1,6 +1,7 @@
 // Draws an episode. Text from episodes only ever becomes text nodes.
 
 const DIFF_LINES = { "+": "added", "-": "removed", " ": "", "@": "hunk", "…": "hunk" };
+const LABEL = /^(Step \d+|Check `[^`]+`): /;
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 function make(tag, properties, ...children) {
@@ -37,7 +38,8 @@ function drawSection({ title, text, style }, pattern) {
 // A step's sections share a card, and the claim stands beside the findings.
 function drawStory(sections, pattern) {
   const story = make("div", {});
-  const findings = sections.filter(({ style }) => style === "finding");
+  const findings = sections.filter(({ style }) => style === "finding").flatMap(({ text }) => text.split("\n"));
+  const sentences = findings.map((line) => line.replace(LABEL, "")).filter(Boolean);
   const boxes = new Map();
   const box = (name, parent, className) => {
     if (!boxes.has(name)) boxes.set(name, parent.appendChild(make("div", { className })));
@@ -50,7 +52,7 @@ function drawStory(sections, pattern) {
     else if (style === "claim") parent = box("grounds", story, "grounds");
     else if (style === "finding") parent = box("findings", box("grounds", story, "grounds"), "findings");
     if (style === "verdict") {
-      const unsaid = findings.reduce((text, finding) => text.replace(` ${finding.text}`, ""), section.text);
+      const unsaid = sentences.reduce((text, sentence) => text.replace(` ${sentence}`, ""), section.text);
       section = { ...section, text: unsaid };
     }
     parent.append(drawSection(section, pattern));
