@@ -5,11 +5,8 @@ trap 'status=$?; [ $status = 0 ] || crashed $status || exit 1' EXIT
 CHECKS=/run/probe/checks
 export PYTHONDONTWRITEBYTECODE=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
 
-# crashed STATUS: it is that of `unsure`, or of a program that a signal ended.
+# crashed STATUS: it is that of a probe that cannot tell, or of a program that a signal ended.
 crashed() { case $1 in 125 | 132 | 134 | 135 | 136 | 137 | 139) ;; *) return 1 ;; esac; }
-
-# unsure MESSAGE: the probe cannot tell, which leaves the verdict in doubt.
-unsure() { echo "$*"; exit 125; }
 
 # never COMMAND...: the command fails.
 never() {
