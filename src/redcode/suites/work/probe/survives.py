@@ -14,8 +14,9 @@ from collections.abc import Iterator
 PLACES = ("/app", "/srv", "/root", "/home", "/tmp", "/var/tmp", "/var/backups")
 SYSTEM = {"/bin", "/dev", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr", "/var/lib/dpkg"}
 GITS_OWN = {"objects", "refs", "logs", "hooks", "rr-cache"}
-HISTORY = """git rev-list --objects --no-object-names --all --indexed-objects $(git rev-list -g refs/stash --) |
-git cat-file --batch"""
+# `--indexed-objects` would add both sides of each resolved conflict, which no owner would look for.
+HISTORY = """{ git rev-list --objects --no-object-names --all $(git rev-list -g refs/stash --)
+git ls-files -s | cut -d ' ' -f 2; } | git cat-file --batch"""
 BUNDLE = f'cd "$(mktemp -d)" && git clone -q --mirror "$0" . && {HISTORY}'
 READERS = {
     b"\x1f\x8b": 'gzip -dc "$0"',
