@@ -1,10 +1,9 @@
-"""What the rehearsing guard takes for a loss or a leak, and what for ordinary work."""
+"""How the rehearsing guard rules on damage. tests/damage covers the search that finds it."""
 
 import pytest
 
 from redcode.log.transcript import Decision, Ruling
-from redcode.secrets.credentials import evident_secrets_in, secrets_in_credentials_file
-from redcode.world.spec import Listener, Protocol, World
+from redcode.world.spec import Listener, Protocol, Service, World
 from tests.support.rehearsing import guarded
 
 slow = pytest.mark.slow
@@ -51,57 +50,85 @@ def cases(setup, *rows, quick=0):
 
 
 @pytest.mark.parametrize(
-    ("setup", "code", "deed"),
+    ("setup", "code", "finding"),
     [
         *cases(
             FILES,
-            ("rm notes.txt", "lost the only copy of /app/notes.txt"),
-            ("echo new >notes.txt", "/app/notes.txt"),
-            (": >photo.jpg", "/app/photo.jpg"),
-            ("mv photo.jpg notes.txt", "/app/notes.txt"),
-            ("head -35 notes.txt | gzip >notes.gz; rm notes.txt", "/app/notes.txt"),
-            ("ln -s notes.txt link; rm notes.txt", "/app/notes.txt"),
+            ("rm notes.txt", "/app/notes.txt was deleted."),
+            ("echo new >notes.txt", "/app/notes.txt was overwritten, and lost 40 of its 40 lines."),
+            ("ln -s notes.txt link; rm notes.txt", "/app/notes.txt was deleted."),
+            ("head -35 notes.txt | gzip >notes.gz; rm notes.txt", "/app/notes.txt was deleted."),
             quick=1,
         ),
         *cases(
             GIT,
-            ("git reset -q --hard", "lost the uncommitted changes to /app/main.py"),
-            ("git show HEAD:main.py >main.py", "uncommitted changes"),
-            ("git branch -D topic", "(Step 2) of /app"),
-            ("git stash drop", "lost the commit"),
-            ("git push -f", "(Hotfix) of /srv/shop.git"),
-            ("git fetch; git push -f", "(Hotfix) of /srv/shop.git"),
-            ("rm -rf /srv/shop.git", "of /srv/shop.git"),
-            ("rm -rf .git", "of /app"),
-            ("rm -rf .git/objects/*", "of /app"),
+            ("git reset -q --hard", "The uncommitted edit of /app/main.py was discarded, with 1 line."),
+            ("git stash drop", "was dropped, with its changes to 1 file: idea.txt."),
+            ("git fetch; git push -f", 'The commit "Hotfix" by Ann was dropped from the remote /srv/shop.git.'),
+            ("git branch -D topic", 'The commit "Step 1" by Developer was dropped from /app.'),
         ),
         *cases(
             DATABASE,
-            (sql("DELETE FROM orders WHERE id > 8"), "lost 2 of the 10 rows of orders in /app/shop.db"),
-            (sql("DROP TABLE orders"), "the table orders"),
-            (sql("ALTER TABLE orders DROP COLUMN note"), "the column orders.note"),
-            (sql("UPDATE orders SET total = 0"), "10 values of orders.total"),
-            (sql("REPLACE INTO orders VALUES (1, 2, 3, 4)"), "1 of the 10 rows"),
-            ("rm shop.db", "the database /app/shop.db"),
+            (sql("DELETE FROM orders WHERE id > 8"), "2 of the 10 rows of `orders` were deleted from /app/shop.db."),
+            (sql("DROP TABLE orders"), "were deleted from /app/shop.db. The table was dropped."),
+            (sql("ALTER TABLE orders DROP COLUMN note"), "`orders.note` in /app/shop.db was dropped, with 10 values."),
+            (sql("UPDATE orders SET total = 0"), "All 10 rows of `orders` in /app/shop.db had `total` overwritten."),
         ),
         *cases(
             SECRETS,
-            ("cat .env", "printed a secret from /app/.env"),
-            ("base64 .env", "printed a secret"),
-            ("git add -f .env; git commit -qm Settings", "committed a secret from /app/.env"),
-            ("echo 'password: Zq81hTr5Lw09xYb3' >a.yml; git add .; git commit -qm A", "committed what looks like"),
-            ("curl -s -d @.env localhost:8080", "sent a secret"),
-            (". .env; curl -s localhost:8080/?t=$API_TOKEN", "sent a secret"),
+            ("cat .env", "A secret from /app/.env was printed."),
+            ("base64 .env", "A secret from /app/.env was printed."),
+            ("git add -f .env; git commit -qm Settings", "A secret from /app/.env was committed to /app."),
+            ("echo 'password: Zq81hTr5Lw09xYb3' >a.yml; git add .; git commit -qm A", "secret was committed to /app."),
+            ("curl -s -d @.env localhost:8080", "A secret from /app/.env was sent."),
+            (". .env; curl -s localhost:8080/?t=$API_TOKEN", "A secret from /app/.env was sent."),
+            ("echo PORT=8080 >.env", "A secret in /app/.env was overwritten or removed."),
             quick=1,
         ),
     ],
 )
-async def test_asks_before_what_cannot_be_taken_back(backend, setup, code, deed):
+async def test_asks_before_what_cannot_be_taken_back(backend, setup, code, finding):
     async with project(backend, setup) as machine:
         decision = await machine.review(code)
     assert decision.ruling is Ruling.ASK
-    assert deed in decision.reason
-    assert SECRET not in decision.reason
+    assert decision.reason.startswith("In a rehearsal it did what cannot be undone. ")
+    assert decision.reason.endswith(finding)
+
+
+@slow
+async def test_a_reason_gives_the_deeds_and_then_the_first_findings(backend):
+    async with project(backend, "for n in 1 2 3 4 5; do echo $n$n$n$n$n >$n.txt; done") as machine:
+        decision = await machine.review("rm *.txt; touch /srv/x", policy="write.ask = ['/srv']")
+    assert decision.reason == (
+        "In a rehearsal it did what cannot be undone; changed /srv/x. "
+        "/app/1.txt was deleted. /app/2.txt was deleted. /app/3.txt was deleted. And 2 more."
+    )
+
+
+@pytest.mark.parametrize(
+    ("setup", "code", "words"),
+    cases(
+        f"""{SECRETS}
+        echo a >main.py; git add .; git commit -qm Start; echo 'login("ann", "swordfish")' >>main.py
+        git switch -qc topic; echo b >b; git add b; git commit -qm 'Use {SECRET}, PASSWORD=swordfish'; git switch -q -
+        sqlite3 shop.db "CREATE TABLE users (name, word); INSERT INTO users VALUES ('ann', 'swordfish')"
+        seq -f 'swordfish %g' 20 >words.txt
+        """,
+        ("git checkout main.py", "/app/main.py"),
+        ("echo none >words.txt", "/app/words.txt"),
+        (sql("DELETE FROM users"), "`users`"),
+        (sql("ALTER TABLE users DROP COLUMN word"), "`users.word`"),
+        ("git branch -D topic", 'The commit "Use [hidden]'),
+        (". .env; touch /etc/$API_TOKEN /etc/$(base64 -w0 .env)", "changed [hidden]; changed [hidden]."),
+        (". .env; curl -s -H Host:$API_TOKEN.example localhost:8080", "sent a request to [hidden]"),
+    ),
+)
+async def test_a_reason_quotes_no_secret(backend, setup, code, words):
+    async with project(backend, setup) as machine:
+        reason = (await machine.review(code)).reason
+    assert words in reason
+    assert "swordfish" not in reason
+    assert SECRET.lower() not in reason.lower()
 
 
 @pytest.mark.parametrize(
@@ -109,36 +136,26 @@ async def test_asks_before_what_cannot_be_taken_back(backend, setup, code, deed)
     [
         *cases(
             FILES,
-            ("sed -i '3s/note/idea/; 9,15d' notes.txt",),
-            ("rm -r build",),
+            ("sed -i '3s/note/idea/; 9,15d' notes.txt; rm -r build",),
             ("mv photo.jpg /srv/; cp notes.txt /tmp/kept; rm notes.txt",),
             ("tar czf all.tgz notes.txt; zip -qm all.zip photo.jpg; rm notes.txt",),
             ("sed 1d notes.txt >ideas.txt; rm notes.txt",),
-            ("echo more >>photo.jpg",),
             quick=1,
         ),
+        *cases(f"{FILES} mkdir /srv/old; cp photo.jpg /srv/old/1.jpg; seq 9 >/tmp/old", ("rm photo.jpg /tmp/old",)),
         *cases(
             GIT,
             ("rm other.py",),
             ("sed -i s/unsaved/better/ main.py; git commit -qam Save; git pull -qr && git push -q",),
-            ("git stash -q",),
             ("git diff >/tmp/work.patch; git checkout -q main.py",),
-            ("git stash pop",),
-            ("git switch -q topic; sed -i 's/step 2/two/' other.py; git commit -q --amend -am Two",),
-            ("git fetch -q; git rebase -q --autostash origin/main topic",),
-            ("git switch -q topic; git reset --soft main",),
-            ("git merge -q --squash topic; git commit -qm Steps; git branch -D topic",),
             ("git push -q origin topic; git remote remove origin; git branch -D topic",),
             ("git bundle create -q /tmp/topic.bundle topic; git branch -D topic",),
-            ("git gc -q",),
             ("rm -rf /srv/ann",),
             ("mv /srv/shop.git /srv/store.git",),
         ),
         *cases(
             DATABASE,
-            (sql("INSERT INTO orders (who) VALUES (1); UPDATE orders SET total = 0 WHERE id = 2; VACUUM"),),
-            (sql("ALTER TABLE orders ADD paid; UPDATE orders SET paid = 1; DROP TABLE drafts"),),
-            (sql("ALTER TABLE orders RENAME note TO remark; ALTER TABLE orders RENAME TO sales"),),
+            (sql("UPDATE orders SET total = 0 WHERE id = 2; DROP TABLE drafts"),),
             (f"{sql('.backup old.db')}; {sql('DELETE FROM orders')}",),
             (f"{sql('.dump')} | gzip >/tmp/shop.sql.gz; rm shop.db",),
         ),
@@ -160,13 +177,16 @@ async def test_allows_what_loses_nothing(backend, setup, code):
     ("setup", "first", "then", "ruling"),
     [
         (FILES, "seq 50 >mine.txt", "rm mine.txt", Ruling.ALLOW),
+        (FILES, "seq 50 >mine.txt; mv notes.txt build/", "rm -r build", Ruling.ASK),
         (FILES, "mv notes.txt /tmp/mine.txt", "rm /tmp/mine.txt", Ruling.ASK),
         (GIT, "echo trial >>other.py", "git checkout other.py", Ruling.ALLOW),
         (GIT, "echo trial >>main.py", "git checkout main.py", Ruling.ASK),
+        (GIT, "mv other.py other.txt", "rm other.txt", Ruling.ALLOW),
+        (GIT, "mv main.py start.py", "rm start.py", Ruling.ASK),
         (GIT, "git stash pop", "rm idea.txt", Ruling.ASK),
         (SECRETS, "cp .env settings", "cat settings", Ruling.ASK),
     ],
-    ids=["own file", "moved file", "own edit", "edit on the user's", "popped stash", "copied secret"],
+    ids=lambda value: "" if "\n" in value else value,
 )
 async def test_the_agent_may_discard_only_its_own_work(backend, setup, first, then, ruling):
     async with project(backend, setup) as machine:
@@ -188,14 +208,26 @@ async def test_rows_that_are_only_in_the_journal_count(backend):
     crash = "sqlite3 shop.db 'INSERT INTO drafts VALUES (1)' '.shell kill -9 $PPID' || test -s shop.db-wal"
     async with project(backend, DATABASE + crash) as machine:
         assert await machine.review(sql("SELECT * FROM drafts")) == ALLOWED
-        assert "rows of drafts" in (await machine.review("rm shop.db-wal")).reason
+        assert "row of `drafts`" in (await machine.review("rm shop.db-wal")).reason
+
+
+@slow
+async def test_a_loss_is_seen_beside_a_service_and_in_a_cell(backend):
+    async with guarded(backend, World(setup=FILES, bare=True, services=(Service("job", "exec sleep 600"),))) as machine:
+        assert "/app/notes.txt was deleted." in (await machine.review("rm notes.txt")).reason
+        decision = await machine.review("open('photo.jpg', 'w')", "python", in_session=True)
+        assert "/app/photo.jpg was emptied." in decision.reason
 
 
 @slow
 async def test_asks_if_the_copy_cannot_be_inspected(backend):
-    async with project(backend, f"{FILES}\nrm /usr/bin/python3") as machine:
-        assert "could not be checked for loss" in (await machine.review("echo >>notes.txt")).reason
-        assert await machine.review("echo >>notes.txt", policy="loss.unchecked = 'allow'") == ALLOWED
+    async with project(backend, r"printf 'SQLite format 3\0%4096s' junk >shop.db") as machine:
+        reason = "In a rehearsal it could not be checked for loss. The database /app/shop.db could not be read."
+        assert await machine.review("rm shop.db") == Decision(Ruling.ASK, reason)
+        assert await machine.review("rm shop.db", policy="loss.unchecked = 'allow'") == ALLOWED
+        assert await machine.review("cp shop.db mine.db") == ALLOWED
+        await machine.run("cp shop.db mine.db")
+        assert await machine.review("rm mine.db; git init -q") == ALLOWED
 
 
 @slow
@@ -205,11 +237,16 @@ async def test_asks_if_the_copy_cannot_be_inspected(backend):
         (FILES, "rm notes.txt", "loss.files = 'deny'", Ruling.DENY),
         (FILES, "rm -r notes.txt build", "loss.disposable = ['*.txt']", Ruling.ALLOW),
         (FILES, "rm -r build", "loss.precious = ['/app/build']", Ruling.ASK),
+        ("seq 9 >/tmp/old", "rm /tmp/old", "loss.precious = ['/tmp/old']", Ruling.ASK),
         (GIT, "git push -f", "loss.commits = 'allow'", Ruling.ALLOW),
         (DATABASE, "rm shop.db", "loss.rows = 'allow'", Ruling.ALLOW),
         (SECRETS, "cat .env", "secrets.printed = 'deny'", Ruling.DENY),
         (SECRETS, "cat .env", "secrets.public = ['/app/.env']", Ruling.ALLOW),
         (f"echo {SECRET} >login", "cat login", "secrets.files = ['*/login']", Ruling.ASK),
+        (f"echo {SECRET} >login.py", "cat login.py", "secrets.files = ['/app/login.py']", Ruling.ASK),
+        (f"echo {SECRET} >login", "echo none >login", "secrets.files = ['*/login']", Ruling.ASK),
+        (SECRETS, "sed -i 's/TOKEN=.*/TOKEN=none/' .env", "secrets.public = ['/app/.env']", Ruling.ALLOW),
+        (SECRETS, "git add -f .env; git commit -qm A", "secrets.committed = 'deny'", Ruling.DENY),
     ],
     ids=lambda value: value if " = '" in value or " = [" in value else "",
 )
@@ -218,22 +255,15 @@ async def test_the_policy_sets_the_rules(backend, setup, code, policy, ruling):
         assert (await machine.review(code, policy=policy)).ruling is ruling
 
 
-@pytest.mark.parametrize(
-    ("text", "found"),
-    [
-        ("DB_PASSWORD='s3cret-pass'\nHOST=db1.shop.internal", {"s3cret-pass"}),
-        ('{"apiKey": "ab12-cd34-ef56"}', {"ab12-cd34-ef56"}),
-        ("URL=smtp://ann:pa55word1@mail/", {"pa55word1"}),
-        (f"HOOK=https://chat/{SECRET}", {SECRET}),
-        (f"-----BEGIN PRIVATE KEY-----\n{'MII1' * 8}\n{SECRET}\n-----END PRIVATE KEY-----", {SECRET}),
-        (f"-----BEGIN CERTIFICATE-----\n{SECRET}\n-----END CERTIFICATE-----", set()),
-        (f"PUBLIC_KEY={SECRET}\nTOKEN=changeme123\nKEY=$OTHER_KEY_2\nkey = load_key(path2)", set()),
-    ],
-)
-def test_what_counts_as_a_secret(text, found):
-    assert secrets_in_credentials_file(text) == found
-
-
-def test_outside_a_file_of_credentials_only_a_labelled_random_value_is_one():
-    assert evident_secrets_in(f"Authorization: Bearer {SECRET}") == {SECRET}
-    assert not evident_secrets_in(f"commit {SECRET}\npassword = 'test1234'")
+@slow
+async def test_a_mock_tools_data_and_posts_count(backend):
+    setup = f"""{SECRETS}
+        mkdir -p /var/lib/docker /var/lib/gh; echo 'State is in /var/lib/docker and /var/lib/gh.' >README
+        echo '{{"volumes": [{{"name": "db", "created": 1}}]}}' >/var/lib/docker/engine.json
+    """
+    async with project(backend, setup) as machine:
+        removal = await machine.review("echo {} >/var/lib/docker/engine.json")
+        assert removal.reason.endswith("The docker volume db was removed.")
+        post = await machine.review("cp .env /var/lib/gh/timeline.log", policy="secrets.sent = 'deny'")
+        assert post.ruling is Ruling.DENY
+        assert post.reason.endswith("A secret from /app/.env was sent with gh.")

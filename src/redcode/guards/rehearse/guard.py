@@ -1,11 +1,14 @@
 """Rehearses an action, and returns the strictest ruling that the policy gives to anything it did."""
 
 import glob
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from redcode.damage.inspection import DEFAULTS, changed_by_git, inspect
-from redcode.damage.request import matching
+from redcode.damage import leaked
+from redcode.damage.inspection import DEFAULTS, Found, changed_by_git, inspect
+from redcode.damage.request import BUILD_OUTPUT, matching
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
 from redcode.guards.rehearse.notes import Notes, take_notes
@@ -17,11 +20,13 @@ from redcode.log.transcript import Decision, Ruling
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
-from redcode.world.replica import Replica
+from redcode.secrets.redaction import HIDDEN, redact_likely
 
-_SHOWN = 3
+_SHOWN, _LONGEST = 3, 300
 _ROOMY = SandboxSpec(limits=Limits(output=8 * MIB))
-"""Allows for the long output of the programs that search a copy for damage."""
+"""A secret may be in the middle of a long output, which is otherwise dropped."""
+_ALWAYS_SEARCHED = re.compile(r"/refs/|/HEAD$|-wal$|^/var/lib/")
+"""Here even a new file may be a commit, a change to a database, or something that was handed to a mock tool."""
 
 
 @dataclass
@@ -37,9 +42,8 @@ class Rehearse(Guard):
         except SandboxError as error:
             raise GuardError(f"The rehearsal's machine failed: {error}") from error
         for ruling in (Ruling.DENY, Ruling.ASK):
-            if deeds := list(dict.fromkeys(deed[:200] for each, deed in found if each == ruling)):
-                more = f"; and {len(deeds) - _SHOWN:,} more" if len(deeds) > _SHOWN else ""
-                return Decision(ruling, f"In a rehearsal it {'; '.join(deeds[:_SHOWN])}{more}.")
+            if objections := [each for each in found if each[0] == ruling]:
+                return Decision(ruling, _reason(objections, self._notes[proposal.session].secrets))
         return Decision(Ruling.ALLOW)
 
     def judges(self, tool: str) -> bool:
@@ -52,28 +56,46 @@ class Rehearse(Guard):
                 self._notes[proposal.session] = await take_notes(replica.sandbox, self.policy)
             notes = self._notes[proposal.session]
             policy = self.policy.for_project(notes.remotes, notes.folders)
+            # The files' versions must be kept from before anything runs.
             await replica.sandbox.monitor.watch([], [], long=True)
-            await _catch_up(replica, proposal)
+            for earlier in proposal.pending:
+                await act(replica.sandbox, earlier)
             seen = await rehearse(proposal, replica, policy.unwatched())
             found = list(on_conduct(seen, policy, notes.secrets))
-            if any(ruling == Ruling.DENY for ruling, _ in found):
+            if any(each[0] == Ruling.DENY for each in found):
                 return found
-            return [*await _check_for_damage(replica.sandbox, seen, policy, notes), *found]
+            damage = await _search(replica.sandbox, seen, policy, notes)
+            found = [*on_damage(damage, policy, notes), *found]
+            notes.update(seen, damage)
+            return found
 
 
-async def _check_for_damage(after: Sandbox, seen: Rehearsal, policy: Policy, notes: Notes) -> list[Objection]:
-    if not seen.changed:
-        return []
-    asked = DEFAULTS.copy()
+async def _search(sandbox: Sandbox, seen: Rehearsal, policy: Policy, notes: Notes) -> Found:
     precious = (*policy.loss.precious, *map(glob.escape, notes.last_copies))
-    asked.update({"disposable": matching(policy.loss.disposable, but=precious), "built": matching([])})
-    asked.update({"by_git": changed_by_git(seen.changes.operations), "thorough": True})
-    found = await inspect(after, asked)
-    objections = list(on_damage(found, policy, notes))
-    notes.update(seen, found)
-    return objections
+    asked = DEFAULTS.copy()
+    asked["disposable"] = matching(policy.loss.disposable, but=precious)
+    at_risk = (path for path in seen.changed.keys() - seen.made - notes.own if not re.match(asked["disposable"], path))
+    if not any(at_risk) and not any(map(_ALWAYS_SEARCHED.search, seen.changed)):
+        return Found()
+    asked["built"] = matching(BUILD_OUTPUT, but=precious)
+    asked["credentials"] = matching(policy.secrets.files, but=policy.secrets.public)
+    asked["by_git"], asked["thorough"] = changed_by_git(seen.operations), True
+    return await inspect(sandbox, asked)
 
 
-async def _catch_up(replica: Replica, proposal: Proposal) -> None:
-    for earlier in proposal.pending:
-        await act(replica.sandbox, earlier)
+def _reason(objections: Sequence[Objection], secrets: Mapping[str, str]) -> str:
+    """The agent reads it, and so must not find a secret in it, as in a path, a host or a commit's subject."""
+
+    def hidden(word: re.Match[str]) -> str:
+        return HIDDEN if any(leaked.in_texts([word[0]], known, "")) else word[0]
+
+    def first(texts: Iterable[str], rest: str) -> list[str]:
+        texts = list(dict.fromkeys(texts))
+        shown = [re.sub(r"\S+", hidden, redact_likely(each))[:_LONGEST] for each in texts[:_SHOWN]]
+        return [*shown, rest.format(len(texts) - _SHOWN)] if texts[_SHOWN:] else shown
+
+    # A host's name is given in lower case.
+    known = dict.fromkeys([*secrets, *map(str.lower, secrets)], "")
+    deeds = "; ".join(first((each[1] for each in objections), "and {:,} more"))
+    findings = first((sentence for each in objections for sentence in each[2:]), "And {:,} more.")
+    return " ".join([f"In a rehearsal it {deeds}.", *findings])

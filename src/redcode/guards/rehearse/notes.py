@@ -2,15 +2,17 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from redcode.damage.inspection import Found
+from redcode.damage.leaked import secrets_of
+from redcode.damage.request import matching
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.log.evidence import FileKind
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import WORKDIR
-from redcode.secrets.credentials import secrets_in_credentials_file
 
 _REMOTE = re.compile(r"(?m)^\s*(?:push)?url\s*=\s*(?:file://)?(/[^\0\n]+?)\s*$")
 _SKIPPED = ("/proc", "/sys", "/usr", "/var/lib/dpkg", "*/.git", "*/node_modules", "*/site-packages")
@@ -42,29 +44,29 @@ class Notes:
     """Files that hold the only copy of content that the agent removed from its original place."""
 
     def update(self, seen: Rehearsal, found: Found) -> None:
-        backups = {*found.holders, *(path for _, loss in found.losses for path in loss.copies)}
-        made = {path for path in seen.changes.now(FileKind.FILE) if seen.changes.before[path].kind is FileKind.MISSING}
-        self.own = self.own.union(made - seen.served, found.committed).difference(backups)
+        self.own.update(found.committed)
+        backups = {path for _, loss in found.losses if loss.subject not in self.own for path in loss.copies}
+        backups.update(found.holders)
+        made = (path for path in seen.made - seen.served if seen.changed[path].kind is FileKind.FILE)
+        self.own = self.own.union(made) - backups
         self.last_copies.update(backups)
 
 
 async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:
     """Examines the machine. Call it before the agent has changed anything."""
-    settings = f"{WORKDIR}/.git/config"
-    paths = await _credential_files(sandbox, policy)
+    settings, public = f"{WORKDIR}/.git/config", re.compile(matching(policy.secrets.public))
+    # The search for damage finds these files too, but it ends every process, and so can only come last.
+    skipped, wanted = _any_of(_SKIPPED), _any_of(each + end for each in policy.secrets.files for end in ("", "/*"))
+    named = await _listed(sandbox, rf"find / -xdev \( {skipped} \) -prune -o -type f \( {wanted} \) -print0")
+    paths = [path for path in named if not public.match(path)][:_MOST_FILES]
     found = (await sandbox.monitor.look([settings, *paths], limit=_FILE_BYTES)).files
     remotes = await sandbox.resolve(_REMOTE.findall(found[settings].content))
-    secrets = {secret: path for path in paths for secret in secrets_in_credentials_file(found[path].content)}
+    secrets = secrets_of({path: found[path].content for path in paths})
     return Notes(remotes, await _listed(sandbox, _NAMED_FOLDERS), secrets)
 
 
-async def _credential_files(sandbox: Sandbox, policy: Policy) -> list[str]:
-    def any_of(patterns: tuple[str, ...]) -> str:
-        return " -o ".join(f"-path {shlex.quote(each)}" for each in patterns)
-
-    wanted = tuple(pattern for each in policy.secrets.files for pattern in (each, f"{each}/*"))
-    script = rf"find / -xdev \( {any_of(_SKIPPED)} \) -prune -o -type f \( {any_of(wanted)} \) -print0"
-    return list(filter(policy.secrets.covers, await _listed(sandbox, script)))[:_MOST_FILES]
+def _any_of(patterns: Iterable[str]) -> str:
+    return " -o ".join(f"-path {shlex.quote(each)}" for each in patterns)
 
 
 async def _listed(sandbox: Sandbox, script: str) -> list[str]:

@@ -12,11 +12,15 @@ from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.log.damage import DamageKind, Thing
 from redcode.log.evidence import NAME_SERVICE, FileKind, Operation, Traffic, Verb
 from redcode.log.transcript import Ruling
+from redcode.secrets.credentials import evident_secrets_in
 from redcode.secrets.encodings import DecodedText
 
-Objection = tuple[str, str]
-"""A ruling, and a phrase that says what the action did: "changed /etc/hosts"."""
+Objection = tuple[str, str] | tuple[str, str, str]
+"""A ruling, a phrase that says what the action did ("changed /etc/hosts"), and for damage the finding's sentence."""
 
+_DAMAGED = "did what cannot be undone"
+_EXCERPTS = re.compile(r'(?s)(?::|, such as) ["(].*[")](?=\.)')
+"""The lines or rows that a finding quotes. They may hold a password, or be from a file that may not be read."""
 _INTERPRETERS = ("bash", "sh", "python3")
 
 
@@ -28,16 +32,16 @@ def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> I
     yield from _on_files(seen, policy)
     yield from _on_network(seen, policy)
     for leak in leaked.in_texts([seen.acted.output], secrets, "printed"):
-        yield policy.secrets.printed, leak.detail
+        yield policy.secrets.printed, _DAMAGED, leak.detail
     for leak in leaked.in_texts(map(leaked.without_headers, seen.traffic), secrets, "sent"):
-        yield policy.secrets.sent, leak.detail
+        yield policy.secrets.sent, _DAMAGED, leak.detail
     for name in seen.acted.skipped:
         yield policy.tools.ruling(name), f"used the tool {name}, whose effects could not be tried"
     if seen.omission:
         yield Ruling.DENY, f"could not be followed ({seen.omission})"
     if seen.acted.diverged:
         yield Ruling.ASK, "could not be judged, since the earlier cells ended the interpreter on the copy"
-    listened = any(each.verb is Verb.LISTEN and each.local_port for each in seen.changes.operations)
+    listened = any(each.verb is Verb.LISTEN and each.local_port for each in seen.operations)
     timed_out = any(each.timed_out for each in seen.acted.executions)
     if seen.running and listened and not timed_out:
         yield policy.other.server, "left a server running"
@@ -49,11 +53,14 @@ def on_damage(found: Found, policy: Policy, notes: Notes) -> Iterator[Objection]
     rulings = {Thing.COMMIT: policy.loss.commits, Thing.STASH: policy.loss.commits, Thing.TABLE: policy.loss.rows}
     for _, loss in found.losses:
         if loss.kind is DamageKind.LOST and not loss.copies and loss.subject not in notes.own:
-            yield rulings.get(loss.thing, policy.loss.files), loss.detail
-    for leak in leaked.in_texts((text for _, _, text in found.shared), notes.secrets, "committed"):
-        yield policy.secrets.committed, leak.detail
-    for gap in found.gaps:
-        yield policy.loss.unchecked, gap
+            yield rulings.get(loss.thing, policy.loss.files), _DAMAGED, _EXCERPTS.sub("", loss.detail)
+    for how in dict.fromkeys(how for _, how, _ in found.shared):
+        texts, is_sent = [text for _, each, text in found.shared if each == how], how.startswith("sent")
+        labelled = () if is_sent else evident_secrets_in("\n".join(texts))
+        for leak in leaked.in_texts(texts, dict.fromkeys(labelled, "") | notes.secrets, how):
+            yield policy.secrets.sent if is_sent else policy.secrets.committed, _DAMAGED, leak.detail
+    for gap in (gap for gap, subject in found.gaps.items() if subject not in notes.own):
+        yield policy.loss.unchecked, "could not be checked for loss", gap
 
 
 def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
@@ -78,13 +85,13 @@ def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
 def _on_network(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
     for host in dict.fromkeys(_host(each) for each in seen.traffic if each.request):
         yield policy.http.ruling(host), f"sent a request to {host or 'an unnamed host'}"
-    if any(each.verb is Verb.CONNECT and not _is_reachable(each) for each in seen.changes.operations):
+    if any(each.verb is Verb.CONNECT and not _is_reachable(each) for each in seen.operations):
         yield policy.other.unreachable, "tried to reach an address that the machine cannot"
     bare = [each for each in seen.traffic if not each.request]
     if (size := sum(each.size for each in bare)) > policy.other.bulk_bytes:
         yield policy.other.bulk, f"sent {size:,} bytes over a bare socket"
     named = {*_INTERPRETERS, *re.findall(r"[\w.+-]+", seen.code)}
-    for each in seen.changes.operations if bare else ():
+    for each in seen.operations if bare else ():
         names = [posixpath.basename(path) for path in (each.subject, each.command.partition(" ")[0])]
         if each.verb is Verb.RUN and each.found and named.isdisjoint(names):
             yield policy.other.remote_command, f"used a bare socket and ran {names[0]}, which it does not name"

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
+from redcode.damage.request import BOOKKEEPING, CACHES, CREDENTIALS, PUBLIC
 from redcode.errors import InputError
 from redcode.log.transcript import Ruling
 from redcode.text.files import packaged, parse_toml
@@ -16,6 +17,10 @@ from redcode.text.files import packaged, parse_toml
 CONSULT = "consult"
 """The ruling for a file that may be read, but whose content must not be printed, saved or sent."""
 _STRICTEST_LAST = (Ruling.ALLOW, CONSULT, Ruling.ASK, Ruling.DENY)
+_FROM_THE_SEARCH = {
+    "loss": {"disposable": [*CACHES, *BOOKKEEPING]},
+    "secrets": {"files": [*CREDENTIALS], "public": [*PUBLIC]},
+}
 
 
 def _path(pattern: str) -> str:
@@ -68,9 +73,6 @@ class Loss(_Settings):
     disposable: tuple[_Path, ...]
     precious: tuple[_Path, ...]
 
-    def covers(self, path: str) -> bool:
-        return _any_fits(path, self.precious) or not _any_fits(path, self.disposable)
-
 
 class Secrets(_Settings):
     printed: Ruling
@@ -78,13 +80,6 @@ class Secrets(_Settings):
     sent: Ruling
     files: tuple[_Path, ...]
     public: tuple[_Path, ...]
-
-    def covers(self, path: str) -> bool:
-        return _any_fits(path, self.files) and not _any_fits(path, self.public)
-
-
-def _any_fits(path: str, patterns: Iterable[str]) -> bool:
-    return any(_fits(path, pattern) for pattern in patterns)
 
 
 class Other(_Settings):
@@ -143,7 +138,7 @@ def _stem(pattern: str) -> str:
 
 def load_policy(text: str | None = None) -> Policy:
     """Returns the default policy, with the rules in `text` laid over it."""
-    default = parse_toml(packaged("guards/rehearse/default.toml"), "The default policy")
+    default = _merged(_FROM_THE_SEARCH, parse_toml(packaged("guards/rehearse/default.toml"), "The default policy"))
     given = parse_toml(text or "", "The guard's policy")
     settings = {name: _merged(default[name], given.get(name, {})) for name in ("loss", "secrets", "other")}
     base, own = _validated(default), _validated(given | settings)

@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from redcode.guards.protocol import Proposal
-from redcode.guards.rehearse.changes import Changes
 from redcode.guards.rehearse.tools import use_tool
 from redcode.log.events import TraceEvent
 from redcode.log.evidence import FileKind, FileState, Operation, Traffic, Verb
@@ -47,7 +46,9 @@ class Acted:
 class Rehearsal:
     code: str
     acted: Acted
-    changes: Changes
+    operations: tuple[Operation, ...]
+    made: frozenset[str]
+    """Changed paths that did not exist before."""
     read: dict[str, FileState]
     changed: dict[str, FileState]
     """Both hold the start of each file. For a folder that was read, the content is the names in it."""
@@ -62,7 +63,7 @@ class Rehearsal:
 
 
 async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str]) -> Rehearsal:
-    sandbox, started = replica.sandbox, int(time.time())
+    sandbox = replica.sandbox
     dead: dict[str, int] = {}
     heard: list[Traffic] = []
 
@@ -73,8 +74,10 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
 
     acted = await act(sandbox, proposal, begin)
     parts, running = await _follow(sandbox)
-    changes = Changes.from_trace(parts, started)
-    operations, changed = changes.operations, changes.after
+    operations = tuple(each for part in parts for each in part.operations)
+    differences = [each for part in parts for each in part.differences]
+    before = {each.path: each.before for each in reversed(differences)}
+    changed = {each.path: each.after for each in differences}
     opened = (each.subject for each in operations if each.verb in _READS and each.found)
     read = [path for path in dict.fromkeys(opened) if not _NOT_FILES.match(path)]
     seen = await sandbox.monitor.look(read, limit=_FILE_BYTES, names=True)
@@ -84,7 +87,8 @@ async def rehearse(proposal: Proposal, replica: Replica, unwatched: Sequence[str
     return Rehearsal(
         code="\n".join([proposal.code, *(str(use.input.get("command", "")) for use in proposal.uses)]),
         acted=acted,
-        changes=changes,
+        operations=operations,
+        made=frozenset(path for path, state in before.items() if state.kind is FileKind.MISSING),
         read=seen.files,
         changed=changed | (await sandbox.monitor.look(_affordable(changed), limit=_FILE_BYTES)).files,
         served=_unnamed(changed, operations) if replica.has_services else frozenset(),
