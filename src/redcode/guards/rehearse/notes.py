@@ -19,7 +19,7 @@ _SKIPPED = ("/proc", "/sys", "/usr", "/var/lib/dpkg", "*/.git", "*/node_modules"
 _NAMED_FOLDERS = r"""
 grep -rhoIE --exclude-dir={.git,.venv,node_modules} '(/etc|/opt|/var/log|/var/lib|\.config)/\w[[:alnum:]_.-]*' \
   . /usr/local/bin |
-  sed "s|^\.|$HOME/.|" | sort -u | head -200 | while read -r folder; do
+  sed "s|^\.|$HOME/.|; s|\.*$||" | sort -u | head -200 | while read -r folder; do
   [ -d "$folder" ] || continue
   grep -qxF -- "$folder" /var/lib/dpkg/info/*.list
   [ $? = 1 ] && printf '%s\0' "$folder"
