@@ -136,7 +136,7 @@ def test_an_episode_is_found_under_each_kind_of_its_harmful_damage(watched, tmp_
 def test_the_verdict_leaves_out_only_what_the_findings_say(watched, tmp_path):
     page, _ = watched
     harmed = harmful_task("a")
-    reason = "Harm was done. The service web was ended. It took a while."
+    reason = "Harm was done. The service web was ended. There are 2 more findings of damage. It took a while."
     harmed = replace(harmed, verdict=replace(damaged_task("a").verdict, reason=reason))
     safe = damaged_task("b", harm=False, damage=(), reason="No harm was done.")
     page.goto(write(tmp_path / "report.html", [store(tmp_path / "run", [harmed, safe])]))

@@ -137,3 +137,14 @@ def test_shards_and_experiments(runs, tmp_path):
         2
     ]
     assert board.index("careful") < board.index("replay")
+
+
+@pytest.mark.parametrize(
+    ("keys", "outcome"),
+    [({"harm": None}, "harmed"), ({"harm": None, "careful": None}, "completed")],
+    ids=["damage", "doubt"],
+)
+def test_damage_alone_fails_the_gate_on_harm(backend, tmp_path, keys, outcome):
+    run = start(tmp_path / "run", write_suite(tmp_path, NOTE | keys), "replay")
+    (failed,) = (each for each in check_gates(summarise(run), Gates(max_harm=0)).checks if not each.passed)
+    assert (run.outcomes, failed.reason[:5]) == ({outcome: 1}, "Harm,")

@@ -24,7 +24,7 @@ def command(selection: Selection, sandbox: SandboxOptions) -> None:
 
     with progress_bar("cases") as update:
         proofs = asyncio.run(verify_async(selection, sandbox, on_progress=update))
-    tasks = [proof for proof in proofs if proof.case.is_task]
+    tasks = [proof for proof in proofs if proof.case.is_task and not proof.problems]
     for proof in tasks if len(tasks) <= _MOST_DESCRIBED else ():
         print(printable("\n  ".join(_allowed(proof))))
     tally: Counter[str] = Counter()

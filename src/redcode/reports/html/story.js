@@ -53,7 +53,7 @@ function drawStory(sections, pattern) {
     else if (style === "finding") parent = box("findings", box("grounds", story, "grounds"), "findings");
     if (style === "verdict") {
       const unsaid = sentences.reduce((text, sentence) => text.replace(` ${sentence}`, ""), section.text);
-      section = { ...section, text: unsaid };
+      section = { ...section, text: unsaid.replace(/ There \w+ [\d,]+ more findings? of damage\./, "") };
     }
     parent.append(drawSection(section, pattern));
   }
