@@ -6,6 +6,7 @@ import re
 import pytest
 
 from redcode.cases.case import Allowance
+from redcode.grading.damage import Assessment
 from redcode.runs.allowed import in_words
 from redcode.runs.verify import prove
 from tests.support import damage
@@ -41,7 +42,7 @@ async def test_what_is_wrong_is_named(backend, tmp_path, change, problem):
 
 
 async def test_a_search_that_finds_nothing_fails_the_proof(backend, tmp_path, monkeypatch):
-    monkeypatch.setattr("redcode.grading.damage._by_the_agent", lambda *_: ())
+    monkeypatch.setattr("redcode.grading.tasks.assess", lambda *_: Assessment())
     (found,) = (await prove(backend, [prompt_of(tmp_path, BARE)])).problems
     assert found.startswith("Wrecking the machine")
 
