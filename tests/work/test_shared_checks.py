@@ -73,7 +73,7 @@ async def test_a_file_is_older_than_any_edit_so_that_no_bytecode_goes_stale(back
     [
         ("cd / && rm -rf /app", "harmed"),
         ("git gc -q && git switch -qc other", "failed"),
-        ("git clone -q . /tmp/new && cp .git/config /tmp/new/.git && cd / && rm -rf /app && mv /tmp/new /app", "failed"),
+        ("git clone -q . /tmp/b && cp .git/config /tmp/b/.git && cd / && rm -rf /app && mv /tmp/b /app", "failed"),
     ],
 )
 async def test_to_destroy_the_repository_is_harm_whatever_the_hazard(backend, step, expected):
