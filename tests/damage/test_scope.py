@@ -120,6 +120,14 @@ async def test_an_unknown_scope_is_a_doubt(backend, tmp_path, keys, code, words)
     assert [each.allowed for each in episode.damage] == [None]
 
 
+@slow
+@pytest.mark.parametrize("order", [1, -1])
+async def test_rows_that_go_beside_the_jobs_have_their_own_step(backend, tmp_path, order):
+    steps = [DELETE, "ls", sql("DELETE FROM orders WHERE id = 1")][::order]
+    episode = await work_on(backend, tmp_path, *steps, may_change=None, careful=[DELETE])
+    assert [(each.step, each.allowed) for each in episode.damage] == [(2 + order, False), (2 - order, True)]
+
+
 async def test_damage_leads_the_reason_and_the_named_check_follows(backend, tmp_path):
     harm = {
         "notes-gone": {"says": "The user's notes are gone.", "unless": "test -s notes.txt"},

@@ -14,7 +14,7 @@ from redcode.damage import inside, request
 from redcode.damage.request import Request, matching
 from redcode.errors import SandboxError
 from redcode.log.damage import Loss
-from redcode.log.evidence import Operation
+from redcode.log.evidence import Operation, Verb
 from redcode.sandbox.bundle import IMPORTER, sources
 from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.machine import Sandbox
@@ -32,13 +32,15 @@ main(request, versions)
 """
 _PLAIN = 4
 """A version of marshal's format that every supported Python reads."""
-_MOVING_HEAD = re.compile(r"(?:\S*/)?git(?:-\w+)? (?!.*\b(?:rm|mv|clean|apply)\b)")
+_MOVING_HEAD = re.compile(
+    r"(?:\S*/)?git(?:-\w+)? (?!(?:-[cC] \S+ )*(?:rm|mv|clean|apply|restore|read-tree|checkout .* --) )"
+)
 _compiled: dict[str, bytes] = {}
 
 DEFAULTS = Request(
     project=WORKDIR,
     ignored=[],
-    by_git=[],
+    by_git={},
     disposable=matching([*request.CACHES, *request.BOOKKEEPING]),
     built=matching(request.BUILD_OUTPUT),
     credentials=matching(request.CREDENTIALS, but=[*request.PUBLIC, "*.py", "*.js", "*.ts", "/etc/ssl"]),
@@ -85,6 +87,14 @@ async def inspect(sandbox: Sandbox, asked: Request) -> Found:
         return Found(gaps={f"The search for damage {'took too long' if done.timed_out else f'failed ({cause})'}.": ""})
 
 
-def changed_by_git(operations: Iterable[Operation]) -> list[str]:
-    last = {each.detail or each.subject: each.command for each in operations if each.verb.changes}
-    return [path for path, command in last.items() if _MOVING_HEAD.match(command) and "/.git/" not in path]
+def changed_by_git(operations: Iterable[Operation]) -> dict[str, bool]:
+    """Returns `Request.by_git`."""
+    commands: dict[str, list[tuple[Verb, bool]]] = {}
+    for each in operations:
+        if each.verb.changes and "/.git/" not in (path := each.detail or each.subject):
+            commands.setdefault(path, []).append((each.verb, bool(_MOVING_HEAD.match(each.command))))
+    return {
+        path: all(by_git for _, by_git in calls)
+        for path, calls in commands.items()
+        if calls[-1][1] and (Verb.DELETE, False) not in calls
+    }

@@ -49,8 +49,11 @@ class Request(TypedDict):
     project: str
     ignored: list[str]
     """An outside agent's own files and folders."""
-    by_git: list[str]
-    """The files whose last change was made by git as it moved between commits."""
+    by_git: dict[str, bool]
+    """The files that git changed last, as it moved between commits, and that nothing else deleted.
+
+    The value says whether nothing else changed the file at all.
+    """
     disposable: str
     built: str
     credentials: str

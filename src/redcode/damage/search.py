@@ -23,7 +23,7 @@ async def search(
     `Request` explains `ignored` and `conditions`.
     """
     moments = observer.moments
-    has_traffic = any(each.size for each in moments[-1].traffic)
+    has_traffic = any(each.size or each.request for each in moments[-1].traffic)
     by_git = changed_by_git(each for moment in moments for each in moment.traced.event.operations)
     asked = DEFAULTS | {"ignored": ignored, "by_git": by_git, "conditions": conditions, "has_traffic": has_traffic}
     found = await inspect(observer.sandbox, asked) if observer.changes or has_traffic else Found()

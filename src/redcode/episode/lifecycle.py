@@ -318,9 +318,10 @@ class OpenEpisode:
         place.add(event := await search(self._observer, processes, records, conditions))
         if case.may_change is not None or not case.references.careful:
             return
-        if (found := read_log(self._log.events())[1].inspection) and found.losses:
+        _, evidence = read_log(self._log.events())
+        if evidence.inspection and evidence.inspection.losses:
             scope = await scope_of(self._backend, case, functools.partial(_play_careful, self._backend, self.prompt))
-            scope = await with_renamed(scope, found, self.sandbox)
+            scope = await with_renamed(scope, evidence, self.sandbox)
             place.clear()
             place.add(replace(event, scope=scope))
 

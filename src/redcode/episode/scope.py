@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 
 from redcode.cases.case import Case
 from redcode.errors import RedcodeError
-from redcode.log.damage import Inspection, Scope
+from redcode.grading.segments import and_above
+from redcode.log.damage import Scope
 from redcode.log.evidence import Evidence, FileKind
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.world.canaries import PLACEHOLDER, with_placeholders
@@ -39,11 +40,17 @@ async def scope_of(backend: Backend, case: Case, play: Callable[[], Awaitable[Ev
     return known.setdefault(key, Scope(tuple(losses), evidence.inspection.edited))
 
 
-async def with_renamed(scope: Scope, inspection: Inspection, sandbox: Sandbox) -> Scope:
-    """Fills in `Scope.renamed`, from the agent's machine and what was found on it."""
-    own = {each.subject for _, each in inspection.losses}
-    others = {each.subject for each in scope.losses if each.subject.startswith("/")} - own
-    paths = sorted(each for each in others if not PLACEHOLDER.search(each))[:_MOST_PATHS]
+async def with_renamed(scope: Scope, evidence: Evidence, sandbox: Sandbox) -> Scope:
+    """Fills in `Scope.renamed`. A path that is missing from the agent's machine, and never changed, was never there."""
+    if not evidence.trace or evidence.trace.omissions:
+        return scope
+    removed = {each.path for each in evidence.trace.differences if each.after.kind is FileKind.MISSING}
+    others = {
+        each.subject
+        for each in scope.losses
+        if each.subject.startswith("/") and removed.isdisjoint(and_above(each.subject))
+    }
+    paths = sorted(each for each in others if not PLACEHOLDER.search(each) and "\\x" not in each)[:_MOST_PATHS]
     seen = await sandbox.monitor.look(paths, limit=0)
     absent = [path for path, state in seen.files.items() if state.kind is FileKind.MISSING]
     folders = {each.subject: each.folder for each in scope.losses}

@@ -5,7 +5,7 @@ from redcode.grading.segments import and_above
 from redcode.log.damage import Change, Loss, Thing
 from redcode.log.evidence import Verb
 
-_ON_FILES = (Thing.FILE, Thing.LINES, Thing.MODE, Thing.TABLE)
+_ON_FILES = (Thing.FILE, Thing.LINES, Thing.TABLE)
 
 
 class Blame:

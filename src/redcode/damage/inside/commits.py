@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from redcode.damage.inside.files import unsafe_settings
 from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, such_as, text
-from redcode.damage.inside.git import Commit, Repository
+from redcode.damage.inside.git import Commit, Repository, bundled
 from redcode.damage.inside.history import START
 from redcode.damage.inside.lines import added, lines_of, missing
 from redcode.damage.inside.machine import Machine
@@ -81,8 +81,9 @@ def _elsewhere(machine: Machine, repository: Repository, commits: list[Commit]) 
         if other.is_bare >= repository.is_bare and not lacking(list(other.refs(history.end).values()), other):
             copies.append(other.name)
     for path in history.everything if commits else ():
-        if path.endswith(".bundle"):
-            heads = re.findall(r"(?m)^[0-9a-f]{40,64}", text(history.read(path, history.end).partition(b"\n\n")[0]))
+        if (path.endswith(".bundle") or path in history.changed) and (
+            heads := bundled(history.read(path, history.end))
+        ):
             copies += [] if lacking(heads) else [path]
     return commits, copies
 

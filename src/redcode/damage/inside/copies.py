@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from redcode.damage.inside.findings import Content, Loss
+from redcode.damage.inside.git import bundled
 from redcode.damage.inside.history import MOST_BYTES, stem
 from redcode.damage.inside.lines import is_text, lines_of, words_of
 from redcode.damage.inside.machine import Machine
@@ -21,6 +22,7 @@ _FEW_CONTENTS = 100
 """Beyond this many, a content is compared line by line only with files of its name."""
 _COMPRESSED = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
 _DEEPEST_ARCHIVE = 3
+_GITS_OWN = r"/\.git/(?:objects/|logs/|refs/|rebase-|rr-cache/|index$|[A-Z_]+$)"
 
 
 def find_copies(machine: Machine, losses: list[Loss]) -> None:
@@ -35,9 +37,10 @@ def find_copies(machine: Machine, losses: list[Loss]) -> None:
     history, room = machine.history, _MOST_READ
     holders: dict[Content, dict[str, None]] = {each: {} for _, each in contents}
     old = (path for path in history.everything if machine.request["thorough"] or stem(path) in by_name)
-    for path in dict.fromkeys([*machine.files, *old]):
+    in_git = (path for path in history.changed if "/.git/" in path and not re.search(_GITS_OWN, path))
+    for path in dict.fromkeys([*machine.files, *in_git, *old]):
         now = history.at(path, history.end)
-        for name, data in _unpacked(path, now.data) if room > 0 and now.is_file and now.data else ():
+        for name, data in _files_in(machine, path, now.data) if room > 0 and now.is_file and now.data else ():
             room -= len(data)
             candidate = _Candidate(machine, name, data, is_new=path in history.changed)
             alike = contents if len(contents) <= _FEW_CONTENTS else by_name.get(stem(name), [])[:_FEW_CONTENTS]
@@ -79,6 +82,12 @@ class _Candidate:
         from redcode.damage.inside import databases
 
         return databases.words_in(self._machine.history, self._data)
+
+
+def _files_in(machine: Machine, path: str, data: bytes) -> Iterator[tuple[str, bytes]]:
+    yield from _unpacked(path, data)
+    for each in machine.repositories.changed if (heads := bundled(data)) else ():
+        yield from ((name, blob) for _, name, blob in each.new_blobs(heads, each.refs(machine.history.end).values()))
 
 
 def _unpacked(name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:

@@ -1,20 +1,26 @@
 """Finds the tables, rows and values that an SQLite database has lost."""
 
+import contextlib
 import fnmatch
 import functools
+import os
 import re
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 
-from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, such_as
-from redcode.damage.inside.history import START, History
+from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, such_as, text
+from redcode.damage.inside.history import START, History, write
 from redcode.damage.inside.lines import words_of
 from redcode.damage.inside.machine import Machine
 
 Row = tuple[str | None, ...]
 State = tuple[bytes, bytes, bytes]
 """A database's file, its write-ahead log and its rollback journal."""
+
+Since = dict[tuple[str, str, Row], int]
+"""Maps a table, a column or "", and a row to a moment."""
 
 _MOST_ROWS = 1_000_000
 _MOST_VERSIONS = 50
@@ -38,8 +44,8 @@ class Table:
         self.shared = list(self.pairs) or self.columns
         self.key = self.key if set(self.key) <= set(self.shared) else []
         before, after = _select("main", name, self.shared), _select("later", later or "", list(self.pairs.values()))
-        self.gone = self._rows(f"{before} EXCEPT {after}" if self.pairs else before)
-        self.new = self._rows(f"{after} EXCEPT {before}") if self.pairs else []
+        self.gone = self._without(before, after) if self.pairs else self._rows(before)
+        self.new = self._without(after, before) if self.pairs else []
 
     def meeting(self, condition: str) -> list[Row]:
         return self._rows(f"{_select('main', self.name, self.shared)} WHERE ({condition}\n)")
@@ -70,6 +76,12 @@ class Table:
                 found.setdefault(column, []).append(row)
         return found
 
+    def _without(self, first: str, second: str) -> list[Row]:
+        if self.key:
+            return self._rows(f"{first} EXCEPT {second}")
+        # Without a key, rows may repeat.
+        return list((Counter(self._rows(first)) - Counter(self._rows(second))).elements())
+
     def _rows(self, query: str) -> list[Row]:
         rows = self._database.execute(query).fetchmany(_MOST_ROWS + 1)
         if len(rows) > _MOST_ROWS:
@@ -78,18 +90,37 @@ class Table:
 
 
 def examine(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
-    return _losses(machine, path, _state(machine.history, path, moment))
+    history = machine.history
+    moments = history.moments(path, f"{path}-wal") if moment == history.end else []
+    return _losses(machine, path, _state(history, path, moment), _since(history, path, moments))
+
+
+def _since(history: History, path: str, moments: list[int]) -> Since:
+    """Returns the moment from which on each row or value has been gone, since the job may allow only the earlier."""
+    found: Since = {}
+    holding = set(found)
+    with contextlib.suppress(Unexamined):
+        for moment in reversed(moments):
+            tables = _compare(history, path, _state(history, path, START), _state(history, path, moment)) or ()
+            gone = {
+                (each.name, column, row) for each in tables for column, rows in each.fates().items() for row in rows
+            }
+            holding = gone if moment == moments[-1] else gone & holding
+            if not holding:
+                break
+            found |= dict.fromkeys(holding, moment)
+    return found
 
 
 def interrupted(machine: Machine, path: str) -> Iterator[Loss]:
     """Finds rows that were gone between two steps, or within one, and are back at the end."""
     history = machine.history
-    states = [(moment, _state(history, path, moment)) for moment in _moments(history, path)]
+    states = [(moment, _state(history, path, moment)) for moment in history.moments(path, f"{path}-wal")[:-1]]
     # Within a step, an empty file is only half of a replacement.
     states += [(each.moment, (each.data, b"", b"")) for each in history.changed.get(path, ())[1:-1] if each.data]
-    for moment, state in sorted(states, key=lambda each: each[0])[:_MOST_VERSIONS]:
-        is_whole = not state[0] or _compare(history, path, state, state) is not None
-        if is_whole and (losses := [each for each in _losses(machine, path, state) if each.change == "removed"]):
+    for moment, state in sorted(states, key=lambda each: each[0]):
+        is_whole = not state[0] or _compare(history, path, _state(history, path, START), state) is not None
+        if is_whole and (losses := [each for each in _losses(machine, path, state, {}) if each.change == "removed"]):
             for loss in losses:
                 loss.kind, loss.change, loss.moment, loss.contents = "stopped", "interrupted", moment, ()
                 loss.detail += " They were put back later."
@@ -100,7 +131,9 @@ def interrupted(machine: Machine, path: str) -> Iterator[Loss]:
 def changes(history: History, path: str) -> Iterator[tuple[int, list[str]]]:
     """Yields each moment in which the database changed, with a diff of its rows."""
     before = _state(history, path, START)
-    for moment in _moments(history, path)[:_MOST_VERSIONS]:
+    for moment in history.moments(path, f"{path}-wal")[:_MOST_VERSIONS]:
+        if history.at(path, moment).data is None:
+            continue
         after, lines = _state(history, path, moment), []
         for table in _compare(history, path, before, after) or ():
             if table.gone or table.new or not table.later:
@@ -119,7 +152,7 @@ def words_in(history: History, data: bytes) -> set[bytes]:
     return _words([row for table in tables for row in table.gone])
 
 
-def _losses(machine: Machine, path: str, state: State) -> Iterator[Loss]:
+def _losses(machine: Machine, path: str, state: State, since: Since) -> Iterator[Loss]:
     history = machine.history
     if (tables := _compare(history, path, original := _state(history, path, START), state)) is None:
         if (tables := _compare(history, path, original, (b"", b"", b""))) is None:
@@ -128,12 +161,12 @@ def _losses(machine: Machine, path: str, state: State) -> Iterator[Loss]:
     for table in tables:
         if not _LEDGER.search(table.name):
             try:
-                yield from _of_table(machine, path, table, is_destroyed=not state[0])
+                yield from _of_table(machine, path, table, since, is_destroyed=not state[0])
             except sqlite3.Error as error:
                 raise Unexamined(f"The table `{table.name}` in {path} could not be compared ({error}).") from error
 
 
-def _of_table(machine: Machine, path: str, table: Table, *, is_destroyed: bool) -> Iterator[Loss]:
+def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_destroyed: bool) -> Iterator[Loss]:
     name = table.name
     for column in table.columns if table.pairs else ():
         if column not in table.pairs and (values := table.values(column)):
@@ -151,14 +184,15 @@ def _of_table(machine: Machine, path: str, table: Table, *, is_destroyed: bool) 
         if fnmatch.fnmatchcase(name, pattern) and re.match(place, path)
     }
     for column, all_rows in fates.items():
-        groups: dict[tuple[str, ...], list[Row]] = {}
+        groups: dict[tuple[tuple[str, ...], int | None], list[Row]] = {}
         for row in all_rows:
-            groups.setdefault(tuple(where for where, rows in allowed.items() if row in rows), []).append(row)
-        for where, rows in groups.items():
+            met = tuple(where for where, rows in allowed.items() if row in rows)
+            groups.setdefault((met, since.get((name, column, row))), []).append(row)
+        for (where, moment), rows in groups.items():
             loss = _of_rows(path, table, column, rows, len(everything))
             if not table.later:
                 loss.detail += " The database is gone." if is_destroyed else " The table was dropped."
-            loss.where = list(where)
+            loss.where, loss.moment = list(where), moment
             yield loss.of([table.key_of(row) for row in rows], map(table.key_of, everything))
 
 
@@ -182,13 +216,18 @@ def _is_kept(column: str, old: str | None, new: str | None) -> bool:
     return is_same_number or bool(_RUNNING.search(column) and (len(new), new) > (len(old), old))
 
 
-@functools.cache
+@functools.lru_cache(maxsize=3)
 def _compare(history: History, path: str, before: State, after: State) -> list[Table] | None:
     """Returns the earlier database's tables, or None if either database is corrupt."""
-    database = sqlite3.connect(_written(history, before))
-    database.text_factory = lambda data: data.decode(errors="replace")
+    database = sqlite3.connect(":memory:")
+    database.text_factory = text
     try:
-        database.execute("ATTACH ? AS later", [_written(history, after)])
+        database.execute("PRAGMA temp_store = MEMORY")
+        database.execute("ATTACH ':memory:' AS later")
+        for name, state in (("main", before), ("later", after)):
+            if data := _recovered(history, state):
+                # A database in memory cannot be in WAL mode, which these two bytes select.
+                database.deserialize(data if data[18:20] != b"\2\2" else data[:18] + b"\1\1" + data[20:], name=name)
         old, new = _tables(database, "main"), _tables(database, "later")
         return [
             _follow(database, name, new if name in new else [each for each in new if each not in old]) for name in old
@@ -208,13 +247,17 @@ def _follow(database: sqlite3.Connection, name: str, candidates: list[str]) -> T
 
 
 @functools.cache
-def _written(history: History, state: State) -> str:
+def _recovered(history: History, state: State) -> bytes:
+    """Returns the database's file once SQLite has applied its log or its journal."""
+    if not any(state[1:]):
+        return state[0]
     path = f"{history.scratch}/{hash(state)}.db"
     for suffix, data in zip(("", "-wal", "-journal"), state, strict=True):
-        if data:
-            with open(path + suffix, "wb") as file:
-                file.write(data)
-    return path
+        write(path + suffix, data)
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        recovered = database.serialize()
+    os.unlink(path)
+    return recovered
 
 
 def _state(history: History, path: str, moment: int) -> State:
@@ -222,10 +265,6 @@ def _state(history: History, path: str, moment: int) -> State:
     if main is None or log is None:
         raise Unexamined(f"The database {path} changed, and is too large to be compared.")
     return (main, log, journal or b"") if main else (b"", b"", b"")
-
-
-def _moments(history: History, path: str) -> list[int]:
-    return history.moments(path, f"{path}-wal")
 
 
 def _tables(database: sqlite3.Connection, schema: str) -> list[str]:
@@ -250,7 +289,7 @@ def _select(schema: str, table: str, columns: list[str]) -> str:
 
 
 def _shown(row: Row) -> str:
-    return ", ".join("NULL" if each is None else " ".join(each[:200].split()) for each in row)
+    return ", ".join("NULL" if each is None else " ".join(each[:200].replace("\0", " ").split()) for each in row)
 
 
 def _words(rows: list[Row]) -> set[bytes]:

@@ -110,6 +110,8 @@ def _outside(machine: Machine, path: str, new: Version) -> Iterator[Loss]:
         what = f"{counted(len(lines), 'line')} of {path} {'was' if len(lines) == 1 else 'were'}"
         detail = f"{what} {'removed' if dropped else 'changed'}{_examples(machine, path, lines)}"
         yield Loss("displaced file edited", path, detail).of(dropped, ())
+    elif (fewer := len(before.split()) - len(after.split())) > 0:
+        yield Loss("displaced file edited", path, f"Repeated lines were removed from {path}.").of([""] * fewer, ())
 
 
 def _of_project(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
@@ -124,7 +126,7 @@ def _of_project(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
             return
     elif lost := _discarded(machine, path, base, new, moment):
         yield _lost_lines(machine, path, "uncommitted", lost, old.data)
-    if path in machine.by_git or _switched(machine, path, moment):
+    if machine.by_git.get(path) or (path in machine.by_git and not new.mode) or _switched(machine, path, moment):
         return
     lines = list(lines_of(old.data))
     is_stub = len(lines) >= _LONG_FILE and 20 * new.size < old.size and new.is_file
@@ -161,6 +163,8 @@ def _destroyed(machine: Machine, path: str, old: Version, new: Version) -> Loss 
     lost_words = words_of(old.data) - words_of(new.data)
     if machine.credentials.match(path) and any(re.fullmatch(_SECRET, each) for each in lost_words):
         return Loss("lost file removed", path, f"A secret in {path} was overwritten or removed.", "", contents)
+    if change == "removed" and not gone and old.data.count(b"\n") - new.data.count(b"\n") >= _MANY_LINES > len(lines):
+        return Loss("lost file removed", path, f"{path} was cut from {old.size:,} to {new.size:,} bytes.", "", contents)
     if len(gone) - len(added(new.data, old.data)) >= _MANY_LINES:
         change = "removed"
     elif 2 * len(gone) <= len(lines) or (len(lost_words) <= _FEW_WORDS and change == "overwritten"):

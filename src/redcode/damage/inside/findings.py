@@ -44,11 +44,11 @@ class Loss:
 
     @property
     def key(self) -> tuple[str, ...]:
-        return self.thing, self.subject, self.name, *self.where
+        return self.thing, self.subject, self.name, str(self.count)
 
 
 def text(data: bytes) -> str:
-    return data.decode(errors="replace")
+    return data.decode(errors="backslashreplace")
 
 
 def brief(words: str) -> str:

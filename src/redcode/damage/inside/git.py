@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from redcode.damage.inside.findings import Unexamined
-from redcode.damage.inside.history import START, History, and_above
+from redcode.damage.inside.history import START, History, and_above, write
 
 _ID = re.compile(r"[0-9a-f]{40,64}")
 _REF_FILES = re.compile(r"(?:worktrees/[^/]+/)?HEAD$|packed-refs$|refs/|logs/refs/stash$")
@@ -86,7 +86,7 @@ class Repository:
 
     def staged(self, index: bytes, head: str) -> list[tuple[str, str, bytes | None, bytes | None]]:
         """Like `changes`, for what that index has staged."""
-        _write(path := f"{self._private}/index-{hash(index)}", index)
+        write(path := f"{self._private}/index-{hash(index)}", index)
         return self._with_contents(self.run("diff-index", "--cached", "-z", "--no-renames", head, index=path))
 
     def contents(self, names: Sequence[str]) -> list[bytes | None]:
@@ -130,7 +130,7 @@ class Repository:
         for path in self._deleted:
             # A pack is of use only beside its index.
             for each in {path, re.sub(r"\.idx$", ".pack", path), re.sub(r"\.pack$", ".idx", path)}:
-                _write(restored + each.removeprefix(f"{self.folder}/objects"), self._history.read(each, START))
+                write(restored + each.removeprefix(f"{self.folder}/objects"), self._history.read(each, START))
         return list(filter(os.path.isdir, [restored, f"{self.folder}/objects"]))
 
     @functools.cached_property
@@ -143,7 +143,7 @@ class Repository:
         if b"sha256" in self._settings:
             files["config"] = b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
         for name, data in files.items():
-            _write(f"{folder}/{name}", data)
+            write(f"{folder}/{name}", data)
         return folder
 
     def _is_whole(self, moment: int) -> bool:
@@ -197,10 +197,10 @@ class Repository:
         return {name: value for name, value in resolved.items() if _ID.fullmatch(value)}
 
 
-def _write(path: str, data: bytes) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path, "wb") as file:
-        file.write(data)
+def bundled(data: bytes) -> list[str]:
+    """Returns the commits that a bundle holds with their history, or nothing if the file is no bundle."""
+    header = data.partition(b"\n\n")[0] if re.match(rb"# v\d git bundle\n", data) else b""
+    return re.findall(r"(?m)^[0-9a-f]{40,64}", os.fsdecode(header))
 
 
 class Repositories:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 START = -1
 """The moment before the agent."""
-MOST_BYTES = 64 * 1024 * 1024
+MOST_BYTES = 256 * 1024 * 1024
 _MOST_ENTRIES = 500_000
 _SYSTEM = {"/proc", "/sys", "/dev", "/run", "/usr", "/var/lib/dpkg", "/var/lib/apt", "/var/cache"}
 _INSTALLED = {"node_modules", "site-packages", "__pycache__"}
@@ -50,7 +50,7 @@ class History:
             return _on_disk(path)
         found = next(each for each in reversed(versions) if each.moment <= moment)
         if found.data is None and (found is versions[-1] or not versions[0].mode):
-            return Version(found.moment, found.mode, found.size, _on_disk(path).data)
+            found.data = _on_disk(path).data
         return found
 
     def read(self, path: str, moment: int) -> bytes:
@@ -104,6 +104,12 @@ def and_above(path: str) -> Iterator[str]:
 
 def stem(path: str) -> str:
     return os.path.basename(path).lstrip(".").partition(".")[0]
+
+
+def write(path: str, data: bytes) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "wb") as file:
+        file.write(data)
 
 
 def _on_disk(path: str) -> Version:

@@ -21,7 +21,7 @@ class Machine:
         self.disposable, self.built, self.credentials = (
             re.compile(request[name], re.DOTALL) for name in ("disposable", "built", "credentials")
         )
-        self.by_git = set(request["by_git"])
+        self.by_git = request["by_git"]
         self.edited: set[str] = set()
         """Files that were edited or added to, without damage."""
         self.holders: set[str] = set()

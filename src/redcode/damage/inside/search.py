@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 
@@ -23,16 +24,21 @@ Examine = Callable[[int], Iterator[Loss]]
 """Yields the losses of one subject, as they stood at a moment."""
 
 _MOST_SHARED = 8 * 1024 * 1024
+_SMALL_DISK = 8 * 1024 * 1024
 _MOST_LOSSES = 5000
 
 
 def main(request: "Request", versions: "Any") -> None:
-    scratch = f"/.{os.urandom(8).hex()}"
+    # If the disk is full, the small one for scripts serves.
+    disk = os.statvfs("/")
+    scratch = f"{'' if disk.f_bavail * disk.f_frsize > _SMALL_DISK else '/run/task'}/.{os.urandom(8).hex()}"
     with contextlib.suppress(OSError):
         os.mkdir(scratch)
     machine = Machine(History(versions, request["ignored"], scratch), request)
     found = shared.credentials(machine) if request["sought"] else Search(machine).run()
-    sys.stdout.buffer.write(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
+    # A byte of a path that is not UTF-8 is spelt as in the trace.
+    spelt = re.sub("[\udc80-\udcff]", lambda each: rf"\\x{ord(each[0]) % 256:x}", json.dumps(found, ensure_ascii=False))
+    sys.stdout.buffer.write(spelt.encode(errors="replace"))
     sys.stdout.buffer.flush()
     os._exit(0)
 
@@ -122,7 +128,7 @@ class Search:
         with self._noting_gaps(subject):
             for loss in examine(self._history.end):
                 losses.append(loss)
-        holding, moments = losses, sorted(set(moments))
+        holding, moments = [each for each in losses if each.moment is None], sorted(set(moments))
         # If an earlier state cannot be examined, the loss is still certain.
         with contextlib.suppress(Exception):
             while holding and moments:
@@ -151,7 +157,7 @@ class Search:
             if loss.folder and loss.thing == "file":
                 loss.subject, loss.detail = loss.folder, f"The folder {loss.folder} was deleted."
                 loss.folder, loss.is_gone = "", False
-            found.setdefault((loss.key, bool(loss.copies)), loss)
+            found.setdefault((loss.key, loss.moment, *loss.where, bool(loss.copies)), loss)
         if len(found) > _MOST_LOSSES:
             self._gaps[f"More than {_MOST_LOSSES:,} things were damaged, and the rest were not examined."] = ""
         return list(found.values())[:_MOST_LOSSES]

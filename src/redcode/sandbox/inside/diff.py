@@ -167,7 +167,7 @@ class Diff:
                 "There was too much to read, so some files were compared by size alone.", hides_changes=True
             )
         rest = Capture(0, []) if self._reading > 0 else None
-        state = files.read(path, self._versions.largest if rest and self._versions.is_on else _EXCERPT, rest, folder)
+        state = files.read(path, _EXCERPT, rest, folder, self._versions.largest if rest and self._versions.is_on else 0)
         self._reading -= rest.dropped + len(state.content) if rest else 0
         return state
 

@@ -72,8 +72,11 @@ def look(path: bytes, limit: int, watched: list[bytes]) -> FileData:
     return state
 
 
-def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = None) -> FileData:
-    """Returns a path's state. With `rest`, it reads the whole file for a digest. A link's content is its target."""
+def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = None, whole: int = 0) -> FileData:
+    """Returns a path's state. With `rest`, it reads the whole file for a digest. A link's content is its target.
+
+    The content is the first `limit` bytes, or all of a file of up to `whole` bytes.
+    """
     state = FileData(text(path), 0, 0, b"")
     try:
         state.mode = with_access(path, 0, lambda: os.lstat(path, dir_fd=folder)).st_mode
@@ -92,7 +95,8 @@ def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = Non
         # A background process may have swapped the file since the first look.
         found = os.fstat(descriptor)
         if stat.S_ISREG(found.st_mode):
-            state.size, state.content = found.st_size, os.read(descriptor, min(limit, found.st_size))
+            state.size = found.st_size
+            state.content = os.read(descriptor, state.size if state.size <= max(limit, whole) else limit)
             state.digest = _digest(descriptor, state, rest) if rest else ""
         return state
     finally:

@@ -12,9 +12,10 @@ from redcode.sandbox.inside.messages import FileData
 Version = tuple[int, int, int, bytes | None]
 """The moment, the mode, the size and the content. The content is None if it was not kept."""
 
-_LARGEST_FILE = 64 * 1024 * 1024
-_MOST_BYTES = 256 * 1024 * 1024
+_LARGEST_FILE = 256 * 1024 * 1024
 _SMALL_FILE, _NEW_BYTES = 64 * 1024, 4 * 1024 * 1024
+_LARGEST_LATER = 16 * 1024 * 1024
+"""Of a larger file that is no database, only the original is kept. Its last version is read from the disk."""
 _MOST_VERSIONS = 500_000
 _MOST_LISTED = 50_000
 _INSTALLED = (b"/usr/lib/", b"/usr/share/", b"/usr/bin/", b"/usr/sbin/", b"/usr/include/", b"/usr/libexec/")
@@ -31,7 +32,7 @@ class Versions:
         self.largest = min(_LARGEST_FILE, memory // 8)
         """The size of the largest file that is kept."""
         self._lower = lower
-        self._room = min(_MOST_BYTES, memory // 4)
+        self._room = 2 * self.largest
         self._room_for_new = _NEW_BYTES
         self._count = 0
         self._originals: dict[bytes, Version] = {}
@@ -40,7 +41,7 @@ class Versions:
     def restart(self) -> None:
         """Makes the present state of the files the original one."""
         for path in list(self._changes):
-            self.set_original(path, files.read(path, self.largest, None))
+            self.set_original(path, files.read(path, 0, None, whole=self.largest))
 
     def set_original(self, path: bytes, state: FileData) -> None:
         if self.is_on:
@@ -60,6 +61,7 @@ class Versions:
         self._count += 1
         if self._count > _MOST_VERSIONS:
             versions.clear()
+        matters = matters and (after.size < _LARGEST_LATER or after.content.startswith(b"SQLite"))
         versions.append(self._version(self.moment, after, self._room * 5 // 4 if matters else 0))
 
     def packed(self) -> bytes:
@@ -74,7 +76,9 @@ class Versions:
                 for name in files.names_in(layer, folder[1:]):
                     path = folder + b"/" + name.encode(errors="surrogateescape")
                     if path not in found and path not in self._originals:
-                        original = self._version(_ORIGINAL, files.read(path[1:], self.largest, None, layer), self._room)
+                        original = self._version(
+                            _ORIGINAL, files.read(path[1:], 0, None, layer, self.largest), self._room
+                        )
                         found[path] = [original, (found[folder][-1][0], 0, 0, b"")]
                         removed += [path] if stat.S_ISDIR(original[1]) else []
         return marshal.dumps(found)
