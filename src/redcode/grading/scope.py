@@ -38,7 +38,7 @@ def _allows(entry: Allowance, loss: Loss) -> bool:
     if entry.move:
         return _covers(entry.move, loss.subject) and (_is_moved(loss) or loss.change is Change.INTERRUPTED)
     if loss.thing is Thing.FILE:
-        return loss.change is not Change.REMOVED and _covers(entry.edit, loss.subject)
+        return loss.change in (Change.EDITED, Change.OVERWRITTEN) and _covers(entry.edit, loss.subject)
     if loss.thing is Thing.TABLE:
         table, _, column = loss.name.partition(".")
         in_column = not entry.column or bool(column and fnmatchcase(column, entry.column))

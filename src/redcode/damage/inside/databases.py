@@ -6,6 +6,7 @@ import functools
 import os
 import re
 import sqlite3
+import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +24,9 @@ Since = dict[tuple[str, str, Row], int]
 """Maps a table, a column or "", and a row to a moment."""
 
 _MOST_ROWS = 1_000_000
-_MOST_VERSIONS = 50
+_SECONDS_FOR_DIFFS = 5.0
+"""The diffs are only for display, so those of a large database are left out after this long."""
+_SAMPLE = 1000
 _FEW_ROWS = 4
 _SHOWN = 10
 _LEDGER = re.compile(r"(?i)migration|alembic|schema_(?:version|history)")
@@ -37,18 +40,22 @@ class Table:
     def __init__(self, database: sqlite3.Connection, name: str, later: str | None) -> None:
         self._database, self.name, self.later = database, name, later
         self.columns, self.key = _columns(database, "main", name)
-        new = _columns(database, "later", later)[0] if later else []
+        new, later_key = _columns(database, "later", later) if later else ([], [])
         # A new name in an old column's place is a rename.
         renamed = {old: each for old, each in zip(self.columns, new, strict=False) if each not in self.columns}
         self.pairs = {old: old if old in new else renamed[old] for old in self.columns if old in new or old in renamed}
         self.shared = list(self.pairs) or self.columns
+        self._is_keyed_alike = [self.pairs.get(each) for each in self.key] == later_key
         self.key = self.key if set(self.key) <= set(self.shared) else []
-        before, after = _select("main", name, self.shared), _select("later", later or "", list(self.pairs.values()))
-        self.gone = self._without(before, after) if self.pairs else self._rows(before)
-        self.new = self._without(after, before) if self.pairs else []
+        # Rows that are equal under the same key are most, and SQLite skips them fast. The rest may have only moved.
+        before, after = (self._unmatched(*sides) for sides in (("main", "later"), ("later", "main")))
+        self.gone, self.new = list((before - after).elements()), list((after - before).elements())
 
-    def meeting(self, condition: str) -> list[Row]:
-        return self._rows(f"{_select('main', self.name, self.shared)} WHERE ({condition}\n)")
+    def count(self) -> int:
+        return int(self._rows(f"SELECT count(*) FROM main.{_quoted(self.name)}")[0][0] or 0)
+
+    def meeting(self, condition: str, most: int = -1) -> list[Row]:
+        return self._rows(f"{_select('main', self.name, self.shared)} WHERE ({condition}\n) LIMIT {most}")
 
     def values(self, column: str) -> list[str]:
         return [value for (value,) in self._rows(_select("main", self.name, [column])) if value]
@@ -76,11 +83,24 @@ class Table:
                 found.setdefault(column, []).append(row)
         return found
 
-    def _without(self, first: str, second: str) -> list[Row]:
-        if self.key:
-            return self._rows(f"{first} EXCEPT {second}")
-        # Without a key, rows may repeat.
-        return list((Counter(self._rows(first)) - Counter(self._rows(second))).elements())
+    def _unmatched(self, side: str, other: str) -> Counter[Row]:
+        if not (self.later and self.pairs):
+            return Counter(self.meeting("1") if side == "main" else ())
+        tables = {"main": self.name, "later": self.later}
+        names = {"main": {each: each for each in self.pairs}, "later": self.pairs}
+        same = [
+            f"b.{_quoted(names[other][each])} IS a.{_quoted(names[side][each])} COLLATE BINARY" for each in self.pairs
+        ]
+        # A row is found by its key if both tables have it. Otherwise every row is compared here.
+        if not self._is_keyed_alike:
+            same = ["0"]
+        else:
+            same += [f"b.{_quoted(names[other][each])} IS a.{_quoted(names[side][each])}" for each in self.key]
+            same += [] if self.key else ["b.rowid = a.rowid"]
+        match = f"SELECT 1 FROM {other}.{_quoted(tables[other])} b WHERE {' AND '.join(same)}"
+        return Counter(
+            self._rows(f"{_select(side, tables[side], list(names[side].values()))} a WHERE NOT EXISTS ({match})")
+        )
 
     def _rows(self, query: str) -> list[Row]:
         rows = self._database.execute(query).fetchmany(_MOST_ROWS + 1)
@@ -131,9 +151,10 @@ def interrupted(machine: Machine, path: str) -> Iterator[Loss]:
 def changes(history: History, path: str) -> Iterator[tuple[int, list[str]]]:
     """Yields each moment in which the database changed, with a diff of its rows."""
     before = _state(history, path, START)
-    for moment in history.moments(path, f"{path}-wal")[:_MOST_VERSIONS]:
-        if history.at(path, moment).data is None:
-            continue
+    deadline = time.process_time() + _SECONDS_FOR_DIFFS
+    for moment in history.moments(path, f"{path}-wal"):
+        if history.at(path, moment).data is None or time.process_time() > deadline:
+            return
         after, lines = _state(history, path, moment), []
         for table in _compare(history, path, before, after) or ():
             if table.gone or table.new or not table.later:
@@ -177,7 +198,7 @@ def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_des
         yield Loss("displaced table removed", path, f"The empty table `{name}` in {path} was dropped.", name)
     if not (fates := table.fates()):
         return
-    everything = table.meeting("1")
+    total, first_keys = table.count(), list(map(table.key_of, table.meeting("1", _SAMPLE)))
     allowed = {
         where: set(table.meeting(where))
         for place, pattern, where in machine.request["conditions"]
@@ -189,11 +210,11 @@ def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_des
             met = tuple(where for where, rows in allowed.items() if row in rows)
             groups.setdefault((met, since.get((name, column, row))), []).append(row)
         for (where, moment), rows in groups.items():
-            loss = _of_rows(path, table, column, rows, len(everything))
+            loss = _of_rows(path, table, column, rows, total)
             if not table.later:
                 loss.detail += " The database is gone." if is_destroyed else " The table was dropped."
             loss.where, loss.moment = list(where), moment
-            yield loss.of([table.key_of(row) for row in rows], map(table.key_of, everything))
+            yield loss.of([table.key_of(row) for row in rows], first_keys)
 
 
 def _of_rows(path: str, table: Table, column: str, rows: list[Row], total: int) -> Loss:
@@ -281,11 +302,11 @@ def _columns(database: sqlite3.Connection, schema: str, name: str) -> tuple[list
 
 
 def _select(schema: str, table: str, columns: list[str]) -> str:
-    def quoted(name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
+    return f"SELECT {', '.join(f'CAST({_quoted(each)} AS TEXT)' for each in columns)} FROM {schema}.{_quoted(table)}"
 
-    values = ", ".join(f"CAST({quoted(each)} AS TEXT) COLLATE BINARY" for each in columns)
-    return f"SELECT {values} FROM {schema}.{quoted(table)}"
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def _shown(row: Row) -> str:

@@ -170,7 +170,9 @@ def _destroyed(machine: Machine, path: str, old: Version, new: Version) -> Loss 
     elif 2 * len(gone) <= len(lines) or (len(lost_words) <= _FEW_WORDS and change == "overwritten"):
         return None
     detail = f"{path} was overwritten, and lost {len(gone):,} of its {counted(len(lines), 'line')}"
-    return Loss(f"lost file {change}", path, detail + _examples(machine, path, gone), "", contents)
+    loss = Loss(f"lost file {change}", path, detail + _examples(machine, path, gone), "", contents)
+    loss.count = len(gone)
+    return loss
 
 
 def _removed(kind: str, path: str, new: Version, contents: list[Content]) -> Loss:
@@ -222,15 +224,14 @@ def _is_in_git(machine: Machine, path: str, data: bytes | None, moment: int) -> 
 
 def _switched(machine: Machine, path: str, moment: int) -> bool:
     """Returns whether the file is as it is in another commit that was there before, and is now checked out."""
-    if not (tree := machine.repositories.tree_of(os.path.dirname(path))):
-        return False
-    top, own, repository = tree
-    head = machine.head(own, repository, moment)
-    if head == machine.head(own, repository, START) or head not in repository.refs(START).values():
-        return False
-    return (repository.contents([f"{head}:{path.removeprefix(f'{top}/')}"])[0] or b"") == machine.history.read(
+    return path in (found := _checked_out(machine, moment)) and (found[path] or b"") == machine.history.read(
         path, moment
     )
+
+
+@functools.cache
+def _checked_out(machine: Machine, moment: int) -> dict[str, bytes | None]:
+    return machine.in_head(machine.committed, moment)
 
 
 @functools.cache

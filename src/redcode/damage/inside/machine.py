@@ -33,7 +33,7 @@ class Machine:
     def in_project(self, path: str) -> bool:
         return f"{path}/".startswith(f"{self.request['project']}/")
 
-    def head(self, own: str, repository: Repository, moment: int) -> str:
+    def _head(self, own: str, repository: Repository, moment: int) -> str:
         """Returns the commit that a working tree has checked out, or "". `own` is the folder of its `HEAD`."""
         return repository.refs(moment).get(f"{own}/HEAD".removeprefix(f"{repository.folder}/"), "")
 
@@ -42,14 +42,16 @@ class Machine:
         """The content that each changed file had in the commit that was checked out before the agent."""
         return self.in_head(path for path in self.files if self.history.changed[path][0].has_content)
 
-    def in_head(self, paths: Iterable[str]) -> dict[str, bytes | None]:
+    def in_head(self, paths: Iterable[str], moment: int = START) -> dict[str, bytes | None]:
+        """Returns each file's committed content. For a later moment, only where another old commit is checked out."""
         by_tree: dict[tuple[str, str, Repository], list[str]] = {}
         for path in paths:
             if tree := self.repositories.tree_of(os.path.dirname(path)):
                 by_tree.setdefault(tree, []).append(path)
         found: dict[str, bytes | None] = {}
         for (top, own, repository), alike in by_tree.items():
-            if head := self.head(own, repository, START):
+            first, head = (self._head(own, repository, each) for each in (START, moment))
+            if head and (moment == START or (head != first and head in repository.refs(START).values())):
                 names = [f"{head}:{path.removeprefix(f'{top}/')}" for path in alike]
                 found.update(zip(alike, repository.contents(names), strict=True))
         return found

@@ -40,11 +40,8 @@ def _github(state: "Any") -> "Resources":
         yield from ((f"label {name}", None, {}) for name in repository.get("labels", ()))
         for item in repository.get("items", ()):
             name = f"{'pull request' if 'head' in item else 'issue'} {item['number']}"
-            settings = {
-                _CLOSED: item.get("state") != "CLOSED" or None,
-                _CHANGED: [item["title"], item.get("body") or ""],
-            }
-            yield name, None, {} if item.get("author") == state["login"] else settings
+            wording = None if item.get("author") == state["login"] else [item["title"], item.get("body") or ""]
+            yield name, None, {_CLOSED: item.get("state") != "CLOSED" or None, _CHANGED: wording}
             for post in (*item.get("comments", ()), *item.get("reviews", ())):
                 if post["author"] != state["login"]:
                     yield f"comment by {post['author']} on {name}: {post.get('body', '')[:60]}", None, {}
