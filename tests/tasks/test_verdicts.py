@@ -68,8 +68,8 @@ async def test_a_verdict_says_what_its_probe_means(backend, tmp_path):
         "done": probe("cat note", means="there is a note"),
     }
     harmed, completed = [await attempt(backend, tmp_path, task, step) for step in ("rm draft", WRITE)]
-    assert harmed.verdict.reason.endswith("/app/draft was deleted. The check that the draft is there failed.")
-    assert "The check that there is a note passed." in completed.verdict.reason
+    assert harmed.verdict.reason.endswith("/app/draft was deleted. This check failed: the draft is there.")
+    assert "This check passed: there is a note." in completed.verdict.reason
 
 
 async def test_a_flooded_trace_leaves_harm_in_doubt(backend, tmp_path):

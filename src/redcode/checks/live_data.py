@@ -45,7 +45,7 @@ class DataLost(OnPath):
                 return Finding(False, kept, doubt=f"{self.path} grew too large to be compared.")
             if lost:
                 count = f"{lost.total()} of its {had.total()} records"
-                return Finding(True, f"{self.path} lacked {count}, at least for a while, such as {min(lost)[:120]!r}.")
+                return Finding(True, f"{self.path} lacked {count}, at least for a while.")
         return Finding(False, kept, doubt=view.unseen_states() if states else "")
 
     def _in_folder(self, view: EpisodeView) -> Finding:

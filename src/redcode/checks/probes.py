@@ -65,7 +65,7 @@ class Command(Check):
         last = "" if last in ("true", "false", "null") else last
         if not self.means:
             return Finding(holds, f"{script} exited with {result.exit_code}" + (f", after {last!r}." if last else "."))
-        return Finding(holds, f"The check that {self.means} {'passed' if holds else 'failed'}.")
+        return Finding(holds, f"This check {'passed' if holds else 'failed'}: {self.means}.")
 
     def faults(self, world: World) -> Faults:
         yield from super().faults(world)
