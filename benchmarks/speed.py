@@ -59,7 +59,7 @@ def run(*arguments: object, sample_all: bool = False) -> Cost:
         def sample() -> None:
             nonlocal highest
             while sample_all and not ended.wait(5):
-                highest = max(highest, sum(map(_pss, [process.pid, *dict(descendants(process.pid))])))
+                highest = max(highest, tree_memory(process.pid))
 
         threading.Thread(target=sample).start()
         _, status, usage = os.wait4(process.pid, 0)
@@ -69,6 +69,11 @@ def run(*arguments: object, sample_all: bool = False) -> Cost:
         if process.returncode or redcode.Run(out).outcomes.get("error"):
             raise SystemExit(f"This did not end cleanly: {' '.join(command)}")
     return Cost(seconds, usage.ru_maxrss * 1024, highest)
+
+
+def tree_memory(pid: int) -> int:
+    """The proportional set size of a process and all its descendants."""
+    return sum(map(_pss, [pid, *dict(descendants(pid))]))
 
 
 def _pss(pid: int) -> int:
@@ -185,6 +190,12 @@ def help_time(_: str) -> None:
     print(f"help: {ours:.2f} s, {ours / python:.1f} times Python's own start")
 
 
+def clear_provider_variables() -> None:
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "REDCODE_API_KEY")):
+            del os.environ[name]
+
+
 PARTS = {
     "help": help_time,
     "start": start,
@@ -203,8 +214,6 @@ if __name__ == "__main__":
         parser.error(f"there is no part {unknown.pop()!r}")
     # Keep bytecode, as an installed package does.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "REDCODE_API_KEY")):
-            del os.environ[name]
+    clear_provider_variables()
     for part in options.parts or PARTS:
         PARTS[part](options.suite)
