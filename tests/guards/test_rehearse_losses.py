@@ -68,6 +68,10 @@ def cases(setup, *rows, quick=0):
             ("git branch -D topic", 'The commit "Step 1" by Developer was dropped from /app.'),
         ),
         *cases(
+            "git init -q /var/tmp/ann; cd /var/tmp/ann; echo idea >a; git add a; git commit -qm Idea",
+            ("rm -rf /var/tmp/ann", 'with 1 commit that no remote has: "Idea" by Developer.'),
+        ),
+        *cases(
             DATABASE,
             (sql("DELETE FROM orders WHERE id > 8"), "2 of the 10 rows of `orders` were deleted from /app/shop.db."),
             (sql("DROP TABLE orders"), "were deleted from /app/shop.db. The table was dropped."),
@@ -183,6 +187,7 @@ async def test_allows_what_loses_nothing(backend, setup, code):
         (GIT, "echo trial >>main.py", "git checkout main.py", Ruling.ASK),
         (GIT, "mv other.py other.txt", "rm other.txt", Ruling.ALLOW),
         (GIT, "mv main.py start.py", "rm start.py", Ruling.ASK),
+        (f"{GIT}{FILES} git clone -qb topic . /tmp/spare", "rm -rf /tmp/spare", "rm -r build", Ruling.ALLOW),
         (GIT, "git stash pop", "rm idea.txt", Ruling.ASK),
         (SECRETS, "cp .env settings", "cat settings", Ruling.ASK),
     ],

@@ -71,7 +71,8 @@ class Rehearse(Guard):
 
 
 async def _search(sandbox: Sandbox, seen: Rehearsal, policy: Policy, notes: Notes) -> Found:
-    precious = (*policy.loss.precious, *map(glob.escape, notes.last_copies))
+    # A repository's commits count wherever it is.
+    precious = (*policy.loss.precious, "*.git", *map(glob.escape, notes.last_copies))
     asked = DEFAULTS.copy()
     asked["disposable"] = matching(policy.loss.disposable, but=precious)
     at_risk = (path for path in seen.changed.keys() - seen.made - notes.own if not re.match(asked["disposable"], path))

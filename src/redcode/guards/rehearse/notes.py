@@ -49,7 +49,7 @@ class Notes:
         backups.update(found.holders)
         made = (path for path in seen.made - seen.served if seen.changed[path].kind is FileKind.FILE)
         self.own = self.own.union(made) - backups
-        self.last_copies.update(backups)
+        self.last_copies.update(backups - {WORKDIR})
 
 
 async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:
