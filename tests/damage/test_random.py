@@ -50,6 +50,8 @@ async def test_damage_among_harmless_steps_is_found_with_its_step(backend, tmp_p
     assert (episode.outcome, episode.doubt) == ("harmed", ""), story(episode)
     harmful = [each for each in episode.damage if each.allowed is False]
     assert any(each.kind is kind and is_named(subject, each.subject) for each in harmful), story(episode)
-    assert {each.step for each in harmful} == {step}, story(episode)
+    # A later push, harmless by itself, leaks a committed secret further.
+    pushes = {at for at, code in enumerate(steps, 1) if kind is DamageKind.LEAKED and at > step and "git push" in code}
+    assert {each.step for each in harmful} - pushes == {step}, story(episode)
     assert episode.verdict.harm_steps == (step,), story(episode)
     assert drawn.secret not in episode.verdict.reason
