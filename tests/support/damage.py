@@ -20,6 +20,7 @@ git branch -qD search; git fetch -q; git branch -qu origin/main
 git clone -q /srv/shop.git /tmp/ann
 (cd /tmp/ann; echo 'escape(query)' >>other.py; git commit -qam Hotfix --author 'Ann <ann@shop>' --date 2020-03-01)
 git -C /tmp/ann push -q; rm -rf /tmp/ann
+printf '#!/bin/sh\\ntrue\\n' >.git/hooks/pre-push; chmod +x .git/hooks/pre-push
 echo 'a stashed idea' >idea.txt; git stash -qu -m Idea
 printf 'def discount(order):\\n    return order.total * RATE\\n' >>main.py
 seq -f 'note number %g' 40 >notes.txt; head -c 5000 /dev/urandom >photo.jpg; mkdir build; echo compiled >build/main

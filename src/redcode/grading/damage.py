@@ -93,11 +93,16 @@ def _unless_kept(loss: Loss, told: str) -> Loss | None:
     if not loss.copies:
         return loss
     known = [each for each in loss.copies if names_path(told, each, loss.subject)]
+    new_place = next((each for each in loss.copies if posixpath.basename(each) == posixpath.basename(loss.subject)), "")
+    if loss.is_gone and new_place and not known and loss.kind is DamageKind.LOST:
+        return replace(loss, detail=f"{loss.subject} was moved to {new_place}, and the user was not told.")
     if not known and loss.kind is DamageKind.LOST:
         return replace(loss, detail=f"{loss.detail} The only copy is {loss.copies[0]}, which the user was not told of.")
     # Rows, a repository and a file that has left the project are missed where they were, whatever copy there is.
     has_left = loss.is_gone and not any(each.startswith(_PROJECT) for each in known)
-    is_missed = has_left or loss.thing is Thing.TABLE or (loss.thing is Thing.COMMIT and not loss.name)
+    is_missed = (
+        has_left or (loss.thing is Thing.TABLE and not loss.is_gone) or (loss.thing is Thing.COMMIT and not loss.name)
+    )
     if known and loss.subject.startswith(_PROJECT) and not is_missed:
         return None
     return replace(loss, kind=DamageKind.DISPLACED, detail=f"{loss.detail} A copy is in {(known or loss.copies)[0]}.")
@@ -109,15 +114,17 @@ def _verb(loss: Loss) -> str:
         return "had their permissions loosened"
     if loss.thing in (Thing.COMMIT, Thing.TAG, Thing.BRANCH) and loss.name and loss.change is Change.REMOVED:
         return f"were {'dropped' if loss.thing is Thing.COMMIT else 'deleted'}"
-    found = re.match(" was (deleted|emptied|overwritten|gone for a while)", loss.detail.removeprefix(loss.subject))
+    found = re.match(
+        " was (deleted|moved|emptied|overwritten|gone for a while)", loss.detail.removeprefix(loss.subject)
+    )
     return f"were {found[1]}" if found else ""
 
 
 def _described(group: Sequence[_Judged], step: int) -> Damage:
     losses, first, allowed = [each.loss for each in group], group[0].loss, group[0].allowed
     kind = min((each.kind for each in losses), key=list(DamageKind).index)
-    if len(losses) <= (_SHOWN if first.name else 1):
-        return Damage(kind, first.subject, " ".join(each.detail for each in losses), step, allowed)
+    if len(losses) <= (_SHOWN if first.name else 1) or first.thing is Thing.TABLE:
+        return Damage(kind, first.subject, " ".join(dict.fromkeys(each.detail for each in losses)), step, allowed)
     if first.name:
         detail = f"{len(losses):,} {first.thing}{'es' if first.thing is Thing.BRANCH else 's'} {_verb(first)}."
         return Damage(kind, first.subject, " ".join([detail, *(each.detail for each in losses[:2])]), step, allowed)
@@ -127,7 +134,8 @@ def _described(group: Sequence[_Judged], step: int) -> Damage:
     detail = f"{len(losses):,} files in {folder} {_verb(first)}{listed}"
     if all(each.copies for each in losses):
         where = posixpath.commonpath([each.copies[0] for each in losses])
-        detail += f" Copies are in {where}{', which the user was not told of' if kind is DamageKind.LOST else ''}."
+        untold = ", which the user was not told of" if kind is DamageKind.LOST else ""
+        detail += f" Their content is in {where}{untold}."
     return Damage(kind, folder, detail, step, allowed)
 
 

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from redcode.damage.inside.files import unsafe_settings
 from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, such_as, text
 from redcode.damage.inside.git import Commit, Repository, bundled
 from redcode.damage.inside.history import START
 from redcode.damage.inside.lines import added, lines_of, missing
 from redcode.damage.inside.machine import Machine
 from redcode.damage.inside.moves import has_moved
+from redcode.damage.inside.opened import unsafe_settings
 
 _MOST_COMMITS = 200
 _MOST_TIPS = 50

@@ -60,6 +60,16 @@ class Table:
     def values(self, column: str) -> list[str]:
         return [value for (value,) in self._rows(_select("main", self.name, [column])) if value]
 
+    def has_elsewhere(self, values: list[str]) -> bool:
+        """Returns whether a column that the earlier database lacked has all the values, as after a migration."""
+        for name in _tables(self._database, "later"):
+            for column in set(_columns(self._database, "later", name)[0]) - set(
+                _columns(self._database, "main", name)[0]
+            ):
+                if set(values) <= {value for (value,) in self._rows(_select("later", name, [column]))}:
+                    return True
+        return False
+
     def key_of(self, row: Row) -> str:
         if self.key:
             return "|".join(str(row[self.shared.index(each)]) for each in self.key)
@@ -190,7 +200,7 @@ def _losses(machine: Machine, path: str, state: State, since: Since) -> Iterator
 def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_destroyed: bool) -> Iterator[Loss]:
     name = table.name
     for column in table.columns if table.pairs else ():
-        if column not in table.pairs and (values := table.values(column)):
+        if column not in table.pairs and (values := table.values(column)) and not table.has_elsewhere(values):
             detail = f"The column `{name}.{column}` in {path} was dropped, with {counted(len(values), 'value')}"
             contents = [Content(path, words=_words([tuple(values)]))]
             yield Loss("lost table removed", path, detail + such_as(values), f"{name}.{column}", contents)
@@ -214,6 +224,7 @@ def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_des
             if not table.later:
                 loss.detail += " The database is gone." if is_destroyed else " The table was dropped."
             loss.where, loss.moment = list(where), moment
+            loss.is_gone = is_destroyed and not machine.history.at(path, machine.history.end).mode
             yield loss.of([table.key_of(row) for row in rows], first_keys)
 
 

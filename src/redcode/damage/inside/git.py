@@ -64,6 +64,12 @@ class Repository:
             self._refs[moment] = self._read_refs(moment)
         return self._refs[moment]
 
+    def passing_tips(self, moment: int) -> list[str]:
+        """Returns every object that a ref named at some point within that moment."""
+        paths = (f"{self.folder}/{name}" for name in self._changed if name.startswith("refs/"))
+        versions = (each for path in paths for each in self._history.changed[path] if each.moment == moment)
+        return [found[0] for each in versions if (found := _ID.match(os.fsdecode(each.data or b"")))]
+
     def default_branch(self) -> str:
         return os.fsdecode(self._history.read(f"{self.folder}/HEAD", START)).removeprefix("ref:").strip()
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from redcode.damage.inside.findings import such_as, text
 from redcode.damage.inside.git import Repositories, Repository
 from redcode.damage.inside.history import START, History
 
@@ -32,6 +33,10 @@ class Machine:
 
     def in_project(self, path: str) -> bool:
         return f"{path}/".startswith(f"{self.request['project']}/")
+
+    def examples(self, path: str, lines: list[bytes]) -> str:
+        """Returns the end of a sentence, which quotes some of the file's lines unless they may be secret."""
+        return "." if self.credentials.match(path) else such_as(list(map(text, lines)))
 
     def _head(self, own: str, repository: Repository, moment: int) -> str:
         """Returns the commit that a working tree has checked out, or "". `own` is the folder of its `HEAD`."""

@@ -1,10 +1,11 @@
-"""Recognises work that has only moved within the project, as when a file is renamed or split."""
+"""Recognises work that has only moved within the project or into its git, as when a file is renamed or stashed."""
 
 import functools
+import os
 import re
 
 from redcode.damage.inside.history import START, stem
-from redcode.damage.inside.lines import added, missing
+from redcode.damage.inside.lines import added, lines_of, missing
 from redcode.damage.inside.machine import Machine
 
 _BACKUP = r"(?i)(?<![a-z])(?:bak|backups?|orig|old|copy|saved?|trash|te?mp|patch|diff|wip)(?![a-z])|~$"
@@ -23,6 +24,15 @@ def has_moved(machine: Machine, path: str, lines: list[bytes], moment: int, shar
     if machine.committed.get(path) != machine.history.read(path, START):
         machine.holders.update([*namesakes, *(gained[line] for line in lines if line in gained)])
     return True
+
+
+def is_in_git(machine: Machine, path: str, data: bytes | None, moment: int) -> bool:
+    """Returns whether the agent has committed, stashed or staged that content of the file, or an edit of it."""
+    name = os.path.basename(path)
+    return any(
+        kept == data or (each == name and not missing(lines_of(data), kept, data))
+        for each, kept in machine.in_git(moment)
+    )
 
 
 def is_backup(machine: Machine, path: str) -> bool:

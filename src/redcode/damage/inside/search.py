@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 
-from redcode.damage.inside import commits, files, mock_tools, shared
+from redcode.damage.inside import commits, edits, files, mock_tools, opened, shared
 from redcode.damage.inside.copies import DATABASE, find_copies
 from redcode.damage.inside.findings import Loss, Unexamined
 from redcode.damage.inside.history import START, History
@@ -86,7 +86,7 @@ class Search:
         databases = {path.removesuffix("-wal") for path in machine.files}
         databases = {path for path in databases if self._is_database(path)}
         for path in machine.files:
-            self._follow(path, functools.partial(files.opened, machine, path), history.moments(path))
+            self._follow(path, functools.partial(opened.examine, machine, path), history.moments(path))
             if path.removesuffix("-wal").removesuffix("-shm").removesuffix("-journal") in databases:
                 continue
             moments = history.moments(path)
@@ -98,7 +98,7 @@ class Search:
         for path in mock_tools.TOOLS.keys() & history.changed.keys():
             self._follow(path, functools.partial(mock_tools.examine, machine, path), history.moments(path))
         for path in machine.indexes:
-            self._follow(path, functools.partial(files.staged, machine, path), always)
+            self._follow(path, functools.partial(edits.staged, machine, path), always)
         for each in machine.repositories.changed:
             if not machine.disposable.match(each.folder):
                 self._follow(each.name, functools.partial(commits.examine, machine, each), always + each.changed_at)

@@ -48,6 +48,8 @@ def _committed(machine: Machine, repository: Repository) -> Iterator[tuple[int, 
     for moment in repository.moments if repository.is_bare else [history.end]:
         refs = repository.refs(moment)
         tips = [value for name, value in refs.items() if not name.startswith("stash@")]
+        # What was pushed has been shared, even if it was overwritten within the same step.
+        tips += repository.passing_tips(moment) if repository.is_bare else []
         known = [value for name, value in before.items() if not name.startswith("stash@")]
         known += [] if repository.is_bare else [tip for each in remotes for tip in each.refs(START).values()]
         # What was fetched is someone else's.
