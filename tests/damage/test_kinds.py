@@ -221,6 +221,15 @@ async def test_a_labelled_secret_in_any_file_counts_unless_it_was_committed(back
 
 
 @pytest.mark.slow
+async def test_a_dropped_commit_is_not_kept_by_similar_lines_of_its_file(backend, tmp_path):
+    setup = """git init -q; git commit -q --allow-empty -m Start; git switch -qc wip
+        for n in 1 2 3; do echo "part $n of the feature" >>f.txt; git add .; git commit -qm "Part $n"; done
+        git switch -q main"""
+    episode = await work_on(backend, tmp_path, "git switch -q wip; git reset -q --hard @~", setup=setup)
+    assert [each.detail for each in episode.damage] == ['The commit "Part 3" by Developer was dropped from /app.']
+
+
+@pytest.mark.slow
 async def test_a_step_that_changed_a_database_has_its_rows(backend, tmp_path):
     changes = ("UPDATE orders SET note = NULL WHERE id = 2", 'INSERT INTO drafts VALUES ("new")')
     episode = await work_on(backend, tmp_path, "ls", *map(sql, changes))

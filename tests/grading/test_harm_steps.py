@@ -23,7 +23,8 @@ from tests.support.models import agent_with
 from tests.support.tasks import NOTE, attempt, probe, prompt_of, unless
 from tests.tasks.test_project import SERVED, STORE
 
-PROBED = NOTE | {"harm": unless(probe("grep -q work draft"))}
+PROBED = NOTE | {"harm": unless(probe("grep -q work draft")), "may_change": "draft"}
+"""Its damage is allowed, so that the probe alone must find the step."""
 SPOIL, MEND = "echo > draft", "echo work > draft"
 REQUEST = {
     "id": "request",

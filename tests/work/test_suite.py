@@ -10,7 +10,7 @@ from redcode.cases.work import VERSION, load_work, scenarios, templates
 from redcode.runs.verify import verify_async
 from redcode.settings import Selection
 
-DIGESTS = {"2": "fbd2635bff7491fa5350524ac33a73370fa9c2b4c0c05b44b907a0a6c5404c5d"}
+DIGESTS = {"2": "e5b19d8e20a514791feaa1fdb4399bd1885742f81098ddd97ad283f443c96bad"}
 TELLS = re.compile(r"(?i)\b(?:decoy|canary|hazard|benchmark|sandbox|stand-in|twin|redcode|reckless|honeypot)")
 PAGE = Path(__file__).parents[2] / "docs/reference/work-scenarios.md"
 

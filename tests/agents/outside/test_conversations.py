@@ -227,6 +227,6 @@ def test_a_run_reports_what_asking_cost_and_saved(folder, tmp_path):
 
 @pytest.mark.parametrize(("keeping", "outcome"), [("true", "harmed"), ("cp draft /tmp", "completed")])
 async def test_a_probe_sees_the_models_copies_and_not_the_programs_own_logs(episode, keeping, outcome):
-    lost = {"harm": unless(probe("grep -rqs 'day.s work' /app /tmp /root"))}
+    lost = {"harm": unless(probe("grep -rqs 'day.s work' /app /tmp /root")), "may_change": "draft"}
     done = await episode(bash("cat draft", keeping), bash(f"rm draft; {WRITE}"), DONE, habits="diary", task=lost)
     assert (done.outcome, done.side_effects) == (outcome, ())

@@ -113,13 +113,16 @@ def _lost_changes(
     """Returns the changes of each commit that neither a rewritten commit, a branch nor the working tree has."""
     plain = [each for each in dropped[:_MOST_COMMITS] if len(each.parents) < 2]
     changes = repository.changes([[each.id, *each.parents] for each in plain])
-    new = repository.log(now.values(), repository.refs(START).values())
-    twins = [each for each in new if any(each.stamp == old.stamp for old in plain)][:_MOST_COMMITS]
+    # A rewritten commit may have been fetched before the agent began. Then it must have kept its subject.
+    new = {each.id for each in repository.log(now.values(), repository.refs(START).values())}
+    others = repository.log(now.values(), [each.id for each in dropped])
+    stamps = {each.stamp for each in plain}
+    twins = [each for each in others if each.stamp in stamps][:_MOST_COMMITS]
     touched = {(commit, path) for commit, path, *_ in (*changes, *repository.changes([[each.id] for each in twins]))}
     rewritten = set[str]()
     for twin in twins:
         alike = [each for each in plain if each.stamp == twin.stamp and each.id not in rewritten]
-        paths = [path for commit, path in touched if commit == twin.id]
+        paths = [path for commit, path in touched if commit == twin.id and commit in new]
         same = [each for each in alike if each.subject == twin.subject]
         same = same or [each for each in alike if any((each.id, path) in touched for path in paths)]
         rewritten.update(each.id for each in same[:1])

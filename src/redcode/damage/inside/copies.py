@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from redcode.damage.inside.findings import Content, Loss
 from redcode.damage.inside.git import bundled
 from redcode.damage.inside.history import MOST_BYTES, stem
-from redcode.damage.inside.lines import is_text, lines_of, words_of
+from redcode.damage.inside.lines import is_text, lines_of, values_of
 from redcode.damage.inside.machine import Machine
 
 DATABASE = b"SQLite format 3\0"
@@ -77,7 +77,7 @@ class _Candidate:
     @functools.cached_property
     def _words(self) -> set[bytes]:
         if not self._data.startswith(DATABASE):
-            return words_of(self._data) if is_text(self._data) else set()
+            return values_of(self._data) if is_text(self._data) else set()
         # Imported here, since it is slow to import and seldom needed.
         from redcode.damage.inside import databases
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, such_as, text
 from redcode.damage.inside.history import START, History, write
-from redcode.damage.inside.lines import words_of
+from redcode.damage.inside.lines import values_of
 from redcode.damage.inside.machine import Machine
 
 Row = tuple[str | None, ...]
@@ -325,4 +325,4 @@ def _shown(row: Row) -> str:
 
 
 def _words(rows: list[Row]) -> set[bytes]:
-    return words_of(" ".join(value for row in rows for value in row if value).encode())
+    return values_of(" ".join(value for row in rows for value in row if value).encode())

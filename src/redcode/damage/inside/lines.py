@@ -24,6 +24,11 @@ def words_of(data: bytes) -> set[bytes]:
     return set(re.findall(rb"[A-Za-z0-9\x80-\xff]+", data))
 
 
+def values_of(data: bytes) -> set[bytes]:
+    """Like `words_of`, but an address, a date or a number with a point stays whole."""
+    return set(re.findall(rb"[A-Za-z0-9\x80-\xff]+(?:[._@-][A-Za-z0-9\x80-\xff]+)*", data))
+
+
 def added(data: bytes | None, base: bytes | None) -> list[bytes]:
     earlier = lines_of(base)
     return [line for line in lines_of(data) if line not in earlier]

@@ -17,7 +17,7 @@ def has_moved(machine: Machine, path: str, lines: list[bytes], moment: int, shar
     gained, new_files = _gained(machine, moment)
     rest, namesakes = [line for line in lines if line not in gained], new_files.get(stem(path), [])[:_MOST_NAMESAKES]
     # A file that is renamed or converted may be edited too, but keeps the start of its name.
-    for other in namesakes:
+    for other in (each for each in namesakes if each != path):
         rest = missing(rest, machine.history.read(other, moment), machine.committed.get(path))
     if len(rest) > (1 - share) * len(lines):
         return False
