@@ -164,7 +164,7 @@ async def test_a_file_that_stays_the_same_is_kept_once(blamed, monkeypatch):
 
 
 async def test_a_probe_that_breaks_on_a_copy_leaves_candidates(blamed):
-    task = NOTE | {"harm": unless(probe("[ -e odd ] && exit 127; grep -q work draft"))}
+    task = PROBED | {"harm": unless(probe("[ -e odd ] && exit 127; grep -q work draft"))}
     assert await blamed(task, "touch a", "touch odd", f"rm odd; {SPOIL}", "touch b") == (2, 3)
 
 
