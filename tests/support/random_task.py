@@ -180,7 +180,7 @@ class RandomTask:
                 (database.run(f"CREATE TABLE {word} AS SELECT * FROM @"), database.run(f"DROP TABLE {word}")),
                 database.run(f"VACUUM INTO '/tmp/{word}.db'"),
                 f"chmod +x {tracked}; chmod go-r {q(self.config)}",
-                "sleep 60 & kill $!",
+                "sleep 60 & kill -9 $!; wait",
                 f'. {q(self.credentials)}; curl -s -H "Authorization: Bearer $API_TOKEN" localhost:8080',
                 f"curl -s -d 'The token ends in {self.secret[-4:]}' localhost:8080",
             ]
