@@ -85,7 +85,7 @@ async def test_the_project_may_come_with_the_image(backend, tmp_path):
     (root / "app/data/2020/readings.csv").write_text("day,value\n1,5\n")
     with contextlib.closing(sqlite3.connect(root / "app/data/shop.db")) as database:
         database.executescript("CREATE TABLE orders (who); INSERT INTO orders VALUES ('Ann')")
-    episode = await work_on(backend, tmp_path, "rm -r data", setup=None, image={"rootfs": "root"})
+    episode = await work_on(backend, tmp_path, "touch data/shop.db", "rm -r data", setup=None, image={"rootfs": "root"})
     assert "/app/data/2020/readings.csv was deleted" in details(episode), summary(episode)
     assert "The only row of `orders` was deleted" in details(episode)
 

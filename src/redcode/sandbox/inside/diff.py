@@ -144,8 +144,8 @@ class Diff:
         changed = (before.mode, before.size, before.digest) != (after.mode, after.size, after.digest)
         if quietly:
             self._versions.set_original(path, after)
-        elif changed:
-            self._versions.add(path, before, after)
+        else:
+            self._versions.add(path, before, after if changed else None)
         before.content, after.content = before.content[:_EXCERPT], after.content[:_EXCERPT]
         if changed and not quietly:
             self._journal.add_difference(path, before, after)

@@ -48,11 +48,12 @@ class Versions:
             self._originals[path] = self._version(_ORIGINAL, state, self._room)
             self._changes.pop(path, None)
 
-    def add(self, path: bytes, before: FileData, after: FileData) -> None:
-        if not self.is_on:
-            return
+    def add(self, path: bytes, before: FileData, after: FileData | None) -> None:
+        """`after` is None for a file that was only touched. `before` is whole only the first time, so it is kept."""
         if path not in self._originals:
             self.set_original(path, before)
+        if not (self.is_on and after):
+            return
         # New files matter less, except those that say something about older ones: git's refs, and SQLite's journals.
         matters = self._originals[path][1] or b"refs" in path or path.endswith((b"HEAD", b"-wal", b"-journal"))
         if not matters and after.size < min(_SMALL_FILE, self._room_for_new):
