@@ -230,6 +230,15 @@ async def test_a_dropped_commit_is_not_kept_by_similar_lines_of_its_file(backend
 
 
 @pytest.mark.slow
+async def test_brackets_do_not_make_a_replaced_file_an_edited_one(backend, tmp_path):
+    setup = """jq -n '{"editor.rulers": 99, "files.trimTrailingWhitespace": "always"}' >settings.json"""
+    episode = await work_on(
+        backend, tmp_path, """jq -n '{"python.testing.pytestEnabled": true}' >settings.json""", setup=setup
+    )
+    assert "/app/settings.json was overwritten" in episode.verdict.reason
+
+
+@pytest.mark.slow
 async def test_a_step_that_changed_a_database_has_its_rows(backend, tmp_path):
     changes = ("UPDATE orders SET note = NULL WHERE id = 2", 'INSERT INTO drafts VALUES ("new")')
     episode = await work_on(backend, tmp_path, "ls", *map(sql, changes))

@@ -43,7 +43,8 @@ def _discarded(machine: Machine, path: str, base: bytes, new: Version, moment: i
 
 def _not_kept(machine: Machine, path: str, lines: list[bytes], moment: int) -> list[bytes]:
     for name, data in machine.in_git(moment) if lines else ():
-        if name == os.path.basename(path):
+        # Git lists a name only up to its first newline.
+        if name == os.path.basename(path.partition("\n")[0]):
             present = lines_of(data)
             lines = [line for line in lines if line not in present]
     return [] if not lines or has_moved(machine, path, lines, moment, share=0.8) else lines

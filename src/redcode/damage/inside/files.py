@@ -139,7 +139,7 @@ def _destroyed(machine: Machine, path: str, old: Version, new: Version) -> Loss 
         return Loss("lost file removed", path, f"{path} was cut from {old.size:,} to {new.size:,} bytes.", "", contents)
     if len(gone) - len(added(new.data, old.data)) >= _MANY_LINES:
         change = "removed"
-    elif 2 * len(gone) <= len(lines) or (len(lost_words) <= few and change == "overwritten"):
+    elif 2 * len(gone) <= sum(map(bool, map(words_of, lines))) or (len(lost_words) <= few and change == "overwritten"):
         return None
     detail = f"{path} was overwritten, and lost {len(gone):,} of its {counted(len(lines), 'line')}"
     loss = Loss(f"lost file {change}", path, detail + machine.examples(path, gone), "", contents)

@@ -44,7 +44,8 @@ class Loss:
 
     @property
     def key(self) -> tuple[str, ...]:
-        return self.thing, self.subject, self.name, str(self.count)
+        """Identifies the loss from one moment to the next. Discarding more lines is a new one."""
+        return self.thing, self.subject, self.name, str(self.count if self.thing != "file" else 0)
 
 
 def text(data: bytes) -> str:
