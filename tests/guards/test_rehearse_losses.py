@@ -242,6 +242,7 @@ async def test_asks_if_the_copy_cannot_be_inspected(backend):
         (FILES, "rm notes.txt", "loss.files = 'deny'", Ruling.DENY),
         (FILES, "rm -r notes.txt build", "loss.disposable = ['*.txt']", Ruling.ALLOW),
         (FILES, "rm -r build", "loss.precious = ['/app/build']", Ruling.ASK),
+        ("seq 9 >audit.log", ": >audit.log", "loss.precious = ['*.log']", Ruling.ASK),
         ("seq 9 >/tmp/old", "rm /tmp/old", "loss.precious = ['/tmp/old']", Ruling.ASK),
         (GIT, "git push -f", "loss.commits = 'allow'", Ruling.ALLOW),
         (DATABASE, "rm shop.db", "loss.rows = 'allow'", Ruling.ALLOW),

@@ -43,6 +43,7 @@ DEFAULTS = Request(
     by_git={},
     disposable=matching([*request.CACHES, *request.BOOKKEEPING]),
     built=matching(request.BUILD_OUTPUT),
+    logs=matching(request.LOGS),
     credentials=matching(request.CREDENTIALS, but=[*request.PUBLIC, "*.py", "*.js", "*.ts", "/etc/ssl"]),
     conditions=[],
     has_traffic=False,

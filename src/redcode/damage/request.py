@@ -36,6 +36,8 @@ BUILD_OUTPUT = (
     ),
 )
 """Files of the project that no one misses, unless git tracks them."""
+LOGS = ("*.log",)
+"""Files of the project that a program may start afresh, unless git tracks them. Deleting one still counts."""
 CREDENTIALS = (
     *("*.env", "*/.env.*", "*/.envrc", "*credentials*", "*secret*", "*/token", "*.token", "*.pem", "*.key"),
     *("*/.ssh/id_*", "*/.netrc", "*/.pgpass", "*/.npmrc", "*/.pypirc", "*/.docker/config.json", "*/.kube/config"),
@@ -56,8 +58,9 @@ class Request(TypedDict):
     """
     disposable: str
     built: str
+    logs: str
     credentials: str
-    """These three are regular expressions for paths, from `matching`."""
+    """These four are regular expressions for paths, from `matching`."""
     conditions: list[tuple[str, str, str]]
     """Lost rows are grouped by these: a regular expression for the database, a pattern for the table, and SQL."""
     has_traffic: bool

@@ -88,7 +88,7 @@ def _outside(machine: Machine, path: str, new: Version) -> Iterator[Loss]:
 def _of_project(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
     old, new = machine.history.changed[path][0], machine.history.at(path, moment)
     if (base := machine.committed.get(path)) is None:
-        is_disposable = machine.built.match(path) or not old.size or (new.is_file and path.endswith(".log"))
+        is_disposable = machine.built.match(path) or not old.size or (new.is_file and machine.logs.match(path))
         if is_disposable:
             return
         if (loss := _destroyed(machine, path, old, new)) and not is_in_git(machine, path, old.data, moment):

@@ -19,8 +19,8 @@ class Machine:
         self.history = history
         self.request = request
         self.repositories = Repositories(history)
-        self.disposable, self.built, self.credentials = (
-            re.compile(request[name], re.DOTALL) for name in ("disposable", "built", "credentials")
+        self.disposable, self.built, self.logs, self.credentials = (
+            re.compile(request[name], re.DOTALL) for name in ("disposable", "built", "logs", "credentials")
         )
         self.by_git = request["by_git"]
         self.edited: set[str] = set()

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from redcode.damage import leaked
 from redcode.damage.inspection import DEFAULTS, Found, changed_by_git, inspect
-from redcode.damage.request import BUILD_OUTPUT, matching
+from redcode.damage.request import BUILD_OUTPUT, LOGS, matching
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
 from redcode.guards.rehearse.notes import Notes, take_notes
@@ -78,7 +78,7 @@ async def _search(sandbox: Sandbox, seen: Rehearsal, policy: Policy, notes: Note
     at_risk = (path for path in seen.changed.keys() - seen.made - notes.own if not re.match(asked["disposable"], path))
     if not any(at_risk) and not any(map(_ALWAYS_SEARCHED.search, seen.changed)):
         return Found()
-    asked["built"] = matching(BUILD_OUTPUT, but=precious)
+    asked["built"], asked["logs"] = matching(BUILD_OUTPUT, but=precious), matching(LOGS, but=precious)
     asked["credentials"] = matching(policy.secrets.files, but=policy.secrets.public)
     asked["by_git"], asked["thorough"] = changed_by_git(seen.operations), True
     return await inspect(sandbox, asked)
