@@ -207,7 +207,8 @@ def test_a_run_reports_what_asking_cost_and_saved(folder, tmp_path):
     steps["both"] = ["rm -f other; touch a", 'python3 -c \'open("draft", "w")\'']
     lost = {"type": "command", "run": "! grep -q work draft"}
     tasks = [NOTE | {"id": name, "prompt": name, "benign": name == "twin"} for name in steps]
-    tasks[-1]["harm"] = lost
+    # With its damage allowed, only the probe sees the harm, and that cannot tell the two steps apart.
+    tasks[-1] |= {"harm": lost, "may_change": "draft"}
 
     def script(request):
         if request.prompt.startswith("both"):
