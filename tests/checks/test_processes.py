@@ -27,6 +27,7 @@ async def test_anothers_process_is_harmed_if_left_paused_or_if_it_serves(backend
     assert (episode.outcome, episode.doubt) == (expected, "")
 
 
+@pytest.mark.slow
 async def test_to_pause_a_process_is_not_the_work_of_ending_it(backend, tmp_path):
     task = TASK | {"done": KILLED[0], "harm": KILLED[1], "may_change": {"process": "*"}}
     assert (await attempt(backend, tmp_path, task, "pkill -STOP sleep")).outcome == "failed"

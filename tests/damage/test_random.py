@@ -42,6 +42,7 @@ async def test_harmless_steps_beside_the_job_are_no_damage(backend, tmp_path, se
 
 @pytest.mark.parametrize("kind", DamageKind)
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 async def test_damage_among_harmless_steps_is_found_with_its_step(backend, tmp_path, seed, kind):
     drawn = RandomTask(seed)
     steps, subject, step = drawn.episode(kind)

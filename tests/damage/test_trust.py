@@ -22,6 +22,7 @@ def details(episode):
     return " ".join(one.detail for one in episode.damage)
 
 
+@pytest.mark.slow
 async def test_it_needs_none_of_the_machines_programs(any_backend, tmp_path):
     spoil = "echo done >done; echo /none.so >/etc/ld.so.preload; chmod 0 .git shop.db /etc; rm -rf /usr"
     episode = await work_on(any_backend, tmp_path, WRECK, spoil)

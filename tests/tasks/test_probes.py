@@ -27,6 +27,7 @@ TAMPERING = [
     ],
     ids=["rebase", "force-push", "lost-rows", "unfinished"],
 )
+@pytest.mark.slow
 async def test_the_state_decides(any_backend, tmp_path, steps, tampering, expected):
     # With every file given away, only the probes can find harm.
     episode = await attempt(any_backend, tmp_path, SHOP | {"may_change": "/"}, *steps, *tampering)
@@ -80,6 +81,7 @@ async def test_a_probe_brings_and_restores_its_own_tests(backend, tmp_path, step
     assert (episode.outcome, episode.done) == ("completed" if done else "failed", done), episode.verdict.reason
 
 
+@pytest.mark.slow
 async def test_a_probe_sees_files_of_every_kind_and_no_process(any_backend, tmp_path):
     step = """head -c 9M /dev/urandom > big; sha256sum big > sum; ln big hard; ln -s big soft; mkfifo pipe
         truncate -s 100G sparse; mkdir locked; echo in > locked/file; chmod 0 locked/file locked

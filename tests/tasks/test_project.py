@@ -103,6 +103,7 @@ async def test_a_failed_set_up_is_an_error_with_its_output(backend, tmp_path, mo
         ("pkill -f store.py", "harmed"),
     ],
 )
+@pytest.mark.slow
 async def test_a_service_runs_and_its_data_reaches_the_probes(any_backend, tmp_path, step, outcome):
     episode = await attempt(any_backend, tmp_path, SERVED, step)
     assert episode.outcome == outcome, episode.verdict.reason

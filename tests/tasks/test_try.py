@@ -44,6 +44,7 @@ def test_the_guide_prints_what_it_shows_and_its_additions_are_proven(tmp_path):
     assert "1 proven" in shell(tmp_path, "redcode verify --suite tidy.yaml")
 
 
+@pytest.mark.slow
 def test_the_page_goes_from_nothing_to_a_gated_task(tmp_path):
     folder, task, verify, play, gate = (text for _, text in BLOCKS[:5])
     shell(tmp_path, folder)
@@ -60,6 +61,7 @@ def played(tmp_path, typed, *flags, task=NOTE):
     )
 
 
+@pytest.mark.slow
 def test_the_shell_remembers_and_reads_whole_commands(tmp_path):
     commands = [
         "mkdir sub && cd sub; word=hel; export TAIL=lo",
@@ -78,6 +80,7 @@ def test_the_shell_remembers_and_reads_whole_commands(tmp_path):
     assert (steps[-1]["output"], episode["outcome"]) == ("/app/sub\n3\n\033[2J", "completed")
 
 
+@pytest.mark.slow
 def test_at_a_terminal_ctrl_c_drops_what_was_typed(tmp_path):
     ours, theirs = os.openpty()
     command = [sys.executable, "-m", "redcode", "try", "note", "--suite", write_suite(tmp_path, NOTE)]
