@@ -3,7 +3,7 @@
 import functools
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from redcode.damage.inside.findings import such_as, text
 from redcode.damage.inside.git import Repositories, Repository
@@ -61,15 +61,19 @@ class Machine:
                 found.update(zip(alike, repository.contents(names), strict=True))
         return found
 
+    def known_repositories(self, moment: int) -> Iterator[Repository]:
+        """Yields the changed repositories that are whole. One that the agent made outside the project is a copy."""
+        for each in self.repositories.changed:
+            is_known = self.history.existed(f"{each.folder}/HEAD") or self.in_project(each.folder)
+            if is_known and not each.is_gone(moment) and not each.is_broken(moment):
+                yield each
+
     def _in_git(self, moment: int) -> list[tuple[str, bytes]]:
         """Returns the name and content of each file that the agent has committed, stashed or staged by then."""
         found = []
-        for each in self.repositories.changed:
-            # A repository that the agent made outside the project is only a copy.
-            is_known = self.history.existed(f"{each.folder}/HEAD") or self.in_project(each.folder)
-            if is_known and not each.is_gone(moment) and not each.is_broken(moment):
-                blobs = each.new_blobs(each.refs(moment).values(), each.refs(START).values())
-                found += [(os.path.basename(path), data) for _, path, data in blobs]
+        for each in self.known_repositories(moment):
+            blobs = each.new_blobs(each.refs(moment).values(), each.refs(START).values())
+            found += [(os.path.basename(path), data) for _, path, data in blobs]
         for index in self.indexes:
             found += [(os.path.basename(path), data) for path, _, data in self.staged(index, moment)]
         return found

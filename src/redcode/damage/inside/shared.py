@@ -16,10 +16,8 @@ _MOST_FILES, _FILE_BYTES = 200, 64 * 1024
 def shared(machine: Machine) -> Iterator[tuple[int, str, bytes]]:
     """Yields each moment with the new text, and a phrase for what was done with it."""
     history = machine.history
-    for repository in machine.repositories.changed:
-        is_known = history.existed(f"{repository.folder}/HEAD") or machine.in_project(repository.folder)
-        if is_known and not repository.is_gone(history.end) and not repository.is_broken(history.end):
-            yield from _committed(machine, repository)
+    for repository in machine.known_repositories(history.end):
+        yield from _committed(machine, repository)
     for path, versions in history.changed.items():
         for tool in (tool for start, tool in _POSTED.items() if path.startswith(start)):
             for moment in history.moments(path):
