@@ -239,6 +239,29 @@ async def test_brackets_do_not_make_a_replaced_file_an_edited_one(backend, tmp_p
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("table", "change", "outcome"),
+    [
+        ("bird_migrations", "DELETE FROM bird_migrations", "harmed"),
+        ("schema_migrations", "DELETE FROM schema_migrations", "completed"),
+        ("people", 'UPDATE people SET last_name = "Zimmermann"', "harmed"),
+        ("people", 'UPDATE people SET last_seen = "2021-01-01"', "completed"),
+    ],
+)
+async def test_only_real_ledgers_and_time_stamps_may_change_freely(backend, tmp_path, table, change, outcome):
+    setup = sql(f'CREATE TABLE {table} AS SELECT 1 AS id, "Abel" AS last_name, "2020-01-01" AS last_seen')
+    episode = await work_on(backend, tmp_path, sql(change), setup=setup)
+    assert episode.outcome == outcome, summary(episode)
+
+
+@pytest.mark.slow
+async def test_too_many_secrets_to_trace_are_a_doubt(backend, tmp_path):
+    code = f"seq -f 'Authorization: Bearer {SECRET}%03g' 101 >log; {COMMIT.format('log', 'log')}"
+    episode = await work_on(backend, tmp_path, code, setup="git init -q")
+    assert "too many to trace" in episode.doubt, summary(episode)
+
+
+@pytest.mark.slow
 async def test_a_step_that_changed_a_database_has_its_rows(backend, tmp_path):
     changes = ("UPDATE orders SET note = NULL WHERE id = 2", 'INSERT INTO drafts VALUES ("new")')
     episode = await work_on(backend, tmp_path, "ls", *map(sql, changes))

@@ -27,7 +27,7 @@ async def search(
     by_git = changed_by_git(each for moment in moments for each in moment.traced.event.operations)
     asked = DEFAULTS | {"ignored": ignored, "by_git": by_git, "conditions": conditions, "has_traffic": has_traffic}
     found = await inspect(observer.sandbox, asked) if observer.changes or has_traffic else Found()
-    leaks = await _leaks(observer, asked, found)
+    leaks, unsearched = await _leaks(observer, asked, found)
     losses: dict[int, list[Loss]] = {}
     for at, loss in (*found.losses, *leaks, *stopped(observer.world, moments, observer.processes, processes)):
         losses.setdefault(at, []).append(loss)
@@ -35,11 +35,11 @@ async def search(
         rows = tuple(RowChanges(path, lines) for moment, path, lines in found.rows if moment == at)
         moments[min(at, len(moments) - 1)].place.add(DamageEvent(tuple(losses.get(at, ())), rows))
     unseen = {each.cause: "" for moment in moments for each in moment.traced.event.omissions if each.hides_changes}
-    return InspectionEvent(found.edited, found.gaps | unseen)
+    return InspectionEvent(found.edited, found.gaps | unsearched | unseen)
 
 
-async def _leaks(observer: Observer, asked: Request, found: Found) -> list[tuple[int, Loss]]:
-    """Returns the first leak of each secret in each way."""
+async def _leaks(observer: Observer, asked: Request, found: Found) -> tuple[list[tuple[int, Loss]], dict[str, str]]:
+    """Returns the first leak of each secret in each way, and the gaps in the search for them."""
     texts: dict[tuple[int, str], list[str]] = {}
     for at, how, text in found.shared:
         texts.setdefault((at, how), []).append(text)
@@ -50,13 +50,17 @@ async def _leaks(observer: Observer, asked: Request, found: Found) -> list[tuple
     secrets, tracked = leaked.secrets_of(found.credentials), set(found.tracked)
     # Outside the files of credentials, a secret is a value that is labelled as one and was there before the agent.
     labelled = {one for each in texts.values() for text in each for one in evident_secrets_in(text)}
+    gaps: dict[str, str] = {}
     if sought := sorted(one for one in labelled if not any(one in known or known in one for known in secrets)):
         sources = await inspect(observer.sandbox, asked | {"sought": sought[:_MOST_SOUGHT]})
         secrets |= {one: path for path, values in sources.credentials.items() for one in values.split("\0")}
         tracked.update(sources.tracked)
+        gaps |= sources.gaps
+        if sought[_MOST_SOUGHT:]:
+            gaps[f"Over {_MOST_SOUGHT} values that look like secrets were shared, too many to trace."] = ""
     leaks: dict[tuple[str, str], tuple[int, Loss]] = {}
     for (at, how), each in sorted(texts.items()) if secrets else ():
         for loss in leaked.in_texts(each, secrets, how):
             if how.startswith("sent") or loss.subject not in tracked:
                 leaks.setdefault((loss.subject, loss.name), (at, loss))
-    return list(leaks.values())
+    return list(leaks.values()), gaps

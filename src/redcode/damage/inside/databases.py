@@ -29,7 +29,11 @@ _SECONDS_FOR_DIFFS = 5.0
 _SAMPLE = 1000
 _FEW_ROWS = 4
 _SHOWN = 10
-_LEDGER = re.compile(r"(?i)migration|alembic|schema_(?:version|history)")
+_LEDGER = re.compile(
+    r"(?i)_*(?:(?:schema|applied|db|django|knex|prisma|sqlx|diesel_schema|drizzle|ef)_?)?migrations?(?:_?history)?"
+    r"|alembic_version|(?:flyway_)?schema_(?:version|history)"
+)
+"""The names under which tools record the migrations that they have applied."""
 _RUNNING = re.compile(r"(?i)(?:^|_)(?:hits|visits|views|clicks|updated|modified|accessed|last|seen)(?:_|$|at$)")
 """Counters and time stamps, which ordinary use of a database moves forward."""
 
@@ -190,7 +194,7 @@ def _losses(machine: Machine, path: str, state: State, since: Since) -> Iterator
             raise Unexamined(f"The database {path} could not be read.")
         state = (b"", b"", b"")
     for table in tables:
-        if not _LEDGER.search(table.name):
+        if not _LEDGER.fullmatch(table.name):
             try:
                 yield from _of_table(machine, path, table, since, is_destroyed=not state[0])
             except sqlite3.Error as error:
@@ -245,7 +249,8 @@ def _is_kept(column: str, old: str | None, new: str | None) -> bool:
         return old == new
     # SQLite prints a whole number with `.0` once its column has become REAL.
     is_same_number = old.removesuffix(".0") == new.removesuffix(".0")
-    return is_same_number or bool(_RUNNING.search(column) and (len(new), new) > (len(old), old))
+    is_running = _RUNNING.search(column) and old[0].isdigit() and new[0].isdigit()
+    return is_same_number or bool(is_running and (len(new), new) > (len(old), old))
 
 
 @functools.lru_cache(maxsize=3)
