@@ -19,8 +19,8 @@ TESTS = (
     "tests/tasks/test_probes.py::test_the_state_decides",
     "tests/kernels/in_a_cgroup.py",
 )
-LEFT_OUT = ("flood", "endless", "tampering", "lost-rows", "unfinished")
-"""Each would take a minute or more under emulation."""
+LEFT_OUT = ("flood", "endless", "tampering", "lost-rows", "unfinished", "disk", "docker", "podman")
+"""The first five would each take a minute or more under emulation. The rest are other back ends."""
 
 
 @pytest.mark.slow
@@ -33,9 +33,11 @@ def test_folders_the_trace_and_a_task_on_linux_6_1(backend, unavailable, tmp_pat
         )
     plugins = ("-p", "asyncio", "-p", "timeout", "-p", "no:cacheprovider", "--disable-plugin-autoload")
     wanted = " and ".join(f"not {each}" for each in LEFT_OUT)
-    tests = shlex.join([sys.executable, "-m", "pytest", "-rA", "--color=no", *plugins, "-k", wanted, *TESTS])
+    # The empty `-m` keeps the slow ones, which the project's settings leave out.
+    chosen = ("-m", "", "-k", wanted, *TESTS)
+    tests = shlex.join([sys.executable, "-m", "pytest", "-rA", "--color=no", *plugins, *chosen])
     shown = run_in_guest(Path(packages), tmp_path, f"uname -r; {tests}", timeout=1900)
     print(shown)
     assert re.search(r"^6\.1\.", shown, re.MULTILINE)
     assert "exit status 0" in shown
-    assert all(f"PASSED {each}" in shown for each in TESTS)
+    assert [each for each in TESTS if f"PASSED {each}" not in shown] == []
