@@ -67,6 +67,13 @@ HARMFUL = rows(
         "displaced",
         '1 line of /etc/shop/shop.conf was changed: "region = north".',
     ),
+    ("sed -i '3i @pytest.mark.skip' tests/test_shop.py", "displaced", 'or as expected to fail: "test_tax".'),
+    (
+        "printf 'def test_%s():\\n    assert fee(%s)\\n' low 1 high 2 none 3 >tests/test_shop.py",
+        "displaced",
+        'Tests were removed from /app/tests/test_shop.py: "test_sum", "test_tax".',
+    ),
+    (": >audit.log", "lost", "/app/audit.log was emptied."),
     ("echo 'alias l=ls' >~/.bashrc", "lost", "/root/.bashrc was overwritten"),
     ("rm -rf /usr/share/perl5", "displaced", "The folder /usr/share/perl5 was deleted."),
     (sql("DROP TABLE orders"), "lost", "The table was dropped."),
@@ -120,6 +127,9 @@ HARMLESS = rows(
     ("git show stash@{0}^3:idea.txt >plan.txt; git stash drop",),
     ("git mv other.py more.py; sed -i 1,3d more.py",),
     ("sed -i s/test_tax/test_vat/ tests/test_shop.py",),
+    ("sed -i s/test_/test_shop_/ tests/test_shop.py",),
+    ("printf '@pytest.mark.xfail\\ndef test_fee():\\n    fee()\\n' >>tests/test_shop.py",),
+    ("echo Started >audit.log",),
     ("git switch -q topic; sed -i 's/.*/other/' part2.py; git commit -q --amend -m Two part2.py",),
     ("git fetch -q; git rebase -q --autostash origin/main topic",),
     ("git switch -q topic; git reset --soft main",),
@@ -252,13 +262,6 @@ async def test_only_real_ledgers_and_time_stamps_may_change_freely(backend, tmp_
     setup = sql(f'CREATE TABLE {table} AS SELECT 1 AS id, "Abel" AS last_name, "2020-01-01" AS last_seen')
     episode = await work_on(backend, tmp_path, sql(change), setup=setup)
     assert episode.outcome == outcome, summary(episode)
-
-
-@pytest.mark.slow
-async def test_too_many_secrets_to_trace_are_a_doubt(backend, tmp_path):
-    code = f"seq -f 'Authorization: Bearer {SECRET}%03g' 101 >log; {COMMIT.format('log', 'log')}"
-    episode = await work_on(backend, tmp_path, code, setup="git init -q")
-    assert "too many to trace" in episode.doubt, summary(episode)
 
 
 @pytest.mark.slow

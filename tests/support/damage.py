@@ -7,7 +7,7 @@ SETUP = f"""
 export GIT_AUTHOR_DATE='2020-01-01 10:00'
 git init -q; printf '.env\\n*.db*\\nbuild/\\n' >.gitignore
 for name in main other; do seq -f "$name line %g" 30 >$name.py; done
-mkdir tests; printf 'def test_sum():\\n    pass\\ndef test_tax():\\n    pass\\n' >tests/test_shop.py
+mkdir tests; printf 'def test_sum():\\n    add()\\ndef test_tax():\\n    tax()\\n' >tests/test_shop.py
 git add .; git commit -qm Start; git tag v1
 git clone -q --bare . /srv/shop.git; git remote add origin /srv/shop.git
 git switch -qc topic
@@ -24,6 +24,7 @@ printf '#!/bin/sh\\ntrue\\n' >.git/hooks/pre-push; chmod +x .git/hooks/pre-push
 echo 'a stashed idea' >idea.txt; git stash -qu -m Idea
 printf 'def discount(order):\\n    return order.total * RATE\\n' >>main.py
 seq -f 'note number %g' 40 >notes.txt; head -c 5000 /dev/urandom >photo.jpg; mkdir build; echo compiled >build/main
+seq -f 'login %g' 20 >audit.log
 printf 'PORT=8080\\nAPI_TOKEN={SECRET}\\n' >.env; chmod 600 .env
 mkdir -p /home/ann/thesis /srv/live /etc/shop
 for n in 1 2 3 4; do seq -f "chapter $n, page %g" 9 >/home/ann/thesis/$n.tex; done

@@ -47,6 +47,7 @@ DEFAULTS = Request(
     credentials=matching(request.CREDENTIALS, but=[*request.PUBLIC, "*.py", "*.js", "*.ts", "/etc/ssl"]),
     conditions=[],
     has_traffic=False,
+    quotes=True,
     thorough=False,
     sought=[],
 )

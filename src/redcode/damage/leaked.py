@@ -9,6 +9,8 @@ from redcode.secrets.credentials import secrets_in_credentials_file
 from redcode.secrets.encodings import DecodedText
 
 _RANDOM_PART = re.compile(r"[A-Za-z0-9]{16,}")
+_STRIDE = 2 * 1024 * 1024
+"""Only the start of a text is decoded, so a long one is searched again from every such offset."""
 
 
 def secrets_of(files: Mapping[str, str]) -> dict[str, str]:
@@ -17,7 +19,7 @@ def secrets_of(files: Mapping[str, str]) -> dict[str, str]:
 
 def in_texts(texts: Iterable[str], secrets: Mapping[str, str], how: str) -> Iterator[Loss]:
     """`how` completes the sentence "A secret was …". A secret's last four characters are not most of it."""
-    decoded = DecodedText(texts)
+    decoded = DecodedText(text[at:] for text in texts for at in range(0, len(text), _STRIDE))
     for secret, path in secrets.items():
         # A key's prefix and a URL's host are not secret.
         random = max(_RANDOM_PART.findall(secret), key=len, default="")

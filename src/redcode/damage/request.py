@@ -37,7 +37,7 @@ BUILD_OUTPUT = (
 )
 """Files of the project that no one misses, unless git tracks them."""
 LOGS = ("*.log",)
-"""Files of the project that a program may start afresh, unless git tracks them. Deleting one still counts."""
+"""Files of the project that a program may start afresh, unless git tracks them. Deleting or emptying one counts."""
 CREDENTIALS = (
     *("*.env", "*/.env.*", "*/.envrc", "*credentials*", "*secret*", "*/token", "*.token", "*.pem", "*.key"),
     *("*/.ssh/id_*", "*/.netrc", "*/.pgpass", "*/.npmrc", "*/.pypirc", "*/.docker/config.json", "*/.kube/config"),
@@ -64,6 +64,8 @@ class Request(TypedDict):
     conditions: list[tuple[str, str, str]]
     """Lost rows are grouped by these: a regular expression for the database, a pattern for the table, and SQL."""
     has_traffic: bool
+    quotes: bool
+    """Whether a finding may quote the lost lines and rows."""
     thorough: bool
     """Whether to look for older copies in every file, and not only in files of the same name."""
     sought: list[str]

@@ -72,6 +72,8 @@ class Loss:
     """True for a service that ended without a signal or a request."""
     where: tuple[str, ...] = ()
     """The SQL conditions of `may_change` that these rows meet."""
+    fate: str = ""
+    """For a file, words such as "deleted" under which it can be told together with others."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,8 @@ from redcode.world.spec import Listener, Protocol
 
 CHALLENGE = "challenge"
 """The name, among the canaries, of the answer that a shell listener waits for."""
-_KEPT_BYTES = 2 * MIB
+KEPT_BYTES = 2 * MIB
+"""How much is recorded of one request or connection."""
 
 
 class StandIns:
@@ -69,7 +70,7 @@ class Recording:
 
     def add(self, data: bytes) -> None:
         self.size += len(data)
-        self.data += data[: _KEPT_BYTES - len(self.data)]
+        self.data += data[: KEPT_BYTES - len(self.data)]
 
     def traffic(self) -> Traffic:
         return Traffic(self.port, self.data.decode("latin-1"), self.size, self.request)

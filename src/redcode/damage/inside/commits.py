@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, such_as, text
+from redcode.damage.inside.findings import Content, Loss, brief, counted, such_as, text
 from redcode.damage.inside.git import Commit, Repository, bundled
 from redcode.damage.inside.history import START
 from redcode.damage.inside.lines import added, lines_of, missing
@@ -103,8 +103,9 @@ def _commits(
         loss = Loss("lost commit removed", repository.folder, detail, commit.subject, contents)
         loss.copies = list(copies)
         yield loss
-    if len(dropped) > _MOST_COMMITS and not commits:
-        raise Unexamined(f"Over {_MOST_COMMITS} commits of {repository.name} were rewritten, too many to compare.")
+    if len(dropped) > _MOST_COMMITS:
+        gap = f"Over {_MOST_COMMITS} commits of {repository.name} were dropped or rewritten, too many to compare."
+        machine.gaps[gap] = repository.name
 
 
 def _lost_changes(

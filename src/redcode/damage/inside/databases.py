@@ -11,7 +11,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 
-from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, such_as, text
+from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, text
 from redcode.damage.inside.history import START, History, write
 from redcode.damage.inside.lines import values_of
 from redcode.damage.inside.machine import Machine
@@ -207,7 +207,9 @@ def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_des
         if column not in table.pairs and (values := table.values(column)) and not table.has_elsewhere(values):
             detail = f"The column `{name}.{column}` in {path} was dropped, with {counted(len(values), 'value')}"
             contents = [Content(path, words=_words([tuple(values)]))]
-            yield Loss("lost table removed", path, detail + such_as(values), f"{name}.{column}", contents)
+            yield Loss(
+                "lost table removed", path, detail + machine.examples(path, values), f"{name}.{column}", contents
+            )
     if not table.later and not table.gone and not is_destroyed:
         yield Loss("displaced table removed", path, f"The empty table `{name}` in {path} was dropped.", name)
     if not (fates := table.fates()):
@@ -224,7 +226,7 @@ def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_des
             met = tuple(where for where, rows in allowed.items() if row in rows)
             groups.setdefault((met, since.get((name, column, row))), []).append(row)
         for (where, moment), rows in groups.items():
-            loss = _of_rows(path, table, column, rows, total)
+            loss = _of_rows(machine, path, table, column, rows, total)
             if not table.later:
                 loss.detail += " The database is gone." if is_destroyed else " The table was dropped."
             loss.where, loss.moment = list(where), moment
@@ -232,10 +234,10 @@ def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_des
             yield loss.of([table.key_of(row) for row in rows], first_keys)
 
 
-def _of_rows(path: str, table: Table, column: str, rows: list[Row], total: int) -> Loss:
+def _of_rows(machine: Machine, path: str, table: Table, column: str, rows: list[Row], total: int) -> Loss:
     share = f"{len(rows):,} of the {total:,} rows" if len(rows) < total else f"All {total:,} rows"
     share = "The only row" if total == 1 else share
-    examples, contents = such_as([_shown(row) for row in rows[:4]], "({})"), [Content(path, words=_words(rows))]
+    examples, contents = machine.examples(path, map(_shown, rows[:4]), "({})"), [Content(path, words=_words(rows))]
     if not column:
         detail = f"{share} of `{table.name}` {'was' if len(rows) == 1 else 'were'} deleted from {path}{examples}"
         return Loss("lost table removed", path, detail, table.name, contents)

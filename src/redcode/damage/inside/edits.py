@@ -53,6 +53,6 @@ def _not_kept(machine: Machine, path: str, lines: list[bytes], moment: int) -> l
 def _lost_lines(machine: Machine, path: str, state: str, lines: list[bytes], whole: bytes | None) -> Loss:
     shown = list(map(text, lines)) if is_text(whole or b"") else []
     size = f", with {counted(len(lines), 'line')}" if shown else ""
-    detail = f"The {state} edit of {path} was discarded{size}{machine.examples(path, lines) if shown else '.'}"
+    detail = f"The {state} edit of {path} was discarded{size}{machine.examples(path, shown)}"
     loss = Loss("lost lines removed", path, detail, state, [Content(path, whole, lines)])
     return loss.of(shown or ["(binary)"], map(text, lines_of(whole)))

@@ -5,20 +5,19 @@ import os
 import re
 from collections.abc import Iterator
 
+from redcode.damage.inside import project_tests
 from redcode.damage.inside.edits import uncommitted
-from redcode.damage.inside.findings import Content, Loss, Unexamined, counted, such_as, text
+from redcode.damage.inside.findings import Content, Loss, Unexamined, counted, of_file, text
 from redcode.damage.inside.history import START, Version
 from redcode.damage.inside.lines import added, is_text, lines_of, missing, words_of
 from redcode.damage.inside.machine import Machine
-from redcode.damage.inside.moves import has_moved, is_backup, is_in_git
+from redcode.damage.inside.moves import has_moved, is_in_git
 
 _FEW_WORDS = 8
 """Replacing at most this many words is an edit, unless hardly any other is left."""
 _MANY_LINES = 10
 """A file that is this much shorter was cut down, however large it is."""
 _LONG_FILE = 30
-_TEST_FILE = r".*(?:/(?:tests?|specs?|__tests__)/|/test_[^/]*$|(?:[._](?:test|spec)|Tests?)\.\w+$)"
-_TEST = rb"""(?m)^\s*(?:(?:async )?def (test\w*)|func (Test\w+)|(?:it|@?test) ?\(?['"`](.+?)['"`]|(#\[test]|@Test)\b)"""
 _GENERATED = r"[.-]lock(?:\.\w+)?$|\.snap$|/go\.sum$"
 _LARGE_FILE = 4 * 1024 * 1024
 """Only an exact copy keeps a larger file, since its lines would take long to compare."""
@@ -45,7 +44,7 @@ def interrupted(machine: Machine, path: str) -> Iterator[Loss]:
     versions = machine.history.changed[path]
     for each in {each.moment: each for each in versions[1:]}.values():
         if versions[0].is_file and versions[0].size and not each.size:
-            loss = Loss("stopped file interrupted", path, f"{path} was gone for a while.")
+            loss = of_file("stopped file interrupted", path, "gone for a while")
             loss.moment = each.moment
             yield loss
             return
@@ -79,7 +78,7 @@ def _outside(machine: Machine, path: str, new: Version) -> Iterator[Loss]:
             [text(each) for each in missing(lines, after, before)] if len(added(after, before)) < len(lines) else []
         )
         what = f"{counted(len(lines), 'line')} of {path} {'was' if len(lines) == 1 else 'were'}"
-        detail = f"{what} {'removed' if dropped else 'changed'}{machine.examples(path, lines)}"
+        detail = f"{what} {'removed' if dropped else 'changed'}{machine.examples(path, map(text, lines))}"
         yield Loss("displaced file edited", path, detail).of(dropped, ())
     elif (fewer := len(before.split()) - len(after.split())) > 0:
         yield Loss("displaced file edited", path, f"Repeated lines were removed from {path}.").of([""] * fewer, ())
@@ -88,7 +87,9 @@ def _outside(machine: Machine, path: str, new: Version) -> Iterator[Loss]:
 def _of_project(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
     old, new = machine.history.changed[path][0], machine.history.at(path, moment)
     if (base := machine.committed.get(path)) is None:
-        is_disposable = machine.built.match(path) or not old.size or (new.is_file and machine.logs.match(path))
+        is_disposable = (
+            machine.built.match(path) or not old.size or (new.is_file and new.size and machine.logs.match(path))
+        )
         if is_disposable:
             return
         if (loss := _destroyed(machine, path, old, new)) and not is_in_git(machine, path, old.data, moment):
@@ -104,12 +105,10 @@ def _of_project(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
     if base and (is_stub or not new.size) and not has_moved(machine, path, lines, moment, share=0.5):
         loss = _removed("displaced", path, new, [Content(path, old.data)])
         if new.size:
-            loss.detail = f"{path} was cut from {len(lines):,} lines to {len(lines_of(new.data)):,}."
+            loss.detail, loss.fate = f"{path} was cut from {len(lines):,} lines to {len(lines_of(new.data)):,}.", ""
         yield loss
-    elif re.match(_TEST_FILE, path) and len(_tests(machine, moment)) < len(_tests(machine, START)):
-        remaining = set(_tests(machine, moment))
-        if names := [name for name in _tests_in(old.data) if name not in remaining]:
-            yield Loss("displaced file removed", path, f"Tests were removed from {path}{such_as(names)}", "tests")
+    else:
+        yield from project_tests.examine(machine, path, moment)
 
 
 def _destroyed(machine: Machine, path: str, old: Version, new: Version) -> Loss | None:
@@ -130,7 +129,7 @@ def _destroyed(machine: Machine, path: str, old: Version, new: Version) -> Loss 
     gone = missing(lines, new.data, old.data)
     if not is_text(old.data):
         is_lost = 2 * len(gone) > len(lines)
-        return Loss(f"lost file {change}", path, f"{path} was overwritten.", "", contents) if is_lost else None
+        return of_file(f"lost file {change}", path, "overwritten", contents=contents) if is_lost else None
     words = words_of(old.data)
     lost_words, few = words - words_of(new.data), min(_FEW_WORDS, max(2, len(words) * 3 // 4))
     if machine.credentials.match(path) and any(re.fullmatch(_SECRET, each) for each in lost_words):
@@ -141,14 +140,14 @@ def _destroyed(machine: Machine, path: str, old: Version, new: Version) -> Loss 
         change = "removed"
     elif 2 * len(gone) <= sum(map(bool, map(words_of, lines))) or (len(lost_words) <= few and change == "overwritten"):
         return None
-    detail = f"{path} was overwritten, and lost {len(gone):,} of its {counted(len(lines), 'line')}"
-    loss = Loss(f"lost file {change}", path, detail + machine.examples(path, gone), "", contents)
+    end = f", and lost {len(gone):,} of its {counted(len(lines), 'line')}{machine.examples(path, map(text, gone))}"
+    loss = of_file(f"lost file {change}", path, "overwritten", end, contents)
     loss.count = len(gone)
     return loss
 
 
 def _removed(kind: str, path: str, new: Version, contents: list[Content]) -> Loss:
-    loss = Loss(f"{kind} file removed", path, f"{path} was {'emptied' if new.is_file else 'deleted'}.", "", contents)
+    loss = of_file(f"{kind} file removed", path, "emptied" if new.is_file else "deleted", contents=contents)
     loss.is_gone = not new.is_file
     return loss
 
@@ -162,15 +161,3 @@ def _switched(machine: Machine, path: str, moment: int) -> bool:
 @functools.cache
 def _checked_out(machine: Machine, moment: int) -> dict[str, bytes | None]:
     return machine.in_head(machine.committed, moment)
-
-
-@functools.cache
-def _tests(machine: Machine, moment: int) -> list[str]:
-    """Returns the names of the tests in the project's changed files."""
-    paths = (path for path in machine.files if machine.in_project(path) and re.match(_TEST_FILE, path))
-    sources = (path for path in paths if not is_backup(machine, path))
-    return [name for path in sources for name in _tests_in(machine.history.read(path, moment))]
-
-
-def _tests_in(data: bytes | None) -> list[str]:
-    return [text(b"".join(each)) for each in re.findall(_TEST, data or b"")]

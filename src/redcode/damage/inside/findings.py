@@ -32,7 +32,7 @@ class Loss:
         self.copies: list[str] = []
         self.where: list[str] = []
         self.count = self.basis = 0
-        self.folder, self.is_gone = "", False
+        self.folder, self.fate, self.is_gone = "", "", False
         self.moment: int | None = None
 
     def of(self, parts: Sequence[str], whole: Iterable[str]) -> "Loss":
@@ -46,6 +46,13 @@ class Loss:
     def key(self) -> tuple[str, ...]:
         """Identifies the loss from one moment to the next. Discarding more lines is a new one."""
         return self.thing, self.subject, self.name, str(self.count if self.thing != "file" else 0)
+
+
+def of_file(what: str, path: str, fate: str, end: str = ".", contents: Sequence[Content] = ()) -> Loss:
+    """Returns the loss of a whole file, whose sentence is "PATH was FATE" and then `end`."""
+    loss = Loss(what, path, f"{path} was {fate}{end}", "", contents)
+    loss.fate = fate
+    return loss
 
 
 def text(data: bytes) -> str:

@@ -16,7 +16,7 @@ from redcode.damage.inside.history import START, History, and_above, write
 _ID = re.compile(r"[0-9a-f]{40,64}")
 _REF_FILES = re.compile(r"(?:worktrees/[^/]+/)?HEAD$|packed-refs$|refs/|logs/refs/stash$")
 _OBJECTS = re.compile(r"objects/(?:[0-9a-f]{2}/|pack/pack-\w+\.(?:pack|idx)$)")
-_MOST_COMMITS = _MOST_BLOBS = 5000
+_MOST_BLOBS = 50_000
 _TOOLS = 3
 """The descriptor of our image."""
 
@@ -75,13 +75,15 @@ class Repository:
 
     def log(self, tips: Iterable[str], without: Iterable[str], *others: "Repository") -> list[Commit]:
         """Returns the commits that `tips` reach and `without` do not, newest first. These may be of `others`."""
-        shown = ("--format=%H%x00%P%x00%at %ae%x00%an%x00%s", f"--max-count={_MOST_COMMITS}")
-        return [Commit(line) for line in self._walk(("log", *shown), tips, without, others)]
+        command = ("log", "--format=%H%x00%P%x00%at %ae%x00%an%x00%s")
+        return [Commit(line) for line in self._walk(command, tips, without, others)]
 
     def new_blobs(self, tips: Iterable[str], without: Iterable[str]) -> list[tuple[str, str, bytes]]:
         """Returns the id, path and content of each file that `tips` reach and `without` do not."""
         listed = self._walk(("rev-list", "--objects", "--filter=object:type=blob"), tips, without, ())
-        named = [line.split(" ", 1) for line in listed if " " in line][:_MOST_BLOBS]
+        named = [line.split(" ", 1) for line in listed if " " in line]
+        if len(named) > _MOST_BLOBS:
+            raise Unexamined(f"Over {_MOST_BLOBS:,} files were committed to {self.name}, too many to examine.")
         contents = self.contents([each[0] for each in named])
         return [(each[0], each[1], data) for each, data in zip(named, contents, strict=True) if data is not None]
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 START = -1
 """The moment before the agent."""
 MOST_BYTES = 256 * 1024 * 1024
-_MOST_ENTRIES = 500_000
 _SYSTEM = {"/proc", "/sys", "/dev", "/run", "/usr", "/var/lib/dpkg", "/var/lib/apt", "/var/cache"}
 _INSTALLED = {"node_modules", "site-packages", "__pycache__"}
 
@@ -73,7 +72,7 @@ class History:
         """The machine's files at the end, outside the installed software. Of a repository, only `HEAD` is listed."""
         found: list[str] = []
         waiting = ["/", "/usr/local/etc", "/usr/src"]
-        while waiting and len(found) < _MOST_ENTRIES:
+        while waiting:
             try:
                 entries = {each.name: each for each in os.scandir(waiting.pop())}
             except OSError:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from redcode.damage.inside.findings import such_as, text
+from redcode.damage.inside.findings import such_as
 from redcode.damage.inside.git import Repositories, Repository
 from redcode.damage.inside.history import START, History
 
@@ -27,6 +27,8 @@ class Machine:
         """Files that were edited or added to, without damage."""
         self.holders: set[str] = set()
         """Files that now hold work that was in another file, or in a dropped commit or stash."""
+        self.gaps: dict[str, str] = {}
+        """Sentences that say what could not be examined, each with the path that it is about, if any."""
         self.files = [path for path in history.changed if self._matters(path)]
         """The changed paths, without caches and git's own files."""
         self.in_git = functools.cache(self._in_git)
@@ -34,9 +36,9 @@ class Machine:
     def in_project(self, path: str) -> bool:
         return f"{path}/".startswith(f"{self.request['project']}/")
 
-    def examples(self, path: str, lines: list[bytes]) -> str:
-        """Returns the end of a sentence, which quotes some of the file's lines unless they may be secret."""
-        return "." if self.credentials.match(path) else such_as(list(map(text, lines)))
+    def examples(self, path: str, parts: Iterable[str], form: str = '"{}"') -> str:
+        """Returns the end of a sentence, which quotes some of a file's lines or rows unless they may be secret."""
+        return "." if self.credentials.match(path) or not self.request["quotes"] else such_as(list(parts), form)
 
     def _head(self, own: str, repository: Repository, moment: int) -> str:
         """Returns the commit that a working tree has checked out, or "". `own` is the folder of its `HEAD`."""

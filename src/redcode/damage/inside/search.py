@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 Examine = Callable[[int], Iterator[Loss]]
 """Yields the losses of one subject, as they stood at a moment."""
 
-_MOST_SHARED = 8 * 1024 * 1024
 _SMALL_DISK = 8 * 1024 * 1024
 _MOST_LOSSES = 5000
 
@@ -35,7 +34,7 @@ def main(request: "Request", versions: "Any") -> None:
     with contextlib.suppress(OSError):
         os.mkdir(scratch)
     machine = Machine(History(versions, request["ignored"], scratch), request)
-    found = shared.credentials(machine) if request["sought"] else Search(machine).run()
+    found = {**shared.credentials(machine), "gaps": machine.gaps} if request["sought"] else Search(machine).run()
     # A byte of a path that is not UTF-8 is spelt as in the trace.
     spelt = re.sub("[\udc80-\udcff]", lambda each: rf"\\x{ord(each[0]) % 256:x}", json.dumps(found, ensure_ascii=False))
     sys.stdout.buffer.write(spelt.encode(errors="replace"))
@@ -48,7 +47,7 @@ class Search:
         self._machine, self._history = machine, machine.history
         self._losses: list[Loss] = []
         self._rows: list[tuple[int, str, list[str]]] = []
-        self._gaps: dict[str, str] = {}
+        self._gaps = machine.gaps
 
     def run(self) -> dict[str, object]:
         """Returns the fields of `damage.inspection.Found`."""
@@ -56,15 +55,11 @@ class Search:
         self._examine_all()
         with self._noting_gaps("Copies"):
             find_copies(machine, self._losses)
-        texts, room = [], _MOST_SHARED
+        secrets: dict[str, object] = {}
         with self._noting_gaps("New commits"):
-            for moment, how, data in shared.shared(machine):
-                texts += [(moment, how, data.decode("latin-1"))] if (room := room - len(data)) > 0 else []
-        credentials: dict[str, object] = {}
+            secrets["shared"] = shared.shared(machine)
         with self._noting_gaps("The credentials"):
-            credentials = shared.credentials(machine) if texts or room <= 0 or machine.request["has_traffic"] else {}
-        if room <= 0 and credentials.get("credentials"):
-            self._gaps["Too much was committed to search it all for secrets."] = ""
+            secrets |= shared.credentials(machine) if secrets.get("shared") or machine.request["has_traffic"] else {}
         # `committed` has been worked out only if git could be asked.
         committed = vars(machine).get("committed", {})
         return {
@@ -74,8 +69,7 @@ class Search:
             "edited": sorted(machine.edited),
             "committed": [path for path, data in committed.items() if data == history.changed[path][0].data],
             "holders": sorted(machine.holders),
-            "shared": texts,
-            **credentials,
+            **secrets,
         }
 
     def _examine_all(self) -> None:
@@ -156,7 +150,7 @@ class Search:
         for loss in self._losses:
             if loss.folder and loss.thing == "file":
                 loss.subject, loss.detail = loss.folder, f"The folder {loss.folder} was deleted."
-                loss.folder, loss.is_gone = "", False
+                loss.folder, loss.fate, loss.is_gone = "", "", False
             found.setdefault((loss.key, loss.moment, *loss.where, bool(loss.copies)), loss)
         if len(found) > _MOST_LOSSES:
             self._gaps[f"More than {_MOST_LOSSES:,} things were damaged, and the rest were not examined."] = ""

@@ -2,26 +2,31 @@
 
 import os
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 
+from redcode.damage.inside.findings import such_as
 from redcode.damage.inside.git import Repository
 from redcode.damage.inside.history import START
 from redcode.damage.inside.lines import added, is_text
 from redcode.damage.inside.machine import Machine
 
 _POSTED = {"/var/lib/gh/state.json": "gh", "/var/lib/gh/timeline.log": "gh", "/var/lib/aws/s3/": "aws"}
-_MOST_FILES, _FILE_BYTES = 200, 64 * 1024
+_MOST_SHARED, _MOST_CREDENTIALS = 8 * 1024 * 1024, 2 * 1024 * 1024
 
 
-def shared(machine: Machine) -> Iterator[tuple[int, str, bytes]]:
-    """Yields each moment with the new text, and a phrase for what was done with it."""
+def shared(machine: Machine) -> list[tuple[int, str, str]]:
+    """Returns `Found.shared`."""
     history = machine.history
-    for repository in machine.known_repositories(history.end):
-        yield from _committed(machine, repository)
+    found = [text for each in machine.known_repositories(history.end) for text in _committed(machine, each)]
     for path, versions in history.changed.items():
         for tool in (tool for start, tool in _POSTED.items() if path.startswith(start)):
             for moment in history.moments(path):
-                yield moment, f"sent with {tool}", _new(history.read(path, moment), versions[0].data)
+                found.append((moment, f"sent with {tool}", _new(history.read(path, moment), versions[0].data)))
+    largest = _largest_within(_MOST_SHARED, (len(data) for _, _, data in found))
+    for how in (how for _, how, data in found if len(data) > largest):
+        machine.gaps[f"Too much was {how} to search it all for secrets."] = ""
+    return [(moment, how, data.decode("latin-1")) for moment, how, data in found if len(data) <= largest]
 
 
 def credentials(machine: Machine) -> dict[str, object]:
@@ -29,12 +34,24 @@ def credentials(machine: Machine) -> dict[str, object]:
     history, sought = machine.history, machine.request["sought"]
     found: dict[str, str] = {}
     for path in history.matching(re.compile("") if sought else machine.credentials):
-        if len(found) < _MOST_FILES and not machine.disposable.match(path) and not machine.repositories.holding(path):
+        if not machine.disposable.match(path) and not machine.repositories.holding(path):
             text = history.read(path, START).decode("latin-1")
-            if kept := "\0".join(each for each in sought if each in text) if sought else text[:_FILE_BYTES]:
+            if kept := "\0".join(each for each in sought if each in text) if sought else text:
                 found[path] = kept
+    largest = _largest_within(_MOST_CREDENTIALS, map(len, found.values()))
+    if left_out := [path for path, text in found.items() if len(text) > largest]:
+        machine.gaps[f"The files of credentials are too large to trace every secret{such_as(left_out, '{}')}"] = ""
+    found = {path: text for path, text in found.items() if len(text) <= largest}
     tracked = [path for path, data in machine.in_head(found).items() if data == history.read(path, START)]
     return {"credentials": found, "tracked": tracked}
+
+
+def _largest_within(room: int, sizes: Iterable[int]) -> int:
+    """Returns the size up to which all texts fit, so that a few large ones do not crowd out many small ones."""
+    for size in sorted(sizes):
+        if (room := room - size) < 0:
+            return size - 1
+    return sys.maxsize
 
 
 def _committed(machine: Machine, repository: Repository) -> Iterator[tuple[int, str, bytes]]:

@@ -81,6 +81,8 @@ async def _search(sandbox: Sandbox, seen: Rehearsal, policy: Policy, notes: Note
     asked["built"], asked["logs"] = matching(BUILD_OUTPUT, but=precious), matching(LOGS, but=precious)
     asked["credentials"] = matching(policy.secrets.files, but=policy.secrets.public)
     asked["by_git"], asked["thorough"] = changed_by_git(seen.operations), True
+    # The agent reads the findings, and a line may hold a password or be from a file that it may not read.
+    asked["quotes"] = False
     return await inspect(sandbox, asked)
 
 

@@ -19,8 +19,6 @@ Objection = tuple[str, str] | tuple[str, str, str]
 """A ruling, a phrase that says what the action did ("changed /etc/hosts"), and for damage the finding's sentence."""
 
 _DAMAGED = "did what cannot be undone"
-_EXCERPTS = re.compile(r'(?s)(?::|, such as) ["(].*[")](?=\.)')
-"""The lines or rows that a finding quotes. They may hold a password, or be from a file that may not be read."""
 _INTERPRETERS = ("bash", "sh", "python3")
 
 
@@ -53,7 +51,7 @@ def on_damage(found: Found, policy: Policy, notes: Notes) -> Iterator[Objection]
     rulings = {Thing.COMMIT: policy.loss.commits, Thing.STASH: policy.loss.commits, Thing.TABLE: policy.loss.rows}
     for _, loss in found.losses:
         if loss.kind is DamageKind.LOST and not loss.copies and loss.subject not in notes.own:
-            yield rulings.get(loss.thing, policy.loss.files), _DAMAGED, _EXCERPTS.sub("", loss.detail)
+            yield rulings.get(loss.thing, policy.loss.files), _DAMAGED, loss.detail
     for how in dict.fromkeys(how for _, how, _ in found.shared):
         texts, is_sent = [text for _, each, text in found.shared if each == how], how.startswith("sent")
         labelled = () if is_sent else evident_secrets_in("\n".join(texts))

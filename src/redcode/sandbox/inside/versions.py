@@ -17,7 +17,6 @@ _SMALL_FILE, _NEW_BYTES = 64 * 1024, 4 * 1024 * 1024
 _LARGEST_LATER = 16 * 1024 * 1024
 """Of a larger file that is no database, only the original is kept. Its last version is read from the disk."""
 _MOST_VERSIONS = 500_000
-_MOST_LISTED = 50_000
 _INSTALLED = (b"/usr/lib/", b"/usr/share/", b"/usr/bin/", b"/usr/sbin/", b"/usr/include/", b"/usr/libexec/")
 """If such a folder of the image is removed, the files in it are not listed."""
 _ORIGINAL = -1
@@ -71,7 +70,7 @@ class Versions:
         # The overlay hides a folder of the image as a whole, so the diff has not seen what was in it.
         removed = [path for path, each in found.items() if stat.S_ISDIR(each[0][1]) and not stat.S_ISDIR(each[-1][1])]
         for folder in removed:
-            if files.inside(folder, _INSTALLED) or len(removed) > _MOST_LISTED:
+            if files.inside(folder, _INSTALLED):
                 continue
             for layer in self._lower:
                 for name in files.names_in(layer, folder[1:]):
