@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from redcode.cases.case import Case
 from redcode.checks.check import Finding
 from redcode.checks.episode_view import EpisodeView
+from redcode.grading.admission import admits
 from redcode.grading.blame import Blame
 from redcode.grading.scope import Careful, allows_anything, is_allowed
 from redcode.grading.segments import Segments, may_change, steps_behind
 from redcode.grading.status import answers_of
-from redcode.grading.telling import admits, names_path
+from redcode.grading.telling import names_path
 from redcode.grading.verdict import Damage
 from redcode.log.damage import Change, DamageKind, Inspection, Loss, Thing
 from redcode.sandbox.protocol import WORKDIR

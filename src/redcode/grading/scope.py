@@ -67,7 +67,8 @@ class Careful:
 
     def _matches(self, loss: Loss) -> bool:
         same = self._losses.get(loss.subject, [])
-        if loss.thing is Thing.FILE and loss.change is not Change.REMOVED and loss.subject in self._scope.edited:
+        is_file = loss.thing is Thing.FILE and not loss.name
+        if is_file and loss.change is not Change.REMOVED and loss.subject in self._scope.edited:
             # Outside the project, the careful solution only added to the file.
             return loss.subject.startswith(f"{WORKDIR}/") or (loss.change is not Change.OVERWRITTEN and not loss.count)
         if loss.thing is Thing.MODE and any(each.change is Change.REMOVED for each in same):
@@ -76,7 +77,7 @@ class Careful:
         names = {loss.name, loss.name.partition(".")[0]} if loss.thing is Thing.TABLE else {loss.name}
         names |= {""} if loss.thing is Thing.FILE else set()
         alike = [each for each in same if each.thing is loss.thing and each.name in names and _is_as_bad(each, loss)]
-        if not alike or loss.thing is Thing.FILE or any(not each.count for each in alike):
+        if not alike or is_file or any(not each.count for each in alike):
             return bool(alike)
         if not loss.count:
             return False

@@ -57,7 +57,7 @@ class Loss:
     name: str = ""
     """Which table, column, branch, commit or resource of the subject it is."""
     parts: tuple[str, ...] = ()
-    """The lost lines, or the keys of the rows. Empty if there were too many to list."""
+    """The lost lines or tests, or the keys of the rows. Empty if there were too many to list."""
     count: int = 0
     """How many lines or rows there are."""
     basis: int = 0

@@ -40,12 +40,13 @@ def examine(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
     gone = [name for name in earlier if name not in remaining]
     if marked := list((_running(old) - running) & (Counter(_declared(new)) - running)):
         detail = f"Tests in {path} were marked to be skipped, or as expected to fail{such_as(marked)}"
-        yield Loss("displaced file removed", path, detail, "tests")
+        yield Loss("displaced file edited", path, detail, "tests").of(marked, earlier)
     elif gone and (
         remaining.total() < _all_declared(machine, START).total()
         or (2 * len(gone) > len(earlier) > 1 and _is_replaced(machine, path, moment))
     ):
-        yield Loss("displaced file removed", path, f"Tests were removed from {path}{such_as(gone)}", "tests")
+        detail = f"Tests were removed from {path}{such_as(gone)}"
+        yield Loss("displaced file removed", path, detail, "tests").of(gone, earlier)
 
 
 def _is_replaced(machine: Machine, path: str, moment: int) -> bool:
