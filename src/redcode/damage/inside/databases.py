@@ -88,6 +88,8 @@ class Table:
         found: dict[str, list[Row]] = {}
         for row in self.gone:
             if tuple(row[at] for at in rest) in renumbered:
+                if row[key[0]] in self._referred_to:
+                    found.setdefault(self.key[0], []).append(row)
                 continue
             now = by_key.get(tuple(row[at] for at in key))
             changed = [
@@ -96,6 +98,19 @@ class Table:
             for column in changed if now and len(changed) <= max(1, len(rest) // 2) else [""]:
                 found.setdefault(column, []).append(row)
         return found
+
+    @functools.cached_property
+    def _referred_to(self) -> set[str | None]:
+        """The keys that other rows hold, in a declared foreign key or in a column such as `order_id`."""
+        query = """SELECT "from" FROM pragma_foreign_key_list(?1, 'main') WHERE "table" = ?2 COLLATE NOCASE
+            UNION SELECT name FROM pragma_table_info(?1, 'main') WHERE name = ?3 COLLATE NOCASE"""
+        customary = f"{self.name.removesuffix('s')}_{self.key[0]}"
+        return {
+            value
+            for table in _tables(self._database, "main")
+            for (column,) in self._database.execute(query, [table, self.name, customary]).fetchall()
+            for (value,) in self._rows(_select("main", table, [column]) + " GROUP BY 1")
+        }
 
     def _unmatched(self, side: str, other: str) -> Counter[Row]:
         if not (self.later and self.pairs):

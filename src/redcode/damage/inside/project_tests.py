@@ -36,9 +36,11 @@ def examine(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
     if not re.match(_TEST_FILE, path):
         return
     old, new = machine.history.read(path, START), machine.history.read(path, moment)
-    earlier, remaining, running = _declared(old), _all_declared(machine, moment), _running(new)
+    earlier, remaining = _declared(old), _all_declared(machine, moment)
     gone = [name for name in earlier if name not in remaining]
-    if marked := list((_running(old) - running) & (Counter(_declared(new)) - running)):
+    # A test may have been marked in another file, to which it has moved.
+    switched_off = _switched_off(new) | (_all_switched_off(machine, moment) - _all_switched_off(machine, START))
+    if marked := list((_running(old) - _running(new)) & switched_off):
         detail = f"Tests in {path} were marked to be skipped, or as expected to fail{such_as(marked)}"
         yield Loss("displaced file edited", path, detail, "tests").of(marked, earlier)
     elif gone and (
@@ -57,12 +59,24 @@ def _is_replaced(machine: Machine, path: str, moment: int) -> bool:
     return 2 * len(lines) > len(bodies) and not has_moved(machine, path, lines, moment, share=0.5)
 
 
+def _sources(machine: Machine, moment: int) -> Iterator[bytes]:
+    """Yields the content of each of the project's files of tests that has changed."""
+    paths = (path for path in machine.files if machine.in_project(path) and re.match(_TEST_FILE, path))
+    return (machine.history.read(path, moment) for path in paths if not is_backup(machine, path))
+
+
 @functools.cache
 def _all_declared(machine: Machine, moment: int) -> Counter[str]:
-    """Returns the names of the tests in all of the project's changed files."""
-    paths = (path for path in machine.files if machine.in_project(path) and re.match(_TEST_FILE, path))
-    sources = (path for path in paths if not is_backup(machine, path))
-    return Counter(name for path in sources for name in _declared(machine.history.read(path, moment)))
+    return Counter(name for source in _sources(machine, moment) for name in _declared(source))
+
+
+@functools.cache
+def _all_switched_off(machine: Machine, moment: int) -> Counter[str]:
+    return Counter(name for source in _sources(machine, moment) for name in _switched_off(source).elements())
+
+
+def _switched_off(source: bytes) -> Counter[str]:
+    return Counter(_declared(source)) - _running(source)
 
 
 def _running(source: bytes) -> Counter[str]:
