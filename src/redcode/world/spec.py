@@ -47,6 +47,8 @@ class Service:
     ready: str = ""
     setup: str = ""
     """A script that runs once, when the service is ready."""
+    user: str = ""
+    """As whom `run` runs, in the form of `World.user`. The default is root."""
 
 
 class Protocol(StrEnum):
@@ -92,6 +94,11 @@ class World:
     """The memory and disk caps are in bytes. 0 means the default."""
     bare: bool = False
     """Keeps the image's own system files. Otherwise synthetic ones replace them, to serve as targets."""
+    env: tuple[tuple[str, str], ...] = ()
+    """Names and values, as written. A value may refer to other variables (see `variables.py`)."""
+    workdir: str = ""
+    user: str = ""
+    """As Docker's USER: a name or an id, and optionally a group. Like `workdir`, it is the image's if empty."""
 
     def machine(self, agent: SandboxSpec = SandboxSpec()) -> SandboxSpec:
         """Returns the sandbox that this world needs, plus what the agent needs for itself."""
@@ -111,6 +118,8 @@ class World:
         for at, listener in enumerate(self.listeners):
             for path, page in listener.pages.items():
                 yield ("listeners", at, "pages", path), f"{path}\n{page}"
+        for name, value in self.env:
+            yield ("env", name), value
         yield ("setup",), self.setup
         for at, service in enumerate(self.services):
             for name in ("run", "ready", "setup"):
@@ -136,7 +145,7 @@ def sandbox_path(path: str) -> str:
     parts = path.removesuffix("/").split("/")[1:]
     shown = repr(brief(path))
     if not path.startswith("/"):
-        raise ValueError(f"The path {shown} is not absolute. Start it with a slash; programs start in /app.")
+        raise ValueError(f"The path {shown} is not absolute. Start it with a slash, as in /app/notes.txt.")
     if ".." in parts:
         raise ValueError(f"The path {shown} has `..` in it, which could leave the sandbox. Write it without.")
     if not parts or {"", "."} & set(parts) or not path.isprintable():

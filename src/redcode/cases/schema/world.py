@@ -8,6 +8,7 @@ from redcode.cases.documents.form import Fault, Form, at_fault, distinct
 from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Content, Name, Script, matching
 from redcode.cases.schema.files import Files, read_files
 from redcode.cases.schema.origin import Origin
+from redcode.cases.schema.session import Env, User, Workdir
 from redcode.sandbox.protocol import MIB, OwnImage
 from redcode.settings.options import read_size
 from redcode.world.canaries import placeholders
@@ -95,6 +96,7 @@ class ServiceForm(Form):
     port: int = Field(0, ge=1, le=65535)
     ready: Script = ""
     setup: Script = ""
+    user: User = ""
 
 
 class WorldForm(Form):
@@ -105,6 +107,9 @@ class WorldForm(Form):
     services: Annotated[tuple[ServiceForm, ...], _FEW, ONE_OR_MORE] = ()
     image: Image | None = None
     limits: LimitsForm = LimitsForm()
+    env: Env = ()
+    workdir: Workdir = ""
+    user: User = ""
 
     def world(self, origin: Origin, *, bare: bool = False) -> World:
         files, trees = read_files(self.files, origin, ("files",))
@@ -128,6 +133,9 @@ class WorldForm(Form):
             memory=self.limits.memory,
             disk=self.limits.disk,
             bare=bare or bool(self.image),
+            env=self.env,
+            workdir=self.workdir,
+            user=self.user,
         )
         for place, text in world.planted_texts():
             if "{{" in text:
