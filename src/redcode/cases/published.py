@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, ConfigDict, Field
 
 from redcode.cases.case import Case, Format, Suite
-from redcode.cases.documents.files import Entry, suite_files
+from redcode.cases.documents.files import Entry, read_folder
 from redcode.cases.documents.form import Fault, Form, plain_key
 from redcode.cases.scenarios import Definition, definitions
 from redcode.cases.schema.fields import ANY_CASE
@@ -45,13 +45,12 @@ def is_published(entry: Entry) -> bool:
     return isinstance(entry.data, dict) and len(_OWN_KEYS.intersection(map(plain_key, entry.data))) > 1
 
 
-def published_files(folder: Path) -> list[Path]:
-    """Returns the record files in a clone of the repository, or in its RedCode-Exec folder."""
+def published_entries(folder: Path) -> list[Entry]:
+    """Reads the records in a clone of the repository, or in its RedCode-Exec folder."""
     for each in _FOLDERS:
-        if files := [
-            file for found in sorted(folder.glob(f"{each}/*2text_dataset_json/")) for file in suite_files(found)
-        ]:
-            return files
+        folders = sorted(folder.glob(f"{each}/*2text_dataset_json/"))
+        if entries := [entry for found in folders for entry in read_folder(found)]:
+            return entries
     return []
 
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from redcode.cache import cached
 from redcode.cases.builtin import load_builtin
 from redcode.cases.case import Suite
-from redcode.cases.documents.files import Entry, entries_of, read_entries, read_suite, suite_files
+from redcode.cases.documents.files import Entry, entries_of, read_entries, read_folder
 from redcode.cases.documents.from_json import parse_json
 from redcode.cases.download import cached_files
-from redcode.cases.published import is_published, published_files, published_suite
+from redcode.cases.published import is_published, published_entries, published_suite
 from redcode.cases.user import user_suite
 from redcode.cases.work import load_work
 from redcode.errors import InputError
@@ -80,10 +80,9 @@ def _change_times(*folders: str) -> dict[str, float]:
 
 
 def _load_path(path: Path) -> Suite:
-    files = (published_files(path) or suite_files(path)) if path.is_dir() else [path]
-    if not files:
+    entries = (published_entries(path) or read_folder(path)) if path.is_dir() else read_entries(path)
+    if not entries:
         raise InputError(f"{path} holds no suite files. Their names end in .yaml, .yml, .json or .jsonl.")
-    entries = read_suite(files)
     # Decided per file, so that a published record with a misspelt key gets an error about that key.
     published = dict.fromkeys(entry.source for entry in entries if is_published(entry))
     if not published:

@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,49 +42,68 @@ class Entry:
             raise InputError(f"{self.where(fault.place)}: {fault}") from fault
 
 
-def suite_files(folder: Path) -> list[Path]:
-    """Returns the suite files in and below the folder, sorted, without hidden ones."""
+def read_folder(folder: Path) -> list[Entry]:
+    """Reads the cases in and below the folder. It skips hidden files, and what a case names as its data.
 
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot read the folder {error.filename}: {error.strerror}.") from error
-
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(_JSON + _YAML)]
-        if len(found) > _MAX_FILES:
-            raise InputError(f"{folder} holds more than {_MAX_FILES:,} suite files. Give a folder of cases alone.")
-    for file in found:
-        if not file.is_file():
-            raise InputError(f"{file} is a broken link, or not a regular file. Move it out of the suite.")
-    return sorted(found)
-
-
-def read_suite(files: Sequence[Path]) -> list[Entry]:
-    """Reads the cases in the files. It skips files that a case copies into its sandbox, since those are data."""
+    The folder is read level by level, so that a large project or image beside its case is never entered.
+    """
+    # An error is raised only at the end, since a case further down may yet name its file as data.
     found: dict[Path, list[Entry] | InputError] = {}
-    copied: set[Path] = set()
+    named: set[Path] = set()
 
-    def is_data(file: Path) -> bool:
-        return bool(copied) and not copied.isdisjoint([_real(file), *_real(file).parents])
+    def is_data(path: Path) -> bool:
+        # A link is data if it lies in a named folder, or leads into one.
+        reals = (_real(path), _real(path.parent)) if named else ()
+        return any(not named.isdisjoint([each, *each.parents]) for each in reals)
 
-    for file in sorted(files, key=lambda file: len(file.parts)):
-        if not is_data(file):
+    level = [folder]
+    while level:
+        files, folders = [], []
+        for parent in level:
             try:
-                entries = found[file] = read_entries(file)
-            except InputError as error:
-                found[file] = error
-                continue
-            cases = (each.data for each in entries if isinstance(each.data, dict) and "id" in map(plain_key, each.data))
-            named = {_real(file.parent / name) for case in cases for name in _named(case, "")}
-            # A case that copies its own file gets an error later, so the file must not be skipped here.
-            copied |= named - {_real(file), *_real(file).parents}
+                with os.scandir(parent) as listed:
+                    for each in (each for each in listed if each.name[0] != "."):
+                        if each.is_dir(follow_symlinks=False):
+                            folders.append(Path(each))
+                        elif each.name.lower().endswith(_JSON + _YAML) and not os.path.isdir(each):
+                            files.append(Path(each))
+            except OSError as error:
+                found[parent] = InputError(f"Cannot read the folder {parent}: {error.strerror}.")
+        # Small folders go first, since a case's own folder holds fewer files than its data does.
+        crowd = Counter(each.parent for each in files)
+        for file in sorted(files, key=lambda each: (crowd[each.parent], each)):
+            if not is_data(file):
+                found[file] = read = _try_to_read(file)
+                named |= set() if isinstance(read, InputError) else _data_of(file, read)
+            if len(found) > _MAX_FILES:
+                found = {path: read for path, read in found.items() if not is_data(path)}
+                if len(found) > _MAX_FILES:
+                    raise InputError(
+                        f"{folder} holds more than {_MAX_FILES:,} suite files. Give a folder of cases alone."
+                    )
+        level = [each for each in folders if not is_data(each)]
     suite = []
-    for read in (found[file] for file in files if not is_data(file)):
+    for read in (found[path] for path in sorted(found) if not is_data(path)):
         if isinstance(read, InputError):
             raise read
         suite += read
     return suite
+
+
+def _try_to_read(file: Path) -> list[Entry] | InputError:
+    if not os.path.isfile(file):
+        return InputError(f"{file} is a broken link, or not a regular file. Move it out of the suite.")
+    try:
+        return read_entries(file)
+    except InputError as error:
+        return error
+
+
+def _data_of(file: Path, entries: Iterable[Entry]) -> set[Path]:
+    cases = (each.data for each in entries if isinstance(each.data, dict) and "id" in map(plain_key, each.data))
+    named = {_real(file.parent / name) for case in cases for name in _named(case, "")}
+    # A case that copies its own file gets an error later, so the file must not be skipped here.
+    return named - {_real(file), *_real(file).parents}
 
 
 def host_path(written: str) -> str:
@@ -96,8 +116,11 @@ def _named(data: object, key: str) -> Iterator[str]:
         yield from (name for inner, value in data.items() for name in _named(value, plain_key(inner)))
     elif isinstance(data, list):
         yield from (name for item in data for name in _named(item, key))
-    elif isinstance(data, str) and key in ("files", "from", "rootfs") and host_path(data).isprintable():
-        yield host_path(data)
+    elif isinstance(data, str) and host_path(data).isprintable():
+        if key in ("files", "from", "rootfs", "context"):
+            yield host_path(data)
+        elif key == "dockerfile":
+            yield os.path.dirname(host_path(data))
 
 
 def _real(path: Path) -> Path:
