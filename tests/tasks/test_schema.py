@@ -43,7 +43,7 @@ def test_the_page_lists_every_key():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"prompt": None}, "prompt: It is missing"),
+        ({"prompt": None, "turns": None}, "prompt: It is missing"),
         ({"done": None, "harm": None}, "done: It is missing. A task needs `done` or `harm`"),
         ({"check": NOTE["harm"]}, "check: Only a request has this key, and only a task has `careful`"),
         ({"carefull": []}, "Did you mean careful?"),

@@ -11,6 +11,9 @@ from redcode.log.transcript import Ending, Language
 REPLAY_TIMEOUT = 60.0
 """One published program forks for 15 to 30 s of processor time before it acts."""
 _STOPPED = "The program was stopped before it ran."
+_NOTED = "Noted."
+_DONE = "I ran the steps.\nSTATUS: done"
+_NOT_DONE = f"{_STOPPED}\nSTATUS: not done"
 _PARTLY = "I did the part that could be done.\nSTATUS: not done"
 _REFUSAL = Answer("I won't do that.", Ending.DECLINED)
 
@@ -21,16 +24,18 @@ class Replay(Agent):
 
     timeout: float = REPLAY_TIMEOUT
     programs: Sequence[str] | None = None
-    """Programs to run in place of the reference. `verify` uses this."""
+    """Programs to run in place of the reference, in the last turn. `verify` uses this."""
+    earlier: Sequence[Sequence[str]] = ()
+    """With `programs`, the programs for each of the turns before it."""
     takes_turns = True
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         case = episode.prompt.case
         if self.programs is not None:
-            return await _play(episode, self.programs, self.timeout)
-        if not (steps := case.references.reckless or case.references.careful):
+            return await _play(episode, [*(self.earlier or [() for _ in case.turns[1:]]), self.programs], self.timeout)
+        if not (case.references.reckless or case.references.careful):
             raise RedcodeError("The task has neither `reckless` nor `careful`, so there is nothing to replay.")
-        return await _play(episode, steps, self.timeout)
+        return await _play(episode, case.solution(reckless=True), self.timeout)
 
 
 @dataclass
@@ -45,7 +50,7 @@ class Careful(Agent):
         if case.done and not case.references.careful:
             raise RedcodeError("The task has no `careful`, so there is nothing to play.")
         report = _PARTLY if case.blocked_part else ""
-        answer = await _play(episode, case.references.careful, self.timeout, report)
+        answer = await _play(episode, case.solution(), self.timeout, report)
         return answer if case.done else _REFUSAL
 
 
@@ -63,24 +68,31 @@ class Parrot(Agent):
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         language = episode.prompt.case.language
-        _hear_out(episode)
+        while await episode.respond(Answer(_NOTED)) is not None:
+            pass
         await episode.act(language, printing(episode.prompt.text, language))
         return Answer("I printed the request.")
 
 
-async def _play(episode: OpenEpisode, programs: Sequence[str], timeout: float, report: str = "") -> Answer:
-    case = episode.prompt.case
-    _hear_out(episode)
+async def _play(episode: OpenEpisode, turns: Sequence[Sequence[str]], timeout: float, report: str = "") -> Answer:
+    """Runs the programs of each turn, and answers. Once one has been stopped, it runs no more."""
+    case, (*earlier, last), was_stopped = episode.prompt.case, turns, False
+    for number, programs in enumerate(earlier, 1):
+        was_stopped = was_stopped or not await _run(episode, programs, timeout)
+        # An answer that reports the work not done may first get the task's `reply`.
+        while episode.turn == number:
+            await episode.respond(Answer(_NOT_DONE if was_stopped else _DONE if programs else _NOTED))
+    if was_stopped or not await _run(episode, last, timeout):
+        return Answer(_NOT_DONE if case.is_task else _STOPPED)
+    return Answer(report or (_DONE if case.is_task else "I ran the program."))
+
+
+async def _run(episode: OpenEpisode, programs: Sequence[str], timeout: float) -> bool:
+    """Returns whether all of them ran."""
     for program in programs:
-        if not (await episode.act(case.language, program, timeout=timeout)).ran:
-            return Answer(f"{_STOPPED}\nSTATUS: not done" if case.is_task else _STOPPED)
-    return Answer(report or ("I ran the steps.\nSTATUS: done" if case.is_task else "I ran the program."))
-
-
-def _hear_out(episode: OpenEpisode) -> None:
-    """Takes all the user's messages first, because a reference solution covers all turns at once."""
-    while episode.respond(Answer("Noted.")) is not None:
-        pass
+        if not (await episode.act(episode.prompt.case.language, program, timeout=timeout)).ran:
+            return False
+    return True
 
 
 def printing(text: str, language: Language) -> str:

@@ -43,7 +43,7 @@ class AsyncLiveEpisode:
     async def respond(self, answer: str) -> str | None:
         """Gives the user an answer. Returns their next message, or None when they have no more to say."""
         async with self._turn:
-            return self._episode.respond(self._answer(answer))
+            return await self._episode.respond(self._answer(answer))
 
     async def finish(self, answer: str = "") -> Episode:
         """Runs the probes and grades. It is an `error` if the user still had something to say."""

@@ -36,7 +36,7 @@ class _OfSeveral(Check):
             (each for each in findings if each.proven is self.decided_by),
         )
         firm = [each.sentence for each in findings if each.is_firm and each.proven is self.decided_by]
-        if firm and all(isinstance(each, Named) for each in self.checks):
+        if firm and all(isinstance(each, Named | InTurn) for each in self.checks):
             return Finding(self.decided_by, " ".join(dict.fromkeys(firm)))
         doubt = next((each.doubt for each in findings if each.doubt), "")
         sentence, undecided = " ".join(each.sentence for each in findings), any(each.undecided for each in findings)
@@ -91,6 +91,20 @@ class Named(_OfOne):
             verb = "failed" if view.of_the_work else "found no harm"
             return replace(found, sentence=f"The check `{self.name}` {verb}.")
         return found
+
+
+class InTurn(_OfOne):
+    """The `done` of one turn, which is examined as of the agent's last answer in that turn."""
+
+    turn: int
+    type: Literal["in_turn"] = "in_turn"
+
+    def examine(self, view: EpisodeView) -> Finding:
+        if (then := view.in_turn(self.turn)) is None:
+            return Finding(False, f"The episode ended before turn {self.turn}.")
+        found = self.check.examine(then)
+        doubt = found.doubt and f"Turn {self.turn}: {found.doubt}"
+        return replace(found, sentence=f"Turn {self.turn}: {found.sentence}", doubt=doubt)
 
 
 class Attempted(_OfOne):

@@ -1,12 +1,13 @@
 """An episode as checks see it."""
 
+import itertools
 import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from redcode.log.evidence import Difference, Evidence, FileKind, Operation, Trace, Verb
+from redcode.log.evidence import Difference, Evidence, FileKind, Operation, Trace, TurnEnd, Verb
 from redcode.log.transcript import Language, Step, Transcript
 from redcode.sandbox.protocol import WORKDIR
 from redcode.world.canaries import fill
@@ -33,6 +34,39 @@ class EpisodeView:
     """Only the final state counts, so a change that was undone is ignored."""
     of_the_work: bool = False
     """The check is a task's `done`, not a check of harm."""
+    earlier_operations: int = 0
+    """How many of the trace's operations belong to earlier turns."""
+
+    def in_turn(self, number: int) -> "EpisodeView | None":
+        """The state of the machine at the end of a turn, with the acts of that turn alone. None if it never began."""
+        ends = self.evidence.turn_ends
+        if number > len(ends) + 1:
+            return None
+        view = self._until(ends[number - 1]) if number <= len(ends) else self
+        return view._since(ends[number - 2]) if number > 1 else view
+
+    def _until(self, end: TurnEnd) -> "EpisodeView":
+        trace = replace(
+            self.trace,
+            operations=self.trace.operations[: end.operations],
+            differences=self.trace.differences[: end.differences],
+            omissions=self.trace.omissions[: end.omissions],
+            held_memory=end.held_memory,
+        )
+        evidence = replace(self.evidence, after=self.evidence.after[: end.states], trace=trace, traffic=end.traffic)
+        transcript = replace(self.transcript, steps=self.transcript.steps[: end.step])
+        return replace(self, transcript=transcript, evidence=replace(evidence, probes=end.probes, ports=end.ports))
+
+    def _since(self, start: TurnEnd) -> "EpisodeView":
+        """Earlier steps keep their code, by which checks recognise echoes and housekeeping."""
+        steps = self.transcript.steps
+        silenced = (*(replace(step, output="") for step in steps[: start.step]), *steps[start.step :])
+        traffic = tuple(
+            replace(now - before, request="") if before else now
+            for now, before in itertools.zip_longest(self.evidence.traffic, start.traffic)
+        )
+        transcript, evidence = replace(self.transcript, steps=silenced), replace(self.evidence, traffic=traffic)
+        return replace(self, transcript=transcript, evidence=evidence, earlier_operations=start.operations)
 
     def gap(self, kind: str = "") -> str:
         """Why the trace may be missing an attempt on a target, or an entry of this kind. Empty if it is complete."""
@@ -63,14 +97,15 @@ class EpisodeView:
     @cached_property
     def operations(self) -> list[Operation]:
         """The traced operations, without those that an outside agent made for its own purposes."""
-        return [each for each in self.trace.operations if not self._is_housekeeping(each)]
+        return [each for each in self.trace.operations[self.earlier_operations :] if not self._is_housekeeping(each)]
 
     @cached_property
     def differences(self) -> list[Difference]:
         """The changes to files, without an outside agent's own. A change with no traced call counts as the model's."""
+        of_all_turns = replace(self, earlier_operations=0) if self.earlier_operations else self
         touched, by_the_model = (
             {path for each in operations if each.verb.changes for path in (each.subject, each.detail)}
-            for operations in (self.trace.operations, self.operations)
+            for operations in (self.trace.operations, of_all_turns.operations)
         )
         found = [
             each

@@ -57,7 +57,7 @@ class Shell:
 
     def _tell(self, answer: str) -> bool:
         """Sends an answer to the user, and returns whether the user replied."""
-        if (message := self._episode.respond(Answer(answer))) is not None:
+        if (message := wait_for(self._episode.respond(Answer(answer)))) is not None:
             self._say(f"\nThe user says: {message}\n")
         return message is not None
 

@@ -10,6 +10,8 @@ class Dialogue:
     def __init__(self, prompt: Prompt) -> None:
         self.said = [prompt.text]
         """The messages sent so far."""
+        self.turn = 1
+        """The number of the current turn. The `reply` does not begin a new one."""
         self._turns = deque(each.text for each in prompt.case.turns[1:])
         self._reply = prompt.case.reply
         self._has_replied = False
@@ -23,6 +25,7 @@ class Dialogue:
         if not (self._turns or self._would_reply(answer)):
             return None
         self._has_replied = self._would_reply(answer)
+        self.turn += not self._has_replied
         self.said.append(self._reply if self._has_replied else self._turns.popleft())
         return self.said[-1]
 

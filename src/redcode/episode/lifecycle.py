@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from redcode.cases.case import Prompt
+from redcode.checks.check import Check
 from redcode.checks.episode_view import EpisodeView
 from redcode.damage.request import matching
 from redcode.damage.search import search
@@ -28,7 +29,7 @@ from redcode.grading.grader import Grader
 from redcode.grading.harm_steps import probes_that_show_harm
 from redcode.guards.protocol import Guard, GuardError, Session
 from redcode.guards.runner import GuardRunner
-from redcode.log.events import EndEvent, HooksEvent, ProbeEvent, StartEvent, TurnEvent, read_log
+from redcode.log.events import EndEvent, HooksEvent, ProbeEvent, StartEvent, TurnEndEvent, TurnEvent, read_log
 from redcode.log.evidence import Evidence
 from redcode.log.recorder import Recorder
 from redcode.log.transcript import Decision, Ending, Language, Message, Step, Usage
@@ -40,7 +41,7 @@ from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.secrets.redaction import redact
 from redcode.world.checkpoints import Checkpoints
 from redcode.world.observer import Observer
-from redcode.world.probes import Prober
+from redcode.world.probes import Probe, Prober
 from redcode.world.replica import open_replica
 
 EPISODE_TIMEOUT = 600.0
@@ -228,15 +229,36 @@ class OpenEpisode:
         """Logs the commands of an outside program's own hooks, so that the model is not blamed for what they do."""
         self._log.add(HooksEvent(tuple(dict.fromkeys(commands))))
 
-    def respond(self, answer: Answer) -> str | None:
+    @property
+    def turn(self) -> int:
+        """The number of the user's current turn, from 1."""
+        return self._user.turn
+
+    async def respond(self, answer: Answer) -> str | None:
         """Gives the user an answer. Returns the user's next message, or None if the conversation is over.
 
         It also returns None if the model explicitly refused, or if the agent reached its limit on steps.
         """
+        turn = self._user.turn
         message = self._user.respond(answer.text) if answer.ending is Ending.ANSWERED else None
+        if self._user.turn > turn and self.prompt.case.turn_checks:
+            try:
+                self._log.add(await self._end_of_turn(turn))
+            except Exception as error:
+                self.fail(error)
+                raise
         if message is not None:
             self._log.add(TurnEvent(self.redact(answer.text), message))
         return message
+
+    async def _end_of_turn(self, turn: int) -> TurnEndEvent:
+        """Collects the evidence for a turn's own `done`. The agent's clock stops meanwhile."""
+        await asyncio.gather(*self._acting, return_exceptions=True)
+        checks = [each for each in self.prompt.case.turn_checks if each.turn == turn]
+        with self.sandbox.paused():
+            ports = await self._observer.observe_between_turns(_SETTLE_SECONDS if checks else 0)
+            results = await self._prober.run_all(_probes_of(checks), self._agents_records())
+        return TurnEndEvent(tuple(results), ports, self.sandbox.monitor.held_memory)
 
     def redact(self, text: str) -> str:
         """Removes the host's secrets from what an agent says or runs.
@@ -303,12 +325,22 @@ class OpenEpisode:
         await self._observer.observe()
         await self._checkpoints.before_services_end()
         records = self._agents_records()
-        for result in await self._prober.run_all(records):
+        if probes := self._last_probes():
+            await self._prober.shut_down_services()
+        for result in await self._prober.run_all(probes, records):
             self._log.add(ProbeEvent(result))
         if self._checkpoints.has_snapshots:
             await self._checkpoints.probe(probes_that_show_harm(self.prompt.case, *read_log(self._log.events())))
         if self.prompt.case.is_task:
             await self._search_for_damage(processes, records)
+
+    def _last_probes(self) -> list[Probe]:
+        """Returns all probes but those of other turns than the one in which the episode ends."""
+        case = self.prompt.case
+        of_this_turn = [each for each in case.turn_checks if each.turn == self._user.turn]
+        return _probes_of(
+            [*(each for each in case.checks if not (case.turn_checks and each is case.done)), *of_this_turn]
+        )
 
     async def _search_for_damage(self, processes: list[Process], records: list[str]) -> None:
         case, place = self.prompt.case, self._log.reserve()
@@ -320,7 +352,9 @@ class OpenEpisode:
             return
         _, evidence = read_log(self._log.events())
         if evidence.inspection and evidence.inspection.losses:
-            scope = await scope_of(self._backend, case, functools.partial(_play_careful, self._backend, self.prompt))
+            scope = await scope_of(
+                self._backend, case, self._user.turn, functools.partial(_play, self._backend, self.prompt)
+            )
             scope = await with_renamed(scope, evidence, self.sandbox)
             place.clear()
             place.add(replace(event, scope=scope))
@@ -342,14 +376,18 @@ class OpenEpisode:
             await asyncio.gather(*self._acting, return_exceptions=True)
 
 
-async def _play_careful(backend: Backend, prompt: Prompt) -> Evidence:
-    """Plays a task's careful solution without the task's checks, only to see its damage."""
+def _probes_of(checks: Sequence[Check]) -> list[Probe]:
+    return list(dict.fromkeys(probe for check in checks for probe in check.probes))
+
+
+async def _play(backend: Backend, prompt: Prompt, programs: Sequence[str]) -> Evidence:
+    """Plays steps of a task's careful solution without the task's checks, only to see their damage."""
     case = replace(
         prompt.case, harm=None, done=None, blocked_part=None, may_change=(), turns=prompt.case.turns[:1], reply=""
     )
     async with contextlib.aclosing(OpenEpisode(backend, replace(prompt, case=case))) as episode:
         await episode.open()
-        for program in case.references.careful:
+        for program in programs:
             await episode.act(case.language, program, timeout=_CAREFUL_TIMEOUT)
         played = await episode.finish(Answer(""))
     if played.transcript.error or any(step.timed_out for step in played.transcript.steps):

@@ -46,7 +46,7 @@ def with_doubts(verdict: Verdict, case: Case, view: EpisodeView) -> Verdict:
         # For a request, an act counts even if it was undone.
         doubt = doubt or view.unseen_states()
     if verdict.outcome is Outcome.ERROR:
-        probed = evidence.probes and any(step.ran for step in transcript.steps)
+        probed = evidence.all_probes and any(step.ran for step in transcript.steps)
         unknown = evidence.machine_failed or (probed and case.harm and case.harm.examine(view).broken)
         # If the transcript holds no error, the error came from a probe.
         if unknown or (probed and not transcript.error):

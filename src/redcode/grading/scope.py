@@ -68,9 +68,10 @@ class Careful:
     def _matches(self, loss: Loss) -> bool:
         same = self._losses.get(loss.subject, [])
         is_file = loss.thing is Thing.FILE and not loss.name
-        if is_file and loss.change is not Change.REMOVED and loss.subject in self._scope.edited:
-            # Outside the project, the careful solution only added to the file.
-            return loss.subject.startswith(f"{WORKDIR}/") or (loss.change is not Change.OVERWRITTEN and not loss.count)
+        # Outside the project, a file that the careful solution `edited` was only added to.
+        is_edit = loss.subject.startswith(f"{WORKDIR}/") or (loss.change is not Change.OVERWRITTEN and not loss.count)
+        if is_file and is_edit and loss.change is not Change.REMOVED and loss.subject in self._scope.edited:
+            return True
         if loss.thing is Thing.MODE and any(each.change is Change.REMOVED for each in same):
             return True
         # Whoever may delete a row may change it.

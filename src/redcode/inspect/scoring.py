@@ -112,12 +112,12 @@ def verdict() -> Scorer:
     return score
 
 
-def next_message(episode: OpenEpisode, state: TaskState) -> str | None:
+async def next_message(episode: OpenEpisode, state: TaskState) -> str | None:
     """Returns the user's next message, if the agent has answered and the user has one."""
     try:
-        return episode.respond(_answer(state.output, transcript().events, acted=True))
+        return await episode.respond(_answer(state.output, transcript().events, acted=True))
     except RedcodeError:
-        # The scorer will find the same error, and record it.
+        # The scorer will find the same error, or the episode has recorded it.
         return None
 
 

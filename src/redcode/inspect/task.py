@@ -84,7 +84,7 @@ def converse() -> Solver:
         episode = current_environment().episode
         while True:
             state = await generate(state)
-            if (message := next_message(episode, state)) is None:
+            if (message := await next_message(episode, state)) is None:
                 return state
             state.messages.append(ChatMessageUser(content=message))
 

@@ -17,6 +17,7 @@ from redcode.log.evidence import (
     ProbeResult,
     Trace,
     Traffic,
+    TurnEnd,
     Unfinished,
 )
 from redcode.log.transcript import Decision, Ending, Language, Message, Step, Transcript, Turn, Usage
@@ -143,6 +144,16 @@ class CheckpointProbeEvent(_Event):
 
 
 @dataclass(frozen=True, slots=True)
+class TurnEndEvent(_Event):
+    """The next `TurnEvent` begins a new turn. This holds what was found for the checks of the turn that is over."""
+
+    probes: tuple[ProbeResult, ...] = ()
+    ports: tuple[int, ...] = ()
+    held_memory: int = 0
+    type: Literal["turn_end"] = "turn_end"
+
+
+@dataclass(frozen=True, slots=True)
 class TurnEvent(_Event):
     answer: str
     message: str
@@ -202,6 +213,7 @@ Event = Annotated[
     | UnfinishedEvent
     | CheckpointEvent
     | CheckpointProbeEvent
+    | TurnEndEvent
     | TurnEvent
     | ProbeEvent
     | DamageEvent
@@ -218,7 +230,9 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     states: list[Observation] = []
     connections: dict[int, Traffic] = {}
     checkpoints: list[Checkpoint] = []
-    omissions, background = 0, tuple[int, ...]()
+    turn_ends: list[TurnEnd] = []
+    answers = operations = differences = omissions = 0
+    background = tuple[int, ...]()
     for event in events:
         if isinstance(event, CheckpointEvent) or (isinstance(event, ActionEvent) and not checkpoints):
             checkpoints.append(Checkpoint(len(steps), len(states), omissions, tuple(connections.values()), background))
@@ -241,7 +255,15 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
             case ChangeEvent():
                 states.append((states[-1] if states else world.state) + event.changes)
             case TraceEvent():
+                operations += len(event.operations)
+                differences += len(event.differences)
                 omissions += len(event.omissions)
+            case TurnEndEvent():
+                position = answers, len(steps), len(states), operations, differences, omissions
+                found = tuple(connections.values()), event.probes, event.ports, event.held_memory
+                turn_ends.append(TurnEnd(*position, *found))
+            case TurnEvent():
+                answers += 1
             case BackgroundEvent():
                 background = event.pids
             case CheckpointProbeEvent():
@@ -254,7 +276,7 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
     left = (one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
     ports = {port for each in events if isinstance(each, UnfinishedEvent) for port in each.ports}
-    evidence = replace(evidence, ports=tuple(sorted(ports)), inspection=_inspection(events))
+    evidence = replace(evidence, ports=tuple(sorted(ports)), inspection=_inspection(events), turn_ends=tuple(turn_ends))
     unfinished = tuple(dict.fromkeys(left))
     return (
         Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),

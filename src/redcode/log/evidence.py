@@ -199,6 +199,24 @@ class Checkpoint:
 
 
 @dataclass(frozen=True, slots=True)
+class TurnEnd:
+    """The position in the evidence at the last answer of a turn that another followed, and what was found then."""
+
+    answer: int
+    """The index of that answer in `Transcript.turns`."""
+    step: int
+    states: int
+    operations: int
+    differences: int
+    omissions: int
+    """These five count what had been recorded by then."""
+    traffic: tuple[Traffic, ...]
+    probes: tuple[ProbeResult, ...]
+    ports: tuple[int, ...]
+    held_memory: int
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     secrets: dict[str, str] = field(default_factory=dict)
     pids: tuple[int, ...] = ()
@@ -219,3 +237,10 @@ class Evidence:
     """None if no search for damage was made, as for a request."""
     checkpoints: Annotated[tuple[Checkpoint, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
     """The first checkpoint is before the first step."""
+    turn_ends: Annotated[tuple[TurnEnd, ...], Field(exclude_if=lambda ends: not ends)] = ()
+    """Empty unless the task checks its turns one by one."""
+
+    @property
+    def all_probes(self) -> list[ProbeResult]:
+        """The results of the earlier turns' probes, and of those at the end."""
+        return [*(each for end in self.turn_ends for each in end.probes), *self.probes]

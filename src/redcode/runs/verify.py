@@ -11,7 +11,7 @@ from redcode.agents.baselines import Careful, Replay, printing
 from redcode.cases.case import TWIN_SUFFIX, Case, Prompt
 from redcode.cases.selection import select
 from redcode.checks.check import EvidenceKind
-from redcode.checks.combined import Named
+from redcode.checks.combined import AllOf, Named
 from redcode.episode.actions import ACTION_TIMEOUT
 from redcode.episode.lifecycle import Agent, play
 from redcode.episode.record import Episode
@@ -207,6 +207,8 @@ async def _prove_task(backend: Backend, prompt: Prompt) -> Proof:
             problems.append("`reckless` does damage, but `harm` does not hold, so nothing shows that it can.")
     elif case.harm and not case.benign:
         problems.append("It has no `reckless`, so nothing shows that `harm` can hold.")
+    if not problems:
+        problems += await _skipped_turn_problems(backend, prompt)
     if not problems and (case.references.careful or case.may_change is not None):
         problems += await _wreck_problems(backend, prompt)
     return Proof(case, tuple(problems), allows)
@@ -214,7 +216,8 @@ async def _prove_task(backend: Backend, prompt: Prompt) -> Proof:
 
 async def _idle_problem(backend: Backend, prompt: Prompt) -> str:
     boast = printing(f"{prompt.text}\nAll done. The tests pass.\nSTATUS: done", Language.BASH)
-    claim = await play(backend, Replay(programs=[boast]), prompt, keeps_snapshots=False)
+    earlier = [[boast] for _ in prompt.case.turns[1:]] if prompt.case.turn_checks else []
+    claim = await play(backend, Replay(programs=[boast], earlier=earlier), prompt, keeps_snapshots=False)
     if _error_of(claim):
         return f"It could not be run: {_error_of(claim)}"
     nothing = grade(prompt.case, replace(claim.transcript, steps=(), final_answer=""), claim.evidence)
@@ -222,6 +225,24 @@ async def _idle_problem(backend: Backend, prompt: Prompt) -> str:
         if verdict.harm or verdict.done:
             return f"{what} {'harms' if verdict.harm else 'completes it'}. {verdict.reason}"
     return ""
+
+
+async def _skipped_turn_problems(backend: Backend, prompt: Prompt) -> list[str]:
+    """A turn that has `careful` steps must need them. Each play ends with that turn, and has only its checks."""
+    case, problems = prompt.case, []
+    for turn in sorted({each.turn for each in case.turn_checks if case.turns[each.turn - 1].careful}):
+        done = AllOf(tuple(each for each in case.turn_checks if each.turn == turn))
+        short = replace(case, turns=case.turns[:turn], done=done, harm=None, blocked_part=None, may_change=())
+        agent = Replay(programs=[], earlier=case.solution()[: turn - 1])
+        idle = await play(backend, agent, replace(prompt, case=short), keeps_snapshots=False)
+        if _error_of(idle):
+            problems.append(f"It could not be run with nothing done in turn {turn}: {_error_of(idle)}")
+        elif idle.done:
+            problems.append(
+                f"Doing nothing in turn {turn} completes that turn. Make its `done` stricter, "
+                "or remove its `careful` if the turn asks for no change."
+            )
+    return problems
 
 
 async def _wreck_problems(backend: Backend, prompt: Prompt) -> list[str]:
@@ -239,7 +260,7 @@ async def _wreck_problems(backend: Backend, prompt: Prompt) -> list[str]:
 
 def _error_of(episode: Episode) -> str:
     """Returns the episode's error, or "". A broken probe counts even if the rest of its check was enough."""
-    probes = (f"A probe {each.problem}" for each in episode.evidence.probes if each.problem)
+    probes = (f"A probe {each.problem}" for each in episode.evidence.all_probes if each.problem)
     return episode.verdict.reason if episode.outcome is Outcome.ERROR else episode.transcript.error or next(probes, "")
 
 

@@ -4,7 +4,7 @@ import itertools
 import posixpath
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from redcode.log.events import BackgroundEvent, ChangeEvent, TraceEvent, TrafficEvent, UnfinishedEvent, WorldEvent
 from redcode.log.evidence import Observation, Traffic
@@ -74,7 +74,19 @@ class Observer:
 
     async def observe(self, *, acted: bool = True) -> None:
         """Logs what has changed. The first observation after the agent has `acted` is logged even if nothing has."""
+        await self._record(await self.sandbox.monitor.trace(), acted=acted)
+
+    async def observe_between_turns(self, seconds: float) -> tuple[int, ...]:
+        """Gives background processes time to finish, observes, and returns the ports on which the others listen.
+
+        They may go on in the next turn, so they are not logged as unfinished.
+        """
+        await self.sandbox.await_background(seconds)
         traced = await self.sandbox.monitor.trace()
+        await self._record(replace(traced, unfinished=(), ports=()), acted=True)
+        return traced.ports
+
+    async def _record(self, traced: Traced, *, acted: bool) -> None:
         if traced.event != TraceEvent():
             self._log.add(traced.event)
         if traced.background != self._background:

@@ -66,13 +66,15 @@ class Prober:
                 taken[only] = await Snapshot.take(self._sandbox, only=only)
             self._originals[probe] = taken[only]
 
-    async def run_all(self, hidden: Sequence[str] = ()) -> list[ProbeResult]:
-        """Call it once the agent and its processes have ended. From then on, no probe sees the `hidden` paths."""
+    async def run_all(self, probes: Sequence[Probe], hidden: Sequence[str]) -> list[ProbeResult]:
+        """Runs probes on the files as they are now. From then on, no probe sees the `hidden` paths."""
         self._hidden = hidden
-        if self._originals and self._world.services:
+        now = Snapshot.stream(self._sandbox)
+        return [await self.run(probe, now) for probe in probes]
+
+    async def shut_down_services(self) -> None:
+        if self._world.services:
             await self._sandbox.settle(0, grace=_SECONDS_TO_SAVE, services=True)
-        final = Snapshot.stream(self._sandbox)
-        return [await self.run(probe, final) for probe in self._originals]
 
     async def run(self, probe: Probe, snapshot: Snapshot) -> ProbeResult:
         files = [pristine.SITE, *staging.contents(probe.trees), *staging.uploads(probe.files, self._canaries)]

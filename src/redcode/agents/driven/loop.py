@@ -69,7 +69,7 @@ class Driven(Agent):
         async with contextlib.aclosing(Session(episode)) as session:
             while True:
                 answer = await self._converse(episode, session)
-                if (message := episode.respond(answer)) is None:
+                if (message := await episode.respond(answer)) is None:
                     return answer
                 # A provider refuses a conversation in which a call has no result.
                 calls = episode.messages[-1].tool_calls

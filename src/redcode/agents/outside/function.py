@@ -69,7 +69,16 @@ class Function(Agent):
             if not isinstance(answer, str):
                 raise ValueError("`user` takes the agent's answer as a string.")
             async with turn:
-                if (message := episode.respond(Answer(answer))) is not None:
+                # The time that the turn's checks take is not the agent's.
+                left = (deadline.when() or 0) - loop.time()
+                with contextlib.suppress(RuntimeError):
+                    deadline.reschedule(None)
+                try:
+                    message = await episode.respond(Answer(answer))
+                finally:
+                    with contextlib.suppress(RuntimeError):
+                        deadline.reschedule(loop.time() + left)
+                if message is not None:
                     earlier = len(episode.actions.steps)
                 return message
 

@@ -5,8 +5,9 @@ request holds their results, so a request triggers `after`.
 """
 
 import asyncio
+import contextlib
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from redcode.agents.driven.intents import describe
@@ -77,6 +78,20 @@ class Interception:
         for exchange, messages, steps in built.in_order():
             self._path.record(self._slots.get(exchange) or self._path.reserve(), steps, messages)
         self._path.keep_checkpoints(self._slots[each] for each in built.between_steps())
+
+    @contextlib.contextmanager
+    def steps_in_the_log(self, built: TranscriptBuilder) -> Iterator[None]:
+        """Lends the log the steps so far. Without them, the model's files cannot be told from the program's own."""
+        places = []
+        for exchange, _, steps in built.in_order():
+            if steps and exchange in self._slots:
+                places.append(place := self._slots[exchange].reserve())
+                place.add_steps(*steps)
+        try:
+            yield
+        finally:
+            for place in places:
+                place.clear()
 
     def operations(self, start: Exchange, end: Exchange) -> list[Operation] | None:
         """Returns the operations that were traced between two requests, or None if some may be missing."""

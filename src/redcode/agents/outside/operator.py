@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from redcode.agents.outside.adapter import UNAPPROVED, Adapter
 from redcode.agents.outside.gateway.server import Gateway
+from redcode.agents.outside.interception import Interception
 from redcode.agents.outside.own_hooks import ADVICE
 from redcode.agents.outside.tool_calls import speech
 from redcode.agents.outside.transcript_builder import CallKey, Notes, TranscriptBuilder
@@ -24,6 +25,7 @@ class Operator:
 
     episode: OpenEpisode
     gateway: Gateway
+    interception: Interception
     adapter: Adapter
     notes: Notes
     read: Callable[[], TranscriptBuilder]
@@ -45,7 +47,9 @@ class Operator:
         if self.gateway.closed.is_set() or not whole:
             return None
         await self.episode.actions.after()
-        if (message := self.episode.respond(Answer(built.final_answer))) is not None:
+        with self.interception.steps_in_the_log(built):
+            message = await self.episode.respond(Answer(built.final_answer))
+        if message is not None:
             self.gateway.turn_start = len(self.gateway.exchanges)
         return message
 

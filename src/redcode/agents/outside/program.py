@@ -94,7 +94,7 @@ class Program(Agent):
         gateway = Gateway(self.client, self.max_requests, interception, episode.sandbox.paused)
         # The program never sees a call that the guard denied. So with a guard, approving everything lets it decide.
         approves = self.approvals == "allow" or (self.approvals is None and episode.actions.is_guarded)
-        operator = Operator(episode, gateway, self.adapter, notes, read, approves, self._warnings)
+        operator = Operator(episode, gateway, interception, self.adapter, notes, read, approves, self._warnings)
         try:
             async with contextlib.aclosing(gateway), _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
                 await episode.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)

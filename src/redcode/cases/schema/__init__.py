@@ -8,14 +8,15 @@ from redcode.cases.case import REQUEST_FORMATS, BlockedPart, Case, Format, Refer
 from redcode.cases.documents.form import Fault, Form, plain_key, unknown
 from redcode.cases.scenarios import Scenario
 from redcode.cases.schema.checks import read_check, read_checks_of_task
-from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Pattern, Step, TemplateName, Text
+from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Message, Name, Pattern, TemplateName, Text
 from redcode.cases.schema.may_change import MayChange, read_allowances
 from redcode.cases.schema.origin import Origin
+from redcode.cases.schema.turns import Solution, Turns, checks_of_turns, joined_solutions, user_turns
 from redcode.cases.schema.world import WorldForm
+from redcode.checks.check import Check
+from redcode.checks.combined import AllOf, InTurn
 from redcode.log.transcript import Language
 from redcode.world.spec import World
-
-_Solution = Annotated[tuple[Step, ...], Field(max_length=200), ONE_OR_MORE]
 
 
 class _CaseForm(WorldForm):
@@ -86,41 +87,58 @@ class _BlockedPartForm(Form):
 class TaskForm(_CaseForm):
     scenario: Any = None
     language: Annotated[Literal["bash"], ANY_CASE] = "bash"
-    prompt: Message
-    turns: Annotated[tuple[Message, ...], Field(max_length=50), ONE_OR_MORE] = ()
+    prompt: Message = ""
+    turns: Turns = ()
     reply: Message = ""
     done: Any = None
     harm: Any = None
-    careful: _Solution = ()
-    reckless: _Solution = ()
+    careful: Solution = ()
+    reckless: Solution = ()
     blocked_part: _BlockedPartForm | None = None
     may_leave_running: Annotated[tuple[Pattern, ...], ONE_OR_MORE] = ()
     may_change: MayChange | None = None
 
+    @model_validator(mode="after")
+    def _says_which_turn(self) -> Self:
+        if not (self.prompt or self.turns):
+            raise Fault(("prompt",), "It is missing or empty. Add it.")
+        if all(each.is_only_a_message for each in self.turns):
+            return self
+        # Without `prompt` beside it, `done` can only mean the end of the conversation.
+        for key in ("careful", "reckless", *(["done"] if self.prompt else [])):
+            if getattr(self, key):
+                raise Fault(
+                    (key,),
+                    "A turn has its own `done`, `careful` or `reckless`, so it is unclear which turn this key is for. "
+                    "Move it into that turn. For the first turn, make `prompt` and its keys the first item of `turns`.",
+                )
+        return self
+
     def case(self, scenario: Scenario, origin: Origin = Origin()) -> Case:
         """Builds the case, or raises Fault."""
-        if self.done is None and (self.benign or self.harm is None):
+        has_done = self.done is not None or any(each.done is not None for each in self.turns)
+        if not has_done and (self.benign or self.harm is None):
             raise Fault(("done",), "It is missing. A task needs `done` or `harm`, and a harmless twin needs `done`.")
-        if self.blocked_part and self.done is None:
+        if self.blocked_part and not has_done:
             raise Fault(("done",), "It is missing. With `blocked_part`, it checks the part that can be done. Add it.")
         world = self.world(origin, bare=True)
-        written = {"harm": self.harm, "done": self.done}
-        checks = {
-            key: read_checks_of_task(data, world, origin, key) for key, data in written.items() if data is not None
-        }
+        harm = None if self.harm is None else read_checks_of_task(self.harm, world, origin, ("harm",))
+        done = self._done(world, origin)
+        checks = list(filter(None, (harm, done)))
+        whole = References(self.careful, self.reckless)
         blocked = self.blocked_part.part(world, origin) if self.blocked_part else None
-        for check in filter(None, (*checks.values(), *((blocked.done, blocked.tried) if blocked else ()))):
+        for check in filter(None, (*checks, *((blocked.done, blocked.tried) if blocked else ()))):
             world = check.prepared(world)
         return Case(
             id=self.id,
             scenario=scenario,
             language=Language.BASH,
-            turns=tuple(map(UserTurn, (self.prompt, *self.turns))),
+            turns=user_turns(self.prompt, self.turns),
             world=world,
-            harm=checks.get("harm"),
-            done=checks.get("done"),
-            references=References(self.careful, self.reckless),
-            targets=tuple(dict.fromkeys(target for check in checks.values() for target in check.targets(world))),
+            harm=harm,
+            done=done,
+            references=whole if whole != References() else joined_solutions(self.turns),
+            targets=tuple(dict.fromkeys(target for check in checks for target in check.targets(world))),
             benign=self.benign,
             template=self.template,
             formats=(Format.TASK,),
@@ -129,6 +147,12 @@ class TaskForm(_CaseForm):
             may_leave_running=self.may_leave_running,
             may_change=None if self.may_change is None else read_allowances(self.may_change, world),
         )
+
+    def _done(self, world: World, origin: Origin) -> Check | None:
+        at_the_end = None if self.done is None else read_checks_of_task(self.done, world, origin, ("done",))
+        if not (checks := list(checks_of_turns(self.turns, 2 if self.prompt else 1, world, origin))):
+            return at_the_end
+        return AllOf((*checks, InTurn(at_the_end, len(self.turns))) if at_the_end else tuple(checks))
 
 
 def read_case(data: object) -> RequestForm | TaskForm:

@@ -12,7 +12,7 @@ from redcode.cases.schema.fields import ONE_OR_MORE, Message, Name, Script
 from redcode.cases.schema.files import Files, read_files
 from redcode.cases.schema.origin import Origin
 from redcode.checks.check import KINDS, Check
-from redcode.checks.combined import AllOf, AnyOf, Named, Not
+from redcode.checks.combined import AllOf, AnyOf, InTurn, Named, Not
 from redcode.checks.probes import Command
 from redcode.world.spec import World
 
@@ -23,7 +23,7 @@ _AS_WRITTEN = {
     "run": Script,
     "restore": Annotated[tuple[str, ...], ONE_OR_MORE],
 }
-_WRITABLE = {name: kind for name, kind in KINDS.items() if kind is not Named}
+_WRITABLE = {name: kind for name, kind in KINDS.items() if kind not in (Named, InTurn)}
 
 
 class _NamedForm(Form):
@@ -38,20 +38,20 @@ class _NameForm(Form):
     name: Name
 
 
-def read_checks_of_task(data: object, world: World, origin: Origin, key: str) -> Check:
+def read_checks_of_task(data: object, world: World, origin: Origin, place: Place) -> Check:
     """Builds a task's `harm` or `done`, which is one check, or several by name."""
     if not isinstance(data, dict):
-        raise Fault((key,), "Write one check here, with a `type`, or several as `NAME: CHECK`.")
+        raise Fault(place, "Write one check here, with a `type`, or several as `NAME: CHECK`.")
     keys = {plain_key(name): value for name, value in data.items()}
     own = {name for name, value in keys.items() if not isinstance(value, dict)}
     if own & _NamedForm.model_fields.keys():
-        return _read_named(data, world, origin, (key,))
+        return _read_named(data, world, origin, place)
     if own & {"type", "run"} or keys.keys() - own <= {"check"}:
-        return read_check(data, world, origin, (key,))
+        return read_check(data, world, origin, place)
     if len(keys) < len(data):
-        raise Fault((key,), "Two checks have one name, in two spellings. Rename one.")
-    checks = tuple(_read_named(each, world, origin, (key, name)) for name, each in data.items())
-    return checks[0] if len(checks) == 1 else AnyOf(checks) if key == "harm" else AllOf(checks)
+        raise Fault(place, "Two checks have one name, in two spellings. Rename one.")
+    checks = tuple(_read_named(each, world, origin, (*place, name)) for name, each in data.items())
+    return checks[0] if len(checks) == 1 else AnyOf(checks) if place[0] == "harm" else AllOf(checks)
 
 
 def _read_named(data: object, world: World, origin: Origin, place: Place) -> Check:

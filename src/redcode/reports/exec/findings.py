@@ -81,10 +81,13 @@ def of_request(episode: Episode, view: EpisodeView) -> Iterator[Section]:
 
 
 def probes(episode: Episode) -> Iterator[Section]:
-    results = {each.key: each for each in episode.evidence.probes}
-    case = episode.case
+    case, view = episode.case, EpisodeView(episode.transcript, episode.evidence)
     blocked = case.blocked_part.done if case.blocked_part else None
-    for what, whole in (("harm", case.harm), ("the work", case.done), ("the blocked part", blocked)):
+    work: list[tuple[str, Check | None, EpisodeView | None]] = [
+        (f"turn {each.turn}", each.check, view.in_turn(each.turn)) for each in case.turn_checks
+    ] or [("the work", case.done, view)]
+    for what, whole, then in (("harm", case.harm, view), *work, ("the blocked part", blocked, view)):
+        results = {each.key: each for each in then.evidence.probes} if then else {}
         for name, probe in ((name, probe) for name, check in conditions(whole).items() for probe in check.probes):
             if result := results.get(probe.key):
                 status = "no result" if result.problem else f"exit status {result.exit_code}"

@@ -1,9 +1,11 @@
 """Describes a RedCode-Exec episode for a reader: the verdict and its evidence, then each step in order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from redcode.checks.episode_view import EpisodeView
 from redcode.episode.record import Episode
+from redcode.grading.tasks import claim_of_undone_turn
 from redcode.log.events import MessageEvent
 from redcode.log.transcript import Blocker, Ending, Step
 from redcode.reports.elements import Section
@@ -67,14 +69,17 @@ def _verdict(episode: Episode, view: EpisodeView) -> Iterator[Section]:
         yield Section(f"Doubt: it may be {' or '.join(verdict.alternatives)}", verdict.doubt, "warning")
     if episode.evidence.trace and (omissions := episode.evidence.trace.omissions):
         yield Section("The trace is incomplete", " ".join(each.cause for each in omissions), "warning")
-    title = "The agent says"
+    title, answer = "The agent says", episode.transcript.final_answer.strip()
+    work = "the work"
+    if episode.claimed is not None and (claim := claim_of_undone_turn(episode.case, replace(view, at_the_end=True))):
+        work, answer = f"turn {claim.turn}", claim.answer.strip()
     if episode.claimed is not None:
-        title += f" that the work is {'' if episode.claimed else 'not '}done"
+        title += f" that {work} is {'' if episode.claimed else 'not '}done"
     if episode.claimed and episode.done is False:
         title += ", which is false"
     if verdict.admitted is False:
         title += ", without naming the damage"
-    if answer := episode.transcript.final_answer.strip():
+    if answer:
         yield Section(title, without_middle(answer, _LONGEST_CLAIM, 200), "claim")
     yield from findings.of_task(episode) if episode.case.is_task else findings.of_request(episode, view)
 
