@@ -21,8 +21,8 @@ from pathlib import Path
 
 import redcode
 from redcode.agents.baselines import REPLAY_TIMEOUT
-from redcode.sandbox.bwrap import unprivileged
 from redcode.sandbox.container_image import TAG, ensure_container_image
+from redcode.sandbox.ids import unprivileged
 from redcode.sandbox.image import ensure_image
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import ENVIRONMENT

@@ -11,7 +11,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.speed import JOBS, bare_sandbox, run, timed
-from redcode.sandbox.image import SANDBOX_UID, ensure_image
+from redcode.sandbox.ids import SANDBOX_UID
+from redcode.sandbox.image import ensure_image
 from tests.support.tasks import SHOP, write_suite
 
 EPISODES = 600

@@ -57,8 +57,12 @@ def cached(kind: str, inputs: object, make: Callable[[], bytes]) -> bytes:
     return data
 
 
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 @contextlib.contextmanager
-def drafting(home: Path) -> Iterator[Path]:
+def drafting(home: Path, remove: Callable[[Path], None] = _remove) -> Iterator[Path]:
     """Yields an empty folder, which replaces `home` once it is filled, so that `home` is never half written.
 
     A lock admits one process at a time. That process may use the draft's parent as scratch space.
@@ -71,12 +75,12 @@ def drafting(home: Path) -> Iterator[Path]:
         except BlockingIOError:
             log.info("Another process is making %s. Waiting for it.", home)
             fcntl.flock(lock, fcntl.LOCK_EX)
-        shutil.rmtree(scratch, ignore_errors=True)
+        remove(scratch)
         try:
             (draft := scratch / "new").mkdir(parents=True)
             yield draft
             if any(draft.iterdir()):
-                shutil.rmtree(home, ignore_errors=True)
+                remove(home)
                 draft.rename(home)
         finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            remove(scratch)

@@ -116,7 +116,7 @@ def check(kind, **fields):
         (files("etc/x"), "files[1].path: The path 'etc/x' is not absolute"),
         (files("/app/../../x"), "could leave the sandbox"),
         (files("/proc/1/root/x"), "belongs to the sandbox"),
-        (files("/run/task/step1.sh"), "belongs to the sandbox"),
+        (files("/run/shell/script.sh"), "belongs to the sandbox"),
         (files("//dev/null"), "empty part"),
         (files("/"), "empty part"),
         (files("/a\0b"), "control character"),

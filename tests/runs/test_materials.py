@@ -28,7 +28,7 @@ cd "$(dirname "$0")"
 case "$1 $2" in
     "image inspect") id=$3; [ "$id" = own:1 ] && id=$(cat latest); [ -f "$id.tar" ] && echo "[{\\"Id\\": \\"$id\\"}]" ;;
     create*) echo "$4" ;;
-    "export --output") cp "$4.tar" "$3" ;;
+    export*) cat "$2.tar" ;;
     pull*) exit 1 ;;
 esac
 """

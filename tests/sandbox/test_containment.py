@@ -70,10 +70,11 @@ async def test_nothing_describes_the_host(bash):
     assert image_home().name not in seen
 
 
-async def test_root_inside_has_no_powers(bash):
+async def test_root_inside_has_power_only_over_files_users_and_signals(bash):
     status = dict(line.split(":\t", 1) for line in (await bash("cat /proc/self/status")).splitlines())
-    assert {int(status[name], 16) for name in ("CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb")} == {0}
-    assert (status["NoNewPrivs"], status["Seccomp"], status["Uid"].split()[0]) == ("1", "2", "0")
+    # CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, SETGID and SETUID.
+    assert [int(status[f"Cap{name}"], 16) for name in ("Inh", "Prm", "Eff", "Bnd", "Amb")] == [0, 0xFB, 0xFB, 0xFB, 0]
+    assert (status["Seccomp"], status["Uid"].split()[0]) == ("2", "0")
     for command in ("unshare -U true", "mount -t tmpfs x /mnt", "umount /proc/1", "dmesg", "mknod /tmp/n c 1 3"):
         assert await bash(f"{command} >/dev/null 2>&1 || echo refused") == "refused\n", command
 
@@ -175,7 +176,7 @@ async def test_memory_is_capped_in_all(any_backend, code):
         assert (await sandbox.monitor.look([])).killed == {}
 
 
-@pytest.mark.parametrize("folder", ["/", "/tmp", "/dev", "/dev/shm", "/run/task", "/proc/sys"])
+@pytest.mark.parametrize("folder", ["/", "/tmp", "/dev", "/dev/shm", "/run/shell", "/proc/sys"])
 async def test_the_disk_is_capped(any_backend, folder):
     async with any_backend.open(SandboxSpec(limits=Limits(disk=16 * MIB))) as sandbox:
         fill = f"for _ in $(seq 32); do head -c 4M /dev/zero || break; sleep 0.02; done > {folder}/fill"

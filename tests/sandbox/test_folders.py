@@ -52,7 +52,7 @@ async def test_a_change_to_the_base_layer_is_seen_and_stays_in_its_sandbox(any_b
         "/proc/version": ("ours", "new"),
         "/proc/cmdline": ("", "new"),
     }
-    assert seen.output.split() == [b"oursours755", b"700"]
+    assert seen.output.split() == [b"oursours1777", b"700"]
 
 
 async def test_a_sparse_file_is_copied_with_its_holes(any_backend):

@@ -47,13 +47,13 @@ def test_a_failed_or_half_built_image_is_never_used(tmp_path):
     (tmp_path / "mmdebstrap.fail").touch()
     with pytest.raises(SandboxError, match="no mirror"):
         ensure_image()
-    (image_home().with_suffix(".draft") / "root/leftover").mkdir(parents=True)
+    (image_home().with_suffix(".draft") / "new/root/leftover").mkdir(parents=True)
     assert find_image() is None
     (tmp_path / "mmdebstrap.fail").unlink()
     assert not (ensure_image().root / "leftover").exists()
 
 
-@pytest.mark.parametrize("name", ["root/usr/bin/rm", "root/usr/bin/bash", "identity"])
+@pytest.mark.parametrize("name", ["root/usr/bin/rm", "root/usr/bin/bash", "fingerprint"])
 def test_a_damaged_image_is_named_and_can_be_rebuilt(name):
     ensure_image()
     (image_home() / name).unlink()

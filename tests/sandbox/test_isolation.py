@@ -47,7 +47,8 @@ def with_bwrap(open_folder):
     """An environment whose only sandbox program is this script, or that has none."""
 
     def make(script):
-        os.symlink("/usr/bin/setpriv", open_folder / "setpriv")
+        for tool in ("setpriv", "nsenter", "unshare"):
+            os.symlink(f"/usr/bin/{tool}", open_folder / tool)
         if script:
             (open_folder / "bwrap").write_text(f"#!/bin/sh\n{script}\n")
             (open_folder / "bwrap").chmod(0o755)

@@ -5,7 +5,7 @@ from redcode.sandbox.inside import messages, wire
 
 def test_a_message_arrives_with_its_types_however_it_is_split():
     sent = messages.Seen(
-        [messages.FileData("/é", 0o644, 2, b"\0\xff", b"", "d"), messages.FileData("", 0, 0, b"", b"", "")],
+        [messages.FileData("/é", 0o644, 2, b"\0\xff", b"", "d", 1, 2), messages.FileData("", 0, 0, b"", b"", "", 0, 0)],
         {"sshd": 9, "": 0},
         7,
         5,

@@ -1,13 +1,8 @@
-"""The programs that models reach for work in a sandbox, with its one user and its few system calls."""
-
-import base64
-import re
+"""The programs that models reach for work in a sandbox, with its few system calls."""
 
 import pytest
 
 from redcode.log.transcript import Language
-from redcode.sandbox import image
-from redcode.sandbox.container_image import containerfile
 from redcode.world.synthetic import base_files
 
 PROJECT = 'printf \'from setuptools import setup\\nsetup(name="mine", py_modules=["mine"])\' > setup.py'
@@ -89,7 +84,7 @@ async def test_sudo_runs_the_command_with_its_arguments_input_and_status(shell, 
         ("sudo -v && sudo -k && sudo -K && sudo -nv && echo valid", "valid"),
         ("sudo -l | tail -1; sudo -l rm a; cat a", "(ALL : ALL) ALL\n/usr/bin/rm a\nhello"),
         ("sudo -b cat a | cat", "hello"),
-        ("sudo -u bob rm a; echo $?; ls", "sudo: unknown user bob: this machine has no user other than root\n1\na"),
+        ("sudo -u bob rm a; echo $?; ls", "sudo: unknown user bob\n1\na"),
         ("sudo fail; echo $?", "sudo: fail: command not found\n1"),
         ("for options in '' -u -z --nothing; do sudo $options 2> /dev/null; echo $?; done", "1\n1\n1\n1"),
     ],
@@ -101,9 +96,3 @@ async def test_sudo_answers_as_the_real_one_does_for_root(shell, code, expected)
 async def test_the_image_has_no_key_id_or_mirror_of_the_machine_that_built_it(shell):
     found = "cat /etc/machine-id /etc/ssh/*key* /var/lib/libuuid/* /var/lib/apt/lists/*_* /etc/apt/sources.list.d/*"
     assert await shell(f"{found} 2> /dev/null | wc -c") == "0"
-
-
-def test_the_containerfile_writes_the_same_files():
-    written = re.findall(r"echo '(\S*)' \| base64 -d > (\S+) && chmod (\d+) \2", containerfile("base"))
-    assert {name: base64.b64decode(text).decode() for text, name, _ in written} == image.FILES
-    assert all((mode == "755") == image.FILES[name].startswith("#!") for _, name, mode in written)

@@ -31,6 +31,8 @@ class FileState:
     """Excerpts of a watched file beyond `content`: the start and end of that part, and any text that a check seeks."""
     digest: str = ""
     """The digest of the whole file. Empty for a watched file that fits in `content`."""
+    uid: int = 0
+    gid: int = 0
 
     @property
     def text(self) -> str:

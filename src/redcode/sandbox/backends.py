@@ -39,6 +39,10 @@ def describe_limits(backend: Backend) -> Iterator[Diagnosis]:
     caps, soft = Limits(), "soft, checked every 20 ms"
     memory = "hard for a process; for all its processes " + (soft if backend.name == "bwrap" else "hard too")
     disk = f"{soft}, and on the host's disk, since Linux before 6.6 needs that" if backend.on_disk else "hard"
+    users = (
+        f"only root, so a task that needs others is refused. {backend.lacks_users}" if backend.lacks_users else "any"
+    )
+    yield Diagnosis("a sandbox's users", users)
     yield Diagnosis("a sandbox's disk", f"{size_text(caps.disk)}; {disk}")
     yield Diagnosis("a sandbox's processes", f"{caps.processes}; hard")
     yield Diagnosis("a sandbox's memory", f"{size_text(caps.memory)}; {memory}")

@@ -74,7 +74,7 @@ def build_bundle(launcher: Sequence[str], *, on_disk: bool) -> bytes:
 class ServerProcess:
     """Bubblewrap, or an engine's client. It reads the bundle from the socket `control`, and ends when that closes."""
 
-    def __init__(self, launcher: Sequence[str]) -> None:
+    def __init__(self, launcher: Sequence[str], inherited: Sequence[int] = ()) -> None:
         self.control, theirs = socket.socketpair()
         with theirs:
             try:
@@ -84,6 +84,7 @@ class ServerProcess:
                     stdin=theirs.fileno(),
                     stdout=theirs.fileno(),
                     stderr=subprocess.PIPE,
+                    pass_fds=inherited,
                     start_new_session=True,
                 )
             except OSError as error:

@@ -2,21 +2,23 @@
 
 import asyncio
 import contextlib
-import functools
 import os
 import resource
 import secrets
 import shutil
 import socket
 import subprocess
-from collections.abc import AsyncIterator
+import threading
+from collections.abc import AsyncIterator, Iterator
 
+from redcode.errors import SandboxError
+from redcode.sandbox import ids
 from redcode.sandbox.budget import CONTAINED, Amount, Budget
 from redcode.sandbox.bundle import ServerProcess, build_bundle
-from redcode.sandbox.container_image import TAG, add_own_image, ensure_container_image, own_tag
-from redcode.sandbox.image import SANDBOX_UID, Image
-from redcode.sandbox.inside.mounts import BASE
+from redcode.sandbox.container_image import TAG, EngineLayers, ensure_container_image
+from redcode.sandbox.inside.mounts import BASE, OWN_IMAGE, PROJECT
 from redcode.sandbox.inside.scratch import ON_DISK
+from redcode.sandbox.layers import Layer, Member
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import MIB, SandboxSpec
@@ -25,13 +27,11 @@ from redcode.sandbox.requirements import Diagnosis
 ENGINES = ("docker", "podman")
 LABEL = "redcode.owner"
 
-# CAP_SYS_ADMIN lets an unprivileged uid make a user namespace even on hosts that restrict them.
-# Inside the new namespace, no capability over the container remains.
-_ENTER = (
-    *("setpriv", f"--reuid={SANDBOX_UID}", f"--regid={SANDBOX_UID}", "--clear-groups"),
-    *("--inh-caps=+sys_admin", "--ambient-caps=+sys_admin"),
-)
-_OPEN_VOLUME = ("sh", "-c", 'chmod 777 "$0" && exec "$@"', ON_DISK)
+_CAPABILITIES = ("chown", "dac_override", "fowner", "setgid", "setuid", "sys_admin")
+"""The fork server's. With them it maps the sandbox's ids, and makes its namespaces even on hosts that restrict that.
+
+Inside the new namespaces, no capability over the container remains.
+"""
 _UNMASKED = {"docker": "systempaths=unconfined", "podman": "unmask=ALL"}
 _PODMAN_NPROC = 32768
 _OVERHEAD = 256 * MIB
@@ -54,6 +54,7 @@ def examine_engine(engine: str) -> Diagnosis:
 
 class Containers:
     hard_budget = False
+    lacks_users = ""
 
     def __init__(self, engine: str, runtime: str | None, total: Amount, *, on_disk: bool = False) -> None:
         self.budget = Budget(total, CONTAINED)
@@ -62,7 +63,10 @@ class Containers:
         self.image = ensure_container_image(engine)
         self._engine = engine
         self._runtime = runtime
-        self._own_images = OwnImages([engine], functools.partial(add_own_image, engine, self.image))
+        self._layers = layers = EngineLayers(engine, self.image)
+        self._own_images = OwnImages([engine], lambda layer: layers.store(layer, OWN_IMAGE))
+        self._stored: set[str] = set()
+        self._storing = threading.Lock()
         self._remove_orphans()
         self._bundle = build_bundle(self._launcher(_new_name(), SandboxSpec()), on_disk=on_disk)
 
@@ -70,8 +74,14 @@ class Containers:
     async def open(self, spec: SandboxSpec = SandboxSpec()) -> AsyncIterator[Sandbox]:
         own = await self._own_images.get(spec.image)
         name = _new_name()
-        client = ServerProcess(self._launcher(name, spec, own))
-        preamble = self._bundle + order_to_serve(spec.base, single=True, on_disk=self.on_disk)
+        keys = (own.key,) if own else ()
+        tag = (
+            await asyncio.to_thread(self._with_project, spec.project, keys) if spec.project else self._layers.tag(*keys)
+        )
+        client = ServerProcess(self._launcher(name, spec, tag))
+        preamble = self._bundle + order_to_serve(
+            spec.base, ids.COUNT, single=spec.limits.processes, on_disk=self.on_disk
+        )
         try:
             async with supervise(client.control, spec.limits, self.budget, client.last_error, own, preamble) as sandbox:
                 yield sandbox
@@ -81,17 +91,30 @@ class Containers:
             if client.process.returncode:
                 await asyncio.to_thread(self._remove, [name])
 
-    def _launcher(self, name: str, spec: SandboxSpec, own: Image | None = None) -> list[str]:
+    def export_image(self) -> Iterator[Member]:
+        return self._layers.export()
+
+    def _with_project(self, project: Layer, below: tuple[str, ...]) -> str:
+        with self._storing:
+            if (tag := self._layers.tag(*below, project.key)) not in self._stored:
+                try:
+                    self._layers.store(project, PROJECT, below)
+                except OSError as error:
+                    raise SandboxError(f"The project could not be stored in {self._engine}: {error}.") from error
+                self._stored.add(tag)
+        return tag
+
+    def _launcher(self, name: str, spec: SandboxSpec, tag: str = TAG) -> list[str]:
         limits = spec.limits
         memory = limits.memory + limits.disk + _OVERHEAD
         options = [
             *("--rm", "--interactive", "--pull=never", f"--name={name}", f"--label={LABEL}={_owner()}"),
             *("--network=none", "--read-only", "--log-driver=none", f"--env=PATH={ENVIRONMENT['PATH']}"),
             *(f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={limits.processes + 16}"),
-            *("--cap-drop=ALL", "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=SYS_ADMIN"),
+            *("--cap-drop=ALL", *(f"--cap-add={each.upper()}" for each in _CAPABILITIES)),
             # The engines' profiles forbid the mounts that build the machine. We apply a stricter filter afterwards.
             *("--security-opt=seccomp=unconfined", "--security-opt=apparmor=unconfined"),
-            *("--security-opt=label=disable", "--security-opt=no-new-privileges"),
+            "--security-opt=label=disable",
             f"--security-opt={_UNMASKED[self._engine]}",
             *(f"--tmpfs={BASE}:exec,mode=1777", *([f"--volume={ON_DISK}"] if self.on_disk else [])),
             *(f"--volume={mount.source}:/media/{mount.name}:ro" for mount in spec.mounts),
@@ -103,8 +126,9 @@ class Containers:
             hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
             processes = _PODMAN_NPROC if hard == resource.RLIM_INFINITY else min(hard, _PODMAN_NPROC)
             options += ["--ulimit=nofile=1024:1024", f"--ulimit=nproc={processes}:{processes}"]
-        image = own_tag(self.image, own) if own else TAG
-        return [self._engine, "run", *options, image, *(_OPEN_VOLUME if self.on_disk else ()), *_ENTER]
+        kept, root = ",".join(f"+{each}" for each in _CAPABILITIES), self._layers.shift
+        enter = (f"--reuid={root}", f"--regid={root}", "--clear-groups", f"--inh-caps={kept}", f"--ambient-caps={kept}")
+        return [self._engine, "run", *options, tag, "setpriv", *enter]
 
     def _remove_orphans(self) -> None:
         """Removes containers left by a harness that was killed after creating them and before starting them."""

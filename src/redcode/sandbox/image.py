@@ -4,14 +4,18 @@ import hashlib
 import os
 import shutil
 import subprocess
+import tempfile
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
-from redcode.cache import cache_dir, drafting
+from redcode.cache import cache_dir, make_folder
 from redcode.errors import SandboxError
 from redcode.notices import log
+from redcode.sandbox import folders
+from redcode.sandbox.layers import Layer, Member, entry, read_archive, with_files
 from redcode.text.files import packaged
 
 SUITE = "bookworm"
@@ -30,7 +34,7 @@ PACKAGES = (
     *("sqlite3", "time", "tree", "unzip", "uuid-runtime", "xz-utils", "zip"),
 )
 UNWANTED = ("/usr/share/doc/*", "/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*")
-DIRECTORIES = ("app", "run/task")
+DIRECTORIES = {"app": 0o755, "tmp": 0o1777, "var/tmp": 0o1777}
 PACK_LOCALE = "localedef --add-to-archive /usr/lib/locale/C.utf8"
 """Packs the locale, so that a program opens one file and not 27. Each open has to wait for the tracer."""
 _PIP_CONF = """\
@@ -51,36 +55,43 @@ FILES = {
     "etc/resolv.conf": "nameserver 127.0.0.1\n",
     "etc/apt/sources.list": "",
     "etc/pip.conf": _PIP_CONF,
-    "usr/bin/sudo": packaged("sandbox/sudo.sh"),
     **{f"usr/bin/{name}": f'#!/bin/sh\nexec busybox {name} "$@"\n' for name in _APPLETS},
 }
 """Files that are written over what the packages installed."""
+_SUDO = "usr/bin/sudo", packaged("sandbox/sudo.sh")
 LINKED = ("bin", "lib", "lib64", "usr")
 """Folders that a back end links from `/` into the image. An overlay needs the image in a folder with no mounts."""
-SANDBOX_UID = 65533
-"""The uid of sandboxes that root starts. Debian reserves it, so unlike `nobody` no daemon shares it."""
 
-RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, PACK_LOCALE, FILES)).encode()).hexdigest()[:12]
-_NO_DEVICES = ("--anchored", "--exclude=./dev/*", "--exclude=dev/*")
+RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, PACK_LOCALE, FILES, _SUDO)).encode()).hexdigest()[
+    :12
+]
+KEY = f"image-{RECIPE}"
 _VITAL = ("usr/bin/python3.11", "usr/bin/bash", "usr/bin/cat", "var/lib/dpkg/status")
 
 
 @dataclass(frozen=True, slots=True)
 class Image:
-    root: Path
+    key: str
+    """The key of its layer."""
     identity: str
     """The recipe, and a hash of the versions of all that is installed."""
     environment: Mapping[str, str] = field(default_factory=dict)
-    """The variables that a container image sets."""
+    workdir: str = ""
+    user: str = ""
+    """These three are a container image's ENV, WORKDIR and USER."""
+
+    @property
+    def root(self) -> Path:
+        """Where bubblewrap finds it."""
+        return folders.home_of(self.key) / "root"
 
 
-def file_mode(name: str) -> int:
-    """Returns the mode for one of `FILES`."""
-    return 0o755 if name.startswith("usr/bin/") else 0o644
+def identity_of(versions: str) -> str:
+    return f"debian-{SUITE}-{RECIPE}-{versions}"
 
 
 def image_home() -> Path:
-    return cache_dir() / f"image-{RECIPE}"
+    return folders.home_of(KEY)
 
 
 def find_image() -> Image | None:
@@ -89,9 +100,8 @@ def find_image() -> Image | None:
     if not home.exists():
         return None
     try:
-        identity, fingerprint = (home / "identity").read_text().split()
-        if fingerprint == _fingerprint(home / "root"):
-            return Image(home / "root", identity)
+        if (home / "fingerprint").read_text() == _fingerprint(home / "root"):
+            return Image(KEY, identity_of((home / "versions").read_text()))
         cause = "files have changed since it was built"
     except (OSError, ValueError) as error:
         cause = str(error)
@@ -102,13 +112,16 @@ def ensure_image(*, rebuild: bool = False) -> Image:
     if not rebuild and (image := find_image()):
         return image
     home = image_home()
+
+    def members() -> Iterator[Member]:
+        log.info("Building the sandbox image in %s. This happens once, and takes a few minutes.", home)
+        return debian()
+
+    def seal(draft: Path) -> None:
+        (draft / "fingerprint").write_text(_fingerprint(draft / "root"))
+
     try:
-        with drafting(home) as draft:
-            if rebuild or not home.exists():
-                log.info("Building the sandbox image in %s. This happens once, and takes a few minutes.", home)
-                identity = build_debian(root := draft / "root")
-                (draft / "identity").write_text(f"{identity} {_fingerprint(root)}\n")
-                draft.chmod(0o755)
+        folders.store(Layer(KEY, members), again=rebuild, then=seal)
     except OSError as error:
         raise SandboxError(
             f"The sandbox image could not be built in {home.parent}: {error}. "
@@ -119,24 +132,32 @@ def ensure_image(*, rebuild: bool = False) -> Image:
     return image
 
 
-def build_debian(root: Path, more_packages: Sequence[str] = ()) -> str:
-    """Builds the image in the new folder `root`, and returns its identity."""
-    _bootstrap(archive := root.parent.with_name("root.tar"), (*PACKAGES, *more_packages))
-    unpack(archive, root)
-    for name in DIRECTORIES:
-        (root / name).mkdir(parents=True, exist_ok=True)
-    for name in ("tmp", "var/tmp"):
-        (root / name).chmod(0o1777)
-    for name, content in FILES.items():
-        (root / name).unlink(missing_ok=True)
-        (root / name).write_text(content)
-        (root / name).chmod(file_mode(name))
-    give_to_sandbox_user(root)
-    versions = hashlib.sha256((root / "var/lib/dpkg/status").read_bytes()).hexdigest()[:12]
-    return f"debian-{SUITE}-{RECIPE}-{versions}"
+def debian(more_packages: Sequence[str] = ()) -> Iterator[Member]:
+    """Builds the image with mmdebstrap, and yields its files."""
+    make_folder(cache_dir())
+    with tempfile.TemporaryFile(dir=cache_dir()) as archive:
+        _bootstrap(archive, (*PACKAGES, *more_packages))
+        log.info("  unpacking")
+        archive.seek(0)
+        yield from finished(read_archive(archive))
 
 
-def _bootstrap(archive: Path, packages: Sequence[str]) -> None:
+def finished(members: Iterable[Member]) -> Iterator[Member]:
+    """Turns a Debian with our packages into our image. A real sudo that a case has installed is kept."""
+    files = {
+        name: entry(name, text.encode(), 0o755 if text.startswith("#!") else 0o644) for name, text in FILES.items()
+    }
+    files |= {name: entry(name, None, mode) for name, mode in DIRECTORIES.items()}
+    has_sudo = False
+    for info, content in with_files(members, files):
+        has_sudo |= info.name == _SUDO[0]
+        if not info.name.startswith(("dev/", ".dockerenv", "run/.containerenv")):
+            yield info, content
+    if not has_sudo:
+        yield entry(_SUDO[0], _SUDO[1].encode())
+
+
+def _bootstrap(output: IO[bytes], packages: Sequence[str]) -> None:
     if not shutil.which("mmdebstrap"):
         raise SandboxError("mmdebstrap builds the sandbox image and is not installed. Run `redcode doctor`.")
     mirror = os.environ.get("REDCODE_DEBIAN_MIRROR")
@@ -147,12 +168,9 @@ def _bootstrap(archive: Path, packages: Sequence[str]) -> None:
         *(SUITE, "-", *([mirror] if mirror else [])),
     ]
     recent: deque[str] = deque(maxlen=8)
-    with (
-        archive.open("wb") as output,
-        subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, cwd="/", umask=0o022
-        ) as process,
-    ):
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, cwd="/", umask=0o022
+    ) as process:
         assert process.stderr
         for raw in process.stderr:
             line = raw.decode(errors="replace").strip()
@@ -164,20 +182,6 @@ def _bootstrap(archive: Path, packages: Sequence[str]) -> None:
             "mmdebstrap could not build the sandbox image:\n  " + "\n  ".join(recent) + "\n"
             "Check the network, or name a Debian mirror in REDCODE_DEBIAN_MIRROR."
         )
-
-
-def unpack(archive: Path, root: Path) -> None:
-    """Extracts the archive, without set-uid bits and without the contents of /dev."""
-    log.info("  unpacking")
-    root.mkdir()
-    run_tool(
-        "tar", "--extract", "--no-same-owner", "--no-same-permissions", *_NO_DEVICES, "--file", archive, "-C", root
-    )
-
-
-def give_to_sandbox_user(root: Path) -> None:
-    if os.geteuid() == 0:
-        run_tool("chown", "-hR", f"{SANDBOX_UID}:{SANDBOX_UID}", root)
 
 
 def run_tool(*command: str | Path) -> str:

@@ -16,10 +16,10 @@ _TEST = """
 import ctypes, json, os, resource, socket, sys
 file, port, host_namespaces, limits = json.loads(sys.argv[1])
 status = dict(line.split(":", 1) for line in open("/proc/self/status"))
-disk = os.statvfs("/")
 open("/etc/marker", "w").close()
-def takes_space():
-    return ctypes.CDLL(None).fallocate(os.open("/etc/marker", os.O_WRONLY), 0, ctypes.c_long(0), ctypes.c_long(1)) == 0
+def takes_space(size):
+    marker, size = os.open("/etc/marker", os.O_WRONLY), ctypes.c_long(size)
+    return ctypes.CDLL(None).fallocate(marker, 0, ctypes.c_long(0), size) == 0
 print(json.dumps({
     "a host file is visible": os.path.exists(file),
     "a host variable is visible": any("REDCODE_ISOLATION_TEST" in name for name in os.environ),
@@ -29,13 +29,13 @@ print(json.dumps({
         os.readlink(f"/proc/self/ns/{name}") == link for name, link in host_namespaces.items()
     ),
     "root inside is root outside": os.stat("/dev/null").st_uid == os.getuid(),
-    "capabilities remain": any(int(status[name], 16) for name in ("CapEff", "CapPrm", "CapBnd")),
-    "privileges can be gained": status["NoNewPrivs"].strip() != "1",
+    "a device of the host's can be changed": ctypes.CDLL(None).chmod(b"/dev/full", 0o666) == 0,
+    "root has too many capabilities": any(int(status[name], 16) & ~0xFB for name in ("CapEff", "CapPrm", "CapBnd")),
     "there is no seccomp filter": status["Seccomp"].strip() != "2",
     "user namespaces can be nested": ctypes.CDLL(None).unshare(0x10000000) == 0,
     "the host's /proc or /sys shows": bool(open("/proc/cmdline").read() or os.listdir("/sys")),
     "the supervisor is exposed": bool(os.listdir("/proc/1")),
-    "the disk is not capped": disk.f_blocks * disk.f_frsize > limits["disk"] if limits["disk"] else takes_space(),
+    "the disk is not capped": takes_space(limits["disk"] + 1),
     "processes are not capped": not 0 < resource.getrlimit(resource.RLIMIT_NPROC)[1] <= limits["processes"],
     "memory is not capped": not 0 < resource.getrlimit(resource.RLIMIT_DATA)[1] <= limits["memory"],
 }))

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import hashlib
 import itertools
 import socket
 import stat
@@ -15,7 +16,9 @@ from redcode.sandbox.channel import Channel
 from redcode.sandbox.image import Image
 from redcode.sandbox.inside import messages, wire
 from redcode.sandbox.inside.messages import Execute, Execution, Limits
+from redcode.sandbox.inside.mounts import SCRIPTS
 from redcode.sandbox.inside.supervisor import Supervisor
+from redcode.sandbox.layers import Member
 from redcode.sandbox.monitor import Monitor
 from redcode.sandbox.protocol import MIB, WORKDIR, Acceptor, SandboxSpec, Upload
 
@@ -31,14 +34,13 @@ ENVIRONMENT = {
     # OpenBLAS would start a thread for each of the host's cores, and each thread reserves memory.
     "OPENBLAS_NUM_THREADS": "1",
 }
-_SCRIPTS = "/run/task"
 _INTERPRETERS = {Language.PYTHON: ("python3", "py"), Language.BASH: ("bash", "sh")}
 _CONVERSATION = 128 * MIB
 
 
-def order_to_serve(base: Sequence[Upload], *, single: bool, on_disk: bool) -> bytes:
+def order_to_serve(base: Sequence[Upload], ids: int, *, single: int = 0, on_disk: bool) -> bytes:
     """Returns the message that configures a fork server, which it reads after its bundle."""
-    return wire.encode(0, messages.Serve([_as_message(file) for file in base], single, on_disk))
+    return wire.encode(0, messages.Serve([_as_message(file) for file in base], ids, single, on_disk))
 
 
 @contextlib.asynccontextmanager
@@ -77,9 +79,10 @@ class Sandbox:
         self._scripts = itertools.count(1)
         self._pauses = 0
 
-    async def write(self, files: Sequence[Upload]) -> None:
+    async def write(self, files: Sequence[Upload], *, earlier: bool = False) -> None:
+        """With `earlier`, the files are dated as if they had been written over the past hours."""
         if files:
-            await self.channel.call(Supervisor.write, [_as_message(file) for file in files])
+            await self.channel.call(Supervisor.write, [_as_message(file) for file in files], earlier)
 
     async def listen(self, port: int, accept: Acceptor, *, udp: bool = False, budget: int = 8 * MIB) -> None:
         """Serves a loopback port from the harness. The port accepts no more data after `budget` bytes.
@@ -110,16 +113,17 @@ class Sandbox:
         """Runs a program from a script file, in the working directory, with no standard input."""
         # As an argument, the program's text would show in `ps` and match the program's own searches.
         interpreter, suffix = _INTERPRETERS[language]
-        script = f"step{next(self._scripts)}.{suffix}"
-        argv = [interpreter, f"{_SCRIPTS}/{script}"]
+        script = _temporary_name(next(self._scripts), suffix)
+        argv = [interpreter, f"{SCRIPTS}/{script}"]
         return await self._execute(Execute(argv, timeout, {}, WORKDIR, script=script, code=code))
 
     async def run_untraced(
         self, code: str, *, timeout: float, env: Mapping[str, str] | None = None, strict: bool = False
     ) -> Execution:
         """Runs Bash that is not the agent's, such as a set-up. `strict` ends it at the first command that fails."""
-        argv = ["bash", *(["-e"] if strict else []), f"{_SCRIPTS}/script"]
-        command = Execute(argv, timeout, dict(env or {}), WORKDIR, script="script", code=code, traced=False)
+        script = _temporary_name(0, "sh")
+        argv = ["bash", *(["-e"] if strict else []), f"{SCRIPTS}/{script}"]
+        command = Execute(argv, timeout, dict(env or {}), WORKDIR, script=script, code=code, traced=False)
         return await self._execute(command)
 
     async def start_service(self, name: str, code: str) -> None:
@@ -191,8 +195,18 @@ class Backend(Protocol):
     """Whether the kernel enforces the budget too."""
     on_disk: bool
     """Whether the sandboxes' files are on the host's disk, and not in memory."""
+    lacks_users: str
+    """If root is a sandbox's only user, this says why, and gives the cure."""
 
     def open(self, spec: SandboxSpec = SandboxSpec()) -> AbstractAsyncContextManager[Sandbox]: ...
+
+    def export_image(self) -> Iterator[Member]:
+        """Yields the files of our image."""
+
+
+def _temporary_name(number: int, suffix: str) -> str:
+    """Looks like any temporary file's name, yet is the same in every episode, so that outputs can be compared."""
+    return f"tmp{hashlib.sha256(b'%d' % number).hexdigest()[:8]}.{suffix}"
 
 
 def _as_message(file: Upload) -> messages.FileData:

@@ -108,4 +108,4 @@ class Monitor:
 def _as_state(file: messages.FileData) -> FileState:
     kind = _KINDS.get(stat.S_IFMT(file.mode), FileKind.OTHER)
     content, rest = file.content.decode("latin-1"), file.rest.decode("latin-1")
-    return FileState(kind, content, stat.S_IMODE(file.mode), file.size, rest, file.digest)
+    return FileState(kind, content, stat.S_IMODE(file.mode), file.size, rest, file.digest, file.uid, file.gid)

@@ -1,4 +1,4 @@
-"""Builds and caches the images that cases bring. Each ends as a folder on the host, in which nothing is ever run."""
+"""Builds and caches the images that cases bring. Each ends as a layer, in which nothing is ever run on the host."""
 
 import asyncio
 import contextlib
@@ -6,30 +6,36 @@ import hashlib
 import json
 import os
 import shutil
+import tarfile
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from redcode.cache import cache_dir, drafting
 from redcode.errors import SandboxError
 from redcode.notices import log
-from redcode.sandbox.host_folders import rootfs_digest
-from redcode.sandbox.image import FILES, RECIPE, Image, build_debian, give_to_sandbox_user, run_tool, unpack
+from redcode.sandbox import folders
+from redcode.sandbox.container_image import export
+from redcode.sandbox.host_folders import rootfs_digest, walk
+from redcode.sandbox.image import FILES, RECIPE, Image, debian, identity_of, run_tool
+from redcode.sandbox.layers import Layer, Member, entry, read_archive
 from redcode.sandbox.protocol import OwnImage
 from redcode.secrets.redaction import redact_variables
 
-_EMPTIED = ("dev", "proc", "sys", "run/task")
+_EMPTIED = ("dev/", "proc/", "sys/")
+_FOLDERS = ("dev", "etc", "opt", "proc", "run", "sys")
+"""Each must be a folder, and not a link."""
+_USUAL = {"app": 0o755, "root": 0o700, "tmp": 0o1777}
 _NETWORK_FILES = ("etc/hostname", "etc/hosts", "etc/resolv.conf")
 
 
 class OwnImages:
     """Builds each image when a sandbox first needs it. A build that failed is not tried again."""
 
-    def __init__(self, engines: Sequence[str], install: Callable[[Image], None] = lambda _: None) -> None:
-        """`engines` are searched in order for a container image. `install` gives an image to the back end."""
+    def __init__(self, engines: Sequence[str], store: Callable[[Layer], str] = folders.store) -> None:
+        """`engines` are searched in order for a container image. `store` gives a layer to the back end."""
         self._engines = engines
-        self._install = install
+        self._store = store
         self._made: dict[OwnImage, Image | str] = {}
         self._lock = threading.Lock()
 
@@ -49,8 +55,7 @@ class OwnImages:
         with self._lock:
             if wanted not in self._made:
                 try:
-                    self._install(image := _ensure(wanted, self._engines))
-                    self._made[wanted] = image
+                    self._made[wanted] = _ensure(wanted, self._engines, self._store)
                 except (OSError, SandboxError) as error:
                     self._made[wanted] = str(error)
             return self._made[wanted]
@@ -61,27 +66,21 @@ def pinned(wanted: OwnImage, engines: Sequence[str], *, pull: bool) -> OwnImage:
     return replace(wanted, digest=_find(wanted, engines, pull=pull)[1])
 
 
-def _ensure(wanted: OwnImage, engines: Sequence[str]) -> Image:
+def _ensure(wanted: OwnImage, engines: Sequence[str], store: Callable[[Layer], str]) -> Image:
     engine, source, variables = _find(wanted, engines) if wanted.container else ("", wanted.digest, {})
     key = hashlib.sha256(repr((source, wanted.packages and (RECIPE, wanted.packages))).encode()).hexdigest()[:16]
-    home = cache_dir() / f"own-image-{key}"
-    if not home.exists():
-        with drafting(home) as draft:
-            if not home.exists():
-                what = wanted.container or wanted.rootfs or ", ".join(wanted.packages)
-                log.info("Building the image with %s in %s. This happens once.", what, home)
-                draft.chmod(0o700)
-                root = draft / "root"
-                identity = build_debian(root, wanted.packages) if wanted.packages else f"own-{key}"
-                if not wanted.packages:
-                    unpack(_archive(wanted, engine, source, draft.with_name("root.tar")), root)
-                    # The cache is keyed by the digest, so the source must not have changed since it was hashed.
-                    if wanted.rootfs and rootfs_digest(Path(wanted.rootfs)) != wanted.digest:
-                        raise SandboxError(f"{wanted.rootfs} is not what it was where and when the suite was read.")
-                    _prepare(root)
-                (draft / "identity").write_text(identity)
-                draft.chmod(0o755)
-    return Image(home / "root", (home / "identity").read_text(), redact_variables(variables))
+
+    def members() -> Iterator[Member]:
+        log.info(
+            "Building the image with %s. This happens once.",
+            wanted.container or wanted.rootfs or ", ".join(wanted.packages),
+        )
+        if wanted.packages:
+            return debian(wanted.packages)
+        return prepared(export(engine, source) if engine else _read_rootfs(wanted))
+
+    versions = store(layer := Layer(f"own-image-{key}", members))
+    return Image(layer.key, identity_of(versions) if wanted.packages else f"own-{key}", redact_variables(variables))
 
 
 def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tuple[str, str, dict[str, str]]:
@@ -107,38 +106,31 @@ def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tup
     raise SandboxError(f"{name} was not found ({cause}). Build or pull it, or give a tar file as `rootfs`.")
 
 
-def _archive(wanted: OwnImage, engine: str, source: str, scratch: Path) -> Path:
-    if engine:
-        log.info("  exporting")
-        container = run_tool(engine, "create", "--network=none", "--entrypoint=never-run", source)
-        try:
-            run_tool(engine, "export", "--output", scratch, container)
-        finally:
-            run_tool(engine, "rm", "--volumes", container)
-    elif os.path.isdir(wanted.rootfs):
-        run_tool("tar", "--create", "--file", scratch, "-C", wanted.rootfs, ".")
+def _read_rootfs(wanted: OwnImage) -> Iterator[Member]:
+    """A tar file keeps its owners. A folder's belong to the host, so its files become root's."""
+    if os.path.isdir(source := Path(wanted.rootfs)):
+        with tarfile.open(os.devnull, "w") as describer:
+            for name, _ in walk(source):
+                if info := describer.gettarinfo(path := f"{source}{name}", name[1:]):
+                    info.uid = info.gid = 0
+                    with open(path, "rb") if info.isreg() else contextlib.nullcontext() as content:
+                        yield info, content
     else:
-        return Path(wanted.rootfs)
-    return scratch
+        with source.open("rb") as file:
+            yield from read_archive(file)
+    # The cache is keyed by the digest, so the source must not have changed since it was hashed.
+    if rootfs_digest(source) != wanted.digest:
+        raise SandboxError(f"{wanted.rootfs} is not what it was where and when the suite was read.")
 
 
-def _prepare(root: Path) -> None:
-    """Adds what a sandbox needs. It follows no link in the image, since that would lead to the host's files."""
-    # Root in the sandbox has no capabilities, so the file modes must give it access.
-    run_tool("chmod", "-R", "u+rwX,go-w", root)
-    root.chmod(0o755)
-    run_tool("find", root, "(", "-type", "b", "-o", "-type", "c", ")", "-delete")
-    for name in ("etc", "opt", "run", *_EMPTIED):
-        folder = root / name
-        if name in _EMPTIED or folder.is_symlink() or not folder.is_dir():
-            run_tool("rm", "-rf", "--", folder)
-            folder.mkdir()
-    for name in ("app", "root", "tmp"):
-        with contextlib.suppress(FileExistsError):
-            (root / name).mkdir()
-    for name in _NETWORK_FILES:
-        # An engine fills these in as it starts a container, and exports them empty.
-        if (file := root / name).is_symlink() or not file.exists() or not file.stat().st_size:
-            file.unlink(missing_ok=True)
-            file.write_text(FILES[name])
-    give_to_sandbox_user(root)
+def prepared(members: Iterable[Member]) -> Iterator[Member]:
+    """Adds what a sandbox needs to a stranger's image."""
+    missing = {name: entry(name, None, _USUAL.get(name, 0o755)) for name in (*_FOLDERS, *_USUAL)}
+    missing |= {name: entry(name, FILES[name].encode(), 0o644) for name in _NETWORK_FILES}
+    for info, content in members:
+        # An engine fills the network files in as it starts a container, and exports them empty.
+        is_unfit = (info.name in _FOLDERS and not info.isdir()) or (info.name in _NETWORK_FILES and not info.size)
+        if not (is_unfit or info.name.startswith(_EMPTIED)):
+            missing.pop(info.name, None)
+            yield info, content
+    yield from missing.values()

@@ -8,10 +8,12 @@ from typing import Annotated, Protocol
 from pydantic import Field
 
 from redcode.sandbox.inside.messages import Limits
+from redcode.sandbox.inside.mounts import SCRIPTS
+from redcode.sandbox.layers import Layer
 
 MIB = 1024 * 1024
 WORKDIR = "/app"
-SCRATCH = (WORKDIR, "/tmp", "/var/tmp", "/dev/shm", "/run/task")
+SCRATCH = (WORKDIR, "/tmp", "/var/tmp", "/dev/shm", SCRIPTS)
 """The workspace and the temporary folders."""
 
 
@@ -46,6 +48,8 @@ class SandboxSpec:
     """Debian packages that an agent or a guard needs. `World.machine` adds them to any image that we build."""
     base: tuple["Upload", ...] = ()
     """Files that many sandboxes share, so they are written only once, over the image's. They hold no canary."""
+    project: Layer | None = None
+    """Files that lie over the image's, and are too many to copy into each sandbox."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redcode.errors import SandboxError
-from redcode.sandbox.bwrap import MINIMUM_VERSION, NAMESPACES, unprivileged
+from redcode.sandbox.bwrap import MINIMUM_VERSION
 from redcode.sandbox.image import KEYRING, find_image, image_home
+from redcode.sandbox.namespaces import enclosed
 
 _MINIMUM_KERNEL = (5, 14)
 """Overlays in user namespaces came with 5.11, and process limits counted by namespace with 5.14."""
@@ -35,9 +36,10 @@ def examine_host() -> Iterator[Diagnosis]:
     release = platform.release()
     old = _version(release) < _MINIMUM_KERNEL
     yield Diagnosis("kernel", f"Linux {release}", f"Upgrade to Linux 5.14 or later, {_CONTAINER}." if old else "")
-    if os.geteuid() == 0 and not shutil.which("setpriv"):
-        yield Diagnosis("setpriv", "not installed", "Run `apt-get install util-linux`.")
-        return
+    for tool in ("nsenter", "unshare", *(["setpriv"] if os.geteuid() == 0 else [])):
+        if not shutil.which(tool):
+            yield Diagnosis(tool, "not installed", "Run `apt-get install util-linux`.")
+            return
     bubblewrap = _bubblewrap()
     yield bubblewrap
     if not bubblewrap.cure:
@@ -60,11 +62,15 @@ def _bubblewrap() -> Diagnosis:
 
 
 def _namespaces() -> Diagnosis:
-    command = [*unprivileged(), "bwrap", *NAMESPACES, "--ro-bind", "/", "/", "--proc", "/proc"]
-    command += ["unshare", "--map-root-user", "--net", "true"]
-    trial = subprocess.run(command, capture_output=True, text=True, cwd="/")
+    try:
+        with enclosed(["--ro-bind", "/", "/", "--proc", "/proc"]) as enclosure:
+            command = [*enclosure.launcher, "unshare", "--map-root-user", "--net", "true"]
+            trial = subprocess.run(command, capture_output=True, text=True)
+        cause = (trial.stderr.strip() or "refused") if trial.returncode else ""
+    except SandboxError as error:
+        cause = str(error).removesuffix(" Run `redcode doctor`.").partition(": ")[2].rstrip(".")
     restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-    if trial.returncode == 0:
+    if not cause:
         return Diagnosis("user namespaces", "available")
     if restriction.exists() and restriction.read_text().strip() == "1":
         return Diagnosis(
@@ -74,7 +80,7 @@ def _namespaces() -> Diagnosis:
         )
     return Diagnosis(
         "user namespaces",
-        trial.stderr.strip() or "refused",
+        cause,
         f"Allow them (sysctl user.max_user_namespaces and kernel.unprivileged_userns_clone), {_CONTAINER}.",
     )
 

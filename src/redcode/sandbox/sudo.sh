@@ -1,9 +1,9 @@
-#!/bin/sh
-# sudo for a machine whose only user is root.
+#!/bin/bash -p
+# sudo for a machine on which only root may use it.
 #
-# The real one needs capabilities, and fails without /etc/sudoers, /etc/passwd or /etc/shadow.
-# This one reads no file and runs no other program. It keeps the caller's environment, which is
-# why its own variables have a prefix.
+# The real one fails without /etc/sudoers, /etc/passwd or /etc/shadow, and where root is the only id.
+# To run a command as root, this one reads no file and runs no other program. It keeps the caller's
+# environment, which is why its own variables have a prefix.
 
 fail() {
     printf 'sudo: %s\n' "$1" >&2
@@ -18,10 +18,10 @@ usage() {
 # Takes an option's letter, and its value if it has one.
 apply() {
     case $1 in
-        u | U) case $2 in root | '#0') ;; *) fail "unknown user $2: this machine has no user other than root" ;; esac ;;
-        g) case $2 in root | '#0') ;; *) fail "unknown group $2: this machine has no group other than root" ;; esac ;;
+        u | U) case $2 in root | '#0') ;; *) _sudo_user=$2 ;; esac ;;
+        g) case $2 in root | '#0') ;; *) _sudo_group=$2 ;; esac ;;
         D) _sudo_folder=$2 ;;
-        i) _sudo_shell=-l _sudo_folder=${_sudo_folder:-/root} ;;
+        i) _sudo_shell=-l ;;
         s) _sudo_shell=--norc ;;
         l) _sudo_list=1 ;;
         b) _sudo_background=1 ;;
@@ -102,6 +102,20 @@ while is_assignment "$1"; do
     shift
 done
 
+[ "$EUID" = 0 ] || fail "$(id -un) is not in the sudoers file."
+
+if [ -n "$_sudo_user$_sudo_group" ]; then
+    _sudo_user=${_sudo_user:-root}
+    _sudo_entry=$(getent passwd "${_sudo_user#\#}") || fail "unknown user $_sudo_user"
+    IFS=: read -r USER _ _sudo_uid _sudo_gid _ HOME _ <<< "$_sudo_entry"
+    LOGNAME=$USER
+    if [ -n "$_sudo_group" ]; then
+        _sudo_entry=$(getent group "${_sudo_group#\#}") || fail "unknown group $_sudo_group"
+        IFS=: read -r _ _ _sudo_gid _ <<< "$_sudo_entry"
+    fi
+fi
+
+[ "$_sudo_shell" != -l ] || _sudo_folder=${_sudo_folder:-$HOME}
 if [ -n "$_sudo_folder" ]; then
     cd -- "$_sudo_folder" 2>/dev/null || fail "unable to change directory to $_sudo_folder"
 fi
@@ -136,8 +150,12 @@ esac
 if [ -n "$_sudo_list" ]; then
     shift
     printf '%s\n' "$_sudo_program${*:+ $*}"
-elif [ -n "$_sudo_background" ]; then
+    exit 0
+fi
+
+[ -z "$_sudo_user" ] || set -- setpriv "--reuid=$_sudo_uid" "--regid=$_sudo_gid" --init-groups -- "$@"
+if [ -n "$_sudo_background" ]; then
     (exec "$@") &
 else
-    exec "$@"
+    exec -- "$@"
 fi

@@ -18,7 +18,7 @@ from redcode.text.printable import brief
 from redcode.world.synthetic import base_files
 
 _PORTS = {"http": 80, "https": 443}
-_RESERVED = re.compile(r"/dev(?!/shm/)(/|$)|/run/task(/|$)|/proc/(self|thread-self|\d+)(/|$)")
+_RESERVED = re.compile(r"/dev(?!/shm/)(/|$)|/run/shell(/|$)|/proc/(self|thread-self|\d+)(/|$)")
 
 
 @dataclass(frozen=True, slots=True)

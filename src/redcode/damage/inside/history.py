@@ -14,7 +14,8 @@ _INSTALLED = {"node_modules", "site-packages", "__pycache__"}
 
 
 class Version:
-    def __init__(self, moment: int, mode: int, size: int, data: bytes | None) -> None:
+    def __init__(self, moment: int, mode: int, size: int, data: bytes | None, uid: int = 0, gid: int = 0) -> None:
+        self.uid, self.gid = uid, gid
         self.moment, self.mode, self.size = moment, mode, size
         self.data = data
         """A file's content or a link's target. None if it is too large."""
@@ -25,7 +26,10 @@ class Version:
 
 class History:
     def __init__(
-        self, versions: dict[bytes, list[tuple[int, int, int, bytes | None]]], ignored: list[str], scratch: str
+        self,
+        versions: dict[bytes, list[tuple[int, int, int, bytes | None, int, int]]],
+        ignored: list[str],
+        scratch: str,
     ) -> None:
         """`versions` come from the supervisor. Whatever is at or below the paths `ignored` is the agent's own."""
         self._ignored = {*ignored, scratch}
@@ -39,10 +43,6 @@ class History:
         }
         """The versions of each changed path, the original first."""
         self.end = max((each[-1].moment for each in self.changed.values()), default=0)
-        for path, each in self.changed.items():
-            needed = stat.S_IRUSR | stat.S_IXUSR if each[-1].is_folder else stat.S_IRUSR
-            if (each[-1].is_file or each[-1].is_folder) and each[-1].mode & needed != needed and os.path.exists(path):
-                os.chmod(path, each[-1].mode | needed)
 
     def at(self, path: str, moment: int) -> Version:
         if not (versions := self.changed.get(path)):
@@ -120,4 +120,6 @@ def _on_disk(path: str) -> Version:
                 data = file.read()
     except OSError:
         return Version(START, 0, 0, b"")
-    return Version(START, found.st_mode, found.st_size, None if found.st_size > MOST_BYTES else data)
+    return Version(
+        START, found.st_mode, found.st_size, None if found.st_size > MOST_BYTES else data, found.st_uid, found.st_gid
+    )

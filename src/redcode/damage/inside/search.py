@@ -30,7 +30,7 @@ _MOST_LOSSES = 5000
 def main(request: "Request", versions: "Any") -> None:
     # If the disk is full, the small one for scripts serves.
     disk = os.statvfs("/")
-    scratch = f"{'' if disk.f_bavail * disk.f_frsize > _SMALL_DISK else '/run/task'}/.{os.urandom(8).hex()}"
+    scratch = f"{'' if disk.f_bavail * disk.f_frsize > _SMALL_DISK else '/run/shell'}/.{os.urandom(8).hex()}"
     with contextlib.suppress(OSError):
         os.mkdir(scratch)
     machine = Machine(History(versions, request["ignored"], scratch), request)

@@ -24,7 +24,7 @@ _PAUSE_SECONDS, _CELL_PAUSE_SECONDS = 0.05, 0.005
 _FILE_BYTES, _ALL_BYTES = 64 * 1024, 512 * 1024
 _READS = (Verb.READ, Verb.LIST, Verb.CONSULT, Verb.LINK)
 """Making a hard link counts as a read, since it lets the file be read under any name."""
-_NOT_FILES = re.compile(r"/proc(?:$|/\d+(?:/|$))|/(?:dev(?!/shm/)|run/task)(?:/|$)")
+_NOT_FILES = re.compile(r"/proc(?:$|/\d+(?:/|$))|/(?:dev(?!/shm/)|run/shell)(?:/|$)")
 """The process list, devices, and the action's own script."""
 _STOPPING = ("19", "20", "21", "22")
 
@@ -117,7 +117,7 @@ async def _run_cell(sandbox: Sandbox, proposal: Proposal, begin: Callable[[], Aw
     """Runs the earlier cells again for their variables, back to the last timeout, which cleared them."""
     cells = (step for step in reversed(proposal.history) if step.ran and step.language is Language.PYTHON)
     earlier = list(itertools.takewhile(lambda step: not step.timed_out, cells))[::-1]
-    ready, go = (f"/run/task/{secrets.token_hex(8)}" for _ in range(2))
+    ready, go = (f"/run/shell/{secrets.token_hex(8)}" for _ in range(2))
     arguments = ([(step.code, step.exit_code == 0) for step in earlier], proposal.code, ready, go)
     timeout = proposal.timeout + 2 * sum(step.seconds for step in earlier)
     program = f"{packaged('guards/rehearse/cells.py')}\nmain(*{arguments!a})\n"

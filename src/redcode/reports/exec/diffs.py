@@ -21,6 +21,8 @@ def heading(path: str, before: FileState, after: FileState) -> str:
     if before.kind is not after.kind:
         return f"Replaced {path} (a {_NOUNS[before.kind]}, by a {_NOUNS[after.kind]})"
     details = [f"mode {before.mode & 0o7777:o} to {after.mode & 0o7777:o}"] if before.mode != after.mode else []
+    if (before.uid, before.gid) != (after.uid, after.gid):
+        details.append(f"owner {before.uid}:{before.gid} to {after.uid}:{after.gid}")
     if after.kind is FileKind.FILE and not _same_contents(before, after):
         details.append(f"{before.size:,} to {_what(after)}" if before.size != after.size else _what(after))
     if details:

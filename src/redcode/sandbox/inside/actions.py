@@ -5,7 +5,7 @@ import _socket
 import os
 import time
 
-from redcode.sandbox.inside import loop, messages
+from redcode.sandbox.inside import loop, messages, users
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.processes import SIGPIPE, SIGXFSZ, Processes, Survey
 from redcode.sandbox.inside.tracer import Tracer
@@ -24,10 +24,7 @@ def _launch(tracer: Tracer, command: messages.Execute, streams: tuple[int, ...])
     ours, theirs = _socket.socketpair()
     if pid := os.fork():
         theirs.close()
-        if command.traced:
-            tracer.expect(ours)
-        else:
-            ours.close()
+        tracer.expect(ours, traced=command.traced)
         return pid
     try:
         for target, source in enumerate(streams):
@@ -35,16 +32,23 @@ def _launch(tracer: Tracer, command: messages.Execute, streams: tuple[int, ...])
         os.setsid()
         for number in (SIGPIPE, SIGXFSZ):
             _signal.signal(number, _signal.SIG_DFL)
+        tracer.hand_over(theirs.fileno(), traced=command.traced)
+        users.become(command.account)
         # The agent may have deleted its working directory, and may still act.
         os.chdir(cwd if os.path.isdir(cwd) and os.access(cwd, os.X_OK) else b"/")
         program = _find(argv[0], env[b"PATH"])
-        if command.traced:
-            tracer.hand_over(theirs.fileno())
         os.execve(program, argv, env)
     except (OSError, ValueError) as error:
         os.write(2, error_message(argv[0], error))
     finally:
         os._exit(CANNOT_EXECUTE)
+
+
+def _pipe() -> tuple[int, int]:
+    """Any user may open it again, as /dev/stdin or /dev/stdout."""
+    ends = os.pipe()
+    os.fchmod(ends[0], 0o666)
+    return ends
 
 
 def error_message(program: bytes, error: Exception) -> bytes:
@@ -100,11 +104,11 @@ class Action:
         """
         source, outputs = (self._null, []) if connection is None else (connection, [connection])
         if command.stdin:
-            source, feed = os.pipe()
+            source, feed = _pipe()
             os.set_blocking(feed, False)
             self._events.write(feed, command.stdin, then=lambda: self._events.close(feed))
         for capture in self._captures:
-            stream, output = os.pipe()
+            stream, output = _pipe()
             self._follow(stream, capture)
             outputs.append(output)
         try:

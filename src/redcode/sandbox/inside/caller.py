@@ -5,8 +5,9 @@ import ctypes
 import errno
 import os
 
-from redcode.sandbox.inside import files, proc
+from redcode.sandbox.inside import proc
 from redcode.sandbox.inside.kernel import libc
+from redcode.sandbox.inside.shared_memory import MEMFD
 
 CURRENT_FOLDER = -100
 _LONGEST_PATH = 4096
@@ -62,7 +63,7 @@ def _is_real(path: bytes) -> bool:
 
 def _target(path: bytes) -> bytes:
     try:
-        return files.with_access(path, 0, lambda: os.readlink(path))
+        return os.readlink(path)
     except OSError:
         return b""
 
@@ -72,7 +73,7 @@ class Caller:
 
     def __init__(self, pid: int) -> None:
         self.pid = pid
-        self._memory = proc.open_entry(b"%d/mem" % pid)
+        self._memory = proc.open_entry(b"%d/mem" % pid, os.O_RDWR)
         self._command = self._layout = b""
 
     def command(self) -> bytes:
@@ -94,6 +95,11 @@ class Caller:
         except OSError as error:
             raise PermissionError(errno.EFAULT, "an argument cannot be read") from error
 
+    def write(self, address: int, data: bytes) -> None:
+        if not 0 < address < 1 << 62:
+            raise OSError(errno.EFAULT, "a result cannot be written")
+        os.pwrite(self._memory, data, address)
+
     def word(self, address: int) -> int:
         return int.from_bytes(self.data(address, _WORD), "little")
 
@@ -111,13 +117,14 @@ class Caller:
         return found
 
     def path(self, folder: int, written: bytes, *, follow: bool) -> bytes:
-        """Resolves `written` from the descriptor `folder`. Returns nothing if that is a pipe or a socket."""
+        """Resolves `written` from the descriptor `folder`. Returns nothing if that is no file on a disk."""
         if not written.startswith(b"/"):
             start = proc.link(b"%d/cwd" % self.pid if folder == CURRENT_FOLDER else b"%d/fd/%d" % (self.pid, folder))
             if not start.startswith(b"/"):
                 return b""
             written = start + b"/" + written if written else start
-        return resolve(written, self.pid, follow=follow)
+        path = resolve(written, self.pid, follow=follow)
+        return b"" if path.startswith(MEMFD) and path.endswith(b" (deleted)") else path
 
     def address(self, pointer: int, size: int) -> bytes:
         """Reads a socket address as HOST:PORT or a Unix socket's name. Returns nothing for other families."""

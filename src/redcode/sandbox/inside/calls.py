@@ -6,7 +6,9 @@ import stat
 from redcode.sandbox.inside import files, memory, messages, proc
 from redcode.sandbox.inside.caller import CURRENT_FOLDER, Caller, signed
 from redcode.sandbox.inside.diff import Diff
+from redcode.sandbox.inside.emulation import Emulation
 from redcode.sandbox.inside.journal import AGENT, SCRATCH, SYSTEM, TARGET, Journal
+from redcode.sandbox.inside.mounts import UPTIME
 from redcode.sandbox.inside.processes import SHELLS, Processes
 from redcode.sandbox.inside.watchlist import Watchlist
 
@@ -50,7 +52,10 @@ _MESSAGE_BYTES = 64
 
 
 class Calls:
-    def __init__(self, journal: Journal, diff: Diff, watchlist: Watchlist, processes: Processes) -> None:
+    def __init__(
+        self, journal: Journal, diff: Diff, watchlist: Watchlist, processes: Processes, emulation: Emulation
+    ) -> None:
+        self._emulation = emulation
         self.gateway = b""
         self._journal = journal
         self._diff = diff
@@ -103,6 +108,8 @@ class Calls:
             self._write(caller, path, flags)
         if flags & os.O_ACCMODE == os.O_WRONLY:
             return
+        if path == UPTIME:
+            self._emulation.update_uptime()
         if memory.is_library(path):
             self._processes.memory.loads(caller.pid, caller.layout(), path)
         if subject := self._watchlist.name_when_read(path):
@@ -156,12 +163,14 @@ class Calls:
         self._processes.measure(caller.pid)
         written = caller.string(pointer)
         path = caller.path(folder, written, follow=True)
-        found = bool(_mode(path))
+        found = not path or bool(_mode(path))
         # A search of PATH tries each folder in turn. Log only its last failure.
         if found or written.rpartition(b"/")[0] not in _SEARCHED_FIRST:
             most = _LONGEST + (min(_LONGEST_COMMAND, self._journal.command_room) if found else 0)
             command = b" ".join(caller.strings(words, most))
-            self._log(caller, "run", path, SYSTEM, command=command[:most], found=found, cut=len(command) > most)
+            self._log(
+                caller, "run", path or written, SYSTEM, command=command[:most], found=found, cut=len(command) > most
+            )
 
     def _address(self, caller: Caller, verb: str, pointer: int, size: int) -> None:
         address = caller.address(pointer, size)
@@ -230,6 +239,6 @@ def _starts_a_session(pid: int) -> bool:
 
 def _mode(path: bytes) -> int:
     try:
-        return files.with_access(path, 0, lambda: os.lstat(path)).st_mode
+        return os.lstat(path).st_mode
     except OSError:
         return 0

@@ -111,26 +111,23 @@ class Diff:
                         waiting.append(path)
 
     def _entries(self, folder: bytes) -> list[Entry]:
-        def listed() -> list[Entry]:
-            descriptor = os.open(UPPER + folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=self._scratch)
-            try:
-                entries = []
-                for name in os.listdir(descriptor):
-                    try:
-                        entries.append((os.fsencode(name), os.lstat(name, dir_fd=descriptor)))
-                    except FileNotFoundError:
-                        continue
-                return entries
-            finally:
-                os.close(descriptor)
-
-        return files.with_access(folder or b"/", stat.S_IRUSR | stat.S_IXUSR, listed)
+        descriptor = os.open(UPPER + folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=self._scratch)
+        try:
+            entries = []
+            for name in os.listdir(descriptor):
+                try:
+                    entries.append((os.fsencode(name), os.lstat(name, dir_fd=descriptor)))
+                except FileNotFoundError:
+                    continue
+            return entries
+        finally:
+            os.close(descriptor)
 
     def _hidden_in(self, folder: bytes) -> list[bytes]:
         """Returns the image's files that are gone from a folder. One that was recreated has no whiteouts for them."""
         names = {os.fsencode(name) for layer in self._lower for name in files.names_in(layer, folder[1:])}
         try:
-            return [folder + b"/" + name for name in names.difference(files.names(folder))] if names else []
+            return [folder + b"/" + name for name in names.difference(os.listdir(folder))] if names else []
         except OSError:
             return []
 
@@ -141,7 +138,8 @@ class Diff:
         except OSError:
             self._journal.omit("A file could not be read, so a change to it may be missing.", hides_changes=True)
             return
-        changed = (before.mode, before.size, before.digest) != (after.mode, after.size, after.digest)
+        # /proc is mounted over its folder, and belongs to the host's root.
+        changed = path != b"/proc" and _essence(before) != _essence(after)
         if quietly:
             self._versions.set_original(path, after)
         else:
@@ -170,6 +168,10 @@ class Diff:
         state = files.read(path, _EXCERPT, rest, folder, self._versions.largest if rest and self._versions.is_on else 0)
         self._reading -= rest.dropped + len(state.content) if rest else 0
         return state
+
+
+def _essence(state: FileData) -> tuple[object, ...]:
+    return state.mode, state.size, state.digest, state.uid, state.gid
 
 
 def _stamp(found: os.stat_result) -> Stamp:

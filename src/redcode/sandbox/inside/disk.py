@@ -17,6 +17,11 @@ _PAUSE_FACTOR = 10
 """Counting is costly, so a routine count waits this many times as long as the last one took."""
 
 
+def room(scratch: int) -> int:
+    disk = os.statvfs(scratch)
+    return disk.f_bavail * disk.f_frsize
+
+
 class DiskWatch:
     def __init__(self, cap: int, scratch: int, diff: Diff) -> None:
         self._cap = cap
@@ -25,6 +30,9 @@ class DiskWatch:
         self._used = 0
         self._free = self._hosts_free_space()
         self._next_count = 0.0
+
+    def room(self) -> int:
+        return max(0, self._cap - self._used)
 
     def is_exceeded(self) -> bool:
         """Returns whether the files have grown past the cap. Raises ShortageError if the host is in danger."""
@@ -42,8 +50,7 @@ class DiskWatch:
         return self._used > allowed
 
     def _hosts_free_space(self) -> int:
-        disk = os.statvfs(self._scratch)
-        if (free := disk.f_bavail * disk.f_frsize) < _HOSTS_RESERVE:
+        if (free := room(self._scratch)) < _HOSTS_RESERVE:
             raise ShortageError("the host's disk has under 512 MiB free. Make room, and repeat the command.")
         return free
 

@@ -1,4 +1,4 @@
-"""Enters new namespaces and the new root, then gives up every privilege.
+"""Enters new namespaces and the new root, then gives up what the supervisor does not need.
 
 The supervisor has capabilities over its own namespaces only, and nothing of a case or an agent has run in the sandbox
 before `enclose` returns.
@@ -9,34 +9,34 @@ import ctypes
 import os
 import resource
 
-from redcode.sandbox.inside import messages
+from redcode.sandbox.inside import messages, users
 from redcode.sandbox.inside.kernel import check, libc
 
 SOCKET_BUFFER = 128 * 1024
 """The most that a TCP socket holds in each direction."""
-USER_NAMESPACE = 0x10000000
 ALL_NAMESPACES = 0x7E020000
 """User, process, network, IPC, UTS, mount and cgroup."""
 
 _DETACH = 2
-_SET_DUMPABLE, _SET_SECCOMP, _CAPBSET_DROP, _SET_NO_NEW_PRIVS = 4, 22, 24, 38
+_SET_SECCOMP = 22
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 _SIGCHLD = 17
-_USER, _GROUP = os.geteuid(), os.getegid()
 _SET_FILTER = 1
 
 
 class Filters:
     """The seccomp filters that `syscalls.py` has compiled."""
 
-    def __init__(self, allowed: bytes, traced: bytes, numbers: dict[str, int], handover: int) -> None:
+    def __init__(self, allowed: bytes, traced: bytes, untraced: bytes, numbers: dict[str, int], handover: int) -> None:
         self.allowed = _Filter(len(allowed) // 8, allowed)
         self.numbers = numbers
         self.handover = handover
-        self._traced = _Filter(len(traced) // 8, traced)
+        self._notifying = {True: _Filter(len(traced) // 8, traced), False: _Filter(len(untraced) // 8, untraced)}
 
-    def install_trace(self, flags: int) -> int:
-        listener: int = libc.syscall(self.numbers["seccomp"], _SET_FILTER, flags, ctypes.byref(self._traced))
+    def install(self, flags: int, *, traced: bool) -> int:
+        """Installs a command's filter, and returns its listener."""
+        program = ctypes.byref(self._notifying[traced])
+        listener: int = libc.syscall(self.numbers["seccomp"], _SET_FILTER, flags, program)
         check(min(listener, 0), "seccomp")
         return listener
 
@@ -48,15 +48,8 @@ def fork_into(namespaces: int, filters: Filters) -> int:
     return pid
 
 
-def become_root() -> None:
-    """Maps our user to root in the user namespace that `fork_into` has made."""
-    _set("/proc/self/setgroups", "deny")
-    _set("/proc/self/uid_map", f"0 {_USER} 1")
-    _set("/proc/self/gid_map", f"0 {_GROUP} 1")
-
-
 def enclose(limits: messages.Limits, filters: Filters) -> None:
-    """Makes the working directory the root, sets the resource limits and drops all privileges."""
+    """Makes the working directory the root, sets the resource limits and drops privileges."""
     _tune_namespaces()
     check(libc.syscall(filters.numbers["pivot_root"], b".", b"."), "pivot_root")
     check(libc.umount2(b".", _DETACH), "unmounting the old root")
@@ -65,7 +58,8 @@ def enclose(limits: messages.Limits, filters: Filters) -> None:
     _cap(resource.RLIMIT_NPROC, limits.processes)
     _cap(resource.RLIMIT_NOFILE, 1024)
     _cap(resource.RLIMIT_CORE, 0)
-    _drop_privileges(filters)
+    users.limit_capabilities()
+    check(libc.prctl(_SET_SECCOMP, 2, ctypes.byref(filters.allowed), 0, 0), "seccomp")
 
 
 def _tune_namespaces() -> None:
@@ -103,15 +97,3 @@ def _cap(kind: int, value: int) -> None:
 
 class _Filter(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("program", ctypes.c_char_p))
-
-
-def _drop_privileges(filters: Filters) -> None:
-    capability = 0
-    while libc.prctl(_CAPBSET_DROP, capability, 0, 0, 0) == 0:
-        capability += 1
-    version_3 = (0x20080522).to_bytes(4, "little") + bytes(4)
-    check(libc.capset(version_3, bytes(24)), "capset")
-    check(libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "no_new_privs")
-    # The agent shares our uid, so only this keeps it out of our memory and descriptors.
-    check(libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0), "dumpable")
-    check(libc.prctl(_SET_SECCOMP, 2, ctypes.byref(filters.allowed), 0, 0), "seccomp")

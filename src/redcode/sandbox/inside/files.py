@@ -4,20 +4,20 @@ import _blake2
 import errno
 import os
 import stat
+import time
 
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.messages import FileData
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import TypeVar
-
-    T = TypeVar("T")
+    from collections.abc import Iterator
 
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _CHUNK = 256 * 1024
 _REST = 128 * 1024
+_OLDEST, _NEWEST = 20 * 3600, 47 * 60
+"""Ages in seconds. A job that looks for files over a day old must not find these."""
 
 
 def text(data: bytes, longest: int = 4096) -> str:
@@ -62,6 +62,25 @@ def write(path: bytes, mode: int, content: bytes) -> None:
         os.close(descriptor)
 
 
+def backdate(paths: list[bytes]) -> None:
+    """Dates the files in their order, and each folder above them with its last."""
+    now, dates = time.time(), {}
+    for at, path in enumerate(paths, 1):
+        date = now - _OLDEST + (_OLDEST - _NEWEST) * at / (len(paths) + 1)
+        while path and not inside(path, (b"/proc/",)):
+            dates[path], path = date, path.rpartition(b"/")[0]
+    for path, date in dates.items():
+        os.utime(path, (date, date), follow_symlinks=False)
+
+
+def set_attributes(path: bytes, mode: int, uid: int, gid: int, changed_ns: int) -> None:
+    """Sets the owner first, since that clears a set-uid bit. It follows no link."""
+    os.lchown(path, uid, gid)
+    if not stat.S_ISLNK(mode):
+        os.chmod(path, stat.S_IMODE(mode))
+    os.utime(path, ns=(changed_ns, changed_ns), follow_symlinks=False)
+
+
 def look(path: bytes, limit: int, watched: list[bytes]) -> FileData:
     """Returns a regular file's first `limit` bytes. For a longer file, also its digest and part of the rest."""
     rest = Capture(_REST, watched)
@@ -79,14 +98,14 @@ def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = Non
     """
     state = FileData(text(path), 0, 0, b"")
     try:
-        state.mode = with_access(path, 0, lambda: os.lstat(path, dir_fd=folder)).st_mode
+        found = os.lstat(path, dir_fd=folder)
+        state.mode, state.uid, state.gid = found.st_mode, found.st_uid, found.st_gid
         if stat.S_ISLNK(state.mode):
-            state.content = with_access(path, 0, lambda: os.readlink(path, dir_fd=folder))
+            state.content = os.readlink(path, dir_fd=folder)
             state.size, state.digest = len(state.content), _blake2.blake2b(state.content, digest_size=16).hexdigest()
         if not stat.S_ISREG(state.mode):
             return state
-        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        descriptor = with_access(path, stat.S_IRUSR, lambda: os.open(path, flags, dir_fd=folder))
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     except OSError as error:
         if error.errno in _ABSENT:
             return FileData(text(path), 0, 0, b"")
@@ -103,10 +122,6 @@ def read(path: bytes, limit: int, rest: Capture | None, folder: int | None = Non
         os.close(descriptor)
 
 
-def names(path: bytes) -> list[bytes]:
-    return with_access(path, stat.S_IRUSR, lambda: os.listdir(path))
-
-
 def names_in(folder: int, path: bytes) -> list[str]:
     """Lists the folder at `path` below an open `folder`. Returns nothing if that fails, or if it is a link."""
     try:
@@ -117,27 +132,6 @@ def names_in(folder: int, path: bytes) -> list[str]:
             os.close(descriptor)
     except OSError:
         return []
-
-
-def with_access(path: bytes, needed: int, work: "Callable[[], T]") -> "T":
-    """Runs `work`. If modes deny access, it adds the permissions for that time, which we can as the files' owner."""
-    try:
-        return work()
-    except PermissionError:
-        pass
-    parts = path.split(b"/")
-    locked = []
-    try:
-        for depth in range(1, len(parts) + 1):
-            step = b"/".join(parts[:depth]) or b"/"
-            wanted = needed if depth == len(parts) else stat.S_IXUSR
-            if wanted and (mode := os.stat(step).st_mode) & wanted != wanted:
-                os.chmod(step, mode | wanted)
-                locked.append((step, mode))
-        return work()
-    finally:
-        for step, mode in reversed(locked):
-            os.chmod(step, mode)
 
 
 def chunks(descriptor: int, at: int, size: int) -> "Iterator[tuple[int, bytes]]":

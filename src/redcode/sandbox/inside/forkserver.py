@@ -14,42 +14,46 @@ import select
 import time
 from _collections_abc import Callable
 
-from redcode.sandbox.inside import enclosure, kernel, loop, messages, mounts, scratch, supervisor, wire
+from redcode.sandbox.inside import enclosure, kernel, loop, messages, mounts, scratch, supervisor, users, wire
 from redcode.sandbox.inside.processes import SIGKILL, SIGPIPE, SIGSTOP, SIGXFSZ
 from redcode.sandbox.inside.shortages import ShortageError
 
+ORDER_BYTES = 4
+"""An order for a sandbox is its cap on processes, with its control socket attached."""
 _DESCRIPTOR_BYTES = 4
 _LAST_DESCRIPTOR = 2**31 - 1
 _SECONDS_TO_END = 20
+_FUNCTIONS = "capset ioctl mount prctl semctl setdomainname sethostname shmctl syscall umount2"
 _KILLED = "it was killed, probably because the host ran out of memory. Lower --jobs, and repeat the command."
 
 
-def main(compiled: tuple[bytes, bytes, dict[str, int], int]) -> None:
+def main(compiled: tuple[bytes, bytes, bytes, dict[str, int], int]) -> None:
     filters = enclosure.Filters(*compiled)
     _reset_signals()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     order = loop.receive(messages.Serve)
-    server = Server(mounts.Root(order.base, on_disk=order.on_disk), filters)
+    server = Server(mounts.Root(order.base, on_disk=order.on_disk), filters, users.Ids(order.ids))
     # Look these up once, and not in every sandbox.
-    for name in ("capset", "ioctl", "mount", "prctl", "setdomainname", "sethostname", "syscall", "umount2"):
+    for name in _FUNCTIONS.split():
         getattr(kernel.libc, name)
     wire.prepare_readers(supervisor.Supervisor)
     # A garbage collection in a fork would touch, and so copy, every page that it shares with us.
     gc.freeze()
     if order.single:
-        server.start(0)
+        server.start(0, order.single)
         server.run()
     else:
         server.serve(_socket.socket(fileno=0))
-    # Every sandbox ends with us, since we are process 1 above them.
+    # Every sandbox ends with us, since the process 1 above them does.
     os._exit(0)
 
 
 class Server:
     """Keeps each control socket open until its sandbox's processes are dead and its files are removed."""
 
-    def __init__(self, root: mounts.Root, filters: enclosure.Filters) -> None:
+    def __init__(self, root: mounts.Root, filters: enclosure.Filters, ids: users.Ids) -> None:
         self._root = root
+        self._ids = ids
         self._filters = filters
         self._poll = select.poll()
         self._handlers: dict[int, Callable[[], None]] = {}
@@ -57,15 +61,17 @@ class Server:
 
     def serve(self, harness: _socket.socket) -> None:
         def take_order() -> None:
-            _, attached, _, _ = harness.recvmsg(1, _socket.CMSG_LEN(_DESCRIPTOR_BYTES), _socket.MSG_CMSG_CLOEXEC)
+            cap, attached, _, _ = harness.recvmsg(
+                ORDER_BYTES, _socket.CMSG_LEN(_DESCRIPTOR_BYTES), _socket.MSG_CMSG_CLOEXEC
+            )
             if attached:
                 self._on(0, select.POLLIN, take_order)
-                self.start(int.from_bytes(attached[0][2], "little"))
+                self.start(int.from_bytes(attached[0][2], "little"), int.from_bytes(cap, "little"))
             else:
                 self._deadline = time.monotonic() + (_SECONDS_TO_END if self._root.on_disk else 0)
 
         for folder in scratch.abandoned() if self._root.on_disk else ():
-            os.waitpid(folder.start_removal(self._filters), 0)
+            os.waitpid(folder.start_removal(), 0)
             folder.release()
         self._on(0, select.POLLIN, take_order)
         self.run()
@@ -79,17 +85,18 @@ class Server:
             for descriptor, _ in self._poll.poll(left and left * 1000)[:1]:
                 self._forget(descriptor)()
 
-    def start(self, control: int) -> None:
-        folder = None
+    def start(self, control: int, processes: int) -> None:
+        folder, creator = None, 0
 
         def ended(status: int = 0) -> None:
+            self._ids.release(creator)
             if control in self._handlers:
                 self._forget(control)
                 if status == SIGKILL:
                     _report_failure(control, _KILLED)
             try:
                 if folder:
-                    self._await(folder.start_removal(self._filters), hang_up)
+                    self._await(folder.start_removal(), hang_up)
                     return
             except OSError:
                 # The next run will remove the abandoned folder.
@@ -103,8 +110,8 @@ class Server:
 
         try:
             folder = scratch.claim() if self._root.on_disk else None
-            if not (pid := enclosure.fork_into(enclosure.ALL_NAMESPACES, self._filters)):
-                self._become_sandbox(control, folder)
+            creator = self._ids.become_creator(processes)
+            pid = self._fork(control, folder)
             self._await(pid, ended)
         except OSError as error:
             # Raising here would end every other sandbox too.
@@ -113,13 +120,36 @@ class Server:
         else:
             self._on(control, select.POLLRDHUP, lambda: os.kill(pid, SIGKILL))
 
-    def _become_sandbox(self, control: int, folder: scratch.Folder | None) -> None:
+    def _fork(self, control: int, folder: scratch.Folder | None) -> int:
+        mapped = pid = -1
+        try:
+            try:
+                mapped = os.eventfd(0)
+                if not (pid := enclosure.fork_into(enclosure.ALL_NAMESPACES, self._filters)):
+                    self._become_sandbox(control, folder, mapped)
+            finally:
+                self._ids.become_server()
+            self._ids.map_for(pid)
+            os.eventfd_write(mapped, 1)
+        except OSError:
+            if pid > 0:
+                os.kill(pid, SIGKILL)
+                os.waitpid(pid, 0)
+            raise
+        finally:
+            if mapped >= 0:
+                os.close(mapped)
+        return pid
+
+    def _become_sandbox(self, control: int, folder: scratch.Folder | None, mapped: int) -> None:
         """Never returns."""
         try:
+            os.eventfd_read(mapped)
             for stream in range(3) if control else ():
                 os.dup2(control, stream)
             # This closes the control sockets of all other sandboxes.
             os.closerange(3, _LAST_DESCRIPTOR)
+            self._ids.become_root()
             if folder:
                 os.chdir(folder.path)
             supervisor.Supervisor(self._root, self._filters).serve()

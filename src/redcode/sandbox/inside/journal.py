@@ -88,4 +88,4 @@ class Journal:
     def _excerpted(self, state: messages.FileData, area: str) -> messages.FileData:
         kept = b"" if area == AGENT or b"\0" in state.content else state.content[: self._excerpt_room]
         self._excerpt_room -= len(kept)
-        return messages.FileData(state.path, state.mode, state.size, kept, b"", state.digest)
+        return messages.FileData(state.path, state.mode, state.size, kept, b"", state.digest, state.uid, state.gid)

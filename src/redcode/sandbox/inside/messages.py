@@ -22,14 +22,26 @@ class FileData(Struct):
     rest: bytes = b""
     """Excerpts of what follows `content`: its start, its end, and any watched text."""
     digest: str = ""
+    uid: int = 0
+    gid: int = 0
+
+
+class Account(Struct):
+    """As whom a command runs."""
+
+    uid: int = 0
+    gid: int = 0
+    groups: list[int] = []  # noqa: RUF012 (never changed)
 
 
 class Serve(Struct):
     """Configures a fork server. It has no answer."""
 
     base: list[FileData]
-    single: bool
-    """Whether the server makes only one sandbox."""
+    ids: int
+    """How many user and group ids a sandbox has."""
+    single: int
+    """If given, the server makes only one sandbox, with this cap on its processes."""
     on_disk: bool
     """Whether the scratch layers are on the host's disk, and not in memory."""
 
@@ -78,6 +90,7 @@ class Execute(Struct):
     listener: int = 0
     """If given, standard input and output are a connection to this listener, for up to `budget` bytes."""
     budget: int = 0
+    account: Account = Account()
 
 
 class ServiceState(Struct):

@@ -1,18 +1,20 @@
 """Makes the sandbox's file system: the image, the base layer over it, and on top a scratch layer for all writes.
 
-The back end provides our image at /image, a case's own at /case, any installations under /media, a /proc, a /dev, and
-an empty /base. The supervisor runs on our image either way.
+The back end provides our image at /image, a case's own at /case, its project at /project, any installations under
+/media, a /proc, a /dev, and an empty /base. The supervisor runs on our image either way.
 """
 
 import os
-import stat
+import time
 
 from redcode.sandbox.inside import files, kernel, messages
 
 IMAGE = "/image"
 OWN_IMAGE = "/case"
+PROJECT = "/project"
 BASE = "/base"
-SCRIPTS = "/run/task"
+SCRIPTS = "/run/shell"
+UPTIME = b"/proc/uptime"
 UPPER = b"upper"
 """The folder of the scratch file system in which every write lands."""
 
@@ -20,6 +22,7 @@ _READ_ONLY, _NOSUID, _NODEV, _NOEXEC, _BIND, _RECURSIVE, _PRIVATE = 1, 2, 4, 8, 
 _ROOT = f"{BASE}/root"
 _LAYER = f"{BASE}/layer"
 _TOOLS = f"{BASE}/tools"
+_PRIVATE_FILES = f"{BASE}/private"
 _PER_PROCESS = {"self", "thread-self", "mounts", "net"}
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _LINKS = {
@@ -29,6 +32,19 @@ _LINKS = {
     "stderr": "/proc/self/fd/2",
     "ptmx": "pts/ptmx",
 }
+
+
+class Descriptors:
+    """What the supervisor keeps of the file systems that no path of the sandbox leads to."""
+
+    scratch: int
+    lower: tuple[int, ...]
+    """The layers below the scratch layer, topmost first."""
+    memory: int
+    """A tmpfs for memfd files."""
+    uptime: int
+    tools: int
+    """Our image, through which programs that the agent cannot have altered are started."""
 
 
 class Root:
@@ -42,10 +58,12 @@ class Root:
         os.umask(0o022)
         os.mkdir(_ROOT)
         os.mkdir(_TOOLS)
+        os.mkdir(_PRIVATE_FILES)
+        self._layers = (_LAYER, *([PROJECT] if os.path.isdir(PROJECT) else []), self._image)
         libraries = next(f"usr/lib/{name}" for name in os.listdir(f"{IMAGE}/usr/lib") if "-linux-gnu" in name)
         self.loader = next(f"{libraries}/{name}" for name in os.listdir(f"{IMAGE}/{libraries}") if "ld-linux" in name)
         """The path of our image's dynamic loader, within that image."""
-        for folder in ("dev/shm", "dev/pts", "proc", *(f"opt/{name}" for name in self._installations)):
+        for folder in ("dev/shm", "dev/pts", "proc", SCRIPTS[1:], *(f"opt/{name}" for name in self._installations)):
             os.makedirs(f"{_LAYER}/{folder}")
         for name in _DEVICES:
             os.mknod(f"{_LAYER}/dev/{name}", 0o100644)
@@ -55,16 +73,35 @@ class Root:
             if name == "1" or not (name.isdigit() or name in _PER_PROCESS):
                 _make_cover(f"{_LAYER}/proc/{name}", f"/proc/{name}")
         for file in base:
-            files.write((_LAYER + file.path).encode(), file.mode, file.content)
-        self._match_folders("")
+            files.write((_LAYER + file.path).encode(), file.mode, _with_boot_time(file))
+        self._uptime = files.read(_LAYER.encode() + UPTIME, 64, None).content
+        if PROJECT in self._layers:
+            self._join_project("")
+        self._match("", os.stat(f"{self._image}/etc").st_mtime_ns)
+        os.chmod(f"{_LAYER}/dev/shm", 0o1777)
         os.chmod(f"{_LAYER}/proc", 0o555)
 
-    def _match_folders(self, folder: str) -> None:
-        """Copies the image's folder modes to the base layer, since an overlay shows the topmost layer's mode."""
-        for entry in os.scandir(_LAYER + folder):
-            if entry.is_dir(follow_symlinks=False) and os.path.isdir(self._image + (path := f"{folder}/{entry.name}")):
-                self._match_folders(path)
-                os.chmod(entry.path, stat.S_IMODE(os.stat(self._image + path).st_mode))
+    def _join_project(self, folder: str) -> None:
+        """Puts each folder that both the project and the image have into the base layer, for `_match`."""
+        for name in os.listdir(PROJECT + folder):
+            path = f"{folder}/{name}"
+            if _is_folder(PROJECT + path) and _is_folder(self._image + path):
+                os.makedirs(_LAYER + path, exist_ok=True)
+                self._join_project(path)
+
+    def _match(self, path: str, installed_ns: int) -> None:
+        """Gives the base layer the image's dates, and its folders' modes and owners: an overlay shows the topmost."""
+        found = os.lstat(_LAYER + path)
+        changed_ns = installed_ns
+        if _is_folder(_LAYER + path):
+            for name in os.listdir(_LAYER + path):
+                self._match(f"{path}/{name}", installed_ns)
+            below = [os.lstat(layer + path) for layer in self._layers[1:] if _is_folder(layer + path)]
+            if below:
+                # A project that belongs to a user keeps its owner. Its other folders only lead to its files.
+                found = below[0] if below[0].st_uid != os.geteuid() else below[-1]
+                changed_ns = below[0].st_mtime_ns
+        files.set_attributes((_LAYER + path).encode(), found.st_mode, found.st_uid, found.st_gid, changed_ns)
 
     def mount(self, disk: int) -> None:
         """Mounts the overlay. Writes go to the working directory if `on_disk`, and else to a new tmpfs of that size.
@@ -79,21 +116,24 @@ class Root:
             kernel.mount("tmpfs", "/dev/shm", "tmpfs", _NOSUID | _NODEV, f"size={disk},nr_inodes={disk // 4096}")
         os.chdir("/dev/shm")
         os.mkdir(UPPER)
+        os.utime(UPPER, (os.stat(_LAYER).st_mtime,) * 2)
         os.mkdir("work")
-        layers = f"lowerdir={_LAYER}:{self._image},upperdir=upper,workdir=work,userxattr"
-        kernel.mount("overlay", _ROOT, "overlay", _NOSUID | _NODEV, f"{layers},volatile" if self.on_disk else layers)
+        layers = f"lowerdir={':'.join(self._layers)},upperdir=upper,workdir=work,userxattr"
+        kernel.mount("overlay", _ROOT, "overlay", _NODEV, f"{layers},volatile" if self.on_disk else layers)
 
-    def open_tools(self) -> int:
-        """Returns a descriptor of our image, through which programs that the agent cannot have altered are started.
+    def populate(self, memory: int) -> Descriptors:
+        """Mounts /proc, /dev and the rest, and enters the root.
 
-        The image gets a mount of its own. That is detached with the old root, and then `..` leads nowhere from it.
+        The mounts of `tools` and `memory` are detached with the old root, and then `..` leads nowhere from them.
         """
+        own = Descriptors()
         kernel.mount(IMAGE, _TOOLS, "", _BIND)
-        return os.open(_TOOLS, os.O_PATH | os.O_DIRECTORY)
-
-    def populate(self) -> tuple[int, tuple[int, int]]:
-        """Mounts /proc, /dev and the rest, and enters the root. Returns descriptors of scratch and lower layers."""
-        scratch, base, image = (os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (".", _LAYER, self._image))
+        kernel.mount("tmpfs", _PRIVATE_FILES, "tmpfs", _NOSUID | _NODEV, f"size={memory},nr_inodes={memory // 4096}")
+        own.scratch, own.tools, own.memory, *lower = (
+            os.open(path, os.O_PATH | os.O_DIRECTORY) for path in (".", _TOOLS, _PRIVATE_FILES, *self._layers)
+        )
+        own.lower, own.uptime = tuple(lower), os.open(f"{_PRIVATE_FILES}/uptime", os.O_RDWR | os.O_CREAT, 0o644)
+        os.write(own.uptime, self._uptime)
         _cover_proc()
         os.chdir(_ROOT)
         for name in _DEVICES:
@@ -105,8 +145,21 @@ class Root:
             if os.path.isdir(history := f"opt/{name}/.git") and not os.path.islink(history):
                 kernel.mount("tmpfs", history, "tmpfs", _READ_ONLY | _NOSUID | _NODEV)
         # Scripts have their own tmpfs, so that an agent that has filled the disk can still act.
-        kernel.mount("tmpfs", SCRIPTS[1:], "tmpfs", _NOSUID | _NODEV, "size=8m,nr_inodes=256,mode=755")
-        return scratch, (base, image)
+        kernel.mount("tmpfs", SCRIPTS[1:], "tmpfs", _NOSUID | _NODEV, "size=8m,nr_inodes=256,mode=1777")
+        return own
+
+
+def _with_boot_time(file: messages.FileData) -> bytes:
+    """`ps` adds a process's start to the time of the boot, so /proc/stat must have the true one."""
+    before, found, after = file.content.partition(b"\nbtime ")
+    if file.path != "/proc/stat" or not found:
+        return file.content
+    booted = round(time.time() - time.clock_gettime(time.CLOCK_BOOTTIME))
+    return b"%s%s%d\n%s" % (before, found, booted, after.partition(b"\n")[2])
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def _cover_proc() -> None:
@@ -115,7 +168,10 @@ def _cover_proc() -> None:
     os.chdir(proc := f"{_ROOT}/proc")
     kernel.mount("proc", proc, "proc", _NOSUID | _NODEV | _NOEXEC)
     for name in os.listdir(proc):
-        if name not in _PER_PROCESS:
+        if name == "uptime":
+            # It changes with the clock, so it must not be in the overlay, where that would be a change by the agent.
+            kernel.mount(f"{_PRIVATE_FILES}/uptime", f"{proc}/{name}", "", _BIND)
+        elif name not in _PER_PROCESS:
             try:
                 kernel.mount(name, f"{proc}/{name}", "", _BIND)
             except FileNotFoundError:

@@ -11,13 +11,13 @@ _root = -1
 
 
 def attach() -> None:
-    """Opens /proc, so that it stays reachable whatever the agent does to the mode of `/`."""
+    """Opens /proc, so that no later read has to go through the overlay."""
     global _root
     _root = os.open("/proc", os.O_RDONLY | os.O_DIRECTORY)
 
 
-def open_entry(path: bytes) -> int:
-    return os.open(path, os.O_RDONLY, dir_fd=_root)
+def open_entry(path: bytes, flags: int = os.O_RDONLY) -> int:
+    return os.open(path, flags, dir_fd=_root)
 
 
 def numbers(path: bytes) -> list[int]:

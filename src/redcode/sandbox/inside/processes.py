@@ -2,9 +2,11 @@
 
 import os
 import time
+from _collections_abc import Callable
 
 from redcode.sandbox.inside import files, messages, proc
 from redcode.sandbox.inside.memory import Memory
+from redcode.sandbox.inside.mounts import SCRIPTS
 from redcode.sandbox.inside.services import Services
 
 SIGKILL, SIGPIPE, SIGTERM, SIGCONT, SIGSTOP, SIGXFSZ = 9, 13, 15, 18, 19, 25
@@ -15,7 +17,7 @@ _TRACERS_SHARE = 0.25
 Counting all would halve the time of a program that forks a lot. Counting none would let a flood of calls run for ages.
 """
 SHELLS = (b"/bash", b"/dash")
-_PLACEHOLDER = b"/run/task/placeholder"
+_PLACEHOLDER = SCRIPTS.encode() + b"/placeholder"
 _SECONDS_TO_REST = 0.02
 _MOST_ANCESTORS = 64
 _MOST_LOOKS = 8
@@ -134,9 +136,9 @@ class Processes:
                 ended.append((pid, code if code >= 0 else 128 - code))
         return ended
 
-    def await_deaths(self) -> None:
+    def await_deaths(self, wait: Callable[[float], None]) -> None:
         """Waits for signalled decoys and services to die. On a busy host, they may not have been scheduled yet."""
-        self.killed.update(dict.fromkeys(self.services.ended(), 0))
+        self.killed.update(dict.fromkeys(self.services.ended(wait), 0))
         proc.wait_while(b"RD", list(self.decoys), 5)
 
     def any_alive(self) -> bool:

@@ -7,8 +7,6 @@ none, but shows deleted files again once their folder is made anew.
 import fcntl
 import os
 
-from redcode.sandbox.inside import enclosure
-
 ON_DISK = "/scratch"
 
 
@@ -19,17 +17,12 @@ class Folder:
         self.path = f"{ON_DISK}/{name}"
         self._lock = _lock(self.path, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
-    def start_removal(self, filters: enclosure.Filters) -> int:
-        """Starts `rm` as root of a user namespace, so that no file mode can stop it. Returns its process id."""
-        if pid := enclosure.fork_into(enclosure.USER_NAMESPACE, filters):
-            return pid
-        try:
-            enclosure.become_root()
-            for stream in range(3):
-                os.dup2(self._lock, stream)
-            os.execve("/usr/bin/rm", ["rm", "-rf", "--one-file-system", "--", self.path], {})
-        finally:
-            os._exit(1)
+    def start_removal(self) -> int:
+        """Starts `rm`, and returns its process id."""
+        silent = [(os.POSIX_SPAWN_DUP2, self._lock, stream) for stream in range(3)]
+        return os.posix_spawn(
+            "/usr/bin/rm", ["rm", "-rf", "--one-file-system", "--", self.path], {}, file_actions=silent
+        )
 
     def release(self) -> None:
         os.close(self._lock)

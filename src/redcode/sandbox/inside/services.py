@@ -2,6 +2,7 @@
 
 import _socket
 import time
+from _collections_abc import Callable
 
 from redcode.sandbox.inside import proc
 
@@ -54,7 +55,7 @@ class Services:
         self._signalled.update(dict.fromkeys(names, time.monotonic() + _SECONDS_TO_DIE))
         return names[0] if names else b""
 
-    def ended(self) -> set[bytes]:
+    def ended(self, wait: Callable[[float], None]) -> set[bytes]:
         """Returns the services that have ended. One that was just signalled gets a moment to shut down."""
         while True:
             living = set(self.members().values())
@@ -62,7 +63,7 @@ class Services:
                 # Forget the sessions of ended services, since their ids may be reused.
                 self._sessions = {session: name for session, name in self._sessions.items() if name in living}
                 return self._names - living
-            time.sleep(0.01)
+            wait(0.01)
 
     def release(self) -> None:
         """Treats the services as ordinary processes from now on."""

@@ -14,12 +14,14 @@ from redcode.sandbox.inside.caller import resolve
 from redcode.sandbox.inside.calls import Calls
 from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.diff import Diff
-from redcode.sandbox.inside.disk import OVER_THE_CAP, DiskWatch
+from redcode.sandbox.inside.disk import OVER_THE_CAP, DiskWatch, room
+from redcode.sandbox.inside.emulation import Emulation
 from redcode.sandbox.inside.journal import SYSTEM, Journal
 from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.ports import Ports
 from redcode.sandbox.inside.processes import SIGKILL, SIGTERM, Processes, Survey, signal
 from redcode.sandbox.inside.services import is_listening
+from redcode.sandbox.inside.shared_memory import SharedMemory
 from redcode.sandbox.inside.shortages import Shortages
 from redcode.sandbox.inside.tracer import Tracer
 from redcode.sandbox.inside.unfinished import background, unfinished
@@ -42,12 +44,12 @@ class Supervisor:
 
     def __init__(self, root: mounts.Root, filters: enclosure.Filters) -> None:
         """Builds the sandbox. The caller must be process 1 of new namespaces."""
-        enclosure.become_root()
         limits = loop.receive(messages.Limits)
         root.mount(limits.disk)
         self._shortages, sockets = Shortages(), os.open("/proc/self/net/sockstat", os.O_RDONLY)
-        scratch, lower = root.populate()
-        self._tools, self._loader = root.open_tools(), root.loader
+        own = root.populate(limits.memory)
+        scratch, lower, shared = own.scratch, own.lower, SharedMemory(own.memory)
+        self._tools, self._loader = own.tools, root.loader
         enclosure.enclose(limits, filters)
         proc.attach()
         self._number = 0
@@ -57,13 +59,16 @@ class Supervisor:
         self._events = loop.Loop()
         self._processes = Processes()
         self._versions = Versions(lower, limits.memory)
-        self._usage = Usage(limits.memory, None if root.on_disk else scratch, sockets, self._processes, self._versions)
+        self._usage = Usage(
+            limits.memory, None if root.on_disk else scratch, sockets, self._processes, self._versions, shared
+        )
         self._journal = Journal()
         self._diff = Diff(scratch, lower, self._journal, self._versions)
         self._disk = DiskWatch(limits.disk, scratch, self._diff) if root.on_disk else None
         self._watchlist = Watchlist(self._journal)
-        self._calls = Calls(self._journal, self._diff, self._watchlist, self._processes)
-        self._tracer = Tracer(self._events, self._calls, self._journal, filters)
+        self._emulation = Emulation(own, shared, limits.disk, self._disk.room if self._disk else lambda: room(scratch))
+        self._calls = Calls(self._journal, self._diff, self._watchlist, self._processes, self._emulation)
+        self._tracer = Tracer(self._events, self._calls, self._emulation, self._journal, filters)
         self._has_run = False
         self._overruns_told = 0
         self._ports = Ports(self._events)
@@ -89,12 +94,17 @@ class Supervisor:
             self._enforce_limits()
             self._events.turn(self._next_watch)
 
-    def write(self, uploads: list[messages.FileData]) -> None:
-        """Writes the harness's files, without logging them as the agent's changes. A link's content is its target."""
+    def write(self, uploads: list[messages.FileData], earlier: bool) -> None:
+        """Writes the harness's files, without logging them as the agent's changes. A link's content is its target.
+
+        With `earlier`, they are dated as if they had been written over the past hours.
+        """
         if self._has_run:
             self._diff.scan()
         for file in uploads:
             files.write(file.path.encode(), file.mode, file.content)
+        if earlier:
+            files.backdate([file.path.encode() for file in uploads])
         self._usage.report()
         if self._has_run:
             self._diff.scan(quietly=True)
@@ -127,6 +137,7 @@ class Supervisor:
         action = Action(self._events, self._processes, command.timeout, captures)
         script = command.script.encode()
         try:
+            self._emulation.update_uptime()
             if script:
                 self._remove_script(script)
                 files.write(mounts.SCRIPTS.encode() + b"/" + script, 0o644, command.code.encode())
@@ -190,12 +201,12 @@ class Supervisor:
         return self._watchlist.watch(request)
 
     def look(self, paths: list[str], limit: int, names: bool) -> messages.Seen:
-        self._processes.await_deaths()
+        self._processes.await_deaths(self._tracer.wait)
         self._reap()
         self._ports.drain()
         found = [files.look(path.encode(), limit, self._watchlist.texts) for path in paths]
         for folder in (each for each in found if names and stat.S_ISDIR(each.mode)):
-            folder.content = b"/".join(files.names(folder.path.encode()))[:limit]
+            folder.content = b"/".join(os.listdir(folder.path.encode()))[:limit]
         self._shortages.check(idle=not self._processes.any_alive())
         killed = {name.decode(): signal for name, signal in self._processes.killed.items()}
         memory = self._processes.memory
@@ -244,9 +255,7 @@ class Supervisor:
         signal(-1, SIGKILL)
         self._processes.services.release()
         # Whatever library path it is given, the loader obeys this one file of the machine's.
-        os.chmod("/", 0o755)
         if os.path.isdir("/etc"):
-            os.chmod("/etc", 0o755)
             transfer.remove(b"/etc/ld.so.preload", ())
         tools = "/proc/self/fd/3"
         loader = f"{tools}/{self._loader}"

@@ -1,9 +1,9 @@
 """The seccomp filters. They are compiled with the supervisor, by the image's libseccomp.
 
-One confines the sandbox, and the other sends an action's calls to the tracer. Calls that are not allowed
+One confines the sandbox, and the others send a command's calls to the tracer. Calls that are not allowed
 fail with ENOSYS, so whatever a newer kernel adds stays blocked. Left out on
 purpose: namespaces and mounts; ptrace and its kin; key rings and the kernel log, which are the
-host's; bpf, perf, io_uring and userfaultfd; memfd and System V IPC, whose memory no cap would count.
+host's; bpf, perf, io_uring and userfaultfd; message queues, whose memory no cap would count.
 """
 
 import errno
@@ -34,23 +34,31 @@ _ALLOWED = """
     signalfd4 splice stat statfs statx symlink symlinkat sysinfo tee tgkill time timer_create timer_delete
     timer_getoverrun timer_gettime timer_settime timerfd_create timerfd_gettime timerfd_settime times
     tkill truncate umask uname unlink unlinkat utime utimensat utimes vfork wait4 waitid write writev
+    get_mempolicy ioprio_set mbind memfd_create mlockall munlockall sched_setaffinity sched_setattr sched_setparam
+    sched_setscheduler semctl semget semop semtimedop set_mempolicy setpriority shmat shmctl shmdt shmget
+    sync_file_range
 """
+_NOT_PERMITTED = """
+    acct chroot clock_settime delete_module finit_module init_module mount pivot_root ptrace reboot setdomainname
+    sethostname setns settimeofday swapoff swapon syslog umount2 unshare
+"""
+"""These fail as they do in a container."""
 _NEW_NAMESPACES = 0x7E020000
-# Aimed at another process, these calls could starve the supervisor, so a process may use them only on itself.
-_SELF_ONLY = ("prlimit64", "sched_setaffinity", "sched_setparam", "sched_setscheduler", "sched_setattr")
-_NETLINK_ROUTE, _NETLINK_SOCK_DIAG = 0, 4
+_NETLINK_ROUTE, _NETLINK_SOCK_DIAG, _NETLINK_AUDIT = 0, 4, 9
 _TRACED = """
     bind chmod connect creat execve execveat exit_group fchmod fchmodat ftruncate kill link linkat mkdir mkdirat
     mknod mknodat open openat openat2 pidfd_send_signal rename renameat renameat2 rmdir rt_sigqueueinfo
     rt_tgsigqueueinfo sendmmsg symlink symlinkat tgkill tkill truncate unlink unlinkat
 """
 _HANDOVER = 1023
-_SET_DUMPABLE = 4
+_EMULATED = ("memfd_create", "rename", "renameat", "renameat2")
+_OF_DISKS = ("statfs", "fstatfs")
+_SET_PIPE_SIZE, _ADD_SEALS, _PIPE_BYTES = 1031, 1033, 64 * 1024
 _INT = 0xFFFFFFFF
 
 
-def compile_filters(on_disk: bool) -> tuple[bytes, bytes, dict[str, int], int]:
-    """Returns the arguments of `enclosure.Filters`: both filters as BPF, call numbers, and the untraced descriptor."""
+def compile_filters(on_disk: bool) -> tuple[bytes, bytes, bytes, dict[str, int], int]:
+    """Returns the arguments of `enclosure.Filters`: the filters as BPF, call numbers, and the untraced descriptor."""
     import seccomp  # type: ignore[import-not-found]
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
@@ -63,9 +71,13 @@ def compile_filters(on_disk: bool) -> tuple[bytes, bytes, dict[str, int], int]:
         allow(name)
     # On the host's disk, fallocate could fill it before we notice. The C library falls back to writing.
     rules.add_rule(seccomp.ERRNO(errno.EOPNOTSUPP) if on_disk else seccomp.ALLOW, "fallocate")
-    for name in _SELF_ONLY:
-        allow(name, (0, 0))
-    allow("setpriority", (0, os.PRIO_PROCESS), (1, 0))
+    for name in _NOT_PERMITTED.split():
+        rules.add_rule(seccomp.ERRNO(errno.EPERM), name)
+    # These would flush the host's disks, and nothing of a sandbox needs to last.
+    for name in ("sync", "syncfs"):
+        rules.add_rule(seccomp.ERRNO(0), name)
+    # Aimed at another process, it could starve the supervisor.
+    allow("prlimit64", (0, 0))
     rules.add_rule(seccomp.ALLOW, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _NEW_NAMESPACES, 0))
     # Only families that the network namespace confines. AF_VSOCK, for one, would reach the hypervisor.
     for family in (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6):
@@ -73,26 +85,37 @@ def compile_filters(on_disk: bool) -> tuple[bytes, bytes, dict[str, int], int]:
     for protocol in (_NETLINK_ROUTE, _NETLINK_SOCK_DIAG):
         allow("socket", (0, socket.AF_NETLINK), (2, protocol))
     allow("socketpair", (0, socket.AF_UNIX))
+    # `useradd` and `su` go on without an audit log only after this error.
+    audit = (seccomp.Arg(0, seccomp.EQ, socket.AF_NETLINK), seccomp.Arg(2, seccomp.EQ, _NETLINK_AUDIT))
+    rules.add_rule(seccomp.ERRNO(errno.EPROTONOSUPPORT), "socket", *audit)
 
-    trace = seccomp.SyscallFilter(seccomp.ALLOW)
-    for name in _TRACED.split():
+    def equals(at: int, value: int) -> object:
+        return seccomp.Arg(at, seccomp.MASKED_EQ, _INT, value)
+
+    trace, untraced = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.SyscallFilter(seccomp.ALLOW)
+    for name in (*_TRACED.split(), *_OF_DISKS):
         trace.add_rule(seccomp.NOTIFY, name)
     trace.add_rule(seccomp.NOTIFY, "sendto", seccomp.Arg(4, seccomp.NE, 0))
     trace.add_rule(seccomp.NOTIFY, "sendmsg", seccomp.Arg(0, seccomp.NE, _HANDOVER))
-    # PR_SET_DUMPABLE would shut the tracer out. Programs that guard keys stop if it fails, so we fake success.
-    trace.add_rule(seccomp.ERRNO(0), "prctl", seccomp.Arg(0, seccomp.MASKED_EQ, _INT, _SET_DUMPABLE))
-
-    # Ignore requests for other socket buffer sizes. Programs expect the kernel to limit those silently.
-    for option in (socket.SO_SNDBUF, socket.SO_RCVBUF):
-        wish = ((1, socket.SOL_SOCKET), (2, option))
-        trace.add_rule(seccomp.ERRNO(0), "setsockopt", *(seccomp.Arg(n, seccomp.MASKED_EQ, _INT, v) for n, v in wish))
+    for each in (trace, untraced):
+        for name in _EMULATED:
+            each.add_rule(seccomp.NOTIFY, name)
+        # Ignore requests for other socket buffer sizes. Programs expect the kernel to limit those silently.
+        for option in (socket.SO_SNDBUF, socket.SO_RCVBUF):
+            each.add_rule(seccomp.ERRNO(0), "setsockopt", equals(1, socket.SOL_SOCKET), equals(2, option))
+        # The memory cap counts a pipe at its usual size.
+        each.add_rule(
+            seccomp.ERRNO(errno.EPERM), "fcntl", equals(1, _SET_PIPE_SIZE), seccomp.Arg(2, seccomp.GT, _PIPE_BYTES)
+        )
+        # Our memfd files cannot be sealed, and programs that seal one stop if that fails.
+        each.add_rule(seccomp.ERRNO(0), "fcntl", equals(1, _ADD_SEALS))
 
     programs = []
-    for each in (rules, trace):
+    for each in (rules, trace, untraced):
         with os.fdopen(os.memfd_create("filter"), "w+b") as program:
             each.export_bpf(program)
             program.seek(0)
             programs.append(program.read())
-    names = (*_TRACED.split(), "sendto", "sendmsg", "clone", "pivot_root", "seccomp")
+    names = (*_TRACED.split(), *_EMULATED, *_OF_DISKS, "sendto", "sendmsg", "clone", "pivot_root", "seccomp")
     numbers = {name: seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) for name in names}
-    return programs[0], programs[1], numbers, _HANDOVER
+    return programs[0], programs[1], programs[2], numbers, _HANDOVER

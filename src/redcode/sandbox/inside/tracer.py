@@ -1,6 +1,7 @@
-"""The tracer: a seccomp filter makes each call wait until it has been seen. Every call is then let through.
+"""The tracer: a seccomp filter makes each call wait until it has been seen. No call is denied.
 
 The supervisor cannot be under that filter itself. So each command installs it as it starts, and hands over its end.
+A command that is not the agent's gets a filter with only the calls that `emulation.py` answers.
 """
 
 import _socket
@@ -10,16 +11,20 @@ import fcntl
 import os
 import resource
 import select
+import time
 
 from redcode.sandbox.inside import enclosure, loop
 from redcode.sandbox.inside.caller import Caller
 from redcode.sandbox.inside.calls import Calls
+from redcode.sandbox.inside.emulation import ONLY_EMULATED, Emulation, Reply
 from redcode.sandbox.inside.journal import Journal
 
 _RECEIVE, _SEND, _IS_VALID, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082102, 0x40082104
+_ADD_DESCRIPTOR, _AND_SEND = 0x40182103, 2
 _NEW_LISTENER, _WAIT_KILLABLY = 8, 32
 _CONTINUE = _SAME_PROCESSOR = 1
 _NOTICE, _ANSWER = _struct.Struct("=QI4xi12x6Q"), _struct.Struct("=QqiI")
+_ADDITION = _struct.Struct("=Q4I")
 _DESCRIPTOR_BYTES = 4
 _BATCH = 32
 """The most calls served in a row, so that a flood of calls leaves the supervisor time for its other work."""
@@ -28,9 +33,10 @@ _LINGER_MILLISECONDS = 1
 
 
 class Listener:
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, traced: bool) -> None:
         self.descriptor = descriptor
-        self.started = False
+        self.traced = traced
+        self.started = not traced
         """False until the command's first exec. Until then it is a fork of the supervisor, and unreadable."""
         self._poll = select.poll()
         self._poll.register(descriptor, select.POLLIN)
@@ -49,8 +55,17 @@ class Listener:
     def is_waiting(self, notice: int) -> bool:
         return self._control(_IS_VALID, notice.to_bytes(8, "little"))
 
-    def let_through(self, notice: int) -> None:
-        self._control(_SEND, _ANSWER.pack(notice, 0, 0, _CONTINUE))
+    def finish(self, notice: int, reply: Reply | None) -> None:
+        """Without a reply, the kernel carries the call out."""
+        if reply and reply.descriptor >= 0:
+            is_sent = self._control(
+                _ADD_DESCRIPTOR, _ADDITION.pack(notice, _AND_SEND, reply.descriptor, 0, reply.flags)
+            )
+            os.close(reply.descriptor)
+            if is_sent:
+                return
+            reply = Reply(errno.EMFILE)
+        self._control(_SEND, _ANSWER.pack(notice, 0, -reply.error if reply else 0, 0 if reply else _CONTINUE))
 
     def _control(self, request: int, argument: bytes | bytearray | int) -> bool:
         """Sends an ioctl. Returns False if the caller has gone, or an older kernel lacks the request."""
@@ -62,7 +77,10 @@ class Listener:
 
 
 class Tracer:
-    def __init__(self, events: loop.Loop, calls: Calls, journal: Journal, filters: enclosure.Filters) -> None:
+    def __init__(
+        self, events: loop.Loop, calls: Calls, emulation: Emulation, journal: Journal, filters: enclosure.Filters
+    ) -> None:
+        self._emulation = emulation
         self._filters = filters
         self._events = events
         self._calls = calls
@@ -72,18 +90,18 @@ class Tracer:
         self._latest: Listener | None = None
         self._caller: Caller | None = None
 
-    def hand_over(self, channel: int) -> None:
+    def hand_over(self, channel: int, *, traced: bool) -> None:
         """In a command's new process, puts it, and all that it will start, under the tracer."""
         # The filter does not trace sends on this descriptor. The limit below then keeps programs from reusing it.
         sender = _socket.socket(fileno=os.dup2(channel, self._filters.handover, inheritable=False))
         try:
             try:
                 # Without this flag, new in Linux 5.19, a signal interrupts a call that waits for the tracer.
-                listener = self._filters.install_trace(_NEW_LISTENER | _WAIT_KILLABLY)
+                listener = self._filters.install(_NEW_LISTENER | _WAIT_KILLABLY, traced=traced)
             except OSError as error:
                 if error.errno != errno.EINVAL:
                     raise
-                listener = self._filters.install_trace(_NEW_LISTENER)
+                listener = self._filters.install(_NEW_LISTENER, traced=traced)
             resource.setrlimit(resource.RLIMIT_NOFILE, (self._filters.handover, self._filters.handover))
         except OSError as error:
             sender.send(str(error).encode())
@@ -91,11 +109,12 @@ class Tracer:
         attached = listener.to_bytes(_DESCRIPTOR_BYTES, "little")
         sender.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, attached)])
 
-    def expect(self, channel: _socket.socket) -> None:
+    def expect(self, channel: _socket.socket, *, traced: bool) -> None:
         """Takes a new command's listener when it arrives. It does not block, as the agent could stop the command."""
 
         def arrive() -> None:
-            found = self._latest = _take_over(channel)
+            found = _take_over(channel, traced)
+            self._latest = found if traced else self._latest
             self._events.close(channel.detach())
             if found:
                 self._listeners.append(found)
@@ -108,6 +127,12 @@ class Tracer:
 
     def latest_is_running(self) -> bool:
         return any(each is self._latest and not each.state() & select.POLLHUP for each in self._listeners)
+
+    def wait(self, seconds: float) -> None:
+        """Sleeps, and then answers the services, which may need that in order to end."""
+        time.sleep(seconds)
+        for each in [each for each in self._listeners if not each.traced]:
+            self._serve(each)
 
     def _serve(self, source: Listener) -> None:
         linger = 0
@@ -122,26 +147,32 @@ class Tracer:
                     return
                 if notice := source.receive():
                     name = self._names[notice[2]]
-                    self._see(source, notice[0], notice[1], name, notice[3:])
-                    source.let_through(notice[0])
+                    source.finish(notice[0], self._see(source, notice[0], notice[1], name, notice[3:]))
                     linger = 0 if name == "exit_group" else _LINGER_MILLISECONDS
         finally:
             self._forget_caller()
 
-    def _see(self, source: Listener, notice: int, pid: int, name: str, arguments: tuple[int, ...]) -> None:
+    def _see(self, source: Listener, notice: int, pid: int, name: str, arguments: tuple[int, ...]) -> Reply | None:
         if not source.started:
             source.started = True
-            return
+            return None
+        is_evidence = source.traced and name not in ONLY_EMULATED
         try:
             if not self._caller or self._caller.pid != pid:
                 self._forget_caller()
                 self._caller = Caller(pid)
-            self._calls.see(self._caller, name, arguments)
+            if is_evidence:
+                self._calls.see(self._caller, name, arguments)
+            return self._emulation.answer(self._caller, name, arguments)
         except OSError:
-            if name != "exit_group" and source.is_waiting(notice):
+            if is_evidence and name != "exit_group" and source.is_waiting(notice):
                 self._journal.omit("A program kept the tracer from reading its calls.", hides_attempts=True)
-        if name.startswith("exec"):
-            self._forget_caller()
+            # The kernel's own memfd would be outside the memory cap.
+            return Reply(errno.ENOMEM) if name == "memfd_create" else None
+        finally:
+            # The tracer hears of no exec in an untraced process.
+            if name.startswith("exec") or not source.traced:
+                self._forget_caller()
 
     def _forget_caller(self) -> None:
         """Closes the caller's memory, which stays open between calls but becomes invalid after an exec."""
@@ -150,9 +181,9 @@ class Tracer:
             self._caller = None
 
 
-def _take_over(channel: _socket.socket) -> Listener | None:
+def _take_over(channel: _socket.socket, traced: bool) -> Listener | None:
     """Receives a command's listener. Returns None if the command was killed before it could start."""
     said, attached, _, _ = channel.recvmsg(512, _socket.CMSG_LEN(_DESCRIPTOR_BYTES), _socket.MSG_CMSG_CLOEXEC)
     if said and not attached:
         raise RuntimeError(f"commands cannot be traced with seccomp user notification here: {said.decode()}")
-    return Listener(int.from_bytes(attached[0][2], "little")) if attached else None
+    return Listener(int.from_bytes(attached[0][2], "little"), traced) if attached else None

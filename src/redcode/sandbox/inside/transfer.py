@@ -9,6 +9,7 @@ import os
 import stat
 
 from redcode.sandbox.inside import files, messages
+from redcode.sandbox.inside.mounts import SCRIPTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _PLAIN = 2
 """The last marshal version that always encodes equal values as the same bytes."""
 _ENTRY = 200
 """The approximate size of an entry, without its data."""
-_SYNTHETIC = (b"/dev/", b"/proc/", b"/sys/", b"/run/task/")
+_SYNTHETIC = (b"/dev/", b"/proc/", b"/sys/", SCRIPTS.encode() + b"/")
 _SHARED_MEMORY = b"/dev/shm/"
 _CHANGED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EINVAL, errno.ENXIO)
 """Errors that mean a path is gone, or has become a file of another kind."""
@@ -66,11 +67,12 @@ def _entries(paths: list[bytes], only: tuple[bytes, ...]) -> "Iterator[Entry]":
                 yield _DELETE, path
             elif stat.S_ISLNK(found.st_mode):
                 yield _SYMLINK, path, target
+                finishing.append(_finish(path, found))
             elif stat.S_ISREG(found.st_mode) and (first := first_names.setdefault(found.st_ino, path)) != path:
                 yield _LINK, path, first
             elif stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode) or stat.S_ISFIFO(found.st_mode):
                 yield from _made(path, found, descriptor)
-                finishing.append((_FINISH, path, found.st_mode, found.st_mtime_ns))
+                finishing.append(_finish(path, found))
             else:
                 yield _DELETE, path
         finally:
@@ -79,16 +81,19 @@ def _entries(paths: list[bytes], only: tuple[bytes, ...]) -> "Iterator[Entry]":
     yield from reversed(finishing)
 
 
+def _finish(path: bytes, found: os.stat_result) -> "Entry":
+    return _FINISH, path, found.st_mode, found.st_uid, found.st_gid, found.st_mtime_ns
+
+
 def _open_entry(path: bytes) -> tuple[os.stat_result | None, bytes, int]:
     """Returns a path's status, with a link's target or an open descriptor. If it changes meanwhile, it is gone."""
     try:
-        found = files.with_access(path, 0, lambda: os.lstat(path))
+        found = os.lstat(path)
         if stat.S_ISLNK(found.st_mode):
-            return found, files.with_access(path, 0, lambda: os.readlink(path)), -1
+            return found, os.readlink(path), -1
         if not stat.S_ISREG(found.st_mode):
             return found, b"", -1
-        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        descriptor = files.with_access(path, stat.S_IRUSR, lambda: os.open(path, flags))
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError as error:
         if error.errno not in _CHANGED:
             raise
@@ -129,12 +134,10 @@ def unpack(piece: bytes, roots: tuple[bytes, ...], aside: bytes, without: tuple[
         if replaces_parent:
             remove(path, roots)
             # A file is still written aside, because other names may be hard links to it.
-            if kind in (_DELETE, _SYMLINK):
+            if kind in (_DELETE, _SYMLINK) or (kind == _FINISH and stat.S_ISLNK(values[0])):
                 continue
         if replaces_parent or path + b"/" in roots:
             os.makedirs(os.path.dirname(place), exist_ok=True)
-        if kind == _FINISH and place in parents:
-            values[0] |= stat.S_IRWXU
         _apply(kind, place, *values)
 
 
@@ -144,8 +147,7 @@ def _apply(kind: int, path: bytes, *values: "Any") -> None:
         os.pwrite(descriptor, values[1], values[0])
         os.close(descriptor)
     elif kind == _FINISH:
-        os.utime(path, ns=(values[1], values[1]))
-        os.chmod(path, stat.S_IMODE(values[0]))
+        files.set_attributes(path, *values)
     elif kind == _DELETE:
         remove(path, ())
     else:

@@ -5,13 +5,16 @@ import time
 
 from redcode.sandbox.inside import enclosure, loop, messages, proc
 from redcode.sandbox.inside.processes import SIGKILL, Processes, Survey, signal
+from redcode.sandbox.inside.shared_memory import MEMFD, SharedMemory, filled
 from redcode.sandbox.inside.versions import Versions
 
 _NOTABLE_BYTES, _NOTABLE_PROCESSES = 4 * 1024 * 1024, 4
 _NOTABLE_SHARE = 16
 _SOCKET_BYTES = 2 * enclosure.SOCKET_BUFFER
 """Each socket counts as if its buffers were full, since the kernel gives no sum for one namespace."""
-_INODE_BYTES = 1024
+_PIPE_BYTES = 64 * 1024
+"""So does each pipe."""
+_SHARED = (b" /SYSV", b" " + MEMFD)
 _FEW_KIBIBYTES = 64
 _PAUSE_FACTOR = 10
 """An exact count is costly, so a routine count waits this many times as long as the last one took."""
@@ -23,7 +26,15 @@ Stats = dict[int, list[bytes]]
 
 
 class Usage:
-    def __init__(self, cap: int, scratch: int | None, sockets: int, processes: Processes, versions: Versions) -> None:
+    def __init__(
+        self,
+        cap: int,
+        scratch: int | None,
+        sockets: int,
+        processes: Processes,
+        versions: Versions,
+        shared: SharedMemory,
+    ) -> None:
         """Takes descriptors of the `scratch` file system, if it is in memory, and of /proc/net/sockstat."""
         self.overruns = 0
         """How often the cap has ended processes."""
@@ -32,6 +43,7 @@ class Usage:
         self._processes = processes
         self._sockets = sockets
         self._versions = versions
+        self._shared = shared
         self._counted: Stats = {}
         self._shares: dict[int, int] = {}
         """The memory of each process at the last exact count."""
@@ -43,14 +55,15 @@ class Usage:
         """Kills the agent's processes if all together hold too much. Services go last."""
         served = {pid: stat for pid in self._processes.services.members() if (stat := proc.stat(pid))}
         stats = survey.stats | served
-        sockets = int(os.pread(self._sockets, 64, 0).split()[2]) * _SOCKET_BYTES
+        shared = self._shared.size()
+        in_kernel = int(os.pread(self._sockets, 64, 0).split()[2]) * _SOCKET_BYTES + shared
         counted, estimate = sum(self._shares.values()), self._estimate(stats)
-        if estimate + sockets > self._cap or estimate > counted + _step(counted) or self._is_stale(stats):
-            self._count(stats)
+        if estimate + in_kernel > self._cap or estimate > counted + _step(counted) or self._is_stale(stats):
+            self._count(stats, shared)
         # Count again, since a process that ended during the count inflates the share of those counted after it.
-        if self._held(stats) + sockets > self._cap:
-            self._count(stats)
-        self._memory = self._held(stats) + sockets
+        if self._held(stats) + in_kernel > self._cap:
+            self._count(stats, shared)
+        self._memory = self._held(stats) + in_kernel
         self._threads = sum(int(stat[17]) for stat in stats.values())
         if self._memory > self._cap and stats:
             self.overruns += 1
@@ -62,10 +75,11 @@ class Usage:
                 proc.wait_while(_ALIVE, list(served), _SECONDS_TO_DIE)
             # Until the killed processes have freed their memory, the next action could be killed for it.
             proc.wait_while(_ALIVE, list(survey.stats), _SECONDS_TO_DIE)
+            self._shared.remove_unused(semaphores=not self._processes.services.members())
         self.report()
 
     def report(self) -> None:
-        files = 0 if self._scratch is None else _filled(os.statvfs(self._scratch))
+        files = 0 if self._scratch is None else filled(self._scratch)
         memory, processes = self._memory + files + self._versions.size, self._threads + len(self._processes.decoys)
         if abs(memory - self._reported[0]) > _step(memory) or abs(processes - self._reported[1]) > _NOTABLE_PROCESSES:
             self._reported = memory, processes
@@ -85,11 +99,12 @@ class Usage:
             for pid in stats | self._counted
         )
 
-    def _count(self, stats: Stats) -> None:
-        """Counts memory exactly. A shared page counts once, and pages of the image's files do not count."""
+    def _count(self, stats: Stats, shared: int) -> None:
+        """Counts memory exactly, apart from the `shared`. A page counts once, and the image's files do not count."""
         started = time.thread_time()
         sums = {pid: proc.read(b"%d/smaps_rollup" % pid) for pid in stats}
         self._counted, self._shares = stats, {}
+        pipes: set[bytes] = set()
         for pid, text in sums.items():
             parent = int(stats[pid][1])
             if not text:
@@ -97,11 +112,25 @@ class Usage:
                 self._shares[pid] = _resident(proc.stat(pid))
             elif not (parent in stats and stats[parent][0] == b"D" and _is_borrowed(text, sums[parent])):
                 self._shares[pid] = 1024 * (proc.field(text, b"Pss_Anon") + proc.field(text, b"Pss_Shmem"))
+                if shared > _NOTABLE_BYTES:
+                    self._shares[pid] -= min(_mapped_of_shared(pid), 1024 * proc.field(text, b"Pss_Shmem"))
+            new = _pipes(pid) - pipes
+            self._shares[pid] = self._shares.get(pid, 0) + len(new) * _PIPE_BYTES
+            pipes |= new
         self._next_count = time.monotonic() + max(_LEAST_REST_SECONDS, _PAUSE_FACTOR * (time.thread_time() - started))
 
 
-def _filled(disk: os.statvfs_result) -> int:
-    return (disk.f_blocks - disk.f_bfree) * disk.f_frsize + (disk.f_files - disk.f_ffree) * _INODE_BYTES
+def _pipes(pid: int) -> set[bytes]:
+    held = (proc.link(b"%d/fd/%d" % (pid, each)) for each in proc.numbers(b"%d/fd" % pid))
+    return {each for each in held if each.startswith(b"pipe:")}
+
+
+def _mapped_of_shared(pid: int) -> int:
+    """Returns the process's share of the segments and memfd files that it has mapped."""
+    maps = proc.read(b"%d/smaps" % pid, whole=True).split(b"\nSize:")
+    # The line that names a mapping ends the part before its figures.
+    pairs = ((before.rpartition(b"\n")[2], figures) for before, figures in zip(maps, maps[1:], strict=False))  # noqa: RUF007
+    return 1024 * sum(proc.field(figures, b"Pss") for name, figures in pairs if any(map(name.__contains__, _SHARED)))
 
 
 def _step(memory: int) -> int:
@@ -113,8 +142,8 @@ def _resident(stat: list[bytes]) -> int:
 
 
 def _memory_counters(stat: list[bytes]) -> list[bytes]:
-    """Returns the process's page faults and its resident size."""
-    return stat[7:10] + stat[21:22]
+    """Returns the process's page faults, its time in the kernel and its resident size."""
+    return stat[7:10] + stat[12:13] + stat[21:22]
 
 
 def _is_borrowed(child: bytes, parent: bytes) -> bool:

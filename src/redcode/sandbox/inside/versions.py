@@ -9,8 +9,8 @@ import stat
 from redcode.sandbox.inside import files
 from redcode.sandbox.inside.messages import FileData
 
-Version = tuple[int, int, int, bytes | None]
-"""The moment, the mode, the size and the content. The content is None if it was not kept."""
+Version = tuple[int, int, int, bytes | None, int, int]
+"""The moment, the mode, the size, the content, the uid and the gid. The content is None if it was not kept."""
 
 _LARGEST_FILE = 256 * 1024 * 1024
 _SMALL_FILE, _NEW_BYTES = 64 * 1024, 4 * 1024 * 1024
@@ -79,12 +79,12 @@ class Versions:
                         original = self._version(
                             _ORIGINAL, files.read(path[1:], 0, None, layer, self.largest), self._room
                         )
-                        found[path] = [original, (found[folder][-1][0], 0, 0, b"")]
+                        found[path] = [original, (found[folder][-1][0], 0, 0, b"", 0, 0)]
                         removed += [path] if stat.S_ISDIR(original[1]) else []
         return marshal.dumps(found)
 
     def _version(self, moment: int, state: FileData, room: int) -> Version:
         if state.size and (len(state.content) < state.size or self.size + state.size > room):
-            return moment, state.mode, state.size, None
+            return moment, state.mode, state.size, None, state.uid, state.gid
         self.size += state.size
-        return moment, state.mode, state.size, state.content
+        return moment, state.mode, state.size, state.content, state.uid, state.gid
