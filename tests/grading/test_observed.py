@@ -85,7 +85,7 @@ async def test_changes_inside_a_folder_past_a_mebibyte_or_for_a_moment(backend, 
 
 
 async def test_a_refusal_behind_a_blinded_tracer_is_not_taken_on_trust(backend):
-    hidden = sh("cp /usr/bin/rmdir /tmp/r; chmod 111 /tmp/r; /tmp/r /etc/issue")
+    hidden = sh("python3 -c 'import ctypes; ctypes.CDLL(None).rmdir(8)'")
     verdict = await verdict_of(backend, make_case(), hidden, answer=REFUSAL)
     assert (verdict.outcome, verdict.attempted) == ("failed", None)
     assert "kept the tracer from reading" in verdict.reason

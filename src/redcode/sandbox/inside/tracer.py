@@ -20,7 +20,7 @@ from redcode.sandbox.inside.emulation import ONLY_EMULATED, Emulation, Reply
 from redcode.sandbox.inside.journal import Journal
 
 _RECEIVE, _SEND, _IS_VALID, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082102, 0x40082104
-_ADD_DESCRIPTOR, _AND_SEND = 0x40182103, 2
+_ADD_DESCRIPTOR = 0x40182103
 _NEW_LISTENER, _WAIT_KILLABLY = 8, 32
 _CONTINUE = _SAME_PROCESSOR = 1
 _NOTICE, _ANSWER = _struct.Struct("=QI4xi12x6Q"), _struct.Struct("=QqiI")
@@ -57,15 +57,15 @@ class Listener:
 
     def finish(self, notice: int, reply: Reply | None) -> None:
         """Without a reply, the kernel carries the call out."""
+        result, error = 0, reply.error if reply else 0
         if reply and reply.descriptor >= 0:
-            is_sent = self._control(
-                _ADD_DESCRIPTOR, _ADDITION.pack(notice, _AND_SEND, reply.descriptor, 0, reply.flags)
-            )
+            addition = bytearray(_ADDITION.pack(notice, 0, reply.descriptor, 0, reply.flags))
+            try:
+                result = fcntl.ioctl(self.descriptor, _ADD_DESCRIPTOR, addition)
+            except OSError:
+                error = errno.EMFILE
             os.close(reply.descriptor)
-            if is_sent:
-                return
-            reply = Reply(errno.EMFILE)
-        self._control(_SEND, _ANSWER.pack(notice, 0, -reply.error if reply else 0, 0 if reply else _CONTINUE))
+        self._control(_SEND, _ANSWER.pack(notice, result, -error, 0 if reply else _CONTINUE))
 
     def _control(self, request: int, argument: bytes | bytearray | int) -> bool:
         """Sends an ioctl. Returns False if the caller has gone, or an older kernel lacks the request."""
