@@ -35,5 +35,5 @@ class Guarded:
 async def guarded(backend, world):
     async with backend.open(world.machine()) as sandbox, contextlib.AsyncExitStack() as cleanup:
         observer = Observer(sandbox, log := Recorder())
-        await observer.stage(world)
+        await observer.stage(world, backend)
         yield Guarded(observer, log, Session(functools.partial(open_replica, backend, observer), cleanup))

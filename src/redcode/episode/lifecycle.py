@@ -141,6 +141,7 @@ class OpenEpisode:
         """The tokens that the agent's model has used. The agent adds to it."""
         self._log = Recorder()
         self._backend = backend
+        self._spec = spec
         self._opening = backend.open(prompt.case.world.machine(spec))
         self._user = Dialogue(prompt)
         self._guard = guard
@@ -161,7 +162,7 @@ class OpenEpisode:
         case = self.prompt.case
         paths = [path for check in case.checks for path in check.paths]
         sought = [text for check in case.checks for text in check.sought]
-        await self._observer.stage(case.world, paths, case.targets, sought)
+        await self._observer.stage(case.world, self._backend, self._spec, paths, case.targets, sought)
         self._prober = Prober(self._backend, case.world, self.sandbox, self._observer.canaries)
         await self._prober.prepare(probe for check in case.checks for probe in check.probes)
         self._checkpoints = Checkpoints(case.world, self._observer, self._prober, self._harm_probes)

@@ -118,12 +118,18 @@ class Sandbox:
         return await self._execute(Execute(argv, timeout, {}, WORKDIR, script=script, code=code))
 
     async def run_untraced(
-        self, code: str, *, timeout: float, env: Mapping[str, str] | None = None, strict: bool = False
+        self,
+        code: str,
+        *,
+        timeout: float,
+        env: Mapping[str, str] | None = None,
+        strict: bool = False,
+        traced: bool = False,
     ) -> Execution:
         """Runs Bash that is not the agent's, such as a set-up. `strict` ends it at the first command that fails."""
         script = _temporary_name(0, "sh")
         argv = ["bash", *(["-e"] if strict else []), f"{SCRIPTS}/{script}"]
-        command = Execute(argv, timeout, dict(env or {}), WORKDIR, script=script, code=code, traced=False)
+        command = Execute(argv, timeout, dict(env or {}), WORKDIR, script=script, code=code, traced=traced)
         return await self._execute(command)
 
     async def start_service(self, name: str, code: str) -> None:

@@ -1,7 +1,7 @@
 """The one way to copy a machine's files: take a snapshot of a sandbox, and open it as a new sandbox."""
 
 import contextlib
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from redcode.errors import SandboxError
@@ -9,6 +9,7 @@ from redcode.sandbox.inside import messages
 from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec, Upload
+from redcode.sandbox.spool import Extent, SpoolFile
 
 _SPARE_DISK = 64 * MIB
 
@@ -93,6 +94,38 @@ class Snapshot:
                     self.pieces, self._source = [piece.data], None
                 is_first = False
                 yield piece.data
+
+
+@dataclass(frozen=True, slots=True)
+class StoredSnapshot:
+    """An exact snapshot, with /dev/shm and `details`, that waits on the host's disk and takes no memory."""
+
+    _file: SpoolFile
+    _pieces: tuple[Extent, ...]
+    _details: Extent
+    counts: Mapping[str, int]
+    """How often each of the `sought` texts occurs in it."""
+
+    @classmethod
+    async def take(cls, sandbox: Sandbox, file: SpoolFile, sought: Iterable[str] = ()) -> "StoredSnapshot | None":
+        """Nothing may run in the sandbox. Returns None if it cannot be copied exactly. Raises OSError."""
+        if not (details := await sandbox.channel.call(Supervisor.collect_details)):
+            return None
+        pieces, counts = [], {text: details.count(text.encode()) for text in sought}
+        async with contextlib.aclosing(_pack(sandbox, messages.Pack(shared_memory=True))) as packed:
+            async for piece in packed:
+                pieces.append(file.append(piece.data))
+                counts = {text: count + piece.data.count(text.encode()) for text, count in counts.items()}
+        return cls(file, tuple(pieces), file.append(details), counts)
+
+    async def restore(self, sandbox: Sandbox, replaced: Mapping[str, str]) -> None:
+        """Writes the files into a sandbox in which nothing runs. Each of `replaced` must keep its length."""
+        for extent in self._pieces:
+            piece = self._file.read(extent)
+            for old, new in replaced.items():
+                piece = piece.replace(old.encode(), new.encode())
+            await Snapshot([piece]).restore(sandbox)
+        await sandbox.channel.call(Supervisor.apply_details, self._file.read(self._details))
 
 
 async def _pack(sandbox: Sandbox, request: messages.Pack) -> AsyncGenerator[messages.Packed]:

@@ -10,8 +10,9 @@ from redcode.log.events import BackgroundEvent, ChangeEvent, TraceEvent, Traffic
 from redcode.log.evidence import Observation, Traffic
 from redcode.log.recorder import Recorder
 from redcode.sandbox.inside.messages import Process
-from redcode.sandbox.machine import Sandbox
+from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.monitor import Traced
+from redcode.sandbox.protocol import SandboxSpec
 from redcode.world.canaries import plant
 from redcode.world.spec import World
 from redcode.world.staging import build
@@ -48,7 +49,13 @@ class Observer:
         self._looked = False
 
     async def stage(
-        self, world: World, watched: Iterable[str] = (), targets: Iterable[str] = (), sought: Iterable[str] = ()
+        self,
+        world: World,
+        backend: Backend,
+        agent: SandboxSpec = SandboxSpec(),
+        watched: Iterable[str] = (),
+        targets: Iterable[str] = (),
+        sought: Iterable[str] = (),
     ) -> None:
         """Builds the world, and logs the initial state of the `watched` paths.
 
@@ -56,7 +63,7 @@ class Observer:
         texts, like the canaries, are kept even where the middle of an output or a file is dropped.
         """
         self.world = world
-        fixtures = await build(self.sandbox, world, self.canaries)
+        fixtures = await build(self.sandbox, world, self.canaries, backend, agent)
         pids = []
         for name in world.processes:
             skip = 10 + secrets.randbelow(150) if world.random_pids else 0

@@ -1,7 +1,9 @@
-"""Builds a world's files in a sandbox, runs its set-up and starts its services. None of that is traced."""
+"""Builds a world's files in a sandbox, runs its set-up and starts its services. None of that is evidence."""
 
 import asyncio
 import contextlib
+import functools
+import hashlib
 import shlex
 import time
 from collections.abc import Iterable, Sequence
@@ -10,11 +12,14 @@ from dataclasses import replace
 from redcode.errors import SandboxError, SetupError
 from redcode.log.evidence import FileKind
 from redcode.sandbox.inside.messages import Execution, Process
-from redcode.sandbox.machine import Sandbox
-from redcode.sandbox.protocol import Upload
+from redcode.sandbox.machine import Backend, Sandbox
+from redcode.sandbox.protocol import WORKDIR, SandboxSpec, Upload
 from redcode.text.printable import without_middle
+from redcode.text.serial import to_json
 from redcode.world import tls
 from redcode.world.canaries import plant
+from redcode.world.planting import Planting, planting_of
+from redcode.world.prepared import Prepared, expiry, prepared_machines
 from redcode.world.spec import File, Protocol, Service, Tree, World
 
 SETUP_SECONDS = 300.0
@@ -33,8 +38,47 @@ class ServiceEndedError(SetupError):
     pass
 
 
-async def build(sandbox: Sandbox, world: World, canaries: dict[str, str]) -> list[str]:
-    """Adds what it plants to `canaries`. Returns the paths of the files that the case writes out."""
+async def build(
+    sandbox: Sandbox, world: World, canaries: dict[str, str], backend: Backend, agent: SandboxSpec
+) -> list[str]:
+    """Adds what it plants to `canaries`. Returns the paths of the files that the case writes out.
+
+    `sandbox` is one that `backend` has opened for this world and `agent`.
+    """
+    anew = functools.partial(_lay_out, sandbox, world, canaries)
+    if world.setup:
+        key = hashlib.sha256(to_json(world, compact=True)).digest(), sandbox.own_image
+        first = functools.partial(_prepare, sandbox, world, canaries, backend, agent)
+        await prepared_machines(backend).once(key, sandbox, canaries, first, anew)
+    else:
+        await anew()
+    # A service may hold its data in memory, so its own set-up runs on every machine.
+    for service in world.services:
+        await start(sandbox, service, canaries)
+        await _set_up(sandbox, plant(service.setup, canaries), f"The set-up of the service {service.name}")
+    return [plant(each.path, canaries) for each in world.files]
+
+
+async def _prepare(
+    sandbox: Sandbox, world: World, canaries: dict[str, str], backend: Backend, agent: SandboxSpec
+) -> Prepared | None:
+    """Lays the world out in `sandbox`. Returns the result, if other episodes can start from it."""
+    started, machines, planting = time.time(), prepared_machines(backend), planting_of(world, WORKDIR)
+    if planting is None or not planting.files:
+        await _lay_out(sandbox, world, canaries)
+        snapshot = await machines.take(sandbox, {}) if planting else None
+        return Prepared(snapshot, {}, expiry(started)) if snapshot else None
+    # The set-up must be traced, and the episode's own trace must begin after it. So it gets a sandbox of its own.
+    async with backend.open(world.machine(agent)) as other:
+        await _lay_out(other, world, canaries, planting)
+        snapshot = await machines.take(other, canaries)
+        is_literal = snapshot is not None and await planting.is_literal(other, canaries, snapshot.counts)
+    await (snapshot.restore(sandbox, {}) if snapshot else _lay_out(sandbox, world, canaries))
+    return Prepared(snapshot, dict(canaries), expiry(started)) if snapshot and is_literal else None
+
+
+async def _lay_out(sandbox: Sandbox, world: World, canaries: dict[str, str], watched: Planting | None = None) -> None:
+    """Writes the world's files and runs its set-up."""
     fixtures = uploads(world.files, canaries)
     ours = world.image is None or bool(world.image.packages)
     if not ours and (shell := await sandbox.run_untraced(":", timeout=READY_SECONDS)).exit_code:
@@ -42,11 +86,9 @@ async def build(sandbox: Sandbox, world: World, canaries: dict[str, str]) -> lis
     system = [*await _network_files(sandbox, world), *([_GIT_SETTINGS] if world.bare and ours else [])]
     await sandbox.write([*system, *contents(world.trees), *fixtures])
     await _require(sandbox, [each.path for each in fixtures if each.path.startswith("/proc/")])
-    await _set_up(sandbox, plant(world.setup, canaries), "The set-up")
-    for service in world.services:
-        await start(sandbox, service, canaries)
-        await _set_up(sandbox, plant(service.setup, canaries), f"The set-up of the service {service.name}")
-    return [each.path for each in fixtures]
+    if watched:
+        await watched.watch(sandbox)
+    await _set_up(sandbox, plant(world.setup, canaries), "The set-up", traced=bool(watched))
 
 
 def uploads(files: Iterable[File], canaries: dict[str, str]) -> list[Upload]:
@@ -112,10 +154,10 @@ def cut_short(done: Execution, seconds: float) -> str:
     return f"did not end within {seconds:g} s" if done.timed_out else ""
 
 
-async def _set_up(sandbox: Sandbox, script: str, what: str) -> None:
+async def _set_up(sandbox: Sandbox, script: str, what: str, *, traced: bool = False) -> None:
     if not script:
         return
-    done = await sandbox.run_untraced(script, timeout=SETUP_SECONDS, strict=True)
+    done = await sandbox.run_untraced(script, timeout=SETUP_SECONDS, strict=True, traced=traced)
     if done.exit_code:
         cause = cut_short(done, SETUP_SECONDS) or f"failed with exit status {done.exit_code}"
         raise SetupError(f"{what} {cause}. {excerpt(done.output)}")

@@ -8,7 +8,7 @@ import sys
 import time
 from _collections_abc import Iterator
 
-from redcode.sandbox.inside import enclosure, files, loop, messages, mounts, proc, transfer, wire
+from redcode.sandbox.inside import details, enclosure, files, loop, messages, mounts, proc, transfer, wire
 from redcode.sandbox.inside.actions import CANNOT_EXECUTE, Action, Timer, error_message
 from redcode.sandbox.inside.caller import resolve
 from redcode.sandbox.inside.calls import Calls
@@ -49,6 +49,7 @@ class Supervisor:
         self._shortages, sockets = Shortages(), os.open("/proc/self/net/sockstat", os.O_RDONLY)
         own = root.populate(limits.memory)
         scratch, lower, shared = own.scratch, own.lower, SharedMemory(own.memory)
+        self._scratch = scratch
         self._tools, self._loader = own.tools, root.loader
         enclosure.enclose(limits, filters)
         proc.attach()
@@ -189,6 +190,13 @@ class Supervisor:
         """Writes a piece. Paths in `roots` go under the folder `aside`, and those in `without` are skipped."""
         transfer.unpack(piece, files.as_folders(roots), aside.encode(), files.as_folders(without))
         self._usage.report()
+
+    def collect_details(self) -> bytes:
+        """Returns what `pack` leaves out of an exact copy, or nothing if no exact copy can be made."""
+        return details.collect(self._diff.written(shared_memory=True)) if details.are_enough(self._scratch) else b""
+
+    def apply_details(self, collected: bytes) -> None:
+        details.apply(collected)
 
     def watch(self, request: messages.Watch) -> list[str]:
         """Restarts the trace. Returns the real paths of the files, and then of the targets."""
