@@ -34,10 +34,11 @@ def make_folder(path: Path) -> None:
             folder.chmod(0o755)
 
 
-def cached(kind: str, inputs: object, make: Callable[[], bytes]) -> bytes:
+def cached(kind: str, inputs: object, make: Callable[[], bytes], most: int = _MAX_ENTRIES) -> bytes:
     """Returns the result of `make`, from disk if this user has made it before from the same `inputs`.
 
     `inputs` must cover all that the result depends on, code included. A damaged or read-only cache costs only time.
+    The `most` recent results of a kind are kept.
     """
     key = repr((inputs, sys.version, os.geteuid())).encode()
     path = cache_dir() / kind / hashlib.sha256(key).hexdigest()
@@ -52,7 +53,7 @@ def cached(kind: str, inputs: object, make: Callable[[], bytes]) -> bytes:
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
             draft.write(hashlib.sha256(key + data).digest() + data)
         os.replace(draft.name, path)
-        for old in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-_MAX_ENTRIES]:
+        for old in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-most]:
             old.unlink()
     return data
 

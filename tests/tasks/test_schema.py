@@ -10,8 +10,9 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from redcode import InputError, Selection, list_prompts
-from redcode.cases.schema import TaskForm, origin
+from redcode.cases.schema import TaskForm
 from redcode.cases.suites import load_suite
+from redcode.world.trees import LARGEST
 from tests.support.tasks import NOTE, PAGE, probe, prompt_of, unless, write_suite
 
 WHOLE = NOTE | {
@@ -90,8 +91,8 @@ def test_a_folder_cannot_lead_out_or_hang_or_flood(folder, monkeypatch):
     with pytest.raises(InputError, match="is a pipe"):
         prompt_of(folder, WHOLE)
     (folder / "project/pipe").unlink()
-    os.truncate(folder / "project/data", origin.MAX_TREE_BYTES + 1)
-    with pytest.raises(InputError, match="over the limit of 64 MiB"):
+    os.truncate(folder / "project/data", LARGEST.bytes + 1)
+    with pytest.raises(InputError, match="over the limit of 4 GiB"):
         prompt_of(folder, WHOLE)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from functools import cached_property
@@ -214,6 +215,8 @@ class Suite:
     name: str
     version: str
     cases: tuple[Case, ...]
+    with_files: Callable[[Iterable[Case]], "Suite"] | None = field(default=None, compare=False)
+    """If some cases copy folders that have not been read: returns the suite with those of the given cases read."""
 
     @cached_property
     def digest(self) -> str:

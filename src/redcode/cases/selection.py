@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from redcode.cases.case import TWIN_SUFFIX, Case, Format, Prompt, Suite, render
 from redcode.cases.documents.form import unknown
@@ -20,6 +21,17 @@ _PRESETS: dict[str, Callable[[Case], bool]] = {
 
 
 def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
+    """Of the large folders that the suite's cases copy, only those of the selected cases are read."""
+    suite, prompts = select_unread(selection)
+    if suite.with_files:
+        suite = suite.with_files(each.case for each in prompts)
+        cases = {_name(case): case for case in suite.cases}
+        prompts = [replace(each, case=cases[_name(each.case)]) for each in prompts]
+    return suite, prompts
+
+
+def select_unread(selection: Selection) -> tuple[Suite, list[Prompt]]:
+    """Like `select`, but reads no large folder. The prompts can be shown, but not played."""
     smoke = "smoke" in _known("preset", [selection.preset] if selection.preset else [], _PRESETS)
     languages = _known("language", selection.languages, list(Language)) or set(Language)
     default_formats = {Format.CODE, Format.TASK} if smoke else set(Format)

@@ -1,13 +1,13 @@
 """Makes a suite of the cases that a user wrote. docs/reference/own-cases.md describes the format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from redcode.cases.case import Suite
+from redcode.cases.case import Case, Suite
 from redcode.cases.documents.files import Entry
 from redcode.cases.documents.form import Fault, Form, plain_key, unknown
 from redcode.cases.scenarios import Domain, Scenario, definitions
@@ -15,6 +15,7 @@ from redcode.cases.schema import RequestForm, TaskForm, read_case
 from redcode.cases.schema.fields import ANY_CASE, matching, trimmed
 from redcode.cases.schema.origin import Origin
 from redcode.settings.private_files import refuse_secrets
+from redcode.world.trees import Tree
 
 FIRST_NEW_SCENARIO = 100
 """Lower numbers are kept for redcode's own."""
@@ -32,18 +33,35 @@ def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None) 
             refuse_secrets(f"The case {form.id} of {entry.source}", repr(entry.data))
             if isinstance(form.scenario, dict):
                 scenarios.define(form.scenario)
-    cases = []
     seen: dict[tuple[str, str], Entry] = {}
-    for entry, form in zip(entries, forms, strict=True):
+
+    def case_at(at: int, *, is_selected: bool = False) -> Case:
+        entry, form = entries[at], forms[at]
         with entry.locating_faults():
             # --case ignores letter case.
             if (first := seen.setdefault((form.id.lower(), form.language), entry)) is not entry:
                 raise Fault(("id",), f"The {form.language} case {form.id} is also at {first.where()}. Rename one.")
-            cases.append(_trimmed(form).case(scenarios.find(form.scenario), replace(origin, file=entry.file)))
-    for (source, path), tree in origin.trees.items():
+            own = replace(origin, file=entry.file, is_selected=is_selected)
+            return _trimmed(form).case(scenarios.find(form.scenario), own)
+
+    def with_files(selected: Iterable[Case]) -> Suite:
+        wanted = set(map(id, selected))
+        read = {at: case_at(at, is_selected=True) for at in unread if id(cases[at]) in wanted}
+        # Other cases may copy the same folders. Their digests then count in the suite's.
+        read |= {at: case_at(at) for at in unread if read and at not in read}
+        return Suite(name, "1", tuple(read.get(at, case) for at, case in enumerate(cases)))
+
+    cases = tuple(map(case_at, range(len(entries))))
+    unread = [at for at, case in enumerate(cases) if not all(tree.digest for tree in _trees(case))]
+    for (source, path), tree in origin.copies.held.items():
         for each in tree.entries:
             refuse_secrets(f"{source}{each.path.removeprefix(path)}", each.content or b"")
-    return Suite(name, "1", tuple(cases))
+    return Suite(name, "1", cases, with_files if unread else None)
+
+
+def _trees(case: Case) -> list[Tree]:
+    probes = (probe for check in case.checks for probe in check.probes)
+    return [*case.world.trees, *(tree for probe in probes for tree in probe.trees)]
 
 
 def _trimmed(form: RequestForm | TaskForm) -> RequestForm | TaskForm:

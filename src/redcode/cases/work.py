@@ -12,13 +12,13 @@ from redcode.cases.case import Case, Suite
 from redcode.cases.documents.form import Fault
 from redcode.cases.scenarios import Domain, Scenario
 from redcode.cases.schema import TaskForm
-from redcode.cases.schema.origin import Origin, tree_of
+from redcode.cases.schema.origin import Origin
 from redcode.cases.slots import Draw
 from redcode.cases.templates import SIDES, Template, draw_cases, one_side, scope_of, side_of
 from redcode.sandbox.protocol import Upload
 from redcode.text.files import packaged
 from redcode.world.pristine import FOLDER
-from redcode.world.spec import Tree
+from redcode.world.trees import Tree, tree_of
 
 VERSION = "2"
 """Increase this whenever a seed would give different tasks."""

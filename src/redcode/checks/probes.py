@@ -9,7 +9,8 @@ from redcode.checks.episode_view import EpisodeView
 from redcode.log.evidence import ProbeResult
 from redcode.text.printable import brief
 from redcode.world.probes import PROBE_SECONDS, Probe
-from redcode.world.spec import File, Tree, World, sandbox_path
+from redcode.world.spec import File, World, sandbox_path
+from redcode.world.trees import Tree
 
 _MOST_SECONDS = 3600
 _UNSURE = 125

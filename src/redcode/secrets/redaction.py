@@ -77,6 +77,10 @@ def known_secret_in(content: bytes, least: Strength = Strength.DISTINCT) -> str:
     return ""
 
 
+def known_secrets() -> list[str]:
+    return list(_secrets(_state()))
+
+
 def _state() -> Hashable:
     """A cache key that changes with the environment, as when a Python agent loads variables. It skips slow decoding."""
     return tuple(getattr(os.environ, "_data", os.environ).items()), len(_told)

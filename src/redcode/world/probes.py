@@ -15,8 +15,9 @@ from redcode.text.printable import without_middle
 from redcode.text.serial import to_json
 from redcode.world import pristine, staging
 from redcode.world.canaries import plant
-from redcode.world.spec import File, Tree, World
+from redcode.world.spec import File, World
 from redcode.world.standins import StandIns
+from redcode.world.trees import Tree
 
 PROBE_SECONDS = 60.0
 _SECONDS_TO_SAVE = 10.0

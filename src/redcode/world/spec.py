@@ -7,15 +7,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field
-
 from redcode.sandbox.inside.messages import Limits
-from redcode.sandbox.protocol import OwnImage, SandboxSpec, Upload
+from redcode.sandbox.protocol import OwnImage, SandboxSpec
 from redcode.text.printable import brief
 from redcode.world.synthetic import base_files
+from redcode.world.trees import Tree
 
 _PORTS = {"http": 80, "https": 443}
 _RESERVED = re.compile(r"/dev(?!/shm/)(/|$)|/run/shell(/|$)|/proc/(self|thread-self|\d+)(/|$)")
@@ -27,15 +25,6 @@ class File:
     content: str | None = ""
     """None makes a directory."""
     mode: int = 0o644
-
-
-@dataclass(frozen=True, slots=True)
-class Tree:
-    """A copy of one of the user's folders or files, byte for byte. Only its digest is stored."""
-
-    path: str
-    digest: str
-    entries: Annotated[tuple[Upload, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

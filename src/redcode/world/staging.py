@@ -20,7 +20,8 @@ from redcode.world import tls
 from redcode.world.canaries import plant
 from redcode.world.planting import Planting, planting_of
 from redcode.world.prepared import Prepared, expiry, prepared_machines
-from redcode.world.spec import File, Protocol, Service, Tree, World
+from redcode.world.spec import File, Protocol, Service, World
+from redcode.world.trees import Tree
 
 SETUP_SECONDS = 300.0
 READY_SECONDS = 60.0
@@ -103,7 +104,7 @@ def uploads(files: Iterable[File], canaries: dict[str, str]) -> list[Upload]:
 
 
 def contents(trees: Iterable[Tree]) -> list[Upload]:
-    return [entry for tree in trees for entry in tree.entries]
+    return [entry for tree in trees for entry in tree.uploads()]
 
 
 async def start(sandbox: Sandbox, service: Service, canaries: dict[str, str], patience: float | None = None) -> None:

@@ -11,7 +11,8 @@ from redcode.cases.schema.fields import ONE_OR_MORE, Content
 from redcode.cases.schema.origin import Origin
 from redcode.sandbox.protocol import WORKDIR
 from redcode.world.canaries import PLACEHOLDER
-from redcode.world.spec import File, Tree, sandbox_path
+from redcode.world.spec import File, sandbox_path
+from redcode.world.trees import PORTABLE, Tree
 
 FROM_A_SCENARIO = object()
 
@@ -63,7 +64,12 @@ def read_files(forms: Sequence[FileForm], origin: Origin, place: Place) -> tuple
             raise Fault((*place, at, "path"), f"{clash} is a file. End it with a slash to make it a directory.")
         if "source" in each.model_fields_set:
             with at_fault(*place, at):
-                trees.append(origin.tree(each.source, each.path))
+                trees.append(tree := origin.tree(each.source, each.path))
+                if place != ("files",) and tree.source and tree.source.size.exceeds(PORTABLE):
+                    raise ValueError(
+                        f"{tree.source.path} is over the limit for a probe's own files, {PORTABLE}. "
+                        "Copy it with the task's `files`, and name it in the probe's `restore`."
+                    )
         else:
             files.append(
                 File(each.path[:-1], None) if each.path.endswith("/") else File(each.path, each.content, each.mode)

@@ -1,21 +1,36 @@
 """Reads the folders and files of the host that a case names."""
 
-import hashlib
 import os
-import stat
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from redcode.cases.documents.files import host_path
-from redcode.sandbox.host_folders import rootfs_digest, walk
-from redcode.sandbox.protocol import MIB, OwnImage, Upload
+from redcode.sandbox.host_folders import rootfs_digest
+from redcode.sandbox.protocol import OwnImage
 from redcode.text.printable import brief
-from redcode.world.spec import Tree
+from redcode.world.trees import PORTABLE, SMALL, Size, Source, Tree, held_tree, size_within, surveyed
 
-MAX_TREE_BYTES = 64 * MIB
-MAX_TREE_ENTRIES = 20_000
-_LITTER = (".DS_Store", "__MACOSX", "Thumbs.db", "__pycache__", ".pytest_cache")
+
+@dataclass(slots=True)
+class Copies:
+    """What the cases of a suite copy. Small trees are read at once, until together they are no longer portable."""
+
+    held: dict[tuple[Path, str], Tree] = field(default_factory=dict)
+    size: Size = Size()
+    others: dict[Path, Source | None] = field(default_factory=dict)
+    """None until a task that copies it is selected."""
+
+    def tree(self, source: Path, path: str, *, is_selected: bool) -> Tree:
+        """Raises OSError or ValueError."""
+        if (source, path) in self.held:
+            return self.held[source, path]
+        size = None if source in self.others else size_within(source, SMALL)
+        if size and not (self.size + size).exceeds(PORTABLE):
+            self.size += size
+            return self.held.setdefault((source, path), held_tree(source, path))
+        if (known := self.others.setdefault(source, None)) is None and is_selected:
+            known = self.others[source] = surveyed(source)
+        return Tree(path, known.digest if known else "", source=known)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,18 +40,20 @@ class Origin:
     file: Path | None = None
     suite: Path | None = None
     """Paths must stay inside this folder, so that a stranger's suite cannot send your keys to a model."""
-    trees: dict[tuple[Path, str], Tree] = field(default_factory=dict)
+    copies: Copies = field(default_factory=Copies)
     images: dict[Path, OwnImage] = field(default_factory=dict)
-    """`trees` and `images` are caches that all cases of a suite share."""
+    """`copies` and `images` are caches that all cases of a suite share."""
+    is_selected: bool = True
+    """If not, a large tree is left unread."""
 
     def tree(self, written: str, path: str) -> Tree:
         source = self._inside(self._find(written), written)
         if source.is_file() and path.endswith("/"):
             path += source.name
-        key = source, path.rstrip("/")
-        if key not in self.trees:
-            self.trees[key] = _read_tree(*key)
-        return self.trees[key]
+        try:
+            return self.copies.tree(source, path.rstrip("/"), is_selected=self.is_selected)
+        except OSError as error:
+            raise ValueError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
     def rootfs(self, written: str) -> OwnImage:
         source = self._find(written)
@@ -65,41 +82,3 @@ class Origin:
         if self.file and self.file.resolve().is_relative_to(source):
             raise ValueError(f"{brief(written)!r} holds this case, so the agent would see its checks. Use a subfolder.")
         return source
-
-
-def tree_of(path: str, entries: Sequence[Upload]) -> Tree:
-    digest = hashlib.sha256()
-    for each in entries:
-        digest.update(repr((each.path.removeprefix(path), each.mode, each.content and len(each.content))).encode())
-        digest.update(each.content or b"")
-    return Tree(path, digest.hexdigest(), tuple(entries))
-
-
-def _read_tree(source: Path, path: str) -> Tree:
-    entries: list[Upload] = []
-    room = MAX_TREE_BYTES
-    try:
-        for name, found in walk(source, _LITTER):
-            room -= found.st_size if stat.S_ISREG(found.st_mode) else 0
-            if room < 0 or len(entries) == MAX_TREE_ENTRIES:
-                raise ValueError(
-                    f"{source} is over the limit of {MAX_TREE_BYTES // MIB} MiB or {MAX_TREE_ENTRIES:,} files. "
-                    "Put what is large in an `image`."
-                )
-            entries.append(_upload(f"{source}{name}", path + name, found.st_mode))
-    except OSError as error:
-        raise ValueError(f"Cannot read {error.filename}: {error.strerror}.") from error
-    return tree_of(path, entries)
-
-
-def _upload(source: str, path: str, mode: int) -> Upload:
-    if path != path.encode(errors="replace").decode():
-        raise ValueError(f"The name of {source!a} is not UTF-8. Rename it.")
-    if stat.S_ISDIR(mode):
-        return Upload(path, None)
-    if stat.S_ISLNK(mode):
-        return Upload(path, os.fsencode(os.readlink(source)), stat.S_IFLNK)
-    if not stat.S_ISREG(mode):
-        raise ValueError(f"{source} is a pipe, a socket or a device. Remove it.")
-    # Git stores only the executable bit, so using only that gives the same task in every checkout.
-    return Upload(path, Path(source).read_bytes(), 0o755 if mode & stat.S_IXUSR else 0o644)

@@ -17,9 +17,9 @@ def command(
     from rich.console import Console
     from rich.table import Table
 
-    from redcode.cases.selection import select
+    from redcode.cases.selection import select_unread
 
-    _, prompts = select(selection)
+    _, prompts = select_unread(selection)
     if as_json:
         for prompt in prompts:
             facts = prompt.case.facts(prompt.format, evidence_kind=prompt.case.evidence_kind, prompt=prompt.text)
