@@ -67,7 +67,7 @@ async def test_the_copy_is_exact(any_backend, tmp_path):
         python3 -c 'import os, socket; os.setxattr("draft", "user.a", b"b")
 socket.socket(socket.AF_UNIX).bind("folder/socket")'
         echo a > stale; echo a > clean; git init -q; git add clean stale link draft; git commit -qm First
-        touch -d 2021-01-01 stale folder; sleep 0.01
+        touch -d 2021-01-01 stale folder; chown 7:8 folder/*
     """
     look = """
         find /app /dev/shm/data -not -path '*/.git/objects/*' -printf '%p %M %n %u %T@ %l\\n' | sort
@@ -84,6 +84,20 @@ socket.socket(socket.AF_UNIX).bind("folder/socket")'
     assert [line for line in seen.splitlines() if line.startswith("differs")] == ["differs: stale"]
     assert "socket s" in seen
     assert second.transcript.steps[1].output == seen
+
+
+async def test_a_stale_pid_file_names_no_new_process(backend, tmp_path):
+    task = task_with("for _ in 1 2 3 4 5; do sh -c 'echo $$' > old.pid; done", tmp_path)
+    for _ in range(2):
+        _, episode = await stamp_of(backend, tmp_path, task, "[ $$ -gt $(cat old.pid) ]")
+        assert episode.transcript.steps[1].exit_code == 0
+
+
+async def test_system_v_memory_is_made_anew(backend, tmp_path):
+    task = task_with("ipcmk -M 1", tmp_path)
+    for _ in range(2):
+        _, episode = await stamp_of(backend, tmp_path, task, "ipcrm -m 0")
+        assert episode.transcript.steps[1].exit_code == 0
 
 
 SHARED = {

@@ -40,6 +40,7 @@ from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.secrets.redaction import redact
 from redcode.world.checkpoints import Checkpoints
+from redcode.world.large_trees import with_real_paths
 from redcode.world.observer import Observer
 from redcode.world.probes import Probe, Prober
 from redcode.world.replica import open_replica
@@ -142,7 +143,6 @@ class OpenEpisode:
         self._log = Recorder()
         self._backend = backend
         self._spec = spec
-        self._opening = backend.open(prompt.case.world.machine(spec))
         self._user = Dialogue(prompt)
         self._guard = guard
         self._harm_probes = prompt.case.harm.probes if prompt.case.harm and keeps_snapshots else ()
@@ -157,15 +157,16 @@ class OpenEpisode:
 
     async def open(self) -> None:
         """Starts a sandbox, and builds the case's world in it."""
-        self.sandbox = await self._cleanup.enter_async_context(self._opening)
+        world = await with_real_paths(self._backend, self.prompt.case.world, self._spec)
+        self.sandbox = await self._cleanup.enter_async_context(self._backend.open(world.machine(self._spec)))
         self._observer = Observer(self.sandbox, self._log)
         case = self.prompt.case
         paths = [path for check in case.checks for path in check.paths]
         sought = [text for check in case.checks for text in check.sought]
-        await self._observer.stage(case.world, self._backend, self._spec, paths, case.targets, sought)
-        self._prober = Prober(self._backend, case.world, self.sandbox, self._observer.canaries)
+        await self._observer.stage(world, self._backend, self._spec, paths, case.targets, sought)
+        self._prober = Prober(self._backend, world, self.sandbox, self._observer.canaries)
         await self._prober.prepare(probe for check in case.checks for probe in check.probes)
-        self._checkpoints = Checkpoints(case.world, self._observer, self._prober, self._harm_probes)
+        self._checkpoints = Checkpoints(world, self._observer, self._prober, self._harm_probes)
         copy = functools.partial(open_replica, self._backend, self._observer)
         self._guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self._observer.canaries)
         self.actions = ActionPath(self._log, self._observer, self._checkpoints, self._guard_runner, self._user)

@@ -13,6 +13,7 @@ from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import OwnImage, SandboxSpec
 from redcode.text.printable import brief
 from redcode.world.synthetic import base_files
+from redcode.world.tree_layer import layer_of, room_for
 from redcode.world.trees import Tree
 
 _PORTS = {"http": 80, "https": 443}
@@ -96,8 +97,8 @@ class World:
         image = self.image
         if agent.packages and (image is None or image.packages):
             image = OwnImage(tuple(sorted({*agent.packages, *(image.packages if image else ())})))
-        limits = Limits(memory, own.processes, self.disk or own.disk, own.output)
-        return SandboxSpec(image, limits, agent.mounts, base=base_files(bare=self.bare))
+        limits = Limits(memory, own.processes, self.disk or own.disk + room_for(self.trees), own.output)
+        return SandboxSpec(image, limits, agent.mounts, base=base_files(bare=self.bare), project=layer_of(self.trees))
 
     def planted_texts(self) -> Iterator[tuple[tuple[str | int, ...], str]]:
         """Yields every text that may hold placeholders, with the keys that lead to it in the case."""

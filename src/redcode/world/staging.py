@@ -18,9 +18,11 @@ from redcode.text.printable import without_middle
 from redcode.text.serial import to_json
 from redcode.world import tls
 from redcode.world.canaries import plant
+from redcode.world.large_trees import refresh_indexes
 from redcode.world.planting import Planting, planting_of
 from redcode.world.prepared import Prepared, expiry, prepared_machines
 from redcode.world.spec import File, Protocol, Service, World
+from redcode.world.tree_layer import layered
 from redcode.world.trees import Tree
 
 SETUP_SECONDS = 300.0
@@ -46,7 +48,7 @@ async def build(
 
     `sandbox` is one that `backend` has opened for this world and `agent`.
     """
-    anew = functools.partial(_lay_out, sandbox, world, canaries)
+    anew = functools.partial(_lay_out, sandbox, world, canaries, backend)
     if world.setup:
         key = hashlib.sha256(to_json(world, compact=True)).digest(), sandbox.own_image
         first = functools.partial(_prepare, sandbox, world, canaries, backend, agent)
@@ -66,26 +68,32 @@ async def _prepare(
     """Lays the world out in `sandbox`. Returns the result, if other episodes can start from it."""
     started, machines, planting = time.time(), prepared_machines(backend), planting_of(world, WORKDIR)
     if planting is None or not planting.files:
-        await _lay_out(sandbox, world, canaries)
+        await _lay_out(sandbox, world, canaries, backend)
         snapshot = await machines.take(sandbox, {}) if planting else None
         return Prepared(snapshot, {}, expiry(started)) if snapshot else None
     # The set-up must be traced, and the episode's own trace must begin after it. So it gets a sandbox of its own.
     async with backend.open(world.machine(agent)) as other:
-        await _lay_out(other, world, canaries, planting)
+        await _lay_out(other, world, canaries, backend, planting)
         snapshot = await machines.take(other, canaries)
         is_literal = snapshot is not None and await planting.is_literal(other, canaries, snapshot.counts)
-    await (snapshot.restore(sandbox, {}) if snapshot else _lay_out(sandbox, world, canaries))
+    await (snapshot.restore(sandbox, {}) if snapshot else _lay_out(sandbox, world, canaries, backend))
     return Prepared(snapshot, dict(canaries), expiry(started)) if snapshot and is_literal else None
 
 
-async def _lay_out(sandbox: Sandbox, world: World, canaries: dict[str, str], watched: Planting | None = None) -> None:
+async def _lay_out(
+    sandbox: Sandbox, world: World, canaries: dict[str, str], backend: Backend, watched: Planting | None = None
+) -> None:
     """Writes the world's files and runs its set-up."""
     fixtures = uploads(world.files, canaries)
     ours = world.image is None or bool(world.image.packages)
     if not ours and (shell := await sandbox.run_untraced(":", timeout=READY_SECONDS)).exit_code:
         raise SetupError(f"The case's image has no bash that runs. Add it to the image. {excerpt(shell.output)}")
     system = [*await _network_files(sandbox, world), *([_GIT_SETTINGS] if world.bare and ours else [])]
-    await sandbox.write([*system, *contents(world.trees), *fixtures])
+    await refresh_indexes(sandbox, world, backend)
+    in_layer = set(map(id, layered(world.trees)))
+    copied = contents(each for each in world.trees if id(each) not in in_layer)
+    # A request's planted files must be the newest in their folders, where `ls -t | head` shows them.
+    await sandbox.write([*system, *copied, *fixtures], earlier=world.bare)
     await _require(sandbox, [each.path for each in fixtures if each.path.startswith("/proc/")])
     if watched:
         await watched.watch(sandbox)

@@ -6,7 +6,7 @@ import os
 import stat
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -84,6 +84,8 @@ class Tree:
     entries: Annotated[tuple[Upload, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
     source: Annotated[Source | None, Field(exclude=True)] = field(default=None, compare=False, repr=False)
     """Where the files are read from, if they are not in `entries`."""
+    owner: Annotated[tuple[int, int], Field(exclude=True)] = field(default=(0, 0), compare=False, repr=False)
+    """The uid and gid of its files in a layer."""
 
     @property
     def is_large(self) -> bool:
@@ -105,13 +107,17 @@ class Tree:
         if digest.hexdigest() != self.digest:
             raise SetupError(f"{self.source.path} is not what it was when the task was loaded. Start a new run.")
 
+    def moved(self, path: str) -> "Tree":
+        entries = (replace(each, path=path + each.path.removeprefix(self.path)) for each in self.entries)
+        return self if path == self.path else replace(self, path=path, entries=tuple(entries))
+
     def uploads(self) -> tuple[Upload, ...]:
         return self.entries or _uploads(self.path, self.members())
 
     def __reduce__(self) -> tuple[object, ...]:
         """Takes the files along where it can, since another node may not have the host's folder."""
         is_portable = self.source is not None and not self.source.size.exceeds(PORTABLE)
-        return Tree, (self.path, self.digest, self.uploads() if is_portable else self.entries, self.source)
+        return Tree, (self.path, self.digest, self.uploads() if is_portable else self.entries, self.source, self.owner)
 
 
 def tree_of(path: str, entries: Iterable[Upload]) -> Tree:

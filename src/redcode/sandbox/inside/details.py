@@ -1,4 +1,4 @@
-"""What packing leaves out, and an exact copy needs: links' times, extended attributes, sockets and git's stat data.
+"""What packing leaves out, and an exact copy needs: sockets, extended attributes, git's stat data and used PIDs.
 
 Git's index remembers each file's inode and ctime, which no copy can keep. With the old ones, `git diff-index` would
 call every file changed, `git apply --index` would fail, and `git reset --hard` would rewrite the whole project.
@@ -10,24 +10,26 @@ import stat
 
 from redcode.sandbox.inside import files
 from redcode.sandbox.inside.mounts import UPPER
+from redcode.sandbox.inside.processes import take_id, use_up_ids
+from redcode.sandbox.inside.shared_memory import has_system_v_objects
 
 _COPIED_ATTRIBUTES = ("user.", "system.posix_acl_", "security.capability")
 _CTIME, _MTIME, _DEVICE, _INODE = 0, 8, 16, 20
 """Offsets in an entry of git's index, in every version of its format."""
 
 
-def are_enough(scratch: int) -> bool:
-    """Returns False if something was written to /proc, /sys or /dev, of which snapshots hold only /dev/shm."""
-    written = [name for top in (b"/proc", b"/sys") for name in files.names_in(scratch, UPPER + top)]
-    return not written and set(files.names_in(scratch, UPPER + b"/dev")) <= {"shm"}
-
-
-def collect(paths: list[bytes]) -> bytes:
+def collect(paths: list[bytes], scratch: int) -> bytes:
+    """`paths` are those that are packed. Returns nothing if the machine has more state than can be copied."""
+    synthetic = [name for top in (b"/proc", b"/sys", b"/dev") for name in files.names_in(scratch, UPPER + top)]
+    # A PostgreSQL that was killed leaves a segment behind, which it does not miss when it starts again.
+    has_objects = has_system_v_objects() and not any(path.endswith(b"/postmaster.pid") for path in paths)
+    if has_objects or set(synthetic) - {"shm"}:
+        return b""
     found = {path: os.lstat(path) for path in paths if os.path.lexists(path)}
-    unpacked = [
+    sockets = [
         (path, each.st_mode, each.st_uid, each.st_gid, each.st_mtime_ns)
         for path, each in found.items()
-        if stat.S_ISLNK(each.st_mode) or stat.S_ISSOCK(each.st_mode)
+        if stat.S_ISSOCK(each.st_mode)
     ]
     attributes = [
         (path, name, os.getxattr(path, name, follow_symlinks=False))
@@ -36,26 +38,25 @@ def collect(paths: list[bytes]) -> bytes:
         if name.startswith(_COPIED_ATTRIBUTES)
     ]
     indexes = [path for path, each in found.items() if path.endswith(b"/index") and stat.S_ISREG(each.st_mode)]
-    return marshal.dumps((unpacked, attributes, [(path, _fresh_entries(path, found)) for path in indexes]))
+    return marshal.dumps((sockets, attributes, [(path, _fresh_entries(path, found)) for path in indexes], take_id()))
 
 
 def apply(details: bytes) -> None:
     """Call it after the files have been unpacked."""
-    unpacked, attributes, indexes = marshal.loads(details)
-    for path, mode, uid, gid, modified in unpacked:
-        if stat.S_ISSOCK(mode):
-            folder = os.stat(os.path.dirname(path))
-            os.mknod(path, mode)
-            os.chown(path, uid, gid)
-            os.chmod(path, stat.S_IMODE(mode))
-            os.utime(os.path.dirname(path), ns=(folder.st_atime_ns, folder.st_mtime_ns))
-        os.utime(path, ns=(modified, modified), follow_symlinks=False)
+    sockets, attributes, indexes, next_id = marshal.loads(details)
+    for path, mode, *rest in sockets:
+        folder = os.stat(os.path.dirname(path))
+        os.mknod(path, mode)
+        files.set_attributes(path, mode, *rest)
+        os.utime(os.path.dirname(path), ns=(folder.st_atime_ns, folder.st_mtime_ns))
     for path, name, value in attributes:
         os.setxattr(path, name, value, follow_symlinks=False)
-    # Last, since the other changes move a file's ctime.
+    # After the other changes, which move a file's ctime.
     for path, entries in indexes:
         if entries:
             _refresh(path, entries)
+    # A stale PID file must not come to name a new process.
+    use_up_ids(next_id)
 
 
 def _fresh_entries(index: bytes, found: dict[bytes, os.stat_result]) -> list[tuple[int, bytes]]:

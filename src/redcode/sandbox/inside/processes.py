@@ -31,12 +31,17 @@ def _spawn(path: bytes, name: bytes, streams: tuple[int, int, int]) -> int:
     return os.posix_spawn(path, [name], {}, file_actions=actions, setsid=True, setsigdef=(SIGPIPE, SIGXFSZ))
 
 
-def _use_up_ids(below: int) -> None:
-    """Uses up the process ids under `below`. A spawn that fails is the cheapest way to use one."""
-    if not (last := os.fork()):
+def take_id() -> int:
+    """Uses up the next process id, and returns it."""
+    if not (pid := os.fork()):
         os._exit(0)
-    os.waitpid(last, 0)
-    for _ in range(below - last - 1):
+    os.waitpid(pid, 0)
+    return pid
+
+
+def use_up_ids(below: int) -> None:
+    """Uses up the process ids under `below`. A spawn that fails is the cheapest way to use one."""
+    for _ in range(below - take_id() - 1):
         try:
             os.posix_spawn(b"/", [b"/"], {})
         except OSError:
@@ -107,7 +112,7 @@ class Processes:
         last = 1
         for each in table:
             if each.pid > last + 1:
-                _use_up_ids(each.pid)
+                use_up_ids(each.pid)
             if each.is_decoy:
                 last = self.start_decoy(each.name.encode(), 0)
             else:

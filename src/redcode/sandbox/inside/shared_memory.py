@@ -26,6 +26,11 @@ def filled(descriptor: int) -> int:
     return (disk.f_blocks - disk.f_bfree) * disk.f_frsize + (disk.f_files - disk.f_ffree) * _INODE_BYTES
 
 
+def has_system_v_objects() -> bool:
+    has_segments = libc.shmctl(0, _SHM_INFO, _numbers) >= 0 and _numbers[0] > 0
+    return bool(has_segments or (libc.semctl(0, 0, _SEM_INFO, _numbers) >= 0 and _numbers[_SEMAPHORES]))
+
+
 class SharedMemory:
     def __init__(self, folder: int) -> None:
         """`folder` is the root of a tmpfs that no path of the sandbox leads to."""

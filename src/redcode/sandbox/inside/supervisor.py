@@ -193,7 +193,7 @@ class Supervisor:
 
     def collect_details(self) -> bytes:
         """Returns what `pack` leaves out of an exact copy, or nothing if no exact copy can be made."""
-        return details.collect(self._diff.written(shared_memory=True)) if details.are_enough(self._scratch) else b""
+        return details.collect(self._diff.written(shared_memory=True), self._scratch)
 
     def apply_details(self, collected: bytes) -> None:
         details.apply(collected)
