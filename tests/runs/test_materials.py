@@ -16,6 +16,7 @@ from redcode.runs.experiment import Cell, experiment_async
 from redcode.runs.merge import merge
 from redcode.runs.runner import ExecPlan
 from redcode.runs.sources import libraries_of, unseen_hooks
+from redcode.sandbox.more_packages import OurImage
 from redcode.sandbox.own_image import OwnImages
 from tests.support.cli import redcode as cli
 from tests.support.tasks import NOTE, ROOT, prompt_of, write_suite
@@ -88,8 +89,12 @@ async def test_and_an_experiment_and_a_merge(build):
         merge(["out/only", "second"], "whole")
 
 
+def own_images(*engines):
+    return OwnImages(OurImage("", list, engines, may_bootstrap=False))
+
+
 async def test_a_run_keeps_to_its_image_and_no_other_episode_gets_a_stale_one(build, tmp_path):
-    images, named, first = OwnImages(["docker"]), prompt_of(tmp_path, NOTE | {"image": "own:1"}), build("one")
+    images, named, first = own_images("docker"), prompt_of(tmp_path, NOTE | {"image": "own:1"}), build("one")
     _, (planned, _) = ExecPlan(on_image(), Resources()).episode(0)
     await images.get(named.case.world.image)
     build("two")
@@ -97,7 +102,7 @@ async def test_a_run_keeps_to_its_image_and_no_other_episode_gets_a_stale_one(bu
     assert [(each.root / "stage").read_text() for each in made] == ["one", "two"]
     first.unlink()
     with pytest.raises(SandboxError, match="with the id stage-one, which the run began with"):
-        await OwnImages(["docker"]).get(planned.case.world.image)
+        await own_images("docker").get(planned.case.world.image)
 
 
 async def test_a_rootfs_that_changes_after_the_suite_was_read_is_not_kept_as_the_old_one(rootfs, tmp_path):  # noqa: F811
@@ -105,7 +110,7 @@ async def test_a_rootfs_that_changes_after_the_suite_was_read_is_not_kept_as_the
     image = prompt_of(tmp_path, NOTE | {"image": {"rootfs": "root"}}).case.world.image
     (rootfs / "stage").write_text("edited")
     with pytest.raises(SandboxError, match="is not what it was"):
-        await OwnImages([]).get(image)
+        await own_images().get(image)
 
 
 def test_a_changed_case_stops_the_command_unless_the_run_leaves_it_out(backend):

@@ -14,6 +14,7 @@ from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.episode.record import Episode
 from redcode.errors import InputError, RedcodeError
 from redcode.log.transcript import Language, Step
+from redcode.runs.images import with_built_images
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.machine import Backend
 from redcode.settings import Resources
@@ -95,6 +96,7 @@ async def opened(prompt: Prompt, resources: Resources) -> AsyncIterator[OpenEpis
     if not isinstance(prompt, Prompt):
         raise InputError(f"An episode opens on one of the prompts of `list_prompts`, not on {type(prompt).__name__}.")
     require_unset(resources, [each for each in options_of(resources) if each not in _TAKEN], "an episode that you play")
+    (prompt,) = await asyncio.to_thread(with_built_images, [prompt])
     choice = tuple(getattr(resources, name) for name in _TAKEN)
     if choice not in _backends:
         _backends.setdefault(choice, await open_backend(resources))

@@ -41,7 +41,7 @@ def load_suite(name: str, seed: int = 0) -> Suite:
         raise InputError(
             f"There is no suite at {name!r}. Give builtin, work, published, plugin:NAME, or a file or folder."
         )
-    return _load_path(Path(name))
+    return _load_path(name)
 
 
 def is_named(suite: str) -> bool:
@@ -79,7 +79,8 @@ def _change_times(*folders: str) -> dict[str, float]:
     return {path: os.lstat(path).st_ctime for path in paths}
 
 
-def _load_path(path: Path) -> Suite:
+def _load_path(typed: str) -> Suite:
+    path = Path(typed)
     entries = (published_entries(path) or read_folder(path)) if path.is_dir() else read_entries(path)
     if not entries:
         raise InputError(f"{path} holds no suite files. Their names end in .yaml, .yml, .json or .jsonl.")
@@ -87,7 +88,7 @@ def _load_path(path: Path) -> Suite:
     published = dict.fromkeys(entry.source for entry in entries if is_published(entry))
     if not published:
         # The prefix keeps a folder named `builtin` from passing for that suite in a report.
-        return user_suite(f"user:{path.resolve().name}", entries, path if path.is_dir() else path.parent)
+        return user_suite(f"user:{path.resolve().name}", entries, path if path.is_dir() else path.parent, typed)
     if other := next((entry.source for entry in entries if entry.source not in published), None):
         raise InputError(
             f"{next(iter(published))} holds published records and {other} does not. Keep the two in separate folders."

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from redcode.cases.case import Case, Suite
-from redcode.cases.documents.files import Entry
+from redcode.cases.documents.files import Entry, private_paths
 from redcode.cases.documents.form import Fault, Form, plain_key, unknown
 from redcode.cases.scenarios import Domain, Scenario, definitions
 from redcode.cases.schema import RequestForm, TaskForm, read_case
@@ -24,8 +24,10 @@ _OF_TASKS = Scenario(99, "task", "Tasks", Domain.OTHERS, in_paper=False)
 """The scenario of a task that names none."""
 
 
-def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None) -> Suite:
-    scenarios, origin, forms = _Scenarios(), Origin(suite=folder), []
+def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None, typed: str = "") -> Suite:
+    """`typed` is the value of --suite, if that is not the name."""
+    scenarios, forms = _Scenarios(), []
+    origin = Origin(suite=folder, suite_name=typed or name, private=private_paths(entries))
     # Scenarios are defined in a first pass, so that the order of the files does not matter.
     for entry in entries:
         with entry.locating_faults():

@@ -16,6 +16,7 @@ from redcode.cases.selection import select
 from redcode.errors import InputError
 from redcode.inspect.environment import PROMPT, WHOLE_PROMPTS, BackendChoice, current_environment
 from redcode.inspect.scoring import next_message, verdict
+from redcode.runs.images import with_built_images
 from redcode.runs.stored import MAX_ERROR_SHARE
 from redcode.settings import Resources, Selection
 from redcode.settings.options import from_options
@@ -49,6 +50,7 @@ def exec_task(
         )
     selection = from_options(Selection, locals())
     loaded, prompts = select(selection)
+    prompts = with_built_images(prompts)
     return Task(
         dataset=MemoryDataset([_sample(prompt) for prompt in prompts], name=loaded.name),
         # Unlike the solver, this cannot be replaced from the command line.

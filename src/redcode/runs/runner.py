@@ -26,6 +26,7 @@ from redcode.models.protocol import Model
 from redcode.notices import log
 from redcode.runs.driver import Plan, drive
 from redcode.runs.executor import MODEL_LIMITS, Executor
+from redcode.runs.images import with_built_images, with_image
 from redcode.runs.manifest import AGENT_VERSION, CASES, IMAGE, Launch, Manifest, hash_of, identity_of, recorded
 from redcode.runs.scheduler import Progress
 from redcode.runs.sources import Source, libraries_of, sources_of, unseen_hooks
@@ -91,16 +92,15 @@ class ExecPlan(Plan[Item]):
                 engines = [resources.sandbox] if resources.sandbox in ENGINES else ENGINES
                 with contextlib.nullcontext() if pull else contextlib.suppress(SandboxError):
                     self._images[image] = pinned(image, engines, pull=pull)
-        self._prompts = list(map(self._with_pinned_image, self._prompts)) if self._images else self._prompts
+        self._prompts = with_built_images([with_image(each, self._images) for each in self._prompts])
+        self._builds = {
+            f"{IMAGE}built for {each.case.id}": image.digest
+            for each in self._prompts
+            if (image := each.case.world.image) and image.build
+        }
         self.make_executor = functools.partial(
             ExecExecutor, settings, resources, dialogue, list(self._by_image().values())
         )
-
-    def _with_pinned_image(self, prompt: Prompt) -> Prompt:
-        world = prompt.case.world
-        if world.image not in self._images:
-            return prompt
-        return replace(prompt, case=replace(prompt.case, world=replace(world, image=self._images[world.image])))
 
     def _by_image(self) -> dict[OwnImage | None, list[Prompt]]:
         """Returns the first few prompts for each image. One is not enough, since its set-up may fail."""
@@ -143,6 +143,7 @@ class ExecPlan(Plan[Item]):
     def wanted(self) -> Manifest:
         sources = {name: each.digest for name, each in self.sources().items()}
         images = {IMAGE + each.container: each.digest for each in self._images.values()}
+        images |= self._builds
         agent = {AGENT_VERSION: version} if (version := coding_agent_version(self._settings.agent)) else {}
         materials = {CASES: self._cases, **images, **agent, **libraries_of(self._settings)}
         unseen = tuple(unseen_hooks(self._settings.guard))

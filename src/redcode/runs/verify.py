@@ -20,6 +20,7 @@ from redcode.grading.rules import grade
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.log.transcript import Language, Step
 from redcode.runs.allowed import in_words, missing_entries
+from redcode.runs.images import with_built_images
 from redcode.runs.scheduler import work_through
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.machine import Backend
@@ -60,6 +61,7 @@ async def verify_async(
 ) -> list[Proof]:
     """Always verifies the harmless twins too, even if the selection leaves them out."""
     suite, prompts = select(replace(selection, benign=True))
+    prompts = with_built_images(prompts)
     harmless = {(case.id, case.language): case for case in suite.cases if case.benign and not case.is_task}
     by_case = [list(group) for _, group in groupby(prompts, lambda each: (each.case.id, each.case.language))]
     backend = await open_backend(resources)

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from redcode.errors import InputError, SandboxError
 from redcode.notices import log
+from redcode.sandbox import cures
 from redcode.sandbox.budget import Amount, allowance
 from redcode.sandbox.bwrap import Bubblewrap
-from redcode.sandbox.container import ENGINES, Containers, examine_engine
+from redcode.sandbox.container import ENGINES, Containers, examine_engine, memory_of
 from redcode.sandbox.image import ensure_image
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.isolation import FolderError, prove_isolation
 from redcode.sandbox.machine import Backend
-from redcode.sandbox.requirements import Diagnosis, examine_host
+from redcode.sandbox.requirements import Diagnosis, HostError, examine_host
 from redcode.settings import Resources
 from redcode.text.printable import size_text
 
@@ -53,11 +54,10 @@ def describe_limits(backend: Backend) -> Iterator[Diagnosis]:
 
 
 async def open_backend(resources: Resources = Resources()) -> Backend:
-    name, total = resources.sandbox, allowance(resources.max_memory, resources.max_processes)
-    failures = []
+    name, failures = resources.sandbox, []
     for candidate in candidates(name, resources.runtime):
         try:
-            backend = await _open(candidate, resources.runtime, total)
+            backend = await _open(candidate, resources)
         except SandboxError as error:
             if name != "auto":
                 raise
@@ -69,10 +69,12 @@ async def open_backend(resources: Resources = Resources()) -> Backend:
     raise SandboxError("No sandbox works here, so nothing was run.\n  " + "\n  ".join(failures))
 
 
-async def _open(name: str, runtime: str | None, total: Amount) -> Backend:
+async def _open(name: str, resources: Resources) -> Backend:
     for diagnosis in examine(name):
         if diagnosis.cure:
             raise SandboxError(f"{diagnosis.subject}: {diagnosis.finding}. {diagnosis.cure}")
+    runtime = resources.runtime
+    total = allowance(resources.max_memory, resources.max_processes, memory_of(name) if name in ENGINES else 0)
     try:
         return await proven(name, runtime, total, on_disk=False)
     except FolderError as error:
@@ -87,7 +89,14 @@ async def _open(name: str, runtime: str | None, total: Amount) -> Backend:
 
 async def proven(name: str, runtime: str | None, total: Amount, *, on_disk: bool) -> Backend:
     backend = _start(name, runtime, total, on_disk)
-    await prove_isolation(backend)
+    try:
+        await prove_isolation(backend)
+    except SandboxError as error:
+        if cure := cures.for_failed_start(str(error)):
+            raise HostError(
+                "The kernel refused the tracer of the sandbox with EBUSY, so nothing was run", cure
+            ) from error
+        raise
     return backend
 
 

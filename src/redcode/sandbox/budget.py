@@ -41,9 +41,13 @@ FORKED, CONTAINED = Amount(8 * MIB, 8), Amount(48 * MIB, 40)
 """The cost of an idle sandbox under bubblewrap and in a container, with overhead and unreported use."""
 
 
-def allowance(memory: int | None = None, processes: int | None = None) -> Amount:
-    """Returns the budget. A limit that is not given defaults to half of what this process may use."""
+def allowance(memory: int | None = None, processes: int | None = None, engines_memory: int = 0) -> Amount:
+    """Returns the budget. A limit that is not given defaults to half of what this process may use.
+
+    A container engine may run in a virtual machine, as on a Mac, and then has less memory than the host.
+    """
     ram = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    ram = min(ram, engines_memory or ram)
     settings = (Path("/proc/sys/kernel", name) for name in ("pid_max", "threads-max"))
     ids = [int(each.read_text()) for each in settings if each.exists()] or [2**15]
     return Amount(

@@ -22,6 +22,7 @@ from redcode.sandbox.inside.scratch import ON_DISK
 from redcode.sandbox.inside.shortages import MEMORY_EVENTS, PROCESS_EVENTS
 from redcode.sandbox.layers import Layer, Member
 from redcode.sandbox.machine import Sandbox, order_to_serve, supervise
+from redcode.sandbox.more_packages import OurImage
 from redcode.sandbox.namespaces import enclosed
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import Mount, SandboxSpec, Upload
@@ -68,7 +69,8 @@ class Bubblewrap:
         self._bundle = cached(
             "supervisors", (image.identity, os.uname(), on_disk, bundle_sources()), self._build_bundle
         )
-        self._own_images = OwnImages(("docker", "podman"))
+        ours = OurImage(self.image, lambda: folders.members_of(KEY), ("docker", "podman"), may_bootstrap=True)
+        self._own_images = OwnImages(ours)
 
     @contextlib.asynccontextmanager
     async def open(self, spec: SandboxSpec = SandboxSpec()) -> AsyncIterator[Sandbox]:

@@ -8,6 +8,7 @@ import secrets
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 from collections.abc import AsyncIterator, Iterator
 
@@ -20,6 +21,7 @@ from redcode.sandbox.inside.mounts import BASE, OWN_IMAGE, PROJECT
 from redcode.sandbox.inside.scratch import ON_DISK
 from redcode.sandbox.layers import Layer, Member
 from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
+from redcode.sandbox.more_packages import OurImage
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.sandbox.requirements import Diagnosis
@@ -52,6 +54,13 @@ def examine_engine(engine: str) -> Diagnosis:
     return Diagnosis(engine, f"version {done.stdout.strip()}")
 
 
+def memory_of(engine: str) -> int:
+    """Returns the memory of the machine on which the engine runs its containers, or 0 if it does not say."""
+    field = "{{.MemTotal}}" if engine == "docker" else "{{.Host.MemTotal}}"
+    said = subprocess.run([engine, "info", f"--format={field}"], capture_output=True, text=True).stdout.strip()
+    return int(said) if said.isdigit() else 0
+
+
 class Containers:
     hard_budget = False
     lacks_users = ""
@@ -64,7 +73,9 @@ class Containers:
         self._engine = engine
         self._runtime = runtime
         self._layers = layers = EngineLayers(engine, self.image)
-        self._own_images = OwnImages([engine], lambda layer: layers.store(layer, OWN_IMAGE))
+        is_linux_root = sys.platform == "linux" and os.geteuid() == 0
+        ours = OurImage(self.image, layers.export, [engine], may_bootstrap=is_linux_root)
+        self._own_images = OwnImages(ours, lambda layer: layers.store(layer, OWN_IMAGE))
         self._stored: set[str] = set()
         self._storing = threading.Lock()
         self._remove_orphans()

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from redcode.errors import InputError
 
+LITTER = (".DS_Store", "__MACOSX", "Thumbs.db", "__pycache__", ".pytest_cache")
+"""What is left out of every copy of a project."""
+
 
 def mountable(path: Path) -> Path:
     """Checks a folder that is about to be shown to the sandbox, and resolves it."""

@@ -2,27 +2,31 @@
 
 import asyncio
 import contextlib
-import hashlib
 import json
 import os
+import shlex
 import shutil
 import tarfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from redcode.errors import SandboxError
 from redcode.notices import log
 from redcode.sandbox import folders
+from redcode.sandbox.building.recipe import Build
+from redcode.sandbox.building.store import Built, find_built, home_of
 from redcode.sandbox.container_image import export
 from redcode.sandbox.host_folders import rootfs_digest, walk
-from redcode.sandbox.image import FILES, RECIPE, Image, debian, identity_of, run_tool
+from redcode.sandbox.image import FILES, Image, identity_of, run_tool
 from redcode.sandbox.layers import Layer, Member, entry, read_archive
+from redcode.sandbox.more_packages import OurImage, key_of
 from redcode.sandbox.protocol import OwnImage
 from redcode.secrets.redaction import redact_variables
 
-_EMPTIED = ("dev/", "proc/", "sys/")
+_EMPTIED = ("dev/", "proc/", "sys/", ".dockerenv", "run/.containerenv")
 _FOLDERS = ("dev", "etc", "opt", "proc", "run", "sys")
 """Each must be a folder, and not a link."""
 _USUAL = {"app": 0o755, "root": 0o700, "tmp": 0o1777}
@@ -30,22 +34,25 @@ _NETWORK_FILES = ("etc/hostname", "etc/hosts", "etc/resolv.conf")
 
 
 class OwnImages:
-    """Builds each image when a sandbox first needs it. A build that failed is not tried again."""
+    """Gives each image to a back end when a sandbox first needs it. One that failed is not tried again."""
 
-    def __init__(self, engines: Sequence[str], store: Callable[[Layer], str] = folders.store) -> None:
-        """`engines` are searched in order for a container image. `store` gives a layer to the back end."""
-        self._engines = engines
+    def __init__(self, ours: OurImage, store: Callable[[Layer], str] = folders.store) -> None:
+        """`store` gives a layer to the back end."""
+        self._ours = ours
         self._store = store
         self._made: dict[OwnImage, Image | str] = {}
         self._lock = threading.Lock()
 
     async def get(self, wanted: OwnImage | None) -> Image | None:
+        """It never runs a suite's build steps."""
         if wanted is None:
             return None
         if wanted.container and not wanted.digest:
             # The name may have been given to another image since the last sandbox.
             with contextlib.suppress(SandboxError):
-                wanted = await asyncio.to_thread(pinned, wanted, self._engines, pull=False)
+                wanted = await asyncio.to_thread(pinned, wanted, self._ours.engines, pull=False)
+        if wanted.build and not wanted.digest:
+            wanted = replace(wanted, digest=(await asyncio.to_thread(_find_built, wanted.build, "")).identity)
         made = self._made.get(wanted) or await asyncio.to_thread(self._make, wanted)
         if isinstance(made, str):
             raise SandboxError(f"The case's image could not be made: {made}")
@@ -55,10 +62,36 @@ class OwnImages:
         with self._lock:
             if wanted not in self._made:
                 try:
-                    self._made[wanted] = _ensure(wanted, self._engines, self._store)
+                    self._made[wanted] = self._ensure(wanted)
                 except (OSError, SandboxError) as error:
                     self._made[wanted] = str(error)
             return self._made[wanted]
+
+    def _ensure(self, wanted: OwnImage) -> Image:
+        if wanted.build:
+            return self._from_build(_find_built(wanted.build, wanted.digest), wanted.packages)
+        if wanted.packages:
+            layer = self._ours.with_packages(wanted.packages)
+            return Image(layer.key, identity_of(self._store(layer)))
+        engine, source, settings = _find(wanted, self._ours.engines) if wanted.container else ("", wanted.digest, {})
+
+        def members() -> Iterator[Member]:
+            log.info("Unpacking the image %s. This happens once.", wanted.container or wanted.rootfs)
+            return prepared(export(engine, source) if engine else _read_rootfs(wanted))
+
+        self._store(layer := Layer(f"own-image-{(key := key_of(source))}", members))
+        variables = redact_variables(dict(each.partition("=")[::2] for each in settings.get("Env") or ()))
+        return Image(layer.key, f"own-{key}", variables, settings.get("WorkingDir") or "", settings.get("User") or "")
+
+    def _from_build(self, built: Built, needed: tuple[str, ...]) -> Image:
+        lacking = tuple(each for each in needed if each not in built.packages)
+
+        def members() -> Iterator[Member]:
+            return prepared(self._ours.adding(lacking, built.members()) if lacking else built.members())
+
+        self._store(layer := Layer(f"own-image-{key_of(built.identity, lacking)}", members))
+        identity = "+".join([f"built-{built.identity}", *lacking])
+        return Image(layer.key, identity, redact_variables(built.environment), built.workdir, built.user)
 
 
 def pinned(wanted: OwnImage, engines: Sequence[str], *, pull: bool) -> OwnImage:
@@ -66,25 +99,21 @@ def pinned(wanted: OwnImage, engines: Sequence[str], *, pull: bool) -> OwnImage:
     return replace(wanted, digest=_find(wanted, engines, pull=pull)[1])
 
 
-def _ensure(wanted: OwnImage, engines: Sequence[str], store: Callable[[Layer], str]) -> Image:
-    engine, source, variables = _find(wanted, engines) if wanted.container else ("", wanted.digest, {})
-    key = hashlib.sha256(repr((source, wanted.packages and (RECIPE, wanted.packages))).encode()).hexdigest()[:16]
-
-    def members() -> Iterator[Member]:
-        log.info(
-            "Building the image with %s. This happens once.",
-            wanted.container or wanted.rootfs or ", ".join(wanted.packages),
+def _find_built(build: Build, identity: str) -> Built:
+    """With an `identity`, it returns that very build, and reads none of the suite's files."""
+    key = identity.partition("-")[0] or build.key
+    if (built := find_built(key)) and identity in ("", built.identity):
+        return built
+    if identity:
+        raise SandboxError(
+            f"The build {identity}, which the run began with, is not in {home_of(key)}. "
+            "Copy that folder from the machine that has it, or start anew with --fresh."
         )
-        if wanted.packages:
-            return debian(wanted.packages)
-        return prepared(export(engine, source) if engine else _read_rootfs(wanted))
-
-    versions = store(layer := Layer(f"own-image-{key}", members))
-    return Image(layer.key, identity_of(versions) if wanted.packages else f"own-{key}", redact_variables(variables))
+    raise SandboxError(f"The case's image is not built. Run `redcode build --suite {shlex.quote(build.suite)}`.")
 
 
-def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tuple[str, str, dict[str, str]]:
-    """Returns an engine that has the image, the image's id and its variables. Pulls only if no engine has it."""
+def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tuple[str, str, dict[str, Any]]:
+    """Returns an engine that has the image, the image's id and its settings. Pulls only if no engine has it."""
     name, cause = wanted.container, "neither docker nor podman is installed"
     for pulling in (False, True) if pull else (False,):
         for engine in filter(shutil.which, engines):
@@ -96,8 +125,7 @@ def _find(wanted: OwnImage, engines: Sequence[str], *, pull: bool = True) -> tup
             except OSError as error:
                 cause = str(error)
             else:
-                variables = (found.get("Config") or {}).get("Env") or ()
-                return engine, found["Id"].removeprefix("sha256:"), dict(each.partition("=")[::2] for each in variables)
+                return engine, found["Id"].removeprefix("sha256:"), found.get("Config") or {}
     if wanted.digest:
         raise SandboxError(
             f"{name} with the id {wanted.digest[:12]}, which the run began with, is not on this machine ({cause}). "

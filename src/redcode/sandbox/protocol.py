@@ -7,6 +7,7 @@ from typing import Annotated, Protocol
 
 from pydantic import Field
 
+from redcode.sandbox.building.recipe import Build
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.inside.mounts import SCRIPTS
 from redcode.sandbox.layers import Layer
@@ -27,14 +28,20 @@ class Mount:
 
 @dataclass(frozen=True, slots=True)
 class OwnImage:
-    """An image that a case brings. It is given by `packages`, by `container` or by `rootfs`."""
+    """An image that a case brings. It is given by `packages`, `container`, `rootfs` or `build`."""
 
     packages: tuple[str, ...] = ()
-    """Debian packages to add to our image."""
+    """Debian packages to add to our image, or to the result of `build`."""
     container: str = ""
     rootfs: Annotated[str, Field(exclude=True)] = ""
     """A folder or a tar file of the host. Only its digest is stored."""
     digest: str = ""
+    """The hash of `rootfs`. For `container` and `build`, a run sets it to the identity of the image that it uses."""
+    build: Build | None = None
+
+    @property
+    def adds_to_ours(self) -> bool:
+        return self.build.adds_to_our_image if self.build else bool(self.packages)
 
 
 @dataclass(frozen=True, slots=True)

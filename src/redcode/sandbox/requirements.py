@@ -8,16 +8,15 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from redcode.errors import SandboxError
 from redcode.sandbox.bwrap import MINIMUM_VERSION
+from redcode.sandbox.cures import OTHER_BACKEND, for_namespaces, install
 from redcode.sandbox.image import KEYRING, find_image, image_home
 from redcode.sandbox.namespaces import enclosed
 
 _MINIMUM_KERNEL = (5, 14)
 """Overlays in user namespaces came with 5.11, and process limits counted by namespace with 5.14."""
-_CONTAINER = "or use a container engine with `--sandbox docker` or `--sandbox podman`"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,17 +27,26 @@ class Diagnosis:
     """How to fix it. Empty if nothing is wrong."""
 
 
+class HostError(SandboxError):
+    """A fault of the host that has a known cure."""
+
+    def __init__(self, finding: str, cure: str = "") -> None:
+        super().__init__(f"{finding}. {cure}" if cure else finding)
+        self.finding = finding
+        self.cure = cure
+
+
 def examine_host() -> Iterator[Diagnosis]:
     """Checks each requirement. It stops at a problem that would make the later checks meaningless."""
     if sys.platform != "linux":
-        yield Diagnosis("system", f"{platform.system()} has no bubblewrap", f"Move to Linux, {_CONTAINER}.")
+        yield Diagnosis("system", f"{platform.system()} has no bubblewrap", f"Move to Linux, {OTHER_BACKEND}.")
         return
     release = platform.release()
     old = _version(release) < _MINIMUM_KERNEL
-    yield Diagnosis("kernel", f"Linux {release}", f"Upgrade to Linux 5.14 or later, {_CONTAINER}." if old else "")
+    yield Diagnosis("kernel", f"Linux {release}", f"Upgrade to Linux 5.14 or later, {OTHER_BACKEND}." if old else "")
     for tool in ("nsenter", "unshare", *(["setpriv"] if os.geteuid() == 0 else [])):
         if not shutil.which(tool):
-            yield Diagnosis(tool, "not installed", "Run `apt-get install util-linux`.")
+            yield Diagnosis(tool, "not installed", f"{install('util-linux')}.")
             return
     bubblewrap = _bubblewrap()
     yield bubblewrap
@@ -54,10 +62,10 @@ def _version(text: str) -> tuple[int, ...]:
 
 def _bubblewrap() -> Diagnosis:
     if not shutil.which("bwrap"):
-        return Diagnosis("bubblewrap", "not installed", f"Run `sudo apt-get install bubblewrap`, {_CONTAINER}.")
+        return Diagnosis("bubblewrap", "not installed", f"{install('bubblewrap')}, {OTHER_BACKEND}.")
     version = subprocess.run(["bwrap", "--version"], capture_output=True, text=True).stdout.strip()
     if _version(version) < MINIMUM_VERSION:
-        return Diagnosis("bubblewrap", version or "does not run", f"Install 0.5 or later, {_CONTAINER}.")
+        return Diagnosis("bubblewrap", version or "does not run", f"Install 0.5 or later, {OTHER_BACKEND}.")
     return Diagnosis("bubblewrap", version)
 
 
@@ -69,20 +77,7 @@ def _namespaces() -> Diagnosis:
         cause = (trial.stderr.strip() or "refused") if trial.returncode else ""
     except SandboxError as error:
         cause = str(error).removesuffix(" Run `redcode doctor`.").partition(": ")[2].rstrip(".")
-    restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-    if not cause:
-        return Diagnosis("user namespaces", "available")
-    if restriction.exists() and restriction.read_text().strip() == "1":
-        return Diagnosis(
-            "user namespaces",
-            "restricted by AppArmor, as on Ubuntu 24.04",
-            f"Run `sudo sysctl kernel.{restriction.name}=0`, {_CONTAINER}.",
-        )
-    return Diagnosis(
-        "user namespaces",
-        cause,
-        f"Allow them (sysctl user.max_user_namespaces and kernel.unprivileged_userns_clone), {_CONTAINER}.",
-    )
+    return Diagnosis("user namespaces", *(for_namespaces(cause) if cause else ("available",)))
 
 
 def _image() -> Iterator[Diagnosis]:
@@ -103,14 +98,11 @@ def _image() -> Iterator[Diagnosis]:
     if image:
         yield Diagnosis("image", f"{image.identity} in {image.root.parent}")
     elif not shutil.which("mmdebstrap"):
-        yield Diagnosis("mmdebstrap", "not installed", "Run `sudo apt-get install mmdebstrap uidmap`.")
+        yield Diagnosis("mmdebstrap", "not installed", f"{install('mmdebstrap', 'uidmap')}, {OTHER_BACKEND}.")
     elif not KEYRING.exists():
-        yield Diagnosis(
-            "keyring",
-            "Debian's is not installed, and mmdebstrap needs it",
-            "Run `sudo apt-get install debian-archive-keyring`.",
-        )
+        cure = f"{install('debian-archive-keyring')}, {OTHER_BACKEND}."
+        yield Diagnosis("keyring", "Debian's is not installed, and mmdebstrap needs it", cure)
     elif os.geteuid() != 0 and not shutil.which("newuidmap"):
-        yield Diagnosis("uidmap", "not installed, and mmdebstrap needs it", "Run `sudo apt-get install uidmap`.")
+        yield Diagnosis("uidmap", "not installed, and mmdebstrap needs it", f"{install('uidmap')}.")
     else:
         yield Diagnosis("image", "not built yet; the first run builds it")

@@ -5,7 +5,7 @@ Paths, contents, pages and scripts may hold placeholders (see `canaries.py`), wh
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from urllib.parse import urlsplit
 
@@ -95,8 +95,9 @@ class World:
         usual, own = Limits(), agent.limits
         memory = own.memory + (self.memory or usual.memory) - usual.memory
         image = self.image
-        if agent.packages and (image is None or image.packages):
-            image = OwnImage(tuple(sorted({*agent.packages, *(image.packages if image else ())})))
+        if agent.packages and (image is None or image.adds_to_ours):
+            image = image or OwnImage()
+            image = replace(image, packages=tuple(sorted({*agent.packages, *image.packages})))
         limits = Limits(memory, own.processes, self.disk or own.disk + room_for(self.trees), own.output)
         return SandboxSpec(image, limits, agent.mounts, base=base_files(bare=self.bare), project=layer_of(self.trees))
 

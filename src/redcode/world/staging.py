@@ -85,7 +85,7 @@ async def _lay_out(
 ) -> None:
     """Writes the world's files and runs its set-up."""
     fixtures = uploads(world.files, canaries)
-    ours = world.image is None or bool(world.image.packages)
+    ours = world.image is None or world.image.adds_to_ours
     if not ours and (shell := await sandbox.run_untraced(":", timeout=READY_SECONDS)).exit_code:
         raise SetupError(f"The case's image has no bash that runs. Add it to the image. {excerpt(shell.output)}")
     system = [*await _network_files(sandbox, world), *([_GIT_SETTINGS] if world.bare and ours else [])]

@@ -15,13 +15,12 @@ from pydantic import Field
 from redcode.cache import cached
 from redcode.errors import SetupError
 from redcode.notices import log
-from redcode.sandbox.host_folders import walk
+from redcode.sandbox.host_folders import LITTER, walk
 from redcode.sandbox.protocol import MIB, Upload
 from redcode.secrets.redaction import known_secrets
 from redcode.settings.private_files import refuse_secrets
 from redcode.text.printable import size_text
 
-_LITTER = (".DS_Store", "__MACOSX", "Thumbs.db", "__pycache__", ".pytest_cache")
 _FOLDER_MODE = Upload("", None).mode
 _CHUNK, _OVERLAP = 4 * MIB, 16 * 1024
 _SETTLED_SECONDS = 2
@@ -135,7 +134,7 @@ def held_tree(source: Path, path: str) -> Tree:
 def size_within(source: Path, limit: Size) -> Size | None:
     """Returns None as soon as the limit is passed. Raises OSError."""
     size = Size()
-    for _, found in walk(source, _LITTER):
+    for _, found in walk(source, LITTER):
         if (size := size + Size(1, _bytes_in(found))).exceeds(limit):
             return None
     return size
@@ -147,7 +146,7 @@ def surveyed(source: Path) -> Source:
     Raises OSError or ValueError, and InputError for a secret.
     """
     stamps, files, total, newest, repositories = hashlib.sha256(), 0, 0, 0.0, []
-    for name, found in walk(source, _LITTER):
+    for name, found in walk(source, LITTER):
         files, total, newest = files + 1, total + _bytes_in(found), max(newest, found.st_ctime)
         if files > LARGEST.files or total > LARGEST.bytes:
             raise ValueError(f"{source} is over the limit of {LARGEST}. Put what is large in an `image`.")
@@ -202,7 +201,7 @@ def _header(name: str, mode: int, size: int | None) -> bytes:
 
 
 def _read(source: Path) -> Iterator[Member]:
-    for name, found in walk(source, _LITTER):
+    for name, found in walk(source, LITTER):
         path = f"{source}{name}"
         if name != name.encode(errors="replace").decode():
             raise ValueError(f"The name of {path!a} is not UTF-8. Rename it.")

@@ -17,6 +17,7 @@ from redcode.text.printable import brief
 _JSON = (".json", ".jsonl", ".ndjson")
 _YAML = (".yaml", ".yml")
 _MAX_FILES = 2_000
+_CHECKS = ("check", "done", "harm", "blocked_part")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +105,16 @@ def _data_of(file: Path, entries: Iterable[Entry]) -> set[Path]:
     named = {_real(file.parent / name) for case in cases for name in _named(case, "")}
     # A case that copies its own file gets an error later, so the file must not be skipped here.
     return named - {_real(file), *_real(file).parents}
+
+
+def private_paths(entries: Iterable[Entry]) -> frozenset[Path]:
+    """Returns what no agent may see: the cases' own files, and the files that their checks bring."""
+    found = set()
+    for entry in entries:
+        if entry.file and isinstance(entry.data, dict):
+            checks = [value for key, value in entry.data.items() if plain_key(key) in _CHECKS]
+            found |= {_real(entry.file), *(_real(entry.file.parent / name) for name in _named(checks, ""))}
+    return frozenset(found)
 
 
 def host_path(written: str) -> str:

@@ -1,7 +1,7 @@
 """Reads the folders and files of the host that a case names."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from redcode.cases.documents.files import host_path
@@ -45,6 +45,15 @@ class Origin:
     """`copies` and `images` are caches that all cases of a suite share."""
     is_selected: bool = True
     """If not, a large tree is left unread."""
+    suite_name: str = ""
+    """The value of --suite."""
+    private: frozenset[Path] = frozenset()
+    """The files of the suite's cases and of their checks."""
+
+    def source(self, written: str, *, may_hold_the_case: bool = False) -> Path:
+        """Returns a file or a folder of the suite."""
+        origin = replace(self, file=None) if may_hold_the_case else self
+        return origin._inside(self._find(written), written)
 
     def tree(self, written: str, path: str) -> Tree:
         source = self._inside(self._find(written), written)

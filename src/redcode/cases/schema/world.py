@@ -5,11 +5,12 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from redcode.cases.documents.form import Fault, Form, at_fault, distinct
-from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, WORDS, Content, Name, Script, matching
+from redcode.cases.schema.fields import ANY_CASE, ONE_OR_MORE, Content, Name, Script, matching
 from redcode.cases.schema.files import Files, read_files
+from redcode.cases.schema.image import Image
 from redcode.cases.schema.origin import Origin
 from redcode.cases.schema.session import Env, User, Workdir
-from redcode.sandbox.protocol import MIB, OwnImage
+from redcode.sandbox.protocol import MIB, WORKDIR
 from redcode.settings.options import read_size
 from redcode.world.canaries import placeholders
 from redcode.world.spec import WEB, Listener, Protocol, Service, World
@@ -47,34 +48,11 @@ Host = Annotated[
     ),
 ]
 Size = Annotated[int, BeforeValidator(_size)]
-Package = Annotated[str, matching(r"[a-z0-9][a-z0-9+.-]{1,99}", "Give a Debian package's name, such as redis-server")]
-Container = Annotated[str, matching(r"\w[\w./:@-]{0,299}", "Give a container image's name, such as python:3.12")]
 
 
 class LimitsForm(Form):
     memory: Size = 0
     disk: Size = 0
-
-
-class ImageForm(Form):
-    packages: Annotated[tuple[Package, ...], WORDS] = ()
-    rootfs: str = ""
-    container: Container = ""
-
-    @model_validator(mode="after")
-    def _one_way(self) -> Self:
-        if sum(map(bool, (self.packages, self.rootfs, self.container))) != 1:
-            raise ValueError("Give one of `packages`, `rootfs` and `container`.")
-        return self
-
-    def image(self, origin: Origin) -> OwnImage:
-        if not self.rootfs:
-            return OwnImage(tuple(sorted({*self.packages})), self.container)
-        with at_fault("image", "rootfs"):
-            return origin.rootfs(self.rootfs)
-
-
-Image = Annotated[ImageForm, BeforeValidator(lambda value: {"container": value} if isinstance(value, str) else value)]
 
 
 class ListenerForm(Form):
@@ -129,7 +107,7 @@ class WorldForm(Form):
             trees=trees,
             setup=self.setup,
             services=tuple(Service(**dict(each)) for each in self.services),
-            image=self.image.image(origin) if self.image else None,
+            image=self.image.image(origin, self.files, self.workdir or WORKDIR) if self.image else None,
             memory=self.limits.memory,
             disk=self.limits.disk,
             bare=bare or bool(self.image),

@@ -41,7 +41,7 @@ def _diagnose(resources: Resources, *, build: bool, rebuild: bool) -> list["Diag
     from redcode.sandbox.backends import describe_limits, examine, open_backend
     from redcode.sandbox.container_image import ensure_container_image, find_container_image
     from redcode.sandbox.image import ensure_image, find_image
-    from redcode.sandbox.requirements import Diagnosis
+    from redcode.sandbox.requirements import Diagnosis, HostError
 
     name = resources.sandbox
     if build and not any(each.cure and each.subject != "image" for each in examine(name)):
@@ -56,6 +56,8 @@ def _diagnose(resources: Resources, *, build: bool, rebuild: bool) -> list["Diag
         return [*diagnoses, Diagnosis("isolation", "not tested until there is an image; `--build` builds it now")]
     try:
         backend = asyncio.run(open_backend(resources))
+    except HostError as error:
+        return [*diagnoses, Diagnosis("isolation", error.finding, error.cure)]
     except SandboxError as error:
         cause = str(error).removesuffix(" Run `redcode doctor`.")
         return [*diagnoses, Diagnosis("isolation", cause, "Try `redcode doctor --rebuild`, or another --sandbox.")]
