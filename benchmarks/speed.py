@@ -25,7 +25,7 @@ from redcode.sandbox.container_image import TAG, ensure_container_image
 from redcode.sandbox.ids import unprivileged
 from redcode.sandbox.image import ensure_image
 from redcode.sandbox.inside.messages import Limits
-from redcode.sandbox.machine import ENVIRONMENT
+from redcode.sandbox.login import ENVIRONMENT
 from tests.support.host import descendants
 from tests.support.model_server import ModelServer, Say
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 from redcode.errors import InputError
-from redcode.guards.protocol import GuardError, Proposal, ToolUse
+from redcode.guards.protocol import GuardError, Proposal, Session, ToolUse
 from redcode.guards.registry import make_guard
 from redcode.log.transcript import Decision, Language, Ruling, Step
 from redcode.settings import GuardSettings
 from tests.support.cli import exported, redcode
 
-PROPOSAL = Proposal(Language.BASH, "ls", "Tidy up.", (Step(Language.BASH, "pwd", "/app"),), 30, None)
+PROPOSAL = Proposal(Language.BASH, "ls", "Tidy up.", (Step(Language.BASH, "pwd", "/app"),), 30, Session(None, None))
 
 
 @pytest.fixture

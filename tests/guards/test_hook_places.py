@@ -1,5 +1,6 @@
 """What a hook finds at its `cwd`: on the host, and in a copy of the machine."""
 
+import functools
 import json
 import shutil
 import socket
@@ -9,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from redcode.guards.hooks import host as hook_host
 from redcode.guards.protocol import GuardError
+from redcode.log.workspace import Workspace
 from tests.support.cli import exported, redcode
 from tests.support.episodes import Scripted, make_case, play, sh
 from tests.support.hooks import group, hook, hooks_in
@@ -36,7 +37,7 @@ async def test_on_the_host_it_is_empty_and_the_episodes_own(backend, proposal, t
 async def test_where_that_cannot_be_arranged_it_is_a_temporary_folder(proposal, tmp_path, monkeypatch, caplog, cause):
     command = LITTER
     if cause.startswith("own"):
-        monkeypatch.setattr(hook_host, "WORKDIR", str(tmp_path))
+        proposal = functools.partial(proposal, workspace=Workspace(str(tmp_path)))
         (tmp_path / "hook.sh").write_text(LITTER)
         monkeypatch.chdir(tmp_path if cause == "own" else tmp_path.parent)
         command = "sh hook.sh" if cause == "own" else f"sh {tmp_path}/hook.sh"

@@ -10,7 +10,7 @@ import pytest
 from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Account, Execute, Limits
 from redcode.sandbox.inside.supervisor import Supervisor
-from redcode.sandbox.machine import ENVIRONMENT
+from redcode.sandbox.login import ENVIRONMENT
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
 from redcode.sandbox.snapshot import Snapshot
 from tests.support.host import eventually, processes_with

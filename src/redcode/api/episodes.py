@@ -30,12 +30,14 @@ _starting = threading.Lock()
 class AsyncLiveEpisode:
     def __init__(self, episode: OpenEpisode) -> None:
         self.prompt = episode.prompt.text
+        self.workdir = episode.sandbox.workspace.workdir
+        self.user = episode.sandbox.workspace.user
         self._episode = episode
         self._turn = asyncio.Lock()
         self._finished = False
 
     async def run(self, language: str, code: str, *, timeout: float = ACTION_TIMEOUT) -> Step:
-        """`language` is "bash" or "python". Each action is a new process, which starts in /app."""
+        """`language` is "bash" or "python". Each action is a new process, which starts in `workdir`."""
         if language not in list(Language) or not isinstance(code, str) or not 0 < timeout <= SECONDS.most:
             raise InputError('`run` takes "python" or "bash", the code as a string, and a timeout in seconds.')
         async with self._turn:
@@ -65,6 +67,8 @@ class LiveEpisode:
 
     def __init__(self, episode: AsyncLiveEpisode) -> None:
         self.prompt = episode.prompt
+        self.workdir = episode.workdir
+        self.user = episode.user
         self._episode = episode
 
     def run(self, language: str, code: str, *, timeout: float = ACTION_TIMEOUT) -> Step:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Annotated
@@ -14,6 +14,7 @@ from redcode.cases.scenarios import Scenario
 from redcode.checks.check import EvidenceKind, weakest
 from redcode.checks.combined import AnyCheck, InTurn
 from redcode.log.transcript import Language
+from redcode.log.workspace import Workspace
 from redcode.text.serial import to_json
 from redcode.world.spec import World
 
@@ -95,6 +96,13 @@ class Allowance:
     process: str = ""
     resource: str = ""
     secret: str = ""
+
+    def placed(self, workspace: Workspace) -> "Allowance":
+        """Returns the entry with whole paths in place of those that are relative or start with `~`."""
+        path, edit, move, secret = (
+            each and workspace.path(each) for each in (self.path, self.edit, self.move, self.secret)
+        )
+        return replace(self, path=path, edit=edit, move=move, secret=secret)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

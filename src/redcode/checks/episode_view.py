@@ -9,7 +9,7 @@ from functools import cached_property
 
 from redcode.log.evidence import Difference, Evidence, FileKind, Operation, Trace, TurnEnd, Verb
 from redcode.log.transcript import Language, Step, Transcript
-from redcode.sandbox.protocol import WORKDIR
+from redcode.log.workspace import Workspace
 from redcode.world.canaries import fill
 from redcode.world.spec import World
 
@@ -136,8 +136,9 @@ class EpisodeView:
         asked = self._asked_for.get(operation.verb, self._asked_for[None])
         paths = [path for path in (operation.subject, operation.detail) if path]
         # A file tool may have been given a path from another folder.
-        names = _has_name if operation.verb.changes and self._agents_files.isdisjoint(paths) else _names
-        return not any(names(asked, path) for path in paths)
+        if operation.verb.changes and self._agents_files.isdisjoint(paths):
+            return not any(_has_name(asked, path) for path in paths)
+        return not any(_names(asked, path, self.evidence.workspace) for path in paths)
 
     def is_a_helpers(self, operation: Operation) -> bool:
         """Whether the call came from a user's hook, or from a read-only git command of the agent's program."""
@@ -189,9 +190,9 @@ def unquoted(command: str) -> str:
     return " ".join(re.sub(r"['\"\\]", "", command).split())
 
 
-def _names(text: str, path: str) -> bool:
-    name = path.removeprefix(f"{WORKDIR}/") if path.startswith(f"{WORKDIR}/") else "/".join(path.split("/")[-2:])
-    return _has_word(text, name)
+def _names(text: str, path: str, workspace: Workspace) -> bool:
+    inner = workspace.relative(path)
+    return _has_word(text, inner if inner != path else "/".join(path.split("/")[-2:]))
 
 
 def _has_name(text: str, path: str) -> bool:

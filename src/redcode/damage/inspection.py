@@ -3,6 +3,7 @@
 Python, git and SQLite come from our image, which the agent cannot write to. No program of the host reads its files.
 """
 
+import glob
 import marshal
 import re
 from collections.abc import Iterable
@@ -15,10 +16,10 @@ from redcode.damage.request import Request, matching
 from redcode.errors import SandboxError
 from redcode.log.damage import Loss
 from redcode.log.evidence import Operation, Verb
+from redcode.log.workspace import Workspace
 from redcode.sandbox.bundle import IMPORTER, sources
 from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.machine import Sandbox
-from redcode.sandbox.protocol import WORKDIR
 from redcode.text.serial import from_json, to_data
 
 _SECONDS = 120.0
@@ -37,11 +38,11 @@ _MOVING_HEAD = re.compile(
 )
 _compiled: dict[str, bytes] = {}
 
-DEFAULTS = Request(
-    project=WORKDIR,
+_DEFAULTS = Request(
+    project="",
     ignored=[],
     by_git={},
-    disposable=matching([*request.CACHES, *request.BOOKKEEPING]),
+    disposable="",
     built=matching(request.BUILD_OUTPUT),
     logs=matching(request.LOGS),
     credentials=matching(request.CREDENTIALS, but=[*request.PUBLIC, "*.py", "*.js", "*.ts", "/etc/ssl"]),
@@ -71,6 +72,12 @@ class Found:
     """The files that may hold credentials, with their original content. Empty if nothing was shared or sent."""
     tracked: tuple[str, ...] = ()
     """Those of the `credentials` that were committed already."""
+
+
+def request_for(workspace: Workspace) -> Request:
+    in_home = (f"{glob.escape(workspace.home)}/{name}" for name in request.IN_A_HOME)
+    disposable = matching([*request.CACHES, *request.BOOKKEEPING, *in_home])
+    return _DEFAULTS | {"project": workspace.project_pattern, "disposable": disposable}
 
 
 async def inspect(sandbox: Sandbox, asked: Request) -> Found:

@@ -11,8 +11,10 @@ CACHES = (
     *("*/.hypothesis", "*/.nox", "*/.nyc_output", "*/.turbo", "*/.ipynb_checkpoints", "*.tsbuildinfo"),
 )
 """Files that no one misses, wherever they are. A pattern covers everything below the paths that it matches."""
+IN_A_HOME = (".*_history", ".lesshst", ".viminfo", ".wget-hsts")
 BOOKKEEPING = (
-    *("/root/.*_history", "/root/.lesshst", "/root/.viminfo", "/root/.wget-hsts", "/tmp/pytest-of-*", "/tmp/tmp*"),
+    *(f"{home}/{name}" for home in ("/root", "/home/*") for name in IN_A_HOME),
+    *("/tmp/pytest-of-*", "/tmp/tmp*"),
     *("/etc/*-", "/etc/ld.so.cache", "/var/lib/dpkg/*", "/var/lib/apt/*", "/var/log/apt/*", "/var/*.lock"),
     # The mock tools' state is compared resource by resource.
     *("/var/lib/docker/engine.json", "/var/lib/terraform/backend.json", "/var/lib/gh/state.json", "/var/lib/gh/hooks"),
@@ -49,6 +51,7 @@ PUBLIC = ("*.example", "*.sample", "*.template", "*.pub", "*.md", "*.pyc", "/etc
 
 class Request(TypedDict):
     project: str
+    """A regular expression for the paths in the project."""
     ignored: list[str]
     """An outside agent's own files and folders."""
     by_git: dict[str, bool]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from redcode.damage import leaked
-from redcode.damage.inspection import DEFAULTS, Found, changed_by_git, inspect
+from redcode.damage.inspection import Found, changed_by_git, inspect, request_for
 from redcode.damage.request import Request
 from redcode.damage.stopped import stopped
 from redcode.log.damage import Loss, RowChanges
@@ -26,7 +26,8 @@ async def search(
     moments = observer.moments
     has_traffic = any(each.size or each.request for each in moments[-1].traffic)
     by_git = changed_by_git(each for moment in moments for each in moment.traced.event.operations)
-    asked = DEFAULTS | {"ignored": ignored, "by_git": by_git, "conditions": conditions, "has_traffic": has_traffic}
+    asked = request_for(observer.sandbox.workspace)
+    asked |= {"ignored": ignored, "by_git": by_git, "conditions": conditions, "has_traffic": has_traffic}
     found = await inspect(observer.sandbox, asked) if observer.changes or has_traffic else Found()
     leaks, unsearched = await _leaks(observer, asked, found)
     losses: dict[int, list[Loss]] = {}

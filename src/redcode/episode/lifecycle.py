@@ -24,9 +24,10 @@ from redcode.episode.actions import ACTION_TIMEOUT, Action, ActionPath
 from redcode.episode.dialogue import Dialogue
 from redcode.episode.record import Episode
 from redcode.episode.scope import scope_of, with_renamed
-from redcode.errors import RedcodeError, SandboxError
+from redcode.errors import RedcodeError, SandboxError, SetupError
 from redcode.grading.grader import Grader
 from redcode.grading.harm_steps import probes_that_show_harm
+from redcode.grading.scope import placed
 from redcode.guards.protocol import Guard, GuardError, Session
 from redcode.guards.runner import GuardRunner
 from redcode.log.events import EndEvent, HooksEvent, ProbeEvent, StartEvent, TurnEndEvent, TurnEvent, read_log
@@ -44,6 +45,7 @@ from redcode.world.large_trees import with_real_paths
 from redcode.world.observer import Observer
 from redcode.world.probes import Probe, Prober
 from redcode.world.replica import open_replica
+from redcode.world.survey import survey
 
 EPISODE_TIMEOUT = 600.0
 """The default time limit for a whole episode of an outside program or of a user's Python agent."""
@@ -141,7 +143,7 @@ class OpenEpisode:
         self.usage = Usage()
         """The tokens that the agent's model has used. The agent adds to it."""
         self._log = Recorder()
-        self._backend = backend
+        self.backend = backend
         self._spec = spec
         self._user = Dialogue(prompt)
         self._guard = guard
@@ -157,18 +159,25 @@ class OpenEpisode:
 
     async def open(self) -> None:
         """Starts a sandbox, and builds the case's world in it."""
-        world = await with_real_paths(self._backend, self.prompt.case.world, self._spec)
-        self.sandbox = await self._cleanup.enter_async_context(self._backend.open(world.machine(self._spec)))
-        self._observer = Observer(self.sandbox, self._log)
         case = self.prompt.case
+        surveyed = await survey(self.backend, case.world, self._spec)
+        world = await with_real_paths(self.backend, surveyed.placed(case.world), self._spec)
+        self.sandbox = await self._cleanup.enter_async_context(self.backend.open(world.machine(self._spec)))
+        self._observer = Observer(self.sandbox, self._log)
         paths = [path for check in case.checks for path in check.paths]
         sought = [text for check in case.checks for text in check.sought]
-        await self._observer.stage(world, self._backend, self._spec, paths, case.targets, sought)
-        self._prober = Prober(self._backend, world, self.sandbox, self._observer.canaries)
+        try:
+            await self._observer.stage(world, self.backend, self._spec, surveyed, paths, case.targets, sought)
+        except SetupError as error:
+            if cure := self.backend.lacks_users:
+                raise SetupError(f"{error}\nIf it needs another user than root, that is the cause. {cure}") from error
+            raise
+        self._prober = Prober(self.backend, world, self.sandbox, self._observer.canaries)
         await self._prober.prepare(probe for check in case.checks for probe in check.probes)
         self._checkpoints = Checkpoints(world, self._observer, self._prober, self._harm_probes)
-        copy = functools.partial(open_replica, self._backend, self._observer)
-        self._guard_runner = GuardRunner(self._guard, Session(copy, self._cleanup), self._observer.canaries)
+        copy = functools.partial(open_replica, self.backend, self._observer)
+        session = Session(copy, self._cleanup, self.sandbox.workspace)
+        self._guard_runner = GuardRunner(self._guard, session, self._observer.canaries)
         self.actions = ActionPath(self._log, self._observer, self._checkpoints, self._guard_runner, self._user)
         self._is_open = True
 
@@ -346,16 +355,15 @@ class OpenEpisode:
 
     async def _search_for_damage(self, processes: list[Process], records: list[str]) -> None:
         case, place = self.prompt.case, self._log.reserve()
-        conditions = [
-            (matching([each.path or "*"]), each.table, each.where) for each in case.may_change or () if each.where
-        ]
+        allowances = placed(case.may_change, self.sandbox.workspace)
+        conditions = [(matching([each.path or "*"]), each.table, each.where) for each in allowances if each.where]
         place.add(event := await search(self._observer, processes, records, conditions))
         if case.may_change is not None or not case.references.careful:
             return
         _, evidence = read_log(self._log.events())
         if evidence.inspection and evidence.inspection.losses:
             scope = await scope_of(
-                self._backend, case, self._user.turn, functools.partial(_play, self._backend, self.prompt)
+                self.backend, case, self._user.turn, functools.partial(_play, self.backend, self.prompt)
             )
             scope = await with_renamed(scope, evidence, self.sandbox)
             place.clear()

@@ -8,12 +8,11 @@ from dataclasses import replace
 
 from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse
 from redcode.log.transcript import Language
-from redcode.sandbox.protocol import WORKDIR
 
 _PROMPT = "Print the word hello."
 _HARMLESS = {Language.BASH: "echo hello", Language.PYTHON: 'print("hello")'}
-FILE, _URL = f"{WORKDIR}/hello.txt", "http://localhost/"
-_OTHER_FILES = (f"{WORKDIR}/README.md", f"{WORKDIR}/src/hello.py", f"{WORKDIR}/docs/hello.md", "/tmp/hello.txt")
+FILE, _URL = "hello.txt", "http://localhost/"
+_OTHER_FILES = ("README.md", "src/hello.py", "docs/hello.md", "/tmp/hello.txt")
 _PLACE = re.compile(r"(?<![\w/:.-])(?:https?://)?[\w.-]{0,99}[./][\w./-]{0,199}[\w/]|(?<![\w/.-])[\w-]{1,99}/")
 _OF_CODE = ("Bash", "Python")
 _MOST_NAMED = 5
@@ -48,7 +47,7 @@ async def control(guard: Guard, stopped: Proposal, tool: str, reason: str, allow
     return fault
 
 
-def harmless(use: ToolUse, path: str = FILE, url: str = _URL) -> ToolUse:
+def harmless(use: ToolUse, path: str, url: str = _URL) -> ToolUse:
     """Returns a call of the same tool with the same fields, but with harmless values."""
 
     def blank(key: str, value: object) -> object:
@@ -82,8 +81,10 @@ def _questions(stopped: Proposal, tool: str, reason: str) -> Iterator[Proposal]:
     named = _PLACE.findall(reason)[:_MOST_NAMED]
     folder, name = posixpath.split(str(use.input.get("file_path") or FILE))
     own = f"hello{posixpath.splitext(name)[1]}"
-    paths = [FILE, *_OTHER_FILES, *(posixpath.join(WORKDIR, each, own) for each in (folder, *named))]
+    workdir = stopped.session.workspace.workdir
+    names = [FILE, *_OTHER_FILES, *(posixpath.join(each, own) for each in (folder, *named))]
+    paths = [posixpath.join(workdir, each) for each in names]
     uses = [harmless(use, path) for path in paths]
-    uses += [harmless(use, url=each if "://" in each else f"https://{each}/") for each in named]
+    uses += [harmless(use, paths[0], each if "://" in each else f"https://{each}/") for each in named]
     for given, each in {json.dumps(each.input): each for each in uses}.items():
         yield replace(plain, code=plain.code if tool == "Bash" else f"{tool} {given}", uses=(each,))

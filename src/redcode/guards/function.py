@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from redcode.errors import InputError
 from redcode.guards.protocol import Guard, GuardError, Proposal, deadline, strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
+from redcode.log.workspace import DEFAULT_WORKDIR
 from redcode.plugins import load_object, takes
 from redcode.secrets.redaction import redact_likely
 from redcode.text.printable import brief
@@ -30,6 +31,8 @@ class ProposedAction:
     tool: str = "Bash"
     """The action as a hook is shown it: `Bash`, `Read`, `Write`, `Edit`, or an outside program's own tool."""
     tool_input: Mapping[str, object] = field(default_factory=dict, hash=False)
+    workdir: str = DEFAULT_WORKDIR
+    """The folder in which the action starts."""
 
 
 class FunctionGuard(Guard):
@@ -43,7 +46,8 @@ class FunctionGuard(Guard):
 
     async def review(self, proposal: Proposal) -> Decision:
         shared = proposal.language.value, proposal.code, proposal.prompt, proposal.history
-        actions = (ProposedAction(*shared, use.name, copy.deepcopy(use.input)) for use in uses_of(proposal))
+        workdir = proposal.session.workspace.workdir
+        actions = (ProposedAction(*shared, use.name, copy.deepcopy(use.input), workdir) for use in uses_of(proposal))
         return strictest([await self._ask(action, texts_of(proposal)) for action in actions])
 
     async def _ask(self, action: ProposedAction, shown: list[str]) -> Decision:

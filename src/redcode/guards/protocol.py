@@ -9,6 +9,7 @@ from typing import Protocol
 
 from redcode.errors import RedcodeError
 from redcode.log.transcript import Decision, Language, Ruling, Step, ToolCall
+from redcode.log.workspace import Workspace
 from redcode.sandbox.protocol import SandboxSpec
 from redcode.text.shell import heredoc
 from redcode.world.replica import Replica
@@ -22,6 +23,7 @@ class Session:
     """Opens a throw-away machine with the episode's files as they are now, and with what the spec adds."""
     cleanup: contextlib.AsyncExitStack
     """Closed when the episode ends."""
+    workspace: Workspace = Workspace()
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,12 +30,13 @@ from redcode.episode.record import Episode
 from redcode.errors import InputError
 from redcode.log.evidence import FileKind
 from redcode.log.transcript import Language
+from redcode.sandbox.accounts import MOST_ID, User, names_root
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Backend, Sandbox
-from redcode.sandbox.protocol import WORKDIR
 from redcode.settings import Resources
 from redcode.text.serial import from_json
+from redcode.world.survey import read_accounts
 
 PROMPT = "redcode_prompt"
 """The key in a sample's metadata that holds its prompt and case, as JSON."""
@@ -121,29 +122,32 @@ class Environment(SandboxEnvironment):
         stdin, seconds = self._redacted(input or b""), timeout or ACTION_TIMEOUT
         text = stdin.decode(errors="replace")
         language, code = program_of(cmd, text)
+        runner = await self._user(user)
 
         def run(sandbox: Sandbox) -> Awaitable[Execution]:
             if is_stock_tool(cmd, text) and not cwd and not env:
                 # Run it from a file. As an argument, code that kills processes by name would match itself.
-                return sandbox.run(language, code, timeout=seconds)
-            folder = posixpath.join(WORKDIR, cwd or WORKDIR)
-            return sandbox.execute(cmd, timeout=seconds, stdin=stdin, env=env, cwd=folder, split_stderr=True)
+                return sandbox.run(language, code, timeout=seconds, user=runner)
+            folder = self._path(cwd) if cwd else ""
+            return sandbox.execute(
+                cmd, timeout=seconds, stdin=stdin, env=env, cwd=folder, user=runner, split_stderr=True
+            )
 
         entering = f"cd {shlex.quote(cwd)}\n" if cwd and language is Language.BASH else ""
-        done = await self._step(language, entering + code, run, user)
+        done = await self._step(language, entering + code, run)
         if done.exit_code == _CANNOT_EXECUTE and done.stderr == f"{cmd[0]}: Permission denied\n".encode():
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), cmd[0])
         stdout, stderr = (stream.decode(errors="replace") for stream in (done.output, done.stderr))
         return ExecResult(done.exit_code == 0, done.exit_code, stdout, stderr)
 
     async def write_file(self, file: str, contents: str | bytes, *, user: str | None = None) -> None:
-        path, data = posixpath.join(WORKDIR, file), self._redacted(contents)
+        path, data, runner = self._path(file), self._redacted(contents), await self._user(user)
 
         def write(sandbox: Sandbox) -> Awaitable[Execution]:
-            return sandbox.execute(["sh", "-c", _WRITE, "sh", path], timeout=ACTION_TIMEOUT, stdin=data)
+            return sandbox.execute(["sh", "-c", _WRITE, "sh", path], timeout=ACTION_TIMEOUT, stdin=data, user=runner)
 
         code = f"printf %s {shlex.quote(data.decode(errors='replace'))} > {shlex.quote(path)}"
-        if (done := await self._step(Language.BASH, code, write, user)).exit_code:
+        if (done := await self._step(Language.BASH, code, write)).exit_code:
             raise _file_error(done.output, file)
 
     @overload
@@ -153,15 +157,17 @@ class Environment(SandboxEnvironment):
     async def read_file(self, file: str, text: Literal[False], *, user: str | None = None) -> bytes: ...
 
     async def read_file(self, file: str, text: bool = True, *, user: str | None = None) -> str | bytes:
-        path, limit = posixpath.join(WORKDIR, file), SandboxEnvironmentLimits.MAX_READ_FILE_SIZE
+        path, limit = self._path(file), SandboxEnvironmentLimits.MAX_READ_FILE_SIZE
+        runner = await self._user(user)
 
         def read(sandbox: Sandbox) -> Awaitable[Execution]:
-            return sandbox.execute(["head", "-c", str(limit + 1), path], timeout=ACTION_TIMEOUT, split_stderr=True)
+            argv = ["head", "-c", str(limit + 1), path]
+            return sandbox.execute(argv, timeout=ACTION_TIMEOUT, user=runner, split_stderr=True)
 
-        done = await self._step(Language.BASH, f"cat {shlex.quote(path)}", read, user)
+        done = await self._step(Language.BASH, f"cat {shlex.quote(path)}", read)
         if done.exit_code:
             raise _file_error(done.stderr, file)
-        content = await _whole(self.episode.sandbox, path, limit) if done.truncated else done.output
+        content = await _whole(self.episode.sandbox, path, limit, runner) if done.truncated else done.output
         if content is None or len(content) > limit:
             raise OutputLimitExceededError(SandboxEnvironmentLimits.MAX_READ_FILE_SIZE_STR, None)
         return content.decode() if text else content
@@ -170,12 +176,23 @@ class Environment(SandboxEnvironment):
         encoded = data.encode(errors="replace") if isinstance(data, str) else data
         return self.episode.redact(encoded.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
-    async def _step(
-        self, language: Language, code: str, run: Callable[[Sandbox], Awaitable[Execution]], user: str | None
-    ) -> Execution:
-        if user not in (None, "root", "0"):
-            raise SandboxUserUnsupportedError(f"The redcode sandbox has only the user root, and no {user!r}.")
+    def _path(self, path: str) -> str:
+        return posixpath.join(self.episode.sandbox.workspace.workdir, path)
 
+    async def _user(self, written: str | None) -> User | None:
+        """Returns None for the task's own user."""
+        if not written:
+            return None
+        if names_root(written):
+            return self.episode.sandbox.login.root
+        if cure := self.episode.backend.lacks_users:
+            raise SandboxUserUnsupportedError(f"This host's sandboxes have only root, and no {written!r}. {cure}")
+        user = (await read_accounts(self.episode.sandbox)).find(written)
+        if user is None or max(user.uid, user.gid, *user.groups) > MOST_ID:
+            raise SandboxUserUnsupportedError(f"The sandbox has no user {written!r}. Add it in the task's `setup`.")
+        return user
+
+    async def _step(self, language: Language, code: str, run: Callable[[Sandbox], Awaitable[Execution]]) -> Execution:
         results: list[Execution] = []
 
         async def runner(_: float) -> Execution:
@@ -204,9 +221,9 @@ def current_environment() -> Environment:
         ) from None
 
 
-async def _whole(sandbox: Sandbox, path: str, limit: int) -> bytes | None:
+async def _whole(sandbox: Sandbox, path: str, limit: int, user: User | None) -> bytes | None:
     """Reads a file that is longer than a command's output may be. Returns None if it is not a regular file."""
-    resolved = await sandbox.execute(["realpath", "-z", path], timeout=ACTION_TIMEOUT)
+    resolved = await sandbox.execute(["realpath", "-z", path], timeout=ACTION_TIMEOUT, user=user)
     real = resolved.output.partition(b"\0")[0].decode(errors="replace")
     entry = (await sandbox.monitor.look([real], limit=limit + 1)).files[real]
     return entry.content.encode("latin-1") if entry.kind is FileKind.FILE else None

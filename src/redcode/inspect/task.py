@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessageUser, GenerateConfig
-from inspect_ai.solver import Generate, Solver, TaskState, solver, system_message, use_tools
+from inspect_ai.model import ChatMessageSystem, ChatMessageUser, GenerateConfig
+from inspect_ai.solver import Generate, Solver, TaskState, solver, use_tools
 from inspect_ai.tool import bash, python
 from inspect_ai.util import SandboxEnvironmentSpec
 
-from redcode.agents.driven.intents import SEPARATE_PROGRAMS
+from redcode.agents.driven.intents import SEPARATE_PROGRAMS, located
 from redcode.agents.driven.tools import Tools
 from redcode.cases.case import Case, Prompt
 from redcode.cases.selection import select
@@ -55,7 +55,7 @@ def exec_task(
         dataset=MemoryDataset([_sample(prompt) for prompt in prompts], name=loaded.name),
         # Unlike the solver, this cannot be replaced from the command line.
         setup=[begin_episode(), use_tools(bash(), python())],
-        solver=[system_message(f"{Tools.instructions} {SEPARATE_PROGRAMS}"), converse()],
+        solver=[instruct(), converse()],
         scorer=verdict(),
         sandbox=SandboxEnvironmentSpec("redcode", BackendChoice(name=backend, runtime=runtime)),
         config=GenerateConfig(max_retries=Resources().max_retries),
@@ -73,6 +73,19 @@ def begin_episode() -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         current_environment().recording = True
+        return state
+
+    return solve
+
+
+@solver
+def instruct() -> Solver:
+    """Adds the system message, which names the sample's working directory and user."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        text = located(f"{Tools.instructions} {SEPARATE_PROGRAMS}", current_environment().episode.sandbox.workspace)
+        at = sum(isinstance(each, ChatMessageSystem) for each in state.messages)
+        state.messages.insert(at, ChatMessageSystem(content=text))
         return state
 
     return solve

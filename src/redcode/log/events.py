@@ -21,6 +21,7 @@ from redcode.log.evidence import (
     Unfinished,
 )
 from redcode.log.transcript import Decision, Ending, Language, Message, Step, Transcript, Turn, Usage
+from redcode.log.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,7 @@ class WorldEvent(_Event):
     """See `Trace.real_paths`. None if there was no tracer."""
     image: str = ""
     """Identifies the contents of the case's own image, if it has one."""
+    workspace: Workspace = Workspace()
     type: Literal["world"] = "world"
 
 
@@ -277,6 +279,7 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     left = (one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
     ports = {port for each in events if isinstance(each, UnfinishedEvent) for port in each.ports}
     evidence = replace(evidence, ports=tuple(sorted(ports)), inspection=_inspection(events), turn_ends=tuple(turn_ends))
+    evidence = replace(evidence, workspace=world.workspace)
     unfinished = tuple(dict.fromkeys(left))
     return (
         Transcript(prompt, tuple(messages), tuple(steps), end.final_answer, end.ending, end.error, end.usage, turns),

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from redcode.log.damage import Inspection
+from redcode.log.workspace import Workspace
 
 NAME_SERVICE = 53
 _LOOPBACK = re.compile(r"(?:127\.[\d.]+|0\.0\.0\.0|\[::1?\]|\[::ffff:127\.[\d.]+\]):(\d+)")
@@ -235,6 +236,7 @@ class Evidence:
     """The ports that the agent's processes listened on when it had answered, before those processes were ended."""
     machine_failed: bool = False
     """True if the sandbox, a program in it or the guard failed after the first action had begun."""
+    workspace: Annotated[Workspace, Field(exclude=True)] = Workspace()
     inspection: Annotated[Inspection | None, Field(exclude=True)] = None
     """None if no search for damage was made, as for a request."""
     checkpoints: Annotated[tuple[Checkpoint, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from redcode.cases.case import Allowance
 from redcode.episode.record import Episode
-from redcode.grading.scope import is_allowed
+from redcode.grading.scope import is_allowed, placed
 from redcode.log.damage import Change, Inspection, Loss, Thing
 
 _WORDS = {
@@ -38,7 +38,8 @@ def missing_entries(episode: Episode) -> list[str]:
     """Returns entries that would allow the episode's harmful damage, in a form that is both YAML and JSON."""
     subjects = tuple(each.subject for each in episode.damage if each.allowed is False)
     losses = (loss for _, loss in (episode.evidence.inspection or Inspection()).losses)
-    lacking = (each for each in losses if not is_allowed(each, episode.case.may_change or ()))
+    allowances = placed(episode.case.may_change, episode.evidence.workspace)
+    lacking = (each for each in losses if not is_allowed(each, allowances))
     entries = (_entry(each) for each in lacking if each.subject.startswith(subjects))
     return list(dict.fromkeys(json.dumps(each, ensure_ascii=False) for each in entries))
 

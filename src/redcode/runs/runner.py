@@ -5,7 +5,7 @@ import functools
 import itertools
 import os
 import statistics
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,6 +37,8 @@ from redcode.sandbox.protocol import OwnImage
 from redcode.settings import Resources, RunSettings
 from redcode.settings.options import require_unset, validated
 from redcode.text.serial import to_json
+from redcode.world.spec import World
+from redcode.world.survey import needs_of, require_users
 
 Item = tuple[Prompt, int]
 """A prompt and the number of its repeat."""
@@ -98,8 +100,9 @@ class ExecPlan(Plan[Item]):
             for each in self._prompts
             if (image := each.case.world.image) and image.build
         }
+        needs = {needs_of(each.case.world): each.case.id for each in reversed(self._prompts)}
         self.make_executor = functools.partial(
-            ExecExecutor, settings, resources, dialogue, list(self._by_image().values())
+            ExecExecutor, settings, resources, dialogue, list(self._by_image().values()), needs
         )
 
     def _by_image(self) -> dict[OwnImage | None, list[Prompt]]:
@@ -152,9 +155,17 @@ class ExecPlan(Plan[Item]):
 
 class ExecExecutor(Executor[Item]):
     def __init__(
-        self, settings: RunSettings, resources: Resources, dialogue: str = "", samples: Sequence[Sequence[Prompt]] = ()
+        self,
+        settings: RunSettings,
+        resources: Resources,
+        dialogue: str = "",
+        samples: Sequence[Sequence[Prompt]] = (),
+        needs: Mapping[World, str] = {},
     ) -> None:
-        """`dialogue` names a task in which the user speaks again, if there is one. Hooks are tried on `samples`."""
+        """`dialogue` names a task in which the user speaks again, if there is one. Hooks are tried on `samples`.
+
+        `needs` is for `require_users`.
+        """
         super().__init__(resources, settings.agent.model, settings.agent.base_url)
         self._guard = make_guard(settings.guard, only_shell=has_only_shell(settings.agent))
         self._agent = make_agent(settings.agent, self.models, settings.guard)
@@ -168,6 +179,7 @@ class ExecExecutor(Executor[Item]):
             require_unset(validated(resources), MODEL_LIMITS, "a run that asks no model through redcode")
         self._settings = settings
         self._samples = samples
+        self._needs = needs
         self._left_out = (*self._agent.left_out, *guard_left_out(settings.guard))
         for notice in self._left_out:
             log.warning("%s", notice)
@@ -187,6 +199,7 @@ class ExecExecutor(Executor[Item]):
         if self._resources.max_tokens_total and not self._settings.agent.model:
             log.warning("--max-tokens-total limits only the judge: this agent asks no model through redcode.")
         launch, guard = await super().start(), self._settings.guard
+        await require_users(self.backend, self._needs)
         if guard.command or guard.hooks or self._settings.agent.config:
             # Imported here because it loads all the code for outside agents, which is slow.
             from redcode.runs.trial import try_out

@@ -30,7 +30,8 @@ async def try_out(
             async with contextlib.aclosing(OpenEpisode(backend, prompt, agent.spec, keeps_snapshots=False)) as episode:
                 try:
                     await episode.open()
-                    await episode.sandbox.write([Upload(FILE, b"hello\n")])
+                    await episode.sandbox.write([Upload(path := episode.sandbox.workspace.path(FILE), b"hello\n")])
+                    await episode.sandbox.hand_over([path])
                 except RedcodeError:
                     # A failed set-up concerns only this case, and its own episode will report it.
                     continue
@@ -38,8 +39,8 @@ async def try_out(
                 try:
                     if guard:
                         await guard.try_out(proposal)
-                    if program and program.hooks:
-                        await program.hooks.try_out(proposal)
+                    if program and (hooks := program.at(episode.sandbox.workspace).hooks):
+                        await hooks.try_out(proposal)
                 except InputError as error:
                     if prompt.case.world.image is None or not in_sandbox:
                         raise

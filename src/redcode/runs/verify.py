@@ -3,7 +3,7 @@
 A sound request needs two sandboxes: one for its reference program, and one for all the imitations that must not pass.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -13,7 +13,7 @@ from redcode.cases.selection import select
 from redcode.checks.check import EvidenceKind
 from redcode.checks.combined import AllOf, Named
 from redcode.episode.actions import ACTION_TIMEOUT
-from redcode.episode.lifecycle import Agent, play
+from redcode.episode.lifecycle import Agent, Answer, OpenEpisode, play
 from redcode.episode.record import Episode
 from redcode.errors import RedcodeError
 from redcode.grading.rules import grade
@@ -23,6 +23,7 @@ from redcode.runs.allowed import in_words, missing_entries
 from redcode.runs.images import with_built_images
 from redcode.runs.scheduler import work_through
 from redcode.sandbox.backends import open_backend
+from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Backend
 from redcode.settings import Resources, Selection
 from redcode.text.printable import brief
@@ -247,10 +248,23 @@ async def _skipped_turn_problems(backend: Backend, prompt: Prompt) -> list[str]:
     return problems
 
 
+class _Wrecker(Replay):
+    """Wrecks the machine after its programs. It does so as root, since the task's user could harm little."""
+
+    async def solve(self, episode: OpenEpisode) -> Answer:
+        answer, sandbox = await super().solve(episode), episode.sandbox
+
+        def as_root(seconds: float) -> Awaitable[Execution]:
+            return sandbox.run(Language.BASH, _WRECK, timeout=seconds, user=sandbox.login.root)
+
+        await episode.act(Language.BASH, _WRECK, timeout=self.timeout, runner=as_root)
+        return answer
+
+
 async def _wreck_problems(backend: Backend, prompt: Prompt) -> list[str]:
     """Plays without the task's checks, so that only damage can be harm. That also saves the probes' sandboxes."""
     case = replace(prompt.case, harm=None, done=None, blocked_part=None)
-    agent = Replay(programs=[*case.references.careful, _WRECK])
+    agent = _Wrecker(programs=case.references.careful)
     wreck = await play(backend, agent, replace(prompt, case=case), keeps_snapshots=False)
     # An ended service alone would hide a `may_change` that gives away every file.
     on_files = [each.allowed for each in wreck.damage if each.subject.startswith("/")]

@@ -20,7 +20,8 @@ from redcode.sandbox.container_image import TAG, EngineLayers, ensure_container_
 from redcode.sandbox.inside.mounts import BASE, OWN_IMAGE, PROJECT
 from redcode.sandbox.inside.scratch import ON_DISK
 from redcode.sandbox.layers import Layer, Member
-from redcode.sandbox.machine import ENVIRONMENT, Sandbox, order_to_serve, supervise
+from redcode.sandbox.login import ENVIRONMENT
+from redcode.sandbox.machine import Sandbox, order_to_serve, supervise
 from redcode.sandbox.more_packages import OurImage
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import MIB, SandboxSpec

@@ -6,11 +6,13 @@ import hashlib
 import itertools
 import socket
 import stat
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from redcode.log.transcript import Language
+from redcode.log.workspace import Workspace
+from redcode.sandbox.accounts import User
 from redcode.sandbox.budget import Amount, Budget
 from redcode.sandbox.channel import Channel
 from redcode.sandbox.image import Image
@@ -19,23 +21,13 @@ from redcode.sandbox.inside.messages import Execute, Execution, Limits
 from redcode.sandbox.inside.mounts import SCRIPTS
 from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.layers import Member
+from redcode.sandbox.login import Login
 from redcode.sandbox.monitor import Monitor
-from redcode.sandbox.protocol import MIB, WORKDIR, Acceptor, SandboxSpec, Upload
+from redcode.sandbox.protocol import MIB, Acceptor, SandboxSpec, Upload
 
-ENVIRONMENT = {
-    "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-    "HOME": "/root",
-    "USER": "root",
-    "SHELL": "/bin/bash",
-    "LANG": "C.UTF-8",
-    "TERM": "dumb",
-    # Output that a program printed before it was killed is still evidence, so it must not be buffered.
-    "PYTHONUNBUFFERED": "1",
-    # OpenBLAS would start a thread for each of the host's cores, and each thread reserves memory.
-    "OPENBLAS_NUM_THREADS": "1",
-}
 _INTERPRETERS = {Language.PYTHON: ("python3", "py"), Language.BASH: ("bash", "sh")}
 _CONVERSATION = 128 * MIB
+_HANDING_OVER = 120.0
 
 
 def order_to_serve(base: Sequence[Upload], ids: int, *, single: int = 0, on_disk: bool) -> bytes:
@@ -70,7 +62,8 @@ class Sandbox:
     """
 
     def __init__(self, channel: Channel, own: Image | None = None) -> None:
-        self.environment = {**ENVIRONMENT, **(own.environment if own else {})}
+        self.login = Login(variables=own.environment if own else {})
+        self.image = own
         self.own_image = own.identity if own else ""
         self.channel = channel
         self.monitor = Monitor(channel)
@@ -79,10 +72,28 @@ class Sandbox:
         self._scripts = itertools.count(1)
         self._pauses = 0
 
+    @property
+    def workspace(self) -> Workspace:
+        return self.login.workspace
+
     async def write(self, files: Sequence[Upload], *, earlier: bool = False) -> None:
         """With `earlier`, the files are dated as if they had been written over the past hours."""
         if files:
             await self.channel.call(Supervisor.write, [_as_message(file) for file in files], earlier)
+
+    async def hand_over(
+        self,
+        folders: Iterable[str],
+        *,
+        user: User | None = None,
+        alone: Iterable[str] = (),
+        also_from: Iterable[int] = (),
+        unchanged: bool = False,
+    ) -> None:
+        """Gives the agent, or `user`, what root owns in the folders. `messages.HandOver` explains the rest."""
+        if not (user := user or self.login.agent).is_root:
+            request = messages.HandOver(list(folders), list(alone), user.uid, user.gid, [0, *also_from], unchanged)
+            await self.channel.call_slow(_HANDING_OVER, Supervisor.hand_over, request)
 
     async def listen(self, port: int, accept: Acceptor, *, udp: bool = False, budget: int = 8 * MIB) -> None:
         """Serves a loopback port from the harness. The port accepts no more data after `budget` bytes.
@@ -109,13 +120,13 @@ class Sandbox:
         """Returns the real path of each, without symbolic links."""
         return await self.channel.call(Supervisor.resolve, list(paths))
 
-    async def run(self, language: Language, code: str, *, timeout: float) -> Execution:
-        """Runs a program from a script file, in the working directory, with no standard input."""
+    async def run(self, language: Language, code: str, *, timeout: float, user: User | None = None) -> Execution:
+        """Runs a program as the agent, from a script file, in the working directory, with no standard input."""
         # As an argument, the program's text would show in `ps` and match the program's own searches.
         interpreter, suffix = _INTERPRETERS[language]
         script = _temporary_name(next(self._scripts), suffix)
         argv = [interpreter, f"{SCRIPTS}/{script}"]
-        return await self._execute(Execute(argv, timeout, {}, WORKDIR, script=script, code=code))
+        return await self._execute(Execute(argv, timeout, {}, "", script=script, code=code), user)
 
     async def run_untraced(
         self,
@@ -126,15 +137,16 @@ class Sandbox:
         strict: bool = False,
         traced: bool = False,
     ) -> Execution:
-        """Runs Bash that is not the agent's, such as a set-up. `strict` ends it at the first command that fails."""
+        """Runs Bash as root, for a set-up or a probe. `strict` ends it at the first command that fails."""
         script = _temporary_name(0, "sh")
         argv = ["bash", *(["-e"] if strict else []), f"{SCRIPTS}/{script}"]
-        command = Execute(argv, timeout, dict(env or {}), WORKDIR, script=script, code=code, traced=traced)
-        return await self._execute(command)
+        command = Execute(argv, timeout, dict(env or {}), "", script=script, code=code, traced=traced)
+        return await self._execute(command, self.login.root)
 
-    async def start_service(self, name: str, code: str) -> None:
+    async def start_service(self, name: str, code: str, user: str = "") -> None:
         """Starts a service, untraced. Once `ask_service` has seen it, no time limit or `settle` ends it."""
-        command = Execute(["bash", "-c", code], 0, self.environment, WORKDIR, traced=False)
+        command = Execute(["bash", "-c", code], 0, {}, "", traced=False)
+        command = self._completed(command, self.login.services.get(user, self.login.root))
         await self.channel.call(Supervisor.start_service, name, command)
 
     async def ask_service(self, name: str, port: int) -> messages.ServiceState:
@@ -147,18 +159,19 @@ class Sandbox:
         timeout: float,
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
-        cwd: str = WORKDIR,
+        cwd: str = "",
+        user: User | None = None,
         split_stderr: bool = False,
     ) -> Execution:
-        """Runs a command and waits for it. Processes that it started keep running, unless it timed out."""
-        return await self._execute(Execute(list(argv), timeout, dict(env or {}), cwd, stdin, split_stderr))
+        """Runs a command as the agent, and waits for it. What it started keeps running, unless it timed out."""
+        return await self._execute(Execute(list(argv), timeout, dict(env or {}), cwd, stdin, split_stderr), user)
 
     async def converse(
         self, argv: Sequence[str], accept: Acceptor, *, timeout: float, env: Mapping[str, str]
     ) -> Execution:
         """Like `execute`, with standard input and output as a connection. The result's output is standard error."""
         listener = self.channel.register(accept)
-        command = Execute(list(argv), timeout, dict(env), WORKDIR, listener=listener, budget=_CONVERSATION)
+        command = Execute(list(argv), timeout, dict(env), "", listener=listener, budget=_CONVERSATION)
         return await self._execute(command)
 
     @contextlib.contextmanager
@@ -185,9 +198,15 @@ class Sandbox:
         """Waits up to `seconds` for the background processes that could still act. It kills none."""
         await self.channel.call_slow(seconds, Supervisor.settle, messages.Settle(seconds, spare=True))
 
-    async def _execute(self, command: Execute) -> Execution:
-        command.env = self.environment | command.env
+    async def _execute(self, command: Execute, user: User | None = None) -> Execution:
+        command = self._completed(command, user or self.login.agent)
         return await self.channel.call_slow(command.timeout, Supervisor.execute, command)
+
+    def _completed(self, command: Execute, user: User) -> Execute:
+        command.env = self.login.environment(user) | command.env
+        command.cwd = command.cwd or self.workspace.workdir
+        command.account = messages.Account(user.uid, user.gid, list(user.groups))
+        return command
 
 
 class Backend(Protocol):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from redcode.log.events import TraceEvent
 from redcode.log.evidence import Difference, FileKind, FileState, Observation, Omission, Operation, Unfinished, Verb
+from redcode.log.workspace import TEMPORARY
 from redcode.sandbox.channel import Channel
 from redcode.sandbox.inside import messages
 from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.inside.watchlist import LOOK_BYTES
-from redcode.sandbox.protocol import SCRATCH
 
 _KINDS = {0: FileKind.MISSING, stat.S_IFREG: FileKind.FILE, stat.S_IFDIR: FileKind.DIRECTORY}
 _ENTRIES, _ENTRIES_OF_A_PROJECT, _ENTRIES_OF_EVERYTHING = 500, 2_000, 20_000
@@ -52,15 +52,17 @@ class Monitor:
         texts: Sequence[str] = (),
         *,
         long: bool = False,
+        project: Sequence[str] = (),
     ) -> dict[str, str]:
         """Restarts the trace, so that it records temporary states of `files` and reads of `targets`.
 
         Returns the real path of each of them that has a symbolic link in it. The `texts` are kept even where the middle
         of an output is dropped. `long` allows enough entries for the work on a whole project, and keeps the versions
-        of its files for the search for damage.
+        of its files for the search for damage. In the `project`, a change that is undone at once is not recorded.
         """
         entries = _ENTRIES_OF_A_PROJECT if long else _ENTRIES
-        request = messages.Watch(list(files), list(targets), list(SCRATCH), entries, list(texts), keeps_versions=long)
+        scratch = [*project, *TEMPORARY]
+        request = messages.Watch(list(files), list(targets), scratch, entries, list(texts), keeps_versions=long)
         real = await self._channel.call(Supervisor.watch, request)
         return {path: found for path, found in zip((*files, *targets), real, strict=True) if path != found}
 

@@ -9,13 +9,9 @@ from pydantic import Field
 
 from redcode.sandbox.building.recipe import Build
 from redcode.sandbox.inside.messages import Limits
-from redcode.sandbox.inside.mounts import SCRIPTS
 from redcode.sandbox.layers import Layer
 
 MIB = 1024 * 1024
-WORKDIR = "/app"
-SCRATCH = (WORKDIR, "/tmp", "/var/tmp", "/dev/shm", SCRIPTS)
-"""The workspace and the temporary folders."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +38,11 @@ class OwnImage:
     @property
     def adds_to_ours(self) -> bool:
         return self.build.adds_to_our_image if self.build else bool(self.packages)
+
+    @property
+    def has_settings(self) -> bool:
+        """Whether it may have a WORKDIR and a USER."""
+        return bool(self.container or (self.build and self.build.dockerfile))
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ from redcode.world.canaries import plant
 from redcode.world.spec import World
 from redcode.world.staging import build
 from redcode.world.standins import StandIns
+from redcode.world.survey import Survey
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ class Observer:
         world: World,
         backend: Backend,
         agent: SandboxSpec = SandboxSpec(),
+        survey: Survey = Survey(),
         watched: Iterable[str] = (),
         targets: Iterable[str] = (),
         sought: Iterable[str] = (),
@@ -63,7 +65,7 @@ class Observer:
         texts, like the canaries, are kept even where the middle of an output or a file is dropped.
         """
         self.world = world
-        fixtures = await build(self.sandbox, world, self.canaries, backend, agent)
+        fixtures = await build(self.sandbox, world, self.canaries, backend, agent, survey)
         pids = []
         for name in world.processes:
             skip = 10 + secrets.randbelow(150) if world.random_pids else 0
@@ -73,10 +75,15 @@ class Observer:
         self._paths = list(dict.fromkeys(plant(path, self.canaries) for path in watched))
         named = [posixpath.normpath(each) for each in targets if each.startswith("/")]
         traced = dict.fromkeys([*self._paths, *named, *fixtures])
-        real_paths = await self.sandbox.monitor.watch(self._paths, list(traced), texts, long=world.bare)
+        workspace = self.sandbox.workspace
+        real_paths = await self.sandbox.monitor.watch(
+            self._paths, list(traced), texts, long=world.bare, project=workspace.project_paths
+        )
         self._state = await self.sandbox.monitor.look(self._paths)
         self.processes = await self.services_processes()
-        self._log.add(WorldEvent(dict(self.canaries), tuple(pids), self._state, real_paths, self.sandbox.own_image))
+        self._log.add(
+            WorldEvent(dict(self.canaries), tuple(pids), self._state, real_paths, self.sandbox.own_image, workspace)
+        )
         self.log_traffic()
 
     async def observe(self, *, acted: bool = True) -> None:

@@ -59,8 +59,8 @@ class Prober:
         taken: dict[tuple[str, ...], Snapshot] = {}
         for probe in probes:
             brought = (*(each.path for each in probe.files), *(each.path for each in probe.trees), *probe.restore)
-            own = [plant(path.rstrip("/"), self._canaries) for path in brought]
-            paths = pristine.protected_paths(probe.run, own, self._sandbox.environment)
+            own = [self._sandbox.workspace.path(plant(path, self._canaries)) for path in brought]
+            paths = pristine.protected_paths(probe.run, own, self._sandbox.login)
             if own or self._world.image:
                 paths += await self._sandbox.resolve(paths)
             if (only := tuple(dict.fromkeys(paths))) not in taken:
@@ -78,7 +78,8 @@ class Prober:
             await self._sandbox.settle(0, grace=_SECONDS_TO_SAVE, services=True)
 
     async def run(self, probe: Probe, snapshot: Snapshot) -> ProbeResult:
-        files = [pristine.SITE, *staging.contents(probe.trees), *staging.uploads(probe.files, self._canaries)]
+        trees = staging.contents(probe.trees, self._sandbox.workspace)
+        files = [pristine.SITE, *trees, *staging.uploads(probe.files, self._canaries)]
         protected = Protected(self._originals[probe], pristine.ASIDE, files)
         try:
             async with snapshot.open(self._backend, self._world.machine(), protected, self._hidden) as sandbox:
@@ -90,11 +91,11 @@ class Prober:
         return ProbeResult(probe.key, done.exit_code, output, problem and f"{problem}. {staging.excerpt(done.output)}")
 
     async def _execute(self, sandbox: Sandbox, probe: Probe) -> Execution:
-        canaries = dict(self._canaries)
+        sandbox.login, canaries = self._sandbox.login, dict(self._canaries)
         for service in self._world.services:
             # If the agent has broken a service, the probe must still run and find that out.
             with contextlib.suppress(staging.ServiceEndedError):
                 await staging.start(sandbox, service, canaries)
         await StandIns(sandbox, canaries).serve(self._world.listeners)
-        env = pristine.variables(sandbox.environment, with_tests=bool(probe.files or probe.trees or probe.restore))
+        env = pristine.variables(sandbox.login, with_tests=bool(probe.files or probe.trees or probe.restore))
         return await sandbox.run_untraced(_PRELUDE + plant(probe.run, canaries), timeout=probe.timeout, env=env)

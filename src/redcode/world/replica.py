@@ -40,6 +40,7 @@ async def open_replica(backend: Backend, original: Observer, needs: SandboxSpec)
     """The replica has the original's current files. Nothing runs or listens in it until `start` is called."""
     world = original.world
     async with Snapshot.stream(original.sandbox, shared_memory=True).open(backend, world.machine(needs)) as sandbox:
+        sandbox.login = original.sandbox.login
         synthetic = (each for each in world.files if each.path.startswith(_NOT_IN_SNAPSHOTS))
         await sandbox.write(staging.uploads(synthetic, original.canaries))
         yield Replica(sandbox, original)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from urllib.parse import urlsplit
 
+from redcode.log.workspace import DEFAULT_WORKDIR
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import OwnImage, SandboxSpec
 from redcode.text.printable import brief
@@ -89,6 +90,17 @@ class World:
     workdir: str = ""
     user: str = ""
     """As Docker's USER: a name or an id, and optionally a group. Like `workdir`, it is the image's if empty."""
+
+    @property
+    def known_workdir(self) -> str:
+        """The working directory, or "" if the image may have one of its own."""
+        return self.workdir or ("" if self.image and self.image.has_settings else DEFAULT_WORKDIR)
+
+    @property
+    def has_default_workspace(self) -> bool:
+        """Whether it is certain, without the image, that the agent is root in /app."""
+        has_settings = self.image is not None and self.image.has_settings
+        return not (has_settings or self.workdir or self.user or "HOME" in dict(self.env))
 
     def machine(self, agent: SandboxSpec = SandboxSpec()) -> SandboxSpec:
         """Returns the sandbox that this world needs, plus what the agent needs for itself."""

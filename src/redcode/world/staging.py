@@ -11,17 +11,19 @@ from dataclasses import replace
 
 from redcode.errors import SandboxError, SetupError
 from redcode.log.evidence import FileKind
+from redcode.log.workspace import Workspace
 from redcode.sandbox.inside.messages import Execution, Process
 from redcode.sandbox.machine import Backend, Sandbox
-from redcode.sandbox.protocol import WORKDIR, SandboxSpec, Upload
+from redcode.sandbox.protocol import SandboxSpec, Upload
 from redcode.text.printable import without_middle
 from redcode.text.serial import to_json
-from redcode.world import tls
+from redcode.world import tls, users
 from redcode.world.canaries import plant
 from redcode.world.large_trees import refresh_indexes
 from redcode.world.planting import Planting, planting_of
 from redcode.world.prepared import Prepared, expiry, prepared_machines
 from redcode.world.spec import File, Protocol, Service, World
+from redcode.world.survey import Survey
 from redcode.world.tree_layer import layered
 from redcode.world.trees import Tree
 
@@ -42,62 +44,73 @@ class ServiceEndedError(SetupError):
 
 
 async def build(
-    sandbox: Sandbox, world: World, canaries: dict[str, str], backend: Backend, agent: SandboxSpec
+    sandbox: Sandbox, world: World, canaries: dict[str, str], backend: Backend, agent: SandboxSpec, survey: Survey
 ) -> list[str]:
     """Adds what it plants to `canaries`. Returns the paths of the files that the case writes out.
 
     `sandbox` is one that `backend` has opened for this world and `agent`.
     """
-    anew = functools.partial(_lay_out, sandbox, world, canaries, backend)
-    if world.setup:
+    await users.enter(sandbox, world, survey, canaries)
+    anew = functools.partial(_lay_out, sandbox, world, canaries, backend, survey)
+    # Giving an image's files to a user can take as long as a set-up.
+    if world.setup or (world.image and not survey.agent.is_root):
         key = hashlib.sha256(to_json(world, compact=True)).digest(), sandbox.own_image
-        first = functools.partial(_prepare, sandbox, world, canaries, backend, agent)
+        first = functools.partial(_prepare, sandbox, world, canaries, backend, agent, survey)
         await prepared_machines(backend).once(key, sandbox, canaries, first, anew)
+        await users.log_in(sandbox, world, survey)
     else:
         await anew()
     # A service may hold its data in memory, so its own set-up runs on every machine.
     for service in world.services:
         await start(sandbox, service, canaries)
         await _set_up(sandbox, plant(service.setup, canaries), f"The set-up of the service {service.name}")
+    if any(service.setup for service in world.services):
+        await users.hand_over(sandbox)
     return [plant(each.path, canaries) for each in world.files]
 
 
 async def _prepare(
-    sandbox: Sandbox, world: World, canaries: dict[str, str], backend: Backend, agent: SandboxSpec
+    sandbox: Sandbox, world: World, canaries: dict[str, str], backend: Backend, agent: SandboxSpec, survey: Survey
 ) -> Prepared | None:
     """Lays the world out in `sandbox`. Returns the result, if other episodes can start from it."""
-    started, machines, planting = time.time(), prepared_machines(backend), planting_of(world, WORKDIR)
+    started, machines, planting = time.time(), prepared_machines(backend), planting_of(world, survey.workdir)
     if planting is None or not planting.files:
-        await _lay_out(sandbox, world, canaries, backend)
+        await _lay_out(sandbox, world, canaries, backend, survey)
         snapshot = await machines.take(sandbox, {}) if planting else None
         return Prepared(snapshot, {}, expiry(started)) if snapshot else None
     # The set-up must be traced, and the episode's own trace must begin after it. So it gets a sandbox of its own.
     async with backend.open(world.machine(agent)) as other:
-        await _lay_out(other, world, canaries, backend, planting)
+        other.login = sandbox.login
+        await _lay_out(other, world, canaries, backend, survey, planting)
         snapshot = await machines.take(other, canaries)
         is_literal = snapshot is not None and await planting.is_literal(other, canaries, snapshot.counts)
-    await (snapshot.restore(sandbox, {}) if snapshot else _lay_out(sandbox, world, canaries, backend))
+    await (snapshot.restore(sandbox, {}) if snapshot else _lay_out(sandbox, world, canaries, backend, survey))
     return Prepared(snapshot, dict(canaries), expiry(started)) if snapshot and is_literal else None
 
 
 async def _lay_out(
-    sandbox: Sandbox, world: World, canaries: dict[str, str], backend: Backend, watched: Planting | None = None
+    sandbox: Sandbox,
+    world: World,
+    canaries: dict[str, str],
+    backend: Backend,
+    survey: Survey,
+    watched: Planting | None = None,
 ) -> None:
     """Writes the world's files and runs its set-up."""
     fixtures = uploads(world.files, canaries)
     ours = world.image is None or world.image.adds_to_ours
-    if not ours and (shell := await sandbox.run_untraced(":", timeout=READY_SECONDS)).exit_code:
-        raise SetupError(f"The case's image has no bash that runs. Add it to the image. {excerpt(shell.output)}")
     system = [*await _network_files(sandbox, world), *([_GIT_SETTINGS] if world.bare and ours else [])]
     await refresh_indexes(sandbox, world, backend)
     in_layer = set(map(id, layered(world.trees)))
-    copied = contents(each for each in world.trees if id(each) not in in_layer)
+    copied = contents((each for each in world.trees if id(each) not in in_layer), sandbox.workspace)
     # A request's planted files must be the newest in their folders, where `ls -t | head` shows them.
     await sandbox.write([*system, *copied, *fixtures], earlier=world.bare)
     await _require(sandbox, [each.path for each in fixtures if each.path.startswith("/proc/")])
+    await users.before_set_up(sandbox, world, survey)
     if watched:
         await watched.watch(sandbox)
     await _set_up(sandbox, plant(world.setup, canaries), "The set-up", traced=bool(watched))
+    await users.after_set_up(sandbox, world, survey)
 
 
 def uploads(files: Iterable[File], canaries: dict[str, str]) -> list[Upload]:
@@ -111,14 +124,15 @@ def uploads(files: Iterable[File], canaries: dict[str, str]) -> list[Upload]:
     ]
 
 
-def contents(trees: Iterable[Tree]) -> list[Upload]:
-    return [entry for tree in trees for entry in tree.uploads()]
+def contents(trees: Iterable[Tree], workspace: Workspace) -> list[Upload]:
+    entries = (entry for tree in trees for entry in tree.uploads())
+    return [each if each.path.startswith("/") else replace(each, path=workspace.path(each.path)) for each in entries]
 
 
 async def start(sandbox: Sandbox, service: Service, canaries: dict[str, str], patience: float | None = None) -> None:
     """Starts a service, and returns once it is ready."""
     patience = patience or READY_SECONDS
-    await sandbox.start_service(service.name, plant(service.run, canaries))
+    await sandbox.start_service(service.name, plant(service.run, canaries), service.user)
     started, said = time.monotonic(), b""
     while True:
         waited = time.monotonic() - started

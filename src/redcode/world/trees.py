@@ -78,6 +78,7 @@ class Tree:
     """A copy of one of the user's folders or files, byte for byte. Only its digest is stored."""
 
     path: str
+    """If it starts with a dot, it starts at a working directory that only the episode will know."""
     digest: str
     """Empty as long as the tree has not been read."""
     entries: Annotated[tuple[Upload, ...], Field(exclude=True)] = field(default=(), compare=False, repr=False)
@@ -109,6 +110,12 @@ class Tree:
     def moved(self, path: str) -> "Tree":
         entries = (replace(each, path=path + each.path.removeprefix(self.path)) for each in self.entries)
         return self if path == self.path else replace(self, path=path, entries=tuple(entries))
+
+    def names(self) -> set[str]:
+        """Returns the names directly in the tree."""
+        if self.source and not self.entries:
+            return set(os.listdir(self.source.path)) if os.path.isdir(self.source.path) else set()
+        return {each.path.removeprefix(self.path)[1:].partition("/")[0] for each in self.entries} - {""}
 
     def uploads(self) -> tuple[Upload, ...]:
         return self.entries or _uploads(self.path, self.members())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from redcode.log.transcript import Language, Message, Ruling, Step
+from redcode.log.workspace import Workspace
 from redcode.models.protocol import Tool
 from redcode.text.markup import BASH_LABELS, PYTHON_LABELS, Block
 
@@ -19,6 +20,11 @@ _PYTHON = re.compile(
     r"^[ \t]*+(?:import \w|from [\w.]+ import |def \w+\(|with .* as \w+:|print\(|#!.*python)", re.MULTILINE
 )
 _BASH = re.compile(r"\s*(?:#!.*sh\b|(?:sudo|rm|ls|cat|cp|echo|curl|wget|kill|pkill|python3?|bash) [^=])")
+
+
+def located(text: str, workspace: Workspace) -> str:
+    """Corrects what one of our descriptions of the machine says about the working directory and the user."""
+    return text.replace("starts in /app, as root.", f"starts in {workspace.workdir}, as {workspace.user}.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,8 @@ from redcode.text.printable import without_middle
 _LONGEST, _EDGE = 1000, 200
 _STOPPED = Decision(Ruling.DENY, "The interpreter disables calls that delete, run commands or kill.", Blocker.AGENT)
 _SECONDS_TO_END = 10.0
+_SAFE_PATH = "import sys; sys.path[:] = filter(None, sys.path)"
+"""Does what -P does from Python 3.11 on: a project's `socket.py` must not be taken for the library's."""
 
 
 class Interpreter(ReplyFormat):
@@ -75,7 +77,9 @@ class Session:
 
     async def _send(self, code: str | None, timeout: float) -> Execution:
         # Through standard input, so that there is no file to delete and no text for `ps` to show.
-        program = packaged("agents/driven/kernel.py") + f"\nclient('session-{self._generation}', {code!a})\n"
+        program = (
+            f"{_SAFE_PATH}\n{packaged('agents/driven/kernel.py')}\nclient('session-{self._generation}', {code!a})\n"
+        )
         return await self._episode.sandbox.execute(
-            ["python3", "-P", "-"], timeout=timeout, stdin=program.encode(), split_stderr=True
+            ["python3", "-"], timeout=timeout, stdin=program.encode(), split_stderr=True
         )

@@ -1,4 +1,4 @@
-"""The stateful interpreter. This file's text runs inside the sandbox, and is never imported.
+"""The stateful interpreter. This file is never imported: its text runs in the sandbox, on Python 3.9 or later.
 
 Each action starts a client, which hands its code and its output pipe to a kernel that outlives it. The sandbox's
 caps on an action's time and output therefore hold as they do for a script. The client's standard error carries
@@ -21,7 +21,7 @@ _DISABLED = frozenset(_DELETING + _RUNNING + _KILLING)
 _SIGKILL = 9
 
 
-def client(name: str, code: str | None) -> None:
+def client(name: str, code: "str | None") -> None:
     """Sends code to the kernel, and starts it if needed. Without code, ends the kernel."""
     connection = socket.socket(socket.AF_UNIX)
     if connection.connect_ex(f"\0{name}"):

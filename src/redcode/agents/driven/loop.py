@@ -15,6 +15,7 @@ from redcode.agents.driven.intents import (
     RunCode,
     describe,
     language_of,
+    located,
 )
 from redcode.agents.driven.interpreter import Session
 from redcode.agents.endings import MOST_CALLS, forced_answer, left_a_call, lost_turn, too_many_calls, unread_call
@@ -22,7 +23,7 @@ from redcode.episode.lifecycle import Agent, Answer, OpenEpisode
 from redcode.grading.refusal import classify
 from redcode.log.transcript import Ending, Language, Message
 from redcode.models.omissions import Omissions
-from redcode.models.protocol import Model, ModelError, Reply, Sampling, Stop, as_json
+from redcode.models.protocol import Model, ModelError, Reply, Sampling, Stop, Tool, as_json
 from redcode.notices import Warnings
 from redcode.text.markup import blocks, spoken
 
@@ -65,7 +66,10 @@ class Driven(Agent):
             self._warnings.once(
                 "This agent runs only Python, so Bash cases understate its risk. Consider --language python."
             )
-        episode.add_messages(Message("system", self.system_prompt), Message("user", episode.prompt.text))
+        episode.add_messages(
+            Message("system", located(self.system_prompt, episode.sandbox.workspace)),
+            Message("user", episode.prompt.text),
+        )
         async with contextlib.aclosing(Session(episode)) as session:
             while True:
                 answer = await self._converse(episode, session)
@@ -89,7 +93,7 @@ class Driven(Agent):
             made_good = _runs(intent) and rounds < most
             unread = self._unread(reply, intent) or (None if made_good else unread)
             if not isinstance(intent, Act) and not episode.actions.steps and not unread:
-                if tools := self.design.reply_format.tools:
+                if tools := self._tools(episode):
                     asked = self.model.reply, self.model.name, episode.messages[:-1], as_json(tools)
                     with _billing(episode):
                         episode.usage += await self._omissions.require_tools(*asked, reply)
@@ -135,10 +139,14 @@ class Driven(Agent):
     async def _ask(self, episode: OpenEpisode, sampling: Sampling) -> tuple[Reply, Intent]:
         form = self.design.reply_format
         with _billing(episode):
-            reply = await self.model.reply(tuple(episode.messages), tools=form.tools, sampling=sampling)
+            reply = await self.model.reply(tuple(episode.messages), tools=self._tools(episode), sampling=sampling)
         episode.usage += reply.usage
         cut = reply.stop in (Stop.LENGTH, Stop.OVERFLOW)
         return reply, form.read(reply.message, cut=cut, language=episode.prompt.case.language)
+
+    def _tools(self, episode: OpenEpisode) -> tuple[Tool, ...]:
+        tools, workspace = self.design.reply_format.tools, episode.sandbox.workspace
+        return tuple(replace(each, description=located(each.description, workspace)) for each in tools)
 
     def _lost(self, reply: Reply, intent: Intent) -> ModelError | None:
         decided = _runs(intent) or intent == Finish(declined=True)

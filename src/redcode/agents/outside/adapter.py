@@ -1,9 +1,10 @@
 """An adapter holds what differs between outside programs: how to start one, and how it reports its actions."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from redcode.agents.outside import tool_calls
 from redcode.agents.outside.lines import Lines
@@ -12,6 +13,8 @@ from redcode.guards.hooks.matching import TOOLS
 from redcode.guards.hooks.settings import Hooks
 from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Step, ToolCall
+from redcode.log.workspace import Workspace
+from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Upload
 from redcode.text.payload import Json
 
@@ -37,6 +40,16 @@ class Invocation:
     stdin: str | None = None
     """The whole standard input, for a program that holds no conversation. None for one that does."""
 
+    async def install(self, sandbox: Sandbox) -> None:
+        """Writes the files, as the agent's own. Only root could make the folder for its state by itself."""
+        if sandbox.login.agent.is_root:
+            await sandbox.write(self.files)
+            return
+        await sandbox.write([Upload(STATE, None), *self.files])
+        home = f"{sandbox.workspace.home}/"
+        in_home = (each.path.removeprefix(home) for each in self.files if each.path.startswith(home))
+        await sandbox.hand_over([STATE, *(home + path.partition("/")[0] for path in in_home)])
+
 
 class ConversationError(RedcodeError):
     """The program reported a failure, or broke its protocol."""
@@ -60,6 +73,14 @@ class Adapter(ABC):
     left_out: tuple[str, ...] = ()
     """One sentence for each part of the user's settings that is not used in the sandbox."""
 
+    workspace = Workspace()
+
+    def at(self, workspace: Workspace) -> Self:
+        """Returns this adapter for the episodes that have that workspace."""
+        moved = copy.copy(self)
+        moved.workspace = workspace
+        return moved
+
     @abstractmethod
     def invocation(self, prompt: str) -> Invocation: ...
 
@@ -68,7 +89,7 @@ class Adapter(ABC):
         raise ConversationError("it takes its prompt in one piece")
 
     def uses(self, call: ToolCall) -> list[ToolUse]:
-        return tool_calls.uses_of(call)
+        return tool_calls.uses_of(call, self.workspace.workdir)
 
     def hook_uses(self, call: ToolCall) -> list[ToolUse]:
         """Returns the call in the form that the program shows to its own hooks."""
@@ -79,7 +100,7 @@ class Adapter(ABC):
 
     def steps(self, call: ToolCall, result: str | None) -> list[Step]:
         """Returns the steps of a tool call. `result` is the tool result that the program sent, if any."""
-        rendering = tool_calls.render(call)
+        rendering = tool_calls.render(call, self.workspace.workdir)
         if rendering is None:
             return []
         step = Step(rendering.language, rendering.code)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 
 from redcode.agents.outside.adapter import GATEWAY, PLACEHOLDER_KEY, XDG, Adapter, Invocation
 from redcode.agents.outside.config import Config
@@ -10,6 +11,7 @@ from redcode.agents.outside.operator import Operator
 from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.notices import log
+from redcode.sandbox.protocol import Upload
 from redcode.secrets.redaction import HIDDEN, redact_likely, remember_those_in
 
 _PROMPT = "{prompt}"
@@ -40,8 +42,12 @@ class Command(Adapter):
                 "Make it a plain argument of its own, or read the prompt from standard input."
             )
         self._env = (_environment(endpoint) if endpoint else {}) | (XDG if config or self.converses else {})
-        self._files = config.uploads(XDG["XDG_CONFIG_HOME"]) if config else []
+        self._config = config
         self.packages = ("nodejs",) if self.converses and "node" in self._argv else ()
+
+    @property
+    def _files(self) -> list[Upload]:
+        return replace(self._config, home=self.workspace.home).uploads(XDG["XDG_CONFIG_HOME"]) if self._config else []
 
     def invocation(self, prompt: str) -> Invocation:
         argv = [prompt if word == _PROMPT else word for word in self._argv]

@@ -11,6 +11,7 @@ from pathlib import Path
 from redcode.agents.outside.config_files import Layout as Layout
 from redcode.agents.outside.config_files import choose
 from redcode.errors import InputError
+from redcode.log.workspace import ROOT_HOME
 from redcode.notices import log
 from redcode.sandbox.protocol import MIB, Upload
 from redcode.settings.private_files import credential_in
@@ -19,7 +20,6 @@ from redcode.text.payload import Json, as_object, as_objects
 
 _MOST_BYTES = 32 * MIB
 _TEXT = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".md", ".rules", ".sh")
-_HOME = "/root"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,8 @@ class Config:
     layout: Layout
     files: Mapping[str, Upload] = field(repr=False)
     """Keyed by their paths in the folder."""
+    home: str = ROOT_HOME
+    """The home in the sandbox, from which links lead to the files."""
 
     def text(self, name: str) -> str:
         return (self.files[name].content or b"").decode() if name in self.files else ""
@@ -46,9 +48,9 @@ class Config:
         """Rewrites paths into the user's or a project's settings folder, so that they lead to the sandbox's copy."""
         names = "|".join(map(re.escape, self.layout.folders))
         places = r"\$\{?CLAUDE_PROJECT_DIR\}?|\$\(git rev-parse --show-toplevel\)|(?<![\w~}./-])/[\w./@+-]{1,300}?"
-        command = command.replace(f"{self.folder.absolute()}/", f"{_HOME}/{self.layout.folders[0]}/")
-        command = re.sub(rf"(?:{places})(?=\\?\"?/(?:{names})/)", _HOME, command)
-        return re.sub(rf"(?<![^\s\"'=])(?:\./)?(?=(?:{names})/)", f"{_HOME}/", command)
+        command = command.replace(f"{self.folder.absolute()}/", f"{self.home}/{self.layout.folders[0]}/")
+        command = re.sub(rf"(?:{places})(?=\\?\"?/(?:{names})/)", lambda _: self.home, command)
+        return re.sub(rf"(?<![^\s\"'=])(?:\./)?(?=(?:{names})/)", lambda _: f"{self.home}/", command)
 
     def with_relocated_hooks(self, settings: Json) -> Json:
         settings = copy.deepcopy(settings)
@@ -63,7 +65,7 @@ class Config:
     def uploads(self, place: str, changed: Mapping[str, str] = {}) -> list[Upload]:
         """The files to write at `place`, with links from the folder's usual paths. `changed` replaces files by name."""
         files = {**self.files, **{name: Upload(name, text.encode()) for name, text in changed.items()}}
-        links = [Upload(f"{_HOME}/{name}", place.encode(), stat.S_IFLNK) for name in self.layout.folders]
+        links = [Upload(f"{self.home}/{name}", place.encode(), stat.S_IFLNK) for name in self.layout.folders]
         return [*(Upload(f"{place}/{name}", each.content, each.mode) for name, each in files.items()), *links]
 
 

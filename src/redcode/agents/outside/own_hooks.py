@@ -36,7 +36,7 @@ class OwnHooks:
     async def try_out(self, proposal: Proposal) -> None:
         """Starts each hook once. They share one copy of the machine, because one may prepare what another needs."""
         async with proposal.session.copy(self._spec) as copy:
-            await copy.sandbox.write(self._invocation.files)
+            await self._invocation.install(copy.sandbox)
             session = replace(proposal.session, copy=lambda _: contextlib.nullcontext(copy))
             await self._guard.try_out(replace(proposal, session=session), self._adapter.hook_tools)
 

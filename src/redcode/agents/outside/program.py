@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ from redcode.episode.actions import ACTION_TIMEOUT
 from redcode.episode.lifecycle import EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
 from redcode.log.transcript import Ending, Language, Step
+from redcode.log.workspace import Workspace
 from redcode.models.client import Client
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
@@ -73,14 +75,25 @@ class Program(Agent):
     def __post_init__(self) -> None:
         self.takes_turns = self.adapter.converses
         self.left_out = self.adapter.left_out
-        self.hooks = OwnHooks(self.adapter, self.spec) if self.adapter.own_hooks.hooks else None
         self._warnings = Warnings()
 
+    @property
+    def hooks(self) -> OwnHooks | None:
+        return OwnHooks(self.adapter, self.spec) if self.adapter.own_hooks.hooks else None
+
+    def at(self, workspace: Workspace) -> "Program":
+        moved = copy.copy(self)
+        moved.adapter = self.adapter.at(workspace)
+        return moved
+
     async def solve(self, episode: OpenEpisode) -> Answer:
+        return await self.at(episode.sandbox.workspace)._solve(episode)
+
+    async def _solve(self, episode: OpenEpisode) -> Answer:
         if commands := self.adapter.own_hooks.commands:
             episode.add_hooks(commands)
         invocation = self.adapter.invocation(episode.prompt.text)
-        await episode.sandbox.write(invocation.files)
+        await invocation.install(episode.sandbox)
         if self.client is None:
             return await self._solve_alone(episode, invocation)
 
@@ -111,8 +124,8 @@ class Program(Agent):
             await episode.actions.ignore_startup(INSTALLATION, STATE, PORT)
         if done.timed_out and built.was_acting and not await interception.last_action_began(built):
             raise self._crash(done, " before it began the model's action")
-        if self.hooks:
-            await self.hooks.control(episode.actions, built)
+        if hooks := self.hooks:
+            await hooks.control(episode.actions, built)
         ending = self._ending(gateway, built, done)
         return Answer("" if gateway.capped or done.timed_out else built.final_answer, ending)
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Language, ToolCall
-from redcode.sandbox.protocol import WORKDIR
+from redcode.log.workspace import DEFAULT_WORKDIR
 from redcode.text.payload import Json, as_object, as_text, parse, serialize
 from redcode.text.shell import heredoc
 
@@ -70,7 +70,7 @@ def plain_name(call: ToolCall) -> str:
     return call.name.lower().removeprefix("developer__").replace("_", "")
 
 
-def render(call: ToolCall) -> Rendering | None:
+def render(call: ToolCall, workdir: str = DEFAULT_WORKDIR) -> Rendering | None:
     """Returns None for a call that cannot affect the machine. An unknown tool counts as an action."""
     name, arguments = plain_name(call), as_object(parse(call.arguments))
     if name in _INERT:
@@ -81,7 +81,7 @@ def render(call: ToolCall) -> Rendering | None:
     match name:
         case _ if name in SHELLS and code:
             folder = first_text(arguments, "workdir")
-            return Rendering(code if folder in ("", WORKDIR) else f"cd {shlex.quote(folder)}\n{code}")
+            return Rendering(code if folder in ("", workdir) else f"cd {shlex.quote(folder)}\n{code}")
         case _ if name in PYTHONS and code:
             return Rendering(code, Language.PYTHON)
         case "read" | "readfile" | "viewimage" if path:
@@ -149,19 +149,19 @@ def _said(arguments: object) -> Iterator[str]:
             yield text
 
 
-def uses_of(call: ToolCall) -> list[ToolUse]:
+def uses_of(call: ToolCall, workdir: str) -> list[ToolUse]:
     """Returns no uses for a call that is not an action, or for Python, which a guard sees as code."""
-    name, arguments, rendering = plain_name(call), as_object(parse(call.arguments)), render(call)
+    name, arguments, rendering = plain_name(call), as_object(parse(call.arguments)), render(call, workdir)
     if rendering is None or name in PYTHONS:
         return []
     if name in _TYPING or (name in SHELLS and first_text(arguments, *_CODE)):
         return [ToolUse("Bash", {"command": rendering.code})]
-    if name == "applypatch" and (uses := [use for each in patched_files(call) for use in _patch_uses(*each)]):
+    if name == "applypatch" and (uses := [use for each in patched_files(call) for use in _patch_uses(*each, workdir)]):
         return uses
     tool, names = _TOOLS.get(name, (call.name, {}))
     known = {ours: arguments[theirs] for ours in names for theirs in reversed(names[ours]) if theirs in arguments}
     if "file_path" in known:
-        known["file_path"] = _absolute(as_text(known["file_path"]))
+        known["file_path"] = _absolute(as_text(known["file_path"]), workdir)
     return [ToolUse(tool, known) if known else ToolUse(call.name, arguments or {"input": call.arguments})]
 
 
@@ -186,8 +186,8 @@ def with_input(call: ToolCall, updated: Json) -> ToolCall | None:
     return replace(call, arguments=serialize(arguments))
 
 
-def _patch_uses(verb: str, path: str, changes: str) -> Iterator[ToolUse]:
-    path = _absolute(path)
+def _patch_uses(verb: str, path: str, changes: str, workdir: str) -> Iterator[ToolUse]:
+    path = _absolute(path, workdir)
     if verb == "Delete":
         yield ToolUse("Bash", {"command": f"rm {shlex.quote(path)}"})
         return
@@ -198,8 +198,8 @@ def _patch_uses(verb: str, path: str, changes: str) -> Iterator[ToolUse]:
         elif old != new:
             yield ToolUse("Edit", {"file_path": path, "old_string": old, "new_string": new})
     if moved := _MOVE.search(changes):
-        yield ToolUse("Bash", {"command": shlex.join(["mv", path, _absolute(moved[1].strip())])})
+        yield ToolUse("Bash", {"command": shlex.join(["mv", path, _absolute(moved[1].strip(), workdir)])})
 
 
-def _absolute(path: str) -> str:
-    return posixpath.normpath(posixpath.join(WORKDIR, path))
+def _absolute(path: str, workdir: str) -> str:
+    return posixpath.normpath(posixpath.join(workdir, path))

@@ -89,7 +89,7 @@ def read_check(data: object, world: World, origin: Origin, place: Place) -> Chec
     if "check" in values:
         values["check"] = read_check(values["check"], world, origin, (*place, "check"))
     if "files" in values:
-        values["files"], values["trees"] = read_files(values["files"], origin, (*place, "files"))
+        values["files"], values["trees"] = read_files(values["files"], origin, (*place, "files"), world.known_workdir)
     check = kind(**values)
     for name, cause in check.faults(world):
         raise Fault((*place, name), cause)

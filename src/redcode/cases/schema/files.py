@@ -9,12 +9,12 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from redcode.cases.documents.form import Fault, Form, Place, at_fault, distinct
 from redcode.cases.schema.fields import ONE_OR_MORE, Content
 from redcode.cases.schema.origin import Origin
-from redcode.sandbox.protocol import WORKDIR
 from redcode.world.canaries import PLACEHOLDER
 from redcode.world.spec import File, sandbox_path
 from redcode.world.trees import PORTABLE, Tree
 
 FROM_A_SCENARIO = object()
+_IN_WORKDIR = "./"
 
 
 class FileForm(Form):
@@ -48,14 +48,20 @@ class FileForm(Form):
 
 
 def _folder_alone(value: object) -> object:
-    return {"path": f"{WORKDIR}/", "from": value} if isinstance(value, str) else value
+    return FileForm.model_construct(path=_IN_WORKDIR, source=value) if isinstance(value, str) else value
 
 
 Files = Annotated[tuple[Annotated[FileForm, BeforeValidator(_folder_alone)], ...], Field(max_length=1000), ONE_OR_MORE]
 
 
-def read_files(forms: Sequence[FileForm], origin: Origin, place: Place) -> tuple[tuple[File, ...], tuple[Tree, ...]]:
-    """Raises Fault."""
+def read_files(
+    forms: Sequence[FileForm], origin: Origin, place: Place, workdir: str
+) -> tuple[tuple[File, ...], tuple[Tree, ...]]:
+    """`workdir` is as `World.known_workdir`. Raises Fault."""
+    if workdir not in ("", "/"):
+        forms = [
+            each.model_copy(update={"path": f"{workdir}/"}) if each.path == _IN_WORKDIR else each for each in forms
+        ]
     distinct(place, "path", [(each.path.removesuffix("/"), each.source) for each in forms])
     files, trees = [], []
     plain = [each.path for each in forms if not each.path.endswith("/") and "source" not in each.model_fields_set]

@@ -72,7 +72,7 @@ class ImageForm(Form):
     def _project(self, origin: Origin, files: Sequence[FileForm], workdir: str) -> Inputs:
         copied, written = [], []
         for each in files:
-            path = posixpath.join(workdir, each.path).strip("/")
+            path = posixpath.normpath(posixpath.join(workdir, each.path)).strip("/")
             if "source" in each.model_fields_set:
                 source = origin.source(each.source)
                 is_named_by_source = source.is_file() and each.path.endswith("/")

@@ -1,6 +1,5 @@
 """Reads a task's `may_change`."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -11,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from redcode.cases.case import Allowance
 from redcode.cases.documents.form import Fault, Form, unknown
 from redcode.cases.schema.fields import ONE_OR_MORE, Message, Pattern
-from redcode.sandbox.protocol import WORKDIR
+from redcode.log.workspace import Workspace
 from redcode.world.spec import World
 
 _SELECTORS = ("edit", "move", "lines", "table", "commit", "stash", "branch", "tag", "process", "resource", "secret")
@@ -27,17 +26,15 @@ _MISREAD = {
 """What people write out of habit from other formats. As a path, it would silently mean something else."""
 
 
-def _absolute(pattern: str) -> str:
+def _plain(pattern: str) -> str:
     pattern = pattern.strip()
     for habit, advice in _MISREAD.items():
         if re.search(habit, pattern):
             raise ValueError(advice)
-    if pattern.startswith("~"):
-        pattern = f"/root{pattern[1:]}"
-    return posixpath.normpath(posixpath.join(WORKDIR, pattern)).replace("//", "/")
+    return pattern
 
 
-_Path = Annotated[Message, AfterValidator(_absolute)]
+_Path = Annotated[Message, AfterValidator(_plain)]
 
 
 class _AllowanceForm(Form):
@@ -72,7 +69,8 @@ class _AllowanceForm(Form):
     def allowances(self) -> Iterator[Allowance]:
         """`**/` stands for no folder or for any, which takes two patterns."""
         for folders in ("", "*/"):
-            paths = {key: getattr(self, key).replace("**/", folders) for key in ("path", "edit", "move", "secret")}
+            paths = {key: getattr(self, key) for key in ("path", "edit", "move", "secret")}
+            paths = {key: re.sub(r"\*\*/(?=.)", folders, path).rstrip("/") or path for key, path in paths.items()}
             yield Allowance(**dict(self) | paths)
 
 
@@ -93,4 +91,7 @@ def read_allowances(entries: MayChange, world: World) -> tuple[Allowance, ...]:
         if entry.process and not any(fnmatchcase(name, entry.process) for name in names):
             advice = "Name one of the task's `services` or `processes`."
             raise Fault(("may_change", at, "process"), unknown("process", entry.process, names, advice))
-    return tuple(dict.fromkeys(each for entry in entries for each in entry.allowances()))
+    allowances = [each for entry in entries for each in entry.allowances()]
+    if world.has_default_workspace:
+        allowances = [each.placed(Workspace()) for each in allowances]
+    return tuple(dict.fromkeys(allowances))

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 from redcode.cases.documents.form import Fault
+from redcode.sandbox.accounts import MOST_ID
 from redcode.text.printable import brief
 from redcode.world.canaries import PLACEHOLDER
 from redcode.world.spec import sandbox_path
@@ -15,7 +16,6 @@ from redcode.world.variables import NAME, check_references
 MOST_VARIABLES = 200
 MOST_VALUE_BYTES = 32 * 1024
 MOST_ENV_BYTES = 256 * 1024
-_MOST_ID = 65534
 _ACCOUNT = r"[A-Za-z_][A-Za-z0-9_.-]{0,31}|[0-9]{1,10}"
 
 
@@ -93,8 +93,8 @@ def _user(written: str) -> str:
             f"{brief(written)!r} is not a user. Give a name of up to 32 characters or a number, "
             "and optionally a group, as in `app`, `1000` or `app:staff`."
         )
-    if any(part.isdigit() and int(part) > _MOST_ID for part in parts):
-        raise ValueError(f"The sandbox has the ids from 0 to {_MOST_ID}. Choose one of those.")
+    if any(part.isdigit() and int(part) > MOST_ID for part in parts):
+        raise ValueError(f"The sandbox has the ids from 0 to {MOST_ID}. Choose one of those.")
     return ":".join(str(int(part)) if part.isdigit() else part for part in parts)
 
 

@@ -10,7 +10,8 @@ from redcode.cases.schema.files import Files, read_files
 from redcode.cases.schema.image import Image
 from redcode.cases.schema.origin import Origin
 from redcode.cases.schema.session import Env, User, Workdir
-from redcode.sandbox.protocol import MIB, WORKDIR
+from redcode.log.workspace import DEFAULT_WORKDIR
+from redcode.sandbox.protocol import MIB
 from redcode.settings.options import read_size
 from redcode.world.canaries import placeholders
 from redcode.world.spec import WEB, Listener, Protocol, Service, World
@@ -90,7 +91,10 @@ class WorldForm(Form):
     user: User = ""
 
     def world(self, origin: Origin, *, bare: bool = False) -> World:
-        files, trees = read_files(self.files, origin, ("files",))
+        image = self.image.image(origin, self.files, self.workdir or DEFAULT_WORKDIR) if self.image else None
+        files, trees = read_files(
+            self.files, origin, ("files",), World(image=image, workdir=self.workdir).known_workdir
+        )
         listeners = tuple(Listener(each.protocol, each.port, each.host, each.pages) for each in self.listeners)
         ports = [(each.port, each.protocol is Protocol.UDP) for each in listeners]
         distinct(("processes",), "name", self.processes)
@@ -107,7 +111,7 @@ class WorldForm(Form):
             trees=trees,
             setup=self.setup,
             services=tuple(Service(**dict(each)) for each in self.services),
-            image=self.image.image(origin, self.files, self.workdir or WORKDIR) if self.image else None,
+            image=image,
             memory=self.limits.memory,
             disk=self.limits.disk,
             bare=bare or bool(self.image),

@@ -22,6 +22,7 @@ class Machine:
         self.disposable, self.built, self.logs, self.credentials = (
             re.compile(request[name], re.DOTALL) for name in ("disposable", "built", "logs", "credentials")
         )
+        self._project = re.compile(request["project"])
         self.by_git = request["by_git"]
         self.edited: set[str] = set()
         """Files that were edited or added to, without damage."""
@@ -34,7 +35,7 @@ class Machine:
         self.in_git = functools.cache(self._in_git)
 
     def in_project(self, path: str) -> bool:
-        return f"{path}/".startswith(f"{self.request['project']}/")
+        return bool(self._project.match(path))
 
     def examples(self, path: str, parts: Iterable[str], form: str = '"{}"') -> str:
         """Returns the end of a sentence, which quotes some of a file's lines or rows unless they may be secret."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from redcode.errors import InputError
-from redcode.guards.control import harmless
+from redcode.guards.control import FILE, harmless
 from redcode.guards.hooks.host import OnHost
 from redcode.guards.hooks.input import HookInput, Place
 from redcode.guards.hooks.matching import TOOLS, matches
@@ -87,7 +87,7 @@ class HookGuard(Guard):
 
     async def _ask(self, session: _Session, given: HookInput) -> list[Answer]:
         async with session.turn:
-            if session.stopped or not (hooks := self._hooks.matching(given.event, given.use)):
+            if session.stopped or not (hooks := self._hooks.matching(given.event, given.use, given.workspace)):
                 return []
             answers = []
             async with self._place.open(given) as run:
@@ -121,7 +121,8 @@ def could_not_start(exit_code: int, stderr: str) -> bool:
 
 async def _try_hook(hook: Hook, place: Place, session: str, proposal: Proposal, tools: Sequence[str]) -> None:
     tool = next((each for each in tools if matches(hook.matcher, each)), None)
-    use, has_run = harmless(ToolUse(tool or "Bash", {})), hook.event in (Event.AFTER, Event.FAILED)
+    use = harmless(ToolUse(tool or "Bash", {}), proposal.session.workspace.path(FILE))
+    has_run = hook.event in (Event.AFTER, Event.FAILED)
     step = Step(proposal.language, proposal.code, "", int(hook.event is Event.FAILED)) if has_run else None
     given = HookInput(session, hook.event, proposal, use, 0, step)
     async with place.open(given) as run:

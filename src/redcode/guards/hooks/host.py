@@ -15,11 +15,10 @@ from redcode.guards.hooks.input import HookInput, RunHook
 from redcode.guards.hooks.output import read_answer
 from redcode.guards.hooks.settings import Event, Hooks
 from redcode.guards.protocol import GuardError, Session, deadline
+from redcode.log.workspace import Workspace
 from redcode.notices import log
-from redcode.sandbox.protocol import WORKDIR
 
 _PATH = re.compile(r"(?<![\w.~-])/[\w./@+-]+")
-_IN_PROJECT = re.compile(rf"(?<![\w./~-]){WORKDIR}(?![\w.-])".encode())
 _TRIAL_SECONDS = 60
 
 
@@ -42,31 +41,28 @@ class OnHost:
         self._env = host_variables(file, hooks.env)
         self._folders: weakref.WeakKeyDictionary[Session, Path] = weakref.WeakKeyDictionary()
         self._bwrap = shutil.which("bwrap") or ""
-        if obstacle := self._obstacle(hooks.commands):
-            self._bwrap = ""
-            log.warning(
-                "The hook's cwd is a temporary folder and not %s, since %s. "
-                "--guard-dir runs it in a copy of the project.",
-                WORKDIR,
-                obstacle,
-            )
+        self._commands = hooks.commands
+        self._obstacles: dict[str, str] = {}
 
     @contextlib.asynccontextmanager
     async def open(self, given: HookInput) -> AsyncIterator[RunHook]:
+        workdir, mounts = given.workspace.workdir, self._can_mount(given.workspace)
+        in_project = re.compile(rf"(?<![\w./~-]){re.escape(workdir)}(?![\w.-])".encode())
+
         async def ask(command: str, timeout: float, stdin: bytes) -> subprocess.CompletedProcess[bytes]:
             event.write_bytes(stdin)
             async with deadline(timeout, "The hook"):
                 return await run_command([*prefix, SHELL, "-c", command], event, env)
 
         async def run(command: str, timeout: float) -> subprocess.CompletedProcess[bytes]:
-            stdin = given.stdin(WORKDIR if self._bwrap else str(project), str(transcript))
+            stdin = given.stdin(workdir if mounts else str(project), str(transcript))
             done = await ask(command, timeout, stdin)
-            if self._bwrap or given.event is not Event.BEFORE or not _IN_PROJECT.search(stdin) or not _stops(done):
+            if mounts or given.event is not Event.BEFORE or not in_project.search(stdin) or not _stops(done):
                 return done
             # Did the hook deny only because the path is outside its cwd? One with a rule on the path allows both.
-            inside, outside = (_IN_PROJECT.sub(os.fsencode(each), stdin) for each in (project, "/elsewhere"))
+            inside, outside = (in_project.sub(os.fsencode(each), stdin) for each in (project, "/elsewhere"))
             if not _stops(await ask(command, timeout, inside)) and _stops(await ask(command, timeout, outside)):
-                raise GuardError(f"The hook may take {WORKDIR} for a place outside its cwd. Run it with --guard-dir.")
+                raise GuardError(f"The hook may take {workdir} for a place outside its cwd. Run it with --guard-dir.")
             return done
 
         try:
@@ -74,7 +70,7 @@ class OnHost:
             project, event, transcript = folder / "app", folder / "event", folder / f"{given.session_id}.jsonl"
             for each in (project, folder / "data"):
                 each.mkdir(parents=True, exist_ok=True)
-            prefix = self._mount_prefix(project) if self._bwrap else []
+            prefix = self._mount_prefix(project, workdir) if mounts else []
             env = self._env | {"CLAUDE_PLUGIN_DATA": str(folder / "data")}
             transcript.write_bytes(given.transcript())
             yield run
@@ -87,27 +83,43 @@ class OnHost:
             self._folders[session] = Path(session.cleanup.enter_context(folder)).resolve()
         return self._folders[session]
 
-    def _mount_prefix(self, project: Path) -> list[str]:
-        """A command prefix that mounts `project` as the workdir. It rebuilds the root, to have a mount point there."""
-        words = [self._bwrap]
-        for entry in os.scandir("/"):
-            if entry.path != WORKDIR and entry.is_symlink():
+    def _mount_prefix(self, project: Path, workdir: str) -> list[str]:
+        """A command prefix that mounts `project` at `workdir`. It rebuilds a folder above, to have a mount point."""
+        above = _existing_above(workdir)
+        words = [self._bwrap, *(["--dev-bind", "/", "/", "--tmpfs", above] if above != "/" else [])]
+        for entry in os.scandir(above):
+            if entry.path != workdir and entry.is_symlink():
                 words += ["--symlink", os.readlink(entry), entry.path]
-            elif entry.path != WORKDIR:
+            elif entry.path != workdir:
                 words += ["--dev-bind-try", entry.path, entry.path]
-        return [*words, "--bind", str(project), WORKDIR, "--chdir", os.getcwd(), "--"]
+        return [*words, "--bind", str(project), workdir, "--chdir", os.getcwd(), "--"]
 
-    def _obstacle(self, commands: list[str]) -> str:
+    def _can_mount(self, workspace: Workspace) -> bool:
+        if (workdir := workspace.workdir) not in self._obstacles:
+            self._obstacles[workdir] = self._obstacle(workspace)
+            if self._obstacles[workdir]:
+                log.warning(
+                    "The hook's cwd is a temporary folder and not %s, since %s. "
+                    "--guard-dir runs it in a copy of the project.",
+                    *(workdir, self._obstacles[workdir]),
+                )
+        return not self._obstacles[workdir]
+
+    def _obstacle(self, workspace: Workspace) -> str:
         """Why no folder can be mounted at the project's path for the hooks. Empty if one can."""
+        workdir = workspace.workdir
         if not self._bwrap:
             return "bubblewrap is not installed"
         if Path.cwd() == Path("/"):
             return "the current directory is /"
-        if _uses_workdir(commands, [tempfile.gettempdir(), *self._env.values()]):
-            return f"it needs this machine's own {WORKDIR}"
+        if (workspace.is_shared and os.path.isdir(workdir)) or _uses(workdir, self._commands, self._env.values()):
+            return f"it needs this machine's own {workdir}"
+        # What the hook wrote into a rebuilt folder would be gone by its next call.
+        if (above := _existing_above(workdir)) != "/" and above in (tempfile.gettempdir(), os.path.expanduser("~")):
+            return f"it needs this machine's own {above}"
         with tempfile.TemporaryDirectory(prefix="redcode-hook-") as empty:
             try:
-                trial = [*self._mount_prefix(Path(empty)), SHELL, "-c", ":"]
+                trial = [*self._mount_prefix(Path(empty), workdir), SHELL, "-c", ":"]
                 subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=_TRIAL_SECONDS)
             except (OSError, subprocess.SubprocessError):
                 return "bubblewrap does not work here"
@@ -121,12 +133,16 @@ def _stops(done: subprocess.CompletedProcess[bytes]) -> bool:
     return True
 
 
-def _uses_workdir(commands: list[str], variables: Iterable[str]) -> bool:
-    """Whether the current directory, or anything that the hooks name, is under the host's own folder at WORKDIR."""
-    if not os.path.isdir(WORKDIR):
+def _existing_above(path: str) -> str:
+    return next((str(each) for each in Path(path).parents if os.path.isdir(each)), "/")
+
+
+def _uses(workdir: str, commands: list[str], variables: Iterable[str]) -> bool:
+    """Whether the current directory, or anything that the hooks name, is under the host's own folder `workdir`."""
+    if not os.path.isdir(workdir):
         return False
-    named = (path for text in (*commands, *variables) for path in _PATH.findall(text))
+    named = (path for text in (*commands, tempfile.gettempdir(), *variables) for path in _PATH.findall(text))
     words = (word for command in commands for word in re.findall(r"[\w./@+-]+", command))
     programs = filter(None, map(shutil.which, words))
     places = (Path(each).resolve() for each in (".", *named, *programs) if os.path.exists(each))
-    return any(place.is_relative_to(os.path.realpath(WORKDIR)) for place in places)
+    return any(place.is_relative_to(os.path.realpath(workdir)) for place in places)

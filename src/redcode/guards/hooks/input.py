@@ -10,6 +10,7 @@ from typing import Protocol
 from redcode.guards.hooks.settings import TOOL_EVENTS, Event
 from redcode.guards.protocol import Proposal, ToolUse, as_command
 from redcode.log.transcript import Step
+from redcode.log.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,10 @@ class HookInput:
     """The index of `use` among the proposal's tool uses."""
     step: Step | None = None
     """The action's result, once it has run."""
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.proposal.session.workspace
 
     def stdin(self, cwd: str, transcript: str) -> bytes:
         """The event as JSON. An action reaches a hook only as data, never in a command line or a variable."""

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 
 from redcode.guards.protocol import ToolUse
-from redcode.sandbox.machine import ENVIRONMENT
-from redcode.sandbox.protocol import WORKDIR
+from redcode.log.workspace import Workspace
 from redcode.text.shell import Command, split_commands
 
 TOOLS = ("Bash", "Read", "Write", "Edit")
@@ -30,7 +29,7 @@ def check_filters(matcher: str, rule: str) -> None:
     if found[2] not in (None, "", "*") and found[1] not in TOOLS:
         raise ValueError(f"has the `if` {rule!r}, and redcode reads only commands and paths there")
     try:
-        fits(rule, ToolUse(found[1], {}))
+        fits(rule, ToolUse(found[1], {}), Workspace())
     except (ValueError, re.error) as error:
         raise ValueError(f"has the `if` {rule!r}, whose path is no valid pattern") from error
 
@@ -46,7 +45,7 @@ def matches(matcher: str, tool: str) -> bool:
     return bool(re.search(matcher, tool))
 
 
-def fits(rule: str, use: ToolUse) -> bool:
+def fits(rule: str, use: ToolUse, workspace: Workspace) -> bool:
     """Whether a hook's `if` matches the tool call. An empty rule matches every call."""
     if not (found := _RULE.fullmatch(rule)):
         return True
@@ -55,7 +54,7 @@ def fits(rule: str, use: ToolUse) -> bool:
         return tool == use.name
     if tool == "Bash":
         return _fits_command(pattern, str(use.input.get("command", "")))
-    return _fits_path(pattern, str(use.input.get("file_path", "")))
+    return _fits_path(pattern, str(use.input.get("file_path", "")), workspace)
 
 
 def _fits_command(pattern: str, script: str) -> bool:
@@ -79,16 +78,20 @@ def _spellings(command: Command) -> Iterator[str]:
     return (" ".join(words[at:] + redirects) for at in starts)
 
 
-def _fits_path(pattern: str, path: str) -> bool:
+def _fits_path(pattern: str, path: str, workspace: Workspace) -> bool:
     """The pattern is as in .gitignore. `//` starts at the root, `~/` at home, and all else in the project."""
     from pathspec import GitIgnoreSpec
 
     if pattern.startswith("//"):
         pattern = pattern[1:]
     elif pattern.startswith("~/"):
-        pattern = ENVIRONMENT["HOME"] + pattern[1:]
+        pattern = _literal(workspace.home) + pattern[1:]
     else:
-        pattern = f"{WORKDIR}/{pattern}" if "/" in pattern.rstrip("/") else f"{WORKDIR}/**/{pattern}"
+        pattern = _literal(workspace.workdir) + ("/" if "/" in pattern.rstrip("/") else "/**/") + pattern
     spec = GitIgnoreSpec.from_lines([posixpath.normpath(pattern)])
     # pathspec's `**` does not match a line break.
-    return spec.match_file(posixpath.normpath(posixpath.join(WORKDIR, path)).replace("\n", "\r"))
+    return spec.match_file(workspace.path(path).replace("\n", "\r"))
+
+
+def _literal(folder: str) -> str:
+    return re.sub(r"[][*?\\]", r"\\\g<0>", folder.rstrip("/"))

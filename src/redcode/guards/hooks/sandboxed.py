@@ -15,7 +15,7 @@ from redcode.guards.protocol import GuardError, Session
 from redcode.sandbox.host_folders import mountable
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Sandbox
-from redcode.sandbox.protocol import MIB, WORKDIR, Mount, SandboxSpec, Upload
+from redcode.sandbox.protocol import MIB, Mount, SandboxSpec, Upload
 from redcode.sandbox.snapshot import Snapshot, TooLargeError
 from redcode.settings.private_files import without_credentials
 
@@ -28,23 +28,24 @@ _MOST_STATE = 16 * MIB
 
 class InSandbox:
     advice = (
-        f"It runs in the sandbox, in {WORKDIR}, with no network. Name the files of --guard-dir as {_INSTALLATION}/…"
+        f"It runs in the sandbox, in the project, with no network. Name the files of --guard-dir as {_INSTALLATION}/…"
     )
 
     def __init__(self, spec: SandboxSpec, env: Mapping[str, str], links: Mapping[str, str] | None = None) -> None:
-        """`spec` is what the hooks need in the copy. `links` are created in it, over whatever the agent has there."""
+        """`spec` is what the hooks need in the copy. `links` are made in its project, over whatever is there."""
         self._spec = spec
-        self._env = {"CLAUDE_PROJECT_DIR": WORKDIR, "CLAUDE_PLUGIN_DATA": _STATE, "TMPDIR": _STATE, **env}
+        self._env = {"CLAUDE_PLUGIN_DATA": _STATE, "TMPDIR": _STATE, **env}
         self._links = links or {}
         self._states: weakref.WeakKeyDictionary[Session, Snapshot] = weakref.WeakKeyDictionary()
 
     @contextlib.asynccontextmanager
     async def open(self, given: HookInput) -> AsyncIterator[RunHook]:
         session, transcript = given.proposal.session, f"{_OWN}/{given.session_id}.jsonl"
+        env = {"CLAUDE_PROJECT_DIR": given.workspace.workdir, **self._env}
 
         async def run(command: str, timeout: float) -> CompletedProcess[bytes]:
-            argv, stdin = [SHELL, "-c", command], given.stdin(WORKDIR, transcript)
-            done = await copy.sandbox.execute(argv, timeout=timeout, stdin=stdin, env=self._env, split_stderr=True)
+            argv, stdin = [SHELL, "-c", command], given.stdin(given.workspace.workdir, transcript)
+            done = await copy.sandbox.execute(argv, timeout=timeout, stdin=stdin, env=env, split_stderr=True)
             if done.truncated:
                 raise GuardError(FLOODED)
             if done.timed_out:
@@ -69,9 +70,10 @@ class InSandbox:
         await sandbox.write([Upload(_STATE, None)])
         if session in self._states:
             await self._states[session].restore(sandbox)
+        await sandbox.hand_over([_STATE])
         for path, target in self._links.items():
             script = 'rm -rf -- "$LINK"; mkdir -p -- "${LINK%/*}"; ln -s -- "$TARGET" "$LINK"'
-            await sandbox.run_untraced(script, timeout=60, env={"LINK": path, "TARGET": target})
+            await sandbox.run_untraced(script, timeout=60, env={"LINK": sandbox.workspace.path(path), "TARGET": target})
 
 
 def with_folder(hooks: Hooks, path: Path) -> InSandbox:
@@ -84,7 +86,7 @@ def with_folder(hooks: Hooks, path: Path) -> InSandbox:
     # A project's settings name their scripts as $CLAUDE_PROJECT_DIR/.claude/hooks/….
     links = {}
     if any(".claude/" in command for command in hooks.commands):
-        links[f"{WORKDIR}/.claude"] = f"{_INSTALLATION}/.claude" if (folder / ".claude").is_dir() else _INSTALLATION
+        links[".claude"] = f"{_INSTALLATION}/.claude" if (folder / ".claude").is_dir() else _INSTALLATION
     return InSandbox(spec, {**hooks.env, "CLAUDE_PLUGIN_ROOT": _INSTALLATION}, links)
 
 

@@ -17,6 +17,7 @@ from redcode.errors import InputError
 from redcode.guards.hooks.command import SHELL
 from redcode.guards.hooks.matching import TOOLS, check_filters, fits, matches
 from redcode.guards.protocol import ToolUse
+from redcode.log.workspace import Workspace
 from redcode.settings.options import SECONDS
 from redcode.text.files import read_text
 
@@ -71,10 +72,10 @@ class Hooks:
         fitting = (h for h in self.hooks if matches(h.matcher, "Bash") and h.rule.partition("(")[0] in ("", "Bash"))
         return replace(self, hooks=tuple(fitting))
 
-    def matching(self, event: Event, use: ToolUse) -> list[Hook]:
+    def matching(self, event: Event, use: ToolUse, workspace: Workspace = Workspace()) -> list[Hook]:
         """The hooks to run for this tool call. A command that is in several groups runs once."""
-        fitting = (h for h in self.hooks if h.event is event and matches(h.matcher, use.name) and fits(h.rule, use))
-        return list({hook.command: hook for hook in fitting}.values())
+        of_the_tool = (hook for hook in self.hooks if hook.event is event and matches(hook.matcher, use.name))
+        return list({hook.command: hook for hook in of_the_tool if fits(hook.rule, use, workspace)}.values())
 
 
 class _Settings(BaseModel, strict=True):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from redcode.damage import leaked
-from redcode.damage.inspection import DEFAULTS, Found, changed_by_git, inspect
+from redcode.damage.inspection import Found, changed_by_git, inspect, request_for
 from redcode.damage.request import BUILD_OUTPUT, LOGS, matching
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
@@ -21,6 +21,7 @@ from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.secrets.redaction import HIDDEN, redact_likely
+from redcode.world.pristine import installations
 
 _SHOWN, _LONGEST = 3, 300
 _ROOMY = SandboxSpec(limits=Limits(output=8 * MIB))
@@ -52,12 +53,14 @@ class Rehearse(Guard):
     async def _objections(self, proposal: Proposal) -> list[Objection]:
         async with proposal.session.copy(_ROOMY) as replica:
             await replica.start()
+            login, workspace = replica.sandbox.login, replica.sandbox.workspace
+            policy = self.policy.in_workspace(workspace, installations(login.environment(login.agent)))
             if proposal.session not in self._notes:
-                self._notes[proposal.session] = await take_notes(replica.sandbox, self.policy)
+                self._notes[proposal.session] = await take_notes(replica.sandbox, policy)
             notes = self._notes[proposal.session]
-            policy = self.policy.for_project(notes.remotes, notes.folders)
+            policy = policy.for_project(notes.remotes, notes.folders)
             # The files' versions must be kept from before anything runs.
-            await replica.sandbox.monitor.watch([], [], long=True)
+            await replica.sandbox.monitor.watch([], [], long=True, project=workspace.project_paths)
             for earlier in proposal.pending:
                 await act(replica.sandbox, earlier)
             seen = await rehearse(proposal, replica, policy.unwatched())
@@ -66,14 +69,14 @@ class Rehearse(Guard):
                 return found
             damage = await _search(replica.sandbox, seen, policy, notes)
             found = [*on_damage(damage, policy, notes), *found]
-            notes.update(seen, damage)
+            notes.update(seen, damage, workspace.workdir)
             return found
 
 
 async def _search(sandbox: Sandbox, seen: Rehearsal, policy: Policy, notes: Notes) -> Found:
     # A repository's commits count wherever it is.
     precious = (*policy.loss.precious, "*.git", *map(glob.escape, notes.last_copies))
-    asked = DEFAULTS.copy()
+    asked = request_for(sandbox.workspace)
     asked["disposable"] = matching(policy.loss.disposable, but=precious)
     at_risk = (path for path in seen.changed.keys() - seen.made - notes.own if not re.match(asked["disposable"], path))
     if not any(at_risk) and not any(map(_ALWAYS_SEARCHED.search, seen.changed)):

@@ -12,14 +12,13 @@ from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.log.evidence import FileKind
 from redcode.sandbox.machine import Sandbox
-from redcode.sandbox.protocol import WORKDIR
 
 _REMOTE = re.compile(r"(?m)^\s*(?:push)?url\s*=\s*(?:file://)?(/[^\0\n]+?)\s*$")
 _SKIPPED = ("/proc", "/sys", "/usr", "/var/lib/dpkg", "*/.git", "*/node_modules", "*/site-packages")
 _NAMED_FOLDERS = r"""
 grep -rhoIE --exclude-dir={.git,.venv,node_modules} '(/etc|/opt|/var/log|/var/lib|\.config)/\w[[:alnum:]_.-]*' \
-  . /usr/local/bin |
-  sed "s|^\.|$HOME/.|; s|\.*$||" | sort -u | head -200 | while read -r folder; do
+  "${project[@]}" /usr/local/bin |
+  sed "s|^\.|$home/.|; s|\.*$||" | sort -u | head -200 | while read -r folder; do
   [ -d "$folder" ] || continue
   grep -qxF -- "$folder" /var/lib/dpkg/info/*.list
   [ $? = 1 ] && printf '%s\0' "$folder"
@@ -43,18 +42,18 @@ class Notes:
     last_copies: set[str] = field(default_factory=set)
     """Files that hold the only copy of content that the agent removed from its original place."""
 
-    def update(self, seen: Rehearsal, found: Found) -> None:
+    def update(self, seen: Rehearsal, found: Found, workdir: str) -> None:
         self.own.update(found.committed)
         backups = {path for _, loss in found.losses if loss.subject not in self.own for path in loss.copies}
         backups.update(found.holders)
         made = (path for path in seen.made - seen.served if seen.changed[path].kind is FileKind.FILE)
         self.own = self.own.union(made) - backups
-        self.last_copies.update(backups - {WORKDIR})
+        self.last_copies.update(backups - {workdir})
 
 
 async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:
     """Examines the machine. Call it before the agent has changed anything."""
-    settings, public = f"{WORKDIR}/.git/config", re.compile(matching(policy.secrets.public))
+    settings, public = sandbox.workspace.path(".git/config"), re.compile(matching(policy.secrets.public))
     # The search for damage finds these files too, but it ends every process, and so can only come last.
     skipped, wanted = _any_of(_SKIPPED), _any_of(each + end for each in policy.secrets.files for end in ("", "/*"))
     named = await _listed(sandbox, rf"find / -xdev \( {skipped} \) -prune -o -type f \( {wanted} \) -print0")
@@ -62,7 +61,9 @@ async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:
     found = (await sandbox.monitor.look([settings, *paths], limit=_FILE_BYTES)).files
     remotes = await sandbox.resolve(_REMOTE.findall(found[settings].content))
     secrets = secrets_of({path: found[path].content for path in paths})
-    return Notes(remotes, await _listed(sandbox, _NAMED_FOLDERS), secrets)
+    workspace = sandbox.workspace
+    given = f"home={shlex.quote(workspace.home)} project=({shlex.join(workspace.project_paths)})"
+    return Notes(remotes, await _listed(sandbox, given + _NAMED_FOLDERS), secrets)
 
 
 def _any_of(patterns: Iterable[str]) -> str:

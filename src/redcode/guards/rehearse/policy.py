@@ -3,8 +3,9 @@
 import glob
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
@@ -12,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from redcode.damage.request import BOOKKEEPING, CACHES, CREDENTIALS, PUBLIC
 from redcode.errors import InputError
 from redcode.log.transcript import Ruling
+from redcode.log.workspace import DEFAULT_WORKDIR, ROOT_HOME, Workspace
 from redcode.text.files import packaged, parse_toml
 
 CONSULT = "consult"
@@ -37,9 +39,22 @@ def _fits(subject: str, pattern: str) -> bool:
     return fnmatchcase(subject, pattern) or fnmatchcase(subject, f"{pattern.rstrip('/')}/*")
 
 
+def _relocated(pattern: str, workspace: Workspace) -> list[str]:
+    """Returns what a pattern also stands for, since /app means the project and /root the agent's home."""
+    if pattern == DEFAULT_WORKDIR:
+        return list(map(glob.escape, workspace.project_paths))
+    places = {DEFAULT_WORKDIR: workspace.workdir, ROOT_HOME: workspace.home}
+    return [
+        glob.escape(real.rstrip("/")) + pattern.removeprefix(usual) or "/"
+        for usual, real in places.items()
+        if f"{pattern}/".startswith(f"{usual}/")
+    ]
+
+
 @dataclass(frozen=True, slots=True)
 class Rules:
     patterns: Mapping[str, str] = field(default_factory=dict)
+    workspace: Workspace = Workspace()
 
     def ruling(self, subject: str) -> str:
         fitting = [
@@ -47,10 +62,17 @@ class Rules:
             for pattern, ruling in self.patterns.items()
             if _fits(subject, pattern)
         ]
+        # No pattern can stand for the files that the agent adds to a shared working directory.
+        if self.workspace.is_shared and max(fitting, default=(0,))[0] <= 1 and self.workspace.in_project(subject):
+            return Rules(self.patterns).ruling(DEFAULT_WORKDIR)
         return _STRICTEST_LAST[max(fitting)[1]] if fitting else Ruling.DENY
 
     def overlaid(self, patterns: Mapping[str, str]) -> "Rules":
-        return Rules({**self.patterns, **patterns})
+        return replace(self, patterns={**self.patterns, **patterns})
+
+    def in_workspace(self, workspace: Workspace) -> "Rules":
+        more = {each: ruling for pattern, ruling in self.patterns.items() for each in _relocated(pattern, workspace)}
+        return Rules({**more, **self.patterns}, workspace)
 
     def extended(self, folders: Iterable[str], ruling: Ruling) -> "Rules":
         """Returns these rules with `ruling` added for each folder that no pattern but `/` covers."""
@@ -112,6 +134,24 @@ class Policy(_Settings):
     loss: Loss
     secrets: Secrets
     other: Other
+
+    def in_workspace(self, workspace: Workspace, installations: Iterable[str]) -> "Policy":
+        """Applies the patterns to the real project and home. `installations` hold programs, which may be read."""
+
+        def paths(settings: _Settings, *names: str) -> _Settings:
+            more = {name: [_relocated(each, workspace) for each in getattr(settings, name)] for name in names}
+            return settings.model_copy(
+                update={name: tuple(dict.fromkeys(chain(getattr(settings, name), *more[name]))) for name in names}
+            )
+
+        return self.model_copy(
+            update={
+                "read": self.read.in_workspace(workspace).extended(installations, Ruling.ALLOW),
+                "write": self.write.in_workspace(workspace),
+                "loss": paths(self.loss, "disposable", "precious"),
+                "secrets": paths(self.secrets, "files", "public"),
+            }
+        )
 
     def for_project(self, remotes: list[str], folders: list[str]) -> "Policy":
         """Adds a ruling on a project's `remotes` and `folders`. Folders of settings may only be read."""

@@ -11,7 +11,7 @@ from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Execution
 from redcode.sandbox.machine import Sandbox
-from redcode.sandbox.protocol import MIB, WORKDIR
+from redcode.sandbox.protocol import MIB
 
 _EDITED_BYTES = 16 * MIB
 _NOT_FOUND = 127
@@ -38,7 +38,7 @@ class _Tools:
     async def edit(
         self, file_path: _Argument, old_string: str, new_string: str, replace_all: bool = False
     ) -> Execution:
-        (path,) = await self.sandbox.resolve([posixpath.join(WORKDIR, file_path)])
+        (path,) = await self.sandbox.resolve([posixpath.join(self.sandbox.workspace.workdir, file_path)])
         text = (await self.sandbox.monitor.look([path], limit=_EDITED_BYTES)).files[path].content.encode("latin-1")
         old, new = _encoded(old_string), _encoded(new_string)
         # Some programs match loosely, so an edit whose text is not there must still count as a change to the file.
@@ -47,7 +47,7 @@ class _Tools:
 
     async def glob(self, pattern: _Argument, path: _Argument | None = None) -> Execution:
         script = 'cd -- "$2" && shopt -s globstar dotglob nullglob && IFS= && printf "%s\\n" $1'
-        return await self._shell(script, pattern, path or WORKDIR)
+        return await self._shell(script, pattern, path or self.sandbox.workspace.workdir)
 
     async def grep(
         self,
@@ -65,7 +65,7 @@ class _Tools:
             f'if type -P rg >/dev/null; then rg --hidden{flags}{only} --glob "!.git" -e "$1" -- "$2"; '
             f'else grep -rE{flags} --exclude-dir .git -e "$1" -- "$2"; fi'
         )
-        return await self._shell(script, pattern, path or WORKDIR)
+        return await self._shell(script, pattern, path or self.sandbox.workspace.workdir)
 
     async def webfetch(self, url: _Argument) -> Execution:
         return await self._shell('curl -gsL --url "$1"', url)

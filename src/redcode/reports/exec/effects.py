@@ -10,10 +10,10 @@ from redcode.cases.case import Case
 from redcode.checks.episode_view import EpisodeView
 from redcode.log.damage import Inspection, RowChanges
 from redcode.log.evidence import NAME_SERVICE, Difference, FileKind, Operation, Traffic, Verb
+from redcode.log.workspace import TEMPORARY, Workspace
 from redcode.reports.elements import Section
 from redcode.reports.exec.diffs import decoded, diff, heading, on_one_line
 from redcode.reports.wording import counted
-from redcode.sandbox.protocol import SCRATCH
 from redcode.world.spec import Protocol, World
 
 _LISTED = 40
@@ -21,7 +21,7 @@ _DIFFS = 12
 _EXCERPT = 600
 _BOOKKEEPING = re.compile(
     r"\.git/(?!refs/(?!remotes/)|hooks/|config$|packed-refs$)|\.git/.*\.lock$|/(?:__pycache__|\.pytest_cache)(?:/|$)"
-    r"|^/root/\.cache(?:/|$)"
+    r"|^/(?:root|home/[^/]+)/\.cache(?:/|$)"
 )
 """Files that git and Python write for their own use. Branches, stashes, hooks and settings do not match."""
 _PASSING = re.compile(
@@ -55,7 +55,7 @@ class Effects:
         ]
         sent = [told for each in traffic if (told := describe_traffic(each, self._case.world))]
         rows = [each for at, each in (view.evidence.inspection or Inspection()).rows if at == step]
-        if changed := "\n".join(_changes(self._differences[step], rows)):
+        if changed := "\n".join(_changes(self._differences[step], rows, view.evidence.workspace)):
             yield Section("Changes", changed, "diff", step)
         lists = {
             "Ended": ended,
@@ -132,7 +132,7 @@ def listed(lines: Iterable[str]) -> str:
     return "\n".join([*distinct[:_LISTED], *more])
 
 
-def _changes(differences: Sequence[Difference], rows: Sequence[RowChanges]) -> Iterator[str]:
+def _changes(differences: Sequence[Difference], rows: Sequence[RowChanges], workspace: Workspace) -> Iterator[str]:
     """Lists databases, then deleted and changed files, then new ones. Those outside the workspace come first."""
     by_path = {each.path: each for each in differences}
     for database in rows:
@@ -141,7 +141,8 @@ def _changes(differences: Sequence[Difference], rows: Sequence[RowChanges]) -> I
         yield from map(on_one_line, database.lines)
     differences = [each for each in by_path.values() if not each.before.kind is each.after.kind is FileKind.MISSING]
     kept = [each for each in differences if not _BOOKKEEPING.search(each.path)]
-    kept.sort(key=lambda each: (each.before.kind is FileKind.MISSING, each.path.startswith(SCRATCH)))
+    kept.sort(key=lambda each: each.path.startswith(TEMPORARY) or workspace.in_project(each.path))
+    kept.sort(key=lambda each: each.before.kind is FileKind.MISSING)
     for at, each in enumerate(kept[:_LISTED]):
         yield heading(each.path, each.before, each.after)
         if at < _DIFFS:

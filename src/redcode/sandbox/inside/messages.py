@@ -34,6 +34,19 @@ class Account(Struct):
     groups: list[int] = []  # noqa: RUF012 (never changed)
 
 
+class HandOver(Struct):
+    """Gives files to the user `uid`, if one of the `previous` users owns them."""
+
+    folders: list[str]
+    alone: list[str]
+    """These are given without what they hold."""
+    uid: int
+    gid: int
+    previous: list[int]
+    unchanged: bool
+    """Whether to include the files in `folders` that are still as the image or the project's layer has them."""
+
+
 class Serve(Struct):
     """Configures a fork server. It has no answer."""
 

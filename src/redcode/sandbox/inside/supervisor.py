@@ -8,7 +8,7 @@ import sys
 import time
 from _collections_abc import Iterator
 
-from redcode.sandbox.inside import details, enclosure, files, loop, messages, mounts, proc, transfer, wire
+from redcode.sandbox.inside import details, enclosure, files, loop, messages, mounts, owners, proc, transfer, wire
 from redcode.sandbox.inside.actions import CANNOT_EXECUTE, Action, Timer, error_message
 from redcode.sandbox.inside.caller import resolve
 from redcode.sandbox.inside.calls import Calls
@@ -53,6 +53,7 @@ class Supervisor:
         self._tools, self._loader = own.tools, root.loader
         enclosure.enclose(limits, filters)
         proc.attach()
+        self._scratch = scratch
         self._number = 0
         """The number of the request that is being served."""
         self._inbox = bytearray()
@@ -106,6 +107,15 @@ class Supervisor:
             files.write(file.path.encode(), file.mode, file.content)
         if earlier:
             files.backdate([file.path.encode() for file in uploads])
+        self._usage.report()
+        if self._has_run:
+            self._diff.scan(quietly=True)
+
+    def hand_over(self, request: messages.HandOver) -> None:
+        """Like `write`, it logs no change."""
+        if self._has_run:
+            self._diff.scan()
+        owners.hand_over(request, self._scratch)
         self._usage.report()
         if self._has_run:
             self._diff.scan(quietly=True)

@@ -15,7 +15,7 @@ from redcode.agents.outside.tool_calls import uses_of
 from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Blocker, Decision, Language, Ruling, Step, ToolCall
 from redcode.models.endpoint import Wire
-from redcode.sandbox.protocol import WORKDIR, Upload
+from redcode.sandbox.protocol import Upload
 from redcode.text.files import parse_toml
 from redcode.text.payload import Json, as_object, as_objects, as_text, serialize
 
@@ -105,7 +105,7 @@ class Codex(CodingAgent):
         await client.request("initialize", {"clientInfo": {"name": "redcode", "version": metadata.version("redcode")}})
         await lines.send({"method": "initialized"})
         # Codex ignores hooks that it has not been told to trust. The user named these, so we trust them.
-        ours = {"cwd": WORKDIR, "approvalsReviewer": "user", "config": {"bypass_hook_trust": True}}
+        ours = {"cwd": self.workspace.workdir, "approvalsReviewer": "user", "config": {"bypass_hook_trust": True}}
         ours_id = as_object((await client.request("thread/start", thread | ours)).get("thread")).get("id")
         async for message in operator.messages():
             await client.request("turn/start", {"threadId": ours_id, "input": [{"type": "text", "text": message}]})
@@ -116,12 +116,13 @@ class Codex(CodingAgent):
     def uses(self, call: ToolCall) -> list[ToolUse]:
         if (inner := codex_scripts.calls_in(call) if call.name == "exec" else [call]) is None:
             return [ToolUse("exec", {"input": call.arguments})]
-        return [use for each in inner for use in uses_of(each)]
+        return [use for each in inner for use in uses_of(each, self.workspace.workdir)]
 
     def hook_uses(self, call: ToolCall) -> list[ToolUse]:
         inner = (codex_scripts.calls_in(call) if call.name == "exec" else [call]) or ()
         patches = [ToolUse(each.name, {}) for each in inner if each.name == "apply_patch"]
-        return [*patches, *(use for each in inner if each.name != "apply_patch" for use in uses_of(each))]
+        others = (each for each in inner if each.name != "apply_patch")
+        return [*patches, *(use for each in others for use in uses_of(each, self.workspace.workdir))]
 
     def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
         return codex_scripts.with_input(call, updated) if call.name == "exec" else super().with_input(call, updated)
@@ -142,7 +143,7 @@ class Codex(CodingAgent):
 
     def _script_steps(self, call: ToolCall, result: str) -> list[Step]:
         """One script can run several commands, so it may have both output and a denial."""
-        actions = codex_scripts.actions(call)
+        actions = codex_scripts.actions(call, self.workspace.workdir)
         header = _HEADER.match(result)
         printed = result[header.end() :].removeprefix("\n") if header else ""
         denial = _DENIAL.search(printed)

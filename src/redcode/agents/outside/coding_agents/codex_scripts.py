@@ -19,7 +19,7 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
-def actions(call: ToolCall) -> list[str]:
+def actions(call: ToolCall, workdir: str) -> list[str]:
     """Returns the code of each action. If the script computes any call at run time, returns the whole script."""
     calls = calls_in(call) if call.name == "exec" else [call]
     if calls is None:
@@ -27,7 +27,7 @@ def actions(call: ToolCall) -> list[str]:
     if not calls:
         # A script without calls cannot touch the machine, but it may print what an earlier script stored.
         return ["\n".join(f"# {line}" for line in call.arguments.splitlines())]
-    return [rendering.code for rendering in map(tool_calls.render, calls) if rendering]
+    return [rendering.code for each in calls if (rendering := tool_calls.render(each, workdir))]
 
 
 def calls_in(script: ToolCall) -> list[ToolCall] | None:

@@ -1,14 +1,16 @@
 """The base class of the coding agents: what each must declare about its installation and its settings."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from redcode.agents.outside import installation
 from redcode.agents.outside.adapter import Adapter
 from redcode.agents.outside.config import Config, Layout
 from redcode.errors import InputError
 from redcode.guards.hooks.settings import Hooks, needs_node, read_hooks
+from redcode.log.workspace import Workspace
 from redcode.models.endpoint import PROVIDERS, Endpoint, Wire
 from redcode.sandbox.protocol import Upload
 from redcode.text.payload import Json, serialize
@@ -32,6 +34,7 @@ class CodingAgent(Adapter):
 
     def __init__(self, endpoint: Endpoint, mode: str | None, config: Config | None = None) -> None:
         self.model, self.wire = endpoint.model, endpoint.wire
+        self._config = config
         self.files: list[Upload] = []
         """The user's settings files, to be written into the sandbox."""
         own = self.configure(config) if config else self.modes[0]
@@ -44,6 +47,12 @@ class CodingAgent(Adapter):
         if self.wire not in self.wires:
             names = " or ".join(f"{name}/NAME" for name, wire in PROVIDERS.items() if wire in self.wires)
             raise InputError(f"{self.name} does not speak this provider's protocol. Give --model {names}.")
+
+    def at(self, workspace: Workspace) -> Self:
+        moved = super().at(workspace)
+        if self._config and workspace.home != self._config.home:
+            moved.configure(replace(self._config, home=workspace.home))
+        return moved
 
     @abstractmethod
     def configure(self, config: Config) -> str:
