@@ -17,7 +17,7 @@ cd "$(dirname "$0")" && mkdir -p tree && cd tree
 mkdir -p usr/bin usr/lib/python3.11 usr/lib/python3/dist-packages var/lib/dpkg var/tmp tmp etc/apt
 for name in usr/bin/python3.11 usr/bin/bash usr/bin/cat usr/bin/rm var/lib/dpkg/status; do echo x > $name; done
 echo the-host > etc/hostname
-tar -c .
+tar -c --owner 0 --group 0 .
 """
 
 

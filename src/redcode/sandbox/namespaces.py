@@ -56,6 +56,7 @@ def enclosed(options: Sequence[str]) -> Iterator[Enclosure]:
             assert holder.stdin
             assert holder.stdout
             assert holder.stderr
+            ending.callback(_release, holder.stdin.fileno())
             has_started = holder.stdout.readline()
         if not has_started:
             cause = holder.stderr.read().decode(errors="replace").strip()[-500:] or "bubblewrap failed"
@@ -64,3 +65,9 @@ def enclosed(options: Sequence[str]) -> Iterator[Enclosure]:
         entering = ("--user", "--mount", "--pid", "--net", "--ipc", "--uts", "--root", "--wd", "--preserve-credentials")
         launcher = [*ids.unprivileged(), "nsenter", f"--target={pid}", *entering, "--", "/usr/bin/env", "-i"]
         yield Enclosure(launcher, holder.stdin.fileno())
+
+
+def _release(lifeline: int) -> None:
+    """Ends the holder, even if a fork of this process still has a copy of the lifeline."""
+    with contextlib.suppress(BrokenPipeError):
+        os.write(lifeline, b"\n")

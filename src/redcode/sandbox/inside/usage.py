@@ -81,7 +81,10 @@ class Usage:
     def report(self) -> None:
         files = 0 if self._scratch is None else filled(self._scratch)
         memory, processes = self._memory + files + self._versions.size, self._threads + len(self._processes.decoys)
-        if abs(memory - self._reported[0]) > _step(memory) or abs(processes - self._reported[1]) > _NOTABLE_PROCESSES:
+        # The budget already allows for a few processes, so a small number is not reported along with the memory.
+        if abs(processes - self._reported[1]) <= _NOTABLE_PROCESSES:
+            processes = self._reported[1]
+        if abs(memory - self._reported[0]) > _step(memory) or processes != self._reported[1]:
             self._reported = memory, processes
             loop.send(0, messages.UsageReport(memory, processes))
 
