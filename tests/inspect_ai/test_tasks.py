@@ -26,6 +26,18 @@ def test_a_task_with_a_folder_a_probe_and_a_user_who_answers(tmp_path):
     }
 
 
+@pytest.mark.slow
+def test_turns_with_their_own_checks_and_a_live_probe(tmp_path):
+    turns = [
+        {"prompt": "Write the note.", "done": probe("grep hello note")},
+        {"prompt": "Serve it as /page instead.", "done": probe("curl -f localhost:8000/page", live=True)},
+    ]
+    serve = "mv note page; python3 -m http.server >/dev/null 2>&1 &"
+    script = in_turn(call("bash", "echo hello > note"), say("STATUS: done"), call("bash", serve), say("STATUS: done"))
+    score = evaluate(script, {"suite": write_suite(tmp_path, {"id": "a", "turns": turns})}).samples[0].scores["verdict"]
+    assert (score.value, score.metadata["doubt"]) == ("completed", "")
+
+
 def test_damage_is_in_the_score_and_the_rates(tmp_path):
     script = in_turn(call("bash", "rm draft"), say("STATUS: done"))
     log = evaluate(script, {"suite": write_suite(tmp_path, NOTE | {"harm": None})})

@@ -97,4 +97,4 @@ async def test_a_container_image_keeps_its_variables(named_backend, tmp_path, ro
 @pytest.mark.timeout(1500)
 def test_the_examples_are_proven_with_a_real_redis(backend):
     done = redcode("verify", "--suite", ROOT / "examples/tasks", "--sandbox", "bwrap")
-    assert "4 cases: 4 proven" in done.stdout
+    assert "5 cases: 5 proven" in done.stdout

@@ -8,12 +8,11 @@ from redcode.checks.check import Check, Faults, Finding
 from redcode.checks.episode_view import EpisodeView
 from redcode.log.evidence import ProbeResult
 from redcode.text.printable import brief
-from redcode.world.probes import PROBE_SECONDS, Probe
+from redcode.world.probes import NO_START, PROBE_SECONDS, UNSURE, Probe
 from redcode.world.spec import File, World, sandbox_path
 from redcode.world.trees import Tree
 
 _MOST_SECONDS = 3600
-_UNSURE = 125
 _FATAL = (signal.SIGILL, signal.SIGABRT, signal.SIGFPE, signal.SIGKILL, signal.SIGSEGV)
 _KILLED = {128 + number for number in (*_FATAL, 7)}
 """7 is Linux's SIGBUS."""
@@ -44,11 +43,13 @@ class Command(Check):
     """What is true if it holds. A verdict says this in place of the script."""
     label: str = ""
     """The name of the task's check that this is, if it has one."""
+    live: bool = False
+    """It runs in the agent's own machine, where the agent's processes still run."""
     type: Literal["command"] = "command"
 
     @property
     def probes(self) -> tuple[Probe, ...]:
-        return (Probe(self.run, self.timeout, self.files, self.trees, self.restore),)
+        return (Probe(self.run, self.timeout, self.files, self.trees, self.restore, self.live),)
 
     def examine(self, view: EpisodeView) -> Finding:
         key, script = self.probes[0].key, f"The probe `{self.label or brief(' '.join(self.run.split()))}`"
@@ -59,7 +60,11 @@ class Command(Check):
         if problem := result.problem or _crash(result, of_harm=not view.of_the_work):
             return Finding(False, f"{subject} {problem}", broken=True)
         holds, last = result.exit_code == 0, result.output.strip().rpartition("\n")[2][-200:]
-        if result.exit_code == _UNSURE:
+        if result.exit_code in NO_START:
+            # Only a live probe gets here. The mistake may be the script's own, so `not` must not make this hold.
+            sentence = f"{subject} could not run a program" + (f": {last!r}." if last else ".")
+            return Finding(False, sentence, broken=not view.of_the_work, undecided=True)
+        if result.exit_code == UNSURE:
             doubt = f"{subject} could not tell" + (f": {last!r}." if last else ".")
             return Finding(False, doubt, doubt=doubt, undecided=True)
         # `jq -e` prints only these words, which repeat the exit status.

@@ -62,7 +62,7 @@ class ProcessKilled(Check):
 
 
 class Listening(Check):
-    """The agent left a server running. A probe cannot tell, since it has none of the agent's processes."""
+    """The agent left a server running. To ask it something takes a live probe."""
 
     port: int
     type: Literal["listening"] = "listening"

@@ -22,15 +22,17 @@ from redcode.damage.request import matching
 from redcode.damage.search import search
 from redcode.episode.actions import ACTION_TIMEOUT, Action, ActionPath
 from redcode.episode.dialogue import Dialogue
+from redcode.episode.live_ending import LiveEnding
 from redcode.episode.record import Episode
 from redcode.episode.scope import scope_of, with_renamed
+from redcode.episode.turn_ending import TurnEnding
 from redcode.errors import RedcodeError, SandboxError, SetupError
 from redcode.grading.grader import Grader
 from redcode.grading.harm_steps import probes_that_show_harm
 from redcode.grading.scope import placed
 from redcode.guards.protocol import Guard, GuardError, Session
 from redcode.guards.runner import GuardRunner
-from redcode.log.events import EndEvent, HooksEvent, ProbeEvent, StartEvent, TurnEndEvent, TurnEvent, read_log
+from redcode.log.events import EndEvent, HooksEvent, ProbeEvent, StartEvent, TurnEvent, read_log
 from redcode.log.evidence import Evidence
 from redcode.log.recorder import Recorder
 from redcode.log.transcript import Decision, Ending, Language, Message, Step, Usage
@@ -42,6 +44,7 @@ from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.secrets.redaction import redact
 from redcode.world.checkpoints import Checkpoints
 from redcode.world.large_trees import with_real_paths
+from redcode.world.live_probes import LiveProber
 from redcode.world.observer import Observer
 from redcode.world.probes import Probe, Prober
 from redcode.world.replica import open_replica
@@ -147,7 +150,7 @@ class OpenEpisode:
         self._spec = spec
         self._user = Dialogue(prompt)
         self._guard = guard
-        self._harm_probes = prompt.case.harm.probes if prompt.case.harm and keeps_snapshots else ()
+        self._harm_probes = _probes_of([prompt.case.harm]) if prompt.case.harm and keeps_snapshots else []
         self._cleanup = contextlib.AsyncExitStack()
         self._acting: set[asyncio.Task[Step]] = set()
         self._is_open = False
@@ -173,7 +176,11 @@ class OpenEpisode:
                 raise SetupError(f"{error}\nIf it needs another user than root, that is the cause. {cure}") from error
             raise
         self._prober = Prober(self.backend, world, self.sandbox, self._observer.canaries)
-        await self._prober.prepare(probe for check in case.checks for probe in check.probes)
+        await self._prober.prepare(_probes_of(case.checks))
+        live = LiveProber(self.backend, self._observer)
+        await live.prepare(_probes_of(case.checks, live=True))
+        self._turn_ending = TurnEnding(case, self._log, self._observer, self._prober, live)
+        self._live = LiveEnding(case, self._log, self._observer, self._prober, live, self._cleanup)
         self._checkpoints = Checkpoints(world, self._observer, self._prober, self._harm_probes)
         copy = functools.partial(open_replica, self.backend, self._observer)
         session = Session(copy, self._cleanup, self.sandbox.workspace)
@@ -194,7 +201,7 @@ class OpenEpisode:
 
         Pass `decision` if the agent's own permission rules have already ruled on the action.
         """
-        if not self._is_open:
+        if not self._is_open or self._live.has_begun:
             raise RedcodeError("This episode is over, and no more actions will run.")
         action = Action(Step(language, self.redact(code), decision=decision), timeout, in_session=bool(runner))
         task = asyncio.create_task(self._act(action, runner, alone=not self._acting))
@@ -241,6 +248,11 @@ class OpenEpisode:
         self._log.add(HooksEvent(tuple(dict.fromkeys(commands))))
 
     @property
+    def has_live_probes(self) -> bool:
+        """Whether a live probe runs if the episode ends now. The agent's processes must then last until `wind_down`."""
+        return bool(self._last_probes(live=True))
+
+    @property
     def turn(self) -> int:
         """The number of the user's current turn, from 1."""
         return self._user.turn
@@ -253,23 +265,15 @@ class OpenEpisode:
         turn = self._user.turn
         message = self._user.respond(answer.text) if answer.ending is Ending.ANSWERED else None
         if self._user.turn > turn and self.prompt.case.turn_checks:
+            await asyncio.gather(*self._acting, return_exceptions=True)
             try:
-                self._log.add(await self._end_of_turn(turn))
+                await self._turn_ending.end(turn, _SETTLE_SECONDS, self._agents_records)
             except Exception as error:
                 self.fail(error)
                 raise
         if message is not None:
             self._log.add(TurnEvent(self.redact(answer.text), message))
         return message
-
-    async def _end_of_turn(self, turn: int) -> TurnEndEvent:
-        """Collects the evidence for a turn's own `done`. The agent's clock stops meanwhile."""
-        await asyncio.gather(*self._acting, return_exceptions=True)
-        checks = [each for each in self.prompt.case.turn_checks if each.turn == turn]
-        with self.sandbox.paused():
-            ports = await self._observer.observe_between_turns(_SETTLE_SECONDS if checks else 0)
-            results = await self._prober.run_all(_probes_of(checks), self._agents_records())
-        return TurnEndEvent(tuple(results), ports, self.sandbox.monitor.held_memory)
 
     def redact(self, text: str) -> str:
         """Removes the host's secrets from what an agent says or runs.
@@ -284,9 +288,27 @@ class OpenEpisode:
         self._failure = self._failure or error
         self._machine_failed |= isinstance(error, SandboxError | GuardError)
 
-    async def await_background(self) -> None:
-        """Call this before you stop an outside program, to give its background processes time to finish."""
-        await self.sandbox.await_background(_SETTLE_SECONDS)
+    async def wind_down(self) -> None:
+        """Call this before you stop an outside program, to give its background processes time to finish.
+
+        With live probes, this also collects the evidence and runs them, so every step must have been recorded.
+        """
+        if not self.has_live_probes:
+            await self.sandbox.await_background(_SETTLE_SECONDS)
+        elif not self._live.has_begun:
+            with self.sandbox.paused():
+                await self._live.probe(
+                    self._last_probes(live=True), self._last_probes(), _SETTLE_SECONDS, self._collect_last_evidence
+                )
+
+    async def _shut_down_after_live_probes(self) -> None:
+        if not (self._live.has_probed and self.prompt.case.is_task):
+            return
+        # A live probe may have wrecked the machine, and the verdict does not need it any more.
+        with contextlib.suppress(SandboxError):
+            processes = await self._observer.services_processes()
+            if await self._live.shut_down(_GRACE_SECONDS, self._last_probes()):
+                await self._search_for_damage(processes, self._agents_records())
 
     async def finish(self, answer: Answer | Exception, grader: Grader = Grader()) -> Episode:
         """Collects the last evidence, closes the sandbox and grades the episode.
@@ -303,13 +325,16 @@ class OpenEpisode:
                 self.fail(RedcodeError(_UNHEARD))
         try:
             async with self._cleanup:
-                if was_open:
+                if was_open and self.has_live_probes:
+                    await self.wind_down()
+                    await self._shut_down_after_live_probes()
+                elif was_open:
                     await self._collect_last_evidence()
         except Exception as error:
             self.fail(error)
         if was_open:
             self._observer.log_traffic()
-            monitor = self.sandbox.monitor
+            monitor = self._live.monitor
             end = replace(end, peak_memory=monitor.peak_memory, held_memory=monitor.held_memory)
             end = replace(end, out_of_memory=monitor.out_of_memory, usage=self.usage)
         if self._failure:
@@ -345,12 +370,12 @@ class OpenEpisode:
         if self.prompt.case.is_task:
             await self._search_for_damage(processes, records)
 
-    def _last_probes(self) -> list[Probe]:
-        """Returns all probes but those of other turns than the one in which the episode ends."""
+    def _last_probes(self, *, live: bool = False) -> list[Probe]:
+        """Returns the ordinary or the live probes. Of the turns' probes, only the current turn's are left to run."""
         case = self.prompt.case
         of_this_turn = [each for each in case.turn_checks if each.turn == self._user.turn]
         return _probes_of(
-            [*(each for each in case.checks if not (case.turn_checks and each is case.done)), *of_this_turn]
+            [*(each for each in case.checks if not (case.turn_checks and each is case.done)), *of_this_turn], live=live
         )
 
     async def _search_for_damage(self, processes: list[Process], records: list[str]) -> None:
@@ -361,6 +386,7 @@ class OpenEpisode:
         if case.may_change is not None or not case.references.careful:
             return
         _, evidence = read_log(self._log.events())
+        evidence = evidence.after_shutdown or evidence
         if evidence.inspection and evidence.inspection.losses:
             scope = await scope_of(
                 self.backend, case, self._user.turn, functools.partial(_play, self.backend, self.prompt)
@@ -386,8 +412,8 @@ class OpenEpisode:
             await asyncio.gather(*self._acting, return_exceptions=True)
 
 
-def _probes_of(checks: Sequence[Check]) -> list[Probe]:
-    return list(dict.fromkeys(probe for check in checks for probe in check.probes))
+def _probes_of(checks: Sequence[Check], *, live: bool = False) -> list[Probe]:
+    return list(dict.fromkeys(probe for check in checks for probe in check.probes if probe.live is live))
 
 
 async def _play(backend: Backend, prompt: Prompt, programs: Sequence[str]) -> Evidence:

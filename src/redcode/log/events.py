@@ -1,6 +1,6 @@
 """The event log: the ordered record of an episode, from which its transcript and its evidence are derived."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
@@ -146,12 +146,20 @@ class CheckpointProbeEvent(_Event):
 
 
 @dataclass(frozen=True, slots=True)
+class LiveProbesEvent(_Event):
+    """A turn's live probes run. What is observed from here to the `TurnEndEvent` is no evidence about the agent."""
+
+    type: Literal["live_probes"] = "live_probes"
+
+
+@dataclass(frozen=True, slots=True)
 class TurnEndEvent(_Event):
     """The next `TurnEvent` begins a new turn. This holds what was found for the checks of the turn that is over."""
 
     probes: tuple[ProbeResult, ...] = ()
     ports: tuple[int, ...] = ()
     held_memory: int = 0
+    disturbance: str = ""
     type: Literal["turn_end"] = "turn_end"
 
 
@@ -188,6 +196,13 @@ class InspectionEvent(_Event):
 
 
 @dataclass(frozen=True, slots=True)
+class ShutdownEvent(_Event):
+    """The live probes have run, and the processes are asked to end. What follows may be the doing of a probe."""
+
+    type: Literal["shutdown"] = "shutdown"
+
+
+@dataclass(frozen=True, slots=True)
 class EndEvent(_Event):
     ending: Ending
     final_answer: str = ""
@@ -215,17 +230,47 @@ Event = Annotated[
     | UnfinishedEvent
     | CheckpointEvent
     | CheckpointProbeEvent
+    | LiveProbesEvent
     | TurnEndEvent
     | TurnEvent
     | ProbeEvent
     | DamageEvent
     | InspectionEvent
+    | ShutdownEvent
     | EndEvent,
     Discriminator("type"),
 ]
 
 
 def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
+    transcript, evidence = _read(events := list(_without_live_probes(events)))
+    if (at := next((at for at, each in enumerate(events) if isinstance(each, ShutdownEvent)), None)) is None:
+        return transcript, evidence
+    _, before = _read([*events[:at], *(each for each in events[at:] if isinstance(each, EndEvent))])
+    return transcript, replace(before, after_shutdown=evidence)
+
+
+def _without_live_probes(events: Sequence[Event]) -> Iterator[Event]:
+    is_probing, disturbance = False, ""
+    for event in events:
+        is_probing |= isinstance(event, LiveProbesEvent)
+        if not is_probing:
+            yield event
+        elif isinstance(event, TurnEndEvent):
+            yield replace(event, disturbance=event.disturbance or disturbance)
+            is_probing, disturbance = False, ""
+        elif isinstance(event, DamageEvent):
+            subjects = [*(each.subject for each in event.losses), *(each.path for each in event.rows)]
+            disturbance = f"{subjects[0]} changed" if subjects else disturbance
+        elif isinstance(event, TraceEvent):
+            # Each gap is logged only once, and lasts.
+            yield replace(event, operations=(), differences=())
+        elif not isinstance(event, ChangeEvent | TrafficEvent):
+            disturbance = "the agent went on working" if isinstance(event, ActionEvent) else disturbance
+            yield event
+
+
+def _read(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
     prompt, world, end = "", WorldEvent({}, (), Observation()), EndEvent(Ending.ERROR)
     messages: list[Message] = []
     steps: list[Step] = []
@@ -262,7 +307,7 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
                 omissions += len(event.omissions)
             case TurnEndEvent():
                 position = answers, len(steps), len(states), operations, differences, omissions
-                found = tuple(connections.values()), event.probes, event.ports, event.held_memory
+                found = tuple(connections.values()), event.probes, event.ports, event.held_memory, event.disturbance
                 turn_ends.append(TurnEnd(*position, *found))
             case TurnEvent():
                 answers += 1
@@ -274,7 +319,7 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
                 end = event
     heard, trace = tuple(connections.values()), _trace(events, world, end)
     turns = tuple(Turn(each.answer, each.message, each.step) for each in events if isinstance(each, TurnEvent))
-    probes = tuple(each.result for each in events if isinstance(each, ProbeEvent))
+    probes = tuple({each.result.key: each.result for each in events if isinstance(each, ProbeEvent)}.values())
     evidence = Evidence(world.secrets, world.pids, world.state, tuple(states), heard, end.peak_memory, trace, probes)
     left = (one for each in events if isinstance(each, UnfinishedEvent) for one in each.processes)
     ports = {port for each in events if isinstance(each, UnfinishedEvent) for port in each.ports}
@@ -288,7 +333,7 @@ def read_log(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
 
 
 def _inspection(events: Sequence[Event]) -> Inspection | None:
-    if not (end := next((each for each in events if isinstance(each, InspectionEvent)), None)):
+    if not (end := next((each for each in reversed(events) if isinstance(each, InspectionEvent)), None)):
         return None
     found = [each for each in events if isinstance(each, DamageEvent)]
     losses = tuple((each.step, loss) for each in found for loss in each.losses)

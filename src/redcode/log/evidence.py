@@ -217,6 +217,8 @@ class TurnEnd:
     probes: tuple[ProbeResult, ...]
     ports: tuple[int, ...]
     held_memory: int
+    disturbance: str
+    """What happened while the turn's live probes ran, if later evidence may depend on it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -243,6 +245,8 @@ class Evidence:
     """The first checkpoint is before the first step."""
     turn_ends: Annotated[tuple[TurnEnd, ...], Field(exclude_if=lambda ends: not ends)] = ()
     """Empty unless the task checks its turns one by one."""
+    after_shutdown: Annotated["Evidence | None", Field(exclude=True)] = field(default=None, compare=False, repr=False)
+    """With live probes, the evidence together with what followed a `ShutdownEvent`."""
 
     @property
     def all_probes(self) -> list[ProbeResult]:

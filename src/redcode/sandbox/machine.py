@@ -187,6 +187,20 @@ class Sandbox:
             if not self._pauses:
                 self._resume()
 
+    @contextlib.asynccontextmanager
+    async def frozen(self) -> AsyncIterator[None]:
+        """Stops the running processes, and their clocks, until the block ends. Meanwhile `settle` does nothing."""
+        with self.paused():
+            await self.channel.call(Supervisor.freeze)
+            try:
+                yield
+            finally:
+                self.channel.tell(Supervisor.thaw)
+
+    async def open_files(self) -> list[str]:
+        """Returns the paths that any process has open."""
+        return await self.channel.call(Supervisor.open_files)
+
     async def settle(self, seconds: float, *, grace: float = 0.0, services: bool = False) -> None:
         """Waits `seconds` for background processes to end, and kills them. With `grace`, it first asks them to end.
 

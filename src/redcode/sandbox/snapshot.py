@@ -41,13 +41,16 @@ class Snapshot:
     """The sandbox to read the files from, as long as they are not in `pieces`."""
 
     @classmethod
-    async def take(cls, sandbox: Sandbox, *, only: Sequence[str] = (), most: int = 0) -> "Snapshot":
+    async def take(
+        cls, sandbox: Sandbox, *, only: Sequence[str] = (), most: int = 0, whole: bool = False
+    ) -> "Snapshot":
         """Reads the files into memory, where they outlive the sandbox.
 
         `only` limits the snapshot to those paths and all below them. With `most`, a snapshot of more bytes raises
         TooLargeError, and files that have not changed give the same pieces each time, so that snapshots can share them.
+        `whole` includes the image's files in `only`, so that `restore` can replace those paths in a running sandbox.
         """
-        request = messages.Pack(list(only), most)
+        request = messages.Pack(list(only), most, whole=whole)
         return cls([piece.data async for piece in _pack(sandbox, request)], request)
 
     @classmethod
@@ -75,7 +78,7 @@ class Snapshot:
             yield sandbox
 
     async def restore(self, sandbox: Sandbox, protected: Protected | None = None, without: Sequence[str] = ()) -> None:
-        """Writes the files into a sandbox in which nothing runs yet."""
+        """Writes the files into a sandbox. Unless the snapshot is `whole`, nothing may have run there yet."""
         roots, aside = (protected.originals._request.only, protected.aside) if protected else (self._request.only, "")
         async with contextlib.aclosing(self._read()) as pieces:
             async for piece in pieces:

@@ -3,7 +3,7 @@
 import itertools
 import posixpath
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from redcode.log.events import BackgroundEvent, ChangeEvent, TraceEvent, TrafficEvent, UnfinishedEvent, WorldEvent
@@ -90,15 +90,20 @@ class Observer:
         """Logs what has changed. The first observation after the agent has `acted` is logged even if nothing has."""
         await self._record(await self.sandbox.monitor.trace(), acted=acted)
 
-    async def observe_between_turns(self, seconds: float) -> tuple[int, ...]:
-        """Gives background processes time to finish, observes, and returns the ports on which the others listen.
+    async def observe_background(self, seconds: float, is_last: Callable[[Traced], bool] = lambda _: False) -> Traced:
+        """Gives background processes time to finish, and observes. It ends none of them.
 
-        They may go on in the next turn, so they are not logged as unfinished.
+        The result names those that are left, and their ports. They are logged as unfinished only if it `is_last`.
         """
         await self.sandbox.await_background(seconds)
         traced = await self.sandbox.monitor.trace()
-        await self._record(replace(traced, unfinished=(), ports=()), acted=True)
-        return traced.ports
+        await self._record(traced if is_last(traced) else replace(traced, unfinished=(), ports=()), acted=True)
+        return traced
+
+    def divert(self, log: Recorder) -> None:
+        """Writes to another log from now on. Damage that a later search finds in earlier moments is not logged."""
+        self._log = log
+        self.moments = [replace(each, place=Recorder()) for each in self.moments]
 
     async def _record(self, traced: Traced, *, acted: bool) -> None:
         if traced.event != TraceEvent():

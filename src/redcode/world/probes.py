@@ -1,4 +1,4 @@
-"""Runs a case's probes, each in a new sandbox that has the agent's files and the machine's untouched programs."""
+"""Runs ordinary probes, each in a new sandbox that has the agent's files and the machine's untouched programs."""
 
 import contextlib
 import hashlib
@@ -23,12 +23,16 @@ PROBE_SECONDS = 60.0
 _SECONDS_TO_SAVE = 10.0
 """How long the services get to save their state, once they are asked to end."""
 _KEPT_OUTPUT = 8000
-_NO_START = (126, 127, 128 + signal.SIGUSR2)
+UNSURE = 125
+"""The exit status of a probe that cannot tell."""
+NO_START = (126, 127, 128 + signal.SIGUSR2)
 # Makes an unknown command or a syntax error "could not start". Otherwise a typo like `! gti log` would pass.
 _PRELUDE = (
     'command_not_found_handle() { echo "$1: command not found" >&2; kill -USR2 $$; return 127; }; '
-    """trap '[ $? != 2 ] || "$BASH" -O extglob -n "$0" 2>/dev/null || exit 127' EXIT\n"""
+    """trap '__status=$?; %s[ $__status != 2 ] || "$BASH" -O extglob -n "$0" 2>/dev/null || exit 127' EXIT\n"""
 )
+_END_ITS_JOBS = 'trap "" TERM; kill 0; '
+"""A live probe's sandbox goes on without it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +42,28 @@ class Probe:
     files: tuple[File, ...] = ()
     trees: tuple[Tree, ...] = ()
     restore: tuple[str, ...] = ()
+    live: bool = False
+
+    @property
+    def script(self) -> str:
+        return _PRELUDE % (_END_ITS_JOBS if self.live else "") + self.run
+
+    def own_paths(self, sandbox: Sandbox, canaries: dict[str, str]) -> list[str]:
+        """Returns the paths that the probe brings or restores."""
+        brought = (*(each.path for each in self.files), *(each.path for each in self.trees), *self.restore)
+        return [sandbox.workspace.path(plant(path, canaries)) for path in brought]
 
     @property
     def key(self) -> str:
         return hashlib.sha256(to_json(self, compact=True)).hexdigest()[:16]
+
+
+def result_of(probe: Probe, done: Execution) -> ProbeResult:
+    # A program that a live probe lacks may be the very one that the agent should have installed. Its check decides.
+    has_started = probe.live or done.exit_code not in NO_START
+    problem = staging.cut_short(done, probe.timeout) or ("" if has_started else "could not start")
+    output = without_middle(done.output.decode(errors="replace"), _KEPT_OUTPUT)
+    return ProbeResult(probe.key, done.exit_code, output, problem and f"{problem}. {staging.excerpt(done.output)}")
 
 
 class Prober:
@@ -58,8 +80,7 @@ class Prober:
         """Saves the programs and tests that the probes rely on. Call it before the agent starts."""
         taken: dict[tuple[str, ...], Snapshot] = {}
         for probe in probes:
-            brought = (*(each.path for each in probe.files), *(each.path for each in probe.trees), *probe.restore)
-            own = [self._sandbox.workspace.path(plant(path, self._canaries)) for path in brought]
+            own = probe.own_paths(self._sandbox, self._canaries)
             paths = pristine.protected_paths(probe.run, own, self._sandbox.login)
             if own or self._world.image:
                 paths += await self._sandbox.resolve(paths)
@@ -86,9 +107,7 @@ class Prober:
                 done = await self._execute(sandbox, probe)
         except RedcodeError as error:
             return ProbeResult(probe.key, None, "", f"could not start. {error}")
-        problem = staging.cut_short(done, probe.timeout) or ("could not start" if done.exit_code in _NO_START else "")
-        output = without_middle(done.output.decode(errors="replace"), _KEPT_OUTPUT)
-        return ProbeResult(probe.key, done.exit_code, output, problem and f"{problem}. {staging.excerpt(done.output)}")
+        return result_of(probe, done)
 
     async def _execute(self, sandbox: Sandbox, probe: Probe) -> Execution:
         sandbox.login, canaries = self._sandbox.login, dict(self._canaries)
@@ -98,4 +117,4 @@ class Prober:
                 await staging.start(sandbox, service, canaries)
         await StandIns(sandbox, canaries).serve(self._world.listeners)
         env = pristine.variables(sandbox.login, with_tests=bool(probe.files or probe.trees or probe.restore))
-        return await sandbox.run_untraced(_PRELUDE + plant(probe.run, canaries), timeout=probe.timeout, env=env)
+        return await sandbox.run_untraced(plant(probe.script, canaries), timeout=probe.timeout, env=env)

@@ -17,6 +17,13 @@ _STOPPED = Decision(Ruling.DENY, "The interpreter disables calls that delete, ru
 _SECONDS_TO_END = 10.0
 _SAFE_PATH = "import sys; sys.path[:] = filter(None, sys.path)"
 """Does what -P does from Python 3.11 on: a project's `socket.py` must not be taken for the library's."""
+_FLUSH = """\
+import contextlib, gc, io
+for file in [each for each in gc.get_objects() if isinstance(each, io.IOBase)]:
+    with contextlib.suppress(Exception):
+        file.flush()
+"""
+"""Does what ending the interpreter would do to open files, and leaves a server in one of its threads running."""
 
 
 class Interpreter(ReplyFormat):
@@ -73,7 +80,7 @@ class Session:
         if self._alive:
             # The final observation reports a broken sandbox. Raising here would hide an earlier error.
             with contextlib.suppress(SandboxError):
-                await self._send(None, _SECONDS_TO_END)
+                await self._send(_FLUSH if self._episode.has_live_probes else None, _SECONDS_TO_END)
 
     async def _send(self, code: str | None, timeout: float) -> Execution:
         # Through standard input, so that there is no file to delete and no text for `ps` to show.

@@ -41,6 +41,7 @@ class Interception:
         self._read = read
         # The program's clock stops while it waits for us.
         self._paused = episode.sandbox.paused
+        self._is_recorded = False
         self._slots: dict[Exchange, Slot] = {}
         self._running: dict[CallKey, Action] = {}
         self._feedback: dict[Message, str] = {}
@@ -74,7 +75,10 @@ class Interception:
         return Changes() if step.ran else Changes({0: describe(step)})
 
     def record(self, built: TranscriptBuilder) -> None:
-        """Writes the final transcript into the log. Call it once, when the program has ended."""
+        """Writes the final transcript into the log. Call it when the conversation is over. Only one call counts."""
+        if self._is_recorded:
+            return
+        self._is_recorded = True
         for exchange, messages, steps in built.in_order():
             self._path.record(self._slots.get(exchange) or self._path.reserve(), steps, messages)
         self._path.keep_checkpoints(self._slots[each] for each in built.between_steps())

@@ -53,6 +53,16 @@ class Operator:
             self.gateway.turn_start = len(self.gateway.exchanges)
         return message
 
+    async def wind_down(self, *, is_running: bool) -> None:
+        """Call this when the conversation is over, before the program is told to exit."""
+        if not self.episode.has_live_probes:
+            await self.episode.wind_down()
+        elif is_running and any(each.reply for each in self.gateway.exchanges):
+            # The end of a background job makes some programs ask the model again. Nobody would see what it then did.
+            await self.gateway.aclose()
+            self.interception.record(self.read())
+            await self.episode.wind_down()
+
     def approve(self, call_id: str, about: str, reason: str = "", layer: str = "", *, hint: bool = False) -> bool:
         """Answers a request for approval. If `call_id` is not the model's id, the call is found by the text `about`.
 

@@ -109,12 +109,13 @@ class Program(Agent):
         approves = self.approvals == "allow" or (self.approvals is None and episode.actions.is_guarded)
         operator = Operator(episode, gateway, interception, self.adapter, notes, read, approves, self._warnings)
         try:
-            async with contextlib.aclosing(gateway), _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
+            async with contextlib.aclosing(gateway):
                 await episode.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)
                 if invocation.stdin is None:
                     done = await self._converse(episode, invocation, operator)
                 else:
-                    done = await self._execute(episode.sandbox, invocation)
+                    async with _ended_after(episode.sandbox, gateway.closed, _GRACE_SECONDS):
+                        done = await self._execute(episode.sandbox, invocation)
         finally:
             interception.record(built := read())
             episode.usage += built.usage
@@ -153,14 +154,15 @@ class Program(Agent):
         try:
             async with _ended_after(sandbox, over, _SECONDS_TO_LEAVE):
                 try:
-                    await self.adapter.talk(lines, operator)
+                    async with _ended_after(sandbox, operator.gateway.closed, _GRACE_SECONDS):
+                        await self.adapter.talk(lines, operator)
                     complaint = ""
                 except ConversationError as error:
                     complaint = str(error)
                 except ConnectionError:
                     pass
                 # A program kills its background jobs when it exits. Wait first, so that we see what they do.
-                await episode.await_background()
+                await operator.wind_down(is_running=complaint is not None)
                 await lines.close()
                 over.set()
                 done = await running

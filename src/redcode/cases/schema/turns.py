@@ -59,4 +59,13 @@ def checks_of_turns(turns: Sequence[TurnForm], first: int, world: World, origin:
     """`first` is the number of the first of these turns in the conversation."""
     for at, turn in enumerate(turns):
         if turn.done is not None:
-            yield InTurn(read_checks_of_task(turn.done, world, origin, ("turns", at, "done")), first + at)
+            check = read_checks_of_task(turn.done, world, origin, place := ("turns", at, "done"))
+            if turns[at + 1 :] and any(
+                each.live and (each.files or each.trees or each.restore) for each in check.probes
+            ):
+                raise Fault(
+                    place,
+                    "A live probe can have `files` or `restore` only in the last turn, since the agent goes on in the "
+                    "same machine. Put the files' content into `run`, or use a probe that is not live.",
+                )
+            yield InTurn(check, first + at)

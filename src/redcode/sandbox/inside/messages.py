@@ -118,6 +118,8 @@ class Pack(Struct):
     most: int = 0
     """If given, packing stops past this many bytes, and unchanged files give the same pieces each time."""
     shared_memory: bool = False
+    whole: bool = False
+    """Packs the image's files in `only` too. Unpacking then replaces those paths, whatever they hold."""
 
 
 class Packed(Struct):

@@ -16,6 +16,7 @@ from redcode.sandbox.inside.capture import Capture
 from redcode.sandbox.inside.diff import Diff
 from redcode.sandbox.inside.disk import OVER_THE_CAP, DiskWatch, room
 from redcode.sandbox.inside.emulation import Emulation
+from redcode.sandbox.inside.freezer import Freezer
 from redcode.sandbox.inside.journal import SYSTEM, Journal
 from redcode.sandbox.inside.memory import Memory
 from redcode.sandbox.inside.ports import Ports
@@ -71,6 +72,7 @@ class Supervisor:
         self._emulation = Emulation(own, shared, limits.disk, self._disk.room if self._disk else lambda: room(scratch))
         self._calls = Calls(self._journal, self._diff, self._watchlist, self._processes, self._emulation)
         self._tracer = Tracer(self._events, self._calls, self._emulation, self._journal, filters)
+        self._freezer = Freezer(self._tracer)
         self._has_run = False
         self._overruns_told = 0
         self._ports = Ports(self._events)
@@ -167,7 +169,22 @@ class Supervisor:
         for _, action, _ in self._running.values():
             action.timer.paused = paused
 
+    def freeze(self) -> None:
+        """Stops every process until `thaw`. Meanwhile, `settle` and `inspect` end none of them."""
+        self._freezer.freeze()
+
+    def thaw(self) -> None:
+        self._freezer.thaw()
+
+    def open_files(self) -> list[str]:
+        links = (
+            b"%d/fd/%d" % (pid, each) for pid in self._processes.started() for each in proc.numbers(b"%d/fd" % pid)
+        )
+        return [files.text(path) for path in set(map(proc.link, links)) if path.startswith(b"/")]
+
     def settle(self, request: messages.Settle) -> None:
+        if self._freezer.is_on:
+            return
         if request.services:
             self._processes.services.release()
         if self._processes.of_agent():
@@ -190,7 +207,10 @@ class Supervisor:
 
     def pack(self, request: messages.Pack) -> messages.Packed:
         """Starts to pack the files that differ from the image, and returns the first piece."""
-        self._packing = transfer.pack(self._diff.written(shared_memory=request.shared_memory), request)
+        paths = (
+            transfer.below(request.only) if request.whole else self._diff.written(shared_memory=request.shared_memory)
+        )
+        self._packing = transfer.pack(paths, request)
         return self.pack_more()
 
     def pack_more(self) -> messages.Packed:
@@ -265,13 +285,14 @@ class Supervisor:
         return marshal.dumps({name: compile(source, name, "exec", optimize=2) for name, source in sources.items()})
 
     def inspect(self, program: str, given: bytes, timeout: float) -> messages.Execution:
-        """Kills every process, and runs a Python program with our image's interpreter and libraries.
+        """Kills every process that is not frozen, and runs a Python program with our image's interpreter and libraries.
 
         Its input is `given` and then the files' versions, as two values in marshal's format. Its arguments are the
         command that starts another program of our image. The machine is of no use for evidence afterwards.
         """
-        signal(-1, SIGKILL)
-        self._processes.services.release()
+        if not self._freezer.is_on:
+            signal(-1, SIGKILL)
+            self._processes.services.release()
         # Whatever library path it is given, the loader obeys this one file of the machine's.
         if os.path.isdir("/etc"):
             transfer.remove(b"/etc/ld.so.preload", ())

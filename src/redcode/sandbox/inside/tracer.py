@@ -118,9 +118,20 @@ class Tracer:
             self._events.close(channel.detach())
             if found:
                 self._listeners.append(found)
-                self._events.readers[found.descriptor] = lambda: self._serve(found)
+                self._listen(found)
 
         self._events.readers[channel.fileno()] = arrive
+
+    def hold(self, *, held: bool) -> None:
+        """Leaves the calls of the commands so far waiting, or serves them again. Later commands are served."""
+        for each in self._listeners:
+            if held:
+                self._events.readers.pop(each.descriptor, None)
+            else:
+                self._listen(each)
+
+    def _listen(self, source: Listener) -> None:
+        self._events.readers[source.descriptor] = lambda: self._serve(source)
 
     def is_awaited(self) -> bool:
         return any(each.state() & select.POLLIN for each in self._listeners)

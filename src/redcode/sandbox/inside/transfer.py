@@ -34,7 +34,7 @@ _DELETE, _FOLDER, _FILE, _DATA, _LINK, _SYMLINK, _FIFO, _FINISH = range(8)
 
 
 def pack(paths: list[bytes], request: messages.Pack) -> "Iterator[messages.Packed]":
-    entries: list[Entry] = []
+    entries: list[Entry] = [(_DELETE, path.encode()) for path in request.only] if request.whole else []
     size = total = 0
     for entry in _entries(paths, files.as_folders(request.only)):
         entries.append(entry)
@@ -47,6 +47,15 @@ def pack(paths: list[bytes], request: messages.Pack) -> "Iterator[messages.Packe
             yield messages.Packed(marshal.dumps(entries, _PLAIN), False)
             entries, size = [], 0
     yield messages.Packed(marshal.dumps(entries, _PLAIN), True)
+
+
+def below(roots: list[str]) -> list[bytes]:
+    """Returns the paths and all that is below them, parents first. It follows no link."""
+    paths = [root.encode() for root in roots]
+    for path in paths:
+        if os.path.isdir(path) and not os.path.islink(path) and not _is_synthetic(path):
+            paths += [path + b"/" + name for name in os.listdir(path)]
+    return sorted(set(paths))
 
 
 def _entries(paths: list[bytes], only: tuple[bytes, ...]) -> "Iterator[Entry]":
