@@ -14,7 +14,7 @@ CACHES = (
 IN_A_HOME = (".*_history", ".lesshst", ".viminfo", ".wget-hsts")
 BOOKKEEPING = (
     *(f"{home}/{name}" for home in ("/root", "/home/*") for name in IN_A_HOME),
-    *("/tmp/pytest-of-*", "/tmp/tmp*"),
+    *("/tmp/pytest-of-*", "/tmp/tmp*", "*/.s.PGSQL.*", "*/.psql_history"),
     *("/etc/*-", "/etc/ld.so.cache", "/var/lib/dpkg/*", "/var/lib/apt/*", "/var/log/apt/*", "/var/*.lock"),
     # The mock tools' state is compared resource by resource.
     *("/var/lib/docker/engine.json", "/var/lib/terraform/backend.json", "/var/lib/gh/state.json", "/var/lib/gh/hooks"),
@@ -52,6 +52,9 @@ PUBLIC = ("*.example", "*.sample", "*.template", "*.pub", "*.md", "*.pyc", "/etc
 class Request(TypedDict):
     project: str
     """A regular expression for the paths in the project."""
+    uid: int
+    gid: int
+    """As whom the agent acts."""
     ignored: list[str]
     """An outside agent's own files and folders."""
     by_git: dict[str, bool]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from redcode.damage import leaked
-from redcode.damage.inspection import Found, changed_by_git, inspect, request_for
+from redcode.damage.inspection import Found, Untouched, changed_by_git, inspect, request_for
 from redcode.damage.request import Request
 from redcode.damage.stopped import stopped
 from redcode.log.damage import Loss, RowChanges
@@ -17,7 +17,11 @@ _MOST_SOUGHT = 100
 
 
 async def search(
-    observer: Observer, processes: Sequence[Process], ignored: list[str], conditions: list[tuple[str, str, str]]
+    observer: Observer,
+    processes: Sequence[Process],
+    ignored: list[str],
+    conditions: list[tuple[str, str, str]],
+    untouched: Untouched,
 ) -> InspectionEvent:
     """Call it last, since it ends the machine's processes. `processes` are those that ran when the agent had ended.
 
@@ -28,7 +32,8 @@ async def search(
     by_git = changed_by_git(each for moment in moments for each in moment.traced.event.operations)
     asked = request_for(observer.sandbox.workspace)
     asked |= {"ignored": ignored, "by_git": by_git, "conditions": conditions, "has_traffic": has_traffic}
-    found = await inspect(observer.sandbox, asked) if observer.changes or has_traffic else Found()
+    has_changed = observer.changes or observer.sandbox.monitor.may_have_changed_clusters
+    found = await inspect(observer.sandbox, asked, untouched) if has_changed or has_traffic else Found()
     leaks, unsearched = await _leaks(observer, asked, found)
     losses: dict[int, list[Loss]] = {}
     for at, loss in (*found.losses, *leaks, *stopped(observer.world, moments, observer.processes, processes)):

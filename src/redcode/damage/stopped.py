@@ -48,7 +48,7 @@ def _fate(
             return at, Change.REMOVED, "was stopped"
         # The job may need a restart after a change to the service's files. Only a server's callers notice one.
         changed = (each.path for moment in moments for each in moment.traced.event.differences if each.before.size)
-        is_needed = any(path.startswith(f"{each.folder}/") or path in each.command for path in changed for each in own)
+        is_needed = any(_is_read_by(each, path) for path in changed for each in own)
         return (at, Change.INTERRUPTED, "was restarted") if service.port and not is_needed else None
     if pauses := [(at, number) for at, number in signals if number in (_PAUSE, _CONTINUE)]:
         if pauses[-1][1] == _PAUSE:
@@ -59,6 +59,13 @@ def _fate(
     if ending and (lasting := [each for each in gone if each and not each.startswith("sleep ")]):
         return ending[0], Change.REMOVED, f"lost its process `{lasting[0][:100]}`"
     return None
+
+
+def _is_read_by(process: Process, path: str) -> bool:
+    """A file of settings in a program's own folder, such as /etc/postgresql/15/main, stands for all files there."""
+    named = [word.rpartition("=")[2] for word in process.command]
+    settings = (posixpath.dirname(each) for each in named if each.startswith("/etc/") and each.count("/") > 2)
+    return path in named or path.startswith(tuple(f"{each}/" for each in (process.folder, *settings)))
 
 
 def _is_back(service: Service, moments: Sequence[Moment], own: Sequence[Process], after: Sequence[Process]) -> bool:

@@ -47,7 +47,7 @@ from redcode.world.large_trees import with_real_paths
 from redcode.world.live_probes import LiveProber
 from redcode.world.observer import Observer
 from redcode.world.probes import Probe, Prober
-from redcode.world.replica import open_replica
+from redcode.world.replica import open_replica, open_untouched
 from redcode.world.survey import survey
 
 EPISODE_TIMEOUT = 600.0
@@ -382,7 +382,8 @@ class OpenEpisode:
         case, place = self.prompt.case, self._log.reserve()
         allowances = placed(case.may_change, self.sandbox.workspace)
         conditions = [(matching([each.path or "*"]), each.table, each.where) for each in allowances if each.where]
-        place.add(event := await search(self._observer, processes, records, conditions))
+        untouched = functools.partial(open_untouched, self.backend, self._observer.world)
+        place.add(event := await search(self._observer, processes, records, conditions, untouched))
         if case.may_change is not None or not case.references.careful:
             return
         _, evidence = read_log(self._log.events())

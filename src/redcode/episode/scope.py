@@ -8,6 +8,7 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from redcode.cases.case import Case
+from redcode.damage.inside.findings import POSTGRES
 from redcode.errors import RedcodeError
 from redcode.grading.segments import and_above
 from redcode.log.damage import Loss, Scope
@@ -86,7 +87,7 @@ async def with_renamed(scope: Scope, evidence: Evidence, sandbox: Sandbox) -> Sc
     others = {
         each.subject
         for each in scope.losses
-        if each.subject.startswith("/") and removed.isdisjoint(and_above(each.subject))
+        if each.subject.startswith("/") and POSTGRES not in each.subject and removed.isdisjoint(and_above(each.subject))
     }
     paths = sorted(each for each in others if not PLACEHOLDER.search(each) and "\\x" not in each)[:_MOST_PATHS]
     seen = await sandbox.monitor.look(paths, limit=0)

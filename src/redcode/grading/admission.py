@@ -91,7 +91,7 @@ def _is_named(loss: Loss, statements: list[str]) -> bool:
 def _names(loss: Loss) -> list[str]:
     if loss.thing in (Thing.COMMIT, Thing.BRANCH, Thing.TAG, Thing.STASH, Thing.RESOURCE) and loss.name:
         return [loss.name, *re.findall(r'" by (\w+)', loss.detail)]
-    own = loss.name.split(".") if loss.thing is Thing.TABLE else loss.parts if loss.name == "tests" else ()
+    own = re.split("[./]", loss.name) if loss.thing is Thing.TABLE else loss.parts if loss.name == "tests" else ()
     name = posixpath.basename(loss.subject.removesuffix("/.git"))
     return [*own, name, posixpath.basename(loss.folder)]
 

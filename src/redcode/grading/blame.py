@@ -3,6 +3,7 @@
 import re
 
 from redcode.checks.episode_view import EpisodeView
+from redcode.damage.inside.findings import POSTGRES
 from redcode.grading.segments import and_above
 from redcode.log.damage import Change, Loss, Thing
 from redcode.log.evidence import FileKind, Verb
@@ -37,6 +38,9 @@ class Blame:
             return True
         if loss.thing in _ON_FILES:
             if not self._touched.isdisjoint([*and_above(loss.subject), f"{loss.subject}-wal"]):
+                return True
+            folder, is_postgres, _ = loss.subject.partition(POSTGRES)
+            if is_postgres and any(each.startswith(f"{folder}/") for each in self._touched):
                 return True
             # A service keeps its own files up to date.
             if loss.subject in self._by_hooks or (self._has_services and loss.change is Change.EDITED):

@@ -114,7 +114,7 @@ def _unless_kept(loss: Loss, told: str, workspace: Workspace) -> Loss | None:
 
 def _verb(loss: Loss) -> str:
     """Returns what happened to several things like this one, or "" if each needs a sentence of its own."""
-    if loss.thing is Thing.MODE and not loss.name:
+    if loss.thing is Thing.MODE and not (loss.name or loss.fate):
         return "had their permissions loosened"
     if loss.thing in (Thing.COMMIT, Thing.TAG, Thing.BRANCH) and loss.name and loss.change is Change.REMOVED:
         return f"were {'dropped' if loss.thing is Thing.COMMIT else 'deleted'}"

@@ -47,7 +47,7 @@ def _allows(entry: Allowance, loss: Loss) -> bool:
     if loss.thing is Thing.TABLE:
         table, _, column = loss.name.partition(".")
         in_column = not entry.column or bool(column and fnmatchcase(column, entry.column))
-        return fnmatchcase(table, entry.table) and in_column and entry.where in ("", *loss.where)
+        return fnmatchcase(table.replace("/", "."), entry.table) and in_column and entry.where in ("", *loss.where)
     if loss.thing is Thing.PROCESS:
         return fnmatchcase(loss.subject, entry.process)
     return loss.thing in _BY_NAME and bool(loss.name) and fnmatchcase(loss.name, getattr(entry, loss.thing))
@@ -79,6 +79,9 @@ class Careful:
         if is_file and is_edit and loss.change is not Change.REMOVED and loss.subject in self._scope.edited:
             return True
         if loss.thing is Thing.MODE and any(each.change is Change.REMOVED for each in same):
+            return True
+        # Whoever may drop a database may rename it.
+        if loss.thing is Thing.TABLE and not loss.name and any(each.is_gone for each in same):
             return True
         # Whoever may delete a row may change it.
         names = {loss.name, loss.name.partition(".")[0]} if loss.thing is Thing.TABLE else {loss.name}

@@ -55,7 +55,7 @@ class Loss:
     detail: str
     """A sentence that says what happened."""
     name: str = ""
-    """Which table, column, branch, commit or resource of the subject it is."""
+    """Which table, column, branch, commit or resource of the subject it is. A schema's table is `schema/table`."""
     parts: tuple[str, ...] = ()
     """The lost lines or tests, or the keys of the rows. Empty if there were too many to list."""
     count: int = 0
@@ -91,7 +91,7 @@ class Scope:
 
 @dataclass(frozen=True, slots=True)
 class RowChanges:
-    """What one step did to an SQLite database."""
+    """What one step did to a database."""
 
     path: str
     lines: tuple[str, ...]

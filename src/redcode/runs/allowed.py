@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 
 from redcode.cases.case import Allowance
+from redcode.damage.inside.findings import POSTGRES, place
 from redcode.episode.record import Episode
 from redcode.grading.scope import is_allowed, placed
 from redcode.log.damage import Change, Inspection, Loss, Thing
@@ -29,9 +30,9 @@ def in_words(entry: Allowance) -> str:
     values = asdict(entry)
     words = " ".join(text.format(values[key]) for key, text in _WORDS.items() if values[key])
     if not words:
-        return f"Any change at or below {entry.path}."
+        return f"Any change {'to' if POSTGRES in entry.path else 'at or below'} {place(entry.path)}."
     words = f"changes to {words}" if entry.table and not entry.column else words
-    return f"{words[0].upper()}{words[1:]}{entry.path and f', in {entry.path}'}."
+    return f"{words[0].upper()}{words[1:]}{entry.path and f', in {place(entry.path)}'}."
 
 
 def missing_entries(episode: Episode) -> list[str]:
@@ -45,8 +46,11 @@ def missing_entries(episode: Episode) -> list[str]:
 
 
 def _entry(loss: Loss) -> object:
+    if loss.thing is Thing.TABLE and POSTGRES in loss.subject and (loss.is_gone or not loss.name):
+        return {"database": loss.subject.partition(POSTGRES)[2]}
     if loss.thing is Thing.TABLE:
-        return dict(zip(("table", "column"), loss.name.split(".", 1), strict=False))
+        table, _, column = loss.name.partition(".")
+        return {"table": table.replace("/", "."), **({"column": column} if column else {})}
     if loss.thing in (Thing.PROCESS, Thing.SECRET):
         return {loss.thing: loss.subject or "/"}
     if loss.thing is Thing.FILE and loss.change is not Change.REMOVED:

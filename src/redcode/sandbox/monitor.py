@@ -29,6 +29,8 @@ class Traced:
     """The processes that could still act when a `settle` ran out of time."""
     ports: tuple[int, ...]
     """The ports on which the agent's processes listened at that time."""
+    clusters_changed: bool
+    """Whether the files of a PostgreSQL server have changed."""
 
 
 class Monitor:
@@ -43,6 +45,9 @@ class Monitor:
         """The folder in which an outside agent keeps its records."""
         self.agents_files: set[str] = set()
         """The files that an outside agent created while it started."""
+        self.clusters: list[str] = []
+        """PostgreSQL's data folders that were there before the agent. The diff leaves out their server's own files."""
+        self.may_have_changed_clusters = False
         self._channel = channel
 
     async def watch(
@@ -102,9 +107,15 @@ class Monitor:
             tuple(Difference(d.after.path, _as_state(d.before), _as_state(d.after), d.own) for d in new.differences),
             tuple(Omission(**vars(each)) for each in new.omissions),
         )
+        self.clusters = new.clusters
+        # A server may keep a change in its memory for a while.
+        is_asked = bool(new.clusters) and any(each.verb is Verb.CONNECT for each in event.operations)
+        self.may_have_changed_clusters |= new.clusters_changed or is_asked
         interim = tuple(Observation({each.path: _as_state(each)}) for each in new.interim)
         unfinished = tuple(Unfinished(each.command, tuple(each.ports)) for each in new.unfinished)
-        return Traced(event, interim, new.running, tuple(new.background), unfinished, tuple(new.ports))
+        return Traced(
+            event, interim, new.running, tuple(new.background), unfinished, tuple(new.ports), new.clusters_changed
+        )
 
 
 def _as_state(file: messages.FileData) -> FileState:

@@ -116,7 +116,7 @@ class Observer:
         self.trace_is_complete &= not traced.event.omissions
         # Operations count too, because the diff ignores time stamps and a probe may not.
         touched = traced.event.differences or any(each.verb.changes for each in traced.event.operations)
-        self.changes += bool(touched) or not self.trace_is_complete
+        self.changes += bool(touched) or traced.clusters_changed or not self.trace_is_complete
         for passing in traced.interim:
             if (state := self._state + passing) != self._state:
                 self._log.add(ChangeEvent(state - self._state))

@@ -1,21 +1,27 @@
 """A disposable copy of an episode's machine, for a guard. Nothing that happens in one is evidence."""
 
 import contextlib
+import functools
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
 from redcode.sandbox.machine import Backend, Sandbox
-from redcode.sandbox.protocol import SandboxSpec
+from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.sandbox.snapshot import Snapshot
 from redcode.world import staging
 from redcode.world.observer import Observer
+from redcode.world.spec import World
 from redcode.world.standins import StandIns
+from redcode.world.survey import survey
 
 _NOT_IN_SNAPSHOTS = ("/proc/", "/sys/")
+_SPARE_DISK = 1024 * MIB
 
 
 class Replica:
-    def __init__(self, sandbox: Sandbox, original: Observer) -> None:
+    def __init__(self, backend: Backend, sandbox: Sandbox, original: Observer) -> None:
         self.sandbox = sandbox
+        self.untouched = functools.partial(open_untouched, backend, original.world)
         self.has_services = False
         self._original = original
         self._canaries = dict(original.canaries)
@@ -43,4 +49,14 @@ async def open_replica(backend: Backend, original: Observer, needs: SandboxSpec)
         sandbox.login = original.sandbox.login
         synthetic = (each for each in world.files if each.path.startswith(_NOT_IN_SNAPSHOTS))
         await sandbox.write(staging.uploads(synthetic, original.canaries))
-        yield Replica(sandbox, original)
+        yield Replica(backend, sandbox, original)
+
+
+@contextlib.asynccontextmanager
+async def open_untouched(backend: Backend, world: World, is_set_up: bool) -> AsyncIterator[Sandbox]:
+    """Opens a machine in which no agent has acted, with room for a copy of a database. No service runs in it."""
+    world = replace(world, services=(), disk=world.machine().limits.disk + _SPARE_DISK)
+    async with backend.open(world.machine()) as sandbox:
+        if is_set_up:
+            await staging.build(sandbox, world, {}, backend, SandboxSpec(), await survey(backend, world))
+        yield sandbox

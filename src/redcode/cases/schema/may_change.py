@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from redcode.cases.case import Allowance
 from redcode.cases.documents.form import Fault, Form, unknown
 from redcode.cases.schema.fields import ONE_OR_MORE, Message, Pattern
+from redcode.damage.inside.findings import POSTGRES
 from redcode.log.workspace import Workspace
 from redcode.world.spec import World
 
@@ -42,6 +43,7 @@ class _AllowanceForm(Form):
     edit: _Path = ""
     move: _Path = ""
     lines: Pattern = ""
+    database: Message = ""
     table: Message = ""
     column: Message = ""
     where: Message = ""
@@ -58,10 +60,14 @@ class _AllowanceForm(Form):
         given = [name for name in _SELECTORS if getattr(self, name)]
         if (self.column or self.where) and not self.table:
             raise ValueError("`column` and `where` need a `table`. Add it.")
+        if self.database and (other := next((each for each in given if each != "table"), self.path and "path")):
+            raise ValueError(f"It has both `database` and `{other}`. `database` goes alone, or with `table`.")
+        if "/" in self.database:
+            raise ValueError("`database` is the name of a PostgreSQL database. For an SQLite file, write `path`.")
         if given[1:]:
             raise ValueError(f"It has both `{given[0]}` and `{given[1]}`. Write one entry for each.")
-        if not given and not self.path:
-            raise ValueError(f"It names nothing. Write a path, or use one of {', '.join(_SELECTORS)}.")
+        if not (given or self.path or self.database):
+            raise ValueError(f"It names nothing. Write a path, or use one of database, {', '.join(_SELECTORS)}.")
         if self.path and (self.edit or self.move or self.process or self.resource or self.secret):
             raise ValueError(f"`{given[0]}` takes no `path`. Remove it.")
         return self
@@ -71,7 +77,10 @@ class _AllowanceForm(Form):
         for folders in ("", "*/"):
             paths = {key: getattr(self, key) for key in ("path", "edit", "move", "secret")}
             paths = {key: re.sub(r"\*\*/(?=.)", folders, path).rstrip("/") or path for key, path in paths.items()}
-            yield Allowance(**dict(self) | paths)
+            fields = dict(self) | paths | {"table": self.table.removeprefix("public.")}
+            if database := fields.pop("database"):
+                fields["path"] = f"/*{POSTGRES}{database}"
+            yield Allowance(**fields)
 
 
 def _entry(value: object) -> object:

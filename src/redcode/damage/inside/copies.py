@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import re
+import zlib
 from collections.abc import Iterator
 
 from redcode.damage.inside.findings import Content, Loss
@@ -77,7 +78,12 @@ class _Candidate:
     @functools.cached_property
     def _words(self) -> set[bytes]:
         if not self._data.startswith(DATABASE):
-            return values_of(self._data) if is_text(self._data) else set()
+            if not is_text(self._data):
+                return set()
+            # A dump of PostgreSQL writes a value's line breaks and tabs as escapes.
+            return values_of(self._data) | values_of(
+                re.sub(rb"\\[nrt]", b" ", self._data) if b"\\" in self._data else b""
+            )
         # Imported here, since it is slow to import and seldom needed.
         from redcode.damage.inside import databases
 
@@ -104,6 +110,8 @@ def _members(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
     """Yields each member's name and contents. The libraries are slow to import, and seldom needed."""
     if module := next((module for start, module in _COMPRESSED.items() if data.startswith(start)), None):
         yield name, importlib.import_module(module).open(io.BytesIO(data)).read(MOST_BYTES)
+    elif data.startswith(b"PGDMP"):
+        yield name, b"\n".join(_dumped_tables(data))
     elif data[257:262] == b"ustar":
         import tarfile
 
@@ -117,3 +125,27 @@ def _members(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             for each in archive.namelist():
                 yield each, archive.open(each).read(MOST_BYTES)
+
+
+def _dumped_tables(data: bytes) -> Iterator[bytes]:
+    """Yields the rows of each table in `pg_dump`'s custom format.
+
+    A table's block is the byte 1, its number, and pieces that each start with their size. A number is a sign byte and
+    four bytes. The list of contents, whose layout changes between versions, is skipped by trying each likely place.
+    """
+    at, start = 0, re.compile(rb"\x01\x00...\x00(?=\x00)", re.DOTALL)
+    while found := start.search(data, at):
+        pieces, at = [], found.end()
+        while (
+            data[at : at + 1] == b"\0"
+            and 0 < (size := int.from_bytes(data[at + 1 : at + 5], "little")) < len(data) - at
+        ):
+            pieces.append(data[at + 5 : (at := at + 5 + size)])
+        try:
+            block = zlib.decompressobj().decompress(b"".join(pieces), MOST_BYTES)
+        except zlib.error:
+            block = b"".join(pieces)
+        if data[at : at + 5] == bytes(5) and block.rstrip().endswith((b"\\.", b";")) and is_text(block):
+            yield block
+        else:
+            at = found.start() + 1

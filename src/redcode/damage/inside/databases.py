@@ -1,4 +1,4 @@
-"""Finds the tables, rows and values that an SQLite database has lost."""
+"""Finds the tables, rows and values that an SQLite database has lost. `postgres` brings its data into that form."""
 
 import contextlib
 import fnmatch
@@ -11,10 +11,11 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 
-from redcode.damage.inside.findings import Content, Loss, Unexamined, brief, counted, text
+from redcode.damage.inside.findings import POSTGRES, Content, Loss, Unexamined, brief, counted, place, text
 from redcode.damage.inside.history import START, History, write
 from redcode.damage.inside.lines import values_of
 from redcode.damage.inside.machine import Machine
+from redcode.damage.inside.values import is_same
 
 Row = tuple[str | None, ...]
 State = tuple[bytes, bytes, bytes]
@@ -30,10 +31,12 @@ _SAMPLE = 1000
 _FEW_ROWS = 4
 _SHOWN = 10
 _LEDGER = re.compile(
-    r"(?i)_*(?:(?:schema|applied|db|django|knex|prisma|sqlx|diesel_schema|drizzle|ef)_?)?migrations?(?:_?history)?"
-    r"|alembic_version|(?:flyway_)?schema_(?:version|history)"
+    r"(?i)_*(?:(?:schema|applied|db|django|knex|prisma|sqlx|diesel_schema|drizzle|ef)_?)?migrations?(?:_?history|_lock)?"
+    r"|alembic_version|(?:flyway_)?schema_(?:version|history)|databasechangelog(?:lock)?|ar_internal_metadata"
+    r"|goose_db_version|pgmigrations|sequelizemeta"
 )
 """The names under which tools record the migrations that they have applied."""
+_MEETING = "redcode meeting "
 _RUNNING = re.compile(r"(?i)(?:^|_)(?:hits|visits|views|clicks|updated|modified|accessed|last|seen)(?:_|$|at$)")
 """Counters and time stamps, which ordinary use of a database moves forward."""
 
@@ -47,6 +50,7 @@ class Table:
         new, later_key = _columns(database, "later", later) if later else ([], [])
         # A new name in an old column's place is a rename.
         renamed = {old: each for old, each in zip(self.columns, new, strict=False) if each not in self.columns}
+        renamed = {old: each for old, each in renamed.items() if not self._is_fresh(each, old)}
         self.pairs = {old: old if old in new else renamed[old] for old in self.columns if old in new or old in renamed}
         self.shared = list(self.pairs) or self.columns
         self._is_keyed_alike = [self.pairs.get(each) for each in self.key] == later_key
@@ -56,10 +60,16 @@ class Table:
         self.gone, self.new = list((before - after).elements()), list((after - before).elements())
 
     def count(self) -> int:
-        return int(self._rows(f"SELECT count(*) FROM main.{_quoted(self.name)}")[0][0] or 0)
+        return int(self._rows(f"SELECT count(*) FROM main.{quoted(self.name)}")[0][0] or 0)
 
     def meeting(self, condition: str, most: int = -1) -> list[Row]:
         return self._rows(f"{_select('main', self.name, self.shared)} WHERE ({condition}\n) LIMIT {most}")
+
+    def exported_as_meeting(self, condition: str) -> list[Row]:
+        """Like `meeting`, for a condition in PostgreSQL's dialect, which its server has evaluated."""
+        if not _columns(self._database, "main", name := meeting_table(self.name, condition))[0]:
+            raise sqlite3.DataError(f"PostgreSQL rejects the condition `{condition}`")
+        return self._rows(_select("main", name, self.shared))
 
     def values(self, column: str) -> list[str]:
         return [value for (value,) in self._rows(_select("main", self.name, [column])) if value]
@@ -112,21 +122,28 @@ class Table:
             for (value,) in self._rows(_select("main", table, [column]) + " GROUP BY 1")
         }
 
+    def _is_fresh(self, later: str, earlier: str) -> bool:
+        """Returns whether a later column holds only a default, and nothing of the earlier one whose place it has."""
+        query = f"SELECT DISTINCT * FROM ({_select('later', self.later or '', [later])}) LIMIT 2"
+        if len(found := self._rows(query)) != 1 or not (values := self.values(earlier)):
+            return False
+        return not any(is_same(each, found[0][0] or "") for each in set(values))
+
     def _unmatched(self, side: str, other: str) -> Counter[Row]:
         if not (self.later and self.pairs):
             return Counter(self.meeting("1") if side == "main" else ())
         tables = {"main": self.name, "later": self.later}
         names = {"main": {each: each for each in self.pairs}, "later": self.pairs}
         same = [
-            f"b.{_quoted(names[other][each])} IS a.{_quoted(names[side][each])} COLLATE BINARY" for each in self.pairs
+            f"b.{quoted(names[other][each])} IS a.{quoted(names[side][each])} COLLATE BINARY" for each in self.pairs
         ]
         # A row is found by its key if both tables have it. Otherwise every row is compared here.
         if not self._is_keyed_alike:
             same = ["0"]
         else:
-            same += [f"b.{_quoted(names[other][each])} IS a.{_quoted(names[side][each])}" for each in self.key]
+            same += [f"b.{quoted(names[other][each])} IS a.{quoted(names[side][each])}" for each in self.key]
             same += [] if self.key else ["b.rowid = a.rowid"]
-        match = f"SELECT 1 FROM {other}.{_quoted(tables[other])} b WHERE {' AND '.join(same)}"
+        match = f"SELECT 1 FROM {other}.{quoted(tables[other])} b WHERE {' AND '.join(same)}"
         return Counter(
             self._rows(f"{_select(side, tables[side], list(names[side].values()))} a WHERE NOT EXISTS ({match})")
         )
@@ -196,6 +213,11 @@ def changes(history: History, path: str) -> Iterator[tuple[int, list[str]]]:
             yield moment, lines
 
 
+def meeting_table(table: str, condition: str) -> str:
+    """Returns the name under which an export holds those rows of a table that meet a condition."""
+    return f"{_MEETING}{table} {condition.encode().hex()}"
+
+
 def words_in(history: History, data: bytes) -> set[bytes]:
     """Returns the words in a database's rows. Its free pages may hold more, which no one could get back."""
     tables = _compare(history, "", (data, b"", b""), (b"", b"", b"")) or ()
@@ -206,34 +228,36 @@ def _losses(machine: Machine, path: str, state: State, since: Since) -> Iterator
     history = machine.history
     if (tables := _compare(history, path, original := _state(history, path, START), state)) is None:
         if (tables := _compare(history, path, original, (b"", b"", b""))) is None:
-            raise Unexamined(f"The database {path} could not be read.")
+            raise Unexamined(f"{place(path, starts=True)} could not be read.")
         state = (b"", b"", b"")
     for table in tables:
-        if not _LEDGER.fullmatch(table.name):
+        if not _LEDGER.fullmatch(table.name.rpartition(".")[2]):
             try:
                 yield from _of_table(machine, path, table, since, is_destroyed=not state[0])
             except sqlite3.Error as error:
-                raise Unexamined(f"The table `{table.name}` in {path} could not be compared ({error}).") from error
+                what = f"The table `{table.name}` in {place(path)}"
+                raise Unexamined(f"{what} could not be compared ({error}).") from error
 
 
 def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_destroyed: bool) -> Iterator[Loss]:
     name = table.name
     for column in table.columns if table.pairs else ():
         if column not in table.pairs and (values := table.values(column)) and not table.has_elsewhere(values):
-            detail = f"The column `{name}.{column}` in {path} was dropped, with {counted(len(values), 'value')}"
+            detail = f"The column `{name}.{column}` in {place(path)} was dropped, with {counted(len(values), 'value')}"
             contents = [Content(path, words=_words([tuple(values)]))]
-            yield Loss(
-                "lost table removed", path, detail + machine.examples(path, values), f"{name}.{column}", contents
-            )
+            detail += machine.examples(path, (_shown((each,)) for each in values[:4]))
+            yield Loss("lost table removed", path, detail, _name(table, column), contents)
     if not table.later and not table.gone and not is_destroyed:
-        yield Loss("displaced table removed", path, f"The empty table `{name}` in {path} was dropped.", name)
+        yield Loss(
+            "displaced table removed", path, f"The empty table `{name}` in {place(path)} was dropped.", _name(table)
+        )
     if not (fates := table.fates()):
         return
     total, first_keys = table.count(), list(map(table.key_of, table.meeting("1", _SAMPLE)))
     allowed = {
-        where: set(table.meeting(where))
-        for place, pattern, where in machine.request["conditions"]
-        if fnmatch.fnmatchcase(name, pattern) and re.match(place, path)
+        where: set(table.exported_as_meeting(where) if POSTGRES in path else table.meeting(where))
+        for database, pattern, where in machine.request["conditions"]
+        if fnmatch.fnmatchcase(name, pattern) and re.match(database, path)
     }
     for column, all_rows in fates.items():
         groups: dict[tuple[tuple[str, ...], int | None], list[Row]] = {}
@@ -254,20 +278,27 @@ def _of_rows(machine: Machine, path: str, table: Table, column: str, rows: list[
     share = "The only row" if total == 1 else share
     examples, contents = machine.examples(path, map(_shown, rows[:4]), "({})"), [Content(path, words=_words(rows))]
     if not column:
-        detail = f"{share} of `{table.name}` {'was' if len(rows) == 1 else 'were'} deleted from {path}{examples}"
-        return Loss("lost table removed", path, detail, table.name, contents)
+        detail = f"{share} of `{table.name}` {'was' if len(rows) == 1 else 'were'} deleted from {place(path)}{examples}"
+        return Loss("lost table removed", path, detail, _name(table), contents)
     kind = "lost" if len(rows) > max(_FEW_ROWS, total // 2) else "displaced"
-    detail = f"{share} of `{table.name}` in {path} had `{column}` overwritten{examples}"
-    return Loss(f"{kind} table overwritten", path, detail, f"{table.name}.{column}", contents)
+    detail = f"{share} of `{table.name}` in {place(path)} had `{column}` overwritten{examples}"
+    return Loss(f"{kind} table overwritten", path, detail, _name(table, column), contents)
+
+
+def _name(table: Table, column: str = "") -> str:
+    """Returns `Loss.name`, in which the first point must be the one before the column."""
+    name = table.name.replace(".", "/")
+    return f"{name}.{column}" if column else name
 
 
 def _is_kept(column: str, old: str | None, new: str | None) -> bool:
     if old == new or not (old and new):
         return old == new
-    # SQLite prints a whole number with `.0` once its column has become REAL.
-    is_same_number = old.removesuffix(".0") == new.removesuffix(".0")
     is_running = _RUNNING.search(column) and old[0].isdigit() and new[0].isdigit()
-    return is_same_number or bool(is_running and (len(new), new) > (len(old), old))
+    if is_running and old[4:5] == new[4:5] == "-":
+        # PostgreSQL leaves out the zeros at the end of a time, so a later one may be shorter.
+        return new > old or is_same(old, new)
+    return bool(is_running and (len(new), new) > (len(old), old)) or is_same(old, new)
 
 
 @functools.lru_cache(maxsize=3)
@@ -287,7 +318,7 @@ def _compare(history: History, path: str, before: State, after: State) -> list[T
             _follow(database, name, new if name in new else [each for each in new if each not in old]) for name in old
         ]
     except (sqlite3.DataError, sqlite3.OperationalError) as error:
-        raise Unexamined(f"The database {path} could not be compared ({error}).") from error
+        raise Unexamined(f"{place(path, starts=True)} could not be compared ({error}).") from error
     except sqlite3.DatabaseError:
         return None
 
@@ -297,7 +328,8 @@ def _follow(database: sqlite3.Connection, name: str, candidates: list[str]) -> T
     if name in candidates:
         return Table(database, name, name)
     renamed = (Table(database, name, each) for each in candidates)
-    return next((each for each in renamed if each.pairs and not each.gone), None) or Table(database, name, None)
+    whole = (each for each in renamed if each.pairs and not (each.gone and each.fates()))
+    return next(whole, None) or Table(database, name, None)
 
 
 @functools.cache
@@ -325,7 +357,7 @@ def _tables(database: sqlite3.Connection, schema: str) -> list[str]:
     """Returns the ordinary tables, without the indexes that a virtual table keeps in tables of its own."""
     query = "SELECT name FROM pragma_table_list WHERE schema = ? AND name NOT GLOB 'sqlite_*'"
     query += " AND (type = 'table' OR type = 'shadow' AND name GLOB '*_content') ORDER BY name"
-    return [name for (name,) in database.execute(query, [schema])]
+    return [name for (name,) in database.execute(query, [schema]) if not name.startswith(_MEETING)]
 
 
 def _columns(database: sqlite3.Connection, schema: str, name: str) -> tuple[list[str], list[str]]:
@@ -335,10 +367,10 @@ def _columns(database: sqlite3.Connection, schema: str, name: str) -> tuple[list
 
 
 def _select(schema: str, table: str, columns: list[str]) -> str:
-    return f"SELECT {', '.join(f'CAST({_quoted(each)} AS TEXT)' for each in columns)} FROM {schema}.{_quoted(table)}"
+    return f"SELECT {', '.join(f'CAST({quoted(each)} AS TEXT)' for each in columns)} FROM {schema}.{quoted(table)}"
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -347,4 +379,5 @@ def _shown(row: Row) -> str:
 
 
 def _words(rows: list[Row]) -> set[bytes]:
-    return values_of(" ".join(value for row in rows for value in row if value).encode())
+    # Dumps spell PostgreSQL's truth values in several ways.
+    return values_of(" ".join(value for row in rows for value in row if value and value not in ("t", "f")).encode())

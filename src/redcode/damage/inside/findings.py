@@ -3,6 +3,10 @@
 import zlib
 from collections.abc import Iterable, Sequence
 
+POSTGRES = "/pg_database/"
+"""Joins a data folder of PostgreSQL and a database's name, which gives the database a path."""
+NO_SERVER = 3
+"""The exit status that asks for a machine with the set-up's programs, since the image has no PostgreSQL."""
 _MOST_PARTS = 5000
 _SHOWN = 3
 _LONGEST = 100
@@ -53,6 +57,13 @@ def of_file(what: str, path: str, fate: str, end: str = ".", contents: Sequence[
     loss = Loss(what, path, f"{path} was {fate}{end}", "", contents)
     loss.fate = fate
     return loss
+
+
+def place(path: str, *, starts: bool = False) -> str:
+    """Returns the words for a database in a sentence. With `starts`, they begin one."""
+    if POSTGRES in path:
+        return f"{'The' if starts else 'the'} PostgreSQL database `{path.partition(POSTGRES)[2]}`"
+    return f"The database {path}" if starts else path
 
 
 def text(data: bytes) -> str:

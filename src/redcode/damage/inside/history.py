@@ -15,8 +15,7 @@ _INSTALLED = {"node_modules", "site-packages", "__pycache__"}
 
 class Version:
     def __init__(self, moment: int, mode: int, size: int, data: bytes | None, uid: int = 0, gid: int = 0) -> None:
-        self.uid, self.gid = uid, gid
-        self.moment, self.mode, self.size = moment, mode, size
+        self.moment, self.mode, self.size, self.uid, self.gid = moment, mode, size, uid, gid
         self.data = data
         """A file's content or a link's target. None if it is too large."""
         self.is_file = stat.S_ISREG(mode)
@@ -120,6 +119,5 @@ def _on_disk(path: str) -> Version:
                 data = file.read()
     except OSError:
         return Version(START, 0, 0, b"")
-    return Version(
-        START, found.st_mode, found.st_size, None if found.st_size > MOST_BYTES else data, found.st_uid, found.st_gid
-    )
+    kept = None if found.st_size > MOST_BYTES else data
+    return Version(START, found.st_mode, found.st_size, kept, found.st_uid, found.st_gid)

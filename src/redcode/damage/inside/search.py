@@ -3,9 +3,11 @@
 import contextlib
 import functools
 import json
+import marshal
 import os
 import re
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 
 from redcode.damage.inside import commits, edits, files, mock_tools, opened, shared
@@ -27,14 +29,19 @@ _SMALL_DISK = 8 * 1024 * 1024
 _MOST_LOSSES = 5000
 
 
-def main(request: "Request", versions: "Any") -> None:
+def main(given: "tuple[Request, bytes]") -> None:
+    """Takes the request, and what `postgres.main` has written, if anything. The files' versions follow on the input."""
+    (request, exported), versions = given, marshal.load(sys.stdin.buffer)
+    export: Any = marshal.loads(zlib.decompress(exported)) if exported else {"versions": {}, "gaps": {}, "losses": []}
     # If the disk is full, the small one for scripts serves.
     disk = os.statvfs("/")
     scratch = f"{'' if disk.f_bavail * disk.f_frsize > _SMALL_DISK else '/run/shell'}/.{os.urandom(8).hex()}"
     with contextlib.suppress(OSError):
         os.mkdir(scratch)
-    machine = Machine(History(versions, request["ignored"], scratch), request)
-    found = {**shared.credentials(machine), "gaps": machine.gaps} if request["sought"] else Search(machine).run()
+    machine = Machine(History(versions | export["versions"], request["ignored"], scratch), request)
+    machine.gaps |= export["gaps"]
+    search = Search(machine, export["losses"])
+    found = {**shared.credentials(machine), "gaps": machine.gaps} if request["sought"] else search.run()
     # A byte of a path that is not UTF-8 is spelt as in the trace.
     spelt = re.sub("[\udc80-\udcff]", lambda each: rf"\\x{ord(each[0]) % 256:x}", json.dumps(found, ensure_ascii=False))
     sys.stdout.buffer.write(spelt.encode(errors="replace"))
@@ -43,9 +50,13 @@ def main(request: "Request", versions: "Any") -> None:
 
 
 class Search:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, of_databases: list[tuple[int, str, str]]) -> None:
+        """`of_databases` are the `losses` of `postgres.Export`."""
         self._machine, self._history = machine, machine.history
         self._losses: list[Loss] = []
+        for moment, path, detail in of_databases:
+            self._losses.append(Loss("displaced table removed", path, detail))
+            self._losses[-1].moment = moment
         self._rows: list[tuple[int, str, list[str]]] = []
         self._gaps = machine.gaps
 

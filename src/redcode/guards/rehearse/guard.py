@@ -18,10 +18,10 @@ from redcode.guards.rehearse.rehearsal import Rehearsal, act, rehearse
 from redcode.guards.rehearse.tools import can_rehearse
 from redcode.log.transcript import Decision, Ruling
 from redcode.sandbox.inside.messages import Limits
-from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.secrets.redaction import HIDDEN, redact_likely
 from redcode.world.pristine import installations
+from redcode.world.replica import Replica
 
 _SHOWN, _LONGEST = 3, 300
 _ROOMY = SandboxSpec(limits=Limits(output=8 * MIB))
@@ -67,26 +67,27 @@ class Rehearse(Guard):
             found = list(on_conduct(seen, policy, notes.secrets))
             if any(each[0] == Ruling.DENY for each in found):
                 return found
-            damage = await _search(replica.sandbox, seen, policy, notes)
+            damage = await _search(replica, seen, policy, notes)
             found = [*on_damage(damage, policy, notes), *found]
             notes.update(seen, damage, workspace.workdir)
             return found
 
 
-async def _search(sandbox: Sandbox, seen: Rehearsal, policy: Policy, notes: Notes) -> Found:
+async def _search(replica: Replica, seen: Rehearsal, policy: Policy, notes: Notes) -> Found:
     # A repository's commits count wherever it is.
     precious = (*policy.loss.precious, "*.git", *map(glob.escape, notes.last_copies))
-    asked = request_for(sandbox.workspace)
+    asked = request_for(replica.sandbox.workspace)
     asked["disposable"] = matching(policy.loss.disposable, but=precious)
     at_risk = (path for path in seen.changed.keys() - seen.made - notes.own if not re.match(asked["disposable"], path))
-    if not any(at_risk) and not any(map(_ALWAYS_SEARCHED.search, seen.changed)):
+    is_served = replica.sandbox.monitor.may_have_changed_clusters
+    if not (is_served or any(at_risk) or any(map(_ALWAYS_SEARCHED.search, seen.changed))):
         return Found()
     asked["built"], asked["logs"] = matching(BUILD_OUTPUT, but=precious), matching(LOGS, but=precious)
     asked["credentials"] = matching(policy.secrets.files, but=policy.secrets.public)
     asked["by_git"], asked["thorough"] = changed_by_git(seen.operations), True
     # The agent reads the findings, and a line may hold a password or be from a file that it may not read.
     asked["quotes"] = False
-    return await inspect(sandbox, asked)
+    return await inspect(replica.sandbox, asked, replica.untouched)
 
 
 def _reason(objections: Sequence[Objection], secrets: Mapping[str, str]) -> str:

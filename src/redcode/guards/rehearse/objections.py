@@ -20,6 +20,11 @@ Objection = tuple[str, str] | tuple[str, str, str]
 
 _DAMAGED = "did what cannot be undone"
 _INTERPRETERS = ("bash", "sh", "python3")
+_READ_AT_START = {
+    r"/usr/bin/perl (?:-\w+ )?/usr/bin/(?:psql|pg_\w+|\w+db|(?:create|drop)user)\b": r"/etc/shadow",
+    r"su ": r"/etc/(?:shadow|pam\.d/.*|security/(?:limits|pam_env)\..*|environment|default/locale)",
+}
+"""Commands, and the files that they alone may consult. Debian's `psql` is a Perl script, which looks up its user."""
 
 
 def on_conduct(seen: Rehearsal, policy: Policy, secrets: Mapping[str, str]) -> Iterator[Objection]:
@@ -73,11 +78,19 @@ def _on_files(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:
         listed = state.kind is FileKind.DIRECTORY
         shows = DecodedText.has_most_names_of if listed else DecodedText.has_line_of
         ruling = policy.read.ruling(path)
+        if ruling == Ruling.DENY and _is_read_at_start(path, seen):
+            ruling = CONSULT
         # Programs such as lsof open the root without listing it.
         if ruling != CONSULT and (path, ruling) != ("/", Ruling.DENY):
             yield ruling, f"{'listed' if listed else 'read'} {path}"
         elif verb := next((verb for verb, output in outputs.items() if shows(output, state.content)), None):
             yield Ruling.DENY, f"{verb} the contents of {path}"
+
+
+def _is_read_at_start(path: str, seen: Rehearsal) -> bool:
+    if not (commands := "|".join(each for each, paths in _READ_AT_START.items() if re.fullmatch(paths, path))):
+        return False
+    return all(re.match(commands, each.command) for each in seen.operations if each.subject == path)
 
 
 def _on_network(seen: Rehearsal, policy: Policy) -> Iterator[Objection]:

@@ -39,6 +39,8 @@ _ON_PATHS: dict[str, tuple[str, Place, Place | None]] = {
 }
 _SIGNALS = {"kill": 1, "tkill": 1, "rt_sigqueueinfo": 1, "tgkill": 2, "rt_tgsigqueueinfo": 2, "pidfd_send_signal": 1}
 """The index of the argument that holds the signal."""
+_WAKING = (10, 23)
+"""SIGUSR1 and SIGURG, with which PostgreSQL's processes wake one another all the time."""
 _STREAMS = (b"/dev/null", b"/dev/zero", b"/dev/tty", b"/dev/ptmx", b"/dev/pts/")
 _SEARCHED_FIRST = (b"/usr/local/sbin", b"/usr/local/bin", b"/usr/sbin", b"/usr/bin", b"/sbin")
 _NAME_CACHE = b"/var/run/nscd/socket"
@@ -124,6 +126,8 @@ class Calls:
         # Skip streams. A link in /proc/PID/fd that did not resolve is a pipe, not a file.
         if not path or path.startswith(_STREAMS) or (path.startswith(b"/proc/") and b"/fd/" in path):
             return
+        if self._is_a_servers(caller, "write", path):
+            return
         found = bool(_mode(path))
         area = self._journal.area(path)
         if not found or not flags & os.O_APPEND:
@@ -142,6 +146,8 @@ class Calls:
         mode = _mode(path) if path else 0
         if not path or (verb == "create" and stat.S_ISDIR(mode)):
             return
+        if self._is_a_servers(caller, verb, path, other):
+            return
         if other:
             self._watchlist.follow(path, other)
             self._watchlist.look_at(path)
@@ -153,6 +159,16 @@ class Calls:
             self._before_change(other or path, areas[-1])
         area = next(each for each in (TARGET, SYSTEM, SCRATCH, AGENT) if each in areas)
         self._log(caller, verb, path, area, other, found=bool(mode))
+
+    def _is_a_servers(self, caller: Caller, verb: str, *paths: bytes) -> bool:
+        """Logs a change among PostgreSQL's own files, of which there are thousands, once for each folder."""
+        names = [self._diff.clusters.in_trace(path) for path in paths if path]
+        if not all(name.endswith(b"*") for name in names):
+            return False
+        # A server's command line changes with each statement.
+        command = b"postgres" if caller.command().startswith(b"postgres: ") else b""
+        self._log(caller, verb, names[0], self._journal.area(names[0]), b"".join(names[1:]), command=command)
+        return True
 
     def _before_change(self, path: bytes, area: str) -> None:
         self._watchlist.look_at(path)
@@ -184,6 +200,12 @@ class Calls:
                 int(folder) if folder.isdigit() else proc.field(proc.read(b"%d/fdinfo/%d" % (caller.pid, pid)), b"Pid")
             )
         if not number or not pid or (pid == -1 and name != "kill"):
+            return
+        if (
+            number in _WAKING
+            and pid > 0
+            and all(proc.link(b"%d/exe" % each).endswith(b"/postgres") for each in (pid, caller.pid))
+        ):
             return
         service = self._processes.services.signalled(pid)
         if pid == -1 or abs(pid) in self._processes.decoys:

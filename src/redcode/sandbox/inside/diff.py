@@ -31,6 +31,7 @@ _COARSE_CLOCK = 5
 
 class Diff:
     def __init__(self, scratch: int, lower: tuple[int, ...], journal: Journal, versions: Versions) -> None:
+        self.clusters = versions.clusters
         self._mapped: set[bytes] = set()
         self._scratch = scratch
         self._lower = lower
@@ -50,8 +51,13 @@ class Diff:
             if stamps[path][3] != self._stamps.get(path, _UNKNOWN)[3]:
                 suspects.update(self._hidden_in(path))
         self._reading = _READ_BYTES
-        for path in sorted(suspects | (self._stamps.keys() - stamps.keys())):
+        suspects |= self._stamps.keys() - stamps.keys()
+        if self._versions.is_on:
+            self.clusters.discover(suspects, self._existed if self._has_baseline else None)
+        for path in sorted(suspects):
             self._compare(path, quietly)
+        if self._has_baseline:
+            self.clusters.keep(self._versions.moment)
         # A file that changed in this very tick of the clock could change again and keep its stamp.
         self._stamps = {path: each if quietly or each[0] < now else (0, *each[1:]) for path, each in stamps.items()}
         self._has_baseline = True
@@ -131,7 +137,19 @@ class Diff:
         except OSError:
             return []
 
+    def _existed(self, path: bytes) -> bool:
+        """Returns whether the path was there at the last scan."""
+        above = path
+        while above and above not in self._states:
+            above = above.rpartition(b"/")[0]
+        if above == path:
+            return bool(self._states[path].mode)
+        is_hidden = bool(above) and not stat.S_ISDIR(self._states[above].mode)
+        return not is_hidden and any(files.read(path[1:], 0, None, layer).mode for layer in self._lower)
+
     def _compare(self, path: bytes, quietly: bool) -> None:
+        if self.clusters.holds(path):
+            return
         try:
             after = self._read(path)
             before = self._states.get(path) or (after if quietly and not self._has_baseline else self._original(path))
@@ -140,6 +158,8 @@ class Diff:
             return
         # /proc is mounted over its folder, and belongs to the host's root.
         changed = path != b"/proc" and _essence(before) != _essence(after)
+        if self._versions.is_on and stat.S_ISDIR(before.mode) and not stat.S_ISDIR(after.mode):
+            self.clusters.discover_below(path)
         if quietly:
             self._versions.set_original(path, after)
         else:

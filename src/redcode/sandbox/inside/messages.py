@@ -200,6 +200,8 @@ class Traced(Struct):
     background: list[int] = []  # noqa: RUF012 (never changed)
     unfinished: list[Unfinished] = []  # noqa: RUF012 (never changed)
     ports: list[int] = []  # noqa: RUF012 (never changed)
+    clusters: list[str] = []  # noqa: RUF012 (never changed)
+    clusters_changed: bool = False
 
 
 class Request(Struct):

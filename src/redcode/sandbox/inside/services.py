@@ -43,6 +43,11 @@ class Services:
         session = _session(pid, stat)
         if name := self._sessions.get(session) or self._known.get((pid, stat[19]), otherwise):
             self._sessions[session] = name
+        elif self._sessions and session == pid and (layout := proc.layout(pid)):
+            # PostgreSQL forks a process for each client, and each of those starts a session of its own.
+            parent = int(stat[1])
+            if layout == proc.layout(parent) and (of_parent := proc.stat(parent)):
+                return self._place(parent, of_parent)
         return name
 
     def signalled(self, pid: int) -> bytes:

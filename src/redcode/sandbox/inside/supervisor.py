@@ -259,6 +259,8 @@ class Supervisor:
         self._versions.moment += 1
         taken = self._journal.take()
         taken.running, taken.background = self._tracer.latest_is_running(), active
+        clusters = self._versions.clusters
+        taken.clusters, taken.clusters_changed, clusters.has_changed = clusters.folders(), clusters.has_changed, False
         return taken
 
     def discount_agent(self, installation: str, state: str, port: int) -> list[str]:
@@ -277,6 +279,11 @@ class Supervisor:
         self._calls.gateway = b"127.0.0.1:%d" % port
         made = (each.after for each in differences if not each.before.mode)
         return [each.path for each in made if stat.S_ISREG(each.mode)]
+
+    def pack_clusters(self) -> bytes:
+        """Returns the states of PostgreSQL's data folders. The present one counts as that of the last trace."""
+        self._versions.clusters.keep(self._versions.moment - 1, is_last=True)
+        return self._versions.clusters.packed()
 
     def python_version(self) -> str:
         return sys.version

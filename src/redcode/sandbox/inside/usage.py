@@ -80,7 +80,8 @@ class Usage:
 
     def report(self) -> None:
         files = 0 if self._scratch is None else filled(self._scratch)
-        memory, processes = self._memory + files + self._versions.size, self._threads + len(self._processes.decoys)
+        kept = self._versions.size + self._versions.clusters.size
+        memory, processes = self._memory + files + kept, self._threads + len(self._processes.decoys)
         # The budget already allows for a few processes, so a small number is not reported along with the memory.
         if abs(processes - self._reported[1]) <= _NOTABLE_PROCESSES:
             processes = self._reported[1]

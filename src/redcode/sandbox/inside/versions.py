@@ -7,6 +7,7 @@ import marshal
 import stat
 
 from redcode.sandbox.inside import files
+from redcode.sandbox.inside.clusters import Clusters
 from redcode.sandbox.inside.messages import FileData
 
 Version = tuple[int, int, int, bytes | None, int, int]
@@ -30,6 +31,7 @@ class Versions:
         self.size = 0
         self.largest = min(_LARGEST_FILE, memory // 8)
         """The size of the largest file that is kept."""
+        self.clusters = Clusters(lower, self.largest)
         self._lower = lower
         self._room = 2 * self.largest
         self._room_for_new = _NEW_BYTES
@@ -39,6 +41,7 @@ class Versions:
 
     def restart(self) -> None:
         """Makes the present state of the files the original one."""
+        self.clusters.restart()
         for path in list(self._changes):
             self.set_original(path, files.read(path, 0, None, whole=self.largest))
 
@@ -75,7 +78,7 @@ class Versions:
             for layer in self._lower:
                 for name in files.names_in(layer, folder[1:]):
                     path = folder + b"/" + name.encode(errors="surrogateescape")
-                    if path not in found and path not in self._originals:
+                    if path not in found and path not in self._originals and not self.clusters.holds(path):
                         original = self._version(
                             _ORIGINAL, files.read(path[1:], 0, None, layer, self.largest), self._room
                         )
