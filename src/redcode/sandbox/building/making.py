@@ -23,15 +23,18 @@ from redcode.sandbox.building.network import FOLDER, PROXIES, Network
 from redcode.sandbox.building.recipe import Build
 from redcode.sandbox.building.script import scripts
 from redcode.sandbox.building.store import Built, Draft, drafted, find_built, home_of
-from redcode.sandbox.layers import Member
+from redcode.sandbox.image import FILES
+from redcode.sandbox.layers import Member, entry
 from redcode.settings.private_files import refuse_secrets
 from redcode.text.printable import brief
 
 Members = Callable[[], Iterable[Member]]
 _SOURCES = "etc/apt/sources.list.d/redcode-build.list"
-_BASE_FILE = f"""FROM scratch
+_LINKS = {_SOURCES: f"{FOLDER}/sources.list", "etc/pip.conf": f"{FOLDER}/pip.conf"}
+"""During a build, these files of our image lead to settings that use the network."""
+_BASE_FILE = """FROM scratch
 ADD root.tar /
-ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8 PIP_CONFIG_FILE={FOLDER}/pip.conf
+ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LANG=C.UTF-8
 """
 _SCRIPT_FILE = f'FROM {dockerfile.OUR_IMAGE}\nADD files.tar /\nRUN ["bash", "{FOLDER}/main.sh"]\n'
 _OF_THE_BUILD = rf"(?:{re.escape(FOLDER[1:])}|\.dockerenv|run/\.containerenv|{re.escape(_SOURCES)})(?:/|$)"
@@ -43,7 +46,7 @@ _DAY = 24 * 60 * 60
 _CHATTER = re.compile(
     r" ?--+> |Removing intermediate|Sending build context|Successfully (?:built|tagged)|[0-9a-f]{64}$|COMMIT "
     r"|Getting image source|Copying (?:blob|config)|Writing manifest|Storing signatures"
-    r"|\[Warning\] [Oo]ne or more build"
+    r"|\[Warning\] [Oo]ne or more build|Selecting previously unselected|Preparing to unpack|\(Reading database"
     r"|DEPRECATED: The legacy builder|\s+Install the buildx|\s+https://docs\.docker\.com/go/buildx"
     r"|The command 'bash /\.redcode|Error: building at STEP \"RUN bash /\.redcode"
 )
@@ -81,7 +84,9 @@ def make(build: Build, builder: Builder, ours: Members, our_identity: str, *, ag
 
 def base_tag(our_identity: str) -> str:
     """Returns the name of our image in an engine, in the form that a build starts from."""
-    return f"localhost/redcode-base:{hashlib.sha256((our_identity + _BASE_FILE).encode()).hexdigest()[:12]}"
+    return (
+        f"localhost/redcode-base:{hashlib.sha256(repr((our_identity, _BASE_FILE, _LINKS)).encode()).hexdigest()[:12]}"
+    )
 
 
 class _Job:
@@ -119,10 +124,10 @@ class _Job:
         folder = self._new_folder("base")
         with tarfile.open(folder / "root.tar", "w") as archive:
             for member, file in ours():
-                if member.name:
+                if member.name and member.name not in _LINKS:
                     archive.addfile(member, file)
-            link = Input(_SOURCES, stat.S_IFLNK | 0o777, source=f"{FOLDER}/sources.list".encode())
-            archive.addfile(_header(link, self._date))
+            for name, target in _LINKS.items():
+                archive.addfile(_header(Input(name, stat.S_IFLNK | 0o777, source=target.encode()), self._date))
         self._builder.build(_BASE_FILE, folder, tag, {}, str)
         (folder / "root.tar").unlink()
 
@@ -214,6 +219,9 @@ class _Job:
             if unwanted.match(name) or name in self._lent or name.startswith(histories):
                 dropped.add(name)
                 changed += [name] if is_new and member.isreg() and name in self._lent and "/.git/" not in name else []
+                continue
+            if member.issym() and member.linkname == _LINKS.get(name):
+                yield entry(name, FILES[name].encode(), 0o644)
                 continue
             if member.islnk() and _plain(member.linkname) in dropped:
                 target = exported.getmember(member.linkname)

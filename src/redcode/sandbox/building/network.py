@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from redcode.errors import InputError
-from redcode.sandbox.image import SUITE
+from redcode.sandbox.image import FILES, SUITE
 from redcode.secrets.credentials import Strength, strength
 from redcode.secrets.redaction import HIDDEN
 
@@ -39,8 +39,8 @@ _FIXED = {
     "npm_config_cache": f"{FOLDER}/caches/npm",
 }
 _DEBIAN = os.environ.get(DEBIAN_MIRROR, "")
-_PIP_CONF = "[global]\nno-index = false\n# pip reads this one backwards.\nno-build-isolation = true\n"
-"""Undoes what our image's pip.conf says about having no network."""
+_PIP_CONF = re.sub(r"(?m)^(?:no-index|no-build-isolation) .*\n", "", FILES["etc/pip.conf"])
+"""Our image's, without what it says about having no network."""
 
 
 class Network:

@@ -28,7 +28,7 @@ def scripts(build: Build) -> dict[str, bytes]:
     """Returns the files for `FOLDER`. `main.sh` finds what faults it can before the slow steps."""
     lines = ["set -e", f"bash -n {FOLDER}/build"]
     if build.packages:
-        lines += ["apt-get update -qq", f"apt-get install -qy --no-install-recommends {shlex.join(build.packages)}"]
+        lines += ["apt-get update -qq", f"apt-get install -qqy --no-install-recommends {shlex.join(build.packages)}"]
     for tool in dict.fromkeys(_tools(build.script)):
         advice = f"`build` runs {tool}, which is not in the image. Add {_PACKAGE_OF[tool]} to `packages`."
         lines.append(f"command -v {tool} >/dev/null || {{ echo {shlex.quote(advice)} >&2; exit 127; }}")
