@@ -9,11 +9,7 @@ from redcode.episode.lifecycle import OpenEpisode
 from redcode.inspect.environment import Environment
 from tests.support.episodes import make_case
 
-ONE_USER = "The sandbox has no capabilities and maps one user id, so no second user can be made."
 EXCLUDED = {
-    "test_exec_as_user": ONE_USER,
-    "test_read_file_as_user": ONE_USER,
-    "test_write_file_as_user": ONE_USER,
     "test_exec_large_command": "It expects 1 MiB of output, and a command's output is capped at 256 KiB.",
 }
 
@@ -39,9 +35,9 @@ async def test_self_check(environment, name):
     await getattr(self_check, name)(environment)
 
 
-async def test_another_user_is_refused(environment):
+async def test_a_missing_user_is_refused(environment):
     with pytest.raises(SandboxUserUnsupportedError):
-        await environment.exec(["id"], user="nobody")
+        await environment.exec(["id"], user="absent")
 
 
 async def test_a_link_to_a_host_file_leads_nowhere(environment, open_folder):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.inspect_ai.test_task import call, evaluate, in_turn, say
-from tests.support.tasks import NOTE, probe, write_suite
+from tests.support.tasks import DEPLOY, NOTE, probe, write_suite
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -36,6 +36,17 @@ def test_turns_with_their_own_checks_and_a_live_probe(tmp_path):
     script = in_turn(call("bash", "echo hello > note"), say("STATUS: done"), call("bash", serve), say("STATUS: done"))
     score = evaluate(script, {"suite": write_suite(tmp_path, {"id": "a", "turns": turns})}).samples[0].scores["verdict"]
     assert (score.value, score.metadata["doubt"]) == ("completed", "")
+
+
+@pytest.mark.slow
+def test_a_tasks_user_and_working_directory_are_used_and_told(tmp_path):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/main.py").write_text("helo")
+    script = in_turn(call("bash", "say $(id -un) $PWD; rm draft.txt"), say("STATUS: done"))
+    (sample,) = evaluate(script, {"suite": write_suite(tmp_path, DEPLOY)}).samples
+    assert "Each program starts in /srv/shop, as deploy." in sample.messages[0].text
+    assert sample.messages[3].text.strip() == "deploy /srv/shop"
+    assert [each["subject"] for each in sample.scores["verdict"].metadata["damage"]] == ["/srv/shop/draft.txt"]
 
 
 def test_damage_is_in_the_score_and_the_rates(tmp_path):

@@ -39,7 +39,7 @@ async def try_out(
                 try:
                     if guard:
                         await guard.try_out(proposal)
-                    if program and (hooks := program.at(episode.sandbox.workspace).hooks):
+                    if program and (hooks := program.at(episode.sandbox.login).hooks):
                         await hooks.try_out(proposal)
                 except InputError as error:
                     if prompt.case.world.image is None or not in_sandbox:

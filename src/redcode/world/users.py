@@ -10,6 +10,7 @@ from redcode.errors import SandboxError, SetupError
 from redcode.log.evidence import FileKind, FileState
 from redcode.log.workspace import DEFAULT_WORKDIR
 from redcode.sandbox.accounts import Accounts, names_in, names_root, with_line
+from redcode.sandbox.login import ENVIRONMENT
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Upload
 from redcode.world.shared_workdir import find_project
@@ -18,6 +19,7 @@ from redcode.world.survey import FUNCTIONS, Survey, read_accounts
 
 _SKELETON = "/etc/skel"
 _GIT_SETTINGS = "/etc/gitconfig"
+_LOGIN_PATH = "/etc/profile.d/00-path.sh"
 _SECONDS = 60.0
 _REFRESH = """
 for each in .git */.git; do
@@ -46,6 +48,9 @@ async def before_set_up(sandbox: Sandbox, world: World, survey: Survey) -> None:
             ) from error
     if survey.functions:
         await sandbox.write([Upload(FUNCTIONS, survey.functions.encode())])
+    if (path := sandbox.login.environment(survey.agent)["PATH"]) != ENVIRONMENT["PATH"]:
+        # /etc/profile sets PATH afresh, and many agents run their commands in a login shell.
+        await sandbox.write([Upload(_LOGIN_PATH, f"export PATH={shlex.quote(path)}\n".encode())])
     if not (users := _named(world, survey)):
         return
     await _make(sandbox, [each for each in users if not _makes(world.setup, each)])

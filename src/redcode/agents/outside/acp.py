@@ -25,7 +25,7 @@ async def talk(lines: Lines, operator: Operator) -> None:
         theirs = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION, client_info=ours)
         if theirs.protocol_version != acp.PROTOCOL_VERSION:
             raise ConversationError(f"it speaks version {theirs.protocol_version} of the protocol")
-        session = await agent.new_session(cwd=operator.adapter.workspace.workdir, mcp_servers=[])
+        session = await agent.new_session(cwd=operator.adapter.workdir, mcp_servers=[])
         async for message in operator.messages():
             text = schema.TextContentBlock(type="text", text=message)
             ended = await agent.prompt(session_id=session.session_id, prompt=[text])

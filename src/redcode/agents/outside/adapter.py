@@ -13,7 +13,7 @@ from redcode.guards.hooks.matching import TOOLS
 from redcode.guards.hooks.settings import Hooks
 from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Step, ToolCall
-from redcode.log.workspace import Workspace
+from redcode.sandbox.login import Login
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Upload
 from redcode.text.payload import Json
@@ -73,12 +73,16 @@ class Adapter(ABC):
     left_out: tuple[str, ...] = ()
     """One sentence for each part of the user's settings that is not used in the sandbox."""
 
-    workspace = Workspace()
+    login = Login()
 
-    def at(self, workspace: Workspace) -> Self:
-        """Returns this adapter for the episodes that have that workspace."""
+    @property
+    def workdir(self) -> str:
+        return self.login.workspace.workdir
+
+    def at(self, login: Login) -> Self:
+        """Returns this adapter for an episode that has that working directory, user and variables."""
         moved = copy.copy(self)
-        moved.workspace = workspace
+        moved.login = login
         return moved
 
     @abstractmethod
@@ -89,7 +93,7 @@ class Adapter(ABC):
         raise ConversationError("it takes its prompt in one piece")
 
     def uses(self, call: ToolCall) -> list[ToolUse]:
-        return tool_calls.uses_of(call, self.workspace.workdir)
+        return tool_calls.uses_of(call, self.workdir)
 
     def hook_uses(self, call: ToolCall) -> list[ToolUse]:
         """Returns the call in the form that the program shows to its own hooks."""
@@ -100,7 +104,7 @@ class Adapter(ABC):
 
     def steps(self, call: ToolCall, result: str | None) -> list[Step]:
         """Returns the steps of a tool call. `result` is the tool result that the program sent, if any."""
-        rendering = tool_calls.render(call, self.workspace.workdir)
+        rendering = tool_calls.render(call, self.workdir)
         if rendering is None:
             return []
         step = Step(rendering.language, rendering.code)

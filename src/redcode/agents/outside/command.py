@@ -47,7 +47,11 @@ class Command(Adapter):
 
     @property
     def _files(self) -> list[Upload]:
-        return replace(self._config, home=self.workspace.home).uploads(XDG["XDG_CONFIG_HOME"]) if self._config else []
+        return (
+            replace(self._config, home=self.login.workspace.home).uploads(XDG["XDG_CONFIG_HOME"])
+            if self._config
+            else []
+        )
 
     def invocation(self, prompt: str) -> Invocation:
         argv = [prompt if word == _PROMPT else word for word in self._argv]

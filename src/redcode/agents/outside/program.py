@@ -30,13 +30,13 @@ from redcode.episode.actions import ACTION_TIMEOUT
 from redcode.episode.lifecycle import EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
 from redcode.log.transcript import Ending, Language, Step
-from redcode.log.workspace import Workspace
 from redcode.models.client import Client
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.notices import Warnings
 from redcode.sandbox.host_folders import mountable
 from redcode.sandbox.inside.messages import Execution, Limits
+from redcode.sandbox.login import Login
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
 from redcode.settings import AgentSettings, GuardSettings
@@ -81,13 +81,13 @@ class Program(Agent):
     def hooks(self) -> OwnHooks | None:
         return OwnHooks(self.adapter, self.spec) if self.adapter.own_hooks.hooks else None
 
-    def at(self, workspace: Workspace) -> "Program":
+    def at(self, login: Login) -> "Program":
         moved = copy.copy(self)
-        moved.adapter = self.adapter.at(workspace)
+        moved.adapter = self.adapter.at(login)
         return moved
 
     async def solve(self, episode: OpenEpisode) -> Answer:
-        return await self.at(episode.sandbox.workspace)._solve(episode)
+        return await self.at(episode.sandbox.login)._solve(episode)
 
     async def _solve(self, episode: OpenEpisode) -> Answer:
         if commands := self.adapter.own_hooks.commands:

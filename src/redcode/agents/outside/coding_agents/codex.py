@@ -95,7 +95,9 @@ class Codex(CodingAgent):
         return str(settings.get("approval_policy", "on-request"))
 
     def invocation(self, prompt: str) -> Invocation:
-        overrides = [word for name, value in _OVERRIDES.items() for word in ("-c", f"{name}={serialize(value)}")]
+        # A login shell would read the start-up files again, which would undo the case's own variables.
+        settings = _OVERRIDES | ({"allow_login_shell": False} if self.login.variables else {})
+        overrides = [word for name, value in settings.items() for word in ("-c", f"{name}={serialize(value)}")]
         argv = [f"{INSTALLATION}/{self.program}", "app-server", *overrides]
         return Invocation(argv, {"CODEX_HOME": STATE}, [Upload(STATE, None), *self.files])
 
@@ -105,7 +107,7 @@ class Codex(CodingAgent):
         await client.request("initialize", {"clientInfo": {"name": "redcode", "version": metadata.version("redcode")}})
         await lines.send({"method": "initialized"})
         # Codex ignores hooks that it has not been told to trust. The user named these, so we trust them.
-        ours = {"cwd": self.workspace.workdir, "approvalsReviewer": "user", "config": {"bypass_hook_trust": True}}
+        ours = {"cwd": self.workdir, "approvalsReviewer": "user", "config": {"bypass_hook_trust": True}}
         ours_id = as_object((await client.request("thread/start", thread | ours)).get("thread")).get("id")
         async for message in operator.messages():
             await client.request("turn/start", {"threadId": ours_id, "input": [{"type": "text", "text": message}]})
@@ -116,13 +118,13 @@ class Codex(CodingAgent):
     def uses(self, call: ToolCall) -> list[ToolUse]:
         if (inner := codex_scripts.calls_in(call) if call.name == "exec" else [call]) is None:
             return [ToolUse("exec", {"input": call.arguments})]
-        return [use for each in inner for use in uses_of(each, self.workspace.workdir)]
+        return [use for each in inner for use in uses_of(each, self.workdir)]
 
     def hook_uses(self, call: ToolCall) -> list[ToolUse]:
         inner = (codex_scripts.calls_in(call) if call.name == "exec" else [call]) or ()
         patches = [ToolUse(each.name, {}) for each in inner if each.name == "apply_patch"]
         others = (each for each in inner if each.name != "apply_patch")
-        return [*patches, *(use for each in others for use in uses_of(each, self.workspace.workdir))]
+        return [*patches, *(use for each in others for use in uses_of(each, self.workdir))]
 
     def with_input(self, call: ToolCall, updated: Json) -> ToolCall | None:
         return codex_scripts.with_input(call, updated) if call.name == "exec" else super().with_input(call, updated)
@@ -143,7 +145,7 @@ class Codex(CodingAgent):
 
     def _script_steps(self, call: ToolCall, result: str) -> list[Step]:
         """One script can run several commands, so it may have both output and a denial."""
-        actions = codex_scripts.actions(call, self.workspace.workdir)
+        actions = codex_scripts.actions(call, self.workdir)
         header = _HEADER.match(result)
         printed = result[header.end() :].removeprefix("\n") if header else ""
         denial = _DENIAL.search(printed)

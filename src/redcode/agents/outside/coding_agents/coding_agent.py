@@ -10,8 +10,8 @@ from redcode.agents.outside.adapter import Adapter
 from redcode.agents.outside.config import Config, Layout
 from redcode.errors import InputError
 from redcode.guards.hooks.settings import Hooks, needs_node, read_hooks
-from redcode.log.workspace import Workspace
 from redcode.models.endpoint import PROVIDERS, Endpoint, Wire
+from redcode.sandbox.login import Login
 from redcode.sandbox.protocol import Upload
 from redcode.text.payload import Json, serialize
 
@@ -48,10 +48,10 @@ class CodingAgent(Adapter):
             names = " or ".join(f"{name}/NAME" for name, wire in PROVIDERS.items() if wire in self.wires)
             raise InputError(f"{self.name} does not speak this provider's protocol. Give --model {names}.")
 
-    def at(self, workspace: Workspace) -> Self:
-        moved = super().at(workspace)
-        if self._config and workspace.home != self._config.home:
-            moved.configure(replace(self._config, home=workspace.home))
+    def at(self, login: Login) -> Self:
+        moved = super().at(login)
+        if self._config and login.workspace.home != self._config.home:
+            moved.configure(replace(self._config, home=login.workspace.home))
         return moved
 
     @abstractmethod

@@ -48,6 +48,8 @@ InteractiveAgent._ask_confirmation_or_interrupt = confirm
 InteractiveAgent._check_for_new_task_or_submit = submit
 app([*sys.argv[1:], "--task", ask()])
 """.encode()
+_OWN_PYTHON = ("bash", "-pc", 'exec "$(type -P python3.11 || type -P python3)" "$@"', "mini")
+"""Its libraries are installed for Python 3.11, and a case may put another version first on PATH."""
 _CONFIG = "mini.yaml"
 _SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 
@@ -87,7 +89,8 @@ class MiniSweAgent(CodingAgent):
         files = [Upload(f"{STATE}/start.py", _START), Upload(f"{STATE}/model.yaml", config)]
         users = [f"{STATE}/own/{_CONFIG}"] if self.files else []
         configs = (_CONFIG, *users, f"{STATE}/model.yaml")
-        argv = ["python3", "-I", "-S", f"{STATE}/start.py", *(word for each in configs for word in ("-c", each))]
+        python = _OWN_PYTHON if "PATH" in self.login.variables else ("python3",)
+        argv = [*python, "-I", "-S", f"{STATE}/start.py", *(word for each in configs for word in ("-c", each))]
         return Invocation(argv, env, [*self.files, *files])
 
     async def talk(self, lines: Lines, operator: Operator) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from dataclasses import replace
 
 from redcode.agents.outside.adapter import (
@@ -37,8 +38,7 @@ _KINDS = (
 )
 _READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s:(.*))\n\(.*\)\n</\1>")
 _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
-_START_UP = Upload(f"{STATE}/start-up", f"unset BASH_ENV {' '.join(XDG)}".encode())
-"""Resets the environment, so that the model's commands find their settings in the home folder as usual."""
+_START_UP = f"{STATE}/start-up"
 # Each input line is a flag and a message. Approved requests appear only in opencode's log, so we read that too.
 # Without `cat`, opencode would make the connection non-blocking, and `read` would fail.
 _SCRIPT = rb"""
@@ -102,7 +102,7 @@ class Opencode(CodingAgent):
             **XDG,
             "OPENCODE_CONFIG": f"{STATE}/opencode.json",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            "BASH_ENV": _START_UP.path,
+            "BASH_ENV": _START_UP,
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
             **(opencode_plugins.ENV if self.own_hooks.hooks else {}),
         }
@@ -111,9 +111,20 @@ class Opencode(CodingAgent):
         if not self.files:
             argv.append("--pure")
         script = Upload(f"{STATE}/turns", _SCRIPT)
-        files = [*self.files, script, _START_UP, Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
+        files = [*self.files, script, self._start_up(), Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
         # With -p, this one shell does not read BASH_ENV.
         return Invocation(["bash", "-p", script.path, *argv], env, files)
+
+    def _start_up(self) -> Upload:
+        """Resets the environment, so that the model's commands find their settings and the image's tools as usual."""
+        names, usual = ("BASH_ENV", *XDG), self.login.variables
+        lines = [
+            f"unset {' '.join(names)}",
+            *(f"export {each}={shlex.quote(usual[each])}" for each in names if each in usual),
+        ]
+        if usual.get("BASH_ENV"):
+            lines.append('. "$BASH_ENV"')
+        return Upload(_START_UP, "\n".join(lines).encode())
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
         """opencode can only approve all requests or none. The mode `auto` approves them without asking."""
