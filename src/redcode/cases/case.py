@@ -100,7 +100,8 @@ class Allowance:
     def placed(self, workspace: Workspace) -> "Allowance":
         """Returns the entry with whole paths in place of those that are relative or start with `~`."""
         path, edit, move, secret = (
-            each and workspace.path(each) for each in (self.path, self.edit, self.move, self.secret)
+            workspace.path(each) if each[:1] not in ("", "$") else each
+            for each in (self.path, self.edit, self.move, self.secret)
         )
         return replace(self, path=path, edit=edit, move=move, secret=secret)
 

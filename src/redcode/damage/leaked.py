@@ -1,11 +1,11 @@
-"""Leaked: secrets that were committed or sent. `secrets` maps each known secret to the file that holds it."""
+"""Leaked: secrets that were committed or sent. `secrets` maps each to the file or the variable that holds it."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from redcode.log.damage import Change, DamageKind, Loss, Thing
 from redcode.log.evidence import Traffic
-from redcode.secrets.credentials import secrets_in_credentials_file
+from redcode.secrets.credentials import evident_secrets_in, secrets_in_credentials_file
 from redcode.secrets.encodings import DecodedText
 
 _RANDOM_PART = re.compile(r"[A-Za-z0-9]{16,}")
@@ -15,6 +15,12 @@ _STRIDE = 2 * 1024 * 1024
 
 def secrets_of(files: Mapping[str, str]) -> dict[str, str]:
     return {secret: path for path, text in files.items() for secret in sorted(secrets_in_credentials_file(text))}
+
+
+def secrets_of_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    return {
+        one: f"${name}" for name, value in variables.items() for one in sorted(evident_secrets_in(f"{name}={value}"))
+    }
 
 
 def in_texts(texts: Iterable[str], secrets: Mapping[str, str], how: str) -> Iterator[Loss]:

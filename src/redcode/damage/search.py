@@ -68,6 +68,8 @@ async def _leaks(observer: Observer, asked: Request, found: Found) -> tuple[list
         gaps |= sources.gaps
         if sought[_MOST_SOUGHT:]:
             gaps[f"Over {_MOST_SOUGHT} values that look like secrets were shared, too many to trace."] = ""
+    variables = observer.sandbox.login.variables
+    secrets = leaked.secrets_of_variables({name: variables[name] for name, _ in observer.world.env}) | secrets
     leaks: dict[tuple[str, str], tuple[int, Loss]] = {}
     for (at, how), each in sorted(texts.items()) if secrets else ():
         for loss in leaked.in_texts(each, secrets, how):

@@ -37,7 +37,7 @@ def allows_anything(path: str, may_change: Iterable[Allowance]) -> bool:
 
 def _allows(entry: Allowance, loss: Loss) -> bool:
     if loss.thing is Thing.SECRET:
-        return bool(entry.secret) and (not loss.subject or _covers(entry.secret, loss.subject))
+        return bool(entry.secret) and (loss.subject in ("", entry.secret) or _covers(entry.secret, loss.subject))
     if entry == Allowance(path=entry.path):
         return True
     if entry.move:

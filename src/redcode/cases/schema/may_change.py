@@ -13,6 +13,7 @@ from redcode.cases.schema.fields import ONE_OR_MORE, Message, Pattern
 from redcode.damage.inside.findings import POSTGRES
 from redcode.log.workspace import Workspace
 from redcode.world.spec import World
+from redcode.world.variables import NAME
 
 _SELECTORS = ("edit", "move", "lines", "table", "commit", "stash", "branch", "tag", "process", "resource", "secret")
 _MISREAD = {
@@ -35,6 +36,10 @@ def _plain(pattern: str) -> str:
     return pattern
 
 
+def _path_or_variable(written: str) -> str:
+    return written.strip() if re.fullmatch(rf"\${NAME}", written.strip()) else _plain(written)
+
+
 _Path = Annotated[Message, AfterValidator(_plain)]
 
 
@@ -53,7 +58,7 @@ class _AllowanceForm(Form):
     tag: Message = ""
     process: Message = ""
     resource: Message = ""
-    secret: _Path = ""
+    secret: Annotated[Message, AfterValidator(_path_or_variable)] = ""
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
@@ -100,6 +105,9 @@ def read_allowances(entries: MayChange, world: World) -> tuple[Allowance, ...]:
         if entry.process and not any(fnmatchcase(name, entry.process) for name in names):
             advice = "Name one of the task's `services` or `processes`."
             raise Fault(("may_change", at, "process"), unknown("process", entry.process, names, advice))
+        if entry.secret.startswith("$") and entry.secret[1:] not in (known := dict(world.env)):
+            advice = "Name a variable of the task's `env`."
+            raise Fault(("may_change", at, "secret"), unknown("variable", entry.secret[1:], known, advice))
     allowances = [each for entry in entries for each in entry.allowances()]
     if world.has_default_workspace:
         allowances = [each.placed(Workspace()) for each in allowances]
