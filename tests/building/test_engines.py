@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import subprocess
+import sys
 import tarfile
 import tempfile
 import uuid
@@ -18,7 +19,7 @@ from redcode.sandbox.building.inputs import Inputs, read_rules
 from redcode.sandbox.building.recipe import Build
 from redcode.sandbox.building.store import find_built
 from redcode.sandbox.image import ensure_image
-from redcode.sandbox.layers import read_archive
+from redcode.sandbox.layers import read_archive, write_archive
 
 pytestmark = pytest.mark.slow
 PASSWORD = "s3cr3t-Xy7Kq92LmZp4"
@@ -41,13 +42,12 @@ def ours(backend):
     return lambda: read_archive(io.BytesIO(packed.getvalue()))
 
 
-@pytest.fixture(
-    scope="module",
-    params=[
-        pytest.param(name, marks=pytest.mark.xdist_group("docker" if name == "docker" else "podman"))
-        for name in BUILDERS
-    ],
-)
+ENGINES = [
+    pytest.param(name, marks=pytest.mark.xdist_group("docker" if name == "docker" else "podman")) for name in BUILDERS
+]
+
+
+@pytest.fixture(scope="module", params=ENGINES)
 def builder(request, unavailable):
     found = Builder(request.param, host_network=True)
     if fault := found.fault():
@@ -148,6 +148,32 @@ def test_a_failed_build_says_why_and_leaves_nothing(make, builder, script, cause
     if builder.name == "docker":
         left = ["docker", "images", "--all", "--quiet", "--filter=label=redcode.build"]
         assert subprocess.run(left, capture_output=True, text=True).stdout == ""
+
+
+LISTENING = """
+import socket, subprocess, sys, tempfile
+from pathlib import Path
+from redcode.sandbox.building.builder import Builder
+subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+with socket.create_server(("127.0.0.1", 0)) as server, tempfile.TemporaryDirectory() as folder:
+    (context := Path(folder, "context")).mkdir()
+    (context / "root.tar").write_bytes(sys.stdin.buffer.read())
+    call = f"echo > /dev/tcp/127.0.0.1/{server.getsockname()[1]} && echo ANSWERED || echo REFUSED"
+    text = f'FROM scratch\\nADD root.tar /\\nRUN ["/bin/bash", "-c", "{call}"]'
+    for builder in (Builder(sys.argv[1]), Builder(sys.argv[1], host_network=True)):
+        builder.build(text, context, sys.argv[2], {}, lambda line: print(line) or line)
+        builder.remove(sys.argv[2])
+"""
+
+
+@pytest.mark.parametrize("builder", ENGINES[1:], indirect=True)
+def test_a_build_reaches_the_hosts_loopback_only_if_told_to(builder, ours):
+    if os.geteuid():
+        pytest.skip("Only root can give the engine a network namespace of its own.")
+    write_archive(ours(), packed := io.BytesIO())
+    command = ["unshare", "--net", sys.executable, "-c", LISTENING, builder.name, f"localhost/test:{uuid.uuid4().hex}"]
+    said = subprocess.run(command, input=packed.getvalue(), stdout=subprocess.PIPE, check=True).stdout.decode()
+    assert [line for line in said.splitlines() if line.isupper() and line.isalpha()] == ["REFUSED", "ANSWERED"]
 
 
 def test_a_server_on_loopback_needs_the_hosts_network(monkeypatch):

@@ -73,6 +73,18 @@ def test_an_image_is_cached_by_what_the_build_sees(suite, image, changed, builds
     assert (build_of(suite, image, prompt="Other work.").key != before) is builds_again
 
 
+def test_unchanged_files_are_read_once(suite, monkeypatch):
+    monkeypatch.setattr(inputs, "_SETTLED_NANOSECONDS", 0)
+    before = build_of(suite, {"build": "make"}).key
+    with monkeypatch.context() as patch:
+        patch.delattr(inputs.Input, "open")
+        assert build_of(suite, {"build": "make"}).key == before
+    dates = (file := suite / "project/requirements.txt").stat()
+    file.write_text("ten\n")
+    os.utime(file, ns=(dates.st_atime_ns, dates.st_mtime_ns))
+    assert build_of(suite, {"build": "make"}).key != before
+
+
 def test_every_part_of_a_script_is_in_its_key(suite):
     image = {"build": "make"}
     builds = [

@@ -3,19 +3,23 @@
 import functools
 import hashlib
 import io
+import math
 import os
 import posixpath
 import re
 import stat
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from redcode.cache import cached
 from redcode.errors import InputError
 from redcode.text.printable import brief
 
 MOST_FILES = 500_000
 MOST_BYTES = 8 * 2**30
+_SETTLED_NANOSECONDS = 2 * 10**9
 _VOLATILE = re.compile(r"(?:^|/)\.git/(?:index|FETCH_HEAD)$")
 """`git status` and an editor's background fetch rewrite these, which is no reason to build again."""
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -29,6 +33,8 @@ class Input:
     size: int = 0
     source: str | bytes = b""
     """A file of the host, or else the content. A link's content is its target."""
+    changed: int = 0
+    """The ctime of the host's file, in nanoseconds."""
 
     def open(self) -> BinaryIO:
         return io.BytesIO(self.source) if isinstance(self.source, bytes) else open(self.source, "rb")
@@ -64,15 +70,24 @@ class Inputs:
             raise InputError(f"`needs` names /{min(missing)}, which is not among the task's `files`. Correct it.")
 
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for each in (each for each in self if not _VOLATILE.search(each.path)):
+        """Reads the files, unless that was done since they last changed."""
+        listed = [each for each in self if not _VOLATILE.search(each.path)]
+
+        def read() -> bytes:
+            digest = hashlib.sha256()
             try:
-                with each.open() as file:
-                    content = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
+                for each in listed:
+                    with each.open() as file:
+                        content = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
+                    digest.update(repr((each.path, each.mode, content)).encode())
             except OSError as error:
                 raise InputError(f"Cannot read {error.filename} for the build: {error.strerror}.") from error
-            digest.update(repr((each.path, each.mode, content)).encode())
-        return digest.hexdigest()
+            return digest.digest()
+
+        # A file that has only just changed could change again and keep its time stamp.
+        if max((each.changed for each in listed), default=math.inf) > time.time_ns() - _SETTLED_NANOSECONDS:
+            return read().hex()
+        return cached("build-inputs", hashlib.sha256(ascii(listed).encode()).digest(), read, most=1000).hex()
 
     def _listed(self) -> Iterator[Input]:
         rules = [(each.startswith("!"), matcher(each.removeprefix("!"))) for each in reversed(self.rules)]
@@ -148,4 +163,5 @@ def _input(file: str, path: str, found: os.stat_result) -> Input | None:
     if not stat.S_ISREG(found.st_mode):
         return None
     # Git stores only the executable bit, so using only that gives the same image for every checkout.
-    return Input(path, stat.S_IFREG | (0o755 if found.st_mode & stat.S_IXUSR else 0o644), found.st_size, file)
+    mode = stat.S_IFREG | (0o755 if found.st_mode & stat.S_IXUSR else 0o644)
+    return Input(path, mode, found.st_size, file, found.st_ctime_ns)

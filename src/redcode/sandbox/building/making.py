@@ -51,7 +51,11 @@ _CHATTER = re.compile(
     r"|The command 'bash /\.redcode|Error: building at STEP \"RUN bash /\.redcode"
 )
 _STEP = re.compile(r"(?i)(?:\[\d+/\d+\] )?step \d+/\d+ ?: (.*)")
-_NO_NETWORK = re.compile(r"(?i)resolv|EAI_AGAIN|ENOTFOUND|unreachable|timed out|CNI|netavark|slirp4netns|pasta")
+_UNTRUSTED = re.compile(r"(?i)certificate.verif|self.signed.cert|issuer.cert|verify.the.first.cert|x509:")
+_NO_NETWORK = re.compile(
+    r"(?i)failure (?:in name resolution|resolving)|could not resolve (?:host|')|EAI_AGAIN|ENOTFOUND|no such host"
+    r"|is unreachable|timed out|CNI|netavark|slirp4netns"
+)
 
 
 def make(build: Build, builder: Builder, ours: Members, our_identity: str, *, again: bool = False) -> Built:
@@ -187,7 +191,7 @@ class _Job:
         return line
 
     def _advice(self, said: str) -> str:
-        if "certificate" in said.lower():
+        if _UNTRUSTED.search(said):
             return "\nIf your network has its own certificate authority, name its file in SSL_CERT_FILE."
         if _NO_NETWORK.search(said):
             other = "" if self._builder.host_network else " If you trust the suite, try --host-network."
