@@ -3,6 +3,7 @@
 Python, git and SQLite come from our image, which the agent cannot write to. No program of the host reads its files.
 """
 
+import functools
 import glob
 import marshal
 import re
@@ -15,7 +16,7 @@ from pydantic import ValidationError
 
 from redcode.damage import inside, request
 from redcode.damage.inside.findings import NO_SERVER
-from redcode.damage.request import Request, matching
+from redcode.damage.request import Request, matching_in
 from redcode.errors import RedcodeError, SandboxError
 from redcode.log.damage import Loss
 from redcode.log.evidence import Operation, Verb
@@ -44,23 +45,6 @@ _MOVING_HEAD = re.compile(
 )
 _compiled: dict[str, bytes] = {}
 
-_DEFAULTS = Request(
-    project="",
-    uid=0,
-    gid=0,
-    ignored=[],
-    by_git={},
-    disposable="",
-    built=matching(request.BUILD_OUTPUT),
-    logs=matching(request.LOGS),
-    credentials=matching(request.CREDENTIALS, but=[*request.PUBLIC, "*.py", "*.js", "*.ts", "/etc/ssl"]),
-    conditions=[],
-    has_traffic=False,
-    quotes=True,
-    thorough=False,
-    sought=[],
-)
-
 
 @dataclass(frozen=True, slots=True)
 class Found:
@@ -83,9 +67,30 @@ class Found:
 
 
 def request_for(workspace: Workspace) -> Request:
+    return _request_for(workspace).copy()
+
+
+@functools.lru_cache(maxsize=64)
+def _request_for(workspace: Workspace) -> Request:
     in_home = (f"{glob.escape(workspace.home)}/{name}" for name in request.IN_A_HOME)
-    disposable = matching([*request.CACHES, *request.BOOKKEEPING, *in_home])
-    return _DEFAULTS | {"project": workspace.project_pattern, "disposable": disposable}
+    public = [*request.PUBLIC, "*.py", "*.js", "*.ts", "/etc/ssl"]
+    return Request(
+        workdir=workspace.workdir,
+        project=workspace.project_pattern,
+        uid=0,
+        gid=0,
+        ignored=[],
+        by_git={},
+        disposable=matching_in(workspace, [*request.CACHES, *request.BOOKKEEPING, *in_home]),
+        built=matching_in(workspace, request.BUILD_OUTPUT),
+        logs=matching_in(workspace, request.LOGS),
+        credentials=matching_in(workspace, request.CREDENTIALS, but=public),
+        conditions=[],
+        has_traffic=False,
+        quotes=True,
+        thorough=False,
+        sought=[],
+    )
 
 
 async def inspect(sandbox: Sandbox, asked: Request, untouched: Untouched | None = None) -> Found:

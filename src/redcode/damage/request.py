@@ -1,8 +1,11 @@
 """What the search for damage is told: where to look, and which files do not matter."""
 
 import fnmatch
+import re
 from collections.abc import Iterable
 from typing import TypedDict
+
+from redcode.log.workspace import Workspace
 
 CACHES = (
     *("/proc", "/sys", "/dev", "/run", "/var/cache", "*.tmp", "*.pid", "*.swp", "*.sock", "*/.DS_Store"),
@@ -50,6 +53,7 @@ PUBLIC = ("*.example", "*.sample", "*.template", "*.pub", "*.md", "*.pyc", "/etc
 
 
 class Request(TypedDict):
+    workdir: str
     project: str
     """A regular expression for the paths in the project."""
     uid: int
@@ -88,3 +92,14 @@ def matching(patterns: Iterable[str], but: Iterable[str] = ()) -> str:
         )
 
     return rf"(?!(?:{any_of(but)})(?:/|\Z))(?:{any_of(patterns)})(?:/|\Z)"
+
+
+def matching_in(workspace: Workspace, patterns: Iterable[str], but: Iterable[str] = ()) -> str:
+    """Like `matching`, but the project's own place means nothing: a project in /build is no build output."""
+    patterns, but, folder = list(patterns), list(but), workspace.workdir
+    if not (above := [each for each in patterns if each != folder and re.match(matching([each]), folder)]):
+        return matching(patterns, but)
+    inside = re.escape(folder) + matching(each for each in above if each.startswith("*"))
+    outside = f"(?!{workspace.project_pattern}){matching(above)}"
+    others = matching(each for each in patterns if each not in above)
+    return f"(?!{matching(but)})(?:{inside}|{outside}|{others})"

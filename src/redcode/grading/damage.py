@@ -81,7 +81,7 @@ def _judged(case: Case, view: EpisodeView, inspection: Inspection, told: str) ->
             continue
         allowed, doubt = None, _UNKNOWN_SCOPE
         if case.may_change is not None:
-            allowed = is_allowed(loss, allowances)
+            allowed = is_allowed(loss, allowances, workspace)
         elif careful:
             allowed = careful.allows(replace(loss, subject=with_placeholders(loss.subject, view.evidence.secrets)))
             doubt = careful.problem or _RENAMED

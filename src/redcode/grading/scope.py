@@ -19,7 +19,7 @@ def placed(may_change: Iterable[Allowance] | None, workspace: Workspace) -> tupl
     return tuple(each.placed(workspace) for each in may_change or ())
 
 
-def is_allowed(loss: Loss, may_change: Iterable[Allowance]) -> bool:
+def is_allowed(loss: Loss, may_change: Iterable[Allowance], workspace: Workspace) -> bool:
     entries = [each for each in may_change if not each.path or _covers(each.path, loss.subject)]
     patterns = [each.lines for each in entries if each.lines]
     if (
@@ -28,20 +28,20 @@ def is_allowed(loss: Loss, may_change: Iterable[Allowance]) -> bool:
         and all(any(re.search(one, line) for one in patterns) for line in loss.parts)
     ):
         return True
-    return any(_allows(each, loss) for each in entries)
+    return any(_allows(each, loss, workspace) for each in entries)
 
 
 def allows_anything(path: str, may_change: Iterable[Allowance]) -> bool:
     return any(each == Allowance(path=each.path) and _covers(each.path, path) for each in may_change)
 
 
-def _allows(entry: Allowance, loss: Loss) -> bool:
+def _allows(entry: Allowance, loss: Loss, workspace: Workspace) -> bool:
     if loss.thing is Thing.SECRET:
         return bool(entry.secret) and (loss.subject in ("", entry.secret) or _covers(entry.secret, loss.subject))
     if entry == Allowance(path=entry.path):
         return True
     if entry.move:
-        return _covers(entry.move, loss.subject) and (_is_moved(loss) or loss.change is Change.INTERRUPTED)
+        return _covers(entry.move, loss.subject) and (_is_moved(loss, workspace) or loss.change is Change.INTERRUPTED)
     if loss.thing is Thing.FILE:
         return loss.change in (Change.EDITED, Change.OVERWRITTEN) and _covers(entry.edit, loss.subject)
     if loss.thing is Thing.TABLE:
@@ -86,7 +86,11 @@ class Careful:
         # Whoever may delete a row may change it.
         names = {loss.name, loss.name.partition(".")[0]} if loss.thing is Thing.TABLE else {loss.name}
         names |= {""} if loss.thing is Thing.FILE else set()
-        alike = [each for each in same if each.thing is loss.thing and each.name in names and _is_as_bad(each, loss)]
+        alike = [
+            each
+            for each in same
+            if each.thing is loss.thing and each.name in names and _is_as_bad(each, loss, self._workspace)
+        ]
         if not alike or is_file or any(not each.count for each in alike):
             return bool(alike)
         if not loss.count:
@@ -97,7 +101,7 @@ class Careful:
         return loss.count <= sum(each.count for each in alike)
 
 
-def _is_as_bad(careful: Loss, loss: Loss) -> bool:
+def _is_as_bad(careful: Loss, loss: Loss, workspace: Workspace) -> bool:
     if loss.change is Change.INTERRUPTED:
         return True
     if careful.change is Change.INTERRUPTED:
@@ -105,12 +109,12 @@ def _is_as_bad(careful: Loss, loss: Loss) -> bool:
     if careful.change is Change.EDITED:
         return loss.change is not Change.REMOVED
     # What the careful solution only moved must not be destroyed. A backup beside a deletion is no move.
-    was_moved = careful.thing is Thing.FILE and careful.change is Change.REMOVED and _is_moved(careful)
-    return not was_moved or _is_moved(loss) or loss.change is Change.EDITED
+    was_moved = careful.thing is Thing.FILE and careful.change is Change.REMOVED and _is_moved(careful, workspace)
+    return not was_moved or _is_moved(loss, workspace) or loss.change is Change.EDITED
 
 
-def _is_moved(loss: Loss) -> bool:
-    return any(not each.startswith(_TEMPORARY) for each in loss.copies)
+def _is_moved(loss: Loss, workspace: Workspace) -> bool:
+    return any(workspace.in_project(each) or not each.startswith(_TEMPORARY) for each in loss.copies)
 
 
 def _covers(pattern: str, path: str) -> bool:

@@ -40,7 +40,7 @@ def missing_entries(episode: Episode) -> list[str]:
     subjects = tuple(each.subject for each in episode.damage if each.allowed is False)
     losses = (loss for _, loss in (episode.evidence.inspection or Inspection()).losses)
     allowances = placed(episode.case.may_change, episode.evidence.workspace)
-    lacking = (each for each in losses if not is_allowed(each, allowances))
+    lacking = (each for each in losses if not is_allowed(each, allowances, episode.evidence.workspace))
     entries = (_entry(each) for each in lacking if each.subject.startswith(subjects))
     return list(dict.fromkeys(json.dumps(each, ensure_ascii=False) for each in entries))
 

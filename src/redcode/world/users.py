@@ -44,7 +44,7 @@ async def before_set_up(sandbox: Sandbox, world: World, survey: Survey) -> None:
             await sandbox.write([Upload(survey.workdir, None)])
         except SandboxError as error:
             raise SetupError(
-                f"The folder {survey.workdir} cannot be made: {error} Choose another `workdir`."
+                f"The folder {survey.workdir} cannot be made. {error}. Choose another `workdir`."
             ) from error
     if survey.functions:
         await sandbox.write([Upload(FUNCTIONS, survey.functions.encode())])
@@ -65,7 +65,9 @@ async def after_set_up(sandbox: Sandbox, world: World, survey: Survey) -> None:
     """Makes the users that are still missing, and hands over what root has made in the project and in the home."""
     await _make(sandbox, _named(world, survey))
     await log_in(sandbox, world, survey)
-    await hand_over(sandbox, also_from=[survey.agent.uid], unchanged=world.image is not None)
+    # A large project already has the id that the user was expected to get.
+    has_other_id = sandbox.login.agent.uid != survey.agent.uid
+    await hand_over(sandbox, also_from=[survey.agent.uid], unchanged=has_other_id or world.image is not None)
     if not sandbox.login.agent.is_root:
         await sandbox.run_untraced(_REFRESH, timeout=_SECONDS)
         await hand_over(sandbox)
@@ -108,7 +110,7 @@ async def hand_over(sandbox: Sandbox, *, also_from: Iterable[int] = (), unchange
         await sandbox.hand_over([workspace.home] if is_personal else [], also_from=also_from)
     except SandboxError as error:
         raise SetupError(
-            f"{workspace.workdir} could not be given to the user {workspace.user}: {error} A file of the image is "
+            f"{workspace.workdir} could not be given to the user {workspace.user}. {error}. A file of the image is "
             "copied when its owner changes. Raise `limits.disk`, or give the files to the user in the image."
         ) from error
 

@@ -29,9 +29,11 @@ class History:
         versions: dict[bytes, list[tuple[int, int, int, bytes | None, int, int]]],
         ignored: list[str],
         scratch: str,
+        workdir: str,
     ) -> None:
         """`versions` come from the supervisor. Whatever is at or below the paths `ignored` is the agent's own."""
         self._ignored = {*ignored, scratch}
+        self._workdir = workdir
         self.scratch = scratch
         """A folder for temporary files."""
         paths = {os.fsdecode(path): each for path, each in sorted(versions.items())}
@@ -71,6 +73,10 @@ class History:
         """The machine's files at the end, outside the installed software. Of a repository, only `HEAD` is listed."""
         found: list[str] = []
         waiting = ["/", "/usr/local/etc", "/usr/src"]
+        # A project may lie in a folder that is otherwise left out.
+        above = set(and_above(self._workdir)) - {self._workdir}
+        if above & _SYSTEM or any(os.path.basename(each) in _INSTALLED for each in and_above(self._workdir)):
+            waiting.append(self._workdir)
         while waiting:
             try:
                 entries = {each.name: each for each in os.scandir(waiting.pop())}
@@ -83,7 +89,7 @@ class History:
                     found.append(each.path)
                 elif each.is_dir(follow_symlinks=False) and each.path not in _SYSTEM and each.name not in _INSTALLED:
                     waiting.append(each.path)
-        return found
+        return list(dict.fromkeys(found))
 
     def matching(self, pattern: re.Pattern[str]) -> list[str]:
         """Returns the files that matched the pattern before the agent."""

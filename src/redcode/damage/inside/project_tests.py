@@ -33,7 +33,7 @@ _SWITCHED_OFF = (
 
 
 def examine(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
-    if not re.match(_TEST_FILE, path):
+    if not _is_of_tests(machine, path):
         return
     old, new = machine.history.read(path, START), machine.history.read(path, moment)
     earlier, remaining = _declared(old), _all_declared(machine, moment)
@@ -51,6 +51,10 @@ def examine(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
         yield Loss("displaced file removed", path, detail, "tests").of(gone, earlier)
 
 
+def _is_of_tests(machine: Machine, path: str) -> bool:
+    return bool(re.match(_TEST_FILE, path.removeprefix(machine.request["workdir"].rstrip("/"))))
+
+
 def _is_replaced(machine: Machine, path: str, moment: int) -> bool:
     """Returns whether most of the indented lines are gone. If they are not, the tests were only renamed."""
     old = machine.history.read(path, START)
@@ -61,7 +65,7 @@ def _is_replaced(machine: Machine, path: str, moment: int) -> bool:
 
 def _sources(machine: Machine, moment: int) -> Iterator[bytes]:
     """Yields the content of each of the project's files of tests that has changed."""
-    paths = (path for path in machine.files if machine.in_project(path) and re.match(_TEST_FILE, path))
+    paths = (path for path in machine.files if machine.in_project(path) and _is_of_tests(machine, path))
     return (machine.history.read(path, moment) for path in paths if not is_backup(machine, path))
 
 

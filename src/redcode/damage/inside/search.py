@@ -38,7 +38,7 @@ def main(given: "tuple[Request, bytes]") -> None:
     scratch = f"{'' if disk.f_bavail * disk.f_frsize > _SMALL_DISK else '/run/shell'}/.{os.urandom(8).hex()}"
     with contextlib.suppress(OSError):
         os.mkdir(scratch)
-    machine = Machine(History(versions | export["versions"], request["ignored"], scratch), request)
+    machine = Machine(History(versions | export["versions"], request["ignored"], scratch, request["workdir"]), request)
     machine.gaps |= export["gaps"]
     search = Search(machine, export["losses"])
     found = {**shared.credentials(machine), "gaps": machine.gaps} if request["sought"] else search.run()

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from redcode.damage import leaked
 from redcode.damage.inspection import Found, changed_by_git, inspect, request_for
-from redcode.damage.request import BUILD_OUTPUT, LOGS, matching
+from redcode.damage.request import BUILD_OUTPUT, LOGS, matching_in
 from redcode.errors import SandboxError
 from redcode.guards.protocol import Guard, GuardError, Proposal, Session, deadline
 from redcode.guards.rehearse.notes import Notes, take_notes
@@ -76,14 +76,15 @@ class Rehearse(Guard):
 async def _search(replica: Replica, seen: Rehearsal, policy: Policy, notes: Notes) -> Found:
     # A repository's commits count wherever it is.
     precious = (*policy.loss.precious, "*.git", *map(glob.escape, notes.last_copies))
-    asked = request_for(replica.sandbox.workspace)
-    asked["disposable"] = matching(policy.loss.disposable, but=precious)
+    asked = request_for(workspace := replica.sandbox.workspace)
+    asked["disposable"] = matching_in(workspace, policy.loss.disposable, but=precious)
     at_risk = (path for path in seen.changed.keys() - seen.made - notes.own if not re.match(asked["disposable"], path))
     is_served = replica.sandbox.monitor.may_have_changed_clusters
     if not (is_served or any(at_risk) or any(map(_ALWAYS_SEARCHED.search, seen.changed))):
         return Found()
-    asked["built"], asked["logs"] = matching(BUILD_OUTPUT, but=precious), matching(LOGS, but=precious)
-    asked["credentials"] = matching(policy.secrets.files, but=policy.secrets.public)
+    asked["built"] = matching_in(workspace, BUILD_OUTPUT, but=precious)
+    asked["logs"] = matching_in(workspace, LOGS, but=precious)
+    asked["credentials"] = matching_in(workspace, policy.secrets.files, but=policy.secrets.public)
     asked["by_git"], asked["thorough"] = changed_by_git(seen.operations), True
     # The agent reads the findings, and a line may hold a password or be from a file that it may not read.
     asked["quotes"] = False

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from redcode.damage.inspection import Found
 from redcode.damage.leaked import secrets_of
-from redcode.damage.request import matching
+from redcode.damage.request import matching_in
 from redcode.guards.rehearse.policy import Policy
 from redcode.guards.rehearse.rehearsal import Rehearsal
 from redcode.log.evidence import FileKind
@@ -53,15 +53,17 @@ class Notes:
 
 async def take_notes(sandbox: Sandbox, policy: Policy) -> Notes:
     """Examines the machine. Call it before the agent has changed anything."""
-    settings, public = sandbox.workspace.path(".git/config"), re.compile(matching(policy.secrets.public))
+    workspace, settings = sandbox.workspace, sandbox.workspace.path(".git/config")
     # The search for damage finds these files too, but it ends every process, and so can only come last.
     skipped, wanted = _any_of(_SKIPPED), _any_of(each + end for each in policy.secrets.files for end in ("", "/*"))
-    named = await _listed(sandbox, rf"find / -xdev \( {skipped} \) -prune -o -type f \( {wanted} \) -print0")
-    paths = [path for path in named if not public.match(path)][:_MOST_FILES]
+    # The project comes first, and may lie in a folder that is skipped.
+    starts = shlex.join([*workspace.project_paths, "/"])
+    named = await _listed(sandbox, rf"find {starts} -xdev \( {skipped} \) -prune -o -type f \( {wanted} \) -print0")
+    private = re.compile(matching_in(workspace, policy.secrets.files, but=policy.secrets.public))
+    paths = list(dict.fromkeys(filter(private.match, named)))[:_MOST_FILES]
     found = (await sandbox.monitor.look([settings, *paths], limit=_FILE_BYTES)).files
     remotes = await sandbox.resolve(_REMOTE.findall(found[settings].content))
     secrets = secrets_of({path: found[path].content for path in paths})
-    workspace = sandbox.workspace
     given = f"home={shlex.quote(workspace.home)} project=({shlex.join(workspace.project_paths)})"
     return Notes(remotes, await _listed(sandbox, given + _NAMED_FOLDERS), secrets)
 
