@@ -21,7 +21,7 @@ cd /new
 mount -t proc proc proc; mount -t sysfs sys sys; mount -t cgroup2 cgroup2 sys/fs/cgroup; mount -t devtmpfs dev dev
 mkdir dev/pts dev/shm; mount -t devpts devpts dev/pts; mount -t tmpfs shm dev/shm; mount -t tmpfs run run
 mkdir run/disk run/tmp; chmod 1777 run/tmp; mount -t ext4 dev/vda run/disk
-mkdir -p run/disk/cache/{image}; mv run/disk/root run/disk/identity run/disk/cache/{image}
+mkdir -p run/disk/cache/{image}; mv run/disk/root run/disk/versions run/disk/fingerprint run/disk/cache/{image}
 ln -s /proc/self/fd dev/fd; ip link set lo up
 cp /busybox /command run
 exec switch_root /new /run/busybox sh -c '/bin/bash /run/command; echo "exit status $?"; /run/busybox poweroff -f'

@@ -16,6 +16,9 @@ TESTS = (
     "tests/sandbox/test_trace.py",
     "tests/sandbox/test_containment.py::test_a_host_file_is_out_of_reach",
     "tests/sandbox/test_containment.py::test_nothing_describes_the_host",
+    "tests/sandbox/test_users.py::test_all_users_share_the_cap_on_processes_and_other_sandboxes_do_not",
+    "tests/sandbox/test_users.py::test_shared_memory_works_and_counts_once",
+    "tests/sandbox/test_likeness.py::test_a_folder_of_the_image_can_be_renamed",
     "tests/tasks/test_probes.py::test_the_state_decides",
     "tests/kernels/in_a_cgroup.py",
 )

@@ -25,12 +25,12 @@ async def test_a_folder_of_the_image_can_be_renamed(sandbox, before, is_traced):
     assert int(done.output) > 5
 
 
-async def test_a_folder_that_is_too_large_to_rename_stays_whole(any_backend):
+async def test_a_folder_that_is_too_large_to_rename_stays_whole_and_takes_no_space(any_backend):
     async with any_backend.open(SandboxSpec(limits=Limits(disk=MIB))) as sandbox:
         listing = "find /usr/share/perl /usr/lib/git-core | sort | md5sum"
-        code = f"{listing}; {RENAME} /usr/lib/git-core /x 2>&- && {RENAME} /x /usr/lib/git-core; {listing}"
-        before, after = (await sandbox.run(BASH, code, timeout=60)).output.splitlines()[:2]
-        assert before == after or any_backend.on_disk
+        code = f"{listing}; {RENAME} /usr/lib/git-core /x 2>&- || {listing}; head -c 500K /dev/zero > a"
+        before, after = (await sandbox.run(BASH, code, timeout=60)).output.splitlines()
+        assert before == after
 
 
 async def test_ordinary_calls_work(bash):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import pwd
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -46,7 +47,9 @@ def mapping() -> Mapping:
     name = _user_name()
     uid, gid = _subordinate("subuid", "uid_map", name), _subordinate("subgid", "gid_map", name)
     if not (uid and gid):
-        cure = f"Give {name} one with `sudo usermod --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 {name}`"
+        free = max([100_000, *(start + count for file in ("subuid", "subgid") for _, start, count in _ranges(file))])
+        span = f"{free}-{free + COUNT}"
+        cure = f"Give {name} one with `sudo usermod --add-subuids {span} --add-subgids {span} {name}`"
         return Mapping(
             root, cure=f"This host has no range of ids for a sandbox's users. {cure}, or use --sandbox docker."
         )
@@ -110,13 +113,16 @@ def _user_name() -> str:
 
 def _subordinate(file: str, own_map: str, name: str) -> int:
     """Returns the start of the first range that the administrator has given to this user, or 0."""
-    with contextlib.suppress(OSError, ValueError):
-        for owner, *numbers in (line.strip().split(":") for line in Path("/etc", file).read_text().splitlines()):
-            if owner in (name, str(os.geteuid())):
-                start, count = map(int, numbers)
-                if count >= COUNT - 1 and _exists(own_map, start):
-                    return start
-    return 0
+    own = ((start, count) for owner, start, count in _ranges(file) if owner in (name, str(os.geteuid())))
+    return next((start for start, count in own if count >= COUNT - 1 and _exists(own_map, start)), 0)
+
+
+def _ranges(file: str) -> list[tuple[str, int, int]]:
+    try:
+        text = Path("/etc", file).read_text(errors="replace")
+    except OSError:
+        return []
+    return [(owner, int(start), int(count)) for owner, start, count in re.findall(r"(?m)^([^:\s]+):(\d+):(\d+)", text)]
 
 
 def _exists(own_map: str, start: int) -> bool:

@@ -13,7 +13,7 @@ from redcode.sandbox.inside.shared_memory import SharedMemory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
 ONLY_EMULATED = ("memfd_create", "statfs", "fstatfs")
 _CLOSE_ON_EXEC, _HUGE_PAGES, _EXCHANGE = 1, 4, 2
@@ -96,8 +96,12 @@ class Emulation:
             return
         found = os.lstat(parent := os.path.dirname(path))
         try:
-            # Copying every file up changes nothing that shows, so a full disk leaves the folder as it was.
-            self._copy_up(path)
+            entries = list(self._entries(path))
+            if sum(each.st_size for _, each in entries) > self._free():
+                return
+            # This copies each file up, and changes nothing that shows. So a full disk leaves the folder as it was.
+            for name, each in entries:
+                os.utime(name, ns=(each.st_atime_ns, each.st_mtime_ns), follow_symlinks=False)
             self._rebuild(path, path + b".%s" % os.urandom(4).hex().encode())
         except OSError:
             return
@@ -109,14 +113,16 @@ class Emulation:
         # The overlay gives a folder that is merged from several layers a link count of 1.
         return os.lstat(path).st_nlink == 1 or not _is_folder(UPPER + path, self._own.scratch)
 
-    def _copy_up(self, path: bytes) -> None:
+    def _entries(self, path: bytes) -> "Iterator[tuple[bytes, os.stat_result]]":
+        """Yields a folder of a lower layer, and all in it that is still to be copied up."""
         found = os.lstat(path)
-        if stat.S_ISDIR(found.st_mode):
-            if found.st_dev != self._device:
-                raise OSError(errno.EBUSY, "a mount is in the way")
+        if stat.S_ISDIR(found.st_mode) and found.st_dev != self._device:
+            raise OSError(errno.EBUSY, "a mount is in the way")
+        if self._is_of_a_lower_layer(path):
             for name in os.listdir(path):
-                self._copy_up(path + b"/" + name)
-        os.utime(path, ns=(found.st_atime_ns, found.st_mtime_ns), follow_symlinks=False)
+                yield from self._entries(path + b"/" + name)
+        if not os.access(UPPER + path, os.F_OK, dir_fd=self._own.scratch, follow_symlinks=False):
+            yield path, found
 
     def _rebuild(self, path: bytes, aside: bytes) -> None:
         found = os.lstat(path)
