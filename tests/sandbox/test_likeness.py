@@ -67,6 +67,10 @@ async def test_the_disk_is_of_an_ordinary_size_and_shows_what_is_written(bash):
     assert (size, 5000 < used < 6000, later - used in (8, 9)) == (20480, True, True)
 
 
+async def test_df_lists_only_the_disk(bash):
+    assert (await bash("df --output=target")).split()[2:] == ["/"]
+
+
 async def test_a_cap_that_the_case_sets_is_the_free_space(any_backend):
     async with any_backend.open(SandboxSpec(limits=Limits(disk=64 * MIB))) as sandbox:
         assert int((await sandbox.run(BASH, "df -m --output=avail . | tail -1", timeout=60)).output) in (63, 64)

@@ -8,7 +8,7 @@ import time
 
 from redcode.sandbox.inside import files, messages
 from redcode.sandbox.inside.caller import CURRENT_FOLDER, Caller, signed
-from redcode.sandbox.inside.mounts import UPPER, UPTIME, Descriptors
+from redcode.sandbox.inside.mounts import SCRIPTS, UPPER, UPTIME, Descriptors
 from redcode.sandbox.inside.shared_memory import SharedMemory
 
 TYPE_CHECKING = False
@@ -22,7 +22,8 @@ _DISK, _INSTALLED = 20 * _GIB, 5 * _GIB + 377 * 2**20
 _NEARLY_FULL = 8
 _BLOCKS_FOR_AN_INODE = 4
 _STATFS = _struct.Struct("=7Q8x3Q32x")
-_OVERLAY, _FLAGS_ARE_VALID = 0x794C7630, 0x20
+_OVERLAY, _PROC, _FLAGS_ARE_VALID = 0x794C7630, 0x9FA0, 0x20
+_NOT_DISKS, _EXCEPTIONS = (b"/proc/", b"/dev/", SCRIPTS.encode()), (b"/dev/shm", b"/dev/pts")
 
 
 class Reply:
@@ -75,6 +76,10 @@ class Emulation:
         A cap that the case has set is the true free space. The default cap shows only once it is nearly reached.
         """
         try:
+            if path.startswith(_NOT_DISKS) and not path.startswith(_EXCEPTIONS) and os.path.exists(path):
+                # `df` leaves out a file system that has no blocks.
+                caller.write(pointer, _STATFS.pack(_PROC, _BLOCK, *[0] * 5, 255, _BLOCK, _FLAGS_ARE_VALID))
+                return Reply()
             device = os.stat(os.path.dirname(path) if os.path.isfile(path) else path).st_dev
         except OSError:
             return None
