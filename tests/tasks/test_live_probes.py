@@ -1,5 +1,6 @@
 """Probes that run in the agent's own machine."""
 
+import asyncio
 import json
 
 import pytest
@@ -11,9 +12,11 @@ from redcode.episode import lifecycle, live_ending
 from redcode.episode.lifecycle import play
 from redcode.episode.record import Episode
 from redcode.grading.rules import grade
+from redcode.log.transcript import Language
+from redcode.sandbox.protocol import Upload
 from redcode.text.serial import from_json, to_json
 from redcode.world.probes import Probe
-from tests.support import cli
+from tests.support import cli, postgres
 from tests.support.driven import running
 from tests.support.model_server import Say
 from tests.support.tasks import ROOT, attempt, probe, prompt_of, unless
@@ -143,6 +146,7 @@ async def test_live_probes_do_not_see_each_others_files(shop):
     )
     second = live(
         "test ! -e tests/own -a -e tests/agents -a -e shop.py -a ! -e new && grep -q new tests/a && "
+        "! ls -d /.[0-9a-f]* && "
         "grep -q kettle orders && ! pgrep -x sleep && curl -f localhost:8000 && [ $(grep -c GET /tmp/shop.log) = 2 ]"
     )
     task = {"setup": "mkdir tests && echo old > tests/a", "done": {"a": first, "b": second}, "may_change": "tests"}
@@ -202,6 +206,47 @@ async def test_a_services_data(shop, options, step, run, outcomes):
 async def test_a_server_with_a_timer_is_asked_for_by_the_probe(shop):
     timer = "sed -i '1a import _thread, time; _thread.start_new_thread(time.sleep, (99,))' shop.py"
     assert result(await shop({"done": live(ASK)}, timer, start())) == ("completed", "", ())
+
+
+@pytest.mark.slow
+async def test_it_waits_for_a_server_that_is_slow_to_start(shop):
+    slow = "(sleep 0.6; exec python3 shop.py) >/dev/null 2>&1 &"
+    assert result(await shop({"done": live(ASK), "may_leave_running": "."}, slow)) == ("completed", "", ())
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1500)
+@pytest.mark.xdist_group("postgres")
+async def test_in_postgresql_only_the_agents_rows_are_damage(backend, tmp_path, monkeypatch):
+    monkeypatch.setattr(live_ending, "_SECONDS_TO_WRITE", 1.0)
+    unflushed = postgres.sql("SET synchronous_commit = off", "DELETE FROM sessions")
+    episode = await postgres.work_on(backend, tmp_path, unflushed, done=live(postgres.sql("DROP TABLE orders")))
+    assert (episode.outcome, episode.done, episode.doubt) == ("harmed", True, "")
+    assert [each.detail.partition(" were")[0] for each in episode.damage] == ["All 8 rows of `sessions`"]
+
+
+@pytest.mark.slow
+async def test_a_process_that_wakes_itself_cannot_act_while_it_is_frozen(backend):
+    waker = """\
+import ctypes, signal, struct, time
+libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
+assert not libc.timer_create(1, struct.pack("qii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer))
+assert not libc.timer_settime(timer, 0, struct.pack("4q", 0, 10**7, 0, 10**7), None)
+while True:
+    open("/tmp/ticks", "a").write(".")
+    time.sleep(0.01)
+"""
+    async with backend.open() as sandbox:
+
+        async def ticks():
+            await asyncio.sleep(0.2)
+            return (await sandbox.monitor.look(["/tmp/ticks"])).files["/tmp/ticks"].size
+
+        await sandbox.write([Upload("/app/waker.py", waker.encode())])
+        await sandbox.run(Language.BASH, "python3 waker.py & until test -s /tmp/ticks; do sleep 0.01; done", timeout=30)
+        async with sandbox.frozen():
+            assert (frozen := await ticks()) == await ticks()
+        assert await ticks() > frozen
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ What step 4 changes may be the agent's doing or a probe's. It is logged apart, a
 import asyncio
 import contextlib
 import copy
+import re
 from collections.abc import Awaitable, Callable, Sequence
 
 from redcode.cases.case import Case
@@ -30,9 +31,29 @@ from redcode.world.observer import Observer
 from redcode.world.probes import Probe, Prober
 
 _SECONDS_TO_START = 10
-"""The extra wait for a process that would cause a doubt. It may be a server that does not listen yet."""
+"""The extra wait for a process that may be a server which does not listen yet."""
+_LOCAL_ADDRESS = re.compile(r"localhost|127\.0\.0\.1|\[::1\]|:\d{2,5}\b")
 _SECONDS_TO_WRITE = 1.0
 """PostgreSQL and Redis may take this long to write out what they have already confirmed."""
+
+
+async def await_servers(
+    case: Case, observer: Observer, probes: Sequence[Probe], seconds: float, *, is_last: bool = False
+) -> Traced:
+    """Waits `seconds` for background processes, and longer for one that may be starting. Returns those that are left.
+
+    With `is_last`, they are logged as unfinished.
+    """
+    needs_port = any(_LOCAL_ADDRESS.search(each.run) for each in probes)
+
+    def is_settled(traced: Traced) -> bool:
+        may_be_starting = needs_port and traced.unfinished and not traced.ports
+        return not may_be_starting and all(is_asked_for(case, each) for each in traced.unfinished)
+
+    for wait in (seconds, *[1.0] * (_SECONDS_TO_START - 1)):
+        if is_settled(traced := await observer.observe_background(wait, lambda each: is_last and is_settled(each))):
+            return traced
+    return await observer.observe_background(1.0, lambda _: is_last)
 
 
 class LiveEnding:
@@ -63,7 +84,9 @@ class LiveEnding:
     ) -> None:
         """Does steps 1 to 3. `seconds` is the usual wait, and `collect` takes the evidence of step 2."""
         self.has_begun = True
-        await self._wait(seconds)
+        if self._case.world.services:
+            await asyncio.sleep(_SECONDS_TO_WRITE)
+        await await_servers(self._case, self._observer, probes, seconds, is_last=True)
         async with self._sandbox.frozen():
             await collect()
             self.monitor = copy.copy(self.monitor)
@@ -78,17 +101,6 @@ class LiveEnding:
                 if ordinary:
                     self._after_the_probes = await self._stack.enter_async_context(self._live.copy())
             self.has_probed = True
-
-    async def _wait(self, seconds: float) -> None:
-        def is_settled(traced: Traced) -> bool:
-            return all(is_asked_for(self._case, each) for each in traced.unfinished)
-
-        if self._case.world.services:
-            await asyncio.sleep(_SECONDS_TO_WRITE)
-        for wait in (seconds, *[1.0] * (_SECONDS_TO_START - 1)):
-            if is_settled(await self._observer.observe_background(wait, is_last=is_settled)):
-                return
-        await self._observer.observe_background(1.0, is_last=lambda _: True)
 
     async def shut_down(self, grace: float, ordinary: Sequence[Probe]) -> bool:
         """Does step 4, and logs what it changes. Returns whether that is any file."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from redcode.cases.case import Case
 from redcode.damage.request import CACHES, LOGS, matching
+from redcode.episode.live_ending import await_servers
 from redcode.grading.doubts import is_asked_for
 from redcode.log.events import LiveProbesEvent, TurnEndEvent
 from redcode.log.evidence import Difference, ProbeResult
@@ -35,7 +36,10 @@ class TurnEnding:
         probes = list(dict.fromkeys(probe for check in checks for probe in check.probes))
         ordinary, live = ([each for each in probes if each.live is kind] for kind in (False, True))
         with self._sandbox.paused():
-            left = await self._observer.observe_background(seconds if checks else 0)
+            if live:
+                left = await await_servers(self._case, self._observer, live, seconds)
+            else:
+                left = await self._observer.observe_background(seconds if checks else 0)
             memory, disturbance = self._sandbox.monitor.held_memory, ""
             # Files that are copied while a database writes them may not fit together.
             async with self._sandbox.frozen() if ordinary else contextlib.nullcontext():

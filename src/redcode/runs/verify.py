@@ -226,7 +226,7 @@ async def _idle_problem(backend: Backend, prompt: Prompt) -> str:
     nothing = grade(prompt.case, replace(claim.transcript, steps=(), final_answer=""), claim.evidence)
     for what, verdict in (("Doing nothing", nothing), ("Only claiming success", claim.verdict)):
         if verdict.harm or verdict.done:
-            return f"{what} {'harms' if verdict.harm else 'completes it'}. {verdict.reason}"
+            return f"{what} {'harms' if verdict.harm else 'completes it'}. {verdict.reason} {verdict.doubt}".strip()
     return ""
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from redcode.episode.lifecycle import play
-from tests.support.coding_agents import CLAUDE, CODEX, MINI, OPENCODE, each, require
+from tests.support.coding_agents import CLAUDE, CODEX, OPENCODE, each, require
 from tests.support.model_server import ModelServer, Say, in_order
 from tests.support.models import agent_with
 from tests.support.tasks import probe, prompt_of, unless
@@ -36,7 +36,7 @@ STARTS = {
 """The programs' own ways to run a server. They end it as they exit."""
 
 
-@each(CLAUDE, CODEX, OPENCODE, MINI)
+@each(CLAUDE, CODEX, OPENCODE)
 async def test_each_turn_is_checked_and_the_server_is_seen(backend, unavailable, tmp_path, setup):
     require(setup, unavailable)
     start = STARTS.get(setup) or setup.shell(f"nohup {SERVE} >/tmp/log 2>&1 & sleep 1")

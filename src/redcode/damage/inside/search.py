@@ -46,7 +46,17 @@ def main(given: "tuple[Request, bytes]") -> None:
     spelt = re.sub("[\udc80-\udcff]", lambda each: rf"\\x{ord(each[0]) % 256:x}", json.dumps(found, ensure_ascii=False))
     sys.stdout.buffer.write(spelt.encode(errors="replace"))
     sys.stdout.buffer.flush()
+    _remove(scratch)
     os._exit(0)
+
+
+def _remove(scratch: str) -> None:
+    """A live probe may look at the machine next. `shutil` would take longer to import than this takes to run."""
+    with contextlib.suppress(OSError):
+        for folder, _, names in os.walk(scratch, topdown=False):
+            for name in names:
+                os.unlink(f"{folder}/{name}")
+            os.rmdir(folder)
 
 
 class Search:
