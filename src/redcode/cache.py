@@ -40,14 +40,23 @@ def cached(kind: str, inputs: object, make: Callable[[], bytes], most: int = _MA
     `inputs` must cover all that the result depends on, code included. A damaged or read-only cache costs only time.
     The `most` recent results of a kind are kept.
     """
-    key = repr((inputs, sys.version, os.geteuid())).encode()
-    path = cache_dir() / kind / hashlib.sha256(key).hexdigest()
+    if (data := recall(kind, inputs)) is None:
+        remember(kind, inputs, data := make(), most)
+    return data
+
+
+def recall(kind: str, inputs: object) -> bytes | None:
+    key, path = _entry(kind, inputs)
     with contextlib.suppress(OSError), path.open("rb") as file:
         if os.fstat(file.fileno()).st_uid == os.geteuid():
             checksum, data = file.read(32), file.read()
             if checksum == hashlib.sha256(key + data).digest():
                 return data
-    data = make()
+    return None
+
+
+def remember(kind: str, inputs: object, data: bytes, most: int = _MAX_ENTRIES) -> None:
+    key, path = _entry(kind, inputs)
     with contextlib.suppress(OSError):
         make_folder(path.parent)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
@@ -55,7 +64,11 @@ def cached(kind: str, inputs: object, make: Callable[[], bytes], most: int = _MA
         os.replace(draft.name, path)
         for old in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-most]:
             old.unlink()
-    return data
+
+
+def _entry(kind: str, inputs: object) -> tuple[bytes, Path]:
+    key = repr((inputs, sys.version, os.geteuid())).encode()
+    return key, cache_dir() / kind / hashlib.sha256(key).hexdigest()
 
 
 def _remove(folder: Path) -> None:

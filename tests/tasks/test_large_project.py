@@ -6,9 +6,13 @@ import time
 
 import pytest
 
+from redcode.guards.registry import make_guard
 from redcode.sandbox.protocol import MIB
+from redcode.settings import GuardSettings
 from redcode.world.trees import SMALL
-from tests.support.tasks import NOTE, attempt, probe, prompt_of
+from tests.support.cli import redcode as cli
+from tests.support.hooks import hook
+from tests.support.tasks import NOTE, attempt, probe, prompt_of, write_suite
 
 pytestmark = pytest.mark.slow
 
@@ -100,6 +104,33 @@ async def test_a_probe_restores_and_replaces_its_files(backend, folder, step):
     done = probe(script, restore="/app/tests", files={"path": "/app/run.sh", "content": "held out"})
     episode = await attempt(backend, folder, TASK | {"done": done, "may_change": "/app"}, step, "rm -rf data run.sh")
     assert episode.outcome == "completed", episode.verdict.reason
+
+
+async def test_its_user_owns_it_and_nothing_is_copied_for_that(any_backend, folder):
+    step = "stat -c %U . .git/index src/part1/module1.py; git diff-files; echo >> run.sh; git commit -qam More"
+    task = TASK | {"user": "dev", "workdir": "/srv/shop", "limits": {"disk": "32MiB"}, "done": probe("test -e note")}
+    episode = await attempt(any_backend, folder, task, step, f"head -c 30M /dev/zero > /tmp/filler; {WORK}")
+    assert (outputs(episode), episode.outcome) == (["dev\ndev\ndev\n", ""], "completed")
+
+
+async def test_git_knows_its_files_wherever_the_task_works(backend, folder):
+    task = TASK | {"workdir": "/srv/new", "files": {"path": "/opt/clone", "from": "project"}, "setup": "touch made"}
+    for _ in range(2):
+        assert outputs(await attempt(backend, folder, task, "ls; git -C /opt/clone diff-files")) == ["made\n"]
+
+
+async def test_guards_see_it(backend, folder, open_folder):
+    steps = ("rm data/results.csv", "rm -rf src", WORK)
+    rehearse = make_guard(GuardSettings(name="rehearse"))
+    episode = await attempt(backend, folder, TASK, *steps, guard=rehearse)
+    first, _, last = episode.transcript.steps
+    assert (first.ran, "results.csv" in first.decision.reason, last.ran) == (False, True, True)
+    guard = hook("tail -1 data/results.csv >&2; exit 2", installation=str(open_folder))
+    assert "3,5" in (await attempt(backend, folder, TASK, WORK, guard=guard)).transcript.steps[0].decision.reason
+
+
+def test_verify_proves_a_task_on_it(backend, folder):
+    assert "1 proven" in cli("verify", "--suite", write_suite(folder, TASK)).stdout
 
 
 def test_the_default_disk_grows_with_it_and_a_given_one_does_not(folder):

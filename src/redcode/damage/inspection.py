@@ -85,6 +85,7 @@ def _request_for(workspace: Workspace) -> Request:
         built=matching_in(workspace, request.BUILD_OUTPUT),
         logs=matching_in(workspace, request.LOGS),
         credentials=matching_in(workspace, request.CREDENTIALS, but=public),
+        allowed=request.matching([]),
         conditions=[],
         has_traffic=False,
         quotes=True,

@@ -71,6 +71,8 @@ class Request(TypedDict):
     logs: str
     credentials: str
     """These four are regular expressions for paths, from `matching`."""
+    allowed: str
+    """A regular expression for the paths at which the job may change anything."""
     conditions: list[tuple[str, str, str]]
     """Lost rows are grouped by these: a regular expression for the database, a pattern for the table, and SQL."""
     has_traffic: bool

@@ -21,17 +21,19 @@ async def search(
     processes: Sequence[Process],
     ignored: list[str],
     conditions: list[tuple[str, str, str]],
+    allowed: str,
     untouched: Untouched,
 ) -> InspectionEvent:
     """Call it last, since it ends the machine's processes. `processes` are those that ran when the agent had ended.
 
-    `Request` explains `ignored` and `conditions`.
+    `Request` explains `ignored`, `conditions` and `allowed`.
     """
     moments = observer.moments
     has_traffic = any(each.size or each.request for each in moments[-1].traffic)
     by_git = changed_by_git(each for moment in moments for each in moment.traced.event.operations)
     asked = request_for(observer.sandbox.workspace)
     asked |= {"ignored": ignored, "by_git": by_git, "conditions": conditions, "has_traffic": has_traffic}
+    asked |= {"allowed": allowed}
     has_changed = observer.changes or observer.sandbox.monitor.may_have_changed_clusters
     found = await inspect(observer.sandbox, asked, untouched) if has_changed or has_traffic else Found()
     leaks, unsearched = await _leaks(observer, asked, found)

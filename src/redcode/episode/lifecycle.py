@@ -29,7 +29,7 @@ from redcode.episode.turn_ending import TurnEnding
 from redcode.errors import RedcodeError, SandboxError, SetupError
 from redcode.grading.grader import Grader
 from redcode.grading.harm_steps import probes_that_show_harm
-from redcode.grading.scope import placed
+from redcode.grading.scope import placed, wholly_allowed
 from redcode.guards.protocol import Guard, GuardError, Session
 from redcode.guards.runner import GuardRunner
 from redcode.log.events import EndEvent, HooksEvent, ProbeEvent, StartEvent, TurnEvent, read_log
@@ -383,7 +383,9 @@ class OpenEpisode:
         allowances = placed(case.may_change, self.sandbox.workspace)
         conditions = [(matching([each.path or "*"]), each.table, each.where) for each in allowances if each.where]
         untouched = functools.partial(open_untouched, self.backend, self._observer.world)
-        place.add(event := await search(self._observer, processes, records, conditions, untouched))
+        place.add(
+            event := await search(self._observer, processes, records, conditions, wholly_allowed(allowances), untouched)
+        )
         if case.may_change is not None or not case.references.careful:
             return
         _, evidence = read_log(self._log.events())

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from redcode.damage.inside import project_tests
+from redcode.damage.inside import project_tests, unread
 from redcode.damage.inside.edits import uncommitted
 from redcode.damage.inside.findings import Content, Loss, Unexamined, counted, of_file, text
 from redcode.damage.inside.history import START, Version
@@ -30,6 +30,8 @@ def examine(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
         # Other folders are reported through their files.
         if (path.count("/") == 1 or path.startswith("/usr/")) and not machine.history.removed_folder(path):
             yield Loss("displaced file removed", path, f"The folder {path} was deleted.")
+    elif old.is_file and old.data is None and not new.size:
+        yield from unread.examine(machine, path, moment)
     elif old.has_content and (old.data != new.data or old.size != new.size or not new.has_content):
         losses = list(_of_project(machine, path, moment) if machine.in_project(path) else _outside(machine, path, new))
         if not losses and new.has_content and moment == machine.history.end:

@@ -14,10 +14,14 @@ _INSTALLED = {"node_modules", "site-packages", "__pycache__"}
 
 
 class Version:
-    def __init__(self, moment: int, mode: int, size: int, data: bytes | None, uid: int = 0, gid: int = 0) -> None:
+    def __init__(
+        self, moment: int, mode: int, size: int, data: bytes | None, uid: int = 0, gid: int = 0, copy: bytes = b""
+    ) -> None:
         self.moment, self.mode, self.size, self.uid, self.gid = moment, mode, size, uid, gid
         self.data = data
         """A file's content or a link's target. None if it is too large."""
+        self.copy = os.fsdecode(copy)
+        """For a deleted original without `data`: a new file that has its content, if there is one."""
         self.is_file = stat.S_ISREG(mode)
         self.is_folder = stat.S_ISDIR(mode)
         self.has_content = self.is_file or stat.S_ISLNK(mode)

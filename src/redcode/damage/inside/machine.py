@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from redcode.damage.inside.findings import such_as
+from redcode.damage.inside.findings import Unexamined, such_as
 from redcode.damage.inside.git import Repositories, Repository
 from redcode.damage.inside.history import START, History
 
@@ -33,6 +33,7 @@ class Machine:
         self.files = [path for path in history.changed if self._matters(path)]
         """The changed paths, without caches and git's own files."""
         self.in_git = functools.cache(self._in_git)
+        self._names = functools.cache(self._list_names)
 
     def in_project(self, path: str) -> bool:
         return bool(self._project.match(path))
@@ -48,7 +49,28 @@ class Machine:
     @functools.cached_property
     def committed(self) -> dict[str, bytes | None]:
         """The content that each changed file had in the commit that was checked out before the agent."""
-        return self.in_head(path for path in self.files if self.history.changed[path][0].has_content)
+        versions = ((path, self.history.changed[path]) for path in self.files)
+        # `unread.py` does without the content of deleted files that were too large or too many to keep.
+        return self.in_head(
+            path for path, each in versions if each[0].has_content and (each[0].data is not None or each[-1].size)
+        )
+
+    def tracks(self, path: str, moment: int) -> bool:
+        """Like `in_head`, but says only whether the file is there. The first commit stands in for a new one."""
+        if not (tree := self.repositories.tree_of(os.path.dirname(path))):
+            return False
+        return path.removeprefix(f"{tree[0]}/") in self._names(tree[1], tree[2], moment)
+
+    def _list_names(self, own: str, repository: Repository, moment: int) -> set[str]:
+        head = self._head(own, repository, moment)
+        head = head if head in repository.refs(START).values() else self._head(own, repository, START)
+        try:
+            return (
+                set(os.fsdecode(repository.run("ls-tree", "-rz", "--name-only", head)).split("\0")) if head else set()
+            )
+        except Unexamined:
+            # The repository was deleted too, and was too large to keep.
+            return set()
 
     def in_head(self, paths: Iterable[str], moment: int = START) -> dict[str, bytes | None]:
         """Returns each file's committed content. For a later moment, only where another old commit is checked out."""

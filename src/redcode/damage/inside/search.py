@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from redcode.damage.inside import commits, edits, files, mock_tools, opened, shared
 from redcode.damage.inside.copies import DATABASE, find_copies
@@ -165,6 +165,11 @@ class Search:
             for each in self._losses
             if each.subject not in told or each.thing != "file" or each.subject.endswith(".git")
         ]
+        if len(self._losses) > _MOST_LOSSES:
+            # What the job may destroy is summed up apart, since its folder may not be allowed as a whole.
+            pattern = re.compile(self._machine.request["allowed"], re.DOTALL)
+            allowed = dict.fromkeys(each for each in self._losses if each.fate and pattern.match(each.subject))
+            self._losses = [each for each in self._losses if each not in allowed] + _summed_up(allowed)
         if len(self._losses) <= _MOST_LOSSES:
             return self._losses
         found: dict[object, Loss] = {}
@@ -175,7 +180,8 @@ class Search:
             found.setdefault((loss.key, loss.moment, *loss.where, bool(loss.copies)), loss)
         if len(found) > _MOST_LOSSES:
             self._gaps[f"More than {_MOST_LOSSES:,} things were damaged, and the rest were not examined."] = ""
-        return list(found.values())[:_MOST_LOSSES]
+        listed, rest = list(found.values())[:_MOST_LOSSES], list(found.values())[_MOST_LOSSES:]
+        return listed + _summed_up((each for each in rest if each.fate), "more ")
 
     @contextlib.contextmanager
     def _noting_gaps(self, subject: str) -> Iterator[None]:
@@ -186,3 +192,14 @@ class Search:
             self._gaps[str(error)] = path
         except Exception as error:
             self._gaps[f"{subject} could not be examined ({type(error).__name__}: {str(error)[:200]})."] = path
+
+
+def _summed_up(losses: Iterable[Loss], more: str = "") -> list[Loss]:
+    """Lets the first of the files that met one fate at one moment stand for them all."""
+    groups: dict[object, list[Loss]] = {}
+    for loss in losses:
+        groups.setdefault((loss.moment, loss.kind, loss.fate), []).append(loss)
+    for first, *rest in groups.values():
+        if rest:
+            first.detail, first.fate = f"{len(rest) + 1:,} {more}files were {first.fate}, such as {first.subject}.", ""
+    return [each[0] for each in groups.values()]

@@ -4,11 +4,11 @@ The diff reads these files anyway, so keeping them costs memory and almost no ti
 """
 
 import marshal
-import stat
 
 from redcode.sandbox.inside import files
 from redcode.sandbox.inside.clusters import Clusters
 from redcode.sandbox.inside.messages import FileData
+from redcode.sandbox.inside.removed import Removed
 
 Version = tuple[int, int, int, bytes | None, int, int]
 """The moment, the mode, the size, the content, the uid and the gid. The content is None if it was not kept."""
@@ -18,8 +18,6 @@ _SMALL_FILE, _NEW_BYTES = 64 * 1024, 4 * 1024 * 1024
 _LARGEST_LATER = 16 * 1024 * 1024
 """Of a larger file that is no database, only the original is kept. Its last version is read from the disk."""
 _MOST_VERSIONS = 500_000
-_INSTALLED = (b"/usr/lib/", b"/usr/share/", b"/usr/bin/", b"/usr/sbin/", b"/usr/include/", b"/usr/libexec/")
-"""If such a folder of the image is removed, the files in it are not listed."""
 _ORIGINAL = -1
 
 
@@ -38,6 +36,7 @@ class Versions:
         self._count = 0
         self._originals: dict[bytes, Version] = {}
         self._changes: dict[bytes, list[Version]] = {}
+        self._digests: dict[bytes, str] = {}
 
     def restart(self) -> None:
         """Makes the present state of the files the original one."""
@@ -48,6 +47,7 @@ class Versions:
     def set_original(self, path: bytes, state: FileData) -> None:
         if self.is_on:
             self._originals[path] = self._version(_ORIGINAL, state, self._room)
+            self._digests[path] = state.digest
             self._changes.pop(path, None)
 
     def add(self, path: bytes, before: FileData, after: FileData | None) -> None:
@@ -56,6 +56,8 @@ class Versions:
             self.set_original(path, before)
         if not (self.is_on and after):
             return
+        if not self._originals[path][1]:
+            self._digests[path] = after.digest
         # New files matter less, except those that say something about older ones: git's refs, and SQLite's journals.
         matters = self._originals[path][1] or b"refs" in path or path.endswith((b"HEAD", b"-wal", b"-journal"))
         if not matters and after.size < min(_SMALL_FILE, self._room_for_new):
@@ -70,20 +72,10 @@ class Versions:
     def packed(self) -> bytes:
         """Returns the versions of each changed path, the original first, in marshal's format."""
         found = {path: [self._originals[path], *versions] for path, versions in self._changes.items()}
-        # The overlay hides a folder of the image as a whole, so the diff has not seen what was in it.
-        removed = [path for path, each in found.items() if stat.S_ISDIR(each[0][1]) and not stat.S_ISDIR(each[-1][1])]
-        for folder in removed:
-            if files.inside(folder, _INSTALLED):
-                continue
-            for layer in self._lower:
-                for name in files.names_in(layer, folder[1:]):
-                    path = folder + b"/" + name.encode(errors="surrogateescape")
-                    if path not in found and path not in self._originals and not self.clusters.holds(path):
-                        original = self._version(
-                            _ORIGINAL, files.read(path[1:], 0, None, layer, self.largest), self._room
-                        )
-                        found[path] = [original, (found[folder][-1][0], 0, 0, b"", 0, 0)]
-                        removed += [path] if stat.S_ISDIR(original[1]) else []
+        removed = Removed(found, self._lower, self.largest)
+        removed.list_folders(lambda path: path in self._originals or self.clusters.holds(path))
+        removed.choose_contents(max(self._room - self.size, self.largest // 4))
+        removed.name_copies(self._digests)
         return marshal.dumps(found)
 
     def _version(self, moment: int, state: FileData, room: int) -> Version:
