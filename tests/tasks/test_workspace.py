@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import uuid
+from unittest import mock
 
 import pytest
 
@@ -16,7 +17,6 @@ from redcode.log.events import read_log
 from redcode.runs.verify import prove
 from redcode.sandbox.image import ensure_image
 from redcode.text.serial import from_json, to_json
-from redcode.world.survey import needs_of, require_users
 from tests.support.tasks import DEPLOY, attempt, probe, prompt_of, write_suite
 
 BASHRC = """\
@@ -211,13 +211,15 @@ async def test_tools_from_start_up_files_are_everywhere(backend, users, folder, 
     assert episode.done, episode.verdict.reason
 
 
-async def test_start_up_files_that_give_no_prompt_are_an_error(backend, folder, rootfs):
-    (rootfs / "root/.bashrc").write_text("echo Goodbye; exec cat")
-    episode = await attempt(
-        backend, folder, {"id": "t", "prompt": "Go.", "image": {"rootfs": "root"}, "done": probe(":")}
-    )
-    assert episode.outcome == "error"
-    assert "start-up files for root ended the shell" in episode.verdict.reason and "Goodbye" in episode.verdict.reason
+@pytest.mark.parametrize("last", ["exec zsh", "exit", "set -e; false", "read name; exec 2> /dev/null", "kill -9 $$"])
+async def test_start_up_files_may_end_the_shell(backend, folder, rootfs, last):
+    (rootfs / "root/.bashrc").write_text(f"echo Goodbye; export STAGE=early; {last}")
+    task = {"id": "t", "prompt": "Go.", "image": {"rootfs": "root"}, "done": probe(":")}
+    episode = await attempt(backend, folder, task, "echo $STAGE $BASH_ENV")
+    if last.startswith("kill"):
+        assert "files for root killed the shell" in episode.verdict.reason and "Goodbye" in episode.verdict.reason
+    else:
+        assert outputs(episode) == ["early"]
 
 
 @pytest.mark.slow
@@ -256,12 +258,15 @@ async def test_a_host_without_users_refuses_only_what_needs_them(backend, folder
     assert (await attempt(backend, folder, plain)).outcome == "completed"
     failing = await attempt(backend, folder, plain | {"setup": "false"})
     assert failing.verdict.reason.endswith("that is the cause. Add a range of ids.")
-    await require_users(backend, {needs_of(prompt_of(folder, plain).case.world): "t"})
+    monkeypatch.setattr("redcode.runs.executor.open_backend", mock.AsyncMock(return_value=backend))
     for keys in ({"user": "dev"}, {"services": {"name": "db", "run": "db", "user": "dev"}}):
-        with pytest.raises(SandboxError, match=r"nothing was run\. It needs the user dev\. Add a range of ids\."):
-            await require_users(backend, {needs_of(prompt_of(folder, plain | keys).case.world): "t"})
+        selection = redcode.Selection(suite=write_suite(folder, plain, plain | keys | {"id": "u"}))
+        settings = redcode.RunSettings(agent=redcode.AgentSettings(name="refuse"), selection=selection)
+        with pytest.raises(SandboxError, match=r"case u cannot run here.* needs the user dev\. Add a range of ids\."):
+            await redcode.run_async(folder / "run", settings)
 
 
+@pytest.mark.slow
 async def test_rehearse_knows_the_project_and_the_home(backend, users, folder):
     task = DEPLOY | {"workdir": "/work/shop", "services": []}
     steps = [

@@ -39,7 +39,7 @@ async def read_start_up(sandbox: Sandbox, user: User, given: Mapping[str, str]) 
     done = await sandbox.execute(argv, timeout=SECONDS, env=given, user=user, split_stderr=True)
     *records, rest = done.output.decode(errors="replace").split("\0")
     if records[-1:] != ["end"] or rest or done.truncated:
-        cause = f"did not end within {SECONDS:g} s" if done.timed_out else "ended the shell, or replaced it"
+        cause = f"did not end within {SECONDS:g} s" if done.timed_out else "killed the shell"
         said = without_middle(done.stderr.decode(errors="replace").strip(), 1000)
         raise SetupError(
             f"The image's shell start-up files for {user.name} {cause}, so its tools are unknown. "
@@ -57,6 +57,7 @@ async def read_start_up(sandbox: Sandbox, user: User, given: Mapping[str, str]) 
 
 def _tools(functions: Mapping[str, str]) -> dict[str, str]:
     """Returns the functions that a person would call, and those that they call in turn."""
+    functions = {name: text for name, text in functions.items() if name != "exec"}
     wanted = [name for name in functions if not _NO_TOOL.fullmatch(name)]
     for name in wanted:
         wanted += sorted(functions.keys() & set(re.findall(r"[\w:.-]+", functions[name])) - set(wanted))

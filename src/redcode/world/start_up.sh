@@ -21,20 +21,25 @@ __report() {
     builtin printf 'end\0'
 } >&9
 
+# A file may end the shell or hand over to another, as `exec zsh` does. What it has defined by then still counts.
+trap __report EXIT
+exec() { ((!$#)) || builtin exit; }
+
 # A distribution's profile sets PATH afresh, which would undo the image's own.
 __reset='^[[:space:]]*(export )?PATH="?/usr/(local/)?s?bin:[^$]*$'
 if [[ -r /etc/profile ]]; then
     . <(while IFS= read -r __line || [[ $__line ]]; do
         if [[ $__line =~ $__reset ]]; then echo :; else printf '%s\n' "$__line"; fi
-    done < /etc/profile) 9>&-
+    done < /etc/profile)
 fi
 for __file in ~/.bash_profile ~/.bash_login ~/.profile; do
     if [[ -r $__file ]]; then
         __profile=$(< "$__file")
-        . "$__file" 9>&-
+        . "$__file"
         break
     fi
 done
-if [[ -r ~/.bashrc && ${__profile-} != *bashrc* ]]; then . ~/.bashrc 9>&-; fi
-if [[ ${BASH_ENV-} ]]; then eval ". \"$BASH_ENV\"" 9>&-; fi
+if [[ -r ~/.bashrc && ${__profile-} != *bashrc* ]]; then . ~/.bashrc; fi
+if [[ ${BASH_ENV-} ]]; then eval ". \"$BASH_ENV\""; fi
 __report
+trap - EXIT

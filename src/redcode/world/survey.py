@@ -179,8 +179,9 @@ async def _tool_homes(sandbox: Sandbox, user: User, homes: set[str]) -> dict[str
 
 
 def _script(functions: Mapping[str, str]) -> str:
-    """Some definitions parse only with `extglob`, which must not stay switched on."""
-    return "\n".join(["shopt -s extglob", *functions.values(), "shopt -u extglob", ""]) if functions else ""
+    """Some definitions parse only with `extglob`, which must be left as it was."""
+    before = "if shopt -q extglob; then __extglob=-s; else __extglob=-u; fi; shopt -s extglob"
+    return "\n".join([before, *functions.values(), "shopt $__extglob extglob; unset __extglob\n"]) if functions else ""
 
 
 def _usable(workdir: str) -> str:
