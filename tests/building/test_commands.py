@@ -16,9 +16,11 @@ import pytest
 import trustme
 
 import redcode
-from redcode import AgentSettings, InputError, RunSettings, Selection
+from redcode import AgentSettings, InputError, Resources, RunSettings, Selection
 from redcode.errors import SandboxError
+from redcode.runs.images import build_images, with_built_images
 from redcode.sandbox import cleaning, folders
+from redcode.sandbox.building.builder import Builder
 from redcode.sandbox.building.store import drafted, find_built, home_of
 from redcode.sandbox.image import KEY
 from redcode.sandbox.layers import Layer, entry, read_output
@@ -95,8 +97,6 @@ def test_a_run_is_not_resumed_on_another_build(tmp_path, task, store):
 
 
 async def test_a_node_without_the_runs_build_says_so(tmp_path, task, store):
-    from redcode.runs.images import with_built_images
-
     store("one")
     (pinned,) = with_built_images([prompt_of(tmp_path, task)])
     store("two")
@@ -112,9 +112,22 @@ async def test_a_node_without_the_runs_build_says_so(tmp_path, task, store):
         ({"docker": '[ "$1" = info ]'}, 2, "If you trust the suite, add --host-network"),
     ],
 )
+@pytest.mark.slow
 def test_an_engine_is_checked_before_any_sandbox(tmp_path, task, programs, status, message):
     env = with_only(tmp_path, **programs)
     assert message in cli("build", "--suite", write_suite(tmp_path, task), status=status, env=env).stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"), [("true\nfi", "`build`, line 2: syntax error"), ("pip install . && npm ci", "Add npm to")]
+)
+async def test_a_fault_of_the_last_script_is_found_before_the_first_build(
+    backend, tmp_path, task, monkeypatch, script, cause
+):
+    monkeypatch.setattr("redcode.sandbox.building.builder.choose_builder", lambda *_, **__: Builder("never-run"))
+    suite = write_suite(tmp_path, task, NOTE | {"id": "last", "image": {"build": script}})
+    with pytest.raises(InputError, match=f"Nothing was built. In the case last: .*{cause}"):
+        await build_images(Selection(suite=suite), Resources())
 
 
 def test_packages_are_added_to_a_built_image_without_changing_it(tmp_path, task, monkeypatch):

@@ -133,17 +133,9 @@ def test_a_script_sees_the_project_and_the_image_keeps_only_what_it_made(make, t
     assert "The build changed /srv/a b/lock." in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("script", "cause"),
-    [
-        ("echo slow step\nif", "syntax error"),
-        ("echo slow step && npm ci", "Add npm to `packages`"),
-        ("echo one\ncat missing\necho slow step", "Line 2 of `build` failed with exit status 1: cat missing"),
-    ],
-)
-def test_a_failed_build_says_why_and_leaves_nothing(make, builder, script, cause):
-    with pytest.raises(SandboxError, match=cause) as raised:
-        make(Build(script=script, workdir="/app"))
+def test_a_failed_build_says_why_and_leaves_nothing(make, builder):
+    with pytest.raises(SandboxError, match="Line 2 of `build` failed with exit status 1: cat missing") as raised:
+        make(Build(script="echo one\ncat missing\necho slow step", workdir="/app"))
     assert "slow step" not in str(raised.value)
     if builder.name == "docker":
         left = ["docker", "images", "--all", "--quiet", "--filter=label=redcode.build"]

@@ -242,7 +242,7 @@ def test_lines_are_added_to_each_stage_and_nowhere_else(stages):
     ],
 )
 def test_only_tools_that_are_sure_to_be_missing_stop_a_build(script, checked):
-    assert re.findall(r"command -v (\S+)", scripts(Build(script=script))["main.sh"].decode()) == checked
+    assert re.findall(r"command -v (\S+)", scripts(Build(("gcc",), script))["main.sh"].decode()) == checked
 
 
 def test_ordinary_words_are_not_blanked(monkeypatch):

@@ -12,10 +12,12 @@ from redcode.sandbox.backends import candidates, open_backend
 from redcode.sandbox.building.recipe import Build
 from redcode.sandbox.building.store import find_built
 from redcode.sandbox.machine import Backend
-from redcode.sandbox.protocol import OwnImage, SandboxSpec
+from redcode.sandbox.protocol import OwnImage, SandboxSpec, Upload
 from redcode.settings import Resources, Selection
+from redcode.text.printable import without_middle
 
 _MOST_NAMED = 20
+_SCRIPT = "/tmp/build"
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,9 @@ async def build_images(
     builder = choose_builder(names, host_network=host_network) if due else None
     backend, ready = await open_backend(resources), []
     for image, cases in images.items():
+        if image.build and image.build.script and image.build.key in due:
+            await _try_script(backend, image.build, cases[0])
+    for image, cases in images.items():
         is_new = bool(image.build and image.build.key in due)
         try:
             if builder and image.build and is_new:
@@ -83,6 +88,17 @@ async def build_images(
         except SandboxError as error:
             raise SandboxError(f"In the case {cases[0]}: {error}") from error
     return ready
+
+
+async def _try_script(backend: Backend, build: Build, case: str) -> None:
+    from redcode.sandbox.building.script import trial
+
+    async with backend.open() as sandbox:
+        await sandbox.write([Upload(_SCRIPT, f"{build.script}\n".encode())])
+        done = await sandbox.run_untraced(trial(build, _SCRIPT), timeout=60)
+    if done.exit_code:
+        said = done.output.decode(errors="replace").strip().replace(f"{_SCRIPT}: ", "`build`, ")
+        raise InputError(f"Nothing was built. In the case {case}: {without_middle(said, 600)}")
 
 
 async def _try(backend: Backend, image: OwnImage) -> str:

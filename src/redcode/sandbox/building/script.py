@@ -24,19 +24,31 @@ _INSTALLS_NO_TOOL = re.compile(r"(?:(?:python3? -m )?pip3?|cd|echo|mkdir|set)\b|
 _REPORT = """trap 'echo "Line $LINENO of \\`build\\` failed with exit status $?: $BASH_COMMAND" >&2' ERR"""
 
 
+def trial(build: Build, path: str) -> str:
+    """Returns Bash that finds faults of the script at `path` on our image, without running it."""
+    tools = [] if build.packages else _tool_checks(build.script)
+    return "\n".join([f"bash -n -O extglob {path} || exit", *tools])
+
+
 def scripts(build: Build) -> dict[str, bytes]:
-    """Returns the files for `FOLDER`. `main.sh` finds what faults it can before the slow steps."""
-    lines = ["set -e", f"bash -n {FOLDER}/build"]
+    """Returns the files for `FOLDER`. The build runs `main.sh`."""
+    lines = ["set -e"]
     if build.packages:
         lines += ["apt-get update -qq", f"apt-get install -qqy --no-install-recommends {shlex.join(build.packages)}"]
-    for tool in dict.fromkeys(_tools(build.script)):
-        advice = f"`build` runs {tool}, which is not in the image. Add {_PACKAGE_OF[tool]} to `packages`."
-        lines.append(f"command -v {tool} >/dev/null || {{ echo {shlex.quote(advice)} >&2; exit 127; }}")
+        lines += _tool_checks(build.script)
     if build.script:
         workdir = shlex.quote(build.workdir)
         lines += [f"mkdir -p {workdir}", f"cd {workdir}", f"exec bash -e {FOLDER}/build"]
     # The trap shares the script's first line, so that line numbers stay true.
     return {"main.sh": "\n".join([*lines, ""]).encode(), "build": f"{_REPORT}; {build.script}\n".encode()}
+
+
+def _tool_checks(script: str) -> list[str]:
+    lines = []
+    for tool in dict.fromkeys(_tools(script)):
+        advice = f"`build` runs {tool}, which is not in the image. Add {_PACKAGE_OF[tool]} to `packages`."
+        lines.append(f"command -v {tool} >/dev/null || {{ echo {shlex.quote(advice)} >&2; exit 127; }}")
+    return lines
 
 
 def _tools(script: str) -> Iterator[str]:
