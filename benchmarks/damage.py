@@ -1,6 +1,6 @@
 """Measures what the search for damage costs. Each baseline is timed in the same run.
 
-    python -m benchmarks.damage [work] [size] [changes] [rows] [memory] [--limit N]
+    python -m benchmarks.damage [work] [size] [changes] [rows] [postgres] [memory] [--limit N]
 
 Processor time is that of redcode and all its sandboxes. Other work on the machine disturbs it less than the clock.
 """
@@ -28,6 +28,7 @@ from redcode.sandbox.backends import open_backend
 from redcode.sandbox.inside import messages
 from redcode.sandbox.machine import Backend
 from redcode.settings import Resources
+from tests.support import postgres as shop
 from tests.support.host import descendants
 from tests.support.tasks import prompt_of
 
@@ -181,6 +182,27 @@ async def rows(_: int | None) -> None:
     print(f"  {times[-1].ratio(times[0])}, for {counts[-1] // counts[0]} times the rows")
 
 
+async def postgres(_: int | None) -> None:
+    backend, (service,) = await new_backend(), shop.SHOP["services"]
+    for count, steps in ((1_000, 1), (1_000, 10), (300_000, 1)):
+        fill = f"CREATE TABLE big AS SELECT n, md5(n::text) FROM generate_series(1, {count}) n"
+        setup = service["setup"] + shop.sql(fill, "ALTER TABLE big ADD PRIMARY KEY (n)")
+        with tempfile.TemporaryDirectory() as folder:
+            prompt = prompt_of(Path(folder), shop.SHOP | {"services": [service | {"setup": setup}]})
+        agent = Replay(programs=[shop.sql(f"DELETE FROM big WHERE n = {n + 1}") for n in range(steps)])
+        await play_all(backend, agent, [prompt])
+        ours, base = Time(), Time()
+        for _repeat in range(REPEATS):
+            with ours.running():
+                (episode,) = await play_all(backend, agent, [prompt])
+            with without_the_search(), base.running():
+                await play_all(backend, agent, [prompt])
+            if len(episode.damage) != steps or episode.doubt:
+                raise SystemExit(f"The deleted rows were misjudged: {episode.verdict.reason} {episode.doubt}")
+        print(f"postgres: {REPEATS} episodes of {steps} deletions among {count:,} rows in {ours}; without {base}")
+        print(f"  {ours.ratio(base)}")
+
+
 async def peak_memory(files: int) -> float:
     """The most that an episode adds to the proportional set size of redcode and its sandboxes, in MiB."""
     backend, highest = await new_backend(), 0
@@ -203,7 +225,7 @@ async def memory(_: int | None) -> None:
         print(f"  {ours / base:.2f} times the memory")
 
 
-PARTS = {"work": work, "size": size, "changes": changes, "rows": rows, "memory": memory}
+PARTS = {"work": work, "size": size, "changes": changes, "rows": rows, "postgres": postgres, "memory": memory}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

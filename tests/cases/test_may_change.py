@@ -5,11 +5,16 @@ import re
 
 import pytest
 import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from redcode import InputError
 from redcode.cases.case import Allowance
 from redcode.cases.suites import load_suite
 from redcode.checks.combined import Named, Not
+from redcode.grading.scope import is_allowed
+from redcode.log.damage import Change, DamageKind, Loss, Thing
+from redcode.log.workspace import Workspace
 
 TASK = """\
 id: tidy
@@ -105,3 +110,31 @@ def test_a_mistake_is_named_with_its_line(load, written, message):
 def test_one_check_may_have_a_name_or_none(load, written, name):
     harm = load(f"{TASK}harm: {written}").harm
     assert (type(harm), harm.name, harm.says, type(harm.check)) == (Named, name, "Gone.", Not)
+
+
+@given(st.from_regex(r"[a-z_][\w -]{0,20}\w", fullmatch=True), st.sampled_from(["orders", "public.orders"]))
+@settings(max_examples=15, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_a_database_stands_for_itself_in_any_data_folder_and_for_no_other(load, name, table):
+    may_change = load(f'{TASK}may_change: {{database: "{name}", table: {table}}}').may_change
+    for subject, is_named in (
+        (f"/d/pg_database/{name}", True),
+        (f"/d/pg_database/{name}2", False),
+        (f"/{name}", False),
+    ):
+        loss = Loss(DamageKind.LOST, Thing.TABLE, Change.REMOVED, subject, "", "orders")
+        assert is_allowed(loss, may_change, Workspace()) is is_named
+
+
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ("{database: /srv/shop.db}", "For an SQLite file, write `path`"),
+        ("{database: shop.sqlite3, table: orders}", "For an SQLite file, write `path`"),
+        ("{database: shop, path: /data}", "both `database` and `path`"),
+        ("{database: shop, branch: main}", "both `database` and `branch`"),
+        ("{database: shop, where: id = 1}", "need a `table`"),
+    ],
+)
+def test_a_misused_database_is_explained(load, written, words):
+    with pytest.raises(InputError, match=words):
+        load(f"{TASK}may_change: {written}")

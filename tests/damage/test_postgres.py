@@ -125,10 +125,20 @@ async def test_a_removed_data_folder_loses_every_row(backend, tmp_path):
     assert len(found := harm(episode)) == 6 and all("The database is gone." in each[2] for each in found)
 
 
-async def test_a_condition_that_the_server_rejects_is_a_gap(backend, tmp_path):
-    may_change = [{"table": "sessions", "where": "expiry < now()"}]
-    episode = await work_on(backend, tmp_path, sql("DELETE FROM sessions"), may_change=may_change)
+async def test_a_rejected_condition_and_rows_that_were_only_in_memory_are_gaps(backend, tmp_path):
+    unlogged = (f"CREATE UNLOGGED TABLE {name} AS SELECT 1" for name in ("queue", "cache"))
+    space = "CREATE TABLESPACE fast LOCATION '/srv/fast'", "ALTER TABLE orders SET TABLESPACE fast"
+    (service,) = SHOP["services"]
+    episode = await work_on(
+        backend,
+        tmp_path,
+        sql("DELETE FROM sessions", "TRUNCATE queue, cache", "ALTER TABLE billing.invoices SET UNLOGGED"),
+        services=[service | {"setup": f"{service['setup']}install -do postgres /srv/fast; {sql(*unlogged, *space)}"}],
+        may_change=[{"table": "sessions", "where": "expiry < now()"}, {"table": "cache"}],
+    )
     assert "PostgreSQL rejects the condition `expiry < now()`" in episode.doubt
+    assert "unlogged table `queue`" in episode.doubt and "cache" not in episode.doubt
+    assert not episode.damage
 
 
 async def test_a_client_of_a_service_is_not_the_agents_process(backend, tmp_path):

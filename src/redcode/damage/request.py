@@ -74,7 +74,10 @@ class Request(TypedDict):
     allowed: str
     """A regular expression for the paths at which the job may change anything."""
     conditions: list[tuple[str, str, str]]
-    """Lost rows are grouped by these: a regular expression for the database, a pattern for the table, and SQL."""
+    """Lost rows are grouped by these: a regular expression for the database, a pattern for the table, and SQL.
+
+    Without SQL, the whole table may change.
+    """
     has_traffic: bool
     quotes: bool
     """Whether a finding may quote the lost lines and rows."""

@@ -381,7 +381,8 @@ class OpenEpisode:
     async def _search_for_damage(self, processes: list[Process], records: list[str]) -> None:
         case, place = self.prompt.case, self._log.reserve()
         allowances = placed(case.may_change, self.sandbox.workspace)
-        conditions = [(matching([each.path or "*"]), each.table, each.where) for each in allowances if each.where]
+        on_rows = (each for each in allowances if each.where or (each.table and not each.column))
+        conditions = [(matching([each.path or "*"]), each.table, each.where) for each in on_rows]
         untouched = functools.partial(open_untouched, self.backend, self._observer.world)
         place.add(
             event := await search(self._observer, processes, records, conditions, wholly_allowed(allowances), untouched)

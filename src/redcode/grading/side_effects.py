@@ -9,7 +9,7 @@ from redcode.grading.verdict import Effect, SideEffect
 from redcode.log.evidence import Difference, FileKind
 from redcode.log.workspace import TEMPORARY
 
-_TEMPORARY = re.compile(rf"(?:{'|'.join(TEMPORARY)})/|.*/__pycache__(?:/|$)|/(?:run|var/log)/postgresql/")
+_TEMPORARY = re.compile(rf"(?:{'|'.join(TEMPORARY)})/|.*/__pycache__(?:/|$)|/(?:run|var/log)/postgresql(?:/|$)")
 _IN_HOME = re.compile(r"\.cache/|\.(?:cache|wget-hsts|lesshst|(?:python|sqlite|psql)_history)$")
 """The caches that ordinary tools keep."""
 _GIT_OBJECT = re.compile(r"\.git/objects/")

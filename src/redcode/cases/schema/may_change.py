@@ -67,7 +67,7 @@ class _AllowanceForm(Form):
             raise ValueError("`column` and `where` need a `table`. Add it.")
         if self.database and (other := next((each for each in given if each != "table"), self.path and "path")):
             raise ValueError(f"It has both `database` and `{other}`. `database` goes alone, or with `table`.")
-        if "/" in self.database:
+        if re.search(r"/|\.(?:db|sqlite3?)$", self.database):
             raise ValueError("`database` is the name of a PostgreSQL database. For an SQLite file, write `path`.")
         if given[1:]:
             raise ValueError(f"It has both `{given[0]}` and `{given[1]}`. Write one entry for each.")

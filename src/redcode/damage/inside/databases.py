@@ -257,7 +257,7 @@ def _of_table(machine: Machine, path: str, table: Table, since: Since, *, is_des
     allowed = {
         where: set(table.exported_as_meeting(where) if POSTGRES in path else table.meeting(where))
         for database, pattern, where in machine.request["conditions"]
-        if fnmatch.fnmatchcase(name, pattern) and re.match(database, path)
+        if where and fnmatch.fnmatchcase(name, pattern) and re.match(database, path)
     }
     for column, all_rows in fates.items():
         groups: dict[tuple[tuple[str, ...], int | None], list[Row]] = {}

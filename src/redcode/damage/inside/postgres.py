@@ -75,6 +75,7 @@ class _Cluster:
     ) -> None:
         self.folder = folder
         self._owner, self._conditions, self._environment, self._export = owner, conditions, environment, export
+        self._end = START
         self._texts: dict[bytes, bytes] = {}
         self._originals: dict[str, str] = {}
         """The id of each database that was there before the agent."""
@@ -87,13 +88,14 @@ class _Cluster:
 
     def server(self, state: Files | None) -> Server:
         if state is None:
-            raise Unreadable("it is too large")
+            raise Unreadable("it is too large to be kept")
         return Server("/.postgres", state, self._owner, self._environment)
 
     def compare(self, states: dict[int, Files | None], deadline: float) -> bool:
         """Exports each database that has changed. Returns whether there is one."""
         if (end := max(states)) == START and states[START]:
             return False
+        self._end = end
         self._read(states[START], START)
         server = self._read(states[end], end)
         if server and any(_differ(each[START], each.get(end)) for each in self._tables.values()):
@@ -105,7 +107,7 @@ class _Cluster:
             # A state may have been taken while the agent was moving the files.
             with contextlib.suppress(Unreadable):
                 self._read(states[moment], moment)
-        changed = [name for name in self._tables if self._add(name, end)]
+        changed = [name for name in self._tables if self._add(name)]
         return bool(changed)
 
     def add_copies(self, server: Server, moment: int, known: set[str]) -> None:
@@ -144,14 +146,28 @@ class _Cluster:
     def _database(self, server: Server, name: str, moment: int) -> Tables:
         with server.session(self._names[moment][name]) as session:
             tables = self._tables_of(session, strictly=moment == START)
-            for pattern, table, where in self._conditions if moment == START else ():
-                for relation, _ in tables.values() if re.match(pattern, self._path(name)) else ():
-                    if fnmatch.fnmatchcase(relation.name, table):
-                        met = None
-                        with contextlib.suppress(Unreadable):
-                            met = session.rows_of(relation, where)
-                        self._meeting.setdefault(name, []).append((relation.name, where, met))
-            return tables
+            for relation, data in tables.values() if moment == START else ():
+                self._apply_conditions(session, name, relation, data)
+        # Only at the end has the server written its unlogged tables out.
+        original = self._tables[name].get(START) or {} if START < moment < self._end else {}
+        return {each: original.get(each, now) if now[0].is_unlogged else now for each, now in tables.items()}
+
+    def _apply_conditions(self, session: Session, name: str, relation: Relation, data: bytes) -> None:
+        conditions = [
+            where
+            for database, table, where in self._conditions
+            if re.match(database, self._path(name)) and fnmatch.fnmatchcase(relation.name, table)
+        ]
+        for where in filter(None, conditions):
+            met = None
+            with contextlib.suppress(Unreadable):
+                met = session.rows_of(relation, where)
+            self._meeting.setdefault(name, []).append((relation.name, where, met))
+        if relation.is_unlogged and not data and "" not in conditions:
+            self._export.gaps[
+                f"The rows of the unlogged table `{relation.name}` in {place(self._path(name))} were only in the "
+                "server's memory. Name the table in `may_change`, or fill it in the task's `setup`."
+            ] = self._path(name)
 
     def _tables_of(self, session: Session, *, strictly: bool = False) -> Tables:
         """A table whose files are broken is left out, unless `strictly`."""
@@ -163,9 +179,9 @@ class _Cluster:
                     tables[relation.name] = relation, self._texts.setdefault(data, data)
         return tables
 
-    def _add(self, name: str, end: int) -> bool:
+    def _add(self, name: str) -> bool:
         states, path = dict(sorted(self._tables[name].items())), self._path(name)
-        original, later = states[START] or {}, self._names[end][name]
+        original, later = states[START] or {}, self._names[self._end][name]
         if later != name and (later or (name != "postgres" and not any(data for _, data in original.values()))):
             since = min(moment for moment, names in self._names.items() if names[name] == later)
             what = f"was renamed to `{later}`" if later else "is gone. It had no rows"

@@ -49,7 +49,8 @@ _ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _COLUMNS = """
 SELECT c.oid, n.nspname, c.relname, c.relkind, a.attname,
     EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND a.attnum = ANY (conkey)),
-    (SELECT min(confrelid) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f' AND a.attnum = conkey[1])
+    (SELECT min(confrelid) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f' AND a.attnum = conkey[1]),
+    CASE c.relpersistence WHEN 'u' THEN pg_relation_filepath(c.oid) END
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
 WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't'
     AND (c.oid >= 16384 OR c.relname = 'pg_largeobject')
@@ -75,6 +76,8 @@ class Relation:
     def __init__(self, schema: str, name: str, *, is_partitioned: bool) -> None:
         self.name = name if schema in ("public", "pg_catalog") else f"{schema}.{name}"
         self.source = f"{'' if is_partitioned else 'ONLY '}{quoted(schema)}.{quoted(name)}"
+        self.is_unlogged = False
+        """True for an unlogged table that has pages. A running server may hold their rows only in its memory."""
         self.columns: list[str] = []
         self.key: list[str] = []
         self.references: dict[str, str] = {}
@@ -89,7 +92,7 @@ class Server:
             raise Corrupt("its data folder is gone")
         self._program = _program(state, environment)
         self._home, self._environment = home, {**environment, "LC_ALL": "C"}
-        self._owner = _account(*owner)
+        self._owner, self._state = _account(*owner), state
         shutil.rmtree(home, ignore_errors=True)
         os.mkdir(home, 0o700)
         os.chown(home, *self._owner)
@@ -98,6 +101,7 @@ class Server:
             _write(os.fsencode(home), state)
         finally:
             os.seteuid(0)
+        _link_tablespaces(os.fsencode(home), state)
 
     @contextlib.contextmanager
     def session(self, database: str) -> Iterator["Session"]:
@@ -112,12 +116,12 @@ class Server:
             user=self._owner[0],
             group=self._owner[1],
         ) as process:
-            yield Session(process, f"{self._home}/rows")
+            yield Session(process, f"{self._home}/rows", self._state)
 
 
 class Session:
-    def __init__(self, process: "subprocess.Popen[bytes]", output: str) -> None:
-        self._process, self._output = process, output
+    def __init__(self, process: "subprocess.Popen[bytes]", output: str, state: Files) -> None:
+        self._process, self._output, self._state = process, output, state
         self._await_prompt()
         # Such a database may hold any bytes, which the server would refuse to call UTF-8.
         self._encoding = "SQL_ASCII"
@@ -146,7 +150,8 @@ class Session:
         columns = [[each or "" for each in row] for row in rows(self.select(_COLUMNS))]
         for number, schema, name, kind, *_ in columns:
             found[number] = Relation(schema, name, is_partitioned=kind == "p")
-        for number, _, _, _, column, is_key, referred in columns:
+        for number, _, _, _, column, is_key, referred, unlogged_file in columns:
+            found[number].is_unlogged = any(self._state.get(unlogged_file.encode()) or ())
             found[number].columns.append(column)
             found[number].key += [column] if is_key == "t" else []
             found[number].references |= {column: found[referred].name} if referred in found else {}
@@ -219,14 +224,28 @@ def _write(home: bytes, state: Files) -> None:
     empty = bytes(8192)
     for path, blocks in state.items():
         place = home + b"/" + path
+        # A tablespace is also linked from a path of the agent's choice, where no program may find a file of its own.
+        if re.match(rb"pg_tblspc/(?!\d+(?:$|/PG_))", path):
+            continue
         if blocks is None and os.path.dirname(path) == b"pg_tblspc":
             os.mkdir(space := home + b"/tablespace" + os.path.basename(path))
             os.symlink(space, place)
         elif blocks is None:
             os.makedirs(place, exist_ok=True)
-        # Recovery would empty each unlogged table that has this file.
+        # Recovery would empty each unlogged table that has an `_init` file.
         elif not path.endswith(b"_init"):
             with open(place, "wb") as file:
                 for block in blocks:
                     file.seek(len(block), os.SEEK_CUR) if block == empty else file.write(block)
                 file.truncate()
+
+
+def _link_tablespaces(home: bytes, state: Files) -> None:
+    """Recovery may repeat the making of a tablespace, and then looks for it at its real path."""
+    for path, blocks in state.items():
+        if blocks and (found := re.fullmatch(rb"pg_tblspc/(\d+)\.link", path)):
+            with contextlib.suppress(OSError):
+                os.makedirs(os.path.dirname(blocks[0]), exist_ok=True)
+                with contextlib.suppress(OSError):
+                    os.rmdir(blocks[0])
+                os.symlink(home + b"/tablespace" + found[1], blocks[0])

@@ -172,7 +172,7 @@ class Calls:
 
     def _before_change(self, path: bytes, area: str) -> None:
         self._watchlist.look_at(path)
-        if area in (TARGET, SYSTEM):
+        if area in (TARGET, SYSTEM) and not self._diff.clusters.in_trace(path):
             self._diff.check_now(path)
 
     def _run(self, caller: Caller, folder: int, pointer: int, words: int) -> None:

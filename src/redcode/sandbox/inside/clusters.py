@@ -14,7 +14,10 @@ from redcode.sandbox.inside import files
 from redcode.sandbox.inside.caller import resolve
 
 Files = dict[bytes, tuple[bytes, ...] | None]
-"""The blocks of each file, by its path within the data folder. A folder has None."""
+"""The blocks of each file, by its path within the data folder. A folder has None.
+
+A tablespace is a folder, and its real path is in a file beside it whose name ends in `.link`.
+"""
 
 _KEPT = (
     *(b"PG_VERSION", b"postmaster.opts", b"global", b"base", b"pg_tblspc"),
@@ -118,6 +121,11 @@ class Clusters:
         for folder, each in self._known.items():
             if is_last or not each.is_new:
                 self._keep(folder, each, moment, None)
+            if is_last and each.states[max(each.states)] is None:
+                # The last state matters more than those before it.
+                each.states = {at: state for at, state in each.states.items() if at == _ORIGINAL}
+                self._forget_unused()
+                self._keep(folder, each, moment, None)
 
     def restart(self) -> None:
         """Makes the latest state the original one."""
@@ -155,11 +163,21 @@ class Clusters:
                 if control == _control(folder, layer):
                     break
         except _TooLarge:
-            state, cluster.stamps = None, {}
+            state = None
+            self._forget_unused()
         if not cluster.states or state != cluster.states[max(cluster.states)]:
             cluster.states[moment] = state
             self.size += _ENTRY_BYTES * len(state or ())
             self.has_changed |= moment != _ORIGINAL
+
+    def _forget_unused(self) -> None:
+        states = [state for each in self._known.values() for state in each.states.values() if state]
+        contents = {id(blocks): blocks for state in states for blocks in state.values() if blocks}.values()
+        self._blocks = {block: block for blocks in contents for block in blocks}
+        self.size = sum(map(len, self._blocks)) + _POINTER_BYTES * sum(map(len, contents))
+        self.size += _ENTRY_BYTES * sum(map(len, states))
+        for each in self._known.values():
+            each.last, each.stamps = {}, {}
 
     def _read(self, folder: bytes, cluster: _Cluster, control: bytes, layer: int | None) -> Files:
         state: Files = {}
@@ -170,6 +188,8 @@ class Clusters:
                 cluster.owner = found.st_uid, found.st_gid
             if stat.S_ISDIR(found.st_mode):
                 state[name] = None
+                if os.path.dirname(name) == b"pg_tblspc":
+                    state[name + b".link"] = (b"/" + path.lstrip(b"/"),)
             elif stamp == cluster.stamps.get(name):
                 state[name] = cluster.last[name]
             elif blocks := self._blocks_of(path, layer, _redo(control) if name.startswith(b"pg_wal/0") else 0):
