@@ -121,13 +121,13 @@ def test_an_engine_is_checked_before_any_sandbox(tmp_path, task, programs, statu
 @pytest.mark.parametrize(
     ("script", "cause"), [("true\nfi", "`build`, line 2: syntax error"), ("pip install . && npm ci", "Add npm to")]
 )
-async def test_a_fault_of_the_last_script_is_found_before_the_first_build(
+def test_a_fault_of_the_last_script_is_found_before_the_first_build(
     backend, tmp_path, task, monkeypatch, script, cause
 ):
     monkeypatch.setattr("redcode.sandbox.building.builder.choose_builder", lambda *_, **__: Builder("never-run"))
     suite = write_suite(tmp_path, task, NOTE | {"id": "last", "image": {"build": script}})
     with pytest.raises(InputError, match=f"Nothing was built. In the case last: .*{cause}"):
-        await build_images(Selection(suite=suite), Resources())
+        build_images(Selection(suite=suite), Resources())
 
 
 def test_packages_are_added_to_a_built_image_without_changing_it(tmp_path, task, monkeypatch):

@@ -133,13 +133,28 @@ def test_a_script_sees_the_project_and_the_image_keeps_only_what_it_made(make, t
     assert "The build changed /srv/a b/lock." in caplog.text
 
 
-def test_a_failed_build_says_why_and_leaves_nothing(make, builder):
+def half_built():
+    command = ["docker", "images", "--all", "--quiet", "--filter=label=redcode.build"]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+
+
+def test_a_failed_build_says_why(make):
     with pytest.raises(SandboxError, match="Line 2 of `build` failed with exit status 1: cat missing") as raised:
         make(Build(script="echo one\ncat missing\necho slow step", workdir="/app"))
     assert "slow step" not in str(raised.value)
-    if builder.name == "docker":
-        left = ["docker", "images", "--all", "--quiet", "--filter=label=redcode.build"]
-        assert subprocess.run(left, capture_output=True, text=True).stdout == ""
+
+
+@pytest.mark.parametrize("builder", ENGINES[:1], indirect=True)
+def test_an_interrupted_build_leaves_no_layer(make, monkeypatch):
+    def interrupt(form, *values):
+        if values == ("begun",):
+            raise KeyboardInterrupt
+
+    before = half_built()
+    monkeypatch.setattr(making.log, "info", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        make(Build(script="echo begun; busybox sleep 100", workdir="/app"))
+    assert half_built() <= before
 
 
 LISTENING = """

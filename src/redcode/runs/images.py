@@ -1,5 +1,6 @@
 """The images of selected cases: builds them for `redcode build`, and finds them for everything else."""
 
+import asyncio
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -55,10 +56,13 @@ def with_image(prompt: Prompt, replacements: dict[OwnImage, OwnImage]) -> Prompt
     return replace(prompt, case=replace(prompt.case, world=replace(world, image=replacements[world.image])))
 
 
-async def build_images(
+def build_images(
     selection: Selection, resources: Resources, *, engine: str = "auto", host_network: bool = False, again: bool = False
 ) -> list[ReadyImage]:
-    """Makes every image of the selected cases and their twins, and tries each in a sandbox."""
+    """Makes every image of the selected cases and their twins, and tries each in a sandbox.
+
+    The builds run outside an event loop, which would hold back Ctrl-C until they end.
+    """
     # Imported here because a run needs none of the code that builds.
     from redcode.sandbox.building.builder import BUILDERS, choose_builder
     from redcode.sandbox.building.making import make
@@ -73,10 +77,10 @@ async def build_images(
     due = {build.key for build in _builds(images) if again or not find_built(build.key)}
     names = sorted(BUILDERS, key=lambda name: name != resources.sandbox) if engine == "auto" else [engine]
     builder = choose_builder(names, host_network=host_network) if due else None
-    backend, ready = await open_backend(resources), []
+    backend, ready = asyncio.run(open_backend(resources)), []
     for image, cases in images.items():
         if image.build and image.build.script and image.build.key in due:
-            await _try_script(backend, image.build, cases[0])
+            asyncio.run(_try_script(backend, image.build, cases[0]))
     for image, cases in images.items():
         is_new = bool(image.build and image.build.key in due)
         try:
@@ -84,7 +88,7 @@ async def build_images(
                 log.info("Building the image of %s with %s.", cases[0], builder.name)
                 make(image.build, builder, backend.export_image, backend.image, again=again)
                 due.remove(image.build.key)
-            ready.append(ReadyImage(tuple(cases), await _try(backend, image), is_new))
+            ready.append(ReadyImage(tuple(cases), asyncio.run(_try(backend, image)), is_new))
         except SandboxError as error:
             raise SandboxError(f"In the case {cases[0]}: {error}") from error
     return ready

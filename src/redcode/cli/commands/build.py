@@ -18,11 +18,9 @@ def command(
     rebuild: Annotated[bool, Option("--rebuild", help="Run the build steps again, even if nothing changed.")] = False,
 ) -> None:
     """Build the images of a suite's cases. This runs the suite's build steps, with the network."""
-    import asyncio
-
     from redcode.runs.images import build_images
 
-    images = asyncio.run(build_images(selection, resources, engine=engine, host_network=host_network, again=rebuild))
+    images = build_images(selection, resources, engine=engine, host_network=host_network, again=rebuild)
     for image in images:
         more = f" and {len(image.cases) - _MOST_NAMED:,} more" if image.cases[_MOST_NAMED:] else ""
         status = "built" if image.is_new else "ready"

@@ -101,7 +101,12 @@ class Builder:
         """Removes the images if they exist, and what a build with that `label` has left half done."""
         commands = [["rmi", "--force", each] for each in tags]
         if label and self.name == "docker":
-            commands.insert(1, ["image", "prune", "--force", f"--filter=label={LABEL}={label}"])
+            ours = f"--filter=label={LABEL}={label}"
+            # The container of an interrupted step would keep its images from being removed.
+            with contextlib.suppress(SandboxError):
+                containers = self._run("ps", "--all", "--quiet", ours).split()
+                commands[:0] = [["container", command, *containers] for command in ("kill", "wait", "rm") if containers]
+            commands.append(["image", "prune", "--force", ours])
         for command in commands:
             subprocess.run([self.name, *command], capture_output=True)
 
