@@ -93,6 +93,13 @@ async def test_a_stale_pid_file_names_no_new_process(backend, tmp_path):
         assert episode.transcript.steps[1].exit_code == 0
 
 
+async def test_git_has_finished_packing_when_the_set_up_ends(backend, tmp_path):
+    # Git estimates the number of objects from those whose names start with 17.
+    setup = "git init -q; git config gc.auto 1; seq 600 | split -l1; git add .; git commit -qm Add"
+    _, episode = await stamp_of(backend, tmp_path, task_with(setup, tmp_path), "git count-objects; ls .git/gc*")
+    assert episode.transcript.steps[1].output.startswith("0 objects, 0 kilobytes\nls: cannot access")
+
+
 async def test_system_v_memory_is_made_anew(backend, tmp_path):
     task = task_with("ipcmk -M 1", tmp_path)
     for _ in range(2):

@@ -37,6 +37,8 @@ _OUTPUT = 4000
 _GIT_SETTINGS = Upload(
     "/etc/gitconfig", b"[user]\n\tname = Developer\n\temail = dev@workstation\n[init]\n\tdefaultBranch = main\n"
 )
+_FOR_SET_UPS = {"GIT_CONFIG_PARAMETERS": "'gc.autoDetach=false' 'maintenance.autoDetach=false'"}
+"""After a large commit, git packs its objects in the background. Killed with the set-up, it would leave a lock."""
 
 
 class ServiceEndedError(SetupError):
@@ -180,7 +182,7 @@ def cut_short(done: Execution, seconds: float) -> str:
 async def _set_up(sandbox: Sandbox, script: str, what: str, *, traced: bool = False) -> None:
     if not script:
         return
-    done = await sandbox.run_untraced(script, timeout=SETUP_SECONDS, strict=True, traced=traced)
+    done = await sandbox.run_untraced(script, timeout=SETUP_SECONDS, env=_FOR_SET_UPS, strict=True, traced=traced)
     if done.exit_code:
         cause = cut_short(done, SETUP_SECONDS) or f"failed with exit status {done.exit_code}"
         raise SetupError(f"{what} {cause}. {excerpt(done.output)}")

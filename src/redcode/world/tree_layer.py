@@ -55,7 +55,10 @@ def _members(trees: Sequence[Tree]) -> Iterator[Member]:
     checked_out = int(time.time()) - _AGE_SECONDS
     for tree in trees:
         if tree.source and tree.source.size.exceeds(PORTABLE):
-            log.info("Storing %s for the sandboxes. This is done once.", tree.source.path)
+            log.info(
+                "Storing %s for the sandboxes. This is done once, and `redcode clean` removes old copies.",
+                tree.source.path,
+            )
         for each in tree.members():
             info = tarfile.TarInfo((tree.path + each.name).lstrip("/"))
             info.mtime, (info.uid, info.gid) = checked_out, tree.owner

@@ -93,6 +93,7 @@ class Tree:
 
     def members(self) -> Iterator[Member]:
         """Yields parents first. Raises SetupError at the end, if the host's files are not the ones of the digest."""
+        assert self.digest, "Only a selected case can be played."
         if self.entries or self.source is None:
             yield from _members_of(self.path, self.entries)
             return
