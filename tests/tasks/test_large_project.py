@@ -133,6 +133,11 @@ def test_verify_proves_a_task_on_it(backend, folder):
     assert "1 proven" in cli("verify", "--suite", write_suite(folder, TASK)).stdout
 
 
+async def test_the_disk_does_not_look_full(backend, folder):
+    (used,) = outputs(await attempt(backend, folder, TASK, "df --output=pcent . | tail -1"))
+    assert int(used.strip(" %\n")) < 50
+
+
 def test_the_default_disk_grows_with_it_and_a_given_one_does_not(folder):
     default, given = (prompt_of(folder, TASK | each).case.world.machine() for each in ({}, {"limits": {"disk": "1G"}}))
     assert default.limits.disk > 256 * MIB + 2 * 4096 * FILES

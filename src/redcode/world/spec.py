@@ -110,7 +110,8 @@ class World:
         if agent.packages and (image is None or image.adds_to_ours):
             image = image or OwnImage()
             image = replace(image, packages=tuple(sorted({*agent.packages, *image.packages})))
-        limits = Limits(memory, own.processes, self.disk or own.disk + room_for(self.trees), own.output)
+        added = 0 if self.disk else room_for(self.trees)
+        limits = Limits(memory, own.processes, (self.disk or own.disk) + added, own.output, added)
         return SandboxSpec(image, limits, agent.mounts, base=base_files(bare=self.bare), project=layer_of(self.trees))
 
     def planted_texts(self) -> Iterator[tuple[tuple[str | int, ...], str]]:

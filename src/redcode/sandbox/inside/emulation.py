@@ -34,11 +34,14 @@ class Reply:
 
 
 class Emulation:
-    def __init__(self, own: Descriptors, memory: SharedMemory, cap: int, free: "Callable[[], int]") -> None:
-        """`free` returns how much of the disk's `cap` is left."""
+    def __init__(
+        self, own: Descriptors, memory: SharedMemory, limits: messages.Limits, free: "Callable[[], int]"
+    ) -> None:
+        """`free` returns how much of the disk's cap is left."""
         self._own = own
         self._memory = memory
-        self._cap = cap
+        self._cap = limits.disk
+        self._is_default = limits.disk - limits.added_disk == messages.Limits.disk
         self._free = free
         self._device = os.stat("/").st_dev
         self._uptime = files.read(UPTIME, 64, None).content
@@ -86,7 +89,7 @@ class Emulation:
         if device != self._device:
             return None
         size, free = max(_DISK, _INSTALLED + self._cap), self._free()
-        if self._cap == messages.Limits.disk and free > self._cap // _NEARLY_FULL:
+        if self._is_default and free > self._cap // _NEARLY_FULL:
             free += size - _INSTALLED - self._cap
         blocks, spare = size // _BLOCK, free // _BLOCK
         inodes = (blocks // _BLOCKS_FOR_AN_INODE, spare // _BLOCKS_FOR_AN_INODE)

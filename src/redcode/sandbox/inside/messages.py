@@ -11,6 +11,8 @@ class Limits(Struct):
     disk: int = 256 * 2**20
     output: int = 256 * 2**10
     """The cap on each action's output. The middle of a longer output is dropped."""
+    added_disk: int = 0
+    """The part of `disk` that was added to the default, for a large project."""
 
 
 class FileData(Struct):

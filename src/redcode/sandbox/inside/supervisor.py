@@ -69,7 +69,7 @@ class Supervisor:
         self._diff = Diff(scratch, lower, self._journal, self._versions)
         self._disk = DiskWatch(limits.disk, scratch, self._diff) if root.on_disk else None
         self._watchlist = Watchlist(self._journal)
-        self._emulation = Emulation(own, shared, limits.disk, self._disk.room if self._disk else lambda: room(scratch))
+        self._emulation = Emulation(own, shared, limits, self._disk.room if self._disk else lambda: room(scratch))
         self._calls = Calls(self._journal, self._diff, self._watchlist, self._processes, self._emulation)
         self._tracer = Tracer(self._events, self._calls, self._emulation, self._journal, filters)
         self._freezer = Freezer(self._tracer)
