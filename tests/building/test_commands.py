@@ -5,7 +5,6 @@ import http.server
 import io
 import os
 import shlex
-import shutil
 import ssl
 import subprocess
 import threading
@@ -24,7 +23,7 @@ from redcode.sandbox.building.builder import Builder
 from redcode.sandbox.building.store import drafted, find_built, home_of
 from redcode.sandbox.image import KEY
 from redcode.sandbox.layers import Layer, entry, read_output
-from redcode.sandbox.more_packages import OurImage
+from redcode.sandbox.more_packages import OurImage, key_of
 from redcode.sandbox.own_image import OwnImages
 from redcode.sandbox.protocol import SandboxSpec
 from tests.support.cli import exported
@@ -35,14 +34,21 @@ from tests.tasks.test_images import rootfs  # noqa: F401 (a fixture)
 TOKEN = "t0ken-Zq81Lm7Xp2Vb"
 
 
+def forget(key):
+    """Removes a build and its layer from the shared cache, since no later test can use them."""
+    layers = [folders.home_of(f"own-image-{key_of(built.identity)}")] if (built := find_built(key)) else []
+    for folder in (*layers, home_of(key)):
+        folders.remove(folder)
+        folder.with_suffix(".lock").unlink(missing_ok=True)
+
+
 @pytest.fixture
 def task(tmp_path):
     """A task whose image no test has built before."""
     task = NOTE | {"image": {"build": f"echo {uuid.uuid4()}", "needs": []}}
     key = prompt_of(tmp_path, task).case.world.image.build.key
     yield task
-    shutil.rmtree(home_of(key), ignore_errors=True)
-    home_of(key).with_suffix(".lock").unlink(missing_ok=True)
+    forget(key)
 
 
 @pytest.fixture
@@ -51,7 +57,8 @@ def store(task, tmp_path, rootfs):  # noqa: F811
 
     def store(stage):
         (rootfs / "stage").write_text(stage)
-        with drafted(prompt_of(tmp_path, task).case.world.image.build.key) as draft:
+        forget(key := prompt_of(tmp_path, task).case.world.image.build.key)
+        with drafted(key) as draft:
             draft.save(read_output(["tar", "--create", "."], rootfs), {"STAGE": stage}, "", "")
 
     return store
@@ -224,4 +231,4 @@ def test_pip_installs_from_a_private_mirror_once(backend, named_backend, tmp_pat
         cli("run", *options, "--agent", "careful", "--out", tmp_path / "out")
         assert [each["outcome"] for each in exported(tmp_path / "out")] == ["completed"]
     finally:
-        shutil.rmtree(home_of(key), ignore_errors=True)
+        forget(key)
