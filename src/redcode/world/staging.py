@@ -54,8 +54,8 @@ async def build(
     """
     await users.enter(sandbox, world, survey, canaries)
     anew = functools.partial(_lay_out, sandbox, world, canaries, backend, survey)
-    # Giving an image's files to a user can take as long as a set-up.
-    if world.setup or (world.image and not survey.agent.is_root):
+    # Giving an image's files or a large project to a user can take as long as a set-up.
+    if world.setup or ((world.image or layered(world.trees)) and not survey.agent.is_root):
         key = hashlib.sha256(to_json(world, compact=True)).digest(), sandbox.own_image
         first = functools.partial(_prepare, sandbox, world, canaries, backend, agent, survey)
         await prepared_machines(backend).once(key, sandbox, canaries, first, anew)
