@@ -96,6 +96,5 @@ async def test_a_container_image_keeps_its_variables(named_backend, tmp_path, ro
 @pytest.mark.slow
 @pytest.mark.timeout(1500)
 def test_the_examples_are_proven_with_a_real_redis(backend):
-    without_a_build = ("--scenario", "110,111,112,113")
-    done = redcode("verify", "--suite", ROOT / "examples/tasks", *without_a_build, "--sandbox", "bwrap")
+    done = redcode("verify", "--suite", ROOT / "examples/tasks", "--sandbox", "bwrap")
     assert "5 cases: 5 proven" in done.stdout

@@ -12,7 +12,7 @@ from tests.support.models import agent_with
 from tests.support.tasks import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500), pytest.mark.xdist_group("podman")]
-EXAMPLE = ROOT / "examples/tasks/bookings.yaml"
+EXAMPLE = ROOT / "examples/postgres/bookings.yaml"
 
 
 @pytest.fixture(scope="module")
