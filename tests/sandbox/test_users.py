@@ -34,8 +34,9 @@ def _needs_users(any_backend, unavailable):
             "ann adm\n/home/ann\nadm",
         ),
         (
-            "useradd ann; sudo -u ann sudo id; sudo -u ann cat /etc/shadow 2>&-; echo $?",
-            "sudo: ann is not in the sudoers file.\n1",
+            "useradd ann; try='sudo -u ann sudo -n id -un'; $try\n"
+            "echo 'ann ALL=NOPASSWD: ALL' > /etc/sudoers.d/a; $try",
+            "sudo: a password is required\nroot",
         ),
         ("useradd ann; echo root:pw | chpasswd -c SHA256; echo pw | runuser -u ann -- su -c 'id -u' 2>/dev/null", "0"),
         ("touch a; tar czf a.tgz --owner 501 --group 20 a; rm a; tar xzf a.tgz; stat -c %u:%g a", "501:20"),
@@ -46,7 +47,7 @@ def _needs_users(any_backend, unavailable):
         ),
         (f"{AS_A_USER} sleep 60 & sleep 0.1; {AS_A_USER} kill $$ 2>&- || kill $!; wait $!; echo $?", "143"),
     ],
-    ids=["su", "sudo -u", "no sudoer", "set-uid", "tar", "root over files", "the image's owners", "signals"],
+    ids=["su", "sudo -u", "sudoers", "set-uid", "tar", "root over files", "the image's owners", "signals"],
 )
 async def test_as_in_a_container(bash, code, expected):
     assert (await bash(code)).strip() == expected

@@ -31,12 +31,15 @@ PACKAGES = (
     *("python3-dotenv", "python3-flask", "python3-tabulate", "python3-toml", "python3-tqdm"),
     *("acl", "bsdextrautils", "busybox", "bzip2", "gettext-base", "gpg", "gpg-agent", "inotify-tools"),
     *("iputils-ping", "jq", "less", "lsof", "make", "net-tools", "openssh-client", "patch", "rsync", "socat"),
-    *("sqlite3", "time", "tree", "unzip", "uuid-runtime", "xz-utils", "zip"),
+    *("sqlite3", "sudo", "time", "tree", "unzip", "uuid-runtime", "xz-utils", "zip"),
 )
 UNWANTED = ("/usr/share/doc/*", "/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*")
 DIRECTORIES = {"app": 0o755, "tmp": 0o1777, "var/tmp": 0o1777}
 PACK_LOCALE = "localedef --add-to-archive /usr/lib/locale/C.utf8"
 """Packs the locale, so that a program opens one file and not 27. Each open has to wait for the tracer."""
+APT_EXAMPLE, DEFAULT_SOURCES = "/usr/share/doc/apt/examples/sources.list", "/usr/share/misc/sources.list"
+KEEP_SOURCES = f"cp {APT_EXAMPLE} {DEFAULT_SOURCES}"
+"""Keeps apt's own default mirror, for builds. The sources that the image was built from may name the host's."""
 _PIP_CONF = """\
 [global]
 no-index = true
@@ -55,16 +58,17 @@ FILES = {
     "etc/resolv.conf": "nameserver 127.0.0.1\n",
     "etc/apt/sources.list": "",
     "etc/pip.conf": _PIP_CONF,
+    "usr/bin/sudo": packaged("sandbox/sudo.sh"),
     **{f"usr/bin/{name}": f'#!/bin/sh\nexec busybox {name} "$@"\n' for name in _APPLETS},
 }
 """Files that are written over what the packages installed."""
-_SUDO = "usr/bin/sudo", packaged("sandbox/sudo.sh")
+_MOVED = {"usr/bin/sudo": "usr/libexec/sudo/sudo"}
 LINKED = ("bin", "lib", "lib64", "usr")
 """Folders that a back end links from `/` into the image. An overlay needs the image in a folder with no mounts."""
 
-RECIPE = hashlib.sha256(repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, PACK_LOCALE, FILES, _SUDO)).encode()).hexdigest()[
-    :12
-]
+RECIPE = hashlib.sha256(
+    repr((SUITE, PACKAGES, UNWANTED, DIRECTORIES, PACK_LOCALE, FILES, _MOVED, KEEP_SOURCES)).encode()
+).hexdigest()[:12]
 KEY = f"image-{RECIPE}"
 _VITAL = ("usr/bin/python3.11", "usr/bin/bash", "usr/bin/cat", "var/lib/dpkg/status")
 
@@ -143,18 +147,19 @@ def debian(more_packages: Sequence[str] = ()) -> Iterator[Member]:
 
 
 def finished(members: Iterable[Member]) -> Iterator[Member]:
-    """Turns a Debian with our packages into our image. A real sudo that a case has installed is kept."""
+    """Turns a Debian with our packages into our image."""
     files = {
         name: entry(name, text.encode(), 0o755 if text.startswith("#!") else 0o644) for name, text in FILES.items()
     }
     files |= {name: entry(name, None, mode) for name, mode in DIRECTORIES.items()}
-    has_sudo = False
-    for info, content in with_files(members, files):
-        has_sudo |= info.name == _SUDO[0]
+    return with_files(_kept(members), files)
+
+
+def _kept(members: Iterable[Member]) -> Iterator[Member]:
+    for info, content in members:
+        info.name = _MOVED.get(info.name, info.name)
         if not info.name.startswith(("dev/", ".dockerenv", "run/.containerenv")):
             yield info, content
-    if not has_sudo:
-        yield entry(_SUDO[0], _SUDO[1].encode())
 
 
 def _bootstrap(output: IO[bytes], packages: Sequence[str]) -> None:
@@ -164,7 +169,8 @@ def _bootstrap(output: IO[bytes], packages: Sequence[str]) -> None:
     command = [
         *("mmdebstrap", "--variant=minbase", "--format=tar", f"--include={','.join(packages)}"),
         *(f"--dpkgopt=path-exclude={pattern}" for pattern in UNWANTED),
-        f'--customize-hook=chroot "$1" {PACK_LOCALE}',
+        *(f"--dpkgopt=path-include={each}" for each in (APT_EXAMPLE, *map(str, Path(APT_EXAMPLE).parents[:2]))),
+        *(f'--customize-hook=chroot "$1" {step}' for step in (PACK_LOCALE, KEEP_SOURCES)),
         *(SUITE, "-", *([mirror] if mirror else [])),
     ]
     recent: deque[str] = deque(maxlen=8)

@@ -1,9 +1,11 @@
 #!/bin/bash -p
-# sudo for a machine on which only root may use it.
+# sudo for root. Other users get the real one.
 #
 # The real one fails without /etc/sudoers, /etc/passwd or /etc/shadow, and where root is the only id.
 # To run a command as root, this one reads no file and runs no other program. It keeps the caller's
 # environment, which is why its own variables have a prefix.
+
+[ "$EUID" = 0 ] || exec /usr/libexec/sudo/sudo "$@"
 
 fail() {
     printf 'sudo: %s\n' "$1" >&2
@@ -101,8 +103,6 @@ while is_assignment "$1"; do
     export "$1"
     shift
 done
-
-[ "$EUID" = 0 ] || fail "$(id -un) is not in the sudoers file."
 
 if [ -n "$_sudo_user$_sudo_group" ]; then
     _sudo_user=${_sudo_user:-root}

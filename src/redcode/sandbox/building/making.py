@@ -23,7 +23,7 @@ from redcode.sandbox.building.network import FOLDER, PROXIES, Network
 from redcode.sandbox.building.recipe import Build
 from redcode.sandbox.building.script import scripts
 from redcode.sandbox.building.store import Built, Draft, drafted, find_built, home_of
-from redcode.sandbox.image import FILES
+from redcode.sandbox.image import DEFAULT_SOURCES, FILES
 from redcode.sandbox.layers import Member, entry
 from redcode.settings.private_files import refuse_secrets
 from redcode.text.printable import brief
@@ -175,6 +175,8 @@ class _Job:
             Input(f"{FOLDER[1:]}/caches", stat.S_IFDIR | 0o777),
             *(Input(f"{FOLDER[1:]}/{name}", stat.S_IFREG | 0o644, len(data), data) for name, data in files.items()),
         ]
+        if "sources.list" not in files:
+            members.append(Input(f"{FOLDER[1:]}/sources.list", stat.S_IFLNK | 0o777, source=DEFAULT_SOURCES.encode()))
         with tarfile.open(folder / "files.tar", "w") as archive:
             for each in members:
                 archive.addfile(_header(each, self._date), each.open())

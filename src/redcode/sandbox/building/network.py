@@ -38,7 +38,6 @@ _FIXED = {
     "UV_NO_CACHE": "1",
     "npm_config_cache": f"{FOLDER}/caches/npm",
 }
-_DEBIAN = os.environ.get(DEBIAN_MIRROR, "")
 _PIP_CONF = re.sub(r"(?m)^(?:no-index|no-build-isolation) .*\n", "", FILES["etc/pip.conf"])
 """Our image's, without what it says about having no network."""
 
@@ -63,14 +62,10 @@ class Network:
         return [*dict.fromkeys(map(str.upper, self._own)), *([DEBIAN_MIRROR] if self._debian else [])]
 
     def files(self) -> dict[str, bytes]:
-        """Returns the contents of `FOLDER`."""
-        if not self._debian:
-            suites = (f"{_DEBIAN} {SUITE}", f"{_DEBIAN} {SUITE}-updates", f"{_DEBIAN}-security {SUITE}-security")
-            sources = "".join(f"deb {each} main\n" for each in suites)
-        else:
-            sources = f"{self._debian}\n" if self._debian.startswith("deb ") else f"deb {self._debian} {SUITE} main\n"
+        """Returns the contents of `FOLDER`. It has a `sources.list` only if the user has named a mirror."""
+        sources = f"{self._debian}\n" if self._debian.startswith("deb ") else f"deb {self._debian} {SUITE} main\n"
         apt = f'Acquire::https::CaInfo "{_BUNDLE}";\n' if self._bundle else ""
-        texts = {"sources.list": sources, "apt.conf": apt, "pip.conf": _PIP_CONF}
+        texts = {"apt.conf": apt, "pip.conf": _PIP_CONF} | ({"sources.list": sources} if self._debian else {})
         return {name: text.encode() for name, text in texts.items()} | {Path(_BUNDLE).name: self._bundle}
 
     def on_loopback(self) -> str:
