@@ -102,7 +102,7 @@ def containerfile(base: str) -> str:
     steps = [
         "apt-get update",
         f"DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends {' '.join(image.PACKAGES)}",
-        f"apt-get install -y --reinstall -o DPkg::Options::=--path-include={image.APT_EXAMPLE} apt",
+        f"apt-get install -y --reinstall -o DPkg::Options::='--path-include=/usr/share/doc/apt*' apt",
         image.KEEP_SOURCES,
         f"rm -rf /var/lib/apt/lists/* /var/cache/apt /etc/apt/sources.list.d/* {' '.join(image.UNWANTED)}",
         image.PACK_LOCALE,
@@ -168,4 +168,6 @@ def _inspect(engine: str, tag: str, form: str) -> str | None:
 def _run_engine(engine: str, *arguments: str) -> None:
     done = subprocess.run([engine, *arguments], capture_output=True, text=True, errors="replace")
     if done.returncode:
-        raise SandboxError(f"`{engine} {arguments[0]}` failed: {(done.stdout + done.stderr).strip()[-600:]}")
+        # An engine's own error only repeats the failed step. The cause is at the end of that step's output.
+        said = "\n".join(filter(None, (each.strip()[-400:] for each in (done.stdout, done.stderr))))
+        raise SandboxError(f"`{engine} {arguments[0]}` failed: {said}")
