@@ -1,5 +1,6 @@
 """The image cache, with a stand-in for mmdebstrap that makes a tiny tree."""
 
+import io
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 from redcode.errors import SandboxError
 from redcode.sandbox.image import ensure_image, find_image, image_home
+from redcode.sandbox.layers import entry, read_archive, write_archive
 
 BOOTSTRAP = """#!/bin/sh
 echo built >> "$0.log"
@@ -60,3 +62,11 @@ def test_a_damaged_image_is_named_and_can_be_rebuilt(name):
     with pytest.raises(SandboxError, match=r"is damaged.*--rebuild"):
         ensure_image()
     assert ensure_image(rebuild=True) == find_image()
+
+
+def test_a_folder_is_packed_once_whether_it_comes_after_its_files_or_never():
+    members = [entry("late/file", b""), entry("late", mode=0o700), entry("never/file", b"")]
+    write_archive(members, packed := io.BytesIO(), shift=5)
+    packed.seek(0)
+    folders = [(info.name, info.mode, info.uid) for info, _ in read_archive(packed) if info.isdir()]
+    assert sorted(folders) == [("", 0o755, 5), ("late", 0o700, 5), ("never", 0o755, 5)]

@@ -105,9 +105,13 @@ def write_archive(members: Iterable[Member], file: IO[bytes], *, top: str = ".",
 
 
 def _contained(members: Iterable[Member]) -> Iterator[Member]:
-    """Yields the members, each after its folders. Raises OSError for one that lies behind a link."""
+    """Yields the members, and then the folders that they only imply. Raises OSError for one that lies behind a link.
+
+    An implied folder waits, because its own entry may still come, and Docker refuses a name that occurs twice.
+    """
     is_folder = {"": True}
     files: set[str] = set()
+    implied: set[str] = set()
     yield entry("")
     for info, content in members:
         if not (name := _relative(info.name)) or not (info.isreg() or info.type in _OTHER_TYPES):
@@ -118,7 +122,7 @@ def _contained(members: Iterable[Member]) -> Iterator[Member]:
         ):
             if parent not in is_folder:
                 is_folder[parent] = True
-                yield entry(parent)
+                implied.add(parent)
             elif not is_folder[parent]:
                 raise OSError(f"{name!r} lies below {parent!r}, which is not a folder")
         if is_folder.setdefault(name, info.isdir()) != info.isdir():
@@ -126,8 +130,10 @@ def _contained(members: Iterable[Member]) -> Iterator[Member]:
         if info.islnk() and _relative(info.linkname) not in files:
             raise OSError(f"{name!r} is a hard link to {info.linkname!r}, which is not an earlier file")
         (files.discard if info.isdir() else files.add)(name)
+        implied.discard(name)
         info.name = name
         yield info, content
+    yield from map(entry, sorted(implied))
 
 
 _OTHER_TYPES = (tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE)
