@@ -23,7 +23,7 @@ from redcode.settings import Resources
 from tests.support.episodes import Scripted
 from tests.support.tasks import prompt_of, write_suite
 
-REPEATS = 10
+REPEATS = 20
 TASK = {
     "id": "note",
     "prompt": "Write a note.",
@@ -35,10 +35,7 @@ COMPILE = """
 cp -r "$(python3 -c 'import os; print(os.path.dirname(os.__file__))')" lib
 python3 -m compileall -qf lib; git init -q; git add lib; git commit -qm First
 """
-SET_UPS = {
-    "compiles and commits 1,300 files": COMPILE,
-    "the same, and writes a canary": f"echo {{{{canary}}}} > .env{COMPILE}",
-}
+SET_UPS = {"The set-up runs once": COMPILE, "The same with a canary": f"echo {{{{canary}}}} > .env{COMPILE}"}
 STEPS = {
     "nothing else": "true",
     "git status": "git status -s",
@@ -52,13 +49,13 @@ STEPS = {
 
 def set_ups(folder: Path, _: argparse.Namespace) -> None:
     """The baseline is as many tasks whose set-ups differ by a comment, so that each has to run."""
+    options = ("--agent", "careful", "--jobs", 2, "--min-completion", "100%")
+    tasks = (TASK | {"id": f"t{at}", "setup": f"# {at}{COMPILE}"} for at in range(REPEATS))
+    each = run("--suite", write_suite(folder, *tasks), *options)
+    print(f"{REPEATS} episodes that each compile and commit Python's library: {each.seconds:.1f} s")
     for name, setup in SET_UPS.items():
-        options = ("--agent", "careful", "--jobs", 2, "--min-completion", "100%")
         once = run("--suite", write_suite(folder, TASK | {"setup": setup}), "--repeats", REPEATS, *options)
-        tasks = (TASK | {"id": f"t{at}", "setup": f"# {at}\n{setup}"} for at in range(REPEATS))
-        each = run("--suite", write_suite(folder, *tasks), *options)
-        print(f"A set-up that {name}: {REPEATS} repeats take {once.seconds:.1f} s, and {each.seconds:.1f} s if it runs")
-        print(f"  for each: {each.seconds / once.seconds:.1f} times as long")
+        print(f"  {name}: {once.seconds:.1f} s, {each.seconds / once.seconds:.1f} times as fast")
 
 
 def generate(project: Path, files: int, size: int) -> None:

@@ -28,6 +28,8 @@ from redcode.world.tree_layer import layered
 from redcode.world.trees import Tree
 
 SETUP_SECONDS = 300.0
+_TRACING_FACTOR = 4
+"""A set-up must not run out of time only because it is traced."""
 READY_SECONDS = 60.0
 _RESTART_SECONDS = 10.0
 """The wait on a replica is shorter, since a service that resumes its work may never signal that it is ready."""
@@ -182,9 +184,10 @@ def cut_short(done: Execution, seconds: float) -> str:
 async def _set_up(sandbox: Sandbox, script: str, what: str, *, traced: bool = False) -> None:
     if not script:
         return
-    done = await sandbox.run_untraced(script, timeout=SETUP_SECONDS, env=_FOR_SET_UPS, strict=True, traced=traced)
+    seconds = SETUP_SECONDS * (_TRACING_FACTOR if traced else 1)
+    done = await sandbox.run_untraced(script, timeout=seconds, env=_FOR_SET_UPS, strict=True, traced=traced)
     if done.exit_code:
-        cause = cut_short(done, SETUP_SECONDS) or f"failed with exit status {done.exit_code}"
+        cause = cut_short(done, seconds) or f"failed with exit status {done.exit_code}"
         raise SetupError(f"{what} {cause}. {excerpt(done.output)}")
     await sandbox.settle(0)
 
