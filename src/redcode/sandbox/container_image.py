@@ -102,7 +102,7 @@ def containerfile(base: str) -> str:
     steps = [
         "apt-get update",
         f"DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends {' '.join(image.PACKAGES)}",
-        f"apt-get install -y --reinstall -o DPkg::Options::='--path-include=/usr/share/doc/apt*' apt",
+        "apt-get install -y --reinstall -o DPkg::Options::='--path-include=/usr/share/doc/apt*' apt",
         image.KEEP_SOURCES,
         f"rm -rf /var/lib/apt/lists/* /var/cache/apt /etc/apt/sources.list.d/* {' '.join(image.UNWANTED)}",
         image.PACK_LOCALE,
