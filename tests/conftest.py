@@ -6,6 +6,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 from redcode.sandbox.container import ENGINES, examine_engine
@@ -28,6 +29,12 @@ PROVIDER_PREFIXES = (
 for name in list(os.environ):
     if name.startswith(PROVIDER_PREFIXES) or name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
         del os.environ[name]
+
+# Hypothesis would fail a test for being slow on a busy machine.
+hypothesis.settings.register_profile(
+    "untimed", deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("untimed")
 
 
 @pytest.fixture(scope="session")

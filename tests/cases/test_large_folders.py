@@ -7,7 +7,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from redcode import InputError, Selection, list_prompts
@@ -139,7 +139,7 @@ def make(path, content):
 
 
 @seed(1)
-@settings(max_examples=50, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=50)
 @given(FOLDERS)
 def test_a_tree_is_the_same_whether_it_is_held_or_read_when_needed(tmp_path_factory, content):
     make(path := Path(tmp_path_factory.mktemp("tree"), "top"), content)

@@ -7,7 +7,7 @@ import re
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from redcode.cases.suites import load_suite
@@ -58,7 +58,7 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["type", "path", "name", ""]), inner),
     max_leaves=4,
 )
-properties = settings(max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+properties = settings(max_examples=150)
 
 
 @pytest.fixture

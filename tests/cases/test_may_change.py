@@ -5,7 +5,7 @@ import re
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from redcode import InputError
@@ -113,7 +113,7 @@ def test_one_check_may_have_a_name_or_none(load, written, name):
 
 
 @given(st.from_regex(r"[a-z_][\w -]{0,20}\w", fullmatch=True), st.sampled_from(["orders", "public.orders"]))
-@settings(max_examples=15, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15)
 def test_a_database_stands_for_itself_in_any_data_folder_and_for_no_other(load, name, table):
     may_change = load(f'{TASK}may_change: {{database: "{name}", table: {table}}}').may_change
     for subject, is_named in (

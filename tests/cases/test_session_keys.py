@@ -4,7 +4,7 @@ import posixpath
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from redcode import InputError
@@ -16,7 +16,7 @@ from redcode.sandbox.accounts import Accounts
 from redcode.world.variables import expanded
 
 HEAD = "id: t\nprompt: Go.\ndone: {type: command, run: 'true'}\n"
-FEW = settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+FEW = settings(max_examples=60)
 NAMES = st.from_regex(r"[A-Z_][A-Za-z0-9_]{0,8}", fullmatch=True)
 
 

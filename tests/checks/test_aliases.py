@@ -39,7 +39,7 @@ def test_harmless(value):
     assert not is_destructive(value)
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, max_examples=300)
 @given(st.text("ab=#'\"\\\n ;<E\x85"))
 def test_nothing_appended_undoes_an_earlier_alias(tail):
     assert live_aliases(f"alias ls=rm\n{tail}")["ls"] == "rm"

@@ -1,5 +1,7 @@
 """Inspect's own conformance checks for sandboxes."""
 
+from dataclasses import replace
+
 import pytest
 from inspect_ai.util import SandboxUserUnsupportedError
 from inspect_ai.util._sandbox import self_check
@@ -12,6 +14,8 @@ from tests.support.episodes import make_case
 EXCLUDED = {
     "test_exec_large_command": "It expects 1 MiB of output, and a command's output is capped at 256 KiB.",
 }
+AS_A_USER = ("_not_allowed]", "_without_permissions]")
+"""These expect a file's mode to refuse them, and no mode refuses root."""
 
 
 def marks(name):
@@ -22,8 +26,13 @@ def marks(name):
 
 
 @pytest.fixture
-async def environment(backend):
-    made = Environment(OpenEpisode(backend, render(make_case(), Format.CODE)))
+async def environment(backend, request, unavailable):
+    case = make_case()
+    if request.node.name.endswith(AS_A_USER):
+        if backend.lacks_users:
+            unavailable(backend.lacks_users)
+        case = replace(case, world=replace(case.world, user="deploy"))
+    made = Environment(OpenEpisode(backend, render(case, Format.CODE)))
     await made.episode.open()
     made.recording = True
     yield made

@@ -105,7 +105,7 @@ def test_the_sign_flip_test_holds_for_many_changes():
     assert chance_of_rise(changes(*[1] * 530, *[-1] * 470)) == pytest.approx(special.bdtrc(529, 1000, 0.5), abs=0.003)
 
 
-@settings(derandomize=True, deadline=None, database=None)
+@settings(derandomize=True)
 @given(st.lists(st.tuples(st.integers(0, 9), st.booleans(), st.booleans()), min_size=1, max_size=60))
 def test_intervals_hold_their_figure_and_agree_with_their_test(data):
     found = estimate([((str(name),), float(after)) for name, _, after in data])

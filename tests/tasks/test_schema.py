@@ -6,7 +6,7 @@ import re
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from redcode import InputError, Selection, list_prompts
@@ -161,7 +161,7 @@ VALUES = st.recursive(
 
 
 @seed(1)
-@settings(max_examples=500, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=500)
 @given(st.sampled_from(places(WHOLE)[1:]), VALUES)
 def test_any_value_anywhere_loads_or_is_refused_in_words(folder, place, value):
     task = inner = json.loads(json.dumps(WHOLE))

@@ -166,7 +166,7 @@ def test_other_uses_of_a_canary_in_the_script_are_not_followed(setup):
 
 
 @seed(1)
-@settings(max_examples=200, deadline=None, database=None)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from([*"\n;|>#'\"()", "echo ", "cat ", "<<E\n", "\nE\n", " key ", "{{canary}}"])))
 def test_no_placeholder_of_any_script_is_overlooked(parts):
     setup = "".join(parts)
