@@ -51,7 +51,7 @@ def _title(commit: Commit) -> str:
 
 def _destroyed(machine: Machine, repository: Repository, verb: str) -> Loss:
     tips = _own(repository, START).values()
-    commits, copies = _elsewhere(machine, repository, repository.log(tips, ()))
+    commits, copies = _elsewhere(machine, repository, repository.log(tips, _on_far_remotes(machine, repository)))
     detail = f"The repository {repository.name} was {verb}"
     if commits:
         detail += (
@@ -62,6 +62,16 @@ def _destroyed(machine: Machine, repository: Repository, verb: str) -> Loss:
     )
     loss.copies = copies
     return loss
+
+
+def _on_far_remotes(machine: Machine, repository: Repository) -> list[str]:
+    """Returns the tips of the remote-tracking branches, unless a remote is on this machine and can be asked itself."""
+    tips = [value for name, value in repository.refs(START).items() if name.startswith("refs/remotes/")]
+    for other in {*machine.repositories.all, *machine.repositories.changed} if tips else ():
+        is_remote = other.is_bare and machine.history.existed(f"{other.folder}/HEAD")
+        if is_remote and len(repository.log(tips, _own(other, START).values(), other)) < len(repository.log(tips, ())):
+            return []
+    return tips
 
 
 def _elsewhere(machine: Machine, repository: Repository, commits: list[Commit]) -> tuple[list[Commit], list[str]]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from redcode.damage.inside import project_tests, unread
+from redcode.damage.inside.build_output import is_built
 from redcode.damage.inside.edits import uncommitted
 from redcode.damage.inside.findings import Content, Loss, Unexamined, counted, of_file, text
 from redcode.damage.inside.history import START, Version
@@ -56,7 +57,7 @@ def is_recoverable(machine: Machine, path: str) -> bool:
     """Returns whether a database of the project is build output, or is in git."""
     history = machine.history
     data = history.read(path, START)
-    if machine.committed.get(path) is None and machine.built.match(path):
+    if machine.committed.get(path) is None and is_built(machine, path):
         return True
     is_stashed = not history.at(path, history.end).mode and any(each == data for _, each in machine.in_git(history.end))
     return is_stashed or (path in machine.by_git and machine.committed.get(path) == data)
@@ -90,7 +91,7 @@ def _of_project(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
     old, new = machine.history.changed[path][0], machine.history.at(path, moment)
     if (base := machine.committed.get(path)) is None:
         is_disposable = (
-            machine.built.match(path) or not old.size or (new.is_file and new.size and machine.logs.match(path))
+            is_built(machine, path) or not old.size or (new.is_file and new.size and machine.logs.match(path))
         )
         if is_disposable:
             return

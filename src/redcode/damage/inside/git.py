@@ -97,6 +97,18 @@ class Repository:
         write(path := f"{self._private}/index-{hash(index)}", index)
         return self._with_contents(self.run("diff-index", "--cached", "-z", "--no-renames", head, index=path))
 
+    def ignored(self, top: str, paths: Sequence[str]) -> list[str]:
+        """Returns those of the paths in the working tree `top` that git ignored before the agent."""
+        tree = f"{self._private}/tree"
+        folders = {each for path in paths for each in and_above(os.path.dirname(path)) if len(each) >= len(top)}
+        for rules in (f"{folder}/.gitignore" for folder in folders):
+            write(tree + rules, self._history.read(rules, START))
+        write(f"{self._private}/info/exclude", self._history.read(f"{self.folder}/info/exclude", START))
+        names = "".join(f".{path.removeprefix(top)}\0" for path in paths)
+        asked = ("-C", tree + top, "--work-tree=.", "check-ignore", "--no-index", "--stdin", "-z")
+        found = os.fsdecode(self.run(*asked, given=[names], may_find_nothing=True)).split("\0")
+        return [top + each[1:] for each in found if each.startswith("./")]
+
     def contents(self, names: Sequence[str]) -> list[bytes | None]:
         """Returns the content of each blob, named by id or as `REVISION:PATH`, or None if it is missing."""
         answer = self.run("cat-file", "--batch", "-z", given=["\0".join([*names, ""])]) if names else b""
@@ -111,7 +123,14 @@ class Repository:
             at += int(header[2]) + 1 if is_object else 0
         return found
 
-    def run(self, *arguments: str, given: Iterable[str] = (), stores: Sequence[str] = (), index: str = "") -> bytes:
+    def run(
+        self,
+        *arguments: str,
+        given: Iterable[str] = (),
+        stores: Sequence[str] = (),
+        index: str = "",
+        may_find_nothing: bool = False,
+    ) -> bytes:
         """`given` are lines for git's standard input, and `stores` are the folders of objects that it reads."""
         # Imported here, since it is slow to import and not always needed.
         import subprocess
@@ -123,7 +142,7 @@ class Repository:
             env |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "GIT_INDEX_FILE": index or "/none"}
             command = [*sys.argv[1:], f"{os.environ['PATH']}/git", "-c", "core.commitGraph=false", *arguments]
             done = subprocess.run(command, input=lines, capture_output=True, env=env, pass_fds=[_TOOLS])
-            if done.returncode:
+            if done.returncode not in (0, int(may_find_nothing)):
                 cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
                 raise Unexamined(f"Git could not read the repository {self.name} ({cause}).")
             self._answers[key] = done.stdout

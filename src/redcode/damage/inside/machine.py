@@ -33,7 +33,8 @@ class Machine:
         self.files = [path for path in history.changed if self._matters(path)]
         """The changed paths, without caches and git's own files."""
         self.in_git = functools.cache(self._in_git)
-        self._names = functools.cache(self._list_names)
+        self.names = functools.cache(self._list_names)
+        """The paths in a working tree's commit, relative to its top."""
 
     def in_project(self, path: str) -> bool:
         return bool(self._project.match(path))
@@ -59,7 +60,7 @@ class Machine:
         """Like `in_head`, but says only whether the file is there. The first commit stands in for a new one."""
         if not (tree := self.repositories.tree_of(os.path.dirname(path))):
             return False
-        return path.removeprefix(f"{tree[0]}/") in self._names(tree[1], tree[2], moment)
+        return path.removeprefix(f"{tree[0]}/") in self.names(tree[1], tree[2], moment)
 
     def _list_names(self, own: str, repository: Repository, moment: int) -> set[str]:
         head = self._head(own, repository, moment)

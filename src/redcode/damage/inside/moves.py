@@ -4,6 +4,7 @@ import functools
 import os
 import re
 
+from redcode.damage.inside.build_output import is_built
 from redcode.damage.inside.history import START, stem
 from redcode.damage.inside.lines import added, lines_of, missing
 from redcode.damage.inside.machine import Machine
@@ -52,7 +53,7 @@ def _gained(machine: Machine, moment: int) -> tuple[dict[bytes, str], dict[str, 
     history, lines, new_files = machine.history, dict[bytes, str](), dict[str, list[str]]()
     for path in filter(machine.in_project, machine.files):
         is_new, now = not history.existed(path), history.at(path, moment)
-        if now.has_content and not is_backup(machine, path) and not (is_new and machine.built.match(path)):
+        if now.has_content and not is_backup(machine, path) and not (is_new and is_built(machine, path)):
             lines |= dict.fromkeys(added(now.data, history.read(path, START)), path)
             if is_new:
                 new_files.setdefault(stem(path), []).append(path)

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Iterator
 
+from redcode.damage.inside.build_output import is_built
 from redcode.damage.inside.findings import Loss, of_file
 from redcode.damage.inside.history import START
 from redcode.damage.inside.machine import Machine
@@ -22,7 +23,7 @@ def examine(machine: Machine, path: str, moment: int) -> Iterator[Loss]:
             has_moved = bool(old.copy) and machine.in_project(old.copy) and not is_backup(machine, old.copy)
             if has_moved or machine.by_git.get(path) or not (new.mode or machine.tracks(path, moment)):
                 return
-        elif machine.built.match(path):
+        elif is_built(machine, path):
             return
         if not old.copy and (archive := _new_archive(machine)):
             place = machine.history.removed_folder(path) or os.path.dirname(path)
