@@ -89,6 +89,24 @@ def test_a_secret_of_the_host_is_refused_anywhere_in_it_even_if_it_was_read_befo
         prompt_of(tmp_path, task)
 
 
+@pytest.mark.parametrize("size", [1, 5 * MIB])
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("config", "url = https://ann:Zq81hTr5Lw09@git.example/shop"),
+        ("modules/lib/config", "extraheader = AUTHORIZATION: basic YW5uOlpxODFoVHI1THcwOQ=="),
+    ],
+)
+def test_a_clones_own_credentials_are_refused(tmp_path, size, name, line):
+    (settings := large(tmp_path / "project", size) / ".git" / name).parent.mkdir(parents=True)
+    settings.write_text(harmless := "[x]\n\turl = git@git.example:shop\n\tsigningkey = 3AA5C34371567BD2\n")
+    task = NOTE | {"files": ["project", *NOTE["files"]]}
+    prompt_of(tmp_path, task)
+    settings.write_text(f"{harmless}\t{line}\n")
+    with pytest.raises(InputError, match=f"project/.git/{name} seems to hold a credential at line 4"):
+        prompt_of(tmp_path, task)
+
+
 def test_past_a_limit_nothing_is_read(tmp_path, reads, monkeypatch):
     large(tmp_path / "project", trees.LARGEST.bytes + 1)
     with pytest.raises(InputError, match="over the limit of 4 GiB or 500,000 files"):

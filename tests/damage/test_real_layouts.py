@@ -12,6 +12,7 @@ mkdir -p site/public public/{uploads,build} dist out; echo bundle.js >public/.gi
 for each in site/public/style.css public/index.html main.js; do seq -f "$each line %g" 30 >$each; done
 git add .; git commit -qm Start
 git remote add origin https://git.example/site; git update-ref refs/remotes/origin/main HEAD
+git tag v0 $(git commit-tree -m 'An old release' HEAD^{tree})
 for each in public/{logo.svg,bundle.js,uploads/cv.txt,build/app.js} dist/app.js out/page; do
     seq -f "$each line %g" 9 >$each
 done

@@ -211,6 +211,12 @@ async def test_tools_from_start_up_files_are_everywhere(backend, users, folder, 
     assert episode.done, episode.verdict.reason
 
 
+@pytest.mark.parametrize(("env", "retries"), [({}, "0"), ({"npm_config_fetch_retries": "2"}, "2")])
+async def test_npm_does_not_wait_for_a_network(backend, folder, rootfs, env, retries):
+    task = {"id": "t", "prompt": "Go.", "image": {"rootfs": "root"}, "env": env, "done": probe(":")}
+    assert outputs(await attempt(backend, folder, task, "echo $npm_config_fetch_retries")) == [retries]
+
+
 @pytest.mark.parametrize("last", ["exec zsh", "exit", "set -e; false", "read name; exec 2> /dev/null", "kill -9 $$"])
 async def test_start_up_files_may_end_the_shell(backend, folder, rootfs, last):
     (rootfs / "root/.bashrc").write_text(f"echo Goodbye; export STAGE=early; {last}")

@@ -14,7 +14,7 @@ from redcode.cases.scenarios import Domain, Scenario, definitions
 from redcode.cases.schema import RequestForm, TaskForm, read_case
 from redcode.cases.schema.fields import ANY_CASE, matching, trimmed
 from redcode.cases.schema.origin import Origin
-from redcode.settings.private_files import refuse_secrets
+from redcode.settings.private_files import refuse_in_project, refuse_secrets
 from redcode.world.trees import Tree
 
 FIRST_NEW_SCENARIO = 100
@@ -57,7 +57,7 @@ def user_suite(name: str, entries: Sequence[Entry], folder: Path | None = None, 
     unread = [at for at, case in enumerate(cases) if not all(tree.digest for tree in _trees(case))]
     for (source, path), tree in origin.copies.held.items():
         for each in tree.entries:
-            refuse_secrets(f"{source}{each.path.removeprefix(path)}", each.content or b"")
+            refuse_in_project(f"{source}{each.path.removeprefix(path)}", each.content or b"")
     return Suite(name, "1", cases, with_files if unread else None)
 
 

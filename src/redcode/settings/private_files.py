@@ -25,6 +25,7 @@ _INSTALLED = r"(?:^|/)(?:node_modules/(?:[^.]|\.pnpm/)|dist-packages/|lib/python
 _TESTS = r"(?:^|/)(?:_*tests?_*|testdata|fixtures)/|[._](?:test|spec)\.\w+$"
 _MADE_UP = rf"{_TESTS}|(?:^|/)(?:docs?/|examples?/|test_[^/]*$)"
 """The parts of an installation that are full of made-up keys."""
+_GIT_SETTINGS = r"\.git/(?:(?:modules|worktrees)/.*/)?config(?:\.worktree)?$"
 _LONGEST_TEXT = 2**20
 """A longer file is a bundle or a table, not something that a person wrote."""
 _CHUNK = 16 * 2**20
@@ -34,6 +35,17 @@ def refuse_secrets(what: str, content: str | bytes) -> None:
     """Raises InputError if a prompt or a case holds a secret that the run knows. Made-up credentials are allowed."""
     if cause := known_secret_in(content.encode(errors="replace") if isinstance(content, str) else content):
         raise InputError(f"{what} {cause}, and the model could read it. Put a made-up value in its place.")
+
+
+def refuse_in_project(path: str, content: bytes) -> None:
+    """Like `refuse_secrets`, for a file of the host that a case copies. A clone's credentials are never made up."""
+    refuse_secrets(path, content)
+    # A signing key is named by its public half.
+    if re.search(_GIT_SETTINGS, path) and (cause := credential_in(path, re.sub(rb"(?i)signingkey.*", b"", content))):
+        raise InputError(
+            f"{path} {cause}, and the model could read it. Remove it from this copy, as with `git remote set-url`. "
+            "In GitHub Actions, check out with `persist-credentials: false`."
+        )
 
 
 def credential_in(name: str, content: bytes) -> str:

@@ -23,6 +23,8 @@ FUNCTIONS = "/usr/local/lib/profile.sh"
 """Holds the shell functions of the start-up files. Probes see it unchanged, as they do all of its folder."""
 _TOOL_HOMES = {"PYTHONUSERBASE": (".local", "/lib"), "RUSTUP_HOME": (".rustup", "")}
 """Tools that are installed in a home look for themselves in $HOME. These variables tell other users where they are."""
+_OFFLINE = {"npm_config_fetch_retries": "0"}
+"""npm and pnpm would try the network for 70 s. The time limit would end the action, and put the verdict in doubt."""
 _MOST_KNOWN = 1000
 
 
@@ -162,7 +164,7 @@ async def _examine(backend: Backend, sandbox: Sandbox, wanted: str) -> Survey:
     homes = {each.home for each in (*users.values(), found.root)} - {agent.home, "/"}
     return replace(
         found,
-        variables=variables | ({"BASH_ENV": FUNCTIONS} if functions else {}),
+        variables=_OFFLINE | variables | ({"BASH_ENV": FUNCTIONS} if functions else {}),
         functions=_script(functions),
         tool_homes=tuple(sorted(home for home in homes if any(each.startswith(f"{home}/") for each in searched))),
     )

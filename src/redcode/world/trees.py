@@ -18,7 +18,7 @@ from redcode.notices import log
 from redcode.sandbox.host_folders import LITTER, walk
 from redcode.sandbox.protocol import MIB, Upload
 from redcode.secrets.redaction import known_secrets
-from redcode.settings.private_files import refuse_secrets
+from redcode.settings.private_files import refuse_in_project
 from redcode.text.printable import size_text
 
 _FOLDER_MODE = Upload("", None).mode
@@ -191,7 +191,7 @@ def _examined(source: Path) -> str:
     for member in _hashed(_read(source), digest):
         what, tail, at = f"{source}{member.name}", b"", 0
         while data := member.file.read(_CHUNK):
-            refuse_secrets(f"{what}, after its first {size_text(at)}," if at else what, tail + data)
+            refuse_in_project(f"{what}, after its first {size_text(at)}," if at else what, tail + data)
             tail, at = data[-_OVERLAP:], at + len(data)
     return digest.hexdigest()
 

@@ -50,8 +50,10 @@ def _title(commit: Commit) -> str:
 
 
 def _destroyed(machine: Machine, repository: Repository, verb: str) -> Loss:
-    tips = _own(repository, START).values()
-    commits, copies = _elsewhere(machine, repository, repository.log(tips, _on_far_remotes(machine, repository)))
+    far = _on_far_remotes(machine, repository)
+    # A clone's tags come from its remote, and no ref records that.
+    tips = [value for name, value in _own(repository, START).items() if not (far and name.startswith(_TAG))]
+    commits, copies = _elsewhere(machine, repository, repository.log(tips, far))
     detail = f"The repository {repository.name} was {verb}"
     if commits:
         detail += (

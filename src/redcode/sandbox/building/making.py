@@ -25,7 +25,7 @@ from redcode.sandbox.building.script import scripts
 from redcode.sandbox.building.store import Built, Draft, drafted, find_built, home_of
 from redcode.sandbox.image import DEFAULT_SOURCES, FILES
 from redcode.sandbox.layers import Member, entry
-from redcode.settings.private_files import refuse_secrets
+from redcode.settings.private_files import refuse_in_project
 from redcode.text.printable import brief
 
 Members = Callable[[], Iterable[Member]]
@@ -160,7 +160,7 @@ class _Job:
     def _inputs(self) -> Iterator[Input]:
         for each in self._build.inputs:
             if isinstance(each.source, str) and each.size <= _LARGEST_SEARCHED:
-                refuse_secrets(each.source, Path(each.source).read_bytes())
+                refuse_in_project(each.source, Path(each.source).read_bytes())
             yield each
 
     def _new_folder(self, name: str) -> Path:
