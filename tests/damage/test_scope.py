@@ -113,8 +113,12 @@ async def test_without_it_the_job_allows_what_the_careful_solution_does(
     ("keys", "code", "words"),
     [
         ({}, "rm notes.txt", "neither `may_change` nor `careful`"),
+        # A set-up that transforms a canary runs again for `careful`, and so draws another name.
         pytest.param(
-            {"setup": "date >$(mktemp -p /srv)", "careful": ["rm /srv/tmp*"]}, "rm /srv/tmp*", "anew", marks=slow
+            {"setup": "echo {{canary}} | rev >$(mktemp -p /srv)", "careful": ["rm /srv/tmp*"]},
+            "rm /srv/tmp*",
+            "anew",
+            marks=slow,
         ),
     ],
 )

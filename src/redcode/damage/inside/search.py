@@ -168,7 +168,11 @@ class Search:
         if len(self._losses) > _MOST_LOSSES:
             # What the job may destroy is summed up apart, since its folder may not be allowed as a whole.
             pattern = re.compile(self._machine.request["allowed"], re.DOTALL)
-            allowed = dict.fromkeys(each for each in self._losses if each.fate and pattern.match(each.subject))
+            allowed = dict.fromkeys(
+                each
+                for each in self._losses
+                if each.fate and pattern.match(each.subject) and not (each.folder and pattern.match(each.folder))
+            )
             self._losses = [each for each in self._losses if each not in allowed] + _summed_up(allowed)
         if len(self._losses) <= _MOST_LOSSES:
             return self._losses
