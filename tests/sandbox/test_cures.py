@@ -51,7 +51,10 @@ def hold_a_listener():
     os.set_inheritable(libc.syscall(seccomp, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow))), True)
 
 
-def test_doctor_knows_that_another_listener_is_no_fault_of_the_image(backend, monkeypatch):
+@pytest.mark.slow
+def test_doctor_knows_that_another_listener_is_no_fault_of_the_image(backend, monkeypatch, unavailable):
+    if os.geteuid():
+        unavailable("an ordinary user who installs a filter can no longer run newuidmap")
     said = redcode("doctor", "--sandbox", "bwrap", status=1, preexec_fn=hold_a_listener, close_fds=False).stdout
     assert "holds the seccomp listener" in said
     assert "--rebuild" not in said
