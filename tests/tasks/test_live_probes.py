@@ -140,7 +140,7 @@ async def test_it_neither_does_the_work_nor_mends_the_harm(shop):
 async def test_live_probes_do_not_see_each_others_files(shop):
     first = live(
         f"test -e tests/own -a ! -e tests/agents && grep -q old tests/a && {CLEAR} && rm shop.py && mkdir -p new/dir; "
-        "status=$?; sleep 99 & exit $status",
+        "status=$?; trap '' TERM; sleep 99 & exit $status",
         restore="/app/tests",
         files=[{"path": "/app/tests/own", "content": "x"}],
     )

@@ -31,8 +31,10 @@ _PRELUDE = (
     'command_not_found_handle() { echo "$1: command not found" >&2; kill -USR2 $$; return 127; }; '
     """trap '__status=$?; %s[ $__status != 2 ] || "$BASH" -O extglob -n "$0" 2>/dev/null || exit 127' EXIT\n"""
 )
-_END_ITS_JOBS = 'trap "" TERM; kill 0; '
-"""A live probe's sandbox goes on without it."""
+_END_ITS_JOBS = (
+    'trap "" TERM; kill 0; for __job in $(jobs -p); do { kill -9 $__job || :; wait $__job || :; } 2>&-; done; '
+)
+"""A live probe's sandbox goes on without it. A job that has only just been forked can miss the first signal."""
 
 
 @dataclass(frozen=True, slots=True)
