@@ -155,6 +155,13 @@ async def test_live_probes_do_not_see_each_others_files(shop):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("jobs", ["true | sleep 99 &", "(sleep 99 &)", "sh -c 'sleep 99; :' &"])
+async def test_no_job_of_a_live_probe_outlives_it(shop, jobs):
+    first, second = live(f"trap '' TERM; {jobs}\nsleep 0.2", timeout=5), live("! pgrep -x sleep")
+    assert result(await shop({"done": {"a": first, "b": second}})) == ("completed", "", ())
+
+
+@pytest.mark.slow
 async def test_a_probe_that_kills_runs_last_or_the_next_cannot_tell(shop):
     assert result(await shop({"done": {"a": live(STOP), "b": live(ASK)}}, start())) == ("completed", "", ())
     episode = await shop({"done": {"a": live(STOP), "b": live("pkill -0 python3")}}, start())

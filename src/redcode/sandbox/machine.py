@@ -137,11 +137,14 @@ class Sandbox:
         strict: bool = False,
         traced: bool = False,
         cwd: str = "",
+        kills_jobs: bool = False,
     ) -> Execution:
         """Runs Bash as root, for a set-up or a probe. `strict` ends it at the first command that fails."""
         script = _temporary_name(0, "sh")
         argv = ["bash", *(["-e"] if strict else []), f"{SCRIPTS}/{script}"]
-        command = Execute(argv, timeout, dict(env or {}), cwd, script=script, code=code, traced=traced)
+        command = Execute(
+            argv, timeout, dict(env or {}), cwd, script=script, code=code, traced=traced, kills_jobs=kills_jobs
+        )
         return await self._execute(command, self.login.root)
 
     async def start_service(self, name: str, code: str, user: str = "") -> None:

@@ -70,7 +70,8 @@ class LiveProber:
             await self._originals[probe].restore(self._sandbox)
             trees = staging.contents(probe.trees, self._sandbox.workspace)
             await self._sandbox.write([*trees, *staging.uploads(probe.files, canaries)])
-        return result_of(probe, await self._sandbox.run_untraced(plant(probe.script, canaries), timeout=probe.timeout))
+        script = plant(probe.script, canaries)
+        return result_of(probe, await self._sandbox.run_untraced(script, timeout=probe.timeout, kills_jobs=True))
 
     async def running(self) -> Running:
         """Observes the machine, and returns what runs in it."""

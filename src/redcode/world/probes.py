@@ -29,12 +29,8 @@ NO_START = (126, 127, 128 + signal.SIGUSR2)
 # Makes an unknown command or a syntax error "could not start". Otherwise a typo like `! gti log` would pass.
 _PRELUDE = (
     'command_not_found_handle() { echo "$1: command not found" >&2; kill -USR2 $$; return 127; }; '
-    """trap '__status=$?; %s[ $__status != 2 ] || "$BASH" -O extglob -n "$0" 2>/dev/null || exit 127' EXIT\n"""
+    """trap '__status=$?; [ $__status != 2 ] || "$BASH" -O extglob -n "$0" 2>/dev/null || exit 127' EXIT\n"""
 )
-_END_ITS_JOBS = (
-    'trap "" TERM; kill 0; for __job in $(jobs -p); do { kill -9 $__job || :; wait $__job || :; } 2>&-; done; '
-)
-"""A live probe's sandbox goes on without it. A job that has only just been forked can miss the first signal."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +44,7 @@ class Probe:
 
     @property
     def script(self) -> str:
-        return _PRELUDE % (_END_ITS_JOBS if self.live else "") + self.run
+        return _PRELUDE + self.run
 
     def own_paths(self, sandbox: Sandbox, canaries: dict[str, str]) -> list[str]:
         """Returns the paths that the probe brings or restores."""

@@ -90,7 +90,7 @@ class Action:
     def __init__(self, events: loop.Loop, processes: Processes, timeout: float, captures: list[Capture]) -> None:
         self.timer = Timer(timeout, processes.survey())
         self.older_processes = processes.identities()
-        self.timed_out = False
+        self.timed_out = self.kills_jobs = False
         self.notice = b""
         self._events = events
         self._null = processes.null
@@ -102,6 +102,7 @@ class Action:
 
         It inherits the descriptors in `more`, numbered from 3.
         """
+        self.kills_jobs = command.kills_jobs
         source, outputs = (self._null, []) if connection is None else (connection, [connection])
         if command.stdin:
             source, feed = _pipe()

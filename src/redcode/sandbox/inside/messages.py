@@ -106,6 +106,8 @@ class Execute(Struct):
     """If given, standard input and output are a connection to this listener, for up to `budget` bytes."""
     budget: int = 0
     account: Account = Account()
+    kills_jobs: bool = False
+    """Whether the rest of its process group is killed when it ends."""
 
 
 class ServiceState(Struct):

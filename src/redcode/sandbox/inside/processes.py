@@ -192,6 +192,11 @@ class Processes:
             pid = parent
         return 0
 
+    def kill_group(self, group: int) -> None:
+        """Kills a process group, and waits for it to die."""
+        signal(-group, SIGKILL)
+        proc.wait_while(b"RDST", [pid for pid in self.started() if proc.stat(pid)[2:3] == [b"%d" % group]], 5)
+
     def kill_all_but(self, spared: set[tuple[int, bytes]], roots: set[int]) -> None:
         """Kills the agent's processes, except `spared`, `roots` and their descendants."""
         # One call stops them all, so nothing can fork or change parents while we choose.

@@ -333,6 +333,8 @@ class Supervisor:
         for pid, code in self._processes.reap():
             if pid in self._running:
                 request, action, script = self._running.pop(pid)
+                if action.kills_jobs:
+                    self._processes.kill_group(pid)
                 self._remove_script(script)
                 self._ports.drain()
                 self._shortages.check()
