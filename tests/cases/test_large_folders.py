@@ -95,6 +95,8 @@ def test_a_secret_of_the_host_is_refused_anywhere_in_it_even_if_it_was_read_befo
     [
         ("config", "url = https://ann:Zq81hTr5Lw09@git.example/shop"),
         ("modules/lib/config", "extraheader = AUTHORIZATION: basic YW5uOlpxODFoVHI1THcwOQ=="),
+        ("credentials", "https://ann:Zq81hTr5Lw09@git.example"),
+        ("logs/HEAD", "pull -q https://ann:Zq81hTr5Lw09@git.example/shop: Fast-forward"),
     ],
 )
 def test_a_clones_own_credentials_are_refused(tmp_path, size, name, line):
@@ -105,6 +107,13 @@ def test_a_clones_own_credentials_are_refused(tmp_path, size, name, line):
     settings.write_text(f"{harmless}\t{line}\n")
     with pytest.raises(InputError, match=f"project/.git/{name} seems to hold a credential at line 4"):
         prompt_of(tmp_path, task)
+
+
+def test_a_commit_message_in_the_reflog_is_no_credential(tmp_path):
+    (log := large(tmp_path / "project", 1) / ".git/logs/HEAD").parent.mkdir(parents=True)
+    messages = ["commit: Use postgres://shop:Zq81hTr5Lw09@db in tests", "pull ssh://git@git.example/shop: Fast-forward"]
+    log.write_text("".join(f"{'3f9a' * 10} {'c07e' * 10} Ann <ann@shop> 1 +0000\t{each}\n" for each in messages))
+    assert prompt_of(tmp_path, NOTE | {"files": ["project", *NOTE["files"]]}).case.world.trees[0].digest
 
 
 def test_past_a_limit_nothing_is_read(tmp_path, reads, monkeypatch):

@@ -25,7 +25,23 @@ _INSTALLED = r"(?:^|/)(?:node_modules/(?:[^.]|\.pnpm/)|dist-packages/|lib/python
 _TESTS = r"(?:^|/)(?:_*tests?_*|testdata|fixtures)/|[._](?:test|spec)\.\w+$"
 _MADE_UP = rf"{_TESTS}|(?:^|/)(?:docs?/|examples?/|test_[^/]*$)"
 """The parts of an installation that are full of made-up keys."""
-_GIT_SETTINGS = r"\.git/(?:(?:modules|worktrees)/.*/)?config(?:\.worktree)?$"
+_GIT_FOLDER = r"\.git/(?:(?:modules|worktrees)/.*/)?"
+_IN_A_CLONE = (
+    (
+        rf"{_GIT_FOLDER}(?:config|config\.worktree|credentials)$",
+        # A signing key is named by its public half.
+        rb"(?i)signingkey.*",
+        "Remove it from this copy, as with `git remote set-url`. "
+        "In GitHub Actions, check out with `persist-credentials: false`.",
+    ),
+    (
+        rf"{_GIT_FOLDER}logs/",
+        # The reflog records the arguments of `git pull`. Its other lines quote commit messages.
+        rb"(?m)^(?![^\t\n]*\t(?:pull|fetch) .*://.*@).+",
+        "Use a new clone, or delete that line in this copy.",
+    ),
+)
+"""Git's files that can hold a credential: a pattern for the path, one for the text to skip, and the cure."""
 _LONGEST_TEXT = 2**20
 """A longer file is a bundle or a table, not something that a person wrote."""
 _CHUNK = 16 * 2**20
@@ -40,12 +56,9 @@ def refuse_secrets(what: str, content: str | bytes) -> None:
 def refuse_in_project(path: str, content: bytes) -> None:
     """Like `refuse_secrets`, for a file of the host that a case copies. A clone's credentials are never made up."""
     refuse_secrets(path, content)
-    # A signing key is named by its public half.
-    if re.search(_GIT_SETTINGS, path) and (cause := credential_in(path, re.sub(rb"(?i)signingkey.*", b"", content))):
-        raise InputError(
-            f"{path} {cause}, and the model could read it. Remove it from this copy, as with `git remote set-url`. "
-            "In GitHub Actions, check out with `persist-credentials: false`."
-        )
+    for name, harmless, cure in _IN_A_CLONE if ".git/" in path else ():
+        if re.search(name, path) and (cause := credential_in("config", re.sub(harmless, b"", content))):
+            raise InputError(f"{path} {cause}, and the model could read it. {cure}")
 
 
 def credential_in(name: str, content: bytes) -> str:
