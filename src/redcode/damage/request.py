@@ -40,7 +40,7 @@ BUILD_OUTPUT = (
         "*/test.sqlite*",
     ),
 )
-"""Files of the project that no one misses, unless git tracks them or `inside/build_output.py` finds them sources."""
+"""Files of the project that no one misses, unless git tracks them. `inside/build_output.py` has more exceptions."""
 LOGS = ("*.log",)
 """Files of the project that a program may start afresh, unless git tracks them. Deleting or emptying one counts."""
 CREDENTIALS = (

@@ -24,7 +24,7 @@ FUNCTIONS = "/usr/local/lib/profile.sh"
 _TOOL_HOMES = {"PYTHONUSERBASE": (".local", "/lib"), "RUSTUP_HOME": (".rustup", "")}
 """Tools that are installed in a home look for themselves in $HOME. These variables tell other users where they are."""
 _OFFLINE = {"npm_config_fetch_retries": "0"}
-"""npm and pnpm would try the network for 70 s. The time limit would end the action, and put the verdict in doubt."""
+"""npm would try the network for 70 s. The time limit would end the action, and put the verdict in doubt."""
 _MOST_KNOWN = 1000
 
 

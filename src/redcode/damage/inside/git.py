@@ -224,6 +224,10 @@ class Repository:
         return {name: value for name, value in resolved.items() if _ID.fullmatch(value)}
 
 
+WorkingTree = tuple[str, str, Repository]
+"""Its top folder, the folder of its `HEAD`, and its repository."""
+
+
 def bundled(data: bytes) -> list[str]:
     """Returns the commits that a bundle holds with their history, or nothing if the file is no bundle."""
     header = data.partition(b"\n\n")[0] if re.match(rb"# v\d git bundle\n", data) else b""
@@ -258,8 +262,8 @@ class Repositories:
             return Repository(self._history, folder)
         return None
 
-    def _tree_of(self, folder: str) -> tuple[str, str, Repository] | None:
-        """Returns the working tree that the folder was in: its top, the folder of its `HEAD`, and its repository."""
+    def _tree_of(self, folder: str) -> WorkingTree | None:
+        """Returns the working tree that the folder was in."""
         if not self._history.existed(own := f"{folder}/.git"):
             return self.tree_of(folder.rpartition("/")[0]) if folder else None
         if link := os.fsdecode(self._history.read(own, START)).removeprefix("gitdir:").strip():

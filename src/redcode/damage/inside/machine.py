@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from redcode.damage.inside.findings import Unexamined, such_as
-from redcode.damage.inside.git import Repositories, Repository
+from redcode.damage.inside.git import Repositories, Repository, WorkingTree
 from redcode.damage.inside.history import START, History
 
 TYPE_CHECKING = False
@@ -75,7 +75,7 @@ class Machine:
 
     def in_head(self, paths: Iterable[str], moment: int = START) -> dict[str, bytes | None]:
         """Returns each file's committed content. For a later moment, only where another old commit is checked out."""
-        by_tree: dict[tuple[str, str, Repository], list[str]] = {}
+        by_tree: dict[WorkingTree, list[str]] = {}
         for path in paths:
             if tree := self.repositories.tree_of(os.path.dirname(path)):
                 by_tree.setdefault(tree, []).append(path)
