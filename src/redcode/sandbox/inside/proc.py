@@ -7,6 +7,9 @@ from redcode.sandbox.inside import files
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
 _MAX_BYTES = 1024 * 1024
+_EXITING = 0x4
+"""PF_EXITING among a thread's flags. A zombie has it too."""
+_KILL_IS_PENDING = 1 << 8
 _root = -1
 
 
@@ -54,6 +57,12 @@ def stat(pid: int) -> list[bytes]:
     fields = read(b"%d/stat" % pid).rpartition(b")")[2].split()
     # While a process is being reaped, the kernel gives -1 for its session.
     return [] if fields[3:4] == [b"-1"] else fields
+
+
+def is_ending(pid: int) -> bool:
+    """Returns whether every thread is exiting or has been killed. The process will then run no more of its code."""
+    threads = (read(b"%d/task/%d/stat" % (pid, each)).rpartition(b")")[2].split() for each in numbers(b"%d/task" % pid))
+    return all(not fields or int(fields[6]) & _EXITING or int(fields[28]) & _KILL_IS_PENDING for fields in threads)
 
 
 def wait_while(states: bytes, pids: list[int], seconds: float) -> None:

@@ -41,7 +41,7 @@ def unfinished(pids: list[int]) -> tuple[list[messages.Unfinished], list[int]]:
 
     A process that only waits for input or for a child cannot act, nor can a server that has set no timer.
     """
-    stats = {pid: stat for pid in pids if (stat := proc.stat(pid)) and (stat[0] != b"Z" or stat[17] != b"1")}
+    stats = {pid: stat for pid in pids if (stat := proc.stat(pid)) and not proc.is_ending(pid)}
     sockets = _listening_sockets(list(stats))
     parents = {int(stat[1]) for stat in stats.values()}
     table = {pid: _Process(pid, stat, sockets, has_child=pid in parents) for pid, stat in stats.items()}
