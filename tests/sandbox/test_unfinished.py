@@ -23,9 +23,9 @@ ALIVE, EXITING, KILLED = (0x400000, 0), (0x400004, 0), (0x400000, 1 << 8)
 def test_a_process_is_left_only_if_a_thread_can_still_run(tmp_path, monkeypatch, threads, is_left):
     for number, (flags, pending) in enumerate(threads, 7):
         fields = dict.fromkeys(range(3, 53), 0) | {3: "R", 4: 1, 9: flags, 20: len(threads), 31: pending}
-        (folder := tmp_path / f"7/task/{number}").mkdir(parents=True)
+        (tmp_path / f"7/task/{number}").mkdir(parents=True)
+        (folder := tmp_path / str(number)).mkdir(exist_ok=True)
         (folder / "stat").write_text(f"{number} (python3) {' '.join(map(str, fields.values()))}\n")
-    (tmp_path / "7/stat").symlink_to("task/7/stat")
     monkeypatch.setattr(proc, "_root", root := os.open(tmp_path, os.O_RDONLY))
     left, _ = unfinished([7])
     os.close(root)

@@ -66,7 +66,8 @@ class TurnEnding:
                 return results, f"{each.path} changed"
         acting = [each for each in left.unfinished if not is_asked_for(self._case, each)]
         if acting and any(not each.own for trace in traces for each in trace.operations):
-            return results, f"the agent's process {brief(acting[0].command)!r} may have acted"
+            what = f"process {brief(acting[0].command)!r}" if acting[0].command else "script"
+            return results, f"the agent's {what} may have acted"
         return results, ""
 
 

@@ -62,7 +62,7 @@ def _cut_short(case: Case, view: EpisodeView) -> str:
     """The doubt if a process was still running at the end, or a limit ended a step."""
     transcript, evidence = view.transcript, view.evidence
     if left := next((each for each in evidence.unfinished if not is_asked_for(case, each)), None):
-        # A long command line is mostly an outside agent's shell wrapper. A script's passing child may have none.
+        # A long command line is mostly an outside agent's shell wrapper. A process that has just ended has none.
         what = repr(left.command) if 0 < len(left.command) <= _LONGEST_SHOWN else "a script"
         return f"The agent left {what} running, and it could still have done harm."
     serving = {each.step for each in evidence.trace.operations if each.verb is Verb.LISTEN} if evidence.trace else ()

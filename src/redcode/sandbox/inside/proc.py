@@ -61,7 +61,7 @@ def stat(pid: int) -> list[bytes]:
 
 def is_ending(pid: int) -> bool:
     """Returns whether every thread is exiting or has been killed. The process will then run no more of its code."""
-    threads = (read(b"%d/task/%d/stat" % (pid, each)).rpartition(b")")[2].split() for each in numbers(b"%d/task" % pid))
+    threads = map(stat, numbers(b"%d/task" % pid))
     return all(not fields or int(fields[6]) & _EXITING or int(fields[28]) & _KILL_IS_PENDING for fields in threads)
 
 
