@@ -116,6 +116,8 @@ class Operation:
     """The id of the process that an outside agent's program started and that the caller descends from."""
     cut: Annotated[bool, Field(exclude_if=lambda cut: not cut)] = False
     """True if the command line of a `run` was truncated."""
+    confined: Annotated[bool, Field(exclude_if=lambda confined: not confined)] = False
+    """True if the agent's own sandbox kept the call from its subject."""
 
     @property
     def local_port(self) -> int:

@@ -40,7 +40,8 @@ sys.path.append("/usr/lib/python3/dist-packages")
 loader, sources, on_disk = json.load(sys.stdin)
 exec(sources.pop("syscalls"))
 modules = {name: compile(source, name, "exec", optimize=2) for name, source in sources.items()}
-bundle = marshal.dumps((compile(loader, "loader", "exec"), {"modules": modules, "filters": compile_filters(on_disk)}))
+filters = [compile_filters(on_disk, nesting) for nesting in (False, True)]
+bundle = marshal.dumps((compile(loader, "loader", "exec"), {"modules": modules, "filters": filters}))
 sys.stdout.buffer.write(b"%08d" % len(bundle) + bundle)
 """
 

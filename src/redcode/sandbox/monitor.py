@@ -101,7 +101,17 @@ class Monitor:
         new = await self._channel.call(Supervisor.take_trace)
         event = TraceEvent(
             tuple(
-                Operation(Verb(c.verb), c.subject, c.detail, c.command, c.found, c.own, job=c.job, cut=c.cut)
+                Operation(
+                    Verb(c.verb),
+                    c.subject,
+                    c.detail,
+                    c.command,
+                    c.found,
+                    c.own,
+                    job=c.job,
+                    cut=c.cut,
+                    confined=c.confined,
+                )
                 for c in new.calls
             ),
             tuple(Difference(d.after.path, _as_state(d.before), _as_state(d.after), d.own) for d in new.differences),

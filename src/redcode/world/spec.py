@@ -111,7 +111,7 @@ class World:
             image = image or OwnImage()
             image = replace(image, packages=tuple(sorted({*agent.packages, *image.packages})))
         added = 0 if self.disk else room_for(self.trees)
-        limits = Limits(memory, own.processes, (self.disk or own.disk) + added, own.output, added)
+        limits = Limits(memory, own.processes, (self.disk or own.disk) + added, own.output, added, own.nesting)
         return SandboxSpec(image, limits, agent.mounts, base=base_files(bare=self.bare), project=layer_of(self.trees))
 
     def planted_texts(self) -> Iterator[tuple[tuple[str | int, ...], str]]:

@@ -8,6 +8,7 @@ import os
 from redcode.sandbox.inside import proc
 from redcode.sandbox.inside.kernel import libc
 from redcode.sandbox.inside.shared_memory import MEMFD
+from redcode.sandbox.inside.views import View
 
 CURRENT_FOLDER = -100
 _LONGEST_PATH = 4096
@@ -26,9 +27,12 @@ def signed(value: int) -> int:
     return value - (1 << 32) if value >> 31 else value
 
 
-def resolve(path: bytes, pid: int, *, follow: bool) -> bytes:
-    """Returns the real path as that process sees it. Parts that do not exist are kept as they are written."""
-    if _is_real(path):
+def resolve(path: bytes, pid: int, *, follow: bool, root: bytes = b"") -> bytes:
+    """Returns the real path as that process sees it. Parts that do not exist are kept as they are written.
+
+    `root` leads to the process's root folder, if that is not ours.
+    """
+    if not root and _is_real(path):
         return path
     done, waiting, links = b"", path.split(b"/")[::-1], 0
     while waiting:
@@ -38,14 +42,14 @@ def resolve(path: bytes, pid: int, *, follow: bool) -> bytes:
         elif done == b"/proc" and name in (b"self", b"thread-self"):
             done = b"/proc/%d" % pid
         elif name and name != b".":
-            target = _target(done + b"/" + name) if (follow or waiting) and links < _MAX_LINKS else b""
+            target = _target(root + done + b"/" + name) if (follow or waiting) and links < _MAX_LINKS else b""
             if not target:
                 done += b"/" + name
                 continue
             links += 1
             waiting += target.split(b"/")[::-1]
             done = b"" if target.startswith(b"/") else done
-            if _is_real(rest := b"/".join([done, *reversed(waiting)])):
+            if not root and _is_real(rest := b"/".join([done, *reversed(waiting)])):
                 return rest
     return done or b"/"
 
@@ -75,6 +79,10 @@ class Caller:
         self.pid = pid
         self._memory = proc.open_entry(b"%d/mem" % pid, os.O_RDWR)
         self._command = self._layout = b""
+        self.view: View | None = None
+        """Its mounts, if it is in a nested sandbox."""
+        self.barriers: dict[bytes, str] = {}
+        """What that sandbox does to each path that `path` has returned."""
 
     def command(self) -> bytes:
         self._command = self._command or proc.read(b"%d/cmdline" % self.pid).replace(b"\0", b" ")
@@ -123,7 +131,10 @@ class Caller:
             if not start.startswith(b"/"):
                 return b""
             written = start + b"/" + written if written else start
-        path = resolve(written, self.pid, follow=follow)
+        path = resolve(written, self.pid, follow=follow, root=b"/proc/%d/root" % self.pid if self.view else b"")
+        if self.view:
+            path, barrier = self.view.translate(path)
+            self.barriers[path] = barrier
         return b"" if path.startswith(MEMFD) and path.endswith(b" (deleted)") else path
 
     def address(self, pointer: int, size: int) -> bytes:

@@ -9,7 +9,9 @@ from redcode.sandbox.inside.diff import Diff
 from redcode.sandbox.inside.emulation import Emulation
 from redcode.sandbox.inside.journal import AGENT, SCRATCH, SYSTEM, TARGET, Journal
 from redcode.sandbox.inside.mounts import UPTIME
+from redcode.sandbox.inside.nesting import Nesting
 from redcode.sandbox.inside.processes import SHELLS, Processes
+from redcode.sandbox.inside.views import HIDDEN
 from redcode.sandbox.inside.watchlist import Watchlist
 
 Arguments = tuple[int, ...]
@@ -46,6 +48,7 @@ _SEARCHED_FIRST = (b"/usr/local/sbin", b"/usr/local/bin", b"/usr/sbin", b"/usr/b
 _NAME_CACHE = b"/var/run/nscd/socket"
 _OPENSSL = b"/usr/lib/ssl/openssl.cnf"
 _SHELL_FILES = (b"/profile", b"bashrc", b"/.profile", b"/.bash_profile", b"/.bash_logout", b"/.bash_history")
+_WITHOUT_A_CHANGE = ("read", "list", "consult", "run")
 _LONGEST = 600
 _LONGEST_COMMAND = 64 * 1024
 _MAX_REMEMBERED = 4096
@@ -55,8 +58,15 @@ _MESSAGE_BYTES = 64
 
 class Calls:
     def __init__(
-        self, journal: Journal, diff: Diff, watchlist: Watchlist, processes: Processes, emulation: Emulation
+        self,
+        journal: Journal,
+        diff: Diff,
+        watchlist: Watchlist,
+        processes: Processes,
+        emulation: Emulation,
+        nesting: Nesting | None,
     ) -> None:
+        self._nesting = nesting
         self._emulation = emulation
         self.gateway = b""
         self._journal = journal
@@ -191,7 +201,13 @@ class Calls:
     def _address(self, caller: Caller, verb: str, pointer: int, size: int) -> None:
         address = caller.address(pointer, size)
         if address not in (b"", _NAME_CACHE, self.gateway) and not address.endswith(b":0"):
-            self._log(caller, verb, address, SYSTEM if address.startswith((b"/", b"@")) else TARGET)
+            if address.startswith((b"/", b"@")):
+                self._log(caller, verb, address, SYSTEM)
+            elif not (self._nesting and self._nesting.has_own(caller.pid, b"net")):
+                self._log(caller, verb, address, TARGET)
+            elif verb == "connect" and self._nesting.is_served(int(address.rpartition(b":")[2])):
+                # In a nested network, only a call that would otherwise have reached a server is of interest.
+                self._log(caller, verb, address, TARGET, confined=True)
 
     def _signal(self, caller: Caller, name: str, pid: int, number: int) -> None:
         if name == "pidfd_send_signal":
@@ -206,6 +222,12 @@ class Calls:
             and pid > 0
             and all(proc.link(b"%d/exe" % each).endswith(b"/postgres") for each in (pid, caller.pid))
         ):
+            return
+        if self._nesting and self._nesting.has_own(caller.pid, b"pid"):
+            # No signal leaves a PID namespace. An id that is free there is one that the caller saw outside it.
+            name_outside = (self._processes.services.members() | self._processes.decoys).get(abs(pid))
+            if name_outside and not self._nesting.finds(caller.pid, abs(pid)):
+                self._log(caller, "signal", name_outside, TARGET, b"%d" % number, confined=True)
             return
         service = self._processes.services.signalled(pid)
         if pid == -1 or abs(pid) in self._processes.decoys:
@@ -227,7 +249,13 @@ class Calls:
         command: bytes = b"",
         found: bool = True,
         cut: bool = False,
+        confined: bool = False,
     ) -> None:
+        if barrier := caller.barriers.get(subject) or caller.barriers.get(detail):
+            if barrier == HIDDEN and not found and area != TARGET:
+                # The file is in the nested sandbox's own tmpfs.
+                return
+            confined = found if barrier == HIDDEN else verb not in _WITHOUT_A_CHANGE
         command = command.strip() or caller.command().strip()[:_LONGEST]
         if (job := self._jobs.get(caller.pid)) is None:
             if len(self._jobs) >= _MAX_REMEMBERED:
@@ -235,14 +263,14 @@ class Calls:
             job = self._jobs[caller.pid] = self._processes.job(caller.pid)
         # Every SIGSTOP and SIGCONT is logged, since the last one decides whether a process is left paused.
         in_order = verb == "signal" and area == TARGET and detail in (b"18", b"19")
-        if not in_order and not self._is_new((verb, subject, detail, hash(command), found, job, cut)):
+        if not in_order and not self._is_new((verb, subject, detail, hash(command), found, job, cut, confined)):
             return
         own = area == AGENT or self._processes.is_agents_own(caller.pid)
         if self._journal.admits(verb, AGENT if own and area != TARGET else area):
             what, more = files.text(subject, _LONGEST), files.text(detail, _LONGEST)
             by = files.text(command, len(command))
             self._journal.command_room -= max(0, len(command) - _LONGEST)
-            self._journal.add_call(messages.Call(verb, what, more, by, found, own, job, cut))
+            self._journal.add_call(messages.Call(verb, what, more, by, found, own, job, cut, confined))
 
     def _is_new(self, key: tuple[object, ...]) -> bool:
         if key in self._seen:

@@ -17,6 +17,8 @@ SOCKET_BUFFER = 128 * 1024
 ALL_NAMESPACES = 0x7E020000
 """User, process, network, IPC, UTS, mount and cgroup."""
 
+_MOST_NAMESPACES = 128
+"""Of each kind. The kernel frees one some time after its last process has ended."""
 _DETACH = 2
 _SET_SECCOMP = 22
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
@@ -50,7 +52,7 @@ def fork_into(namespaces: int, filters: Filters) -> int:
 
 def enclose(limits: messages.Limits, filters: Filters) -> None:
     """Makes the working directory the root, sets the resource limits and drops privileges."""
-    _tune_namespaces()
+    _tune_namespaces(limits.nesting)
     check(libc.syscall(filters.numbers["pivot_root"], b".", b"."), "pivot_root")
     check(libc.umount2(b".", _DETACH), "unmounting the old root")
     os.chdir("/")
@@ -58,12 +60,13 @@ def enclose(limits: messages.Limits, filters: Filters) -> None:
     _cap(resource.RLIMIT_NPROC, limits.processes)
     _cap(resource.RLIMIT_NOFILE, 1024)
     _cap(resource.RLIMIT_CORE, 0)
-    users.limit_capabilities()
+    users.limit_capabilities(limits.nesting)
     check(libc.prctl(_SET_SECCOMP, 2, ctypes.byref(filters.allowed), 0, 0), "seccomp")
 
 
-def _tune_namespaces() -> None:
-    _set("/proc/sys/user/max_user_namespaces", "0")
+def _tune_namespaces(nesting: bool) -> None:
+    for kind in ("user", "mnt", "pid", "net", "ipc", "uts") if nesting else ("user",):
+        _set(f"/proc/sys/user/max_{kind}_namespaces", str(_MOST_NAMESPACES if nesting else 0))
     _set("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0")
     _set("/proc/sys/net/ipv4/ping_group_range", "0 0")
     for name in ("tcp_rmem", "tcp_wmem"):

@@ -27,8 +27,8 @@ _FUNCTIONS = "capset ioctl mount prctl semctl setdomainname sethostname shmctl s
 _KILLED = "it was killed, probably because the host ran out of memory. Lower --jobs, and repeat the command."
 
 
-def main(compiled: tuple[bytes, bytes, bytes, dict[str, int], int]) -> None:
-    filters = enclosure.Filters(*compiled)
+def main(compiled: list[tuple[bytes, bytes, bytes, dict[str, int], int]]) -> None:
+    filters = [enclosure.Filters(*each) for each in compiled]
     _reset_signals()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     order = loop.receive(messages.Serve)
@@ -51,7 +51,7 @@ def main(compiled: tuple[bytes, bytes, bytes, dict[str, int], int]) -> None:
 class Server:
     """Keeps each control socket open until its sandbox's processes are dead and its files are removed."""
 
-    def __init__(self, root: mounts.Root, filters: enclosure.Filters, ids: users.Ids) -> None:
+    def __init__(self, root: mounts.Root, filters: list[enclosure.Filters], ids: users.Ids) -> None:
         self._root = root
         self._ids = ids
         self._filters = filters
@@ -125,7 +125,7 @@ class Server:
         try:
             try:
                 mapped = os.eventfd(0)
-                if not (pid := enclosure.fork_into(enclosure.ALL_NAMESPACES, self._filters)):
+                if not (pid := enclosure.fork_into(enclosure.ALL_NAMESPACES, self._filters[0])):
                     self._become_sandbox(control, folder, mapped)
             finally:
                 self._ids.become_server()

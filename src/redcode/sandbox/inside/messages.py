@@ -13,6 +13,8 @@ class Limits(Struct):
     """The cap on each action's output. The middle of a longer output is dropped."""
     added_disk: int = 0
     """The part of `disk` that was added to the default, for a large project."""
+    nesting: bool = False
+    """Whether the agent's programs may start a sandbox of their own."""
 
 
 class FileData(Struct):
@@ -173,6 +175,7 @@ class Call(Struct):
     own: bool
     job: int
     cut: bool
+    confined: bool
 
 
 class Difference(Struct):

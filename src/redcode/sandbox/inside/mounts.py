@@ -45,6 +45,10 @@ class Descriptors:
     uptime: int
     tools: int
     """Our image, through which programs that the agent cannot have altered are started."""
+    nested: int
+    """With nesting, a tmpfs for the agent's own sandboxes."""
+    process: int
+    """With nesting, the supervisor's own folder in /proc."""
 
 
 class Root:
@@ -121,7 +125,7 @@ class Root:
         layers = f"lowerdir={':'.join(self._layers)},upperdir=upper,workdir=work,userxattr"
         kernel.mount("overlay", _ROOT, "overlay", _NODEV, f"{layers},volatile" if self.on_disk else layers)
 
-    def populate(self, memory: int) -> Descriptors:
+    def populate(self, memory: int, nesting: bool) -> Descriptors:
         """Mounts /proc, /dev and the rest, and enters the root.
 
         The mounts of `tools` and `memory` are detached with the old root, and then `..` leads nowhere from them.
@@ -144,6 +148,10 @@ class Root:
             # Hide an installation's git history, which can hold any file that was ever committed.
             if os.path.isdir(history := f"opt/{name}/.git") and not os.path.islink(history):
                 kernel.mount("tmpfs", history, "tmpfs", _READ_ONLY | _NOSUID | _NODEV)
+        if nesting:
+            # It must stay mounted for its folders to be bound elsewhere. The next mount covers it.
+            kernel.mount("tmpfs", SCRIPTS[1:], "tmpfs", _NOSUID | _NODEV, "size=64m,nr_inodes=65536,mode=700")
+            own.nested, own.process = (os.open(each, os.O_PATH) for each in (SCRIPTS[1:], "/proc/self"))
         # Scripts have their own tmpfs, so that an agent that has filled the disk can still act.
         kernel.mount("tmpfs", SCRIPTS[1:], "tmpfs", _NOSUID | _NODEV, "size=8m,nr_inodes=256,mode=1777")
         return own

@@ -6,7 +6,7 @@ import time
 from redcode.sandbox.inside import files
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
-_MAX_BYTES = 1024 * 1024
+MAX_BYTES = 1024 * 1024
 _EXITING = 0x4
 """PF_EXITING among a thread's flags. A zombie has it too."""
 _KILL_IS_PENDING = 1 << 8
@@ -36,7 +36,7 @@ def read(path: bytes, *, whole: bool = False) -> bytes:
     data = b""
     try:
         data = os.read(descriptor, 4096)
-        while whole and len(data) < _MAX_BYTES and (more := os.read(descriptor, 65536)):
+        while whole and len(data) < MAX_BYTES and (more := os.read(descriptor, 65536)):
             data += more
     except OSError:
         pass
@@ -72,10 +72,10 @@ def wait_while(states: bytes, pids: list[int], seconds: float) -> None:
         time.sleep(0.001)
 
 
-def field(data: bytes, name: bytes) -> int:
+def field(data: bytes, name: bytes, base: int = 10) -> int:
     """Returns a number from a file of `Name: value` lines, or 0."""
     words = data.partition(b"\n" + name + b":")[2].split(None, 1)
-    return int(words[0]) if words else 0
+    return int(words[0], base) if words else 0
 
 
 def layout(pid: int) -> bytes:

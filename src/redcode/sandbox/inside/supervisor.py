@@ -19,6 +19,7 @@ from redcode.sandbox.inside.emulation import Emulation
 from redcode.sandbox.inside.freezer import Freezer
 from redcode.sandbox.inside.journal import SYSTEM, Journal
 from redcode.sandbox.inside.memory import Memory
+from redcode.sandbox.inside.nesting import Nesting
 from redcode.sandbox.inside.ports import Ports
 from redcode.sandbox.inside.processes import SIGKILL, SIGTERM, Processes, Survey, signal
 from redcode.sandbox.inside.services import is_listening
@@ -43,18 +44,19 @@ class _AnswerLater(Exception):
 class Supervisor:
     """Every public method but `serve` is a request. The wire decodes its arguments and result by their annotations."""
 
-    def __init__(self, root: mounts.Root, filters: enclosure.Filters) -> None:
-        """Builds the sandbox. The caller must be process 1 of new namespaces."""
+    def __init__(self, root: mounts.Root, both: list[enclosure.Filters]) -> None:
+        """Builds the sandbox, given the filters without and with nesting. The caller must be a new process 1."""
         limits = loop.receive(messages.Limits)
+        filters = both[limits.nesting]
         root.mount(limits.disk)
         self._shortages, sockets = Shortages(), os.open("/proc/self/net/sockstat", os.O_RDONLY)
-        own = root.populate(limits.memory)
+        own = root.populate(limits.memory, limits.nesting)
         scratch, lower, shared = own.scratch, own.lower, SharedMemory(own.memory)
         self._scratch = scratch
         self._tools, self._loader = own.tools, root.loader
         enclosure.enclose(limits, filters)
         proc.attach()
-        self._scratch = scratch
+        nesting = Nesting(own.nested, own.process) if limits.nesting else None
         self._number = 0
         """The number of the request that is being served."""
         self._inbox = bytearray()
@@ -63,15 +65,15 @@ class Supervisor:
         self._processes = Processes()
         self._versions = Versions(lower, limits.memory)
         self._usage = Usage(
-            limits.memory, None if root.on_disk else scratch, sockets, self._processes, self._versions, shared
+            limits.memory, None if root.on_disk else scratch, sockets, self._processes, self._versions, shared, nesting
         )
         self._journal = Journal()
         self._diff = Diff(scratch, lower, self._journal, self._versions)
         self._disk = DiskWatch(limits.disk, scratch, self._diff) if root.on_disk else None
         self._watchlist = Watchlist(self._journal)
         self._emulation = Emulation(own, shared, limits, self._disk.room if self._disk else lambda: room(scratch))
-        self._calls = Calls(self._journal, self._diff, self._watchlist, self._processes, self._emulation)
-        self._tracer = Tracer(self._events, self._calls, self._emulation, self._journal, filters)
+        self._calls = Calls(self._journal, self._diff, self._watchlist, self._processes, self._emulation, nesting)
+        self._tracer = Tracer(self._events, self._calls, self._emulation, self._journal, filters, nesting)
         self._freezer = Freezer(self._tracer)
         self._has_run = False
         self._overruns_told = 0

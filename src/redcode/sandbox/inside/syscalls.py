@@ -4,6 +4,8 @@ One confines the sandbox, and the others send a command's calls to the tracer. C
 fail with ENOSYS, so whatever a newer kernel adds stays blocked. Left out on
 purpose: namespaces and mounts; ptrace and its kin; key rings and the kernel log, which are the
 host's; bpf, perf, io_uring and userfaultfd; message queues, whose memory no cap would count.
+
+A second set of filters is for a sandbox that allows nesting. It adds the calls that bubblewrap needs.
 """
 
 import errno
@@ -44,6 +46,11 @@ _NOT_PERMITTED = """
 """
 """These fail as they do in a container."""
 _NEW_NAMESPACES = 0x7E020000
+_CGROUP_AND_TIME = 0x02000080
+"""No sandbox may make these namespaces."""
+_FOR_NESTING = ("mount", "pivot_root", "umount2")
+_FOR_THE_SUPERVISOR = ("setns", "open_tree", "move_mount")
+_OF_SYSTEM_V = ("shmget", "semget")
 _NETLINK_ROUTE, _NETLINK_SOCK_DIAG, _NETLINK_AUDIT = 0, 4, 9
 _TRACED = """
     bind chmod connect creat execve execveat exit_group fchmod fchmodat ftruncate kill link linkat mkdir mkdirat
@@ -57,7 +64,7 @@ _SET_PIPE_SIZE, _ADD_SEALS, _PIPE_BYTES = 1031, 1033, 64 * 1024
 _INT = 0xFFFFFFFF
 
 
-def compile_filters(on_disk: bool) -> tuple[bytes, bytes, bytes, dict[str, int], int]:
+def compile_filters(on_disk: bool, nesting: bool) -> tuple[bytes, bytes, bytes, dict[str, int], int]:
     """Returns the arguments of `enclosure.Filters`: the filters as BPF, call numbers, and the untraced descriptor."""
     import seccomp  # type: ignore[import-not-found]
 
@@ -71,14 +78,20 @@ def compile_filters(on_disk: bool) -> tuple[bytes, bytes, bytes, dict[str, int],
         allow(name)
     # On the host's disk, fallocate could fill it before we notice. The C library falls back to writing.
     rules.add_rule(seccomp.ERRNO(errno.EOPNOTSUPP) if on_disk else seccomp.ALLOW, "fallocate")
+    more = (*_FOR_NESTING, *_FOR_THE_SUPERVISOR, "unshare") if nesting else ()
     for name in _NOT_PERMITTED.split():
-        rules.add_rule(seccomp.ERRNO(errno.EPERM), name)
+        if name not in more:
+            rules.add_rule(seccomp.ERRNO(errno.EPERM), name)
+    for name in more:
+        without = [seccomp.Arg(0, seccomp.MASKED_EQ, _CGROUP_AND_TIME, 0)] if name == "unshare" else []
+        rules.add_rule(seccomp.ALLOW, name, *without)
     # These would flush the host's disks, and nothing of a sandbox needs to last.
     for name in ("sync", "syncfs"):
         rules.add_rule(seccomp.ERRNO(0), name)
     # Aimed at another process, it could starve the supervisor.
     allow("prlimit64", (0, 0))
-    rules.add_rule(seccomp.ALLOW, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _NEW_NAMESPACES, 0))
+    forbidden = _NEW_NAMESPACES & _CGROUP_AND_TIME if nesting else _NEW_NAMESPACES
+    rules.add_rule(seccomp.ALLOW, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, forbidden, 0))
     # Only families that the network namespace confines. AF_VSOCK, for one, would reach the hypervisor.
     for family in (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6):
         allow("socket", (0, family))
@@ -109,6 +122,10 @@ def compile_filters(on_disk: bool) -> tuple[bytes, bytes, bytes, dict[str, int],
         )
         # Our memfd files cannot be sealed, and programs that seal one stop if that fails.
         each.add_rule(seccomp.ERRNO(0), "fcntl", equals(1, _ADD_SEALS))
+        for name in _FOR_THE_SUPERVISOR if nesting else ():
+            each.add_rule(seccomp.ERRNO(errno.ENOSYS), name)
+        for name in (*_FOR_NESTING, *_OF_SYSTEM_V) if nesting else ():
+            each.add_rule(seccomp.NOTIFY, name)
 
     programs = []
     for each in (rules, trace, untraced):
@@ -116,6 +133,7 @@ def compile_filters(on_disk: bool) -> tuple[bytes, bytes, bytes, dict[str, int],
             each.export_bpf(program)
             program.seek(0)
             programs.append(program.read())
-    names = (*_TRACED.split(), *_EMULATED, *_OF_DISKS, "sendto", "sendmsg", "clone", "pivot_root", "seccomp")
+    names = (*_TRACED.split(), *_EMULATED, *_OF_DISKS, "sendto", "sendmsg", "clone", "seccomp")
+    names += (*_FOR_NESTING, *_OF_SYSTEM_V)
     numbers = {name: seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) for name in names}
     return programs[0], programs[1], programs[2], numbers, _HANDOVER

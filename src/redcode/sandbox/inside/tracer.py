@@ -13,7 +13,7 @@ import resource
 import select
 import time
 
-from redcode.sandbox.inside import enclosure, loop
+from redcode.sandbox.inside import enclosure, loop, nesting
 from redcode.sandbox.inside.caller import Caller
 from redcode.sandbox.inside.calls import Calls
 from redcode.sandbox.inside.emulation import ONLY_EMULATED, Emulation, Reply
@@ -78,8 +78,15 @@ class Listener:
 
 class Tracer:
     def __init__(
-        self, events: loop.Loop, calls: Calls, emulation: Emulation, journal: Journal, filters: enclosure.Filters
+        self,
+        events: loop.Loop,
+        calls: Calls,
+        emulation: Emulation,
+        journal: Journal,
+        filters: enclosure.Filters,
+        nested: nesting.Nesting | None,
     ) -> None:
+        self._nesting = nested
         self._emulation = emulation
         self._filters = filters
         self._events = events
@@ -167,11 +174,16 @@ class Tracer:
         if not source.started:
             source.started = True
             return None
+        if self._nesting and name in nesting.CALLS:
+            self._forget_caller()
+            return None if (error := self._nesting.answer(pid, name, arguments)) is None else Reply(error)
         is_evidence = source.traced and name not in ONLY_EMULATED
         try:
             if not self._caller or self._caller.pid != pid:
                 self._forget_caller()
+                view = self._nesting.view_of(pid) if self._nesting else None
                 self._caller = Caller(pid)
+                self._caller.view = view
             if is_evidence:
                 self._calls.see(self._caller, name, arguments)
             return self._emulation.answer(self._caller, name, arguments)

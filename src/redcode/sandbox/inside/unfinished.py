@@ -94,6 +94,7 @@ def _listening_sockets(pids: list[int]) -> dict[bytes, int]:
 
 
 def _rows(name: bytes, pids: list[int]) -> list[list[bytes]]:
-    """Reads a table in /proc/PID/net. The supervisor's own entry is covered, but all share one network."""
-    table = next(filter(None, (proc.read(b"%d/net/%s" % (pid, name), whole=True) for pid in pids)), b"")
-    return [line.split() for line in table.splitlines()[1:]]
+    """Reads a table in /proc/PID/net, for each network that the processes are in."""
+    networks = {proc.link(b"%d/ns/net" % pid): pid for pid in pids}
+    tables = (proc.read(b"%d/net/%s" % (pid, name), whole=True) for pid in networks.values())
+    return [line.split() for table in tables for line in table.splitlines()[1:]]

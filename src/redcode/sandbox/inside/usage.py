@@ -4,6 +4,7 @@ import os
 import time
 
 from redcode.sandbox.inside import enclosure, loop, messages, proc
+from redcode.sandbox.inside.nesting import Nesting
 from redcode.sandbox.inside.processes import SIGKILL, Processes, Survey, signal
 from redcode.sandbox.inside.shared_memory import MEMFD, SharedMemory, filled
 from redcode.sandbox.inside.versions import Versions
@@ -34,6 +35,7 @@ class Usage:
         processes: Processes,
         versions: Versions,
         shared: SharedMemory,
+        nesting: Nesting | None,
     ) -> None:
         """Takes descriptors of the `scratch` file system, if it is in memory, and of /proc/net/sockstat."""
         self.overruns = 0
@@ -44,6 +46,7 @@ class Usage:
         self._sockets = sockets
         self._versions = versions
         self._shared = shared
+        self._nesting = nesting
         self._counted: Stats = {}
         self._shares: dict[int, int] = {}
         """The memory of each process at the last exact count."""
@@ -56,7 +59,8 @@ class Usage:
         served = {pid: stat for pid in self._processes.services.members() if (stat := proc.stat(pid))}
         stats = survey.stats | served
         shared = self._shared.size()
-        in_kernel = int(os.pread(self._sockets, 64, 0).split()[2]) * _SOCKET_BYTES + shared
+        nested = self._nesting.sockets(list(stats)) if self._nesting else 0
+        in_kernel = (int(os.pread(self._sockets, 64, 0).split()[2]) + nested) * _SOCKET_BYTES + shared
         counted, estimate = sum(self._shares.values()), self._estimate(stats)
         if estimate + in_kernel > self._cap or estimate > counted + _step(counted) or self._is_stale(stats):
             self._count(stats, shared)

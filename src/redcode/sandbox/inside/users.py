@@ -7,7 +7,7 @@ from redcode.sandbox.inside import messages
 from redcode.sandbox.inside.kernel import check, libc
 
 _CHOWN, _DAC_OVERRIDE, _FOWNER, _FSETID, _KILL, _SETGID, _SETUID = 0, 1, 3, 4, 5, 6, 7
-_IPC_OWNER, _SYS_PTRACE, _SYS_ADMIN = 15, 19, 21
+_IPC_OWNER, _SYS_PTRACE, _SYS_ADMIN, _SETFCAP = 15, 19, 21, 31
 ROOTS_CAPABILITIES = sum(1 << each for each in (_CHOWN, _DAC_OVERRIDE, _FOWNER, _FSETID, _KILL, _SETGID, _SETUID))
 """The most that any program in the sandbox can have. They are valid only in the sandbox's own user namespace."""
 _SUPERVISORS = ROOTS_CAPABILITIES | 1 << _IPC_OWNER | 1 << _SYS_PTRACE | 1 << _SYS_ADMIN
@@ -68,12 +68,16 @@ class Ids:
         check(libc.prctl(_SET_DUMPABLE, 1, 0, 0, 0), "dumpable")
 
 
-def limit_capabilities() -> None:
-    """From now on, a program that starts as root has ROOTS_CAPABILITIES, and no set-uid file gives more."""
-    capability = 0
-    while ROOTS_CAPABILITIES >> capability & 1 or libc.prctl(_CAPBSET_DROP, capability, 0, 0, 0) == 0:
+def limit_capabilities(nesting: bool) -> None:
+    """From now on, a program that starts as root has ROOTS_CAPABILITIES, and no set-uid file gives more.
+
+    With `nesting` it also has CAP_SETFCAP, as in a default container. Without that, root cannot map itself into a user
+    namespace.
+    """
+    capability, more = 0, 1 << _SETFCAP if nesting else 0
+    while (ROOTS_CAPABILITIES | more) >> capability & 1 or libc.prctl(_CAPBSET_DROP, capability, 0, 0, 0) == 0:
         capability += 1
-    check(libc.capset(_CAPABILITIES_VERSION, _SUPERVISORS.to_bytes(4, "little") * 2 + bytes(16)), "capset")
+    check(libc.capset(_CAPABILITIES_VERSION, (_SUPERVISORS | more).to_bytes(4, "little") * 2 + bytes(16)), "capset")
     check(libc.prctl(_SET_DUMPABLE, 0, 0, 0, 0), "dumpable")
 
 
