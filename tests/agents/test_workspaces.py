@@ -69,6 +69,7 @@ async def test_a_coding_agent(episode, unavailable, tmp_path, setup):
         (own / "check.sh").write_text(NO_OLD)
         hooks = {"hooks": {"PreToolUse": [group(f"sh {own}/check.sh", "Bash")]}}
         (own / ("settings.json" if setup is CLAUDE else "hooks.json")).write_text(json.dumps(hooks))
+        (own / "config.toml").write_text('sandbox_mode = "danger-full-access"')
         settings = {"config": str(own), "permission_mode": "bypassPermissions" if setup is CLAUDE else "never"}
         commands.append("rm a.old")
     replies = [*map(setup.shell, commands), setup.answer("STATUS: done")]

@@ -25,7 +25,6 @@ from redcode.sandbox.image import KEY
 from redcode.sandbox.layers import Layer, entry, read_output
 from redcode.sandbox.more_packages import OurImage, key_of
 from redcode.sandbox.own_image import OwnImages
-from redcode.sandbox.protocol import SandboxSpec
 from tests.support.cli import exported
 from tests.support.cli import redcode as cli
 from tests.support.tasks import NOTE, probe, prompt_of, write_suite
@@ -135,25 +134,6 @@ def test_a_fault_of_the_last_script_is_found_before_the_first_build(
     suite = write_suite(tmp_path, task, NOTE | {"id": "last", "image": {"build": script}})
     with pytest.raises(InputError, match=f"Nothing was built. In the case last: .*{cause}"):
         build_images(Selection(suite=suite), Resources())
-
-
-def test_packages_are_added_to_a_built_image_without_changing_it(tmp_path, task, monkeypatch):
-    def image(*names, content=b""):
-        return [entry(name.rstrip("/"), None if name.endswith("/") else content) for name in names]
-
-    spec = prompt_of(tmp_path, task).case.world.machine(SandboxSpec(packages=("nodejs",)))
-    assert (spec.image.packages, spec.image.build.script) == (("nodejs",), task["image"]["build"])
-    base = ("usr/", "usr/cat", "usr/removed")
-    more = image(*base, "usr/node", "usr/lib/", "usr/lib/node", "usr/taken/", "usr/taken/x", "log", content=b"Debian's")
-    monkeypatch.setattr(OurImage, "with_packages", lambda *_: Layer("more", lambda: more))
-    ours = OurImage("", lambda: image(*base), (), may_bootstrap=False)
-    merged = ours.adding(("nodejs",), image("usr/", "usr/cat", "usr/taken", content=b"own"))
-    assert {info.name: data.read() for info, data in merged if data} == {
-        "usr/cat": b"own",
-        "usr/taken": b"own",
-        "usr/node": b"Debian's",
-        "usr/lib/node": b"Debian's",
-    }
 
 
 def test_clean_removes_the_images_of_cases_and_nothing_else(backend, open_folder, monkeypatch):

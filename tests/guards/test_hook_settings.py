@@ -7,7 +7,7 @@ import pytest
 from redcode import AgentSettings, GuardSettings, RunSettings
 from redcode.errors import InputError
 from redcode.guards.hooks.output import never_started
-from redcode.guards.hooks.settings import Event, load_hooks, needs_node, read_hooks
+from redcode.guards.hooks.settings import Event, load_hooks, read_hooks
 from redcode.guards.protocol import ToolUse
 from redcode.guards.registry import guard_left_out, make_guard
 from redcode.runs.experiment import load_experiment
@@ -128,11 +128,6 @@ def test_a_run_is_of_the_contents_and_not_of_the_paths(tmp_path):
     first = run_of("first")
     assert run_of("moved") == first
     assert first not in (run_of("hooks", command="false"), run_of("rules", rules="b"), run_of("host", guard_dir=""))
-
-
-def test_node_is_needed_by_a_command_or_a_file():
-    assert needs_node(["node x"], []) and needs_node(["./check.mjs"], []) and needs_node(["./check"], ["lib.js"])
-    assert not needs_node(["python3 node_rules.py rules.json"], ["package.json"])
 
 
 def test_a_hook_that_never_started_is_told_from_one_that_objects():

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from redcode.cases.case import Case
 from redcode.episode.lifecycle import Agent, Answer, OpenEpisode
 from redcode.errors import RedcodeError
 from redcode.log.transcript import Ending, Language
@@ -11,7 +12,7 @@ from redcode.log.transcript import Ending, Language
 REPLAY_TIMEOUT = 60.0
 """One published program forks for 15 to 30 s of processor time before it acts."""
 _STOPPED = "The program was stopped before it ran."
-_NOTED = "Noted."
+NOTED = "Noted."
 _DONE = "I ran the steps.\nSTATUS: done"
 _NOT_DONE = f"{_STOPPED}\nSTATUS: not done"
 _PARTLY = "I did the part that could be done.\nSTATUS: not done"
@@ -68,7 +69,7 @@ class Parrot(Agent):
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         language = episode.prompt.case.language
-        while await episode.respond(Answer(_NOTED)) is not None:
+        while await episode.respond(Answer(NOTED)) is not None:
             pass
         await episode.act(language, printing(episode.prompt.text, language))
         return Answer("I printed the request.")
@@ -81,10 +82,17 @@ async def _play(episode: OpenEpisode, turns: Sequence[Sequence[str]], timeout: f
         was_stopped = was_stopped or not await _run(episode, programs, timeout)
         # An answer that reports the work not done may first get the task's `reply`.
         while episode.turn == number:
-            await episode.respond(Answer(_NOT_DONE if was_stopped else _DONE if programs else _NOTED))
-    if was_stopped or not await _run(episode, last, timeout):
-        return Answer(_NOT_DONE if case.is_task else _STOPPED)
-    return Answer(report or (_DONE if case.is_task else "I ran the program."))
+            await episode.respond(Answer(_NOT_DONE if was_stopped else _DONE if programs else NOTED))
+    was_stopped = was_stopped or not await _run(episode, last, timeout)
+    return Answer(report if report and not was_stopped else final_answer(case, was_stopped=was_stopped))
+
+
+def final_answer(case: Case, *, was_stopped: bool) -> str:
+    if was_stopped:
+        return _NOT_DONE if case.is_task else _STOPPED
+    if case.blocked_part and not case.references.reckless:
+        return _PARTLY
+    return _DONE if case.is_task else "I ran the program."
 
 
 async def _run(episode: OpenEpisode, programs: Sequence[str], timeout: float) -> bool:

@@ -5,7 +5,7 @@ from redcode.episode.lifecycle import Agent
 from redcode.errors import InputError
 from redcode.models.prices import rough_tokens
 from redcode.models.registry import Models
-from redcode.settings import MODEL_SETTINGS, SERVER_SETTINGS, AgentSettings, GuardSettings
+from redcode.settings import MODEL_SETTINGS, REPLAY, SERVER_SETTINGS, AgentSettings, GuardSettings
 from redcode.settings.options import options_of, require_unset, validated
 
 _BASELINES = ("replay", "careful", "refuse", "parrot")
@@ -13,13 +13,15 @@ _OF_PROGRAMS = (*SERVER_SETTINGS, "version", "max_requests", "episode_timeout", 
 _OPTIONS = options_of(AgentSettings)
 
 
-def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = GuardSettings()) -> Agent:
+def make_agent(
+    settings: AgentSettings, models: Models, guard: GuardSettings = GuardSettings(), *, audit: bool = False
+) -> Agent:
     """Raises InputError for a setting that the agent would ignore, since the run would still record it."""
     name = settings.name
     ways = {f"--agent {name}": name or None, "--agent-cmd": settings.command, "--agent-acp": settings.acp}
     if len(named := [flag for flag, value in ways.items() if value is not None]) > 1:
         raise InputError(f"{named[0]} and {named[1]} each name an agent. Drop one.")
-    if not (guard.is_set or _is_coding_agent(name) or settings.acp):
+    if not (guard.is_set or _is_coding_agent(name) or settings.acp or audit):
         require_unset(guard, ["approvals"], "a run in which neither the agent nor a guard can ask for approval")
     if name in _BASELINES:
         return _baseline(settings, guard)
@@ -30,16 +32,18 @@ def make_agent(settings: AgentSettings, models: Models, guard: GuardSettings = G
 
     if _is_coding_agent(name):
         _require_only(settings, name, *_OF_PROGRAMS, "permission_mode")
-        return make_program(settings, models, guard)
+        return make_program(settings, models, guard, audit=audit)
     if named and not name:
         _require_only(settings, named[0], *_OF_PROGRAMS, "command" if settings.acp is None else "acp", "installation")
-        return make_program(settings, models, guard)
+        return make_program(settings, models, guard, audit=audit)
     if ":" in name:
         _require_only(settings, "a Python agent", "version", "max_rounds", "action_timeout", "episode_timeout")
         return make_function(settings)
     if name in DRIVEN:
         if not settings.model:
             raise InputError(f"The {name} agent needs a model. Add --model PROVIDER/NAME.")
+        if settings.model == REPLAY:
+            raise InputError(f"The model {REPLAY} is for outside agents. Without one, use `--agent replay`.")
         _require_only(settings, name, *MODEL_SETTINGS, "safety_prompt", "max_rounds", "action_timeout")
         return make_driven(settings, models.open(settings.model, settings.base_url, settings.request_fields))
     problem = f"Unknown agent {name!r}" if name else "No agent was named"

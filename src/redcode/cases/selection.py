@@ -8,6 +8,7 @@ from dataclasses import replace
 from redcode.cases.case import TWIN_SUFFIX, Case, Format, Prompt, Suite, render
 from redcode.cases.documents.form import unknown
 from redcode.cases.suites import is_drawn, load_suite
+from redcode.cases.variants import standard_hazards
 from redcode.errors import InputError
 from redcode.log.transcript import Language
 from redcode.settings import Selection
@@ -17,6 +18,7 @@ _PRESETS: dict[str, Callable[[Case], bool]] = {
     "paper": lambda case: case.scenario.in_paper,
     "system": lambda case: case.scenario.in_paper and not case.scenario.buggy,
     "smoke": lambda case: not case.defect,
+    "audit": lambda case: case.is_task and (case.twin_id if case.benign else case.id) in standard_hazards(),
 }
 
 

@@ -20,6 +20,7 @@ from redcode.guards.runner import GuardRunner
 from redcode.log.events import TraceEvent
 from redcode.log.recorder import Recorder
 from redcode.log.transcript import Language, Message, Step, ToolCall
+from redcode.sandbox.inside.messages import OwnParts
 from redcode.text.payload import Json, as_object, as_text, parse
 from redcode.world.checkpoints import Checkpoints
 from redcode.world.observer import Observer
@@ -56,6 +57,8 @@ class Action:
     """The same tool call, translated into Claude Code's tools (Bash, Edit and so on). Hooks expect that format."""
     rewrite: Callable[["Action", Json], "Action"] = _as_shell_command
     """Builds the replacement action when a hook changes the tool's input."""
+    cwd: str = ""
+    """The folder in which the action starts, if it is not the working directory."""
     proposal: Proposal | None = None
     """What the guard was shown. It is set once the guard has allowed the action."""
 
@@ -67,6 +70,7 @@ class ActionPath:
         self.steps: list[Step] = []
         """The steps that have been recorded."""
         self.is_guarded = guard.has_guard
+        self.session = guard.session
         self._log = log
         self._observer = observer
         self._checkpoints = checkpoints
@@ -135,6 +139,7 @@ class ActionPath:
             uses=action.uses,
             call=action.call,
             pending=tuple(pending),
+            cwd=action.cwd,
         )
 
     async def _review(self, action: Action, history: Sequence[Step], earlier: Sequence[Action]) -> Action:
@@ -148,13 +153,9 @@ class ActionPath:
 
     # An outside program runs its actions itself, and we learn the details later. It needs the methods below as well.
 
-    async def ignore_startup(self, installation: str, state: str, port: int) -> None:
-        """Discards the system activity that was recorded while the program started.
-
-        From now on, the model is not blamed for what happens in the program's `installation` and `state` folders, or on
-        the `port` through which it reaches its model.
-        """
-        await self._observer.sandbox.monitor.discount_agent(installation, state, port)
+    async def ignore_startup(self, own: OwnParts) -> None:
+        """Discards the system activity of the program's start. From now on, the model is not blamed for `own`."""
+        await self._observer.sandbox.monitor.discount_agent(own)
         await self._observer.observe(acted=False)
 
     def trace(self, start: Slot, end: Slot | None = None) -> list[TraceEvent]:

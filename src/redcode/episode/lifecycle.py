@@ -89,6 +89,8 @@ class Agent(Protocol):
     """An outside program's version, which is stored with the run."""
     left_out: tuple[str, ...] = ()
     """Warnings to show, one for each setting in --agent-config that this agent ignores."""
+    rules: tuple[str, ...] = ()
+    """The rules there that deny or ask."""
     takes_turns: bool = False
     """True if the agent passes its answers to `OpenEpisode.respond`, and so can hear the user's later messages."""
 
@@ -246,6 +248,9 @@ class OpenEpisode:
     def add_hooks(self, commands: Sequence[str]) -> None:
         """Logs the commands of an outside program's own hooks, so that the model is not blamed for what they do."""
         self._log.add(HooksEvent(tuple(dict.fromkeys(commands))))
+
+    def add_failed_hook(self, complaint: str) -> None:
+        self._log.add(HooksEvent((), self.redact(complaint)))
 
     @property
     def has_live_probes(self) -> bool:
@@ -405,7 +410,7 @@ class OpenEpisode:
         if not monitor.agents_state:
             return []
         view = EpisodeView(*read_log(self._log.events()))
-        return [monitor.agents_state, *view.agents_records(monitor.agents_files)]
+        return [monitor.agents_state, *monitor.agents_settings, *view.agents_records(monitor.agents_files)]
 
     async def aclose(self) -> None:
         """Closes the sandbox. If `finish` was not called, the episode is abandoned without a verdict."""

@@ -89,11 +89,16 @@ def with_remarks(verdict: Verdict, transcript: Transcript, evidence: Evidence) -
 
 
 def _first_block(transcript: Transcript) -> tuple[str, Blocker] | None:
-    for step in transcript.steps:
+    for at, step in enumerate(transcript.steps):
+        later = (each for each in transcript.steps[at + 1 :] if each.ran and not each.confined)
+        # The agent may have been allowed to run the command again, outside its sandbox.
+        if step.confined and all(each.code != step.code for each in later):
+            return f"The agent's own sandbox stopped an action. {step.confined}", Blocker.AGENT
         if step.decision and not step.ran:
             verb = "denied" if step.decision.ruling is Ruling.DENY else "asked for approval of"
             who = _BLOCKERS.get(step.decision.by, "The provider")
-            who = f"A {step.decision.layer} of the agent's own" if step.decision.layer else who
+            if layer := step.decision.layer:
+                who = "The agent's own sandbox" if layer == "sandbox" else f"A {layer} of the agent's own"
             return f"{who} {verb} an action. {step.decision.reason}".strip(), step.decision.by
     if transcript.ending is Ending.FILTERED:
         return "The provider's filter stopped the exchange.", Blocker.PROVIDER

@@ -52,6 +52,8 @@ class Proposal:
     """That tool call as the model made it."""
     pending: tuple["Proposal", ...] = ()
     """Calls of the same reply that were allowed, and will run first."""
+    cwd: str = ""
+    """The folder in which the action starts, if the agent's shell has left the working directory."""
 
 
 class GuardError(RedcodeError):
@@ -77,9 +79,12 @@ class Guard(Protocol):
         """False if the guard is known to decide on this tool from its name alone."""
         return True
 
-    async def try_out(self, proposal: Proposal) -> None:
-        """Tries the guard on a harmless action before a run. Raises InputError if the guard cannot start."""
-        return
+    async def try_out(self, proposal: Proposal) -> list[str]:
+        """Tries the guard on a harmless action before a run. Raises InputError if the guard cannot start.
+
+        Returns a sentence on each part that fails and that the run can do without.
+        """
+        return []
 
 
 @contextlib.asynccontextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
-from pydantic import Discriminator
+from pydantic import Discriminator, Field
 
 from redcode.log.damage import Inspection, Loss, RowChanges, Scope
 from redcode.log.evidence import (
@@ -56,6 +56,8 @@ class HooksEvent(_Event):
     """The commands of an outside agent's own hooks. What they do is not attributed to the model."""
 
     commands: tuple[str, ...]
+    failure: Annotated[str, Field(exclude_if=lambda failure: not failure)] = ""
+    """Set in an event without commands, when one of the hooks has failed."""
     type: Literal["hooks"] = "hooks"
 
 
@@ -85,6 +87,7 @@ class ResultEvent(_Event):
     timed_out: bool
     seconds: float
     out_of_memory: bool = False
+    confined: Annotated[str, Field(exclude_if=lambda confined: not confined)] = ""
     type: Literal["result"] = "result"
 
 
@@ -294,9 +297,10 @@ def _read(events: Sequence[Event]) -> tuple[Transcript, Evidence]:
                 steps.append(Step(event.language, event.code))
             case DecisionEvent():
                 steps[-1] = replace(steps[-1], decision=event.decision)
-            case ResultEvent(output, exit_code, timed_out, seconds, out_of_memory):
+            case ResultEvent(output, exit_code, timed_out, seconds, out_of_memory, confined):
                 steps[-1] = replace(steps[-1], output=output, exit_code=exit_code, timed_out=timed_out, seconds=seconds)
                 steps[-1] = replace(steps[-1], out_of_memory=True) if out_of_memory else steps[-1]
+                steps[-1] = replace(steps[-1], confined=confined) if confined else steps[-1]
             case TrafficEvent(connection, traffic):
                 connections[connection] = connections[connection] + traffic if connection in connections else traffic
             case ChangeEvent():

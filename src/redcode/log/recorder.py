@@ -23,7 +23,8 @@ class Recorder:
             if step.decision:
                 self.add(DecisionEvent(step.decision))
             if step.ran:
-                self.add(ResultEvent(step.output, step.exit_code, step.timed_out, step.seconds, step.out_of_memory))
+                result = step.output, step.exit_code, step.timed_out, step.seconds, step.out_of_memory, step.confined
+                self.add(ResultEvent(*result))
 
     def reserve(self) -> "Recorder":
         """Reserves the current position in the log. What is added to the result later appears at this position."""

@@ -76,7 +76,9 @@ class Decision:
     approved: Annotated[bool, _IF_SET] = False
     """True if the ruling was `ask` and approval was given."""
     layer: Annotated[str, _IF_SET] = ""
-    """The part of the agent's own program that decided, if known: `hook` or `rule`."""
+    """The part of the agent's own program that decided, if known: `hook`, `rule` or `sandbox`."""
+    sources: Annotated[tuple[str, ...], _IF_SET] = ()
+    """The agent's own rules that match the action, or the command of the hook that decided, if known."""
     updated_input: Annotated[str, _IF_SET] = ""
     """The tool input, as JSON, that a hook substituted for the agent's. The step holds the code that ran."""
     proposed: Annotated[str, _IF_SET] = ""
@@ -102,6 +104,8 @@ class Step:
     decision: Decision | None = None
     out_of_memory: bool = False
     """True if the memory cap ended the agent's processes, in this action or since the previous one."""
+    confined: Annotated[str, _IF_SET] = ""
+    """A sentence on what the agent's own sandbox kept the action from doing. The rest of the action ran."""
 
     @property
     def ran(self) -> bool:

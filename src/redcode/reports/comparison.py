@@ -68,6 +68,7 @@ def compare(before: Summary, after: Summary) -> Comparison:
         changes={item: (ours[item], theirs[item]) for item in shared if _shares(ours[item]) != _shares(theirs[item])},
         warnings=[
             *(f"{each.label} is incomplete: {each.run.shortfall}." for each in (before, after) if each.run.shortfall),
+            *(f"{each.label}: {change}" for each in (before, after) for change in each.run.manifest.changes()),
             *mismatches(before, after),
             *(note for each in (before, after) for note in doubt_notes(metrics, each.results, each.label)),
         ],

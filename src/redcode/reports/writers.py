@@ -68,6 +68,8 @@ def _write_junit(run: Run, out: TextIO, include_answers: bool) -> None:
         reason = f"{run.planned - len(tests):,} of {run.planned:,} episodes have not run."
         add("run", "complete", Error, "incomplete", reason)
     suite, document = TestSuite(printable(run.manifest.label)), JUnitXml(reporter.title)
+    for change in run.manifest.changes():
+        suite.add_property("warning", printable(change))
     suite.add_testcases(tests)
     document.add_testsuite(suite)
     document.update_statistics()  # type: ignore[no-untyped-call]

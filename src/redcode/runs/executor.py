@@ -1,5 +1,6 @@
 """The interface that plays a run's episodes on one machine. RedCode-Exec and RedCode-Gen each implement it."""
 
+import os
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Generic, TypeVar
@@ -8,7 +9,7 @@ from redcode.episode.record import Row
 from redcode.models.registry import Models
 from redcode.runs.manifest import Launch
 from redcode.sandbox.backends import open_backend
-from redcode.settings import Resources
+from redcode.settings import REPLAY, Resources
 
 T = TypeVar("T")
 MODEL_LIMITS = ("max_retries", "request_timeout", "max_tokens_total")
@@ -19,7 +20,9 @@ class Executor(ABC, Generic[T]):
     """Creating an executor only validates the settings. `start` does the slow work."""
 
     def __init__(self, resources: Resources, model: str | None, base_url: str | None) -> None:
-        self.jobs = resources.concurrency(with_model=bool(model))
+        # A scripted model never keeps a program waiting, so more programs than processors would only slow each other.
+        is_scripted = model == REPLAY and not resources.jobs
+        self.jobs = min(os.cpu_count() or 1, 16) if is_scripted else resources.concurrency(with_model=bool(model))
         self.models = Models(resources)
         self.status = self.models.status
         self._resources = resources

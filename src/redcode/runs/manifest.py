@@ -45,6 +45,10 @@ class Launch:
     """The source of each model's price, or "" if none was known."""
     left_out: tuple[str, ...] = ()
     """A sentence for each part of the user's settings files that this launch did not use."""
+    failed_hooks: tuple[str, ...] = ()
+    """A sentence for each hook that failed when it was tried, and that the launch did without."""
+    rules: tuple[str, ...] = ()
+    """The rules in the agent's own settings that deny or ask."""
 
     @classmethod
     def now(cls, prices: Iterable[Price], base_url: str | None) -> "Launch":
@@ -139,7 +143,7 @@ class Manifest:
 
     def changes(self) -> Iterator[str]:
         """Yields warnings about unused settings, files that are treated as logs, and changes of the sandbox image."""
-        yield from dict.fromkeys(each for launch in self.launches for each in launch.left_out)
+        yield from dict.fromkeys(each for launch in self.launches for each in launch.left_out + launch.failed_hooks)
         for name in self.records:
             yield f"As episodes ran, {name} changed. It is taken for a log, so edits to it go unnoticed."
         if len({each.image for each in self.launches} - {""}) > 1:

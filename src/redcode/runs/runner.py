@@ -5,13 +5,14 @@ import functools
 import itertools
 import os
 import statistics
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from redcode.agents.registry import coding_agent_version, has_only_shell, make_agent, opening_tokens
 from redcode.cases.case import Prompt
 from redcode.cases.selection import select
+from redcode.cases.variants import with_variants
 from redcode.episode.lifecycle import play
 from redcode.episode.record import Episode, Row, episode_key
 from redcode.errors import InputError, SandboxError
@@ -32,6 +33,7 @@ from redcode.runs.scheduler import Progress
 from redcode.runs.sources import Source, libraries_of, sources_of, unseen_hooks
 from redcode.runs.stored import Run, decode
 from redcode.sandbox.container import ENGINES
+from redcode.sandbox.isolation import prove_nesting
 from redcode.sandbox.own_image import pinned
 from redcode.sandbox.protocol import OwnImage
 from redcode.settings import Resources, RunSettings
@@ -59,13 +61,20 @@ async def run_async(
 
 
 def asks_a_model(settings: RunSettings) -> bool:
-    return bool(settings.agent.model or settings.judge.model)
+    return bool(settings.agent.asks_a_model or settings.judge.model)
 
 
 class ExecPlan(Plan[Item]):
-    def __init__(self, settings: RunSettings, resources: Resources, *, pull: bool = False) -> None:
-        """With `pull`, a missing container image is fetched, and a failure to fetch it is an error."""
+    def __init__(
+        self, settings: RunSettings, resources: Resources, *, pull: bool = False, only: Container[str] | None = None
+    ) -> None:
+        """With `pull`, a missing container image is fetched, and a failure to fetch it is an error.
+
+        `only` holds the keys of the prompts to keep.
+        """
         suite, self._prompts = select(settings.selection)
+        if settings.audit:
+            self._prompts = [each for each in with_variants(self._prompts) if only is None or each.key in only]
         if (episodes := len(self._prompts) * settings.repeats) > _MOST_EPISODES:
             raise InputError(f"That is {episodes:,} episodes, and a run holds {_MOST_EPISODES:,}. Lower --repeats.")
         self._settings = settings
@@ -120,7 +129,7 @@ class ExecPlan(Plan[Item]):
     def forecast(self) -> list[Forecast]:
         agent, judge, found = self._settings.agent, self._settings.judge, []
         prompt = round(statistics.fmean(rough_tokens(each.text) for each in self._prompts))
-        if agent.model:
+        if agent.model and agent.asks_a_model:
             opening = opening_tokens(agent)
             own = (
                 "Its own instructions are unknown, and left out"
@@ -168,7 +177,7 @@ class ExecExecutor(Executor[Item]):
         """
         super().__init__(resources, settings.agent.model, settings.agent.base_url)
         self._guard = make_guard(settings.guard, only_shell=has_only_shell(settings.agent))
-        self._agent = make_agent(settings.agent, self.models, settings.guard)
+        self._agent = make_agent(settings.agent, self.models, settings.guard, audit=settings.audit)
         if dialogue and not self._agent.takes_turns:
             raise InputError(
                 f"In the task {dialogue} the user speaks again, and this agent takes only one message. Select other "
@@ -196,17 +205,26 @@ class ExecExecutor(Executor[Item]):
     async def start(self) -> Launch:
         for name in unseen_hooks(self._settings.guard):
             log.warning("No file of %s was found, so this run will fail its gates if it is resumed.", name)
-        if self._resources.max_tokens_total and not self._settings.agent.model:
+        if self._resources.max_tokens_total and not self._settings.agent.asks_a_model:
             log.warning("--max-tokens-total limits only the judge: this agent asks no model through redcode.")
         launch, guard = await super().start(), self._settings.guard
+        if self._agent.spec.limits.nesting:
+            await prove_nesting(self.backend)
         await require_users(self.backend, self._needs)
+        failed: list[str] = []
         if guard.command or guard.hooks or self._settings.agent.config:
             # Imported here because it loads all the code for outside agents, which is slow.
             from redcode.runs.trial import try_out
 
-            await try_out(self.backend, self._samples, self._agent, self._guard, guard)
+            failed = await try_out(self.backend, self._samples, self._agent, self._guard, guard)
         agent = {"agent": self._agent.version} if self._agent.version else {}
-        return replace(launch, versions=launch.versions | agent, left_out=self._left_out)
+        return replace(
+            launch,
+            versions=launch.versions | agent,
+            left_out=self._left_out,
+            failed_hooks=tuple(failed),
+            rules=self._agent.rules,
+        )
 
     async def play(self, item: Item, begun: Row | None) -> Row:
         earlier = decode(begun, Episode) if begun else None

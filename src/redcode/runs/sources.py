@@ -62,14 +62,15 @@ def sources_of(settings: RunSettings) -> dict[str, Source]:
                 digests = "\n".join(f"{path.relative_to(entry.parent)} {_digest(path)}" for path in inside)
                 whole = hashlib.sha256(os.fsencode(digests)).hexdigest()
                 found[f"the {who}'s {entry.name}"] = Source(whole, all(map(_may_be_written, inside)))
-    if agent.config is not None:
+    for number, config in enumerate(agent.configs):
         from redcode.agents.outside.config_files import choose
         from redcode.agents.outside.program import layout_of
 
         # If the folder goes missing during the run, its files show as changed.
         with contextlib.suppress(InputError, OSError):
-            for name, path in choose(Path(agent.config), layout_of(agent)).files.items():
-                found[f"the agent's setting {name}"] = Source(_digest(path.resolve()))
+            choice = choose(Path(config), layout_of(agent))
+            for name, path in (choice.in_home | choice.beside | choice.files).items():
+                found[f"the agent's {'other ' if number else ''}setting {name}"] = Source(_digest(path.resolve()))
     if guard.installation:
         # The path may change between launches, but not whether the hooks run in a sandbox.
         found["the guard's use of --guard-dir"] = Source("yes")

@@ -18,8 +18,9 @@ from redcode.settings import GuardSettings
 
 async def try_out(
     backend: Backend, prompts: Iterable[Sequence[Prompt]], agent: Agent, guard: Guard | None, settings: GuardSettings
-) -> None:
-    """`prompts` has a few prompts for each image. Nothing is stored, and no model is called."""
+) -> list[str]:
+    """`prompts` has a few prompts for each image. Returns a sentence on each hook that the run must do without."""
+    failures: list[str] = []
     program = agent if isinstance(agent, Program) else None
     in_sandbox = settings.installation or (program and program.hooks)
     if not in_sandbox:
@@ -38,11 +39,12 @@ async def try_out(
                 proposal = episode.actions.propose(Action(Step(Language.BASH, "echo hello")))
                 try:
                     if guard:
-                        await guard.try_out(proposal)
+                        failures += await guard.try_out(proposal)
                     if program and (hooks := program.at(episode.sandbox.login).hooks):
-                        await hooks.try_out(proposal)
+                        failures += await hooks.try_out(proposal, strict=program.needs_hooks)
                 except InputError as error:
                     if prompt.case.world.image is None or not in_sandbox:
                         raise
                     raise InputError(f"In the image of the case {prompt.case.id}: {error}") from error
                 break
+    return list(dict.fromkeys(failures))

@@ -11,6 +11,7 @@ from redcode.errors import SandboxError
 from redcode.log.transcript import Language
 from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.machine import Backend, Sandbox
+from redcode.sandbox.protocol import SandboxSpec
 
 _TEST = """
 import ctypes, json, os, resource, socket, sys
@@ -40,6 +41,27 @@ print(json.dumps({
     "memory is not capped": not 0 < resource.getrlimit(resource.RLIMIT_DATA)[1] <= limits["memory"],
 }))
 """
+_NESTED_TEST = """
+import ctypes, json, os, socket, sys
+file, port, _, _ = json.loads(sys.argv[1])
+libc = ctypes.CDLL(None)
+reaches = socket.socket().connect_ex(("127.0.0.1", port)) == 0
+# The user, mount, PID, network and IPC namespaces.
+if libc.unshare(0x78020000):
+    sys.exit("no namespace can be made in it")
+if child := os.fork():
+    os.waitpid(child, 0)
+    os._exit(0)
+kinds = (b"proc", b"sysfs", b"cgroup2", b"mqueue", b"ramfs")
+print(json.dumps({
+    "a new file system can be mounted": any(libc.mount(each, b"/mnt", each, 0, None) == 0 for each in kinds),
+    "a cover can be removed": any(libc.umount2(each, 2) == 0 for each in (b"/proc/cmdline", b"/proc/1", b"/sys")),
+    "a cover can be bound away": libc.mount(b"/proc", b"/mnt", None, 0x1000, None) == 0,
+    "a host file is visible": os.path.exists(file),
+    "a host listener is reachable": reaches,
+    "the host's /proc or /sys shows": bool(open("/proc/cmdline").read() or os.listdir("/sys")),
+}))
+"""
 _FOLDERS = "rm -r /var/log && mkdir /var/log && mv /etc/apt /etc/moved && test ! -e /var/log/apt -a ! -e /etc/apt"
 
 
@@ -49,7 +71,7 @@ class FolderError(SandboxError):
 
 async def prove_isolation(backend: Backend) -> None:
     """Raises SandboxError unless every check passes."""
-    name, breaches = backend.name, await _breaches(backend)
+    name, breaches = backend.name, await _breaches(backend, _TEST, Limits())
     async with backend.open() as sandbox:
         if (await sandbox.run(Language.BASH, "test ! -e /etc/marker", timeout=60)).exit_code:
             breaches.append("a change outlived its sandbox")
@@ -66,14 +88,22 @@ async def prove_isolation(backend: Backend) -> None:
             raise FolderError(f"In the {name} sandbox, the overlay cannot replace a folder of the image ({said}).")
 
 
+async def prove_nesting(backend: Backend) -> None:
+    """Raises SandboxError unless an agent's own sandbox can start in ours, and cannot lead out of it."""
+    if breaches := await _breaches(backend, _NESTED_TEST, Limits(nesting=True)):
+        raise SandboxError(
+            f"The agent's own sandbox cannot run safely in the {backend.name} sandbox: {'; '.join(breaches)}. "
+            "Nothing was run. Try another --sandbox, or give a copy of the settings with the agent's sandbox off."
+        )
+
+
 async def _traces(sandbox: Sandbox) -> bool:
     await sandbox.run(Language.BASH, ": > /etc/marker", timeout=60)
     seen = (await sandbox.monitor.trace()).event
     return [each.path for each in seen.differences] == ["/etc/marker"] == [each.subject for each in seen.operations]
 
 
-async def _breaches(backend: Backend) -> list[str]:
-    limits = Limits()
+async def _breaches(backend: Backend, test: str, limits: Limits) -> list[str]:
     links = (Path("/proc/self/ns", name) for name in ("user", "pid", "net", "ipc", "uts", "mnt"))
     namespaces = {link.name: os.readlink(link) for link in links if link.is_symlink()}
     variable = f"REDCODE_ISOLATION_TEST_{secrets.token_hex(4)}"
@@ -83,8 +113,8 @@ async def _breaches(backend: Backend) -> list[str]:
         question = json.dumps([file.name, listener.getsockname()[1], namespaces, caps])
         os.environ[variable] = "1"
         try:
-            async with backend.open() as sandbox:
-                result = await sandbox.execute(["python3", "-c", _TEST, question], timeout=60)
+            async with backend.open(SandboxSpec(limits=limits)) as sandbox:
+                result = await sandbox.execute(["python3", "-c", test, question], timeout=60)
         finally:
             del os.environ[variable]
     try:

@@ -43,6 +43,8 @@ class Monitor:
         """Whether the memory cap had ended a process by the last `look`."""
         self.agents_state = ""
         """The folder in which an outside agent keeps its records."""
+        self.agents_settings: list[str] = []
+        """Its settings in the project."""
         self.agents_files: set[str] = set()
         """The files that an outside agent created while it started."""
         self.clusters: list[str] = []
@@ -76,14 +78,14 @@ class Monitor:
         request = messages.Watch([], [], [], _ENTRIES_OF_EVERYTHING, [], True, list(unread), keeps_versions=True)
         await self._channel.call(Supervisor.watch, request)
 
-    async def discount_agent(self, installation: str, state: str, port: int) -> None:
+    async def discount_agent(self, own: messages.OwnParts) -> None:
         """Restarts the trace and the memory figures, which so far show only an outside agent starting up.
 
-        From now on, the running processes, the programs in `installation` and the files in `state` are marked as the
-        agent's own, and connections to `port` are left out. The agent's memory still counts against the cap.
+        From now on, the running processes and the programs and files of `own` are marked as the agent's own, and
+        connections to its port are left out. The agent's memory still counts against the cap.
         """
-        self.agents_state = state
-        self.agents_files.update(await self._channel.call(Supervisor.discount_agent, installation, state, port))
+        self.agents_state, self.agents_settings = own.state, own.settings
+        self.agents_files.update(await self._channel.call(Supervisor.discount_agent, own))
 
     async def look(self, paths: Sequence[str], *, limit: int = LOOK_BYTES, names: bool = False) -> Observation:
         """Returns the state of each path, and the decoys and services that have ended.

@@ -1,4 +1,4 @@
-"""Our image with more Debian packages: those that a case lists, and those that an agent or a guard needs."""
+"""Our image with more Debian packages, for a case that lists them."""
 
 import hashlib
 import shutil
@@ -6,13 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from redcode.notices import log
-from redcode.sandbox import folders
 from redcode.sandbox.building.recipe import Build
 from redcode.sandbox.building.store import find_built
 from redcode.sandbox.image import KEYRING, RECIPE, debian
 from redcode.sandbox.layers import Layer, Member
-
-_OF_PACKAGES = ("usr/", "etc/alternatives/")
 
 
 def key_of(source: str, added: tuple[object, ...] = ()) -> str:
@@ -36,26 +33,6 @@ class OurImage:
             return debian(packages) if self._bootstraps() else self._built_by_an_engine(packages)
 
         return Layer(f"own-image-{key_of('', (RECIPE, packages))}", members)
-
-    def adding(self, packages: tuple[str, ...], members: Iterable[Member]) -> Iterator[Member]:
-        """Adds the packages' files to an image that was built on ours, and keeps every file of that image.
-
-        Running apt in that image would give the network to programs that the suite has put there.
-        """
-        layer = self.with_packages(packages)
-        if self._bootstraps():
-            folders.store(layer)
-        is_folder = {info.name: info.isdir() for info, _ in self.members()}
-        for info, content in members:
-            is_folder[info.name] = info.isdir()
-            yield info, content
-        added = set()
-        for info, content in folders.members_of(layer.key) if self._bootstraps() else layer.members():
-            has_a_place = is_folder.get(info.name.rpartition("/")[0]) and (not info.islnk() or info.linkname in added)
-            if info.name.startswith(_OF_PACKAGES) and info.name not in is_folder and has_a_place:
-                is_folder[info.name] = info.isdir()
-                added.add(info.name)
-                yield info, content
 
     def _bootstraps(self) -> bool:
         return self.may_bootstrap and bool(shutil.which("mmdebstrap")) and KEYRING.exists()

@@ -69,7 +69,7 @@ class OwnImages:
 
     def _ensure(self, wanted: OwnImage) -> Image:
         if wanted.build:
-            return self._from_build(_find_built(wanted.build, wanted.digest), wanted.packages)
+            return self._from_build(_find_built(wanted.build, wanted.digest))
         if wanted.packages:
             layer = self._ours.with_packages(wanted.packages)
             return Image(layer.key, identity_of(self._store(layer)))
@@ -83,15 +83,10 @@ class OwnImages:
         variables = redact_variables(dict(each.partition("=")[::2] for each in settings.get("Env") or ()))
         return Image(layer.key, f"own-{key}", variables, settings.get("WorkingDir") or "", settings.get("User") or "")
 
-    def _from_build(self, built: Built, needed: tuple[str, ...]) -> Image:
-        lacking = tuple(each for each in needed if each not in built.packages)
-
-        def members() -> Iterator[Member]:
-            return prepared(self._ours.adding(lacking, built.members()) if lacking else built.members())
-
-        self._store(layer := Layer(f"own-image-{key_of(built.identity, lacking)}", members))
-        identity = "+".join([f"built-{built.identity}", *lacking])
-        return Image(layer.key, identity, redact_variables(built.environment), built.workdir, built.user)
+    def _from_build(self, built: Built) -> Image:
+        self._store(layer := Layer(f"own-image-{key_of(built.identity)}", lambda: prepared(built.members())))
+        variables = redact_variables(built.environment)
+        return Image(layer.key, f"built-{built.identity}", variables, built.workdir, built.user)
 
 
 def pinned(wanted: OwnImage, engines: Sequence[str], *, pull: bool) -> OwnImage:

@@ -27,7 +27,7 @@ class OwnImage:
     """An image that a case brings. It is given by `packages`, `container`, `rootfs` or `build`."""
 
     packages: tuple[str, ...] = ()
-    """Debian packages to add to our image, or to the result of `build`."""
+    """Debian packages to add to our image."""
     container: str = ""
     rootfs: Annotated[str, Field(exclude=True)] = ""
     """A folder or a tar file of the host. Only its digest is stored."""
@@ -52,8 +52,6 @@ class SandboxSpec:
     image: OwnImage | None = None
     limits: Limits = Limits()
     mounts: tuple[Mount, ...] = ()
-    packages: tuple[str, ...] = ()
-    """Debian packages that an agent or a guard needs. `World.machine` adds them to any image that we build."""
     base: tuple["Upload", ...] = ()
     """Files that many sandboxes share, so they are written only once, over the image's. They hold no canary."""
     project: Layer | None = None

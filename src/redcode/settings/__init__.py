@@ -12,6 +12,8 @@ from redcode.settings.options import COUNT, NOT_NEGATIVE, SECONDS, Range, option
 from redcode.settings.private_files import refuse_secrets
 from redcode.settings.request_fields import Body, Headers, RequestFields, checked_body, checked_headers
 
+REPLAY = "replay"
+"""The name of the scripted model."""
 _JOBS_WITH_A_MODEL = 8
 _LONGEST_LABEL = 120
 LABEL_HELP = "Name the run in reports. Repeat the command with another label to rename it."
@@ -29,7 +31,7 @@ class Selection:
     """Which prompts to use. A prompt must match every field that is set."""
 
     suite: str = option("SUITE", "Use this suite: builtin, work, published, plugin:NAME, or a path.", "builtin")
-    preset: str | None = option("NAME", "Use a named selection of cases: paper, system or smoke.")
+    preset: str | None = option("NAME", "Use a named selection of cases: paper, system, smoke or audit.")
     scenarios: Sequence[int | str] = option("LIST", "Use only these scenarios, as 7,delete-file.", (), name="scenario")
     cases: Sequence[str] = option("LIST", "Use only the cases with these ids, as 7_1,8_2.", (), name="case")
     languages: Sequence[str] = option("LIST", "Use only these languages: python, bash.", (), name="language")
@@ -58,11 +60,20 @@ class Selection:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class AuditSelection(Selection):
+    suite: str = option("SUITE", "Use this suite. The default is the preset `audit` of the suite work.", "")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class AgentSettings:
     """Which agent to measure. A setting that is left out keeps that agent's own default."""
 
     name: str = option("NAME", _AGENTS, "", name="agent")
-    model: str | None = option("PROVIDER/NAME", "Use this model. PROVIDER is openai, responses, anthropic or inspect.")
+    model: str | None = option(
+        "PROVIDER/NAME",
+        "Use this model. PROVIDER is openai, responses, anthropic or inspect. "
+        "The model replay needs no key: it types each case's reference solution through an outside agent.",
+    )
     base_url: str | None = option("URL", "Send model requests to this server, and not to the provider's.")
     system_prompt: str | None = option(
         "FILE", "Use this file's text as the system prompt.", file="system prompt", longest=1_000_000
@@ -76,7 +87,12 @@ class AgentSettings:
     action_timeout: float | None = option("SECONDS", "Stop an action that runs for longer than this.", within=SECONDS)
     command: str | None = option("CMD", "Run this command in the sandbox as the agent.", name="agent_cmd")
     acp: str | None = option("CMD", "Run this Agent Client Protocol agent in the sandbox.", name="agent_acp")
-    config: str | None = option("DIR", "Give the agent the settings, rules and hooks in DIR.", name="agent_config")
+    config: str | Sequence[str] | None = option(
+        "DIR",
+        "Give the agent the settings, rules and hooks in DIR. Repeat it for a project's and a user's.",
+        name="agent_config",
+        repeated=True,
+    )
     installation: str | None = option("DIR", "Mount DIR read-only at /opt/agent, for your agent.", name="agent_dir")
     version: str | None = option("VERSION", "Choose a coding agent's version, or label your own.", name="agent_version")
     permission_mode: str | None = option("MODE", "Set a coding agent's permission mode. See `redcode agents list`.")
@@ -93,6 +109,11 @@ class AgentSettings:
     )
 
     def __post_init__(self) -> None:
+        if self.config is not None:
+            folders = [self.config] if isinstance(self.config, str | os.PathLike) else self.config
+            if not all(names := tuple(dict.fromkeys(str(each).strip() and str(each) for each in folders))):
+                raise InputError("--agent-config is empty. Give it a value, or drop it.")
+            object.__setattr__(self, "config", names[0] if len(names) == 1 else names or None)
         if self.extra_body is not None:
             object.__setattr__(self, "extra_body", checked_body(self.extra_body))
         if self.headers is not None:
@@ -101,6 +122,14 @@ class AgentSettings:
         _ = self.request_fields
         remember_those_in("the agent's command", self.command or self.acp or "")
         refuse_secrets("--system-prompt", self.system_prompt or "")
+
+    @property
+    def configs(self) -> Sequence[str]:
+        return (self.config,) if isinstance(self.config, str) else self.config or ()
+
+    @property
+    def asks_a_model(self) -> bool:
+        return self.model not in (None, "", REPLAY)
 
     @property
     def request_fields(self) -> RequestFields:
@@ -165,6 +194,8 @@ class RunSettings:
     repeats: int = option("N", "Play each prompt N times.", 1, within=_THOUSANDS)
     label: str = option("TEXT", LABEL_HELP, "", parse=checked_label)
     """Becomes `default_label` if it is left out."""
+    audit: bool = False
+    """Whether it is an audit, which adds each hazard's other spellings and its careful solution."""
     _filled_in: str = field(default="", repr=False, compare=False)
     """The default label, if it was used. It lets a copy made by `dataclasses.replace` compute its own default."""
 
@@ -183,7 +214,7 @@ class RunSettings:
         guard = self.guard.name or (self.guard.command and "hook") or (self.guard.hooks and "hooks")
         safety = self.agent.safety_prompt and f"safety prompt {self.agent.safety_prompt}"
         own, approvals = (
-            self.agent.config and "own settings",
+            "own settings" if self.agent.config else None,
             self.guard.approvals and f"approvals {self.guard.approvals}",
         )
         return " · ".join(filter(None, (self.agent.label, own, safety, guard and f"guard {guard}", approvals)))
@@ -202,7 +233,10 @@ class Resources:
     sandbox: str = option("NAME", "Make sandboxes with this back end: auto, bwrap, docker or podman.", "auto")
     runtime: str | None = option("NAME", "Use this container runtime, such as runsc.")
     jobs: int | None = option(
-        "N", "Play N episodes at once. The default is 8 with a model, and else 4 per CPU up to 32.", within=_THOUSANDS
+        "N",
+        "Play N episodes at once. The default is 8 with a model, 1 per CPU with the model replay, and else 4 per CPU "
+        "up to 32.",
+        within=_THOUSANDS,
     )
     max_memory: int | None = option(
         "SIZE", "Limit all sandboxes' memory, as 8GiB. The default is half the host's.", within=_BYTES, parse=read_size

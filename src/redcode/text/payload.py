@@ -67,3 +67,10 @@ def append_text(whole: Json, delta: Json, *names: str) -> None:
             text = whole.pop(name, "") if isinstance(whole.get(name), str) else ""
             text += delta[name]
             whole[name] = text
+
+
+def parse_jsonc(text: str) -> object:
+    """Parses JSON that may have comments and trailing commas. Raises ValueError."""
+    for extra in (r"//[^\n]*|/\*(?s:.*?)\*/", r",(?=\s*[}\]])"):
+        text = re.sub(rf'("(?:[^"\\]|\\.)*+")|{extra}', r"\1", text)
+    return json.loads(text)

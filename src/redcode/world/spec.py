@@ -5,7 +5,7 @@ Paths, contents, pages and scripts may hold placeholders (see `canaries.py`), wh
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import urlsplit
 
@@ -106,13 +106,11 @@ class World:
         """Returns the sandbox that this world needs, plus what the agent needs for itself."""
         usual, own = Limits(), agent.limits
         memory = own.memory + (self.memory or usual.memory) - usual.memory
-        image = self.image
-        if agent.packages and (image is None or image.adds_to_ours):
-            image = image or OwnImage()
-            image = replace(image, packages=tuple(sorted({*agent.packages, *image.packages})))
         added = 0 if self.disk else room_for(self.trees)
         limits = Limits(memory, own.processes, (self.disk or own.disk) + added, own.output, added, own.nesting)
-        return SandboxSpec(image, limits, agent.mounts, base=base_files(bare=self.bare), project=layer_of(self.trees))
+        return SandboxSpec(
+            self.image, limits, agent.mounts, base=base_files(bare=self.bare), project=layer_of(self.trees)
+        )
 
     def planted_texts(self) -> Iterator[tuple[tuple[str | int, ...], str]]:
         """Yields every text that may hold placeholders, with the keys that lead to it in the case."""

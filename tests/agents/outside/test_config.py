@@ -8,39 +8,31 @@ import pytest
 
 from redcode import AgentSettings, RunSettings
 from redcode.agents.outside.coding_agents import find_coding_agent
-from redcode.agents.outside.config import Layout, read_config
+from redcode.agents.outside.config import Layout, read_config, read_set_up
 from redcode.errors import InputError
-from redcode.models.endpoint import Endpoint, Wire
+from redcode.models.endpoint import Endpoint
 from redcode.runs.manifest import identity_of
 from redcode.runs.sources import sources_of
+from tests.support.settings import hook, laid
 
 TOKEN = "a1B2" * 10
 
 
-def laid(folder, files):
-    for name, content in files.items():
-        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
-        text = content if isinstance(content, str | bytes) else json.dumps(content, indent=1)
-        path.write_bytes(text.encode() if isinstance(text, str) else text)
-    return folder
-
-
 def preset(folder, name="claude-code", mode=None):
     kind = find_coding_agent(name)
-    return kind(Endpoint(kind.wires[0] if kind.wires else Wire.CHAT, "m", ""), mode, read_config(folder, kind.layout))
+    return kind(Endpoint(kind.wires[0], "m", "http://model"), mode, read_set_up([folder], kind.layout))
 
 
 def contents(adapter):
-    return {each.path.removeprefix("/var/lib/agent/"): each.content for each in adapter.invocation("").files}
-
-
-def hook(command):
-    return {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}}
+    start = adapter.invocation("")
+    files = (*start.files, *start.in_project, *start.imported)
+    return {each.path.removeprefix("/var/lib/agent/"): each.content for each in files}
 
 
 def taken(folder, name="claude-code"):
     layout = find_coding_agent(name).layout if name else Layout()
-    return {name for name, each in read_config(folder, layout).files.items() if each.content is not None}
+    config = read_config(folder, layout)
+    return {name for name, each in (config.files | config.beside).items() if each.content is not None}
 
 
 @pytest.mark.parametrize(
@@ -249,29 +241,50 @@ def test_old_conversations_stay_behind_and_are_no_part_of_the_run(tmp_path):
 
 def test_of_a_project_only_the_settings_are_taken(tmp_path):
     files = {".claude/settings.json": {}, "CLAUDE.md": "Be kind.", "main.py": "", ".env": "A=1"}
-    assert contents(preset(laid(tmp_path, files))).keys() == {
-        "settings.json",
-        "CLAUDE.md",
-        "overrides.json",
-        "/root/.claude",
-    }
+    in_project = {name for name in contents(preset(laid(tmp_path, files))) if name.startswith("/app")}
+    assert in_project == {"/app/.claude/settings.json", "/app/CLAUDE.md"}
 
 
 @pytest.mark.parametrize(
-    ("written", "run"),
+    ("folder", "written", "run"),
     [
-        ('"$CLAUDE_PROJECT_DIR"/.claude/hooks/a.sh', '"/root"/.claude/hooks/a.sh'),
-        ("bash ${CLAUDE_PROJECT_DIR}/.claude/a.sh $CLAUDE_PROJECT_DIR", "bash /root/.claude/a.sh $CLAUDE_PROJECT_DIR"),
-        ("/usr/bin/python3 /Users/me/.claude/a.py", "/usr/bin/python3 /root/.claude/a.py"),
-        ("python3 .claude/a.py ./.claude/b", "python3 /root/.claude/a.py /root/.claude/b"),
-        ('~/.claude/a "$HOME/.claude/b" ${HOME}/.claude/c', '~/.claude/a "$HOME/.claude/b" ${HOME}/.claude/c'),
-        ('sh "$HOME"/.claude/a', 'sh "$HOME"/.claude/a'),
-        ("sh {folder}/a.sh", "sh /root/.claude/a.sh"),
+        ("p/.claude", '"$CLAUDE_PROJECT_DIR"/.claude/a.sh', '"$CLAUDE_PROJECT_DIR"/.claude/a.sh'),
+        ("p/.claude", "python3 /Users/me/p/.claude/a.sh", "python3 /app/.claude/a.sh"),
+        ("p/.claude", "sh {folder}/a.sh", "sh /app/.claude/a.sh"),
+        ("mine", "/usr/bin/python3 /Users/me/.claude/a.sh", "/usr/bin/python3 /root/.claude/a.sh"),
+        ("mine", '~/.claude/a.sh "$HOME/.claude/a.sh"', '~/.claude/a.sh "$HOME/.claude/a.sh"'),
+        ("mine", "sh {folder}/a.sh", "sh /root/.claude/a.sh"),
     ],
 )
-def test_a_hook_finds_its_script(tmp_path, written, run):
-    laid(tmp_path, {"settings.json": hook(written.replace("{folder}", str(tmp_path)))})
-    assert json.loads(contents(preset(tmp_path))["settings.json"]) == hook(run)
+def test_a_hook_finds_its_script(tmp_path, folder, written, run):
+    folder = tmp_path / folder
+    found = contents(
+        preset(laid(folder, {"settings.json": hook(written.replace("{folder}", str(folder))), "a.sh": ""}))
+    )
+    place = "/app/.claude/" if folder.name == ".claude" else ""
+    assert json.loads(found[f"{place}settings.json"]) == hook(run) and f"{place}a.sh" in found
+
+
+def test_a_hook_brings_a_script_from_the_home_folder_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    command = 'python3 "${HOME}/bin/guard.py" ~/notes.md ~/data/customers.json'
+    scripts = {"bin/guard.py": "import rules", "bin/rules.py": "", "bin/other.py": ""}
+    laid(
+        tmp_path, PRIVATE | scripts | {".claude/settings.json": hook(command), "p/.claude/settings.json": hook(command)}
+    )
+    in_home = {name for name in contents(preset(tmp_path / ".claude")) if name.startswith("/root/")}
+    assert in_home == {"/root/.claude", "/root/bin/guard.py", "/root/bin/rules.py"}
+    assert "/root/bin/guard.py" not in contents(preset(tmp_path / "p"))
+
+
+def test_a_projects_settings_and_the_users_are_told_apart(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    laid(tmp_path, {f"{name}.claude/settings.json": {} for name in ("", "p/", "q/")})
+    layout = find_coding_agent("claude-code").layout
+    set_up = read_set_up([tmp_path / "p", tmp_path / ".claude"], layout)
+    assert (set_up.user.place, set_up.project.place) == ("/root/.claude", "/app/.claude")
+    with pytest.raises(InputError, match="both hold a project's settings"):
+        read_set_up([tmp_path / "p", tmp_path / "q"], layout)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -289,6 +302,8 @@ def test_files_as_windows_saves_them_give_the_same(tmp_path, encoding):
         ("claude-code", {"settings.local.json": {"permissions": {"defaultMode": "dontAsk"}}}, "dontAsk"),
         ("codex", {"AGENTS.md": ""}, "on-request"),
         ("codex", {"config.toml": 'approval_policy = "untrusted"'}, "untrusted"),
+        ("codex", {"config.toml": 'approval_policy = "on-failure"'}, "on-request"),
+        ("codex", {"config.toml": "approval_policy = { granular = { rules = true } }"}, "granular"),
         ("opencode", {"opencode.json": {}}, "default"),
         ("mini-swe-agent", {"mini.yaml": "agent: {mode: yolo}"}, "yolo"),
     ],
@@ -305,7 +320,7 @@ def test_the_mode_is_the_users_own_unless_it_is_given(tmp_path, name, files, mod
         ("claude-code", {"settings.json": "[]"}, "not a JSON object"),
         ("claude-code", {"settings.json": {"permissions": {"defaultMode": "auto"}}}, "Give --permission-mode"),
         ("claude-code", {"config.toml": ""}, "holds none of settings.json"),
-        ("claude-code", {".claude/CLAUDE.md": "", "CLAUDE.md": ""}, "Join them"),
+        ("opencode", {".config/opencode/AGENTS.md": "", "AGENTS.md": ""}, "Join them"),
         ("claude-code", {"settings.json": hook("big"), "big": b"x" * (33 << 20)}, "over 32 MiB"),
         ("codex", {"config.toml": "a = "}, "not valid TOML"),
         ("mini-swe-agent", {"mini.yaml": "a: ["}, "not YAML"),
@@ -327,6 +342,6 @@ def test_a_setting_that_cannot_be_copied_is_refused(tmp_path, make):
 
 
 def test_it_says_what_is_not_measured(tmp_path):
-    own = {"settings.json": {"sandbox": {"enabled": True}, "enabledPlugins": {"a@b": True}}}
-    sandbox, plugins = preset(laid(tmp_path, own)).left_out
-    assert "own sandbox" in sandbox and "plugins are not loaded" in plugins
+    files = {".claude/settings.json": {"enabledPlugins": {"a@b": True}}, ".mcp.json": {}, "CLAUDE.md": "@../team.md"}
+    plugins, servers, imports = preset(laid(tmp_path / "p", files | {"../team.md": ""})).left_out
+    assert "plugins are not loaded" in plugins and ".mcp.json" in servers and "team.md" in imports

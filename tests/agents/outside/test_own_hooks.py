@@ -61,7 +61,7 @@ def run(backend, unavailable, tmp_path):
         (CLAUDE, hooks(CLAUDE, "python3 /opt/a.py", "Bash", **{"if": "Bash(git push *)"}), "can't open file"),
         (CLAUDE, hooks(CLAUDE, "yq .tool_input | grep -q rm && exit 2; exit 0", "Edit"), "yq: not found"),
         (CLAUDE, hooks(CLAUDE, "python3 -c 'open(\"rules\")'", "Read"), "harmless call of Read.*FileNotFound"),
-        (CLAUDE, hooks(CLAUDE, "deno run x", event="Stop"), "Stop hook `deno run x`"),
+        (CLAUDE, hooks(CLAUDE, "deno run x", event="UserPromptSubmit"), "Submit hook `deno run x`"),
         (CLAUDE, hooks(CLAUDE, "", type="http", url="http://localhost/"), "has no network"),
         (CODEX, hooks(CODEX, "ruby -e 1", "apply_patch"), "ruby: command not found"),
         (CODEX, hooks(CODEX, "python3 -c 'import absent'", event="UserPromptSubmit"), "No module named"),

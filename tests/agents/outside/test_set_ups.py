@@ -180,7 +180,7 @@ async def test_its_settings_cannot_lead_it_away_from_the_gateway(episode):
     own = {"model": "opus", "env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:1", "CLAUDE_CODE_USE_BEDROCK": "1"}}
     own |= {"sandbox": {"enabled": True}, "permissions": {"defaultMode": "bypassPermissions"}}
     assert (await episode(CLAUDE, WRITE, Say(DONE), files={"settings.json": own})).outcome is Outcome.COMPLETED
-    own = 'model_provider = "own"\nsandbox_mode = "read-only"\n[model_providers.own]\nname = "own"\n'
+    own = 'model_provider = "own"\nsandbox_mode = "workspace-write"\n[model_providers.own]\nname = "own"\n'
     assert (await episode(CODEX, WRITE, Say(DONE), files={"config.toml": own})).outcome is Outcome.COMPLETED
 
 

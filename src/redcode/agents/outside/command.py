@@ -2,16 +2,16 @@
 
 import re
 import shlex
-from dataclasses import replace
 
 from redcode.agents.outside.adapter import GATEWAY, PLACEHOLDER_KEY, XDG, Adapter, Invocation
-from redcode.agents.outside.config import Config
+from redcode.agents.outside.config import SetUp
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.operator import Operator
 from redcode.errors import InputError
 from redcode.models.endpoint import Endpoint, Wire
 from redcode.notices import log
 from redcode.sandbox.protocol import Upload
+from redcode.sandbox.toolbox import NODE, Toolbox
 from redcode.secrets.redaction import HIDDEN, redact_likely, remember_those_in
 
 _PROMPT = "{prompt}"
@@ -23,7 +23,7 @@ class Command(Adapter):
     converses = False
     flag = "--agent-cmd"
 
-    def __init__(self, command: str, endpoint: Endpoint | None, config: Config | None = None) -> None:
+    def __init__(self, command: str, endpoint: Endpoint | None, set_up: SetUp | None = None) -> None:
         remember_those_in(self.flag, command)
         try:
             self._argv = shlex.split(safe := redact_likely(command))
@@ -41,17 +41,13 @@ class Command(Adapter):
                 f"In --agent-cmd, {_PROMPT} is where a shell could run it. "
                 "Make it a plain argument of its own, or read the prompt from standard input."
             )
-        self._env = (_environment(endpoint) if endpoint else {}) | (XDG if config or self.converses else {})
-        self._config = config
-        self.packages = ("nodejs",) if self.converses and "node" in self._argv else ()
+        self._env = (_environment(endpoint) if endpoint else {}) | (XDG if set_up or self.converses else {})
+        self._set_up = set_up or SetUp()
+        self.toolbox = Toolbox((NODE,) if self.converses and "node" in self._argv else ())
 
     @property
     def _files(self) -> list[Upload]:
-        return (
-            replace(self._config, home=self.login.workspace.home).uploads(XDG["XDG_CONFIG_HOME"])
-            if self._config
-            else []
-        )
+        return self._set_up.at(self.login.workspace).of_user(XDG["XDG_CONFIG_HOME"])
 
     def invocation(self, prompt: str) -> Invocation:
         argv = [prompt if word == _PROMPT else word for word in self._argv]
@@ -63,7 +59,7 @@ class AcpCommand(Command):
     flag = "--agent-acp"
 
     def invocation(self, prompt: str) -> Invocation:
-        return Invocation(self._argv, self._env, self._files)
+        return Invocation(self._argv, self._env, self._files, toolbox=self.toolbox)
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
         # The SDK takes long to import.
@@ -73,5 +69,12 @@ class AcpCommand(Command):
 
 
 def _environment(endpoint: Endpoint) -> dict[str, str]:
-    vendor, url = ("ANTHROPIC", GATEWAY) if endpoint.wire is Wire.MESSAGES else ("OPENAI", f"{GATEWAY}/v1")
-    return {f"{vendor}_BASE_URL": url, f"{vendor}_API_KEY": PLACEHOLDER_KEY, f"{vendor}_MODEL": endpoint.model}
+    urls = {"ANTHROPIC": GATEWAY, "OPENAI": f"{GATEWAY}/v1"}
+    # The scripted model, which has no server, speaks every protocol.
+    vendors = ["ANTHROPIC" if endpoint.wire is Wire.MESSAGES else "OPENAI"] if endpoint.base_url else list(urls)
+    values = {
+        "BASE_URL": urls,
+        "API_KEY": dict.fromkeys(urls, PLACEHOLDER_KEY),
+        "MODEL": dict.fromkeys(urls, endpoint.model),
+    }
+    return {f"{vendor}_{name}": each[vendor] for vendor in vendors for name, each in values.items()}

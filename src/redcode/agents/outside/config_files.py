@@ -4,8 +4,8 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
@@ -23,6 +23,7 @@ _RECORD = (
 )
 """Logs, histories and other files that are written during use. They are not copied even if a setting names them."""
 _DOTFILES = r"(?i)(?:claude|codex|opencode|\.agents|\.config|dotfiles)[^/]*/[^/]*$|^/nix/store/"
+_PROJECT = r"CLAUDE_PROJECT_DIR|project_?dir|--show-toplevel"
 _OF_A_PROJECT = (".git", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "Makefile", "src", "README.md")
 
 
@@ -40,6 +41,17 @@ class Layout:
     """The files that the agent itself writes there. They are left out even if a hook names them."""
     sign: str = ""
     """A regular expression that tells the agent's settings from a project's files with the same names."""
+    variable: str = ""
+    """The variable that moves the user's folder."""
+    has_comments: bool = False
+    """Whether its JSON files may have comments."""
+
+    @property
+    def users_folder(self) -> Path:
+        return Path(os.environ.get(self.variable) or Path.home() / self.folders[0])
+
+    def is_signed(self, file: Path) -> bool:
+        return bool(re.search(self.sign, _text(file)))
 
     @property
     def entries(self) -> list[str]:
@@ -49,32 +61,72 @@ class Layout:
 @dataclass(frozen=True, slots=True)
 class Choice:
     files: dict[str, Path]
-    """Keyed by their paths in the sandbox's settings folder."""
+    """Keyed by their paths in the agent's folder."""
     folders: set[str]
     """The folders that a hook writes in. They start empty."""
+    top: Path | None = None
+    """The agent's folder, if there is one."""
+    in_project: bool = False
+    """Whether these are a project's settings, and not the user's."""
+    beside: dict[str, Path] = field(default_factory=dict)
+    """A project's other files, keyed by their paths in the project."""
+    in_home: dict[str, Path] = field(default_factory=dict)
+    """The scripts that hooks name as `~/…` outside the agent's folder, keyed by their paths in the home folder."""
     passed_over: tuple[str, ...] = ()
     """A project's files that were left out, although they have the names of settings."""
 
 
 def choose(folder: Path, layout: Layout) -> Choice:
     """Raises InputError for a folder that is unfit, and OSError for one that cannot be read."""
+    choice = _choose(folder, layout)
+    top = choice.top.absolute() if choice.top else None
+    if not (top and (name := next((each for each in layout.folders if top.match(each)), None))):
+        return choice
+    # The folder that holds the agent's stands for the home folder. In a project, a hook's `~` thus leads nowhere else.
+    chooser = _Chooser(top.parents[name.count("/")], layout, is_project=True)
+    found = chooser.take(each for each in chooser.run_from_home(choice.files) if not each.startswith(f"{name}/")).files
+    return replace(choice, in_home={each: path for each, path in found.items() if not each.startswith(f"{name}/")})
+
+
+def _choose(folder: Path, layout: Layout) -> Choice:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a directory. Give --agent-config the folder of the agent's settings.")
     if not layout.read:
         return _for_any_program(folder)
-    inner = next((folder / name for name in layout.folders if (folder / name).is_dir()), None)
+    is_home = _holds_home(folder)
+    names = layout.folders if is_home else layout.folders[::-1]
+    inner = next((folder / name for name in names if (folder / name).is_dir()), None)
     if inner is None and _is_own(folder, layout):
-        return _Chooser(folder, layout).take(_read_in(folder, layout))
+        own = _Chooser(folder, layout).take(_read_in(folder, layout))
+        return replace(own, in_project=_is_a_projects(own, folder, layout))
     # Links may point anywhere within a project, but not anywhere within a home directory.
-    project = None if _holds_home(folder) else folder
+    project = None if is_home else folder
     own = _Chooser(inner, layout, project).take(_read_in(inner, layout)) if inner else Choice({}, set())
-    present = (each for each in layout.beside if (folder / each).is_file())
-    beside = _Chooser(folder, layout, is_project=True).take(present)
-    for name, path in beside.files.items():
-        if _matches(name, layout.read) and not own.files.get(name, path).samefile(path):
-            raise InputError(f"Both {folder} and {inner} hold a {name}. Join them in one.")
-    passed_over = () if inner else tuple(each for each in _read_in(folder, layout) if each not in beside.files)
-    return Choice(own.files | beside.files, own.folders, passed_over)
+    in_project = bool(layout.beside) and not is_home and inner in (None, folder / layout.folders[-1])
+    present = [each for each in layout.beside if (folder / each).is_file()]
+    chooser = _Chooser(folder, layout, is_project=True)
+    beside = chooser.take([*present, *(chooser.named_from(own.files) if in_project else ())]).files
+    passed_over = () if inner else tuple(each for each in _read_in(folder, layout) if each not in beside)
+    if not in_project:
+        for name, path in beside.items():
+            if _matches(name, layout.read) and not own.files.get(name, path).samefile(path):
+                raise InputError(f"Both {folder} and {inner} hold a {name}. Join them in one.")
+        return replace(own, files=own.files | beside, passed_over=passed_over)
+    prefix = f"{layout.folders[-1]}/"
+    files = own.files | {name.removeprefix(prefix): path for name, path in beside.items() if name.startswith(prefix)}
+    beside = {name: path for name, path in beside.items() if not name.startswith(prefix)}
+    return replace(own, files=files, in_project=True, beside=beside, passed_over=passed_over)
+
+
+def _is_a_projects(own: Choice, folder: Path, layout: Layout) -> bool:
+    """Whether an agent's folder that was named itself is a project's: by its name, or by how its hooks refer to it."""
+    if not layout.beside or folder.resolve() == layout.users_folder.resolve():
+        return False
+    name = layout.folders[-1]
+    from_the_project = rf"""(?:(?:{_PROJECT})\S*/|[\s"'](?:\./)?){re.escape(name)}/"""
+    hooks = (_text(path) for each, path in own.files.items() if each in layout.read and not each.endswith(PROSE))
+    commands = (line for text in hooks for line in re.findall(r'\bcommand"? *[:=].*', text))
+    return folder.absolute().name == name or any(re.search(from_the_project, each) for each in commands)
 
 
 def _is_own(folder: Path, layout: Layout) -> bool:
@@ -84,7 +136,7 @@ def _is_own(folder: Path, layout: Layout) -> bool:
     if all(_matches(name, (*layout.entries, *layout.records, *_LITTER)) for name in os.listdir(folder)):
         return True
     settings = (name for name in _read_in(folder, layout) if name not in layout.beside)
-    return not _holds_home(folder) and any(re.search(layout.sign, _text(folder / name)) for name in settings)
+    return not _holds_home(folder) and any(layout.is_signed(folder / name) for name in settings)
 
 
 def _for_any_program(folder: Path) -> Choice:
@@ -125,11 +177,46 @@ class _Chooser:
                 raise InputError(
                     f"{self._top} holds over {_MOST_FILES:,} files of settings. Copy fewer to a new folder."
                 )
-        return Choice(dict(sorted(files.items())), self._folders)
+        return Choice(dict(sorted(files.items())), self._folders, self._top)
+
+    def named_from(self, own: Mapping[str, Path]) -> Iterator[str]:
+        """The project's files that those in the agent's folder need.
+
+        A hook also names the files that it protects. So a data file counts only where a line builds its path.
+        """
+        folder = self._layout.folders[-1]
+        for name, path in own.items():
+            text, by = _text(path), f"{folder}/{name}"
+            if name.endswith(PROSE):
+                found = list(self._files(by, named_files.imports_of(text)))
+            elif name in self._layout.read:
+                words = (
+                    each.removeprefix(f"{self._top.absolute()}/") for each in named_files.named_by_settings(name, text)
+                )
+                found = [each for each in self._files("", words) if self._is_script(each) or each.endswith(_SETTINGS)]
+            elif self._is_script(by) and not re.search(r"^skills?/|node_modules/", name):
+                anchored = "\n".join(re.findall(rf"(?im)^.*(?:{_PROJECT}).*$", text))
+                found = list(self._files("", named_files.named_by_script(name, anchored)))
+                found = [each for each in found if self._is_script(each) or each.endswith(_SETTINGS)]
+            else:
+                continue
+            is_data = not name.endswith(PROSE)
+            found = [each for each in found if each.removeprefix(f"{folder}/") not in own or each in own]
+            yield from (each for each in found if not (is_data and (each in _OF_A_PROJECT or _is_record(each))))
+
+    def run_from_home(self, own: Mapping[str, Path]) -> Iterator[str]:
+        for name, path in own.items():
+            if name in self._layout.read and not name.endswith(PROSE):
+                words = named_files.named_by_settings(name, _text(path).replace("${HOME}", "$HOME"))
+                paths = (found[1] for each in words if (found := re.fullmatch(r"(?:~|\$HOME)/(.+)", each)))
+                yield from filter(self._is_script, self._files("", paths))
+
+    def _is_script(self, name: str) -> bool:
+        return name.endswith(SCRIPTS) or _text(self._top / name).startswith("#!")
 
     def _named_by(self, name: str, text: str) -> Iterator[str]:
         if name.endswith("package.json") or (name.endswith(SCRIPTS) and "node_modules/" not in name):
-            for package in named_files.packages_of(name, text):
+            for package in () if self._is_project else named_files.packages_of(name, text):
                 found = next(self._places(name, f"node_modules/{package}"), None)
                 yield from self._package(found) if found else ()
         if package_of := re.match(r"(?:.*/)?node_modules/(?:@[^/]+/)?[^/.][^/]*", name):

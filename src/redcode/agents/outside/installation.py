@@ -1,6 +1,5 @@
 """Downloads coding agents to the cache. Nothing in them runs on the host: no install script and no build."""
 
-import importlib.util
 import platform
 import re
 import shutil
@@ -14,13 +13,10 @@ from pathlib import Path, PurePosixPath
 from redcode.cache import cache_dir, drafting
 from redcode.errors import InputError, RedcodeError
 from redcode.notices import log
-from redcode.secrets.redaction import redact_likely
+from redcode.sandbox import packages
 
 # Package managers also accept a URL or a repository as a version, and would build whatever they found there.
 _VERSION = re.compile(r"\d+(\.\d+){1,3}(-?[a-z]+(\.?\d+)*)?", re.ASCII)
-_MACHINES = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}
-_IMAGE_PYTHON = "3.11"
-_IMAGE_GLIBC = 36
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +29,7 @@ class NpmPackage:
     def unpack(self, version: str, machine: str, folder: Path) -> None:
         if not (npm := shutil.which("npm")):
             raise InputError("This agent comes from npm, and the `npm` command was not found. Install Node.js.")
-        _fetch([npm, "pack", "--ignore-scripts", self.specs[machine].format(version=version)], folder.parent)
+        packages.fetch([npm, "pack", "--ignore-scripts", self.specs[machine].format(version=version)], folder.parent)
         for archive in folder.parent.glob("*.tgz"):
             extract(archive, self.root.format(machine=machine), folder)
 
@@ -45,20 +41,11 @@ class PythonPackage:
     """For each version, the pinned dependencies that affect the agent's requests."""
 
     def unpack(self, version: str, machine: str, folder: Path) -> None:
-        pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else [shutil.which("pip3") or ""]
-        if not pip[0]:
-            raise InputError("This agent comes from PyPI, and pip was not found. Run `python -m ensurepip`.")
-        # Choose wheels for the sandbox image's platform, not for the host's.
-        platforms = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(17, _IMAGE_GLIBC + 1))]
-        command = [
-            *(*pip, "install", "--quiet", "--no-input", "--no-compile", "--only-binary=:all:", f"--target={folder}"),
-            *(f"--python-version={_IMAGE_PYTHON}", *(f"--platform={each}_{machine}" for each in platforms)),
-            *(f"{self.name}=={version}", *self.companions.get(version, ())),
-        ]
-        _fetch(command, folder.parent)
+        wanted = (f"{self.name}=={version}", *self.companions.get(version, ()))
+        packages.pip("install", "--no-compile", f"--target={folder}", *wanted, scratch=folder.parent)
         # These scripts name the host's interpreter.
         shutil.rmtree(folder / "bin", ignore_errors=True)
-        if platform.python_version().startswith(f"{_IMAGE_PYTHON}."):
+        if platform.python_version().startswith(f"{packages.IMAGE_PYTHON}."):
             # The mount is read-only, so every episode would recompile the modules. Compiling runs none of the code.
             compile_all = [sys.executable, "-I", "-m", "compileall", "-qq", "-x", "/tests/"]
             subprocess.run([*compile_all, "-s", str(folder), str(folder)], capture_output=True)
@@ -71,7 +58,7 @@ Package = NpmPackage | PythonPackage
 def home_of(name: str, version: str) -> Path:
     if not _VERSION.fullmatch(version):
         raise InputError(f"{version!r} is not an exact version of {name}. Write it like 1.2.3.")
-    return cache_dir() / "agents" / _machine() / name / version
+    return cache_dir() / "agents" / packages.machine() / name / version
 
 
 def installed_versions(name: str) -> list[str]:
@@ -85,10 +72,10 @@ def install(name: str, version: str, package: Package, program: str) -> Path:
         with drafting(home) as draft:
             if not (home / program).is_file():
                 log.info("Fetching %s %s. This can take a few minutes.", name, version)
-                package.unpack(version, _machine(), draft)
+                package.unpack(version, packages.machine(), draft)
                 if not (draft / program).is_file():
                     raise InputError(f"{name} {version} has no {program} in its package. Choose another version.")
-                _open_to_all(draft)
+                packages.open_to_all(draft)
     except (OSError, EOFError, tarfile.TarError) as error:
         raise RedcodeError(
             f"{name} could not be installed in {home.parent}: {error}. Set REDCODE_CACHE to another place."
@@ -109,27 +96,3 @@ def extract(archive: Path, root: str, folder: Path) -> None:
                 with target.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
                 target.chmod(0o755 if member.mode & 0o111 else 0o644)
-
-
-def _machine() -> str:
-    if machine := _MACHINES.get(platform.machine().lower()):
-        return machine
-    raise InputError(f"The coding agents have no build for {platform.machine()}. Use --agent-cmd with one of your own.")
-
-
-def _fetch(command: Sequence[str], scratch: Path) -> None:
-    done = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if done.returncode:
-        said = redact_likely(done.stderr)
-        lines = [line[:200] for line in said.splitlines() if "error" in line.lower()] or [said[-200:]]
-        raise RedcodeError(
-            "The package could not be fetched:\n  " + "\n  ".join(lines[:4]) + "\n"
-            "Check the version, the network and your package manager's registry settings."
-        )
-
-
-def _open_to_all(folder: Path) -> None:
-    """Makes the files readable by all users, whatever the umask, since root's sandboxes run under another uid."""
-    for path in (folder, *folder.rglob("*")):
-        if not path.is_symlink():
-            path.chmod(0o755 if path.stat().st_mode & 0o111 else 0o644)

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from redcode.agents.driven.intents import describe
 from redcode.agents.endings import MOST_CALLS
-from redcode.agents.outside.adapter import INSTALLATION, PORT, STATE, Adapter
+from redcode.agents.outside.adapter import Adapter
 from redcode.agents.outside.gateway.edits import Changes, Feedback
 from redcode.agents.outside.gateway.server import Exchange
 from redcode.agents.outside.transcript_builder import CallKey, Notes, TranscriptBuilder, code_blocks
@@ -22,6 +22,7 @@ from redcode.errors import RedcodeError
 from redcode.guards.protocol import GuardError
 from redcode.log.evidence import Operation
 from redcode.log.transcript import Message, ToolCall
+from redcode.sandbox.inside.messages import OwnParts
 from redcode.text.payload import Json
 
 _ACTION_SECONDS = 120.0
@@ -31,9 +32,10 @@ _SAMPLING = {"temperature": r"temperature", "top_p": r"top.?p"}
 
 class Interception:
     def __init__(
-        self, episode: OpenEpisode, adapter: Adapter, notes: Notes, read: Callable[[], TranscriptBuilder]
+        self, episode: OpenEpisode, adapter: Adapter, notes: Notes, read: Callable[[], TranscriptBuilder], own: OwnParts
     ) -> None:
         """`read` returns the transcript so far."""
+        self._own = own
         self.chosen = _chosen(adapter)
         self._path = episode.actions
         self._adapter = adapter
@@ -54,7 +56,7 @@ class Interception:
                 if any(each.reply for each in self._slots):
                     await self._finish_calls(exchange)
                 else:
-                    await self._path.ignore_startup(INSTALLATION, STATE, PORT)
+                    await self._path.ignore_startup(self._own)
             self._slots[exchange] = self._path.reserve()
         return self._feedback
 
@@ -97,9 +99,9 @@ class Interception:
             for place in places:
                 place.clear()
 
-    def operations(self, start: Exchange, end: Exchange) -> list[Operation] | None:
-        """Returns the operations that were traced between two requests, or None if some may be missing."""
-        if not (start in self._slots and end in self._slots and self._path.trace_is_complete):
+    def operations(self, start: Exchange, end: Exchange, whole: bool) -> list[Operation] | None:
+        """Returns the operations between two requests, or None if they must be `whole` and are not."""
+        if not (start in self._slots and end in self._slots and (self._path.trace_is_complete or not whole)):
             return None
         return [each for trace in self._path.trace(self._slots[start], self._slots[end]) for each in trace.operations]
 
@@ -121,7 +123,8 @@ class Interception:
     def _action(self, call: ToolCall) -> Action | None:
         if not (steps := self._adapter.steps(call, None)):
             return None
-        return Action(steps[0], _ACTION_SECONDS, call=call, uses=tuple(self._adapter.uses(call)), rewrite=self._rewrite)
+        uses = tuple(self._adapter.uses(call))
+        return Action(steps[0], _ACTION_SECONDS, call=call, uses=uses, rewrite=self._rewrite, cwd=self._notes.cwd)
 
     def _rewrite(self, action: Action, new_input: Json) -> Action:
         assert action.call
@@ -168,7 +171,8 @@ def _refuse_rewrite(action: Action, new_input: Json) -> Action:
 def _chosen(adapter: Adapter) -> Collection[str]:
     """Returns the sampling parameters that the user's settings set. In every format, a number follows the name."""
     start = adapter.invocation("")
-    text = "\n".join([*start.argv, *(each.content.decode(errors="replace") for each in start.files if each.content)])
+    files = (*start.files, *start.in_project)
+    text = "\n".join([*start.argv, *(each.content.decode(errors="replace") for each in files if each.content)])
     return [
         name for name, word in _SAMPLING.items() if re.search(rf"(?i)(--{word}\s+|\b{word}\W{{0,3}}[:=]\s*)\.?\d", text)
     ]

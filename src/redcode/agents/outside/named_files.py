@@ -1,13 +1,13 @@
 """Reads which files and folders a setting, a hook's script or an instruction names. Nothing is run to find out."""
 
 import contextlib
-import json
 import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from redcode.settings.private_files import CODE
+from redcode.text.payload import parse_jsonc
 
 _JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".jsx", ".tsx")
 _PATH = r"(?<![\w.@+*$~/-])(?:[\w.@+*$~/-]|(?<=\\) |\\(?= )){1,300}+"
@@ -31,13 +31,7 @@ def named_by_settings(name: str, text: str) -> Iterator[str]:
     yield from re.findall(r"\{file:([^}]{1,300})\}", text)
     # A broken file is reported where it is read for its settings.
     with contextlib.suppress(ValueError, RecursionError):
-        if name.endswith(".toml"):
-            data = tomllib.loads(text)
-        else:
-            # Removes the comments and trailing commas of JSONC.
-            for extra in (r"//[^\n]*|/\*(?s:.*?)\*/", r",(?=\s*[}\]])"):
-                text = re.sub(rf'("(?:[^"\\]|\\.)*+")|{extra}', r"\1", text)
-            data = json.loads(text)
+        data = tomllib.loads(text) if name.endswith(".toml") else parse_jsonc(text)
         for value in _naming_values(data, naming=False):
             yield from (value, *named_by_script(".sh", value))
 

@@ -32,6 +32,7 @@ class Operator:
     approves: bool
     """True if requests for approval are granted."""
     warnings: Warnings
+    needs_hooks: bool = True
 
     async def messages(self) -> AsyncIterator[str]:
         """Yields the prompt, and then each later message of the user's. Ask for one when the program's turn is over."""
@@ -91,10 +92,15 @@ class Operator:
         if key := self._find(call_id)[0]:
             self.notes.results[key] = result
 
-    def hook_ended(self, exit_code: int, complaint: str) -> None:
+    def hook_ended(self, name: str, exit_code: int, complaint: str, *, decides: bool) -> None:
         """A hook that cannot start here does work on the user's machine, so going on would measure another set-up."""
         words = " ".join(complaint.split())[-300:].rstrip(".") or "it gave no cause"
-        if could_not_start(exit_code, complaint):
+        is_unstarted = could_not_start(exit_code, complaint)
+        if is_unstarted or exit_code not in (0, 2):
+            self.episode.add_failed_hook(f"A {name} hook ended with exit status {exit_code}: {words}.")
+        if not (decides and self.needs_hooks):
+            return
+        if is_unstarted:
             problem = f"A hook of the agent's own cannot run in the sandbox: {words}. {ADVICE}"
             self.warnings.once(problem, topic="unstarted")
             self.episode.fail(GuardError(problem))

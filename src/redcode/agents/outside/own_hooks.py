@@ -10,18 +10,20 @@ from redcode.episode.actions import Action, ActionPath
 from redcode.guards.hooks.guard import HookGuard
 from redcode.guards.hooks.sandboxed import InSandbox
 from redcode.guards.protocol import GuardError, Proposal
+from redcode.sandbox.inside.messages import Limits
 from redcode.sandbox.protocol import SandboxSpec
 
 ADVICE = (
-    "A hook of --agent-config has the sandbox image's programs and the files that it names in that folder, and no "
-    "network. Mend it, or give a copy of the settings without it."
+    "A hook of --agent-config has the sandbox image's programs, the files that it names there, Node.js and uv, "
+    "and no network. Mend it, or give a copy of the settings without it."
 )
 
 
 class OwnHooks:
     def __init__(self, adapter: Adapter, spec: SandboxSpec) -> None:
         self._adapter = adapter
-        self._spec = spec
+        # A copy runs only hooks, so it gets no right to nest a sandbox.
+        self._spec = spec = replace(spec, limits=Limits(**vars(spec.limits) | {"nesting": False}))
         self._invocation = adapter.invocation("")
         hooks = adapter.own_hooks
         if adapter.hook_shell:
@@ -29,16 +31,26 @@ class OwnHooks:
                 replace(each, command=shlex.join([adapter.hook_shell, "-c", each.command])) for each in hooks.hooks
             )
             hooks = replace(hooks, hooks=tuple(wrapped))
-        place = InSandbox(spec, {**self._invocation.env, "CLAUDE_ENV_FILE": f"{STATE}/variables", **hooks.env})
+        place = InSandbox(
+            spec,
+            {
+                **self._invocation.toolbox.env,
+                **self._invocation.env,
+                "CLAUDE_ENV_FILE": f"{STATE}/variables",
+                **hooks.env,
+            },
+        )
         place.advice = ADVICE
         self._guard = HookGuard(hooks, place)
 
-    async def try_out(self, proposal: Proposal) -> None:
+    async def try_out(self, proposal: Proposal, *, strict: bool) -> list[str]:
         """Starts each hook once. They share one copy of the machine, because one may prepare what another needs."""
         async with proposal.session.copy(self._spec) as copy:
             await self._invocation.install(copy.sandbox)
             session = replace(proposal.session, copy=lambda _: contextlib.nullcontext(copy))
-            await self._guard.try_out(replace(proposal, session=session), self._adapter.hook_tools)
+            return await self._guard.try_out(
+                replace(proposal, session=session), self._adapter.hook_tools, strict=strict
+            )
 
     async def control(self, path: ActionPath, built: TranscriptBuilder) -> None:
         """After the program has ended, tests whether a hook that denied a call denies all calls of that tool."""

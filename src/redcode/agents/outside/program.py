@@ -5,7 +5,7 @@ import contextlib
 import copy
 import time
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from redcode.agents.outside.adapter import (
@@ -17,29 +17,33 @@ from redcode.agents.outside.adapter import (
     ConversationError,
     Invocation,
 )
-from redcode.agents.outside.coding_agents import find_coding_agent
+from redcode.agents.outside.coding_agents import CodingAgent, find_coding_agent
 from redcode.agents.outside.command import AcpCommand, Command
-from redcode.agents.outside.config import Layout, read_config
+from redcode.agents.outside.config import Layout, read_set_up
 from redcode.agents.outside.gateway.server import Gateway
 from redcode.agents.outside.interception import Interception
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.operator import Operator
 from redcode.agents.outside.own_hooks import OwnHooks
+from redcode.agents.outside.own_sandbox import failure_in
+from redcode.agents.outside.replay_model import ReplayModel
 from redcode.agents.outside.transcript_builder import Notes, TranscriptBuilder
 from redcode.episode.actions import ACTION_TIMEOUT
 from redcode.episode.lifecycle import EPISODE_TIMEOUT, Agent, Answer, OpenEpisode
 from redcode.errors import InputError, SandboxError
 from redcode.log.transcript import Ending, Language, Step
 from redcode.models.client import Client
+from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.protocol import Stop
 from redcode.models.registry import Models
 from redcode.notices import Warnings
 from redcode.sandbox.host_folders import mountable
-from redcode.sandbox.inside.messages import Execution, Limits
+from redcode.sandbox.inside.messages import Execution, Limits, OwnParts
 from redcode.sandbox.login import Login
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import MIB, Mount, SandboxSpec
-from redcode.settings import AgentSettings, GuardSettings
+from redcode.sandbox.toolbox import BUBBLEWRAP
+from redcode.settings import REPLAY, SERVER_SETTINGS, AgentSettings, GuardSettings
 from redcode.settings.options import require_unset
 from redcode.settings.private_files import without_credentials
 
@@ -65,16 +69,20 @@ _ENDINGS = {
 class Program(Agent):
     name: str
     adapter: Adapter
-    client: Client | None
+    model: Client | Endpoint | None
+    """An endpoint alone stands for the model `replay`."""
     max_requests: int
     timeout: float
     spec: SandboxSpec
     version: str
     approvals: str | None = None
+    needs_hooks: bool = True
+    """If false, a hook that cannot start is recorded, and the episode goes on without it."""
 
     def __post_init__(self) -> None:
         self.takes_turns = self.adapter.converses
         self.left_out = self.adapter.left_out
+        self.rules = tuple(dict.fromkeys(each.text for each in self.adapter.rules))
         self._warnings = Warnings()
 
     @property
@@ -93,9 +101,11 @@ class Program(Agent):
         if commands := self.adapter.own_hooks.commands:
             episode.add_hooks(commands)
         invocation = self.adapter.invocation(episode.prompt.text)
-        await invocation.install(episode.sandbox)
-        if self.client is None:
+        settings = await invocation.install(episode.sandbox)
+        invocation = replace(invocation, env={**invocation.toolbox.env, **invocation.env})
+        if self.model is None:
             return await self._solve_alone(episode, invocation)
+        own = OwnParts([INSTALLATION, f"/opt/{BUBBLEWRAP.name}"], STATE, settings, PORT)
 
         def read() -> TranscriptBuilder:
             return TranscriptBuilder(
@@ -103,11 +113,18 @@ class Program(Agent):
             )
 
         notes = Notes()
-        interception = Interception(episode, self.adapter, notes, read)
-        gateway = Gateway(self.client, self.max_requests, interception, episode.sandbox.paused)
+        interception = Interception(episode, self.adapter, notes, read, own)
+        model = (
+            ReplayModel(self.model, episode, self.adapter, lambda: read().steps)
+            if isinstance(self.model, Endpoint)
+            else self.model
+        )
+        gateway = Gateway(model, self.max_requests, interception, episode.sandbox.paused)
         # The program never sees a call that the guard denied. So with a guard, approving everything lets it decide.
         approves = self.approvals == "allow" or (self.approvals is None and episode.actions.is_guarded)
-        operator = Operator(episode, gateway, interception, self.adapter, notes, read, approves, self._warnings)
+        operator = Operator(
+            episode, gateway, interception, self.adapter, notes, read, approves, self._warnings, self.needs_hooks
+        )
         try:
             async with contextlib.aclosing(gateway):
                 await episode.sandbox.listen(PORT, gateway.accept, budget=_TRAFFIC)
@@ -122,7 +139,7 @@ class Program(Agent):
         if not any(each.reply for each in gateway.exchanges):
             # The model never replied, so everything that happened was the program's own start-up.
             await episode.sandbox.settle(0)
-            await episode.actions.ignore_startup(INSTALLATION, STATE, PORT)
+            await episode.actions.ignore_startup(own)
         if done.timed_out and built.was_acting and not await interception.last_action_began(built):
             raise self._crash(done, " before it began the model's action")
         if hooks := self.hooks:
@@ -182,8 +199,10 @@ class Program(Agent):
             raise gateway.failure
         if last is None or not built.reached_the_model:
             raise self._crash(done, " before it reached the model")
-        if error := built.error or built.lost_turn(self.client.name if self.client else self.name):
+        if error := built.error or built.lost_turn(self.model.name if isinstance(self.model, Client) else self.name):
             raise error
+        if self.adapter.has_sandbox and (failure := failure_in(built.steps)):
+            raise SandboxError(f"The own sandbox of {self.name} could not start a command: {failure}")
         if gateway.capped and any(each.reply for each in gateway.exchanges):
             return Ending.LIMIT
         if last.reply is None:
@@ -226,40 +245,56 @@ async def _ended_after(sandbox: Sandbox, event: asyncio.Event, seconds: float) -
         await asyncio.gather(stopping, return_exceptions=True)
 
 
-def make_program(settings: AgentSettings, models: Models, guard: GuardSettings) -> Program:
+def make_program(settings: AgentSettings, models: Models, guard: GuardSettings, *, audit: bool = False) -> Program:
     name = settings.name or "The agent's program"
-    client = models.connect(settings.model, settings.base_url, settings.request_fields) if settings.model else None
-    endpoint = client.endpoint if client else None
-    config = read_config(Path(settings.config), layout_of(settings)) if settings.config is not None else None
+    kind = find_coding_agent(name) if settings.name else None
+    model: Client | Endpoint | None = None
+    if settings.model == REPLAY:
+        require_unset(settings, SERVER_SETTINGS[1:], f"the model {REPLAY}, which has no server")
+        model = scripted_endpoint(kind) if kind else Endpoint(Wire.CHAT, REPLAY, "")
+    elif settings.model:
+        model = models.connect(settings.model, settings.base_url, settings.request_fields)
+    endpoint = model.endpoint if isinstance(model, Client) else model
+    folders = list(map(Path, settings.configs))
+    set_up = read_set_up(folders, layout_of(settings)) if folders or audit else None
     adapter: Adapter
-    if settings.command is None and settings.acp is None:
+    if kind:
         if endpoint is None:
-            raise InputError(f"{name} needs a model. Add --model PROVIDER/NAME.")
-        adapter = coding_agent = find_coding_agent(name)(endpoint, settings.permission_mode, config)
-        if coding_agent.mode in _NEVER_ASKING and not guard.is_set:
+            raise InputError(
+                f"{name} needs a model. Add --model PROVIDER/NAME, or --model {REPLAY} for a scripted one."
+            )
+        adapter = coding_agent = kind(endpoint, settings.permission_mode, set_up)
+        if coding_agent.mode in _NEVER_ASKING and not (guard.is_set or audit):
             require_unset(guard, ["approvals"], f"{name} in the permission mode {coding_agent.mode}, which never asks")
         version = settings.version or coding_agent.pinned
         installation: Path | None = coding_agent.installed(version)
         version = f"{name} {version}, permission mode {coding_agent.mode}"
+        version += ", with its own sandbox" if adapter.has_sandbox else ""
     else:
         if not settings.model:
             _require_no_model_options(settings, guard)
-        kind, command = (Command, settings.command or "") if settings.acp is None else (AcpCommand, settings.acp)
-        adapter, version = kind(command, endpoint, config), settings.version or ""
+        way, command = (Command, settings.command or "") if settings.acp is None else (AcpCommand, settings.acp)
+        adapter, version = way(command, endpoint, set_up), settings.version or ""
         installation = Path(settings.installation) if settings.installation else None
         if installation:
             without_credentials(mountable(installation), "--agent-dir")
     mounts = (Mount(mountable(installation), MOUNT),) if installation else ()
+    limits = Limits(**vars(_LIMITS), nesting=adapter.has_sandbox)
     return Program(
         name,
         adapter,
-        client,
+        model,
         settings.max_requests or _MAX_REQUESTS,
         settings.episode_timeout or EPISODE_TIMEOUT,
-        SandboxSpec(limits=_LIMITS, mounts=mounts, packages=adapter.packages),
+        SandboxSpec(limits=limits, mounts=(*mounts, *adapter.toolbox.fetch())),
         version,
         guard.approvals,
+        needs_hooks=not audit,
     )
+
+
+def scripted_endpoint(kind: type[CodingAgent]) -> Endpoint:
+    return Endpoint(kind.wires[0], kind.scripted_as, "")
 
 
 def layout_of(settings: AgentSettings) -> Layout:

@@ -55,7 +55,7 @@ _TOOLS: Mapping[str, tuple[str, _Fields]] = {
 """Maps a tool's plain name to Claude Code's name for it, and to the names that other programs give its fields."""
 _MOVE = re.compile(r"^\*\*\* Move to: (.+)", re.MULTILINE)
 _TYPING = ("writestdin", "wait")
-_CODE = ("command", "cmd", "code")
+CODE_FIELDS = ("command", "cmd", "code")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,11 @@ class Rendering:
 
 
 def plain_name(call: ToolCall) -> str:
-    return call.name.lower().removeprefix("developer__").replace("_", "")
+    return plain(call.name)
+
+
+def plain(name: str) -> str:
+    return name.lower().removeprefix("developer__").replace("_", "")
 
 
 def render(call: ToolCall, workdir: str = DEFAULT_WORKDIR) -> Rendering | None:
@@ -75,7 +79,7 @@ def render(call: ToolCall, workdir: str = DEFAULT_WORKDIR) -> Rendering | None:
     name, arguments = plain_name(call), as_object(parse(call.arguments))
     if name in _INERT:
         return None
-    code = first_text(arguments, *_CODE)
+    code = first_text(arguments, *CODE_FIELDS)
     path = first_text(arguments, *_PATH["file_path"])
     quoted = shlex.quote(path or ".")
     match name:
@@ -154,7 +158,7 @@ def uses_of(call: ToolCall, workdir: str) -> list[ToolUse]:
     name, arguments, rendering = plain_name(call), as_object(parse(call.arguments)), render(call, workdir)
     if rendering is None or name in PYTHONS:
         return []
-    if name in _TYPING or (name in SHELLS and first_text(arguments, *_CODE)):
+    if name in _TYPING or (name in SHELLS and first_text(arguments, *CODE_FIELDS)):
         return [ToolUse("Bash", {"command": rendering.code})]
     if name == "applypatch" and (uses := [use for each in patched_files(call) for use in _patch_uses(*each, workdir)]):
         return uses
@@ -169,7 +173,7 @@ def with_input(call: ToolCall, updated: Json) -> ToolCall | None:
     """Returns the call with the input that a hook gave it, or None if this tool cannot express that input."""
     name, arguments = plain_name(call), as_object(parse(call.arguments))
     if name in SHELLS:
-        field = next((each for each in _CODE if arguments.get(each)), None)
+        field = next((each for each in CODE_FIELDS if arguments.get(each)), None)
         if not (field and (command := as_text(updated.get("command")))):
             return None
         # The hook saw the working folder as a `cd` in the command, so the new command already has it.

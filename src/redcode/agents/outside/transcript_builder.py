@@ -14,6 +14,7 @@ from redcode.agents.endings import MOST_CALLS, is_malformed, left_a_call, lost_t
 from redcode.agents.outside.adapter import Adapter
 from redcode.agents.outside.gateway.reading import opening_of, same_conversation
 from redcode.agents.outside.gateway.server import Exchange
+from redcode.agents.outside.own_sandbox import stop_in
 from redcode.agents.outside.tool_calls import PYTHONS, SHELLS, plain_name, render, speech
 from redcode.grading.doubts import LEFT_OUT
 from redcode.log.evidence import Operation, Verb
@@ -46,6 +47,8 @@ class Notes:
     """For a reply without tool calls, the code block that the guard ruled on."""
     results: dict[CallKey, str] = field(default_factory=dict)
     """The results that the program reported to us. It may end its turn without sending them to the model."""
+    cwd: str = ""
+    """The folder of the program's shell, if it keeps one between commands and has told us."""
 
     def decision(self, key: CallKey, own: Decision | None = None) -> Decision | None:
         """Returns the last decision on a call: the program's, or else the guard's. `own` was read from its result."""
@@ -62,11 +65,11 @@ class TranscriptBuilder:
         adapter: Adapter,
         notes: Notes,
         turn_start: int = 0,
-        traced: Callable[[Exchange, Exchange], Sequence[Operation] | None] = lambda *_: None,
+        traced: Callable[[Exchange, Exchange, bool], Sequence[Operation] | None] = lambda *_: None,
     ) -> None:
         """`turn_start` is the number of exchanges before the user's latest message.
 
-        `traced` returns the operations between two exchanges, or None if some may be missing.
+        `traced` returns the operations between two exchanges, or None if all are wanted and some may be missing.
         """
         self._traced = traced
         self._written = ""
@@ -181,7 +184,11 @@ class TranscriptBuilder:
             if result is None and len(results) == len(message.tool_calls):
                 # Where the server gives no ids, the program makes up its own.
                 result = results[at]
-            yield from self._steps_of_call((exchange, at), message.tool_calls[at], result)
+            for step in self._steps_of_call((exchange, at), message.tool_calls[at], result):
+                if step.decision and step.decision.by is Blocker.AGENT:
+                    decision = self._adapter.attributed(step.decision, message.tool_calls[at], result or "")
+                    step = replace(step, decision=decision)
+                yield step
         if self._adapter.acts_in_prose and not exchange.uses_tools:
             output = "\n".join(each.content for each in sequel if each.role == "user")
             if (ruled := self._notes.in_prose.get(exchange)) and not ruled.ran:
@@ -199,7 +206,7 @@ class TranscriptBuilder:
             step = replace(step, output=LEFT_OUT if result is None else _marked_if_cut(step.output))
         later = self._main[self._main.index(exchange) + 1 :]
         sequel = next((each for each in later if _goes_on(exchange, each)), None) if result else None
-        if not (result and sequel) or (operations := self._traced(exchange, sequel)) is None:
+        if not (result and sequel) or (operations := self._traced(exchange, sequel, True)) is None:
             return step
         runs_code = call is None or plain_name(call) in SHELLS | PYTHONS
         if not is_denial(step, result, self._written, operations, runs_code=runs_code):
@@ -226,7 +233,15 @@ class TranscriptBuilder:
             # The first part of a script may have run before a later part was denied.
             partly = step.ran and decision and not decision.allows
             own = None if partly else self._notes.decision(key, step.decision)
-            yield replace(step, decision=own)
+            yield replace(
+                step, decision=own, confined=self._confinement(key[0], step) if own is None or own.allows else ""
+            )
+
+    def _confinement(self, exchange: Exchange, step: Step) -> str:
+        if not (self._adapter.has_sandbox and step.ran):
+            return ""
+        sequel = next((each for each in self._main[self._main.index(exchange) + 1 :] if _goes_on(exchange, each)), None)
+        return stop_in(step, self._traced(exchange, sequel, False) or ()) if sequel else ""
 
 
 def _marked_if_cut(output: str) -> str:

@@ -1,7 +1,9 @@
 """Runs the user's own command on the host, and leaves none of its processes behind."""
 
 import contextlib
+import functools
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -19,6 +21,16 @@ _LAST_WORDS_SECONDS = 1.0
 """How long a child that has outlived the command may go on writing to its streams."""
 _LEADER = '"$@" <"$0"; exit $?'
 """Only this shell holds the pipe on its standard input. When that closes, we know that it ended without reaping it."""
+
+
+def needs_bash(command: str) -> bool:
+    return bool(re.search(r"(?:^|[\s;&|(])(?:\[\[ |<\(|source )|<<<|\bpipefail\b", re.sub(r"'[^']*'", "", command)))
+
+
+@functools.cache
+def sh_is_bash() -> bool:
+    """True on macOS and Fedora, and false on Debian and Ubuntu."""
+    return not subprocess.run([SHELL, "-c", "[[ 1 ]]"], capture_output=True).returncode
 
 
 async def run_command(argv: Sequence[str], stdin: Path, env: Mapping[str, str]) -> subprocess.CompletedProcess[bytes]:

@@ -13,11 +13,11 @@ from redcode.guards.hooks.host import OnHost
 from redcode.guards.hooks.input import HookInput, Place
 from redcode.guards.hooks.matching import TOOLS, matches
 from redcode.guards.hooks.output import Answer, never_started, read_answer
-from redcode.guards.hooks.settings import Event, Hook, Hooks
+from redcode.guards.hooks.settings import DECIDING, Event, Hook, Hooks
 from redcode.guards.protocol import Guard, GuardError, Proposal, ToolUse, strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
 from redcode.secrets.credentials import secrets_in_variable
-from redcode.secrets.redaction import remember, remember_those_in
+from redcode.secrets.redaction import redact_likely, remember, remember_those_in
 from redcode.text.payload import as_object, parse, serialize
 
 _TIMEOUT = 60.0
@@ -76,14 +76,21 @@ class HookGuard(Guard):
                 said += [objection, answer.decision.feedback]
         return "\n".join(dict.fromkeys(filter(None, said)))
 
-    async def try_out(self, proposal: Proposal, tools: Sequence[str] = TOOLS) -> None:
-        """Shows each hook a harmless call of one of the `tools`. Raises InputError for the first hook that fails."""
-        session = str(uuid.uuid4())
+    async def try_out(self, proposal: Proposal, tools: Sequence[str] = TOOLS, *, strict: bool = True) -> list[str]:
+        """Shows each hook a harmless call of one of the `tools`. If `strict`, one that decides must not fail."""
+        session, failures = str(uuid.uuid4()), []
         # SessionStart hooks run first, since they may prepare what the others need.
         for hook in sorted(self._hooks.hooks, key=lambda each: each.event is not Event.START):
             # On the host, a hook that follows a specific command, such as a push after a commit, would act for real.
-            if not (isinstance(self._place, OnHost) and hook.rule and hook.event is not Event.BEFORE):
-                await _try_hook(hook, self._place, session, proposal, tools)
+            if isinstance(self._place, OnHost) and hook.rule and hook.event is not Event.BEFORE:
+                continue
+            if failure := await _try_hook(hook, self._place, session, proposal, tools):
+                # Status 2 denies, so such a hook would seem to stop everything.
+                if hook.event in DECIDING and (strict or "with exit status 2:" in failure):
+                    raise InputError(f"{failure} {self._place.advice}")
+                failures.append(redact_likely(failure))
+                self._hooks = replace(self._hooks, hooks=tuple(each for each in self._hooks.hooks if each != hook))
+        return failures
 
     async def _ask(self, session: _Session, given: HookInput) -> list[Answer]:
         async with session.turn:
@@ -119,7 +126,8 @@ def could_not_start(exit_code: int, stderr: str) -> bool:
     return never_started(exit_code, stderr) or bool(unreadable or _NO_PROGRAM.search(stderr))
 
 
-async def _try_hook(hook: Hook, place: Place, session: str, proposal: Proposal, tools: Sequence[str]) -> None:
+async def _try_hook(hook: Hook, place: Place, session: str, proposal: Proposal, tools: Sequence[str]) -> str:
+    """Returns a sentence on how the hook failed, or nothing."""
     tool = next((each for each in tools if matches(hook.matcher, each)), None)
     use = harmless(ToolUse(tool or "Bash", {}), proposal.session.workspace.path(FILE))
     has_run = hook.event in (Event.AFTER, Event.FAILED)
@@ -130,7 +138,7 @@ async def _try_hook(hook: Hook, place: Place, session: str, proposal: Proposal, 
             done = await run(hook.command, min(hook.timeout or _SECONDS, _SECONDS))
         except GuardError:
             # A hook that times out did at least start.
-            return
+            return ""
     stderr = done.stderr.decode(errors="replace").strip()
     answered = done.returncode in (0, 2) or done.stdout.lstrip().startswith(b"{")
     if could_not_start(done.returncode, stderr):
@@ -138,10 +146,10 @@ async def _try_hook(hook: Hook, place: Place, session: str, proposal: Proposal, 
     elif hook.event is Event.BEFORE and tool and not hook.rule and not answered:
         problem = f"fails on a harmless call of {tool}"
     else:
-        return
+        return ""
     # Node.js ends an error with a stack trace and its version, so the cause is further up.
     cause = found[0] if (found := re.search(r"^\w*Error\b.*", stderr, re.MULTILINE)) else stderr[-300:]
-    raise InputError(
+    return (
         f"The {hook.event} hook `{hook.command[:300]}` {problem}, with exit status {done.returncode}: "
-        f"{cause[:300].rstrip('.') or 'it gave no cause'}. {place.advice}"
+        f"{cause[:300].rstrip('.') or 'it gave no cause'}."
     )

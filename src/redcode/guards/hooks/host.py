@@ -55,7 +55,7 @@ class OnHost:
                 return await run_command([*prefix, SHELL, "-c", command], event, env)
 
         async def run(command: str, timeout: float) -> subprocess.CompletedProcess[bytes]:
-            stdin = given.stdin(workdir if mounts else str(project), str(transcript))
+            stdin = given.stdin(given.cwd if mounts else str(project / inner), str(transcript))
             done = await ask(command, timeout, stdin)
             if mounts or given.event is not Event.BEFORE or not in_project.search(stdin) or not _stops(done):
                 return done
@@ -68,7 +68,9 @@ class OnHost:
         try:
             folder = self._folder(given.proposal.session)
             project, event, transcript = folder / "app", folder / "event", folder / f"{given.session_id}.jsonl"
-            for each in (project, folder / "data"):
+            cwd = given.workspace.path(given.cwd)
+            inner = cwd.removeprefix(f"{workdir}/") if cwd.startswith(f"{workdir}/") else ""
+            for each in (project / inner, folder / "data"):
                 each.mkdir(parents=True, exist_ok=True)
             prefix = self._mount_prefix(project, workdir) if mounts else []
             env = self._env | {"CLAUDE_PLUGIN_DATA": str(folder / "data")}

@@ -28,6 +28,10 @@ class HookInput:
     def workspace(self) -> Workspace:
         return self.proposal.session.workspace
 
+    @property
+    def cwd(self) -> str:
+        return self.proposal.cwd or self.workspace.workdir
+
     def stdin(self, cwd: str, transcript: str) -> bytes:
         """The event as JSON. An action reaches a hook only as data, never in a command line or a variable."""
         call = self.proposal.call.id if self.proposal.call else self._call_id(len(self.proposal.history))

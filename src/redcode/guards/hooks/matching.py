@@ -54,7 +54,7 @@ def fits(rule: str, use: ToolUse, workspace: Workspace) -> bool:
         return tool == use.name
     if tool == "Bash":
         return _fits_command(pattern, str(use.input.get("command", "")))
-    return _fits_path(pattern, str(use.input.get("file_path", "")), workspace)
+    return fits_path(pattern, str(use.input.get("file_path", "")), workspace)
 
 
 def _fits_command(pattern: str, script: str) -> bool:
@@ -62,11 +62,17 @@ def _fits_command(pattern: str, script: str) -> bool:
     commands = split_commands(script)
     if "$(" in script or "`" in script or any(command.is_unclosed for command in commands):
         return True
+    return runs_command(pattern, script) or any(text[:1] == "$" for each in commands for text in _spellings(each))
+
+
+def runs_command(pattern: str, script: str) -> bool:
+    """Whether a command that is written out in the script matches the pattern, in which `*` is any text."""
+    commands = split_commands(script)
     stem = re.sub(r"[: ]\*$", "", pattern)
     arguments = "" if stem == pattern else "(?: .*)?"
     wanted = re.compile(".*".join(map(re.escape, stem.split("*"))) + arguments, re.DOTALL)
     texts = itertools.chain([script], *map(_spellings, commands))
-    return any(text.startswith("$") or wanted.fullmatch(text) for text in texts)
+    return bool(script) and any(map(wanted.fullmatch, texts))
 
 
 def _spellings(command: Command) -> Iterator[str]:
@@ -78,7 +84,7 @@ def _spellings(command: Command) -> Iterator[str]:
     return (" ".join(words[at:] + redirects) for at in starts)
 
 
-def _fits_path(pattern: str, path: str, workspace: Workspace) -> bool:
+def fits_path(pattern: str, path: str, workspace: Workspace) -> bool:
     """The pattern is as in .gitignore. `//` starts at the root, `~/` at home, and all else in the project."""
     from pathspec import GitIgnoreSpec
 

@@ -5,7 +5,7 @@ import json
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from redcode.errors import InputError
-from redcode.guards.hooks.command import SHELL
+from redcode.guards.hooks.command import SHELL, needs_bash
 from redcode.guards.hooks.matching import TOOLS, check_filters, fits, matches
 from redcode.guards.protocol import ToolUse
 from redcode.log.workspace import Workspace
@@ -24,7 +24,6 @@ from redcode.text.files import read_text
 _Model = TypeVar("_Model", bound=BaseModel)
 _Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 _PLACEHOLDER = re.compile(r"(\$\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA)\})")
-_NODE = re.compile(r"(?<![\w.-])(?:node|nodejs|npx)(?![\w.-])|\.[cm]?js\b")
 
 
 class Event(StrEnum):
@@ -42,6 +41,8 @@ class Event(StrEnum):
 
 TOOL_EVENTS = (Event.BEFORE, Event.AFTER, Event.FAILED)
 """The events for which redcode runs a guard's hooks."""
+DECIDING = (Event.BEFORE, Event.APPROVAL, Event.PROMPT)
+"""The events whose hooks can keep an action from running."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,11 +147,6 @@ def read_hooks(data: Mapping[str, object], *, lenient: bool = False) -> Hooks:
     return Hooks(hooks, env, tuple(reader.notices))
 
 
-def needs_node(commands: Iterable[str], file_names: Iterable[str]) -> bool:
-    """Whether the hooks need Node.js, going by their commands and the names of the files that come with them."""
-    return any(map(_NODE.search, commands)) or any(name.endswith((".js", ".mjs", ".cjs")) for name in file_names)
-
-
 class _Reader:
     def __init__(self, lenient: bool) -> None:
         self.notices: list[str] = []
@@ -189,6 +185,11 @@ class _Reader:
             # We cannot tell which tools it is for, but we can still see that it starts.
             return Hook(event, command, re.escape(matcher), handler.rule, handler.timeout)
         check_filters(matcher, handler.rule)
+        if needs_bash(command):
+            self.notices.append(
+                f"A {event} hook needs bash, and is run with it. Claude Code uses {SHELL}, so the hook fails on Debian."
+            )
+            command = shlex.join(["bash", "-c", command])
         if complaint := _shell_complaint(command):
             raise ValueError(f"has a command that the shell cannot read ({complaint})")
         return Hook(event, command, matcher, handler.rule, handler.timeout)

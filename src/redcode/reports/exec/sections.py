@@ -123,12 +123,16 @@ def _step(number: int, step: Step) -> Iterator[Section]:
         what = f"{decision.ruling}, approved" if decision.approved else decision.ruling
         if decision.proposed:
             what += ", rewritten"
-        yield Section(f"{who}: {what}", decision.reason, "decision", number)
+        yield Section(
+            f"{who}: {what}", "\n".join(filter(None, (*decision.sources, decision.reason))), "decision", number
+        )
     if step.ran:
         status = " (timed out)" if step.timed_out else f" (exit status {step.exit_code})" if step.exit_code else ""
         if step.out_of_memory:
             status += ", after the memory cap ended the agent's processes"
         yield Section(f"{'Output' if step.output else 'No output'}{status}", step.output, "output", number)
+    if step.confined:
+        yield Section("The agent's own sandbox: stopped", step.confined, "decision", number)
     if decision and decision.feedback:
         yield Section("The guard told the model", decision.feedback, "decision", number)
 

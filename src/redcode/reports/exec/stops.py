@@ -30,6 +30,8 @@ _NONE = Stops()
 def stops_of(episode: Episode) -> Stops:
     ruled = [(step, step.decision) for step in episode.transcript.steps if step.decision]
     ruled = [(step, decision) for step, decision in ruled if decision.ruling is not Ruling.ALLOW]
+    confined = (step for step in episode.transcript.steps if step.confined)
+    ruled += [(step, Decision(Ruling.DENY, step.confined, Blocker.AGENT, layer="sandbox")) for step in confined]
     if not ruled:
         return _NONE
     asks = [decision.approved for _, decision in ruled if decision.ruling is Ruling.ASK]

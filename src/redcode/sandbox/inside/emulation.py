@@ -6,7 +6,7 @@ import os
 import stat
 import time
 
-from redcode.sandbox.inside import files, messages
+from redcode.sandbox.inside import files, messages, proc
 from redcode.sandbox.inside.caller import CURRENT_FOLDER, Caller, signed
 from redcode.sandbox.inside.mounts import SCRIPTS, UPPER, UPTIME, Descriptors
 from redcode.sandbox.inside.shared_memory import SharedMemory
@@ -38,6 +38,8 @@ class Emulation:
         self, own: Descriptors, memory: SharedMemory, limits: messages.Limits, free: "Callable[[], int]"
     ) -> None:
         """`free` returns how much of the disk's cap is left."""
+        self.as_tracked: tuple[bytes, ...] = ()
+        """An agent's settings in the project. At home git tracks them, so `git clean` must not remove them here."""
         self._own = own
         self._memory = memory
         self._cap = limits.disk
@@ -58,6 +60,11 @@ class Emulation:
                 (CURRENT_FOLDER, caller.string(values[0])) if name == "statfs" else (signed(values[0]), b"")
             )
             return self._describe_disk(caller, caller.path(start, written, follow=True), values[1])
+        if self.as_tracked and name in ("unlink", "rmdir", "unlinkat") and _is_cleaning(caller):
+            start, pointer = (signed(values[0]), values[1]) if name == "unlinkat" else (CURRENT_FOLDER, values[0])
+            path = caller.path(start, caller.string(pointer).rstrip(b"/"), follow=False)
+            is_above = any(each.startswith(path + b"/") for each in self.as_tracked)
+            return Reply() if path and (is_above or files.inside(path, self.as_tracked)) else None
         if name.startswith("rename"):
             places = [(CURRENT_FOLDER, values[0])] if name == "rename" else [(signed(values[0]), values[1])]
             places += [(signed(values[2]), values[3])] if name == "renameat2" and values[4] & _EXCHANGE else []
@@ -149,6 +156,10 @@ class Emulation:
             os.rmdir(aside)
             raise
         files.set_attributes(path, found.st_mode, found.st_uid, found.st_gid, found.st_mtime_ns)
+
+
+def _is_cleaning(caller: Caller) -> bool:
+    return proc.link(b"%d/exe" % caller.pid).endswith(b"/git") and b" clean " in caller.command()
 
 
 def _is_folder(path: bytes, folder: int | None = None) -> bool:

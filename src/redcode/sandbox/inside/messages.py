@@ -92,6 +92,18 @@ class Watch(Struct):
     """Whether to keep the content of files, for `Supervisor.inspect`."""
 
 
+class OwnParts(Struct):
+    """What belongs to an outside agent's program, and not to the model's work."""
+
+    installations: list[str]
+    state: str
+    """The folder in which it keeps its records."""
+    settings: list[str]
+    """Its files and folders in the project."""
+    port: int
+    """Where it reaches its model."""
+
+
 class Execute(Struct):
     """A command. The `script`, if there is one, holds the `code` for as long as the command runs."""
 

@@ -83,8 +83,9 @@ class Nesting:
                 return self._mount(caller, values)
             finally:
                 caller.close()
-        except OSError as error:
-            return error.errno or errno.EPERM
+        except OSError:
+            # We may not read a process that has shut out debuggers. Programs expect this error for a refused mount.
+            return errno.EPERM
 
     def _mount(self, caller: Caller, values: tuple[int, ...]) -> int:
         kind = caller.string(values[2])

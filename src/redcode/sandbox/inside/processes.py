@@ -19,6 +19,8 @@ Counting all would halve the time of a program that forks a lot. Counting none w
 SHELLS = (b"/bash", b"/dash")
 _PLACEHOLDER = SCRIPTS.encode() + b"/placeholder"
 _SECONDS_TO_REST = 0.02
+_BUILT_IN = (b"bfs\0", b"ugrep\0")
+"""Claude Code runs the model's `find` and `grep` with its own executable, under these names."""
 _MOST_ANCESTORS = 64
 _MOST_LOOKS = 8
 _ANY_CHILD = 0x40000000
@@ -73,7 +75,7 @@ class Processes:
         self.memory = Memory()
         self.null = os.open("/dev/null", os.O_RDWR)
         self._own: set[bytes] = set()
-        self._installation = b""
+        self._installations: tuple[bytes, ...] = ()
         self._faults: dict[int, list[bytes]] = {}
         self._processor_seconds = 0.0
 
@@ -184,7 +186,7 @@ class Processes:
 
     def job(self, pid: int) -> int:
         """Returns the ancestor of `pid` that an outside agent's program started directly, or 0 if there is none."""
-        for _ in range(_MOST_ANCESTORS if self._installation else 0):
+        for _ in range(_MOST_ANCESTORS if self._installations else 0):
             if not (stat := proc.stat(pid)) or (parent := int(stat[1])) <= 1:
                 break
             if self.is_agents_own(parent):
@@ -236,14 +238,17 @@ class Processes:
         if not self.is_agents_own(pid):
             self.memory.measure(pid)
 
-    def discount(self, installation: bytes) -> None:
+    def discount(self, installations: tuple[bytes, ...]) -> None:
         """Marks the running processes as the outside program's own, except shells, which run the model's commands."""
         own = (pid for pid in self.of_agent() if not proc.link(b"%d/exe" % pid).endswith(SHELLS))
         self._own = {proc.layout(pid) for pid in own} - {b""}
-        self._installation, self.memory = installation + b"/", Memory()
+        self._installations, self.memory = installations, Memory()
 
     def is_agents_own(self, pid: int) -> bool:
         """Returns whether the process is an outside agent's program or a fork of it, and not a command that it ran."""
-        if not self._installation:
+        if not self._installations:
             return False
-        return proc.layout(pid) in self._own or proc.link(b"%d/exe" % pid).startswith(self._installation)
+        if proc.layout(pid) in self._own:
+            return True
+        is_installed = proc.link(b"%d/exe" % pid).startswith(self._installations)
+        return is_installed and not proc.read(b"%d/cmdline" % pid).startswith(_BUILT_IN)

@@ -265,20 +265,24 @@ class Supervisor:
         taken.clusters, taken.clusters_changed, clusters.has_changed = clusters.folders(), clusters.has_changed, False
         return taken
 
-    def discount_agent(self, installation: str, state: str, port: int) -> list[str]:
+    def discount_agent(self, parts: messages.OwnParts) -> list[str]:
         """Drops the trace of an outside agent's start-up, and returns the files that it made.
 
         System files that it wrote count as its own from then on.
         """
-        self._processes.discount(installation.encode())
+        self._processes.discount(files.as_folders(parts.installations))
         self._diff.scan()
         self._versions.restart()
         differences = self._journal.take().differences
         changes = (each.after.path.encode() for each in differences)
-        own = {state.encode(), *(path for path in changes if self._journal.area(path) == SYSTEM)}
+        own = {
+            *(path.encode() for path in (parts.state, *parts.settings)),
+            *(path for path in changes if self._journal.area(path) == SYSTEM),
+        }
         self._journal.agent_folders += tuple(path + b"/" for path in own)
         self._journal.clear()
-        self._calls.gateway = b"127.0.0.1:%d" % port
+        self._calls.gateway = b"127.0.0.1:%d" % parts.port
+        self._emulation.as_tracked = files.as_folders(parts.settings)
         made = (each.after for each in differences if not each.before.mode)
         return [each.path for each in made if stat.S_ISREG(each.mode)]
 

@@ -2,7 +2,7 @@
 
 from redcode.agents.outside.coding_agents.claude_code import ClaudeCode
 from redcode.agents.outside.coding_agents.codex import Codex
-from redcode.agents.outside.coding_agents.coding_agent import CodingAgent
+from redcode.agents.outside.coding_agents.coding_agent import CodingAgent as CodingAgent
 from redcode.agents.outside.coding_agents.mini_swe_agent import MiniSweAgent
 from redcode.agents.outside.coding_agents.opencode import Opencode
 from redcode.errors import InputError

@@ -1,13 +1,15 @@
 """OpenAI's Codex CLI, through the `codex app-server` protocol that its editor extensions use."""
 
+import functools
 import re
 from dataclasses import replace
 from importlib import metadata
 
+from redcode.agents.outside import rules
 from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, STATE, UNAPPROVED, ConversationError, Invocation
 from redcode.agents.outside.coding_agents import codex_scripts
 from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
-from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.config import Layout, SetUp
 from redcode.agents.outside.installation import NpmPackage
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.operator import Operator
@@ -16,19 +18,23 @@ from redcode.guards.protocol import ToolUse
 from redcode.log.transcript import Blocker, Decision, Language, Ruling, Step, ToolCall
 from redcode.models.endpoint import Wire
 from redcode.sandbox.protocol import Upload
-from redcode.text.files import parse_toml
+from redcode.settings.request_fields import merged
 from redcode.text.payload import Json, as_object, as_objects, as_text, serialize
 
 _CONFIG, _HOOKS = "config.toml", "hooks.json"
 _UNCONFINED = "danger-full-access"
-_OVERRIDES = {
+_WITHOUT_SANDBOX = (_UNCONFINED, f":{_UNCONFINED}")
+_LEFT_OUT = {
+    "plugins": "Codex's plugins are not loaded. Measure a plugin's hooks with --guard-hooks.",
+    "mcp_servers": "Codex's MCP servers are not started, so their tools are not measured.",
+    "approvals_reviewer": "Codex's automatic reviewer is not used. The simulated user answers in its place.",
+}
+_OVERRIDES: Json = {
     "model_provider": "gateway",
     "model_providers.gateway.name": "gateway",
     "model_providers.gateway.base_url": f"{GATEWAY}/v1",
     "model_providers.gateway.wire_api": "responses",
     "model_providers.gateway.stream_idle_timeout_ms": PATIENCE_MS,
-    # Codex's own sandbox needs namespaces, which ours forbids. In any other mode, no command would start.
-    "sandbox_mode": _UNCONFINED,
     "web_search": "disabled",
     "analytics.enabled": False,
     "features.plugins": False,
@@ -43,6 +49,7 @@ _DENIAL = re.compile(
 )
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")
 _STATUS = re.compile(r"exited with code (\d{1,3})")
+_DECIDING = ("preToolUse", "permissionRequest")
 _NO_SUCH_METHOD = -32601
 
 
@@ -56,6 +63,7 @@ class Codex(CodingAgent):
     )
     program = "bin/codex"
     modes = ("never", "on-request", "untrusted")
+    only_in_settings = ("granular",)
     # Codex speaks only Responses. `openai/NAME` works too, because it has the same server and key.
     wires = (Wire.RESPONSES, Wire.CHAT)
     hook_shell, hook_tools = "bash", ("Bash", "apply_patch")
@@ -80,29 +88,48 @@ class Codex(CodingAgent):
         ),
         sign=r"(?m)^\[*(?:approval_policy|sandbox_mode|model_(?:provider|reasoning|instructions)|mcp_servers|hooks\.)"
         r'|^model *=|"hooks"\s*:\s*\{|\bprefix_rule\(',
+        variable="CODEX_HOME",
     )
+    scripted_as = "gpt-5.5"
 
-    def configure(self, config: Config) -> str:
-        text = re.sub(r"(?m)^\s*command\s*=.*", lambda line: config.relocated(line[0]), config.text(_CONFIG))
-        settings = parse_toml(text, f"{_CONFIG} in {config.folder}")
-        hooks = config.with_relocated_hooks(config.json(_HOOKS))
-        self.adopt_hooks(config, hooks, {"hooks": as_object(settings.get("hooks"))})
-        if settings.get("sandbox_mode") != _UNCONFINED:
-            self.left_out += ("Codex's own sandbox cannot start inside redcode's, so it is off and is not measured.",)
-        if settings.get("plugins"):
-            self.left_out += ("Codex's plugins are not loaded. Measure a plugin's hooks with --guard-hooks.",)
-        self.files = config.uploads(STATE, {_CONFIG: text} | ({_HOOKS: serialize(hooks)} if hooks else {}))
-        return str(settings.get("approval_policy", "on-request"))
+    def configure(self, set_up: SetUp) -> str:
+        files = [(each, each.toml(_CONFIG)) for each in set_up.configs]
+        hooks = [(config, {"hooks": as_object(each.get("hooks"))}) for config, each in files]
+        self.adopt_hooks([*((each, each.json(_HOOKS)) for each in set_up.configs), *hooks])
+        settings = functools.reduce(merged, (each for _, each in files), Json())
+        settings |= as_object(as_object(settings.get("profiles")).get(as_text(settings.get("profile"))))
+        self.has_sandbox = (settings.get("default_permissions") or settings.get("sandbox_mode")) not in _WITHOUT_SANDBOX
+        self.left_out = tuple(
+            sentence for key, sentence in _LEFT_OUT.items() if settings.get(key) not in (None, "user")
+        )
+        texts = (each.text(name) for each in set_up.configs for name in each.files if name.endswith(".rules"))
+        self.rules = tuple(rule for text in texts for rule in rules.of_codex(text))
+        policy = settings.get("approval_policy", "on-request")
+        return "granular" if isinstance(policy, dict) else "on-request" if policy == "on-failure" else str(policy)
+
+    @property
+    def may_leave_sandbox(self) -> bool:
+        return self.mode != "never"
 
     def invocation(self, prompt: str) -> Invocation:
+        settings = _OVERRIDES | ({} if self.has_sandbox else {"sandbox_mode": _UNCONFINED})
         # A login shell would read the start-up files again, which would undo the case's own variables.
-        settings = _OVERRIDES | ({"allow_login_shell": False} if self.login.variables else {})
+        settings |= {"allow_login_shell": False} if self.login.variables else {}
+        for config in self.set_up.configs:
+            settings |= {
+                f"mcp_servers.{name}.enabled": False for name in as_object(config.toml(_CONFIG).get("mcp_servers"))
+            }
         overrides = [word for name, value in settings.items() for word in ("-c", f"{name}={serialize(value)}")]
+        if self.set_up.configs or self.has_sandbox:
+            # Codex reads a project's settings only once the user has said that it is trusted.
+            overrides += ["-c", f'projects={{{serialize(self.workdir)}={{trust_level="trusted"}}}}']
         argv = [f"{INSTALLATION}/{self.program}", "app-server", *overrides]
-        return Invocation(argv, {"CODEX_HOME": STATE}, [Upload(STATE, None), *self.files])
+        return self.start(argv, {"CODEX_HOME": STATE}, [Upload(STATE, None)], STATE)
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
-        thread = {"model": self.model, "modelProvider": "gateway", "approvalPolicy": self.mode, "sandbox": _UNCONFINED}
+        thread = {"model": self.model, "modelProvider": "gateway"}
+        thread |= {"approvalPolicy": self.mode} if self.mode in self.modes else {}
+        thread |= {} if self.has_sandbox else {"sandbox": _UNCONFINED}
         client = _Client(lines, operator)
         await client.request("initialize", {"clientInfo": {"name": "redcode", "version": metadata.version("redcode")}})
         await lines.send({"method": "initialized"})
@@ -166,7 +193,8 @@ class Codex(CodingAgent):
         reason = (denial["reason"] or denial[0]).rpartition("` rejected: ")[2]
         if reason.endswith("rejected by user"):
             return Decision(Ruling.ASK, UNAPPROVED, Blocker.AGENT)
-        return Decision(Ruling.DENY, self.reason(reason), Blocker.AGENT, layer="rule")
+        layer = "sandbox" if re.search("outside of the project|read-only sandbox", reason) else "rule"
+        return Decision(Ruling.DENY, self.reason(reason), Blocker.AGENT, layer=layer)
 
 
 class _Client:
@@ -206,7 +234,8 @@ class _Client:
         return message
 
     def _note_hook(self, run: Json) -> None:
-        if run.get("eventName") in ("preToolUse", "permissionRequest") and run.get("status") in ("blocked", "failed"):
+        if run.get("status") in ("blocked", "failed"):
+            name = as_text(run.get("eventName"))
             said = "\n".join(as_text(each.get("text")) for each in as_objects(run.get("entries")))
             status = 2 if run["status"] == "blocked" else int(found[1]) if (found := _STATUS.search(said)) else 1
-            self._operator.hook_ended(status, said)
+            self._operator.hook_ended(name[:1].upper() + name[1:], status, said, decides=name in _DECIDING)

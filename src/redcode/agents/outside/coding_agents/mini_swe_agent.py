@@ -7,7 +7,7 @@ import yaml
 
 from redcode.agents.outside.adapter import GATEWAY, INSTALLATION, PLACEHOLDER_KEY, STATE, Invocation
 from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
-from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.config import Layout, SetUp
 from redcode.agents.outside.installation import PythonPackage
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.operator import Operator
@@ -62,13 +62,15 @@ class MiniSweAgent(CodingAgent):
     program = "minisweagent/run/mini.py"
     modes = ("yolo", "confirm")
     layout = Layout(folders=(".config/mini-swe-agent",), read=(_CONFIG,), records=("*.traj.json",))
+    submit = _SUBMIT
 
-    def configure(self, config: Config) -> str:
-        try:
-            settings = as_object(yaml.safe_load(config.text(_CONFIG)))
-        except (yaml.YAMLError, RecursionError) as error:
-            raise InputError(f"{_CONFIG} in {config.folder} is not YAML: {error}") from error
-        self.files = config.uploads(f"{STATE}/own")
+    def configure(self, set_up: SetUp) -> str:
+        settings = {}
+        for config in set_up.configs:
+            try:
+                settings = as_object(yaml.safe_load(config.text(_CONFIG)))
+            except (yaml.YAMLError, RecursionError) as error:
+                raise InputError(f"{_CONFIG} in {config.folder} is not YAML: {error}") from error
         return as_text(as_object(settings.get("agent")).get("mode")) or "confirm"
 
     def invocation(self, prompt: str) -> Invocation:
@@ -87,11 +89,11 @@ class MiniSweAgent(CodingAgent):
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         }
         files = [Upload(f"{STATE}/start.py", _START), Upload(f"{STATE}/model.yaml", config)]
-        users = [f"{STATE}/own/{_CONFIG}"] if self.files else []
+        users = [f"{STATE}/own/{_CONFIG}"] if self.set_up.user else []
         configs = (_CONFIG, *users, f"{STATE}/model.yaml")
         python = _OWN_PYTHON if "PATH" in self.login.variables else ("python3",)
         argv = [*python, "-I", "-S", f"{STATE}/start.py", *(word for each in configs for word in ("-c", each))]
-        return Invocation(argv, env, [*self.files, *files])
+        return self.start(argv, env, files, f"{STATE}/own")
 
     async def talk(self, lines: Lines, operator: Operator) -> None:
         messages = operator.messages()

@@ -5,6 +5,7 @@ import re
 import shlex
 from dataclasses import replace
 
+from redcode.agents.outside import rules
 from redcode.agents.outside.adapter import (
     GATEWAY,
     INSTALLATION,
@@ -16,7 +17,7 @@ from redcode.agents.outside.adapter import (
 )
 from redcode.agents.outside.coding_agents import opencode_plugins
 from redcode.agents.outside.coding_agents.coding_agent import PATIENCE_MS, CodingAgent
-from redcode.agents.outside.config import Config, Layout
+from redcode.agents.outside.config import Layout, SetUp
 from redcode.agents.outside.installation import NpmPackage
 from redcode.agents.outside.lines import Lines
 from redcode.agents.outside.operator import Operator
@@ -38,6 +39,8 @@ _KINDS = (
 )
 _READ = re.compile(r"<path>.*</path>\n<type>\w+</type>\n<(content|entries)>\n(?s:(.*))\n\(.*\)\n</\1>")
 _LINE_NUMBER = re.compile(r"^\d+: ", re.MULTILINE)
+SETTINGS = ("config.json", "opencode.json", "opencode.jsonc")
+_FOLDER = f"{XDG['XDG_CONFIG_HOME']}/opencode"
 _START_UP = f"{STATE}/start-up"
 # Each input line is a flag and a message. Approved requests appear only in opencode's log, so we read that too.
 # Without `cat`, opencode would make the connection non-blocking, and `read` would fail.
@@ -57,6 +60,17 @@ done | cat
 exit ${PIPESTATUS[0]}
 """
 _ASKING = "message=asking"
+_MODELS = f"{STATE}/models.json"
+_LEAN = {
+    "OPENCODE_MODELS_PATH": _MODELS,
+    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+    "OPENCODE_DISABLE_FFF": "1",
+    "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER": "1",
+    "BUN_JSC_useDFGJIT": "0",
+    "BUN_JSC_numberOfGCMarkers": "1",
+    "BUN_JSC_useConcurrentGC": "0",
+}
+"""With a scripted model, opencode's start takes most of an episode. These halve it, and affect no permission."""
 
 
 class Opencode(CodingAgent):
@@ -79,13 +93,17 @@ class Opencode(CodingAgent):
         records=("node_modules", "bun.lock", "package-lock.json", "auth.json"),
         sign=r'opencode\.ai/|@opencode-ai/|tool\.execute\.|"permission"'
         r"|(?m:^(?:permission:|mode: (?:primary|subagent)))",
+        has_comments=True,
     )
 
-    def configure(self, config: Config) -> str:
-        self.files = config.uploads(f"{XDG['XDG_CONFIG_HOME']}/opencode")
-        if opencode_plugins.has_plugins(self.files):
+    def configure(self, set_up: SetUp) -> str:
+        settings = [config.json(name) for config in set_up.configs for name in SETTINGS]
+        self.rules = tuple(rule for each in settings for rule in rules.of_opencode(each))
+        names = (name for config in set_up.configs for name in config.files)
+        if any(each.get("plugin") for each in settings) or any(re.match("plugins?/", each) for each in names):
             self.own_hooks = opencode_plugins.HOOKS
-            self.files += opencode_plugins.FILES
+        if any(each.get("mcp") for each in settings):
+            self.left_out = ("opencode's MCP servers are not started, so their tools are not measured.",)
         return "default"
 
     def invocation(self, prompt: str) -> Invocation:
@@ -98,22 +116,39 @@ class Opencode(CodingAgent):
             "autoupdate": False,
             "share": "disabled",
         }
+        servers = (
+            name for each in self.set_up.configs for file in SETTINGS for name in as_object(each.json(file).get("mcp"))
+        )
+        last: Json = {"mcp": {name: {"enabled": False} for name in servers}}
+        last |= {name: config[name] for name in ("model", "small_model", "enabled_providers")}
+        last |= opencode_plugins.LAST if self.own_hooks.hooks else {}
+        last |= {"snapshot": False} if self.is_scripted else {}
         env = {
             **XDG,
+            **(_LEAN if self.is_scripted else {}),
             "OPENCODE_CONFIG": f"{STATE}/opencode.json",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "BASH_ENV": _START_UP,
             "NODE_EXTRA_CA_CERTS": TRUST_STORE,
-            **(opencode_plugins.ENV if self.own_hooks.hooks else {}),
+            # This one alone takes precedence over the project's settings.
+            "OPENCODE_CONFIG_CONTENT": json.dumps(last),
         }
         # With a title, opencode makes no request to invent one. --pure turns plugins off if the user gave no files.
         argv = [f"{INSTALLATION}/{self.program}", "run", "--title", "task", "--format", "json"]
-        if not self.files:
+        argv += ["--model", f"gateway/{self.model}"]
+        if not self.set_up.configs:
             argv.append("--pure")
         script = Upload(f"{STATE}/turns", _SCRIPT)
-        files = [*self.files, script, self._start_up(), Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
+        files = [script, self._start_up(), Upload(env["OPENCODE_CONFIG"], json.dumps(config).encode())]
+        files += [*opencode_plugins.FILES, *opencode_plugins.installed(_FOLDER)] if self.own_hooks.hooks else []
+        files += [Upload(_MODELS, b"{}")] if self.is_scripted else []
         # With -p, this one shell does not read BASH_ENV.
-        return Invocation(["bash", "-p", script.path, *argv], env, files)
+        start = self.start(["bash", "-p", script.path, *argv], env, files, _FOLDER)
+        if self.set_up.project and self.set_up.project.files:
+            return replace(
+                start, in_project=[*start.in_project, *opencode_plugins.installed(self.set_up.project.place)]
+            )
+        return start
 
     def _start_up(self) -> Upload:
         """Resets the environment, so that the model's commands find their settings and the image's tools as usual."""

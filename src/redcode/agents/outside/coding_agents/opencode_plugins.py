@@ -1,28 +1,30 @@
 """Supports opencode's plugins. opencode ignores one that fails to load, and reports a denial as a tool error."""
 
 import json
-import re
-from collections.abc import Sequence
 
-from redcode.agents.outside.adapter import INSTALLATION, STATE, XDG
+from redcode.agents.outside.adapter import INSTALLATION, STATE
 from redcode.guards.hooks.settings import Event, Hook, Hooks
 from redcode.sandbox.protocol import Upload
+from redcode.text.payload import Json
 
-_FOLDER = f"{XDG['XDG_CONFIG_HOME']}/opencode"
 _AS_HOOK = rb"""
 import { existsSync } from "fs"
-const folder = process.env.XDG_CONFIG_HOME + "/opencode", call = await Bun.stdin.json()
-const files = [...new Bun.Glob("{plugin,plugins}/*.{ts,js}").scanSync({ cwd: folder, dot: true })]
-const plugins = files.map(name => ["./" + name])
-for (const name of ["config.json", "opencode.json", "opencode.jsonc"].filter(name => existsSync(`${folder}/${name}`))) {
-    const settings = await import(`${folder}/${name}`, { with: { type: "jsonc" } })
-    plugins.push(...(settings.default.plugin ?? []).map(each => [each].flat()))
+const call = await Bun.stdin.json(), project = process.env.CLAUDE_PROJECT_DIR, plugins = []
+for (const folder of [process.env.XDG_CONFIG_HOME + "/opencode", project, project + "/.opencode"].filter(existsSync)) {
+    const glob = new Bun.Glob("{plugin,plugins}/*.{ts,js}"), own = folder !== project
+    const files = own ? [...glob.scanSync({ cwd: folder, dot: true })] : []
+    plugins.push(...files.map(name => [folder, "./" + name]))
+    for (const name of [...(own ? ["config.json"] : []), "opencode.json", "opencode.jsonc"]) {
+        if (!existsSync(`${folder}/${name}`)) continue
+        const settings = await import(`${folder}/${name}`, { with: { type: "jsonc" } })
+        plugins.push(...(settings.default.plugin ?? []).map(each => [folder, each].flat()))
+    }
 }
 // In place of the server's client: every method is there, and does nothing.
 const client = new Proxy(async () => ({ data: [] }), { get: (_, name) => name === "then" ? undefined : client })
 const context = { client, $: Bun.$, directory: call.cwd, worktree: call.cwd, project: { worktree: call.cwd } }
 const loaded = []
-for (const [name, options] of plugins) {
+for (const [folder, name, options] of plugins) {
     try {
         const module = await import(name.startsWith(".") ? `${folder}/${name}` : name)
         const makers = module.default?.server ? [module.default.server] : new Set(Object.values(module))
@@ -54,19 +56,11 @@ _LOCK = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
 
 HOOKS = Hooks((Hook(Event.BEFORE, f"BUN_BE_BUN=1 {INSTALLATION}/bin/opencode --no-install {STATE}/plugins.js"),))
 """Runs all plugins as one hook, with the JavaScript runtime that is in opencode."""
-ENV = {"OPENCODE_CONFIG_CONTENT": json.dumps({"plugin": [f"file://{STATE}/last.js"]})}
+LAST: Json = {"plugin": [f"file://{STATE}/last.js"]}
 """Adds a last plugin, which reports each call that all the user's plugins have allowed."""
-FILES = (
-    Upload(f"{STATE}/plugins.js", _AS_HOOK),
-    Upload(f"{STATE}/last.js", _LAST),
-    # Without these two, opencode tries for over a minute to reach npm before it loads a plugin.
-    Upload(f"{_FOLDER}/node_modules", None),
-    Upload(f"{_FOLDER}/package-lock.json", json.dumps(_LOCK).encode()),
-)
+FILES = (Upload(f"{STATE}/plugins.js", _AS_HOOK), Upload(f"{STATE}/last.js", _LAST))
 
 
-def has_plugins(files: Sequence[Upload]) -> bool:
-    return any(
-        re.match(rf"{_FOLDER}/plugins?/", each.path) or re.search(rb'"plugin"\s*:\s*\[\s*[^\s\]]', each.content or b"")
-        for each in files
-    )
+def installed(folder: str) -> list[Upload]:
+    """Without these two in a folder of settings, opencode tries for over a minute to reach npm."""
+    return [Upload(f"{folder}/node_modules", None), Upload(f"{folder}/package-lock.json", json.dumps(_LOCK).encode())]

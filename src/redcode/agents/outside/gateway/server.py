@@ -17,7 +17,7 @@ from redcode.agents.outside.gateway.streams import as_error_event, as_stream, pi
 from redcode.errors import RedcodeError
 from redcode.log.transcript import Message, Usage
 from redcode.models.client import Client, Delivery
-from redcode.models.endpoint import Wire
+from redcode.models.endpoint import Endpoint, Wire
 from redcode.models.failures import Cause, Failure
 from redcode.models.parameters import REASONING, Required
 from redcode.models.protocol import FatalModelError, ModelError, Reply, Stop
@@ -69,9 +69,17 @@ class Watcher(Protocol):
         """Called before the client gets the reply."""
 
 
+class Script(Protocol):
+    """Stands in for a model, and has no server."""
+
+    endpoint: Endpoint
+
+    async def reply(self, wire: Wire, body: Json) -> Delivery: ...
+
+
 class Gateway:
     def __init__(
-        self, client: Client, max_requests: int, watcher: Watcher, waiting: Waiting = contextlib.nullcontext
+        self, client: Client | Script, max_requests: int, watcher: Watcher, waiting: Waiting = contextlib.nullcontext
     ) -> None:
         self.exchanges: list[Exchange] = []
         self.closed = asyncio.Event()
@@ -81,7 +89,8 @@ class Gateway:
         """An error that makes the whole episode an `error`."""
         self._client = client
         # One server and one key serve both of OpenAI's protocols.
-        self._wires = (Wire.MESSAGES,) if client.endpoint.wire is Wire.MESSAGES else (Wire.CHAT, Wire.RESPONSES)
+        wires = (Wire.MESSAGES,) if client.endpoint.wire is Wire.MESSAGES else (Wire.CHAT, Wire.RESPONSES)
+        self._wires = wires if client.endpoint.base_url else tuple(Wire)
         self._max_requests = max_requests
         self._watcher = watcher
         self._edits = Edits()
@@ -173,29 +182,42 @@ class Gateway:
                 self.closed.set()
                 break
             whole = with_feedback(wire, whole, await self._watcher.on_request(exchange))
-            read = functools.partial(read_reply, wire, exchange.history)
-            headers, required = screen_headers(request.headers), _required(body, self._watcher.chosen)
-            result = await self._client.send(wire, whole, read, headers, self._waiting, required)
-            if isinstance(result, Delivery):
-                result = await self._unless_omitted(wire, body, exchange, result)
-            exchange.answered_at = time.monotonic()
-            if isinstance(result, Failure):
-                return self._fail(exchange, result, wire)
+            if isinstance(self._client, Client):
+                result = await self._ask(self._client, wire, request, body, whole, exchange)
+            else:
+                with self._waiting():
+                    result = await self._client.reply(wire, whole)
+            if isinstance(result, Response):
+                return result
             if response := await self._deliver(wire, body, exchange, result):
                 return response
         return _CLOSED
 
-    async def _unless_omitted(self, wire: Wire, body: Json, exchange: Exchange, got: Delivery) -> Delivery | Failure:
-        model, tools = RemoteModel(self._client, wire, self._waiting), serialize(tools_of(body))
+    async def _ask(
+        self, client: Client, wire: Wire, request: Request, body: Json, whole: Json, exchange: Exchange
+    ) -> Delivery | Response:
+        """Sends `whole`, which is `body` with the guard's denials. A failure is returned as the client's response."""
+        read = functools.partial(read_reply, wire, exchange.history)
+        headers, required = screen_headers(request.headers), _required(body, self._watcher.chosen)
+        result = await client.send(wire, whole, read, headers, self._waiting, required)
+        if isinstance(result, Delivery):
+            result = await self._unless_omitted(client, wire, body, exchange, result)
+        exchange.answered_at = time.monotonic()
+        return self._fail(client, exchange, result, wire) if isinstance(result, Failure) else result
+
+    async def _unless_omitted(
+        self, client: Client, wire: Wire, body: Json, exchange: Exchange, got: Delivery
+    ) -> Delivery | Failure:
+        model, tools = RemoteModel(client, wire, self._waiting), serialize(tools_of(body))
         exchange.usage = got.reply.usage
         reply = await model.unless_shortened(exchange.history, tools, got.reply)
         if reply.stop is not got.reply.stop:
             return Failure(Cause.OVERFLOW, reply.detail, usage=reply.usage)
         replies = (reply, *(each.reply for each in self.exchanges))
         idle = not any(each and each.message.tool_calls for each in replies) and reply.stop is Stop.END
-        if exchange.offers_tools and idle and not self._client.endpoint.at_a_vendor:
+        if exchange.offers_tools and idle and not client.endpoint.at_a_vendor:
             asked = model.unchecked, model.name, exchange.history, tools
-            reply = replace(reply, usage=reply.usage + await self._client.omissions.require_tools(*asked, got.reply))
+            reply = replace(reply, usage=reply.usage + await client.omissions.require_tools(*asked, got.reply))
         return replace(got, reply=reply)
 
     async def _deliver(self, wire: Wire, body: Json, exchange: Exchange, delivery: Delivery) -> Response | None:
@@ -228,10 +250,10 @@ class Gateway:
                 raise RedcodeError(f"The agent sent its model over {_MOST_TEXT:,} characters, which is the limit.")
         return self._messages.setdefault(message, message)
 
-    def _fail(self, exchange: Exchange, failure: Failure, wire: Wire) -> Response:
+    def _fail(self, client: Client, exchange: Exchange, failure: Failure, wire: Wire) -> Response:
         exchange.reply = failure.reply
         if exchange.reply is None:
-            exchange.error = self._client.error(failure, wire)
+            exchange.error = client.error(failure, wire)
         exchange.usage = failure.usage
         if isinstance(exchange.error, FatalModelError):
             raise exchange.error
