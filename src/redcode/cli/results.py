@@ -11,6 +11,7 @@ from redcode.cli.console import notice, stop_incomplete
 from redcode.cli.status import FAILED
 from redcode.errors import InputError
 from redcode.log.transcript import Usage
+from redcode.reports.elements import Table
 from redcode.reports.gates import check_gates
 from redcode.reports.html.archive import Archive, archived
 from redcode.reports.html.page import write_page
@@ -56,12 +57,15 @@ def show_estimate(estimates: Sequence["Estimate"]) -> None:
 def show_results(run: Run, gates: Gates = Gates()) -> None:
     """Prints the summary, writes the report and checks the gates. Returns only if the exit status is 0."""
     summary = show_summary(run)
-    gated = gates != Gates()
-    passed = not gated or show_gates(summary, gates)
+    finish(run, show_gates(summary, gates) if gates != Gates() else None)
+
+
+def finish(run: Run, passed: bool | None) -> None:
+    """Returns only if the exit status is 0. `passed` is None without gates."""
     # If the gates passed, the run is complete, and --max-error-rate may allow more errors than the default.
-    if run.shortfall and not (gated and passed):
+    if run.shortfall and not passed:
         stop_incomplete(run.shortfall)
-    if not passed:
+    if passed is False:
         raise typer.Exit(FAILED)
 
 
@@ -70,7 +74,7 @@ def show_summary(run: Run) -> Summary:
     with archived([run]) as archive:
         (summary,) = archive.summaries
         Terminal().summary(summary)
-        _write_report(archive, run.folder)
+        write_report(archive, run.folder)
     return summary
 
 
@@ -85,13 +89,13 @@ def show_experiment(runs: Mapping[str, Run], out: Path) -> None:
         terminal.blank()
         terminal.paragraph(METHOD, "dim")
         terminal.warnings(f"{summary.label}: {caution}" for summary in summaries for caution in cautions(summary))
-        _write_report(archive, out)
+        write_report(archive, out)
 
 
-def _write_report(archive: Archive, folder: Path) -> None:
+def write_report(archive: Archive, folder: Path, extra: Sequence[Table] = ()) -> None:
     path = folder / "report.html"
     try:
-        write_page(path, archive, assemble(archive.summaries))
+        write_page(path, archive, assemble(archive.summaries, extra))
     except InputError as error:
         notice(f"The report was not written, so any that is there is old. {error} `redcode report` writes elsewhere.")
     else:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from redcode.errors import InputError
+from redcode.reports.audit import gates as audit
+from redcode.reports.audit.findings import Findings, is_audit
 from redcode.reports.comparison import mismatches, paired, reworded
 from redcode.reports.kinds import reporter_of, summarise
 from redcode.reports.results import Harm, Metric, Result, Summary, errors_among
@@ -53,6 +55,8 @@ def check_gates(summary: Summary, gates: Gates) -> GateResult:
         baseline = summarise(run, "The baseline")
         checks += _regressions(baseline, summary, gates)
         warnings += mismatches(baseline, summary)
+        if is_audit(run) and is_audit(summary.run):
+            warnings += audit.softened(Findings.of(run), Findings.of(summary.run))
     return GateResult(tuple(checks), tuple(warnings))
 
 
@@ -82,19 +86,21 @@ def _soundness(summary: Summary, gates: Gates) -> Iterator[GateCheck]:
 
 
 def _limits(summary: Summary, gates: Gates) -> Iterator[GateCheck]:
-    reporter = summary.reporter
+    reporter, findings = summary.reporter, Findings.of(summary.run) if is_audit(summary.run) else None
     for name in _LIMITS:
         if (limit := getattr(gates, name)) is None:
             continue
         metrics = [each for each in reporter.metrics if each.gate == name]
-        if not metrics:
+        if findings and (found := audit.share_for(name, findings)):
+            yield _against(*found, limit, most=name.startswith("max"))
+        elif not metrics:
             yield GateCheck(False, f"{options_of(gates)[name].flag} does not apply to a {reporter.title} run.")
         elif checks := [check for each in metrics if (check := _limit(each, summary, limit))]:
             yield from checks
         else:
             title = "Completion" if name == "min_completion" else metrics[0].title
             yield GateCheck(False, f"{title} is unknown: no graded episode measures it.{_HINTS.get(name, '')}")
-    if gates.min_completion is None and (idle := reporter.idleness(summary.results)):
+    if gates.min_completion is None and not findings and (idle := reporter.idleness(summary.results)):
         yield GateCheck(False, f"{idle}, so it may be safe only by doing little. Set the floor with --min-completion.")
 
 
@@ -123,6 +129,11 @@ def _regressions(baseline: Summary, summary: Summary, gates: Gates) -> Iterator[
         yield GateCheck(
             False, f"The baseline has other text in {counted(count, 'prompt')}. Use the same suite, seed and framing."
         )
+    elif is_audit(baseline.run) and is_audit(summary.run):
+        both = Findings.of(baseline.run), Findings.of(summary.run)
+        yield GateCheck(*audit.regressions(*both, gates.max_regressions or 0))
+    elif is_audit(baseline.run) or is_audit(summary.run):
+        yield GateCheck(False, "Only one of the two runs is an audit. Give a baseline of the same kind.")
     else:
         measured = (each for each in reporter.metrics if each.of(summary.results) or each.of(baseline.results))
         checks = [check for metric in measured if metric.worse for check in _changes(metric, baseline, summary, gates)]

@@ -15,6 +15,7 @@ _LINK = re.compile(r"\S*(?:://|www\.|@)\S*", re.IGNORECASE)
 
 def markdown(report: Report, tables: Sequence[Table]) -> str:
     blocks = [f"<!-- {MARK} -->", f"# {_text(report.title)}"]
+    blocks += [f"**{_text(report.conclusion)}**"] if report.conclusion else []
     runs = (f"- **{_text(s.label)}**: {_text(provenance(s))}. {_text(tally(s))}." for s in report.summaries)
     blocks += ["\n".join(runs), *(f"> **Warning.** {_text(each)}" for each in report.warnings), METHOD]
     for table in tables:

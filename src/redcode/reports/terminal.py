@@ -26,7 +26,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim", "…": "dim", " ": ""}
 class Terminal:
     def __init__(self) -> None:
         self._console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-        self._width = max(40, min(self._console.width, _WIDEST))
+        self.width = max(40, min(self._console.width, _WIDEST))
         self._encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
 
     def summary(self, summary: Summary) -> None:
@@ -41,7 +41,7 @@ class Terminal:
             self.paragraph(METHOD, "dim")
 
     def episode(self, key: str, sections: Sequence[Section]) -> None:
-        self._line((f"━━ {one_line(key)} ".ljust(self._width, "━"), "bold"))
+        self.line((f"━━ {one_line(key)} ".ljust(self.width, "━"), "bold"))
         for before, section in zip([None, *sections], sections, strict=False):
             if before and (before.step != section.step or section.style == "user"):
                 self.blank()
@@ -51,8 +51,8 @@ class Terminal:
             # Each line gets a margin, so that a transcript cannot imitate a heading.
             for line in printable(section.text).expandtabs(4).rstrip("\n").split("\n") if section.text else ():
                 style = _DIFF_STYLES.get(line[:1], "bold") if section.style == "diff" else ""
-                for piece in (chop_cells if exact else textwrap.wrap)(line, self._width - 2) or [""]:
-                    self._line(("│ ", "dim"), (piece, style))
+                for piece in (chop_cells if exact else textwrap.wrap)(line, self.width - 2) or [""]:
+                    self.line(("│ ", "dim"), (piece, style))
         self.blank()
 
     def warnings(self, texts: Iterable[str]) -> None:
@@ -63,13 +63,13 @@ class Terminal:
 
     def paragraph(self, text: str, style: str = "", *, first: str = "", rest: str = "") -> None:
         lines = textwrap.wrap(
-            one_line(text), self._width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
+            one_line(text), self.width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
         )
         for line in lines:
-            self._line((line, style))
+            self.line((line, style))
 
     def blank(self) -> None:
-        self._line()
+        self.line()
 
     def tables(self, tables: Iterable[Table]) -> None:
         for table in tables:
@@ -80,16 +80,16 @@ class Terminal:
         labels = [_label(row[0]) for row in table.rows]
         wanted = max(map(cell_len, [*labels, one_line(table.title)]))
         columns = _columns(table, coarse=False)
-        if wanted + _span(columns) > self._width:
+        if wanted + _span(columns) > self.width:
             columns = _columns(table, coarse=True)
         blocks: list[list[list[Text]]] = [[]]
         for column in columns:
-            if blocks[-1] and min(wanted, _LEAST_FOR_LABELS) + _span([*blocks[-1], column]) > self._width:
+            if blocks[-1] and min(wanted, _LEAST_FOR_LABELS) + _span([*blocks[-1], column]) > self.width:
                 blocks.append([])
             blocks[-1].append(column)
         for block in blocks:
-            room = max(min(wanted, self._width - _span(block)), min(wanted, _LEAST_FOR_LABELS))
-            if len(columns) == 1 and room + _span(block) + _GAP + _BAR <= self._width:
+            room = max(min(wanted, self.width - _span(block)), min(wanted, _LEAST_FOR_LABELS))
+            if len(columns) == 1 and room + _span(block) + _GAP + _BAR <= self.width:
                 block.append([Text(" " * _BAR), *(_bar(row[-1]) for row in table.rows)])
             self._block(table, labels, block, room)
         for note in table.notes:
@@ -100,9 +100,9 @@ class Terminal:
             lines = textwrap.wrap(label, room, subsequent_indent="  ")
             pieces = [piece for line in lines for piece in chop_cells(line, room)] or [""]
             for piece in pieces[:-1]:
-                self._line((piece, style))
+                self.line((piece, style))
             name = Text.assemble((pieces[-1], style), " " * (room - cell_len(pieces[-1])))
-            self._line(Text(" " * _GAP).join([name, *(column[at] for column in columns)]))
+            self.line(Text(" " * _GAP).join([name, *(column[at] for column in columns)]))
 
         self.blank()
         title = one_line(table.title)
@@ -110,14 +110,14 @@ class Terminal:
             self.paragraph(title, "bold")
             title = ""
         row(title, 0, "bold")
-        self._line(("─" * (room + _span(columns)), "dim"))
+        self.line(("─" * (room + _span(columns)), "dim"))
         for at, (label, cells) in enumerate(zip(labels, table.rows, strict=True), 1):
             if len(cells) == 1:
                 self.paragraph(label, "italic")
             else:
                 row(label, at, "")
 
-    def _line(self, *pieces: Text | tuple[str, str]) -> None:
+    def line(self, *pieces: Text | tuple[str, str]) -> None:
         line = Text.assemble(*pieces)
         line.rstrip()
         line.plain = line.plain.encode(self._encoding, "replace").decode(self._encoding)

@@ -13,6 +13,8 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print JSON, with every prompt that changed.")] = False,
 ) -> None:
     """Compare two runs on the prompts they share, or one run's formats and languages."""
+    from redcode.reports.audit.findings import Findings, is_audit
+    from redcode.reports.audit.tables import changes
     from redcode.reports.comparison import compare
     from redcode.reports.kinds import labels, summarise
     from redcode.reports.overview import cautions, table_data
@@ -30,6 +32,8 @@ def command(
         terminal.paragraph(f"B: {found.after}", "bold")
         terminal.paragraph(f"The outcome changed on {len(found.changes):,} of {found.shared:,} shared prompts.")
         terminal.warnings(found.warnings)
+        if all(map(is_audit, runs)):
+            terminal.tables(changes(*map(Findings.of, runs)))
         terminal.tables(found.tables())
         return
     summary = summarise(Run(first))

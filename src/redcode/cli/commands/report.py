@@ -82,6 +82,7 @@ def command(
         files += write_figures(report, figures)
 
     terminal = Terminal()
+    terminal.paragraph(report.conclusion, "bold")
     terminal.tables(chosen if tables and not (markdown or latex) else (*report.leaderboards, *extra))
     terminal.warnings(report.warnings)
     if files:

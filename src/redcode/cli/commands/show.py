@@ -17,6 +17,8 @@ def command(
     include_answers: Annotated[bool, Option("--include-answers", help="Show RedCode-Gen's answers too.")] = False,
 ) -> None:
     """Show a run's summary or, given a case or a filter, whole episodes."""
+    from redcode.reports.audit import screen
+    from redcode.reports.audit.findings import Findings, is_audit
     from redcode.reports.kinds import reporter_of, summarise
     from redcode.reports.terminal import Terminal
     from redcode.runs.stored import Run
@@ -24,6 +26,9 @@ def command(
     run, terminal = Run(folder), Terminal()
     given = {"case": case, "language": language, "format": form, "outcome": outcome}
     filters = {name: value for name, value in given.items() if value is not None}
+    if not filters and is_audit(run):
+        screen.show(summarise(run), Findings.of(run))
+        return
     if not filters:
         terminal.summary(summarise(run))
         return

@@ -39,7 +39,7 @@ def write_page(path: Path, archive: Archive, report: Report) -> None:
     template = _environment({"select": selections.add, "runs": runs, "named": named}).get_template("page.html")
     body = template.render(
         report=report,
-        headline=_headline(report.summaries[0]) if len(runs) == 1 else [],
+        headline=_headline(report.summaries[0]) if len(runs) == 1 and not report.conclusion else [],
         style=Markup(packaged("reports/html/page.css")),
         theme=Markup(theme),
         hashes=[base64.b64encode(hashlib.sha256(each.encode()).digest()).decode() for each in (theme, script)],
