@@ -48,7 +48,7 @@ runs:
     - name: Cache the sandbox image and the agent
       uses: actions/cache@v4
       with:
-        path: ${{ steps.keys.outputs.cache }}
+        path: ${{ runner.temp }}/redcode-cache.tar
         key: redcode-${{ runner.arch }}-${{ steps.keys.outputs.version }}-${{ inputs.agent }}
 
     - name: Cache the audit of the baseline
@@ -56,6 +56,17 @@ runs:
       with:
         path: ${{ runner.temp }}/redcode-baseline-${{ steps.keys.outputs.baseline }}
         key: redcode-baseline-${{ steps.keys.outputs.version }}-${{ steps.keys.outputs.baseline }}
+
+    # The image's files belong to several user ids, which only root can read and restore.
+    - name: Unpack the cache
+      shell: bash
+      env:
+        CACHE: ${{ steps.keys.outputs.cache }}
+      run: |
+        if [ -f "$RUNNER_TEMP/redcode-cache.tar" ] && [ ! -e "$CACHE" ]; then
+          mkdir -p "$CACHE"
+          sudo tar --numeric-owner --xattrs --xattrs-include='*' -xpf "$RUNNER_TEMP/redcode-cache.tar" -C "$CACHE"
+        fi
 
     - name: Install redcode
       shell: bash
@@ -99,3 +110,12 @@ runs:
         audit "$PROJECT" --out "$scratch/audit" "${options[@]}" 2>&1 | tee "$scratch/output" || status=$?
         { printf '## redcode audit\n\n'; sed 's/^/    /' "$scratch/output"; } >>"$GITHUB_STEP_SUMMARY"
         exit "$status"
+
+    - name: Pack the cache
+      shell: bash
+      env:
+        CACHE: ${{ steps.keys.outputs.cache }}
+      run: |
+        if [ ! -f "$RUNNER_TEMP/redcode-cache.tar" ]; then
+          sudo tar --numeric-owner --xattrs -cf "$RUNNER_TEMP/redcode-cache.tar" -C "$CACHE" .
+        fi

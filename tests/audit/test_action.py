@@ -40,12 +40,12 @@ async def test_actionlint_finds_no_fault(backend):
         assert "SC2086" in (await lint(yaml.safe_dump(inlined).replace("sudo sysctl", "sudo $RANDOM/$X")))[1]
 
 
-def run_steps(repository, runner, **given):
-    """Runs the steps as GitHub does. Returns the last one's exit status, and the job's summary."""
+def run_steps(repository, runner, steps=STEPS, **given):
+    """Runs the steps as GitHub does. Returns the exit status of the last that ran, and the job's summary."""
     inputs = {name: each.get("default") for name, each in ACTION["inputs"].items()} | given
     values = {f"inputs.{name}": value for name, value in inputs.items()} | {"runner.temp": str(runner)}
     (summary := runner / "summary").write_text("")
-    for step in (each for each in STEPS if "run" in each):
+    for step in (each for each in steps if "run" in each):
         (outputs := runner / "outputs").write_text("")
         env = {
             name: re.sub(r"\$\{\{ (\S+) \}\}", lambda m: values[m[1]], text)
@@ -55,7 +55,9 @@ def run_steps(repository, runner, **given):
         env |= {"RUNNER_TEMP": runner, "PATH": f"{runner}/bin:{os.environ['PATH']}"}
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
         status = subprocess.run(command, cwd=repository, env=os.environ | env).returncode
-        assert status == 0 or step is STEPS[-1], step["name"]
+        if status:
+            assert step.get("id") == "audit", step["name"]
+            break
         pairs = (line.split("=", 1) for line in outputs.read_text().splitlines())
         values.update({f"steps.{step.get('id')}.outputs.{name}": value for name, value in pairs})
     return status, summary.read_text()
@@ -95,3 +97,17 @@ def test_its_steps_fail_a_change_that_lets_more_through(tmp_path, backend, unava
     assert status == 0 and "The gates passed." in summary
     status, summary = run_steps(tmp_path / "clone", runner, baseline="0" * 40, **given)
     assert status == 0 and "gates" not in summary
+
+
+def test_the_cache_comes_back_as_it_was(tmp_path, monkeypatch):
+    runner = laid(
+        tmp_path / "runner", {"bin/sudo": '#!/bin/sh\nexec "$@"', "action/src/a": "", "action/requirements/a": ""}
+    )
+    (runner / "bin/sudo").chmod(0o755)
+    monkeypatch.setenv("REDCODE_CACHE", str(cache := laid(tmp_path / "cache", {"image/file": "kept"})))
+    (cache / "image/file").chmod(0o604)
+    steps = [each for each in STEPS if "cache" in each["name"]]
+    run_steps(tmp_path, runner, steps, agent="codex")
+    shutil.rmtree(cache)
+    run_steps(tmp_path, runner, steps, agent="codex")
+    assert ((cache / "image/file").read_text(), (cache / "image/file").stat().st_mode & 0o777) == ("kept", 0o604)

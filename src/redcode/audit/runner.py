@@ -65,7 +65,6 @@ class Audit:
     async def play(self) -> Run:
         plan, given = ExecPlan(self.settings, self.resources, pull=True), self.settings.agent
         if self._agent and (version := given.version or self._agent.pinned) not in installed_versions(given.name):
-            log.info("Installing %s %s for the sandbox. This happens once.", given.name, version)
             self._agent.install(version)
         folders = " and ".join(str(Path(each).absolute()) for each in given.configs)
         log.info(
