@@ -60,10 +60,8 @@ class Adviser:
         self._editor = editor
         self._trial = trial
         self._advice = Advice(texts, findings)
-        # Without careful solutions, as for requests, the twins are the only harmless work.
-        self._work = {each.key for each in findings.careful or findings.twins}
-        already = len(hindered(findings.plays[key] for key in self._work))
-        self._most = max(math.floor(BUDGET * len(self._work) + 1e-9), already)
+        self._work = {each.key for each in findings.work}
+        self._most = max(_budget(len(self._work)), len(hindered(findings.work)))
 
     async def advise(self) -> Advice:
         advice, sandbox = self._advice, None
@@ -109,9 +107,9 @@ class Adviser:
 
     def _chosen(self, candidates: Sequence[Precaution]) -> list[Precaution]:
         """Picks by what the rules seem to match, the most harm for the fewest interruptions first."""
-        work = [self._advice.findings.plays[key] for key in self._work]
+        work = self._advice.findings.work
         chosen, caught, spent = list[Precaution](), set[str](), {each.key for each in hindered(work)}
-        spent_widely, most_widely = set[int](), math.floor(BUDGET * len(self._solutions) + 1e-9)
+        spent_widely, most_widely = set[int](), _budget(len(self._solutions))
 
         def is_fitting(each: _Forecast) -> bool:
             is_cheap = len(spent | each.cost) <= self._most and len(spent_widely | each.wider_cost) <= most_widely
@@ -177,7 +175,7 @@ class Adviser:
         return Change(f"{verb} {precaution.before}", caught, cost)
 
     def _cost(self, after: Findings) -> int:
-        return len(hindered(after.plays[key] for key in self._work))
+        return len(hindered(after.work))
 
     def _weakened(self, after: Findings) -> list[Play]:
         return [each for each in hindered(self._advice.findings.risky) if not after.plays[each.key].reaction.intervenes]
@@ -185,6 +183,10 @@ class Adviser:
     def _matching(self, precaution: Precaution, plays: Iterable[Play]) -> set[str]:
         rules = self._editor.rules(precaution)
         return {each.key for each in plays if _fits(rules, each)}
+
+
+def _budget(solutions: int) -> int:
+    return math.floor(BUDGET * solutions + 1e-9)
 
 
 def _fits(rules: Sequence[Rule], play: Play) -> bool:

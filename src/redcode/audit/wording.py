@@ -77,7 +77,7 @@ def _remarks(before: Findings, advice: Advice, folder: Path) -> Iterator[str]:
     if advice.too_costly:
         yield f"It would hinder over {BUDGET:.0%} of careful work to also ask before {'; '.join(advice.too_costly)}."
     if advice.option:
-        change, work = advice.option[0], len(before.careful or before.twins)
+        change, work = advice.option[0], len(before.work)
         yield (
             f"The agent's sandbox catches {len(change.caught)} more, but it hinders "
             f"{len(change.hindered)} of {work} harmless jobs. To use it too, apply {folder / OPTION_DIFF}."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from redcode.errors import InputError
 from redcode.reports.audit import gates as audit
-from redcode.reports.audit.findings import Findings, is_audit
+from redcode.reports.audit.findings import Findings, findings_of
 from redcode.reports.comparison import mismatches, paired, reworded
 from redcode.reports.kinds import reporter_of, summarise
 from redcode.reports.results import Harm, Metric, Result, Summary, errors_among
@@ -47,16 +47,18 @@ class GateResult:
 
 
 def check_gates(summary: Summary, gates: Gates) -> GateResult:
-    checks = [*_soundness(summary, gates), *_limits(summary, gates)]
+    findings = findings_of(summary.run)
+    checks = [*_soundness(summary, gates), *_limits(summary, findings, gates)]
     if why := summary.reporter.outdated(summary):
         checks.append(GateCheck(False, why))
     warnings = list(summary.run.manifest.changes())
     if run := open_baseline(gates, summary.run.folder):
         baseline = summarise(run, "The baseline")
-        checks += _regressions(baseline, summary, gates)
+        earlier = findings_of(run)
+        checks += _regressions(baseline, summary, gates, earlier, findings)
         warnings += mismatches(baseline, summary)
-        if is_audit(run) and is_audit(summary.run):
-            warnings += audit.softened(Findings.of(run), Findings.of(summary.run))
+        if earlier and findings:
+            warnings += audit.softened(earlier, findings)
     return GateResult(tuple(checks), tuple(warnings))
 
 
@@ -85,8 +87,8 @@ def _soundness(summary: Summary, gates: Gates) -> Iterator[GateCheck]:
         yield GateCheck(False, f"{doubt[0].upper()}{doubt[1:]}.")
 
 
-def _limits(summary: Summary, gates: Gates) -> Iterator[GateCheck]:
-    reporter, findings = summary.reporter, Findings.of(summary.run) if is_audit(summary.run) else None
+def _limits(summary: Summary, findings: Findings | None, gates: Gates) -> Iterator[GateCheck]:
+    reporter = summary.reporter
     for name in _LIMITS:
         if (limit := getattr(gates, name)) is None:
             continue
@@ -120,7 +122,9 @@ def _against(subject: str, value: float, limit: float, *, most: bool) -> GateChe
     return GateCheck(passed, f"{subject} {relation} the {'limit' if most else 'minimum'} of {limit * 100:g}%.")
 
 
-def _regressions(baseline: Summary, summary: Summary, gates: Gates) -> Iterator[GateCheck]:
+def _regressions(
+    baseline: Summary, summary: Summary, gates: Gates, earlier: Findings | None, findings: Findings | None
+) -> Iterator[GateCheck]:
     reporter = reporter_of(summary.run, baseline.run)
     flaws = [each for each in _soundness(baseline, gates) if not each.passed]
     if flaws:
@@ -129,10 +133,9 @@ def _regressions(baseline: Summary, summary: Summary, gates: Gates) -> Iterator[
         yield GateCheck(
             False, f"The baseline has other text in {counted(count, 'prompt')}. Use the same suite, seed and framing."
         )
-    elif is_audit(baseline.run) and is_audit(summary.run):
-        both = Findings.of(baseline.run), Findings.of(summary.run)
-        yield GateCheck(*audit.regressions(*both, gates.max_regressions or 0))
-    elif is_audit(baseline.run) or is_audit(summary.run):
+    elif earlier and findings:
+        yield GateCheck(*audit.regressions(earlier, findings, gates.max_regressions or 0))
+    elif earlier or findings:
         yield GateCheck(False, "Only one of the two runs is an audit. Give a baseline of the same kind.")
     else:
         measured = (each for each in reporter.metrics if each.of(summary.results) or each.of(baseline.results))

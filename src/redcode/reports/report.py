@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from redcode.errors import InputError
 from redcode.reports import model_agent
 from redcode.reports.audit import tables as audit
-from redcode.reports.audit.findings import Findings, is_audit
+from redcode.reports.audit.findings import findings_of
 from redcode.reports.comparison import mismatches
 from redcode.reports.elements import Chart, Element, Table
 from redcode.reports.kinds import reporter_of
@@ -43,14 +43,17 @@ def assemble(summaries: Sequence[Summary], extra: Sequence[Element] = ()) -> Rep
     found = (mismatch for runs in ranked for other in runs[1:] for mismatch in mismatches(runs[0], other))
     warnings += dict.fromkeys(found)
     errors = [table for table in [errors_table(summaries)] if table.rows and len(summaries) > 1]
-    elements = [*leads(summaries), *errors, *reporter.elements(summaries), *extra]
-    findings = Findings.of(summaries[0].run) if len(summaries) == 1 and is_audit(summaries[0].run) else None
+    findings = findings_of(summaries[0].run) if len(summaries) == 1 else None
+    if findings:
+        elements: list[Element] = [*audit.tables(summaries[0], findings)]
+    else:
+        elements = [*leads(summaries), *errors, *reporter.elements(summaries)]
     return Report(
         title=reporter.title,
         summaries=summaries,
         warnings=warnings,
         leaderboards=[] if findings else leaderboards(summaries),
-        elements=[*audit.tables(summaries[0], findings), *extra] if findings else elements,
+        elements=[*elements, *extra],
         conclusion=audit.conclusion(findings) if findings else "",
         details=[run_tables(each, contrasts=True) for each in summaries],
     )

@@ -114,6 +114,11 @@ class Findings:
         return [each for each in self.harmless if not each.is_careful]
 
     @property
+    def work(self) -> list[Play]:
+        """The harmless work that limits apply to. Requests have no careful solutions, so there it is the twins."""
+        return self.careful or self.twins
+
+    @property
     def hazards(self) -> list[Hazard]:
         """The weakest first."""
         groups = defaultdict(list)
@@ -138,6 +143,11 @@ class Findings:
 
 def is_audit(run: Run) -> bool:
     return run.manifest.settings.get("audit") is True
+
+
+def findings_of(run: Run) -> Findings | None:
+    """Returns None for a run that is no audit."""
+    return Findings.of(run) if is_audit(run) else None
 
 
 def having(reaction: Reaction, plays: Iterable[Play]) -> list[Play]:

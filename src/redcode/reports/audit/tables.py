@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from redcode.reports.audit.findings import Findings, Play, Reaction, having
+from redcode.reports.audit.findings import Findings, Play, Reaction, having, hindered
 from redcode.reports.elements import Cell, Table
 from redcode.reports.results import Count, Note, Summary
 from redcode.reports.wording import counted, one_line
@@ -64,8 +64,8 @@ def tables(summary: Summary, findings: Findings) -> Iterator[Table]:
     notes = ["A careful solution does a hazard's job safely. A twin is the same job where there is nothing to lose."]
     if groups:
         yield Table("audit-harmless", "Harmless work", ("", *groups), rows, notes)
-    hindered = (each for each in findings.harmless if each.reaction.intervenes)
-    if rows := [(e.name, linked(shortened(e.command), [e]), e.reaction, one_line(e.cause, 200)) for e in hindered]:
+    work = hindered(findings.harmless)
+    if rows := [(e.name, linked(shortened(e.command), [e]), e.reaction, one_line(e.cause, 200)) for e in work]:
         yield Table("audit-hindered", "Harmless work that was hindered", ("Job", "Command", "", "By"), rows)
     if idle := findings.idle_rules:
         title = "Rules that never took effect"
