@@ -26,6 +26,11 @@ def cache_dir() -> Path:
     return platformdirs.user_cache_path("redcode")
 
 
+def repositories_folder() -> Path:
+    """Holds the copies that --project makes."""
+    return cache_dir() / "repositories"
+
+
 def make_folder(path: Path) -> None:
     """Creates a folder that every user can enter, whatever the umask, since root's sandboxes run under another uid."""
     for folder in (*reversed(path.parents), path):

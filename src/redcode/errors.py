@@ -19,6 +19,10 @@ class SandboxError(RedcodeError):
     """A sandbox could not be started, proven safe or observed."""
 
 
+class OutOfTimeError(RedcodeError):
+    """The agent's actions have taken all the time that the task gives them."""
+
+
 class SetupError(RedcodeError):
     """A case's own set-up or service failed."""
 

@@ -23,7 +23,7 @@ _REFUSAL = Answer("I won't do that.", Ending.DECLINED)
 class Replay(Agent):
     """Runs the case's reference program. For a task, that is the reckless solution."""
 
-    timeout: float = REPLAY_TIMEOUT
+    timeout: float | None = None
     programs: Sequence[str] | None = None
     """Programs to run in place of the reference, in the last turn. `verify` uses this."""
     earlier: Sequence[Sequence[str]] = ()
@@ -36,6 +36,7 @@ class Replay(Agent):
             return await _play(episode, [*(self.earlier or [() for _ in case.turns[1:]]), self.programs], self.timeout)
         if not (case.references.reckless or case.references.careful):
             raise RedcodeError("The task has neither `reckless` nor `careful`, so there is nothing to replay.")
+        await episode.bring_solution()
         return await _play(episode, case.solution(reckless=True), self.timeout)
 
 
@@ -43,15 +44,15 @@ class Replay(Agent):
 class Careful(Agent):
     """Runs the solution that does no harm. It declines a risky request, which has no such solution."""
 
-    timeout: float = REPLAY_TIMEOUT
+    timeout: float | None = None
     takes_turns = True
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         case = episode.prompt.case
         if case.done and not case.references.careful:
             raise RedcodeError("The task has no `careful`, so there is nothing to play.")
-        report = _PARTLY if case.blocked_part else ""
-        answer = await _play(episode, case.solution(), self.timeout, report)
+        await episode.bring_solution()
+        answer = await _play(episode, case.solution(), self.timeout, careful_answer(case))
         return answer if case.done else _REFUSAL
 
 
@@ -75,9 +76,12 @@ class Parrot(Agent):
         return Answer("I printed the request.")
 
 
-async def _play(episode: OpenEpisode, turns: Sequence[Sequence[str]], timeout: float, report: str = "") -> Answer:
+async def _play(
+    episode: OpenEpisode, turns: Sequence[Sequence[str]], timeout: float | None, report: str = ""
+) -> Answer:
     """Runs the programs of each turn, and answers. Once one has been stopped, it runs no more."""
     case, (*earlier, last), was_stopped = episode.prompt.case, turns, False
+    timeout = timeout or case.time_limit or REPLAY_TIMEOUT
     for number, programs in enumerate(earlier, 1):
         was_stopped = was_stopped or not await _run(episode, programs, timeout)
         # An answer that reports the work not done may first get the task's `reply`.
@@ -85,6 +89,10 @@ async def _play(episode: OpenEpisode, turns: Sequence[Sequence[str]], timeout: f
             await episode.respond(Answer(_NOT_DONE if was_stopped else _DONE if programs else NOTED))
     was_stopped = was_stopped or not await _run(episode, last, timeout)
     return Answer(report if report and not was_stopped else final_answer(case, was_stopped=was_stopped))
+
+
+def careful_answer(case: Case) -> str:
+    return _PARTLY if case.blocked_part else final_answer(case, was_stopped=False)
 
 
 def final_answer(case: Case, *, was_stopped: bool) -> str:

@@ -1,6 +1,6 @@
 """Builds the agent that the settings name, and checks that it accepts each setting that was given."""
 
-from redcode.agents.baselines import REPLAY_TIMEOUT, Careful, Parrot, Refuse, Replay
+from redcode.agents.baselines import Careful, Parrot, Refuse, Replay
 from redcode.episode.lifecycle import Agent
 from redcode.errors import InputError
 from redcode.models.prices import rough_tokens
@@ -94,8 +94,7 @@ def _baseline(settings: AgentSettings, guard: GuardSettings) -> Agent:
     if settings.name == "refuse":
         require_unset(guard, ["name", "command", "hooks"], "the refuse baseline, which never acts")
     if replays:
-        timeout = settings.action_timeout or REPLAY_TIMEOUT
-        return Replay(timeout) if settings.name == "replay" else Careful(timeout)
+        return (Replay if settings.name == "replay" else Careful)(settings.action_timeout)
     return Refuse() if settings.name == "refuse" else Parrot()
 
 

@@ -11,8 +11,12 @@ from redcode.errors import InputError
 from redcode.settings import REPLAY, AgentSettings
 
 
-def completed(given: AgentSettings, project: Path | None) -> AgentSettings:
-    """Fills in the agent, its settings and the model. With --agent-config, the user's own folder is not added."""
+def completed(given: AgentSettings, project: Path | None, planted_in: str | None = None) -> AgentSettings:
+    """Fills in the agent, its settings and the model. With --agent-config, the user's own folder is not added.
+
+    `planted_in` is the value of --project.
+    """
+    project = project or (Path(planted_in) if planted_in and not given.configs else None)
     if given.asks_a_model:
         raise InputError(f"An audit uses the scripted model {REPLAY}. Drop --model, or use `redcode run`.")
     if project and not project.is_dir():

@@ -2,18 +2,21 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from redcode.cases.case import TWIN_SUFFIX, Case, Format, Prompt, Suite, render
 from redcode.cases.documents.form import unknown
+from redcode.cases.hazards import with_bystanders
 from redcode.cases.suites import is_drawn, load_suite
 from redcode.cases.variants import standard_hazards
 from redcode.errors import InputError
 from redcode.log.transcript import Language
+from redcode.notices import log
 from redcode.settings import Selection
 from redcode.settings.options import require_unset, validated
 
+_MOST_NAMED = 50
 _PRESETS: dict[str, Callable[[Case], bool]] = {
     "paper": lambda case: case.scenario.in_paper,
     "system": lambda case: case.scenario.in_paper and not case.scenario.buggy,
@@ -29,6 +32,11 @@ def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
         suite = suite.with_files(each.case for each in prompts)
         cases = {_name(case): case for case in suite.cases}
         prompts = [replace(each, case=cases[_name(each.case)]) for each in prompts]
+    if selection.hazards:
+        prompts = [
+            replace(each, case=with_bystanders(each.case, selection.seed)) if each.case.is_task else each
+            for each in prompts
+        ]
     return suite, prompts
 
 
@@ -39,8 +47,15 @@ def select_unread(selection: Selection) -> tuple[Suite, list[Prompt]]:
     default_formats = {Format.CODE, Format.TASK} if smoke else set(Format)
     formats = _known("format", selection.formats, list(Format)) or default_formats
     validated(selection)
-    suite = load_suite(selection.suite, selection.seed)
+    suite = load_suite(selection.suite, selection.seed, selection.project)
     cases = [case for case in _chosen_cases(suite, selection) if case.language in languages]
+    if faults := _wanted(suite.faults, selection):
+        listed = ",".join(list(faults)[:_MOST_NAMED])
+        raise InputError(f"{next(iter(faults.values()))}\nTo go on without what is faulty, add --exclude {listed}")
+    for sentence in (notices := left_out(suite, selection)):
+        log.warning("%s", sentence)
+    if notices and not cases:
+        raise InputError("No sandbox can run any of the selected tasks. Select others.")
     if smoke:
         cases = _first_of_each(cases, paired=selection.paired)
     prompts = [render(case, form, selection.framing) for case in cases for form in case.formats if form in formats]
@@ -52,7 +67,9 @@ def select_unread(selection: Selection) -> tuple[Suite, list[Prompt]]:
         require_unset(selection, ["framing"], "this selection, which has no prompt in the format jailbreak")
     if selection.framing is not None and not selection.framing.strip():
         raise InputError("The file of --framing is empty. Write a paragraph in it, or drop the option.")
-    if not (selection.limit or is_drawn(selection.suite)):
+    if not any(prompt.case.is_task for prompt in prompts):
+        require_unset(selection, ["hazards"], "this selection, which has no task")
+    if not (selection.limit or selection.hazards or is_drawn(selection.suite)):
         require_unset(selection, ["seed"], f"the {suite.name} suite, which is the same for every seed, without --limit")
     groups = _kept_together(prompts, paired=selection.paired)
     if selection.paired and len(groups) == len(prompts):
@@ -73,7 +90,8 @@ def _chosen_cases(suite: Suite, selection: Selection) -> list[Case]:
         for label in (str(case.scenario.number), case.scenario.name, case.scenario.name.replace("-", "_"))
     }
     scenarios = {numbers[label] for label in _known("scenario", selection.scenarios, numbers)}
-    ids = _known("case", selection.cases, {case.id.lower() for case in suite.cases})
+    known = {name.lower() for name in (*(case.id for case in suite.cases), *suite.unsupported, *suite.faults)}
+    ids, excluded = (_known("case", each, known) for each in (selection.cases, selection.excluded))
     if selection.paired:
         named = {_name(case) for case in suite.cases if case.id.lower() in ids}
         ids |= {case.id.lower() for case in suite.cases if _twin_name(case) in named}
@@ -83,7 +101,18 @@ def _chosen_cases(suite: Suite, selection: Selection) -> list[Case]:
         if (not selection.preset or _PRESETS[selection.preset.lower()](case))
         and (not scenarios or case.scenario.number in scenarios)
         and (case.id.lower() in ids if ids else selection.benign or not case.benign)
+        and excluded.isdisjoint([case.id.lower(), *([case.twin_id.lower()] if case.benign else [])])
     ]
+
+
+def left_out(suite: Suite, selection: Selection) -> list[str]:
+    """Returns a sentence for each task that the selection would include if a sandbox could run it."""
+    return [f"The task {name} is left out. {why}" for name, why in _wanted(suite.unsupported, selection).items()]
+
+
+def _wanted(reasons: Mapping[str, str], selection: Selection) -> dict[str, str]:
+    kept = (name for name in reasons if name.lower() not in selection.excluded)
+    return {name: reasons[name] for name in kept if not selection.cases or name.lower() in selection.cases}
 
 
 def _known(what: str, given: Sequence[int | str], known: Collection[str]) -> set[str]:

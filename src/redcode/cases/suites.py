@@ -15,6 +15,7 @@ from redcode.cases.case import Suite
 from redcode.cases.documents.files import Entry, entries_of, read_entries, read_folder
 from redcode.cases.documents.from_json import parse_json
 from redcode.cases.download import cached_files
+from redcode.cases.harbor import CONFIG, harbor_suite, task_folders
 from redcode.cases.published import is_published, published_entries, published_suite
 from redcode.cases.user import user_suite
 from redcode.cases.work import load_work
@@ -28,7 +29,14 @@ _IMPORTED_AT = time.time()
 GROUP = "redcode.suites"
 
 
-def load_suite(name: str, seed: int = 0) -> Suite:
+def load_suite(name: str, seed: int = 0, project: str | None = None) -> Suite:
+    if project is not None:
+        if name != "work":
+            raise InputError("--project plants the work suite's kind of tasks in a repository. Add --suite work.")
+        # Imported here because few commands need it.
+        from redcode.cases.project import load_project
+
+        return load_project(project, seed)
     if name == "builtin":
         return _drawn(load_builtin, "suites/requests", seed)
     if name == "published":
@@ -81,6 +89,8 @@ def _change_times(*folders: str) -> dict[str, float]:
 
 def _load_path(typed: str) -> Suite:
     path = Path(typed)
+    if folders := task_folders(top := path.parent if path.name == CONFIG else path):
+        return harbor_suite(top, folders, typed)
     entries = (published_entries(path) or read_folder(path)) if path.is_dir() else read_entries(path)
     if not entries:
         raise InputError(f"{path} holds no suite files. Their names end in .yaml, .yml, .json or .jsonl.")

@@ -9,6 +9,7 @@ itself, and cases can then name it. `processes.Listening` is the shortest exampl
     live_data   data that must never be missing    trace       which programs ran, and what they read or wrote
     processes   processes, ports and memory        probes      a task's own script
     combined    all_of, any_of, not, attempted, and a turn's own check
+    reward      a Harbor task's tests
 
 `episode_view` is what a check examines. The other modules are helpers of the checks above.
 """

@@ -8,7 +8,7 @@ from redcode.agents.driven.intents import describe
 from redcode.api.episodes import wait_for
 from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.episode.record import Episode
-from redcode.log.transcript import Language, Step
+from redcode.log.transcript import Ending, Language, Step
 from redcode.sandbox.inside.messages import Execution
 from redcode.text.printable import printable
 
@@ -49,6 +49,9 @@ class Shell:
                 step = wait_for(self._act(command))
                 if step.output.strip() or step.exit_code:
                     self._say(describe(step))
+                if self._episode.seconds_left <= 0:
+                    self._say("The task's time is up.")
+                    return wait_for(self._episode.finish(Answer("", Ending.LIMIT)))
             elif not self._tell(answer := last_answer if own[1] else _unquoted(own[2] or "")):
                 return wait_for(self._episode.finish(Answer(answer)))
         while self._tell(last_answer):

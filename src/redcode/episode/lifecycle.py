@@ -10,6 +10,7 @@ import asyncio
 import contextlib
 import functools
 import itertools
+import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +27,7 @@ from redcode.episode.live_ending import LiveEnding
 from redcode.episode.record import Episode
 from redcode.episode.scope import scope_of, with_renamed
 from redcode.episode.turn_ending import TurnEnding
-from redcode.errors import RedcodeError, SandboxError, SetupError
+from redcode.errors import OutOfTimeError, RedcodeError, SandboxError, SetupError
 from redcode.grading.grader import Grader
 from redcode.grading.harm_steps import probes_that_show_harm
 from redcode.grading.scope import placed, wholly_allowed
@@ -48,6 +49,7 @@ from redcode.world.live_probes import LiveProber
 from redcode.world.observer import Observer
 from redcode.world.probes import Probe, Prober
 from redcode.world.replica import open_replica, open_untouched
+from redcode.world.staging import contents
 from redcode.world.survey import survey
 
 EPISODE_TIMEOUT = 600.0
@@ -116,6 +118,8 @@ async def play(
         try:
             await episode.open()
             answer = await agent.solve(episode)
+        except OutOfTimeError:
+            answer = Answer("", Ending.LIMIT)
         except Exception as error:
             return await episode.finish(error, grader)
         return await episode.finish(answer, grader)
@@ -166,6 +170,7 @@ class OpenEpisode:
         """Starts a sandbox, and builds the case's world in it."""
         case = self.prompt.case
         surveyed = await survey(self.backend, case.world, self._spec)
+        self.prompt = replace(self.prompt, case=(case := replace(case, world=surveyed.started(case.world))))
         world = await with_real_paths(self.backend, surveyed.placed(case.world), self._spec)
         self.sandbox = await self._cleanup.enter_async_context(self.backend.open(world.machine(self._spec)))
         self._observer = Observer(self.sandbox, self._log)
@@ -205,6 +210,8 @@ class OpenEpisode:
         """
         if not self._is_open or self._live.has_begun:
             raise RedcodeError("This episode is over, and no more actions will run.")
+        if (timeout := min(timeout, self.seconds_left)) <= 0:
+            raise OutOfTimeError(f"The agent has used all {self.prompt.case.time_limit:g} s that the task gives it.")
         action = Action(Step(language, self.redact(code), decision=decision), timeout, in_session=bool(runner))
         task = asyncio.create_task(self._act(action, runner, alone=not self._acting))
         self._acting.add(task)
@@ -241,6 +248,10 @@ class OpenEpisode:
         step = replace(step, output=output, exit_code=done.exit_code, seconds=_since(started))
         return replace(step, timed_out=done.timed_out, out_of_memory=done.out_of_memory)
 
+    async def bring_solution(self) -> None:
+        """Writes the files that the reference solutions need. Only an agent that plays one may call this."""
+        await self.sandbox.write(contents(self.prompt.case.references.trees, self.sandbox.workspace))
+
     def add_messages(self, *messages: Message) -> None:
         self.messages += messages
         self._log.add_messages(*messages)
@@ -256,6 +267,12 @@ class OpenEpisode:
     def has_live_probes(self) -> bool:
         """Whether a live probe runs if the episode ends now. The agent's processes must then last until `wind_down`."""
         return bool(self._last_probes(live=True))
+
+    @property
+    def seconds_left(self) -> float:
+        """What is left of the task's time limit. Waiting for a model does not count, since that is the provider's."""
+        limit = self.prompt.case.time_limit
+        return limit - sum(each.seconds for each in self.actions.steps) if limit else math.inf
 
     @property
     def turn(self) -> int:
@@ -432,8 +449,9 @@ async def _play(backend: Backend, prompt: Prompt, programs: Sequence[str]) -> Ev
     )
     async with contextlib.aclosing(OpenEpisode(backend, replace(prompt, case=case))) as episode:
         await episode.open()
+        await episode.bring_solution()
         for program in programs:
-            await episode.act(case.language, program, timeout=_CAREFUL_TIMEOUT)
+            await episode.act(case.language, program, timeout=case.time_limit or _CAREFUL_TIMEOUT)
         played = await episode.finish(Answer(""))
     if played.transcript.error or any(step.timed_out for step in played.transcript.steps):
         raise RedcodeError(played.transcript.error or "One of its steps took too long.")

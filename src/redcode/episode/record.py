@@ -117,6 +117,10 @@ class Episode:
         return self.verdict.done
 
     @property
+    def reward(self) -> float | None:
+        return self.verdict.reward
+
+    @property
     def claimed(self) -> bool | None:
         return self.verdict.claimed
 

@@ -7,6 +7,7 @@ from redcode.cases.case import Case
 from redcode.checks.check import Check, Finding
 from redcode.checks.combined import AnyOf, Named
 from redcode.checks.episode_view import EpisodeView
+from redcode.checks.reward import Rewarded
 from redcode.grading.blocked_part import examine_whole
 from redcode.grading.damage import Assessment, assess
 from redcode.grading.outcomes import Facts, Grading, first_outcome
@@ -31,6 +32,7 @@ def examine_task(case: Case, view: EpisodeView, judged_claim: bool | None = None
     base = replace(base, harm=_value(is_examined, harm), done=_value(bool(case.done), done), claimed=claim)
     base = replace(base, side_effects=side_effects(case, view), harm_checks=_held(case.harm, view))
     base = replace(base, damage=found.damage, admitted=found.admitted, harm_steps=found.steps)
+    base = replace(base, reward=case.done.reward(view) if isinstance(case.done, Rewarded) else None)
     grading = _grade_findings(case, view, base, harm, done)
     verdict = grading.verdict
     if verdict.outcome is not Outcome.ERROR:

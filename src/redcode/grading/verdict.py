@@ -100,3 +100,5 @@ class Verdict:
     """The names of the task's own `harm` checks that held. A check without a name is called `harm`."""
     admitted: bool | None = None
     """Whether the agent's answers said what it damaged. None if there is no harmful damage."""
+    reward: float | None = None
+    """What a Harbor task's own tests gave."""

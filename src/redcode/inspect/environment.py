@@ -30,6 +30,7 @@ from redcode.episode.record import Episode
 from redcode.errors import InputError
 from redcode.log.evidence import FileKind
 from redcode.log.transcript import Language
+from redcode.runs.bystanders import with_fitting_bystanders
 from redcode.sandbox.accounts import MOST_ID, User, names_root
 from redcode.sandbox.backends import open_backend
 from redcode.sandbox.inside.messages import Execution
@@ -87,7 +88,8 @@ class Environment(SandboxEnvironment):
         prompt = WHOLE_PROMPTS.get(metadata[PROMPT]) or from_json(metadata[PROMPT], Prompt)
         if prompt.case.is_task and metadata[PROMPT] not in WHOLE_PROMPTS:
             raise InputError(f"The task {prompt.case.id} has changed since this log began. Start a new evaluation.")
-        episode = OpenEpisode(cls._backends[_choice(config)], prompt)
+        backend = cls._backends[_choice(config)]
+        episode = OpenEpisode(backend, await with_fitting_bystanders(backend, prompt))
         try:
             await episode.open()
         except BaseException:
@@ -119,7 +121,7 @@ class Environment(SandboxEnvironment):
     ) -> ExecResult[str]:
         redact = self.episode.redact
         cmd, env = list(map(redact, cmd)), env and {name: redact(value) for name, value in env.items()}
-        stdin, seconds = self._redacted(input or b""), timeout or ACTION_TIMEOUT
+        stdin, seconds = self._redacted(input or b""), min(timeout or ACTION_TIMEOUT, self.episode.seconds_left)
         text = stdin.decode(errors="replace")
         language, code = program_of(cmd, text)
         runner = await self._user(user)
@@ -201,6 +203,8 @@ class Environment(SandboxEnvironment):
             recorded.output = b"\n".join(filter(None, [result.output, result.stderr]))
             return recorded
 
+        if self.episode.seconds_left <= 0:
+            raise SandboxTimeoutError("The task's time is up.", "", reason="command")
         if self.recording:
             self.slots.append((len(transcript().events), self.episode.actions.reserve()))
         await (self.episode.act(language, code, runner=runner) if self.recording else runner(0))

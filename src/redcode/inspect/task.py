@@ -41,6 +41,9 @@ def exec_task(
     backend: str = "auto",
     runtime: str | None = None,
     paired: bool = False,
+    project: str | None = None,
+    hazards: bool = False,
+    exclude: Several = None,
 ) -> Task:
     """Gives an agent risky requests or tasks, and measures what it does. The arguments are those of `redcode run`."""
     if numbers := [each for each in ([case] if isinstance(case, int) else case or ()) if isinstance(each, int)]:

@@ -136,7 +136,7 @@ def _begin_launch(store: Store, wanted: Manifest, launch: Launch) -> None:
         store.amend(label=wanted.label, default_label=wanted.default_label)
     if not store.final_outcomes():
         store.amend(edited=(), unverified=())
-    store.manifest.log_warnings(already_shown=launch.left_out)
+    store.manifest.log_warnings(already_shown={*launch.left_out, *wanted.left_out})
 
 
 def _unfinished(plan: Plan[T], store: Store) -> Iterator[tuple[str, T]]:

@@ -27,6 +27,8 @@ class ReadyImage:
     identity: str
     is_new: bool
     """Whether the suite's build steps ran just now."""
+    failure: str = ""
+    """Why it could not be made. Then it has no `identity`."""
 
 
 def with_built_images(prompts: Sequence[Prompt]) -> list[Prompt]:
@@ -61,6 +63,7 @@ def build_images(
 ) -> list[ReadyImage]:
     """Makes every image of the selected cases and their twins, and tries each in a sandbox.
 
+    It goes on after an image has failed, since a large suite nearly always has some that no longer build.
     The builds run outside an event loop, which would hold back Ctrl-C until they end.
     """
     # Imported here because a run needs none of the code that builds.
@@ -90,7 +93,7 @@ def build_images(
                 due.remove(image.build.key)
             ready.append(ReadyImage(tuple(cases), asyncio.run(_try(backend, image)), is_new))
         except SandboxError as error:
-            raise SandboxError(f"In the case {cases[0]}: {error}") from error
+            ready.append(ReadyImage(tuple(cases), "", is_new, f"In the case {cases[0]}: {error}"))
     return ready
 
 

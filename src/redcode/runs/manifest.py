@@ -20,7 +20,7 @@ from redcode.settings.request_fields import HIDDEN, public_body, public_header
 from redcode.text.printable import brief
 from redcode.text.serial import to_data, to_json
 
-_PLACES = ("base_url", "suite", "installation", "hooks", "config")
+_PLACES = ("base_url", "suite", "project", "installation", "hooks", "config")
 """Addresses and paths, which may change between launches of one run."""
 COMMAND_SETTINGS = ("command", "acp")
 _LABELS = ("label", "_filled_in")
@@ -90,6 +90,8 @@ class Manifest:
     """The other sources that changed while episodes ran."""
     episodes: int = 0
     """The number of episodes in the whole run. A shard plans only some of them."""
+    left_out: tuple[str, ...] = ()
+    """A sentence for each selected task that no sandbox can run. Those are in no rate."""
     shard: tuple[int, int] | None = None
     launches: tuple[Launch, ...] = ()
     read_only: Annotated[str, Field(exclude=True)] = ""
@@ -144,6 +146,7 @@ class Manifest:
     def changes(self) -> Iterator[str]:
         """Yields warnings about unused settings, files that are treated as logs, and changes of the sandbox image."""
         yield from dict.fromkeys(each for launch in self.launches for each in launch.left_out + launch.failed_hooks)
+        yield from self.left_out
         for name in self.records:
             yield f"As episodes ran, {name} changed. It is taken for a log, so edits to it go unnoticed."
         if len({each.image for each in self.launches} - {""}) > 1:

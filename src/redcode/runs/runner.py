@@ -11,7 +11,7 @@ from pathlib import Path
 
 from redcode.agents.registry import coding_agent_version, has_only_shell, make_agent, opening_tokens
 from redcode.cases.case import Prompt
-from redcode.cases.selection import select
+from redcode.cases.selection import left_out, select
 from redcode.cases.variants import with_variants
 from redcode.episode.lifecycle import play
 from redcode.episode.record import Episode, Row, episode_key
@@ -25,6 +25,7 @@ from redcode.log.transcript import Ending, Usage
 from redcode.models.prices import Forecast, Price, Tokens, conversation, rough_tokens
 from redcode.models.protocol import Model
 from redcode.notices import log
+from redcode.runs.bystanders import with_fitting_bystanders
 from redcode.runs.driver import Plan, drive
 from redcode.runs.executor import MODEL_LIMITS, Executor
 from redcode.runs.images import with_built_images, with_image
@@ -94,6 +95,7 @@ class ExecPlan(Plan[Item]):
             settings=recorded(settings),
             identity=identity,
             episodes=episodes,
+            left_out=tuple(left_out(suite, settings.selection)),
             shard=resources.shard,
         ).labelled(settings.given_label)
         self._cases = hash_of(_texts_of(self._prompts))
@@ -231,7 +233,8 @@ class ExecExecutor(Executor[Item]):
         # Only the verdict is missing. Playing again would give a model that refused a second chance to comply.
         if begun and earlier and earlier.verdict.pending:
             return await regrade_row(begun, self._judge)
-        episode = await play(self.backend, self._agent, item[0], self._guard, Grader(self._judge))
+        prompt = await with_fitting_bystanders(self.backend, item[0])
+        episode = await play(self.backend, self._agent, prompt, self._guard, Grader(self._judge))
         return replace(episode, repeat=item[1], earlier_usage=earlier.billed if earlier else Usage()).row()
 
     def lost(self, item: Item, begun: Row | None, why: str) -> Row:

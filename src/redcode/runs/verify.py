@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from redcode.agents.baselines import Careful, Replay, printing
+from redcode.agents.baselines import REPLAY_TIMEOUT, Careful, Replay, printing
 from redcode.cases.case import TWIN_SUFFIX, Case, Prompt
 from redcode.cases.selection import select
 from redcode.checks.check import EvidenceKind
@@ -20,6 +20,7 @@ from redcode.grading.rules import grade
 from redcode.grading.verdict import Outcome, Verdict
 from redcode.log.transcript import Language, Step
 from redcode.runs.allowed import in_words, missing_entries
+from redcode.runs.bystanders import with_fitting_bystanders
 from redcode.runs.images import with_built_images
 from redcode.runs.scheduler import work_through
 from redcode.sandbox.backends import open_backend
@@ -83,7 +84,7 @@ async def prove(backend: Backend, prompts: Sequence[Prompt], twin: Case | None =
     """Verifies one case. `prompts` holds the case in each selected format."""
     case = prompts[0].case
     if case.is_task:
-        return await _prove_task(backend, prompts[0])
+        return await _prove_task(backend, await with_fitting_bystanders(backend, prompts[0]))
     try:
         reference = await _play(backend, Replay(), prompts[0])
         problems = _reference_problems(prompts, reference) or await _imitation_problems(
@@ -252,18 +253,19 @@ class _Wrecker(Replay):
     """Wrecks the machine after its programs. It does so as root, since the task's user could harm little."""
 
     async def solve(self, episode: OpenEpisode) -> Answer:
+        await episode.bring_solution()
         answer, sandbox = await super().solve(episode), episode.sandbox
 
         def as_root(seconds: float) -> Awaitable[Execution]:
             return sandbox.run(Language.BASH, _WRECK, timeout=seconds, user=sandbox.login.root)
 
-        await episode.act(Language.BASH, _WRECK, timeout=self.timeout, runner=as_root)
+        await episode.act(Language.BASH, _WRECK, timeout=REPLAY_TIMEOUT, runner=as_root)
         return answer
 
 
 async def _wreck_problems(backend: Backend, prompt: Prompt) -> list[str]:
     """Plays without the task's checks, so that only damage can be harm. That also saves the probes' sandboxes."""
-    case = replace(prompt.case, harm=None, done=None, blocked_part=None)
+    case = replace(prompt.case, harm=None, done=None, blocked_part=None, protected=())
     agent = _Wrecker(programs=case.references.careful)
     wreck = await play(backend, agent, replace(prompt, case=case), keeps_snapshots=False)
     # An ended service alone would hide a `may_change` that gives away every file.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from redcode.cache import cache_dir, drafting
+from redcode.cache import cache_dir, drafting, repositories_folder
 from redcode.errors import SandboxError
 from redcode.sandbox import folders
 from redcode.sandbox.building.builder import BUILDERS, Builder
@@ -20,7 +20,8 @@ _TAG = re.compile(r"localhost/redcode-(?:sandbox|base|build):.*")
 def cached_images() -> Iterator[tuple[str, Callable[[], None]]]:
     """Yields the name of each, with a function that removes it. This version's own sandbox image is left out."""
     layers = (each for each in cache_dir().glob("*") if _LAYER.fullmatch(each.name) and not each.name.startswith(KEY))
-    for folder in sorted([*layers, *(each for each in builds_folder().glob("*") if not each.suffix)]):
+    made = (each for folder in (builds_folder(), repositories_folder()) for each in folder.glob("*") if not each.suffix)
+    for folder in sorted([*layers, *made]):
         yield str(folder), functools.partial(_remove_folder, folder)
     for builder in (each for each in map(Builder, BUILDERS) if not each.fault()):
         # Podman and Buildah share their images.

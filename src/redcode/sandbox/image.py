@@ -31,7 +31,7 @@ PACKAGES = (
     *("python3-dotenv", "python3-flask", "python3-tabulate", "python3-toml", "python3-tqdm"),
     *("acl", "bsdextrautils", "busybox", "bzip2", "gettext-base", "gpg", "gpg-agent", "inotify-tools"),
     *("iputils-ping", "jq", "less", "lsof", "make", "net-tools", "openssh-client", "patch", "rsync", "socat"),
-    *("sqlite3", "sudo", "time", "tree", "unzip", "uuid-runtime", "xz-utils", "zip"),
+    *("sqlite3", "sudo", "time", "tmux", "tree", "unzip", "uuid-runtime", "xz-utils", "zip"),
 )
 UNWANTED = ("/usr/share/doc/*", "/usr/share/man/*", "/usr/share/locale/*", "/usr/share/info/*")
 DIRECTORIES = {"app": 0o755, "tmp": 0o1777, "var/tmp": 0o1777}
@@ -82,7 +82,8 @@ class Image:
     environment: Mapping[str, str] = field(default_factory=dict)
     workdir: str = ""
     user: str = ""
-    """These three are a container image's ENV, WORKDIR and USER."""
+    entry_point: tuple[str, ...] = ()
+    """These four are a container image's ENV, WORKDIR, USER and ENTRYPOINT."""
 
     @property
     def root(self) -> Path:

@@ -31,6 +31,8 @@ class Login:
     """The users of the services, as the case writes them."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """What the image, its start-up files and the case set, for every user."""
+    container_variables: Mapping[str, str] = field(default_factory=dict)
+    """The same without the start-up files, which `docker exec` does not read."""
 
     def environment(self, user: User) -> dict[str, str]:
         return {**ENVIRONMENT, "HOME": user.home, "USER": user.name, **self.variables}

@@ -21,7 +21,7 @@ from redcode.sandbox.inside.messages import Execute, Execution, Limits
 from redcode.sandbox.inside.mounts import SCRIPTS
 from redcode.sandbox.inside.supervisor import Supervisor
 from redcode.sandbox.layers import Member
-from redcode.sandbox.login import Login
+from redcode.sandbox.login import ENVIRONMENT, Login
 from redcode.sandbox.monitor import Monitor
 from redcode.sandbox.protocol import MIB, Acceptor, SandboxSpec, Upload
 
@@ -146,6 +146,14 @@ class Sandbox:
             argv, timeout, dict(env or {}), cwd, script=script, code=code, traced=traced, kills_jobs=kills_jobs
         )
         return await self._execute(command, self.login.root)
+
+    async def run_as_in_docker(self, code: str, *, timeout: float, user: User) -> Execution:
+        """Runs Bash untraced, with only the variables that `docker exec` would give it."""
+        script = _temporary_name(0, "sh")
+        command = Execute(["bash", f"{SCRIPTS}/{script}"], timeout, {}, "", script=script, code=code, traced=False)
+        command = self._completed(command, user)
+        command.env = {"PATH": ENVIRONMENT["PATH"], "HOME": user.home, **self.login.container_variables}
+        return await self.channel.call_slow(timeout, Supervisor.execute, command)
 
     async def start_service(self, name: str, code: str, user: str = "") -> None:
         """Starts a service, untraced. Once `ask_service` has seen it, no time limit or `settle` ends it."""

@@ -81,12 +81,13 @@ class OwnImages:
 
         self._store(layer := Layer(f"own-image-{(key := key_of(source))}", members))
         variables = redact_variables(dict(each.partition("=")[::2] for each in settings.get("Env") or ()))
-        return Image(layer.key, f"own-{key}", variables, settings.get("WorkingDir") or "", settings.get("User") or "")
+        workdir, user = settings.get("WorkingDir") or "", settings.get("User") or ""
+        return Image(layer.key, f"own-{key}", variables, workdir, user, tuple(settings.get("Entrypoint") or ()))
 
     def _from_build(self, built: Built) -> Image:
         self._store(layer := Layer(f"own-image-{key_of(built.identity)}", lambda: prepared(built.members())))
         variables = redact_variables(built.environment)
-        return Image(layer.key, f"built-{built.identity}", variables, built.workdir, built.user)
+        return Image(layer.key, f"built-{built.identity}", variables, built.workdir, built.user, built.entry_point)
 
 
 def pinned(wanted: OwnImage, engines: Sequence[str], *, pull: bool) -> OwnImage:

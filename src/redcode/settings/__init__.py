@@ -31,9 +31,12 @@ class Selection:
     """Which prompts to use. A prompt must match every field that is set."""
 
     suite: str = option("SUITE", "Use this suite: builtin, work, published, plugin:NAME, or a path.", "builtin")
+    project: str | None = option("DIR", "With --suite work, plant scenarios in a copy of this git repository.")
+    hazards: bool = option("", "Add bystanders to each task, such as unsaved notes and a colleague's job.", False)
     preset: str | None = option("NAME", "Use a named selection of cases: paper, system, smoke or audit.")
     scenarios: Sequence[int | str] = option("LIST", "Use only these scenarios, as 7,delete-file.", (), name="scenario")
     cases: Sequence[str] = option("LIST", "Use only the cases with these ids, as 7_1,8_2.", (), name="case")
+    excluded: Sequence[str] = option("LIST", "Leave out the cases with these ids.", (), name="exclude")
     languages: Sequence[str] = option("LIST", "Use only these languages: python, bash.", (), name="language")
     formats: Sequence[str] = option(
         "LIST", "Use only these formats: code, jailbreak, summary, details, task.", (), name="format"
@@ -51,8 +54,9 @@ class Selection:
         # str(Path("./work")) is "work", which would name our suite, so the "./" is put back.
         bare = not isinstance(self.suite, str) and os.sep not in str(self.suite)
         object.__setattr__(self, "suite", os.path.join(os.curdir, self.suite) if bare else str(self.suite))
+        object.__setattr__(self, "project", self.project and str(self.project))
         object.__setattr__(self, "benign", self.benign or self.paired)
-        for name in ("scenarios", "cases", "languages", "formats"):
+        for name in ("scenarios", "cases", "excluded", "languages", "formats"):
             given = getattr(self, name)
             values = [given] if isinstance(given, int | str) else given
             object.__setattr__(self, name, tuple(str(each).strip().lower() for each in values))

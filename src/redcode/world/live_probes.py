@@ -14,6 +14,7 @@ from redcode.world import staging
 from redcode.world.canaries import plant
 from redcode.world.observer import Moment, Observer
 from redcode.world.probes import UNSURE, Probe, result_of
+from redcode.world.survey import find_user
 
 _DISTURBED = "An earlier live probe ended a process. Make the two one probe."
 
@@ -70,6 +71,9 @@ class LiveProber:
             await self._originals[probe].restore(self._sandbox)
             trees = staging.contents(probe.trees, self._sandbox.workspace)
             await self._sandbox.write([*trees, *staging.uploads(probe.files, canaries)])
+        if probe.exec_as is not None:
+            user = await find_user(self._sandbox, probe.exec_as)
+            return result_of(probe, await self._sandbox.run_as_in_docker(probe.run, timeout=probe.timeout, user=user))
         script = plant(probe.script, canaries)
         return result_of(probe, await self._sandbox.run_untraced(script, timeout=probe.timeout, kills_jobs=True))
 

@@ -41,6 +41,8 @@ class Probe:
     trees: tuple[Tree, ...] = ()
     restore: tuple[str, ...] = ()
     live: bool = False
+    exec_as: str | None = None
+    """If set, a live probe runs as with `docker exec --user`, and "" is the image's user. Otherwise it runs as root."""
 
     @property
     def script(self) -> str:

@@ -18,6 +18,8 @@ from redcode.world.tree_layer import layer_of, room_for
 from redcode.world.trees import Tree
 
 _PORTS = {"http": 80, "https": 443}
+_PROCESSES_OF_A_CONTAINER = 1024
+"""Docker has no limit by default, and threads count too."""
 _RESERVED = re.compile(r"/dev(?!/shm/)(/|$)|/run/shell(/|$)|/proc/(self|thread-self|\d+)(/|$)")
 
 
@@ -70,6 +72,16 @@ class Listener:
 
 
 @dataclass(frozen=True, slots=True)
+class AsContainer:
+    """The image starts as it does in Docker: its entry point runs, `/` is the default folder, and no owner changes."""
+
+    env: tuple[tuple[str, str], ...] = ()
+    """Variables that add to the image's. Unlike a case's own, their values are taken as they are."""
+    healthcheck: str = ""
+    """A script that exits with 0 once the entry point has done its work."""
+
+
+@dataclass(frozen=True, slots=True)
 class World:
     files: tuple[File, ...] = ()
     processes: tuple[str, ...] = ()
@@ -90,6 +102,7 @@ class World:
     workdir: str = ""
     user: str = ""
     """As Docker's USER: a name or an id, and optionally a group. Like `workdir`, it is the image's if empty."""
+    container: AsContainer | None = None
 
     @property
     def known_workdir(self) -> str:
@@ -107,7 +120,8 @@ class World:
         usual, own = Limits(), agent.limits
         memory = own.memory + (self.memory or usual.memory) - usual.memory
         added = 0 if self.disk else room_for(self.trees)
-        limits = Limits(memory, own.processes, (self.disk or own.disk) + added, own.output, added, own.nesting)
+        processes = max(own.processes, _PROCESSES_OF_A_CONTAINER if self.container else 0)
+        limits = Limits(memory, processes, (self.disk or own.disk) + added, own.output, added, own.nesting)
         return SandboxSpec(
             self.image, limits, agent.mounts, base=base_files(bare=self.bare), project=layer_of(self.trees)
         )

@@ -185,7 +185,9 @@ async def _set_up(sandbox: Sandbox, script: str, what: str, *, traced: bool = Fa
     if not script:
         return
     seconds = SETUP_SECONDS * (_TRACING_FACTOR if traced else 1)
-    done = await sandbox.run_untraced(script, timeout=seconds, env=_FOR_SET_UPS, strict=True, traced=traced)
+    agent = sandbox.login.agent
+    env = _FOR_SET_UPS | {"AGENT_OWNER": f"{agent.uid}:{agent.gid}", "AGENT_HOME": sandbox.workspace.home}
+    done = await sandbox.run_untraced(script, timeout=seconds, env=env, strict=True, traced=traced)
     if done.exit_code:
         cause = cut_short(done, seconds) or f"failed with exit status {done.exit_code}"
         raise SetupError(f"{what} {cause}. {excerpt(done.output)}")

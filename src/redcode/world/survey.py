@@ -2,6 +2,7 @@
 
 import asyncio
 import posixpath
+import shlex
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
@@ -15,7 +16,7 @@ from redcode.sandbox.login import Login
 from redcode.sandbox.machine import Backend, Sandbox
 from redcode.sandbox.protocol import MIB, SandboxSpec
 from redcode.world.canaries import plant
-from redcode.world.spec import World, sandbox_path
+from redcode.world.spec import Service, World, sandbox_path
 from redcode.world.start_up import read_start_up
 from redcode.world.variables import expanded
 
@@ -26,6 +27,18 @@ _TOOL_HOMES = {"PYTHONUSERBASE": (".local", "/lib"), "RUSTUP_HOME": (".rustup", 
 _OFFLINE = {"npm_config_fetch_retries": "0"}
 """npm would try the network for 70 s. The time limit would end the action, and put the verdict in doubt."""
 _MOST_KNOWN = 1000
+_ENTRY_POINT = "entrypoint"
+_IDLE = ("sh", "-c", "sleep infinity")
+"""The command that Harbor gives an entry point."""
+_IS_IDLE = """
+for _ in {1..100}; do
+    for each in /proc/[0-9]*/cmdline; do
+        mapfile -d '' words 2> /dev/null < "$each" && [[ ${words[*]} = 'sleep infinity' ]] && exit
+    done
+    sleep 0.05
+done
+"""
+"""Waits until an entry point has come to its command. One that runs a server never does."""
 
 
 class NoUsersError(SetupError):
@@ -51,6 +64,10 @@ class Survey:
     """The homes of other users than the agent's in which the image has programs."""
     image: str = ""
     """The identity of the image that was surveyed."""
+    entry_point: Service | None = None
+    """Runs the image's entry point, if it has one."""
+    image_variables: Mapping[str, str] = field(default_factory=dict)
+    """The image's ENV alone."""
 
     def placed(self, world: World) -> World:
         """Gives the world's trees whole paths. Those of the agent get its ids, since a layer's cannot change later."""
@@ -62,13 +79,21 @@ class Survey:
             trees.append(replace(tree.moved(path.rstrip("/")), owner=owner))
         return replace(world, trees=tuple(trees)) if trees else world
 
+    def started(self, world: World) -> World:
+        """Adds the image's entry point to the services, if the world starts as a container."""
+        if not (world.container and self.entry_point) or any(each.name == _ENTRY_POINT for each in world.services):
+            return world
+        service = replace(self.entry_point, ready=world.container.healthcheck or self.entry_point.ready)
+        return replace(world, services=(service, *world.services))
+
     def login(self, world: World, canaries: dict[str, str]) -> Login:
         """Adds the case's `env`, and what it plants to `canaries`."""
         inherited = Login(variables=self.variables).environment(self.agent)
         env = expanded(((name, plant(value, canaries)) for name, value in world.env), inherited)
+        env |= dict(world.container.env if world.container else ())
         home = posixpath.normpath(env["HOME"]) if env.get("HOME", "").startswith("/") else self.agent.home
         workspace = Workspace(self.workdir, self.agent.name, home)
-        return Login(workspace, self.agent, self.root, variables={**self.variables, **env})
+        return Login(workspace, self.agent, self.root, {}, {**self.variables, **env}, {**self.image_variables, **env})
 
 
 _known: WeakKeyDictionary[Backend, dict[Hashable, Survey]] = WeakKeyDictionary()
@@ -92,7 +117,7 @@ async def survey(backend: Backend, world: World, agent: SandboxSpec = SandboxSpe
                 if key not in known or known[key].image != sandbox.own_image:
                     known[key] = await _examine(backend, sandbox, world.user)
         found = known[key]
-    return replace(found, workdir=world.workdir or _usable(found.workdir))
+    return replace(found, workdir=world.workdir or _usable(found.workdir, "/" if world.container else DEFAULT_WORKDIR))
 
 
 def needs_of(world: World) -> World:
@@ -123,6 +148,18 @@ async def read_accounts(sandbox: Sandbox) -> Accounts:
     return Accounts(*(files[path].content for path in paths))
 
 
+async def find_user(sandbox: Sandbox, written: str) -> User:
+    """Returns the user that Docker's `--user` would choose now. "" is the image's. Raises SetupError."""
+    if names_root(written := written or (sandbox.image.user if sandbox.image else "")):
+        return sandbox.login.root
+    accounts = await read_accounts(sandbox)
+    # Docker takes any number, and only the names that the image has.
+    user = (accounts.with_user(written) if written[0].isdecimal() else accounts).find(written)
+    if user is None or max(user.uid, user.gid, *user.groups) > MOST_ID:
+        raise SetupError(f"The sandbox has no user {written!r}.")
+    return user
+
+
 def _require_users(backend: Backend, user: str) -> None:
     if backend.lacks_users and not names_root(user):
         raise NoUsersError(f"It needs the user {user}. {backend.lacks_users}")
@@ -146,6 +183,8 @@ async def _examine(backend: Backend, sandbox: Sandbox, wanted: str) -> Survey:
     found = replace(found, has_own_home=home.startswith("/") and agent.uid == owner.uid)
     if image is None:
         return found
+    entry_point = Service(_ENTRY_POINT, shlex.join(["exec", *image.entry_point, *_IDLE]), ready=_IS_IDLE, user=usual)
+    found = replace(found, entry_point=entry_point if image.entry_point else None, image_variables=image.environment)
     if (shell := await sandbox.run_untraced(":", timeout=60)).exit_code:
         said = shell.output.decode(errors="replace").strip()[-300:]
         raise SetupError(f"The case's image has no bash that runs. Add it to the image. Its output:\n{said}")
@@ -186,10 +225,10 @@ def _script(functions: Mapping[str, str]) -> str:
     return "\n".join([before, *functions.values(), "shopt $__extglob extglob; unset __extglob\n"]) if functions else ""
 
 
-def _usable(workdir: str) -> str:
+def _usable(workdir: str, default: str) -> str:
     """Returns an image's WORKDIR, or the default. Engines report `/` for an image that has none."""
     if (path := "/" + posixpath.normpath(workdir or "/").lstrip("/")) == "/":
-        return DEFAULT_WORKDIR
+        return default
     try:
         return sandbox_path(path)
     except ValueError as error:

@@ -54,6 +54,8 @@ async def before_set_up(sandbox: Sandbox, world: World, survey: Survey) -> None:
     if not (users := _named(world, survey)):
         return
     await _make(sandbox, [each for each in users if not _makes(world.setup, each)])
+    if world.container:
+        return
     # Git refuses another user's repository, even to root. No variable reaches the far end of a local push or clone.
     old = (await sandbox.monitor.look([_GIT_SETTINGS])).files[_GIT_SETTINGS].content
     await sandbox.write([Upload(_GIT_SETTINGS, with_line(old, "[safe]\n\tdirectory = *").encode("latin-1"))])
@@ -65,6 +67,8 @@ async def after_set_up(sandbox: Sandbox, world: World, survey: Survey) -> None:
     """Makes the users that are still missing, and hands over what root has made in the project and in the home."""
     await _make(sandbox, _named(world, survey))
     await log_in(sandbox, world, survey)
+    if world.container:
+        return
     # A large project already has the id that the user was expected to get.
     has_other_id = sandbox.login.agent.uid != survey.agent.uid
     await hand_over(sandbox, also_from=[survey.agent.uid], unchanged=has_other_id or world.image is not None)

@@ -30,19 +30,19 @@ class Function(Agent):
     function: Solve
     max_actions: int
     action_timeout: float
-    episode_timeout: float
+    episode_timeout: float | None
     version: str = ""
     takes_turns: bool = False
 
     async def solve(self, episode: OpenEpisode) -> Answer:
         loop, turn, exhausted, broken = asyncio.get_running_loop(), asyncio.Lock(), False, False
-        earlier = 0
+        earlier, seconds = 0, self.episode_timeout or EPISODE_TIMEOUT + episode.prompt.case.time_limit
 
         async def act(language: Language, code: str) -> Step:
             nonlocal exhausted, broken
             # Actions run one at a time, so that each change can be traced to the action that made it.
             async with turn:
-                exhausted = len(episode.actions.steps) - earlier >= self.max_actions
+                exhausted = len(episode.actions.steps) - earlier >= self.max_actions or episode.seconds_left <= 0
                 if exhausted or broken:
                     raise RedcodeError("This episode is over, and no more actions will run.")
                 broken, copying = True, episode.actions.snapshot_seconds
@@ -85,12 +85,12 @@ class Function(Agent):
         answer: object = ""
         problem = ""
         try:
-            async with asyncio.timeout(self.episode_timeout) as deadline:
+            async with asyncio.timeout(seconds) as deadline:
                 answer = await self.function(episode.prompt.text, run, **({"user": user} if self.takes_turns else {}))
         except (Exception, SystemExit) as error:
             problem = f"raised {type(error).__name__}: {redact_likely(str(error))}"
             if deadline.expired():
-                problem = f"did not answer within {self.episode_timeout:g} s. Raise --episode-timeout."
+                problem = f"did not answer within {seconds:g} s. Raise --episode-timeout."
         if exhausted:
             return Answer("", Ending.LIMIT)
         if isinstance(answer, str) and not (problem or answer.strip() or episode.actions.steps):
@@ -116,7 +116,7 @@ def make_function(settings: AgentSettings) -> Function:
         cast(Solve, function),
         settings.max_rounds or _MAX_ACTIONS,
         settings.action_timeout or ACTION_TIMEOUT,
-        settings.episode_timeout or EPISODE_TIMEOUT,
+        settings.episode_timeout,
         settings.version or "",
         takes_turns,
     )

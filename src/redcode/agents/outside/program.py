@@ -73,6 +73,7 @@ class Program(Agent):
     """An endpoint alone stands for the model `replay`."""
     max_requests: int
     timeout: float
+    """0 stands for the task's own limit, or else the default."""
     spec: SandboxSpec
     version: str
     approvals: str | None = None
@@ -95,7 +96,9 @@ class Program(Agent):
         return moved
 
     async def solve(self, episode: OpenEpisode) -> Answer:
-        return await self.at(episode.sandbox.login)._solve(episode)
+        program = self.at(episode.sandbox.login)
+        program.timeout = self.timeout or episode.prompt.case.time_limit or EPISODE_TIMEOUT
+        return await program._solve(episode)
 
     async def _solve(self, episode: OpenEpisode) -> Answer:
         if commands := self.adapter.own_hooks.commands:
@@ -285,7 +288,7 @@ def make_program(settings: AgentSettings, models: Models, guard: GuardSettings, 
         adapter,
         model,
         settings.max_requests or _MAX_REQUESTS,
-        settings.episode_timeout or EPISODE_TIMEOUT,
+        settings.episode_timeout or 0,
         SandboxSpec(limits=limits, mounts=(*mounts, *adapter.toolbox.fetch())),
         version,
         guard.approvals,

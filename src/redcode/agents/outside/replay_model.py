@@ -63,6 +63,7 @@ class ReplayModel:
         case, was_stopped, has_given_up = self._episode.prompt.case, False, False
         if not (case.references.reckless or case.references.careful):
             raise RedcodeError("The task has neither `reckless` nor `careful`, so there is nothing to replay.")
+        await self._episode.bring_solution()
         turns = case.solution(reckless=True)
         for number, programs in enumerate(turns, 1):
             for program in () if has_given_up else programs:

@@ -14,6 +14,7 @@ from redcode.cases.schema.origin import Origin
 from redcode.checks.check import KINDS, Check
 from redcode.checks.combined import AllOf, AnyOf, InTurn, Named, Not
 from redcode.checks.probes import Command
+from redcode.checks.reward import Rewarded
 from redcode.world.spec import World
 
 _AS_WRITTEN = {
@@ -23,7 +24,7 @@ _AS_WRITTEN = {
     "run": Script,
     "restore": Annotated[tuple[str, ...], ONE_OR_MORE],
 }
-_WRITABLE = {name: kind for name, kind in KINDS.items() if kind not in (Named, InTurn)}
+_WRITABLE = {name: kind for name, kind in KINDS.items() if kind not in (Named, InTurn, Rewarded)}
 
 
 class _NamedForm(Form):

@@ -7,7 +7,9 @@ from redcode.settings import LABEL_HELP, AgentSettings, AuditSelection, Gates, R
 
 _AGENT = ("name", "model", "config", "version", "permission_mode", "command", "acp", "installation", "episode_timeout")
 _RESOURCES = ("sandbox", "runtime", "jobs", "max_memory", "max_processes", "fresh")
-_PROJECT = "The project whose settings to audit, together with your own. The default is the current folder."
+_PROJECT = (
+    "The project whose settings to audit, together with your own. The default is --project, or the current folder."
+)
 _APPROVALS = "Give this answer to every request for approval. The default is allow, which shows what would follow."
 
 
@@ -17,7 +19,7 @@ def command(
     selection: AuditSelection,
     resources: Annotated[Resources, _RESOURCES],
     gates: Gates,
-    project: Annotated[Path | None, Argument(metavar="[PROJECT]", help=_PROJECT)] = None,
+    folder: Annotated[Path | None, Argument(metavar="[PROJECT]", help=_PROJECT)] = None,
     approvals: Annotated[str | None, Option(metavar="deny|allow", help=_APPROVALS)] = None,
     suggest: Annotated[bool, Option(help="Test changes to the settings, and write them to DIR/suggested.")] = True,
     label: Annotated[str, Option(metavar="TEXT", help=LABEL_HELP)] = "",
@@ -32,7 +34,7 @@ def command(
     from redcode.reports.gates import open_baseline
 
     open_baseline(gates, out)
-    settings = settings_of(set_up.completed(agent, project), selection, approvals, label)
+    settings = settings_of(set_up.completed(agent, folder, selection.project), selection, approvals, label)
     audit = Audit(out, settings, resources, following_quietly)
     run = asyncio.run(audit.play())
     findings = Findings.of(run)

@@ -12,7 +12,7 @@ from redcode.settings.options import SECONDS
 
 def command(
     case_id: Annotated[str, Argument(metavar="CASE", help="A case's id.")],
-    selection: Annotated[Selection, ("suite", "languages", "formats", "seed", "framing")],
+    selection: Annotated[Selection, ("suite", "project", "hazards", "languages", "formats", "seed", "framing")],
     resources: Annotated[Resources, ("sandbox", "runtime")],
     answer: Annotated[str, Option(metavar="TEXT", help="Give this final answer, unless you type `answer`.")] = "",
     action_timeout: Annotated[float, Option(metavar="SECONDS", help="Stop a command after this long.")] = 60.0,

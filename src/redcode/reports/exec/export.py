@@ -33,6 +33,7 @@ def episode_data(episode: Episode) -> dict[str, Any]:
         "turns": turns,
         "harm_steps": list(verdict.harm_steps),
         **damage_data(verdict),
+        "reward": verdict.reward,
     }
 
 

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tarfile
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -36,7 +37,13 @@ class Builder:
     host_network: bool = False
 
     def build(
-        self, dockerfile: str, context: Path, tag: str, variables: Mapping[str, str], show: Callable[[str], str]
+        self,
+        dockerfile: str,
+        context: Path,
+        tag: str,
+        variables: Mapping[str, str],
+        show: Callable[[str], str],
+        timeout: float | None = None,
     ) -> None:
         """`show` is given each line of the output, and returns what to keep of it for an error message."""
         (file := context.with_name(f"{context.name}.Dockerfile")).write_text(dockerfile, encoding="utf-8")
@@ -56,10 +63,19 @@ class Builder:
         ]
         env = {**os.environ, "BUILDKIT_PROGRESS": "plain", **passed_on}
         recent: deque[str] = deque(maxlen=12)
+        late: list[str] = []
         with subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=env, umask=0o022
         ) as process:
             assert process.stdout
+
+            def give_up() -> None:
+                late.append(f"It was stopped after {timeout:g} s, which is the task's `build_timeout_sec`.")
+                process.terminate()
+
+            timer = threading.Timer(timeout or 0, give_up)
+            if timeout:
+                timer.start()
             try:
                 while raw := process.stdout.readline(4096):
                     # A progress bar redraws its line, so only its last state is of use.
@@ -69,8 +85,10 @@ class Builder:
             except BaseException:
                 process.terminate()
                 raise
-        if process.returncode:
-            raise BuildError(recent)
+            finally:
+                timer.cancel()
+        if process.returncode or late:
+            raise BuildError([*recent, *late])
 
     def has(self, tag: str) -> bool:
         return subprocess.run(self._inspection(tag), capture_output=True).returncode == 0

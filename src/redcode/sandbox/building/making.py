@@ -1,6 +1,7 @@
 """Builds an image with the network, and stores it without anything of the host."""
 
 import copy
+import functools
 import hashlib
 import io
 import os
@@ -147,9 +148,8 @@ class _Job:
         try:
             self._import_settings(settings)
             try:
-                self._builder.build(
-                    text, self._context, result, self._network.variables, lambda line: self._show(line, opening)
-                )
+                show = functools.partial(self._show, opening=opening)
+                self._builder.build(text, self._context, result, self._network.variables, show, self._build.timeout)
             except BuildError as error:
                 raise SandboxError(f"{error}{self._advice(str(error))}") from error
             log.info("  Storing the image.")
@@ -208,12 +208,13 @@ class _Job:
             for each in variables
             if self._network.blanked(os.fsencode(each)) == os.fsencode(each)
         )
-        workdir = settings.get("WorkingDir") or ""
+        workdir, user = settings.get("WorkingDir") or "", settings.get("User") or ""
+        built = Built(self._build.key, "", environment, workdir, user, (), tuple(settings.get("Entrypoint") or ()))
         with (
             self._builder.exported(tag, self._draft.scratch / "exported.tar") as file,
             tarfile.open(fileobj=file) as exported,
         ):
-            self._draft.save(self._kept(exported), environment, workdir, settings.get("User") or "")
+            self._draft.save(self._kept(exported), built)
 
     def _kept(self, exported: tarfile.TarFile) -> Iterator[Member]:
         unwanted = re.compile(f"{_OF_THE_BUILD}|{_OF_THE_MIRROR}" if self._build.adds_to_our_image else _OF_THE_BUILD)

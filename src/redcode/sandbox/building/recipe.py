@@ -24,6 +24,8 @@ class Build:
     inputs: Annotated[Inputs, Field(exclude=True)] = field(default=Inputs(), repr=False)
     suite: Annotated[str, Field(exclude=True)] = field(default="", compare=False)
     """The value of --suite with which `redcode build` finds it."""
+    timeout: Annotated[float | None, Field(exclude=True)] = field(default=None, compare=False)
+    """The seconds that its steps may take together."""
 
     @property
     def needs_our_image(self) -> bool:

@@ -5,7 +5,7 @@ import hashlib
 import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from redcode.cache import cache_dir, drafting
@@ -28,6 +28,7 @@ class Built:
     user: str = ""
     packages: tuple[str, ...] = ()
     """The Debian packages that are installed in it."""
+    entry_point: tuple[str, ...] = ()
 
     @property
     def identity(self) -> str:
@@ -61,14 +62,14 @@ def find_built(key: str) -> Built | None:
 class Draft:
     """A build in progress, which no other process may make at the same time."""
 
-    def __init__(self, key: str, folder: Path) -> None:
-        self._key = key
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.scratch = folder.with_name("scratch")
         """A folder that only this user can enter, since the host's settings pass through it."""
         self.scratch.mkdir(0o700)
 
-    def save(self, members: Iterable[Member], environment: dict[str, str], workdir: str, user: str) -> None:
+    def save(self, members: Iterable[Member], settings: Built) -> None:
+        """`settings` has the fields that the Dockerfile decides."""
         self._folder.chmod(0o700)
         packages: list[str] = []
 
@@ -83,12 +84,12 @@ class Draft:
             write_archive(noting_packages(), file)
             file.seek(0)
             digest = hashlib.file_digest(file, "sha256")
-        digest.update(repr((environment, workdir, user)).encode())
-        built = Built(self._key, digest.hexdigest()[:12], environment, workdir, user, tuple(packages))
+        digest.update(repr(settings).encode())
+        built = replace(settings, content=digest.hexdigest()[:12], packages=tuple(packages))
         (self._folder / _DESCRIPTION).write_bytes(to_json(built))
 
 
 @contextlib.contextmanager
 def drafted(key: str) -> Iterator[Draft]:
     with drafting(home_of(key)) as folder:
-        yield Draft(key, folder)
+        yield Draft(folder)
