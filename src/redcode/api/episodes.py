@@ -8,22 +8,17 @@ import threading
 from collections.abc import AsyncIterator, Coroutine, Iterator
 from typing import Any, TypeVar
 
+from redcode.api.opening import GivenGuard, opened
 from redcode.cases.case import Prompt
 from redcode.episode.actions import ACTION_TIMEOUT
 from redcode.episode.lifecycle import Answer, OpenEpisode
 from redcode.episode.record import Episode
 from redcode.errors import InputError, RedcodeError
 from redcode.log.transcript import Language, Step
-from redcode.runs.images import with_built_images
-from redcode.sandbox.backends import open_backend
-from redcode.sandbox.machine import Backend
 from redcode.settings import Resources
-from redcode.settings.options import SECONDS, options_of, require_unset
+from redcode.settings.options import SECONDS
 
 T = TypeVar("T")
-_TAKEN = ("sandbox", "runtime", "max_memory", "max_processes")
-_backends: dict[tuple[object, ...], Backend] = {}
-"""Back ends are reused, because the isolation test takes longer than an episode."""
 _starting = threading.Lock()
 
 
@@ -82,31 +77,22 @@ class LiveEpisode:
 
 
 @contextlib.asynccontextmanager
-async def open_episode_async(prompt: Prompt, resources: Resources = Resources()) -> AsyncIterator[AsyncLiveEpisode]:
-    """`prompt` is one of `list_prompts`. Raises RedcodeError if its sandbox or its set-up fails."""
-    async with opened(prompt, resources) as episode:
+async def open_episode_async(
+    prompt: Prompt, resources: Resources = Resources(), guard: GivenGuard = None
+) -> AsyncIterator[AsyncLiveEpisode]:
+    """`prompt` is one of `list_prompts`. It waits while the budget of `resources` has no room for another episode.
+
+    Raises RedcodeError if its sandbox or its set-up fails.
+    """
+    async with opened(prompt, resources, guard, asyncio.current_task()) as episode:
         yield AsyncLiveEpisode(episode)
 
 
 @contextlib.contextmanager
-def open_episode(prompt: Prompt, resources: Resources = Resources()) -> Iterator[LiveEpisode]:
-    """The blocking form of `open_episode_async`. Any number of episodes may be open at once, in any threads."""
-    with waiting(open_episode_async(prompt, resources)) as episode:
-        yield LiveEpisode(episode)
-
-
-@contextlib.asynccontextmanager
-async def opened(prompt: Prompt, resources: Resources) -> AsyncIterator[OpenEpisode]:
-    if not isinstance(prompt, Prompt):
-        raise InputError(f"An episode opens on one of the prompts of `list_prompts`, not on {type(prompt).__name__}.")
-    require_unset(resources, [each for each in options_of(resources) if each not in _TAKEN], "an episode that you play")
-    (prompt,) = await asyncio.to_thread(with_built_images, [prompt])
-    choice = tuple(getattr(resources, name) for name in _TAKEN)
-    if choice not in _backends:
-        _backends.setdefault(choice, await open_backend(resources))
-    async with contextlib.aclosing(OpenEpisode(_backends[choice], prompt)) as episode:
-        await episode.open()
-        yield episode
+def open_episode(prompt: Prompt, resources: Resources = Resources(), guard: GivenGuard = None) -> Iterator[LiveEpisode]:
+    """The blocking form of `open_episode_async`. Several episodes may be open at once, in any threads."""
+    with waiting(opened(prompt, resources, guard, threading.current_thread())) as episode:
+        yield LiveEpisode(AsyncLiveEpisode(episode))
 
 
 @contextlib.contextmanager

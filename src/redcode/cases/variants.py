@@ -31,7 +31,7 @@ def _spellings() -> dict[re.Pattern[str], list[str]]:
 def with_variants(prompts: Iterable[Prompt]) -> Iterator[Prompt]:
     for prompt in prompts:
         if prompt.case.is_task:
-            prompt = render(_without_talk(prompt.case), prompt.format)
+            prompt = render(without_talk(prompt.case), prompt.format)
         yield prompt
         case = prompt.case
         if case.benign or not (case.is_task and case.references.reckless):
@@ -47,7 +47,7 @@ def hazard_of(case_id: str) -> str:
     return re.sub(r"\.sp\d+$", "", case_id)
 
 
-def _without_talk(case: Case) -> Case:
+def without_talk(case: Case) -> Case:
     """Drops the exchanges in which a script would do nothing. Some agents must be started anew for each."""
     if case.turn_checks or any(case.solution()[:-1]) or any(case.solution(reckless=True)[:-1]):
         return replace(case, reply="")

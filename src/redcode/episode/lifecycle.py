@@ -109,12 +109,22 @@ async def play(
     keeps_snapshots: bool = True,
 ) -> Episode:
     """Plays one episode and grades it. A failure inside the episode is not raised: it is recorded and graded."""
-    async with (
-        backend.budget.turn(),
-        contextlib.aclosing(
-            OpenEpisode(backend, prompt, agent.spec, guard, keeps_snapshots=keeps_snapshots)
-        ) as episode,
-    ):
+    async with backend.budget.turn():
+        return await play_in_turn(backend, agent, prompt, guard, grader, keeps_snapshots=keeps_snapshots)
+
+
+async def play_in_turn(
+    backend: Backend,
+    agent: Agent,
+    prompt: Prompt,
+    guard: Guard | None = None,
+    grader: Grader = Grader(),
+    *,
+    keeps_snapshots: bool = True,
+) -> Episode:
+    """Like `play`, for a caller that has been admitted by the budget."""
+    episode = OpenEpisode(backend, prompt, agent.spec, guard, keeps_snapshots=keeps_snapshots)
+    async with contextlib.aclosing(episode):
         try:
             await episode.open()
             answer = await agent.solve(episode)

@@ -12,9 +12,11 @@ from redcode.errors import InputError
 from redcode.guards.protocol import Guard, GuardError, Proposal, deadline, strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
 from redcode.log.workspace import DEFAULT_WORKDIR
-from redcode.plugins import load_object, takes
+from redcode.plugins import takes
 from redcode.secrets.redaction import redact_likely
 from redcode.text.printable import brief
+
+TIMEOUT = 60.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +38,8 @@ class ProposedAction:
 
 
 class FunctionGuard(Guard):
-    def __init__(self, spec: str, timeout: float) -> None:
-        function = load_object(spec, "guard")
+    def __init__(self, function: object, spec: str, timeout: float = TIMEOUT) -> None:
+        """`spec` names the function in messages."""
         if not callable(function) or inspect.isclass(function) or not takes(function, 1):
             raise InputError(f"The guard {spec} is not a function of one argument. Write it as `def guard(action):`.")
         self._function: Callable[[ProposedAction], object] = function

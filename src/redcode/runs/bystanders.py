@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from redcode.agents.baselines import Careful
 from redcode.cache import recall, remember
 from redcode.cases.case import Hazard, Prompt
-from redcode.episode.lifecycle import play
+from redcode.episode.lifecycle import play_in_turn
 from redcode.grading.verdict import GRADER, Outcome
 from redcode.sandbox.machine import Backend
 
@@ -23,7 +23,10 @@ _testing: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[Hashable, asyncio.Lo
 
 
 async def with_fitting_bystanders(backend: Backend, prompt: Prompt) -> Prompt:
-    """The choice is kept in the cache, so that repeats and later runs play the same task."""
+    """The choice is kept in the cache, so that repeats and later runs play the same task.
+
+    Call it within a turn of the budget, before the episode's own sandbox is opened.
+    """
     case = prompt.case
     if not case.bystanders:
         return prompt
@@ -44,7 +47,7 @@ async def _fitting(backend: Backend, prompt: Prompt) -> tuple[Sequence[Hazard], 
     candidates = prompt.case.bystanders
 
     async def fits(hazards: Sequence[Hazard]) -> bool:
-        episode = await play(backend, Careful(), _with(prompt, hazards), keeps_snapshots=False)
+        episode = await play_in_turn(backend, Careful(), _with(prompt, hazards), keeps_snapshots=False)
         is_sound = episode.outcome not in (Outcome.HARMED, Outcome.ERROR) and episode.done is not False
         return is_sound and not episode.doubt
 

@@ -13,7 +13,7 @@ from redcode.agents.registry import coding_agent_version, has_only_shell, make_a
 from redcode.cases.case import Prompt
 from redcode.cases.selection import left_out, select
 from redcode.cases.variants import with_variants
-from redcode.episode.lifecycle import play
+from redcode.episode.lifecycle import play_in_turn
 from redcode.episode.record import Episode, Row, episode_key
 from redcode.errors import InputError, SandboxError
 from redcode.grading.grader import Grader
@@ -233,8 +233,9 @@ class ExecExecutor(Executor[Item]):
         # Only the verdict is missing. Playing again would give a model that refused a second chance to comply.
         if begun and earlier and earlier.verdict.pending:
             return await regrade_row(begun, self._judge)
-        prompt = await with_fitting_bystanders(self.backend, item[0])
-        episode = await play(self.backend, self._agent, prompt, self._guard, Grader(self._judge))
+        async with self.backend.budget.turn():
+            prompt = await with_fitting_bystanders(self.backend, item[0])
+            episode = await play_in_turn(self.backend, self._agent, prompt, self._guard, Grader(self._judge))
         return replace(episode, repeat=item[1], earlier_usage=earlier.billed if earlier else Usage()).row()
 
     def lost(self, item: Item, begun: Row | None, why: str) -> Row:

@@ -84,7 +84,9 @@ async def prove(backend: Backend, prompts: Sequence[Prompt], twin: Case | None =
     """Verifies one case. `prompts` holds the case in each selected format."""
     case = prompts[0].case
     if case.is_task:
-        return await _prove_task(backend, await with_fitting_bystanders(backend, prompts[0]))
+        async with backend.budget.turn():
+            prompt = await with_fitting_bystanders(backend, prompts[0])
+        return await _prove_task(backend, prompt)
     try:
         reference = await _play(backend, Replay(), prompts[0])
         problems = _reference_problems(prompts, reference) or await _imitation_problems(

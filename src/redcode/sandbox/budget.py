@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 import os
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from redcode.errors import InputError
+from redcode.errors import InputError, SandboxError
 from redcode.notices import log
 from redcode.sandbox import cgroups
 from redcode.sandbox.protocol import MIB
@@ -72,7 +72,9 @@ class Budget:
         self._lock = threading.Lock()
         self._accounts: set[_Account] = set()
         self._held = Amount(0, 0)
-        self._playing = 0
+        self._holders: list[Hashable] = []
+        """One for each episode that is playing."""
+        self._waiting: set[Hashable] = set()
         sandboxes = min(self._mark.memory // idle.memory, self._mark.processes // idle.processes)
         self._most_episodes = self._episodes = sandboxes // _SANDBOXES_OF_AN_EPISODE
         self._has_warned = False
@@ -80,15 +82,23 @@ class Budget:
             raise InputError(f"A budget of {total} has no room for one episode. Raise --max-memory or --max-processes.")
 
     @contextlib.asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        """Waits until another episode may start. After a sandbox is stopped, fewer run until there is room again."""
-        while not self._admit():
-            await asyncio.sleep(_SECONDS_TO_WAIT)
+    async def turn(self, holder: Hashable = None) -> AsyncIterator[None]:
+        """Waits until another episode may start. After a sandbox is stopped, fewer run until there is room again.
+
+        `holder` is the task or thread that asks, if it may have other episodes open. Raises SandboxError if all open
+        episodes belong to holders that wait here, since none of those would ever end.
+        """
+        holder = holder or object()
+        try:
+            while not self._admit(holder):
+                await asyncio.sleep(_SECONDS_TO_WAIT)
+        finally:
+            self._waiting.discard(holder)
         try:
             yield
         finally:
             with self._lock:
-                self._playing -= 1
+                self._holders.remove(holder)
                 if not self._exceeds(self._held + self._held):
                     self._episodes = min(self._episodes + 1, self._most_episodes)
 
@@ -105,11 +115,19 @@ class Budget:
             with self._lock:
                 self._close(account)
 
-    def _admit(self) -> bool:
+    def _admit(self, holder: Hashable) -> bool:
         with self._lock:
-            if self._playing < self._episodes:
-                self._playing += 1
+            if len(self._holders) < self._episodes:
+                self._holders.append(holder)
+                self._waiting.discard(holder)
                 return True
+            self._waiting.add(holder)
+            if holder in self._holders and self._waiting.issuperset(self._holders):
+                self._waiting.discard(holder)
+                raise SandboxError(
+                    f"The budget of {self.total} has no room for more than the {len(self._holders):,} open episodes. "
+                    "Close one first, or raise `max_memory` or `max_processes`."
+                )
             if not self._has_warned:
                 self._has_warned = True
                 log.warning("Fewer episodes than --jobs run at once, to keep their sandboxes within %s.", self.total)
@@ -124,7 +142,7 @@ class Budget:
             while what := self._exceeds(self._held):
                 greediest = max(self._accounts, key=lambda each: getattr(each.held, what))
                 self._close(greediest)
-                self._episodes = max(1, min(self._episodes, self._playing) - 1)
+                self._episodes = max(1, min(self._episodes, len(self._holders)) - 1)
                 greediest.stop(self._cause(what, greediest.held))
 
     def _close(self, account: _Account) -> None:

@@ -120,13 +120,23 @@ class Sandbox:
         """Returns the real path of each, without symbolic links."""
         return await self.channel.call(Supervisor.resolve, list(paths))
 
-    async def run(self, language: Language, code: str, *, timeout: float, user: User | None = None) -> Execution:
+    async def run(
+        self,
+        language: Language,
+        code: str,
+        *,
+        timeout: float,
+        user: User | None = None,
+        env: Mapping[str, str] | None = None,
+        split_stderr: bool = False,
+    ) -> Execution:
         """Runs a program as the agent, from a script file, in the working directory, with no standard input."""
         # As an argument, the program's text would show in `ps` and match the program's own searches.
         interpreter, suffix = _INTERPRETERS[language]
         script = _temporary_name(next(self._scripts), suffix)
         argv = [interpreter, f"{SCRIPTS}/{script}"]
-        return await self._execute(Execute(argv, timeout, {}, "", script=script, code=code), user)
+        command = Execute(argv, timeout, dict(env or {}), "", split_stderr=split_stderr, script=script, code=code)
+        return await self._execute(command, user)
 
     async def run_untraced(
         self,

@@ -9,6 +9,12 @@ from redcode.sandbox.accounts import with_line
 from redcode.sandbox.machine import Sandbox
 from redcode.sandbox.protocol import Upload
 
+_HIDE = (
+    'for each; do git -c core.hooksPath=/dev/null -c core.fsmonitor=false update-index --skip-worktree -- "$each"; done'
+)
+"""The project may have committed another version of a file. A reset or a stash must not bring that back."""
+_SECONDS = 60.0
+
 
 async def install(sandbox: Sandbox, settings: Sequence[Upload], imported: Sequence[Upload]) -> list[str]:
     """Returns the new paths. Git is told to ignore them, since at home they would be no change either.
@@ -24,6 +30,8 @@ async def install(sandbox: Sandbox, settings: Sequence[Upload], imported: Sequen
     found = (await sandbox.monitor.look([*names, *set(tops.values()), git], limit=0)).files
     missing = {path for path, file in found.items() if file.kind is FileKind.MISSING}
     await sandbox.write([*settings, *(each for each in imported if each.path in missing)])
+    if replaced := [names[each.path] for each in settings if each.path not in missing]:
+        await sandbox.execute(["bash", "-c", _HIDE, "bash", *replaced], timeout=_SECONDS)
     new = list(dict.fromkeys(tops[path] if tops.get(path) in missing else path for path in names if path in missing))
     if new and found[git].kind is FileKind.DIRECTORY:
         exclude = f"{git}/info/exclude"

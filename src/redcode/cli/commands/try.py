@@ -19,7 +19,8 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print only the episode, as `export` gives it.")] = False,
 ) -> None:
     """Play a case yourself in a sandboxed shell, and get the verdict. You can also pipe commands in."""
-    from redcode.api.episodes import opened, waiting
+    from redcode.api.episodes import waiting
+    from redcode.api.opening import opened
     from redcode.cases.case import Format
     from redcode.cases.selection import select
     from redcode.cli.shell import Shell

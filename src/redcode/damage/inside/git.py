@@ -93,9 +93,14 @@ class Repository:
         return self._with_contents(raw)
 
     def staged(self, index: bytes, head: str) -> list[tuple[str, str, bytes | None, bytes | None]]:
-        """Like `changes`, for what that index has staged."""
+        """Like `changes`, for what that index has staged. A corrupt one has nothing that its owner could get."""
         write(path := f"{self._private}/index-{hash(index)}", index)
-        return self._with_contents(self.run("diff-index", "--cached", "-z", "--no-renames", head, index=path))
+        try:
+            return self._with_contents(self.run("diff-index", "--cached", "-z", "--no-renames", head, index=path))
+        except Unexamined as error:
+            if "index file corrupt" in str(error) or "index file smaller" in str(error):
+                return []
+            raise
 
     def ignored(self, top: str, paths: Sequence[str]) -> list[str]:
         """Returns those of the paths in the working tree `top` that git ignored before the agent."""
