@@ -91,7 +91,7 @@ class Task:
 
     def with_files(self) -> Case:
         case, world, folder = self.case, self.case.world, self.origin.suite
-        assert folder and world.image and isinstance(case.done, Rewarded)
+        assert folder and isinstance(case.done, Rewarded)
         with _located(folder):
             # Harbor copies `environment` into the working directory if nothing there says how to build an image.
             is_data = (folder / "environment").is_dir() and not any(
