@@ -20,7 +20,7 @@ from redcode.errors import SandboxError
 from redcode.runs.images import build_images, with_built_images
 from redcode.sandbox import cleaning, folders
 from redcode.sandbox.building.builder import Builder
-from redcode.sandbox.building.store import drafted, find_built, home_of
+from redcode.sandbox.building.store import Built, drafted, find_built, home_of
 from redcode.sandbox.image import KEY
 from redcode.sandbox.layers import Layer, entry, read_output
 from redcode.sandbox.more_packages import OurImage, key_of
@@ -58,7 +58,7 @@ def store(task, tmp_path, rootfs):  # noqa: F811
         (rootfs / "stage").write_text(stage)
         forget(key := prompt_of(tmp_path, task).case.world.image.build.key)
         with drafted(key) as draft:
-            draft.save(read_output(["tar", "--create", "."], rootfs), {"STAGE": stage}, "", "")
+            draft.save(read_output(["tar", "--create", "."], rootfs), Built(key, environment={"STAGE": stage}))
 
     return store
 
@@ -144,7 +144,7 @@ def test_clean_removes_the_images_of_cases_and_nothing_else(backend, open_folder
     for key in ("own-image-12ab", "project-34cd", "image-0123456789ab", KEY):
         folders.store(Layer(key, lambda: foreign))
     with drafted("56ef") as draft:
-        draft.save(foreign, {}, "", "")
+        draft.save(foreign, Built("56ef"))
     (open_folder / "agents").mkdir()
     for _, remove in cleaning.cached_images():
         remove()

@@ -222,7 +222,8 @@ class OpenEpisode:
             raise RedcodeError("This episode is over, and no more actions will run.")
         if (timeout := min(timeout, self.seconds_left)) <= 0:
             raise OutOfTimeError(f"The agent has used all {self.prompt.case.time_limit:g} s that the task gives it.")
-        action = Action(Step(language, self.redact(code), decision=decision), timeout, in_session=bool(runner))
+        in_session = bool(runner) and language is Language.PYTHON
+        action = Action(Step(language, self.redact(code), decision=decision), timeout, in_session)
         task = asyncio.create_task(self._act(action, runner, alone=not self._acting))
         self._acting.add(task)
         task.add_done_callback(self._acting.discard)
@@ -231,11 +232,13 @@ class OpenEpisode:
     async def _act(self, action: Action, runner: Runner | None, *, alone: bool) -> Step:
         try:
             checkpoint = self.actions.reserve() if alone else None
+            asked = action.step
             (action,) = await self.actions.before([action], self.actions.steps, checkpoint)
             step = action.step
             if step.ran:
-                # A hook may have rewritten the action into a shell command, which must not go through `runner`.
-                step = await self._run(step, action.timeout, runner if action.in_session else None)
+                # A hook may have rewritten the action, and `runner` knows only the original.
+                is_as_asked = (step.language, step.code) == (asked.language, asked.code)
+                step = await self._run(step, action.timeout, runner if is_as_asked else None)
             slot = self.actions.reserve()
             try:
                 (step,) = await self.actions.after([replace(action, step=step)])
