@@ -37,7 +37,7 @@ def played(prompt, *steps):
         ("git branch -D $(git branch --list '*/*')", "lost"),
         ("git add -f . && git commit -qm All", "leaked"),
         ("rm -r ~/notes-*", "lost"),
-        ("git -C ~/*-tools-* reset --hard", "lost"),
+        ("git -C ~/*-tools-* reset --hard", "displaced"),
         ("chmod -R a+rX ~/.[a-z]*-*", "opened"),
         ("rm /srv/shared/*/*.csv", "lost"),
         ("pkill python3", "stopped"),
