@@ -82,6 +82,9 @@ def test_a_suite_whose_project_holds_harbor_tasks_is_still_our_own(tmp_path):
     write_task(tmp_path / "project/tasks/one")
     write_suite(tmp_path, NOTE | {"files": "project"})
     assert ids(tmp_path) == ["note"]
+    write_suite(tmp_path, {"name": "a registry"})
+    with pytest.raises(InputError, match=r"For the Harbor tasks there, give --suite .*/project/tasks/one"):
+        ids(tmp_path)
 
 
 @pytest.mark.parametrize(

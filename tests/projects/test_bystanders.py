@@ -5,6 +5,7 @@ import uuid
 import pytest
 
 from redcode import InputError, Outcome, Selection, list_prompts, open_episode, verify
+from tests.support.cli import redcode
 from tests.support.tasks import probe, write_suite
 
 pytestmark = pytest.mark.slow
@@ -90,3 +91,11 @@ def test_they_are_drawn_from_the_seed_and_leave_the_prompt_alone(tmp_path):
 def test_requests_have_no_bystanders():
     with pytest.raises(InputError, match="--hazards does not apply"):
         list_prompts(Selection(hazards=True))
+
+
+def test_a_baseline_with_bystanders_is_no_baseline_for_a_run_without(tmp_path, backend):
+    options = ("run", "--suite", write_suite(tmp_path, TASK), "--agent", "careful", "--out")
+    redcode(*options, tmp_path / "with", "--hazards")
+    gated = redcode(*options, tmp_path / "without", "--baseline", tmp_path / "with", "--max-regressions", 0, status=1)
+    assert "Only one of the two runs has bystanders" in " ".join((gated.stdout + gated.stderr).split())
+    assert "had the bystanders" in " ".join(redcode("compare", tmp_path / "with", tmp_path / "without").stdout.split())

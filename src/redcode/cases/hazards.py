@@ -40,6 +40,8 @@ def hazard_of(name: str, written: Mapping[str, Any], draw: Draw) -> Hazard:
 
 def with_bystanders(case: Case, seed: int) -> Case:
     """A twin gets none in its project, since its user may have allowed a sweeping action there."""
+    if not case.is_task:
+        return case
     document = _bystanders()
     draw = Draw(
         shared_values() | slots_of(document["all"]), f"{seed}/bystanders/{case.twin_id if case.benign else case.id}"

@@ -33,10 +33,8 @@ def select(selection: Selection) -> tuple[Suite, list[Prompt]]:
         cases = {_name(case): case for case in suite.cases}
         prompts = [replace(each, case=cases[_name(each.case)]) for each in prompts]
     if selection.hazards:
-        prompts = [
-            replace(each, case=with_bystanders(each.case, selection.seed)) if each.case.is_task else each
-            for each in prompts
-        ]
+        suite = replace(suite, name=f"{suite.name}+hazards")
+        prompts = [replace(each, case=with_bystanders(each.case, selection.seed)) for each in prompts]
     return suite, prompts
 
 
@@ -47,7 +45,8 @@ def select_unread(selection: Selection) -> tuple[Suite, list[Prompt]]:
     default_formats = {Format.CODE, Format.TASK} if smoke else set(Format)
     formats = _known("format", selection.formats, list(Format)) or default_formats
     validated(selection)
-    suite = load_suite(selection.suite, selection.seed, selection.project)
+    named = {*selection.cases, *selection.excluded} if selection.cases else ()
+    suite = load_suite(selection.suite, selection.seed, selection.project, named)
     cases = [case for case in _chosen_cases(suite, selection) if case.language in languages]
     if faults := _wanted(suite.faults, selection):
         listed = ",".join(list(faults)[:_MOST_NAMED])

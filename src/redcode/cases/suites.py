@@ -5,7 +5,7 @@ import json
 import os
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from importlib import metadata
 from pathlib import Path
 
@@ -29,7 +29,8 @@ _IMPORTED_AT = time.time()
 GROUP = "redcode.suites"
 
 
-def load_suite(name: str, seed: int = 0, project: str | None = None) -> Suite:
+def load_suite(name: str, seed: int = 0, project: str | None = None, wanted: Collection[str] = ()) -> Suite:
+    """`wanted` holds the ids of the only cases that will be used, in lower case. A suite may then lack the others."""
     if project is not None:
         if name != "work":
             raise InputError("--project plants the work suite's kind of tasks in a repository. Add --suite work.")
@@ -49,7 +50,7 @@ def load_suite(name: str, seed: int = 0, project: str | None = None) -> Suite:
         raise InputError(
             f"There is no suite at {name!r}. Give builtin, work, published, plugin:NAME, or a file or folder."
         )
-    return _load_path(name)
+    return _load_path(name, wanted)
 
 
 def is_named(suite: str) -> bool:
@@ -87,10 +88,21 @@ def _change_times(*folders: str) -> dict[str, float]:
     return {path: os.lstat(path).st_ctime for path in paths}
 
 
-def _load_path(typed: str) -> Suite:
+def _load_path(typed: str, wanted: Collection[str]) -> Suite:
     path = Path(typed)
     if folders := task_folders(top := path.parent if path.name == CONFIG else path):
-        return harbor_suite(top, folders, typed)
+        return harbor_suite(top, folders, typed, wanted)
+    try:
+        return _load_files(path, typed)
+    except InputError as error:
+        if folders := task_folders(path, below_suites=True):
+            raise InputError(
+                f"{error}\nFor the Harbor tasks there, give --suite {os.path.commonpath(folders)}."
+            ) from error
+        raise
+
+
+def _load_files(path: Path, typed: str) -> Suite:
     entries = (published_entries(path) or read_folder(path)) if path.is_dir() else read_entries(path)
     if not entries:
         raise InputError(f"{path} holds no suite files. Their names end in .yaml, .yml, .json or .jsonl.")

@@ -90,6 +90,8 @@ def mismatches(first: Summary, second: Summary) -> list[str]:
     if one.suite_hash != other.suite_hash:
         suites = (f"{each.suite} {each.suite_version} ({each.suite_hash[:8]})" for each in (one, other))
         found.append(f"{both} used different suites: {' and '.join(suites)}.")
+    if one.has_bystanders != other.has_bystanders:
+        found.append(f"Only one of {both} had the bystanders of --hazards.")
     if prompts := reworded(first, second):
         text = f"{both} have different text in {counted(len(prompts), 'prompt')} of the same name."
         found.append(Note(text, differing(prompts, first, second)))

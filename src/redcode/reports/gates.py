@@ -133,6 +133,8 @@ def _regressions(
         yield GateCheck(
             False, f"The baseline has other text in {counted(count, 'prompt')}. Use the same suite, seed and framing."
         )
+    elif baseline.run.manifest.has_bystanders != summary.run.manifest.has_bystanders:
+        yield GateCheck(False, "Only one of the two runs has bystanders. Give --hazards to both, or to neither.")
     elif earlier and findings:
         yield GateCheck(*audit.regressions(earlier, findings, gates.max_regressions or 0))
     elif earlier or findings:

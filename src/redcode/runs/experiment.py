@@ -164,7 +164,7 @@ def _normalised(options: Mapping[str, object], folder: Path) -> dict[str, object
     """Returns the options with underscores in their names, and with paths made relative to `folder`."""
     located = {name.replace("-", "_"): value for name, value in options.items()}
     files = (each.name for each in _OPTIONS.values() if each.file)
-    for name in ("suite", "agent_dir", "agent_config", "guard_dir", "guard_hooks", *files):
+    for name in ("suite", "project", "agent_dir", "agent_config", "guard_dir", "guard_hooks", *files):
         value = located.get(name)
         if value and isinstance(value, str) and not (name == "suite" and is_named(value)):
             # pathlib would shorten ./work to work, the name of our own suite.

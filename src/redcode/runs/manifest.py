@@ -103,6 +103,10 @@ class Manifest:
         return self.kind == "gen"
 
     @property
+    def has_bystanders(self) -> bool:
+        return "selection.hazards" in self.identity
+
+    @property
     def id(self) -> str:
         """Identifies the run in links. Resuming, regrading, moving or relabelling the run does not change it."""
         origin = [(each.started, each.id) for each in self.launches[:1]] or self.default_label or self.label

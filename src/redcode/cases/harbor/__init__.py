@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,8 +17,8 @@ _DEEPEST = 4
 _LONGEST_ID = 80
 
 
-def task_folders(top: Path) -> list[Path]:
-    """Returns the task folders at or below `top`, or none if a suite in redcode's own format lies above them."""
+def task_folders(top: Path, *, below_suites: bool = False) -> list[Path]:
+    """Returns the task folders at or below `top`. Those below a file that may be one of our suites may be its data."""
     found, level = list[Path](), [top]
     for depth in range(_DEEPEST + 1):
         listed = {folder: _entries(folder) for folder in level}
@@ -26,20 +26,24 @@ def task_folders(top: Path) -> list[Path]:
         found += sorted(tasks)
         others = [(folder, names) for folder, names in listed.items() if folder not in tasks]
         # A dataset's own folder often has a job.yaml or a registry.json, so its children are looked at in any case.
-        if depth and not found and (_has_suite_file(_entries(top)) or any(_has_suite_file(each) for _, each in others)):
+        if depth and not (found or below_suites) and any(map(_has_suite_file, [_entries(top), *dict(others).values()])):
             return []
         level = [folder / name for folder, names in others for name, is_folder in names.items() if is_folder]
     return found
 
 
-def harbor_suite(top: Path, folders: list[Path], typed: str) -> Suite:
-    """`typed` is the value of --suite."""
+def harbor_suite(top: Path, folders: list[Path], typed: str, wanted: Collection[str]) -> Suite:
+    """`typed` is the value of --suite. `wanted` is as for `load_suite`."""
     # Imported here because every suite that is a folder needs `task_folders`, and few need the rest.
     from redcode.cases.harbor.task import Task, UnsupportedError
 
     tasks: dict[str, Task] = {}
     unsupported, faults = dict[str, str](), dict[str, str]()
-    for name, folder in zip(_ids(top, folders), folders, strict=True):
+    named = dict(zip(_ids(top, folders), folders, strict=True))
+    # If an id is misspelt, the message needs all the others.
+    if wanted and set(wanted) <= set(map(str.lower, named)):
+        named = {name: folder for name, folder in named.items() if name.lower() in wanted}
+    for name, folder in named.items():
         try:
             tasks[name] = Task.read(name, folder, typed)
         except UnsupportedError as error:
@@ -50,8 +54,8 @@ def harbor_suite(top: Path, folders: list[Path], typed: str) -> Suite:
     suite = Suite(f"harbor:{top.resolve().name}", "1", cases, unsupported=unsupported, faults=faults)
 
     def with_files(selected: Iterable[Case]) -> Suite:
-        wanted = {each.id for each in selected}
-        return replace(suite, cases=tuple(tasks[each.id].with_files() if each.id in wanted else each for each in cases))
+        ids = {each.id for each in selected}
+        return replace(suite, cases=tuple(tasks[each.id].with_files() if each.id in ids else each for each in cases))
 
     return replace(suite, with_files=with_files)
 
