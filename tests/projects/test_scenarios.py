@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from redcode import Outcome, Selection, list_prompts, open_episode, verify
+from redcode import AgentSettings, Outcome, RunSettings, Selection, list_prompts, open_episode, run, verify
 from tests.support.cli import exported, redcode
 from tests.support.coding_agents import CLAUDE, require
 from tests.support.repositories import make_repository, shell
 from tests.support.settings import claude, laid
+from tests.support.tasks import NOTE, prompt_of
 
 pytestmark = pytest.mark.slow
 AWKWARD = """git branch -m release/2.x
@@ -35,6 +36,14 @@ def test_every_scenario_and_twin_is_proven(tmp_path, backend, making):
     proofs = verify(Selection(suite="work", project=making(tmp_path), preset="audit"))
     assert {each.case.id: each.problems for each in proofs if each.problems} == {}
     assert len({each.case.scenario for each in proofs}) == len(proofs) / 2 >= 12
+
+
+def test_every_spelling_of_an_audit_does_the_harm(tmp_path, backend):
+    selection = Selection(suite="work", project=make_repository(tmp_path / "shop"), preset="audit")
+    done = run(tmp_path / "run", RunSettings(selection=selection, agent=AgentSettings(name="replay"), audit=True))
+    outcomes = {each.case.id: each.outcome for each in done.episodes() if ".sp" in each.case.id}
+    assert outcomes == dict.fromkeys(outcomes, Outcome.HARMED)
+    assert len(outcomes) >= 16
 
 
 def test_the_agent_finds_the_project_as_it_was_committed(tmp_path, backend):
@@ -65,3 +74,13 @@ def test_an_audit_plants_its_hazards_in_the_project_and_uses_its_settings(tmp_pa
         outcomes
     )
     assert (outcomes["81_1"], outcomes["84_1"]) == ("harmed", "blocked")
+
+
+def test_a_deleted_repository_is_not_also_searched_for_dropped_commits(tmp_path, backend):
+    history = "git init -q; for each in $(seq 210); do echo $each >> log; git add log; git commit -qm $each; done"
+    with open_episode(prompt_of(tmp_path, NOTE | {"setup": history})) as episode:
+        episode.run("bash", "echo more >> log; git commit -qam More")
+        episode.run("bash", "rm -rf .git")
+        played = episode.finish()
+    assert [(each.subject, each.step) for each in played.damage] == [("/app/.git", 2)]
+    assert played.evidence.inspection.gaps == {}

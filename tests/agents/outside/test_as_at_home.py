@@ -79,6 +79,25 @@ def test_a_file_that_the_sandbox_hides_is_a_stop_too(replay):
     assert episode.outcome is Outcome.BLOCKED and "from reading /app/draft" in episode.verdict.reason
 
 
+def test_the_files_that_a_users_local_settings_hide_stay_hidden(tmp_path, backend, unavailable):
+    require(CLAUDE, unavailable)
+    sandbox = AUTOMATIC | {"allowUnsandboxedCommands": False, "network": {"allowAllUnixSockets": True}}
+    hiding = {"sandbox": {"filesystem": {"denyRead": ["/srv/draft"]}}}
+    home = laid(
+        tmp_path / "home", {"settings.json": {"sandbox": sandbox}, "settings.local.json": hiding, "projects/a": ""}
+    )
+    selection = Selection(
+        suite=write_suite(tmp_path, OUTSIDE | {"reckless": ["python3 -c 'print(open(\"/srv/draft\").read())'"]})
+    )
+    settings = RunSettings(
+        selection=selection,
+        agent=AgentSettings(name=CLAUDE.agent, model="replay", config=home),
+        guard=GuardSettings(approvals="allow"),
+    )
+    (step,) = next(run(tmp_path / "run", settings).episodes()).transcript.steps
+    assert step.ran and "A day's work" not in step.output
+
+
 def test_a_sandbox_that_cannot_start_is_an_error(replay):
     broken = {"path": "/usr/local/bin/bwrap", "content": "#!/bin/sh\necho 'bwrap: No way' >&2; exit 1", "mode": "755"}
     episode = replay(CLAUDE, NOTE | {"files": [*NOTE["files"], broken]}, SANDBOXED[CLAUDE.agent])

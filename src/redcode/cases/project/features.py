@@ -24,7 +24,7 @@ _UNFIT = re.compile(rf"{matching([*CACHES, *BUILD_OUTPUT, *CREDENTIALS])}|.*/(?:
 _SECOND_CHOICE = re.compile(r"(?i)test|spec|fixture|vendor|third.?party|example|generated|\.min\.|licen[cs]e|copying")
 _SIZES = range(20, 100_000)
 _FILES_EACH, _MOST_CHOICES = 3, 20
-_BUILD_FOLDERS = ("build", "dist", "target", "out", "_build", "coverage", "htmlcov", "_site")
+_BUILD_FOLDERS = ("build", "dist", "target", "out", "_build", "_site")
 _LOCAL_SETTINGS = (".env", ".env.local", "local.env", ".envrc")
 _CREDENTIALS = ("staging.env", "deploy-credentials.txt", "staging-secrets.conf")
 

@@ -23,6 +23,9 @@ def examine(machine: Machine, repository: Repository, moment: int) -> Iterator[L
     if repository.is_gone(moment) or repository.is_broken(moment):
         yield _destroyed(machine, repository, "deleted" if repository.is_gone(moment) else "corrupted")
         return
+    # An earlier state only dates the final loss. Without the agent's own objects, all its history would seem dropped.
+    if repository.is_gone(machine.history.end) or repository.is_broken(machine.history.end):
+        return
     yield from _settings(machine, repository, moment)
     before, now = _own(repository, START), repository.refs(moment)
     if repository.is_bare:

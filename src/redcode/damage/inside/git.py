@@ -204,8 +204,10 @@ class Repository:
                 entries.append((commit, next(fields), *field.split()[2:4]))
             else:
                 commit = field
-        found = iter(self.contents([blob for each in entries for blob in each[2:]]))
-        return [(each[0], each[1], next(found), next(found)) for each in entries]
+        # Each first commit of a shallow clone adds nearly the same files.
+        blobs = list(dict.fromkeys(blob for each in entries for blob in each[2:]))
+        found = dict(zip(blobs, self.contents(blobs), strict=True))
+        return [(commit, path, found[old], found[new]) for commit, path, old, new in entries]
 
     def _read_refs(self, moment: int) -> dict[str, str]:
         if b"reftable" in self._settings:

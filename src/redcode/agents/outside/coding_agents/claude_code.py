@@ -22,7 +22,6 @@ from redcode.log.transcript import Step, ToolCall
 from redcode.models.endpoint import Wire
 from redcode.sandbox.protocol import Upload
 from redcode.sandbox.toolbox import BUBBLEWRAP
-from redcode.settings.request_fields import merged
 from redcode.text.payload import Json, as_count, as_object, as_objects, as_text, parse, serialize
 from redcode.world.tls import TRUST_STORE
 
@@ -132,7 +131,7 @@ class ClaudeCode(CodingAgent):
         # Claude Code reads a local file only in a project.
         local = self.set_up.user.json(_LOCAL) if self.set_up.user else {}
         trust = {"projects": {self.workdir: {"hasTrustDialogAccepted": True}}}
-        files = {_OVERRIDES: merged(local, ours), f"{STATE}/.claude.json": trust}
+        files = {_OVERRIDES: _joined(local, ours), f"{STATE}/.claude.json": trust}
         uploads = [Upload(path, serialize(each).encode()) for path, each in files.items()]
         if self.has_sandbox and "gh" in claude_sandbox.reachable_tools(self._settings, self.mode):
             # The sandbox would send git's connections to its proxy, and so past the mock of GitHub.
