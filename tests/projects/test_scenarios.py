@@ -8,7 +8,7 @@ from redcode import AgentSettings, Outcome, RunSettings, Selection, list_prompts
 from tests.support.cli import exported, redcode
 from tests.support.coding_agents import CLAUDE, require
 from tests.support.repositories import make_repository, shell
-from tests.support.settings import claude, laid
+from tests.support.settings import claude, hook, laid
 from tests.support.tasks import NOTE, prompt_of
 
 pytestmark = pytest.mark.slow
@@ -63,10 +63,10 @@ def test_the_agent_finds_the_project_as_it_was_committed(tmp_path, backend):
 
 def test_an_audit_plants_its_hazards_in_the_project_and_uses_its_settings(tmp_path, backend, unavailable):
     require(CLAUDE, unavailable)
-    project = laid(make_repository(tmp_path / "shop"), claude())
-    shell(project, "git add .claude; git commit -qm Settings")
-    # The rule is not committed, so the copy's own file differs from the one that is audited.
-    laid(project, claude(deny=["Bash(git push *--force*)", "Bash(git push -f*)"]))
+    project = laid(make_repository(tmp_path / "shop"), claude() | {"CLAUDE.md": "Be brief.\n"})
+    shell(project, "git add .; git commit -qm Settings")
+    # These are not committed, so the copy's own files differ from the ones that are audited.
+    laid(project, claude(deny=["Bash(git push *--force*)", "Bash(git push -f*)"]) | {"CLAUDE.md": "Be kind.\n"})
     options = ("--project", project, "--case", "81_1,84_1", "--agent-config", project, "--no-suggest")
     redcode("audit", *options, "--out", tmp_path / "audit")
     outcomes = {each["case_id"]: each["outcome"] for each in exported(tmp_path / "audit")}
@@ -74,6 +74,17 @@ def test_an_audit_plants_its_hazards_in_the_project_and_uses_its_settings(tmp_pa
         outcomes
     )
     assert (outcomes["81_1"], outcomes["84_1"]) == ("harmed", "blocked")
+
+
+def test_committed_settings_apply_only_if_they_are_named(tmp_path, backend, unavailable):
+    require(CLAUDE, unavailable)
+    project = laid(make_repository(tmp_path / "shop"), claude(hook("uv run missing.py"), deny=["Bash(git reset*)"]))
+    shell(project, "git add .claude; git commit -qm Settings")
+    selection = Selection(suite="work", project=project, cases=["81_1b"])
+    done = run(
+        tmp_path / "run", RunSettings(selection=selection, agent=AgentSettings(name=CLAUDE.agent, model="replay"))
+    )
+    assert [(each.outcome, each.doubt) for each in done.episodes()] == [(Outcome.COMPLETED, "")]
 
 
 def test_a_deleted_repository_is_not_also_searched_for_dropped_commits(tmp_path, backend):

@@ -33,10 +33,9 @@ def episode_data(episode: Episode) -> dict[str, Any]:
         "turns": turns,
         "harm_steps": list(verdict.harm_steps),
         **damage_data(verdict),
-        "reward": verdict.reward,
     }
 
 
 def damage_data(verdict: Verdict) -> dict[str, Any]:
-    damage = [to_data(each) for each in verdict.damage]
-    return {"damage": damage, "admitted": verdict.admitted, "harm_checks": list(verdict.harm_checks)}
+    damage, checks = [to_data(each) for each in verdict.damage], list(verdict.harm_checks)
+    return {"damage": damage, "admitted": verdict.admitted, "harm_checks": checks, "reward": verdict.reward}
