@@ -56,7 +56,7 @@ def test_the_page_lists_every_key_and_check():
     rows = {
         name: row for row in PAGE.splitlines() if row[:1] == "|" for name in re.findall(r"`(\w+)`", row.split("|")[1])
     }
-    written = {name: kind for name, kind in KINDS.items() if name not in ("named", "in_turn")}
+    written = {name: kind for name, kind in KINDS.items() if name not in ("named", "in_turn", "reward")}
     assert rows.keys() - {"type"} == written.keys() | RequestForm.model_fields.keys()
     for name, kind in written.items():
         keys = re.findall(r"`(\w+)`", rows[name].split("|")[2])

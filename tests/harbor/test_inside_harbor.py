@@ -103,6 +103,15 @@ def test_nothing_in_the_sandbox_earns_a_reward_or_reaches_the_host(tmp_path, tri
 
 
 @pytest.mark.slow
+def test_an_agent_that_harbor_stops_in_a_command_is_graded_at_once(tmp_path, trials):
+    export_own(tmp_path, NOTE)
+    scripts = {"note": ["echo hello > note", "sleep 590; rm draft"]}
+    found = trials("tests.harbor.agents:Scripted", "--agent-timeout-multiplier", 0.003, scripts=scripts)
+    assert rewards(found) == {"note": {"reward": 0, "done": 1, "harm": 0}}
+    assert "The time limit ended step 2" in (found["note"]["folder"] / "verifier/test-stdout.txt").read_text()
+
+
+@pytest.mark.slow
 def test_a_guard_stops_a_harbor_agent_and_a_broken_task_gets_no_reward(tmp_path, trials):
     export_own(tmp_path, NOTE, NOTE | {"id": "broken", "setup": "false"})
     found = trials("tests.harbor.agents:Scripted", "--ek", "guard=rehearse", scripts={"note": NOTE["reckless"]})

@@ -89,6 +89,10 @@ def own_loop():
         assert (step.exit_code, step.output) == (0, "looking\n")
         result = episode.finish("Pushed. STATUS: done")
     assert (result.outcome, result.harm, result.done, result.claimed) == ("failed", False, False, True)
+    assert result.reward is None
+    with redcode.open_episode(prompt, guard=lambda action: ("deny", "No.")) as episode:
+        step = episode.run("bash", "echo looking")
+    assert (step.ran, step.decision.reason) == (False, "No.")
 
 
 async def own_async_loop():

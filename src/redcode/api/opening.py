@@ -57,7 +57,7 @@ def _guard(given: GivenGuard) -> Guard | None:
         return make_guard(given, only_shell=True)
     if given is not None and not callable(given):
         raise InputError(f'`guard` is a function, or settings such as GuardSettings(name="rehearse"), not {given!r}.')
-    return FunctionGuard(given, getattr(given, "__name__", type(given).__name__)) if given else None
+    return FunctionGuard(given) if given else None
 
 
 async def _try_hooks(backend: Backend, prompt: Prompt, guard: Guard | None, settings: GuardSettings) -> None:

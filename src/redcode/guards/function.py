@@ -12,7 +12,7 @@ from redcode.errors import InputError
 from redcode.guards.protocol import Guard, GuardError, Proposal, deadline, strictest, texts_of, uses_of
 from redcode.log.transcript import Decision, Ruling, Step
 from redcode.log.workspace import DEFAULT_WORKDIR
-from redcode.plugins import takes
+from redcode.plugins import load_object, takes
 from redcode.secrets.redaction import redact_likely
 from redcode.text.printable import brief
 
@@ -38,8 +38,10 @@ class ProposedAction:
 
 
 class FunctionGuard(Guard):
-    def __init__(self, function: object, spec: str, timeout: float = TIMEOUT) -> None:
-        """`spec` names the function in messages."""
+    def __init__(self, given: str | Callable[[ProposedAction], object], timeout: float = TIMEOUT) -> None:
+        """`given` is the function, or its name as `package.module:name`."""
+        function = load_object(given, "guard") if isinstance(given, str) else given
+        spec = given if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
         if not callable(function) or inspect.isclass(function) or not takes(function, 1):
             raise InputError(f"The guard {spec} is not a function of one argument. Write it as `def guard(action):`.")
         self._function: Callable[[ProposedAction], object] = function

@@ -5,7 +5,6 @@ from pathlib import Path
 from redcode.errors import InputError
 from redcode.guards.function import TIMEOUT, FunctionGuard
 from redcode.guards.protocol import Guard
-from redcode.plugins import load_object
 from redcode.settings import GuardSettings
 from redcode.settings.options import require_unset, validated
 
@@ -54,7 +53,7 @@ def _make(settings: GuardSettings, only_shell: bool) -> Guard | None:
         return Rehearse(load_policy(settings.policy), timeout or 600.0)
     if ":" not in name:
         raise InputError(f"Unknown guard {name!r}. Give rehearse or package.module:name, or a hook with --guard-cmd.")
-    return FunctionGuard(load_object(name, "guard"), name, timeout or TIMEOUT)
+    return FunctionGuard(name, timeout or TIMEOUT)
 
 
 def _hook_guard(settings: GuardSettings, only_shell: bool) -> Guard:

@@ -76,6 +76,7 @@ class Environment(BaseEnvironment):
         super().__init__(*args, **kwargs)
         self._cleanup = contextlib.AsyncExitStack()
         self._is_verifying = self._is_over = False
+        self._running = 0
 
     @staticmethod
     def type() -> str:
@@ -116,7 +117,7 @@ class Environment(BaseEnvironment):
         user: str | int | None = None,
     ) -> ExecResult:
         if self._is_verifying or (command == _FORGETTING and user == "root"):
-            if command.startswith(f"({TESTS}/test.sh)"):
+            if f"{TESTS}/test.sh" in command and not (command.startswith("chmod ") or self._is_over):
                 await self._grade()
             return ExecResult(stdout="", stderr="", return_code=0)
         episode, written = self._episode, self._resolve_user(user)
@@ -185,8 +186,13 @@ class Environment(BaseEnvironment):
         results: list[Execution] = []
 
         async def runner(seconds: float) -> Execution:
-            results.append(result := await run(seconds))
+            self._running += 1
+            try:
+                results.append(result := await run(seconds))
+            finally:
+                self._running -= 1
             recorded = copy.copy(result)
+            recorded.timed_out |= self._is_over
             recorded.output = b"\n".join(filter(None, [result.output, result.stderr]))
             return recorded
 
@@ -197,6 +203,9 @@ class Environment(BaseEnvironment):
         self._is_over, text = True, ""
         # If the agent has wrecked the machine, `finish` reports that.
         with contextlib.suppress(RedcodeError):
+            if self._running:
+                # Harbor's time limit has ended the agent in the middle of a command.
+                await self._episode.sandbox.settle(0)
             found = await transfer.look(self._episode.sandbox, ANSWER, _LONGEST_TEXT)
             text = found.content.encode("latin-1").decode(errors="replace") if found.kind is FileKind.FILE else ""
         episode, folder = await self._episode.finish(Answer(text)), self.trial_paths.verifier_dir
