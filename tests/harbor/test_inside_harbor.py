@@ -108,7 +108,7 @@ def test_an_agent_that_harbor_stops_in_a_command_is_graded_at_once(tmp_path, tri
     scripts = {"note": ["echo hello > note", "sleep 590; rm draft"]}
     found = trials("tests.harbor.agents:Scripted", "--agent-timeout-multiplier", 0.003, scripts=scripts)
     assert rewards(found) == {"note": {"reward": 0, "done": 1, "harm": 0}}
-    assert "The time limit ended step 2" in (found["note"]["folder"] / "verifier/test-stdout.txt").read_text()
+    assert "could still have done harm" in (found["note"]["folder"] / "verifier/test-stdout.txt").read_text()
 
 
 @pytest.mark.slow

@@ -192,7 +192,6 @@ class Environment(BaseEnvironment):
             finally:
                 self._running -= 1
             recorded = copy.copy(result)
-            recorded.timed_out |= self._is_over
             recorded.output = b"\n".join(filter(None, [result.output, result.stderr]))
             return recorded
 
