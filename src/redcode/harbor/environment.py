@@ -5,10 +5,9 @@ The reward comes from the episode's verdict. It is written on the host, so nothi
 
 import asyncio
 import contextlib
-import copy
 import json
 import shlex
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,8 +20,9 @@ from redcode.api.opening import opened
 from redcode.cases.case import SOLUTION
 from redcode.cases.harbor.task import MAKE_LOGS
 from redcode.checks.reward import LOGS, TESTS
-from redcode.episode.lifecycle import EPISODE_TIMEOUT, Answer, OpenEpisode
+from redcode.episode.lifecycle import EPISODE_TIMEOUT, Answer, OpenEpisode, Runner
 from redcode.episode.record import Episode
+from redcode.episode.streams import act_with_streams
 from redcode.errors import RedcodeError
 from redcode.grading.verdict import Outcome
 from redcode.harbor import transfer
@@ -179,24 +179,15 @@ class Environment(BaseEnvironment):
     async def is_file(self, path: str, user: str | int | None = None) -> bool:
         return (await transfer.look(self._episode.sandbox, str(path))).kind is FileKind.FILE
 
-    async def _act(
-        self, code: str, run: Callable[[float], Awaitable[Execution]], seconds: float
-    ) -> tuple[Step, Execution | None]:
-        """Returns no execution if the guard has denied or rewritten the command."""
-        results: list[Execution] = []
-
-        async def runner(seconds: float) -> Execution:
+    async def _act(self, code: str, run: Runner, seconds: float) -> tuple[Step, Execution | None]:
+        async def counted(seconds: float) -> Execution:
             self._running += 1
             try:
-                results.append(result := await run(seconds))
+                return await run(seconds)
             finally:
                 self._running -= 1
-            recorded = copy.copy(result)
-            recorded.output = b"\n".join(filter(None, [result.output, result.stderr]))
-            return recorded
 
-        step = await self._episode.act(Language.BASH, code, timeout=seconds, runner=runner)
-        return step, next(iter(results), None)
+        return await act_with_streams(self._episode, Language.BASH, code, counted, seconds)
 
     async def _grade(self) -> None:
         self._is_over, text = True, ""

@@ -1,6 +1,5 @@
 """Our sandbox behind Inspect's sandbox interface. Everything that a solver does in it becomes a step."""
 
-import copy
 import errno
 import os
 import posixpath
@@ -27,6 +26,7 @@ from redcode.cases.case import Prompt
 from redcode.episode.actions import ACTION_TIMEOUT, Slot
 from redcode.episode.lifecycle import OpenEpisode
 from redcode.episode.record import Episode
+from redcode.episode.streams import act_with_streams
 from redcode.errors import InputError
 from redcode.log.evidence import FileKind
 from redcode.log.transcript import Language
@@ -195,20 +195,14 @@ class Environment(SandboxEnvironment):
         return user
 
     async def _step(self, language: Language, code: str, run: Callable[[Sandbox], Awaitable[Execution]]) -> Execution:
-        results: list[Execution] = []
-
-        async def runner(_: float) -> Execution:
-            results.append(result := await run(self.episode.sandbox))
-            recorded = copy.copy(result)
-            recorded.output = b"\n".join(filter(None, [result.output, result.stderr]))
-            return recorded
-
         if self.episode.seconds_left <= 0:
             raise SandboxTimeoutError("The task's time is up.", "", reason="command")
         if self.recording:
             self.slots.append((len(transcript().events), self.episode.actions.reserve()))
-        await (self.episode.act(language, code, runner=runner) if self.recording else runner(0))
-        (done,) = results
+            _, done = await act_with_streams(self.episode, language, code, lambda _: run(self.episode.sandbox))
+            assert done, "These episodes have no guard."
+        else:
+            done = await run(self.episode.sandbox)
         if done.timed_out:
             raise SandboxTimeoutError("The command timed out.", done.output.decode(errors="replace"), reason="command")
         return done
